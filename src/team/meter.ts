@@ -1,7 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { DailyCapReached, type Environment } from "./environment.ts";
 import type { CallStarted, Event, Reply, StepRef } from "./events.ts";
-import { giveWay } from "./give-way.ts";
 import { type Model, ModelError, type ModelMessage, type ModelRequest } from "./model.ts";
 import type { Recording } from "./request-recorder.ts";
 import { charge, formatCap, formatSpend, NO_SPEND, type Spend, spendOn } from "./spend.ts";
@@ -15,9 +13,6 @@ import {
 import { currentRun, type Run, totalSpend } from "./state.ts";
 import { estimateTokens } from "./text.ts";
 
-const ATTEMPTS = 4;
-const FIRST_RETRY_MS = 500;
-const LONGEST_RETRY_MS = 60_000;
 /** A smaller output limit would pay for a request and get nothing of use. */
 const USEFUL_OUTPUT_TOKENS = 256;
 const LOST_OUTPUT_TOKENS = 500;
@@ -39,37 +34,8 @@ export interface CallResult {
   seen: number;
 }
 
-/** Every model call of a run goes through here. */
-export async function meteredCall(stage: Stage, call: Call): Promise<CallResult> {
-  await giveNotice(stage, call.model);
-  for (let failures = 0; ; ) {
-    await giveWay();
-    await stage.env.drain();
-    // Outside the retries, because a summary that it asks for has had its own.
-    const { request, seen } = await call.build();
-    try {
-      const result = await attempt(stage, call, request, seen);
-      if (result) return result;
-    } catch (error) {
-      if (!(error instanceof ModelError) || error.fault !== "transient") throw error;
-      const delay = error.retryAfterMs ?? FIRST_RETRY_MS * 3 ** failures;
-      if (++failures === ATTEMPTS || delay > LONGEST_RETRY_MS) throw error;
-      await sleep(delay, undefined, { signal: stage.signal });
-    }
-  }
-}
-
-async function giveNotice({ env, run, signal }: Stage, { notice }: Model): Promise<void> {
-  if (!notice) return;
-  await env.append(() =>
-    signal.aborted || run.noticesGiven.has(notice)
-      ? []
-      : [{ type: "notice", text: notice, once: notice }],
-  );
-}
-
 /** Undefined when the request went stale before it could be sent. */
-async function attempt(
+export async function attempt(
   stage: Stage,
   call: Call,
   request: ModelRequest,

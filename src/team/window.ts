@@ -1,4 +1,5 @@
-import { type Call, type CallResult, estimateRequest, meteredCall } from "./meter.ts";
+import { meteredCall } from "./call-model.ts";
+import { type Call, type CallResult, estimateRequest } from "./meter.ts";
 import { type Model, ModelError, type ModelRequest } from "./model.ts";
 import type { Limits, Stage } from "./stage.ts";
 
