@@ -72,11 +72,12 @@ function readModel(field: Field, servers: Server[]): ModelSettings {
 }
 
 function readPrice(field: Field): ModelSettings["price"] {
-  const keys = field.keys(["input", "output", "cachedInput"]);
+  const keys = field.keys(["input", "output", "cachedInput", "cacheWrite"]);
   const advice = "Give dollars per million tokens: { input: 0.25, output: 2 }.";
   return compact({
     input: dollars(keys.input.required(advice), { free: true }) ?? 0,
     output: dollars(keys.output.required(advice), { free: true }) ?? 0,
     cachedInput: dollars(keys.cachedInput, { free: true }),
+    cacheWrite: dollars(keys.cacheWrite, { free: true }),
   });
 }

@@ -5,7 +5,7 @@ export interface ModelSettings {
   contextWindow?: number;
   maxOutputTokens?: number;
   /** Dollars per million tokens. */
-  price?: { input: number; output: number; cachedInput?: number };
+  price?: { input: number; output: number; cachedInput?: number; cacheWrite?: number };
   stream?: boolean;
   /** Left out, it follows from the server and the model. */
   api?: "chat" | "responses";

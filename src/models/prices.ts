@@ -9,6 +9,9 @@ export interface Listing {
   cost(usage: Usage): number | undefined;
 }
 
+/** What Anthropic and OpenAI ask for a cache write, as a multiple of the input price. */
+const CACHE_WRITE_FACTOR = 1.25;
+
 let catalogue: typeof Prices | undefined;
 
 function price(
@@ -18,16 +21,21 @@ function price(
 ): Prices.PriceCalculationResult {
   // Required, not imported: it is slow to load, and `Model.cost` cannot wait for a promise.
   catalogue ??= createRequire(import.meta.url)("@pydantic/genai-prices") as typeof Prices;
+  const { read, written } = splitInput(usage);
   const tokens = {
     input_tokens: usage.inputTokens,
     output_tokens: usage.outputTokens,
-    cache_read_tokens: cachedTokens(usage),
+    cache_read_tokens: read,
+    cache_write_tokens: written,
   };
   return catalogue.calcPrice(tokens, id, options);
 }
 
-function cachedTokens(usage: Usage): number {
-  return Math.min(usage.cachedTokens ?? 0, usage.inputTokens);
+/** The catalogue throws for parts that add up to more than the whole, and some servers report such. */
+function splitInput(usage: Usage): { plain: number; read: number; written: number } {
+  const read = Math.min(usage.cachedTokens ?? 0, usage.inputTokens);
+  const written = Math.min(usage.cacheWriteTokens ?? 0, usage.inputTokens - read);
+  return { plain: usage.inputTokens - read - written, read, written };
 }
 
 /** Without the prefix that a gateway adds: `openai/gpt-5` is `gpt-5`. */
@@ -54,8 +62,8 @@ export function findListing(model: string, baseUrl = ""): Listing | undefined {
 }
 
 export function costAt(rates: NonNullable<ModelSettings["price"]>, usage: Usage): number {
-  const cached = cachedTokens(usage);
-  const input =
-    (usage.inputTokens - cached) * rates.input + cached * (rates.cachedInput ?? rates.input);
-  return (input + usage.outputTokens * rates.output) / 1_000_000;
+  const { plain, read, written } = splitInput(usage);
+  const { input, output, cachedInput = input, cacheWrite = input * CACHE_WRITE_FACTOR } = rates;
+  const inputCost = plain * input + read * cachedInput + written * cacheWrite;
+  return (inputCost + usage.outputTokens * output) / 1_000_000;
 }

@@ -41,11 +41,13 @@ export interface ModelRequest {
 }
 
 export interface Usage {
-  /** Includes the cached ones. */
+  /** Includes those read from the provider's cache and those written to it. */
   inputTokens: number;
   /** Includes hidden reasoning. */
   outputTokens: number;
   cachedTokens?: number;
+  /** These may cost more than plain input. */
+  cacheWriteTokens?: number;
 }
 
 export interface ModelReply {

@@ -42,3 +42,13 @@ test("builds Azure's addresses", () => {
   );
   expect(addressOf(base, "responses")).toBe(`${host}/openai/v1/responses`);
 });
+
+test.each([
+  ["the catalogue", undefined, 0.18],
+  ["the settings", { input: 1, output: 0, cachedInput: 0, cacheWrite: 2 }, 0.07],
+  ["a quarter above the input price", { input: 1, output: 0, cachedInput: 0 }, 0.055],
+])("prices cache writes by %s", (_source, price, cost) => {
+  const model = createModel("default", { model: "claude-sonnet-5", price });
+  const cached = { ...usage, outputTokens: 6000, cacheWriteTokens: 20_000 };
+  expect(model.cost(cached)).toBeCloseTo(cost, 6);
+});
