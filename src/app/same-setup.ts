@@ -6,6 +6,7 @@ import type { Store } from "../service/ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import { pinTeam } from "../team/pinned-team.ts";
 import { listOf } from "../team/text.ts";
+import { scaled } from "../team/timing.ts";
 
 const KEY = "setup";
 const COMPARE_EVERY_MS = 5000;
@@ -93,7 +94,7 @@ export function watchSetup(
     while (!signal.aborted) {
       // The heartbeat reports a database that is away.
       await compare().catch((err: unknown) => logger.debug({ err }, "No set-ups were compared."));
-      await sleep(COMPARE_EVERY_MS, undefined, { signal, ref: false }).catch(() => {});
+      await sleep(scaled(COMPARE_EVERY_MS), undefined, { signal, ref: false }).catch(() => {});
     }
   })();
   return () => stopping.abort();

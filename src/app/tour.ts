@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SUPERVISOR } from "../team/definitions.ts";
 import { FINISH } from "../team/events.ts";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../team/model.ts";
+import { scaled } from "../team/timing.ts";
 
 export const TOUR_TASK = "Write a Python function that returns the median of a list of numbers";
 
@@ -166,7 +167,7 @@ export function tourModel(refusal: string): Model {
       const text = speak(request.caller, lines);
       for (const { index } of onText ? `${text}\n`.matchAll(/\n+/g) : []) {
         onText?.(text.slice(0, index));
-        await sleep(LINE_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
+        await sleep(scaled(LINE_MS), undefined, { signal }).catch(() => signal.throwIfAborted());
       }
       return { ...reply, text, toolCalls: [] };
     },

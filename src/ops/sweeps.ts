@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "../service/ports/logger.ts";
 import { untilAborted } from "../team/stage.ts";
+import { scaled } from "../team/timing.ts";
 import type { Folders, Upkeep } from "./ports.ts";
 
 const HOUR_MS = 3_600_000;
@@ -30,7 +31,7 @@ export function startSweeps(sweeping: Sweeping): () => Promise<void> {
         if (signal.aborted) return;
         sweeping.logger.warn({ err: error }, "A sweep failed and will be tried again.");
       });
-      await sleep(everyMs, undefined, { signal, ref: false }).catch(() => undefined);
+      await sleep(scaled(everyMs), undefined, { signal, ref: false }).catch(() => undefined);
     }
   };
   const loops = [

@@ -1,3 +1,4 @@
+import { scaled } from "../team/timing.ts";
 import type { Backlog, Runner, Scheduler } from "./ports/scheduler.ts";
 import type { HeldThread, Store } from "./ports/store.ts";
 
@@ -21,7 +22,7 @@ export class InProcessScheduler implements Scheduler {
     for (const thread of await this.#store.busyThreads(runner.platforms)) runner.run(thread);
     if (!this.#backlog) return;
     // A store that fails is reported by those who need it.
-    this.#sweeps = setInterval(() => this.#sweep(runner).catch(() => {}), SWEEP_MS).unref();
+    this.#sweeps = setInterval(() => this.#sweep(runner).catch(() => {}), scaled(SWEEP_MS)).unref();
   }
 
   /** Before the start there is nothing to do, since the start finds every busy thread. */

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { scaled } from "../team/timing.ts";
 import { Holder } from "./holder.ts";
 import type { Host, ServicePorts } from "./host.ts";
 import { InProcessScheduler } from "./in-process.ts";
@@ -124,7 +125,7 @@ export class Service {
       } finally {
         tenure.holder = undefined;
       }
-      const delay = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures);
+      const delay = scaled(Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures));
       await sleep(delay, undefined, { signal }).catch(() => undefined);
     }
   }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { untilAborted } from "../../team/stage.ts";
+import { scaled } from "../../team/timing.ts";
 import type { Host } from "../host.ts";
 import { isPassing } from "../outbound/line.ts";
 import { type Archive, ChatError, type ChatPort } from "../ports/chat.ts";
@@ -41,7 +42,7 @@ export async function readArchive<T>(
     } catch (error) {
       if (!isPassing(error)) throw error;
       if (error.retryAfterMs === undefined && ++failures === MOST_FAILURES) throw error;
-      const delay = error.retryAfterMs ?? FIRST_RETRY_MS * 2 ** (failures - 1);
+      const delay = error.retryAfterMs ?? scaled(FIRST_RETRY_MS * 2 ** (failures - 1));
       await sleep(delay, undefined, { signal });
     } finally {
       leave?.();

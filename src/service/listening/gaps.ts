@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { describeError } from "../../team/stage.ts";
+import { scaled } from "../../team/timing.ts";
 import { Chore } from "../chore.ts";
 import type { Host } from "../host.ts";
 import type { IncomingMessage } from "../ports/chat.ts";
@@ -49,7 +50,10 @@ export class Gaps {
     const heard = await values.get<number>(this.#key);
     if (heard === undefined) await values.set(this.#key, Date.now());
     await this.open(heard ?? Date.now());
-    const timer = setInterval(() => this.#ticks.run().catch((error) => this.#warn(error)), TICK_MS);
+    const timer = setInterval(
+      () => this.#ticks.run().catch((error) => this.#warn(error)),
+      scaled(TICK_MS),
+    );
     this.#signal.addEventListener("abort", () => clearInterval(timer));
     timer.unref();
   }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Run, ThreadState } from "../../team/state.ts";
+import { scaled } from "../../team/timing.ts";
 import type { Post } from "../ports/chat.ts";
 import { type PostRecord, ThreadLost } from "../ports/store.ts";
 import type { Background } from "./background.ts";
@@ -93,7 +94,7 @@ export class Card {
       await this.#edit(this.#current()).finally(() => this.#undoIfLost());
     });
     this.#refusedAt = isEdited ? undefined : status;
-    this.#nextEditAt = Date.now() + chat.editIntervalMs;
+    this.#nextEditAt = Date.now() + scaled(chat.editIntervalMs);
   }
 
   /** A worker that was frozen must not put an old value over the new holder's. */
@@ -138,7 +139,7 @@ export class Card {
     this.#doubts++;
     void this.#background.start(async () => {
       for (const ms of SWEEPS_MS) {
-        await pause(since + ms - Date.now(), this.#outlet.signal);
+        await pause(since + scaled(ms) - Date.now(), this.#outlet.signal);
         if (this.#shown !== value) this.#shown = undefined;
         this.refresh();
       }

@@ -1,3 +1,4 @@
+import { scaled } from "../../team/timing.ts";
 import { ChatError, type ChatPort } from "../ports/chat.ts";
 import type { Logger } from "../ports/logger.ts";
 import type { HeldThread } from "../ports/store.ts";
@@ -55,8 +56,8 @@ export async function persist<T>(
     } catch (error) {
       if (!isPassing(error) || failures + 1 >= attempts) throw error;
       logger.warn({ thread: held.thread.id }, `A write will be tried again: ${error.message}`);
-      const backOff = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures);
-      const least = isUncertain(error) ? SETTLING_MS : 0;
+      const backOff = scaled(Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures));
+      const least = isUncertain(error) ? scaled(SETTLING_MS) : 0;
       await pause(Math.max(least, error.retryAfterMs ?? backOff), signal);
     }
   }

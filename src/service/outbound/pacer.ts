@@ -1,3 +1,4 @@
+import { scaled } from "../../team/timing.ts";
 import { ChatError, type Limit, type Post, type Write } from "../ports/chat.ts";
 import type { Store } from "../ports/store.ts";
 import { Turnstile } from "../turnstile.ts";
@@ -176,7 +177,9 @@ export class Pacer {
   #limits(write: Write, post: Post): Limit[] {
     const { chat, held } = this.#line;
     const limits = chat.limits?.(write, held.thread.address, post) ?? [];
-    return limits.toSorted((a, b) => b.everyMs - a.everyMs);
+    return limits
+      .map((limit) => ({ ...limit, everyMs: scaled(limit.everyMs) }))
+      .sort((a, b) => b.everyMs - a.everyMs);
   }
 }
 

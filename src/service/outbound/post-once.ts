@@ -1,4 +1,5 @@
 import type { ThreadState } from "../../team/state.ts";
+import { scaled } from "../../team/timing.ts";
 import { ChatError, type Post } from "../ports/chat.ts";
 import { type PostRecord, ThreadLost } from "../ports/store.ts";
 import { disown } from "./disown.ts";
@@ -22,7 +23,7 @@ type Place = Pick<Trail, "seq" | "remark" | "after">;
 export async function postOnce(outlet: Outlet, part: Post, place: Place): Promise<PostRecord> {
   const record = await outlet.held.post(part.key);
   if (record && record.state !== "sending") return record;
-  if (record) await pause(SETTLING_MS, outlet.signal);
+  if (record) await pause(scaled(SETTLING_MS), outlet.signal);
   const trail = trailOf(record) ?? { ...place, at: 0, sends: record ? 1 : 0, failures: 0 };
   return outlet.sweeper.waitsFor(new Posting(outlet, part, trail).run());
 }

@@ -1,3 +1,4 @@
+import { scaled } from "../../team/timing.ts";
 import type { Persona, Post } from "../ports/chat.ts";
 import type { HeldThread, PostRecord } from "../ports/store.ts";
 import type { Background } from "./background.ts";
@@ -98,7 +99,7 @@ export class Sweeper {
     };
     for (const form of forms) this.#doubted.add(form);
     void this.#background.start(async () => {
-      const times = SWEEPS_MS.map((ms) => trail.at + ms);
+      const times = SWEEPS_MS.map((ms) => trail.at + scaled(ms));
       if (!(await this.#search({ key: part.key, record, times, find }))) return;
       const state = trail.isDropped ? "dropped" : "sent";
       await held.savePost(part.key, { state, messageId: record.messageId });
@@ -113,7 +114,7 @@ export class Sweeper {
       const ids = (await chat.live?.findBegun(held.thread.address, persona, trail.after)) ?? [];
       return ids.map((id) => ({ id, post: { key, text: "", persona } }));
     };
-    const times = [SETTLING_MS, ...SWEEPS_MS].map((ms) => trail.at + ms);
+    const times = [SETTLING_MS, ...SWEEPS_MS].map((ms) => trail.at + scaled(ms));
     void this.#clearLive(key, () => this.#search({ key, record, times, find }));
   }
 
