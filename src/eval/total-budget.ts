@@ -1,4 +1,4 @@
-import { estimateRequest } from "../team/meter.ts";
+import { estimateRequest } from "../team/estimate.ts";
 import { type Model, ModelError } from "../team/model.ts";
 import {
   addSpend,

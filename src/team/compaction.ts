@@ -1,6 +1,6 @@
 import { meteredCall } from "./call-model.ts";
+import { TOKENS_PER_IMAGE } from "./estimate.ts";
 import type { Message } from "./message.ts";
-import { TOKENS_PER_IMAGE } from "./meter.ts";
 import type { Model } from "./model.ts";
 import type { Limits, Stage } from "./stage.ts";
 import { type Summary, tasksOf } from "./state.ts";

@@ -1,6 +1,7 @@
 import { DailyCapReached, type Environment } from "./environment.ts";
+import { estimateRequest } from "./estimate.ts";
 import type { CallStarted, Event, Reply, StepRef } from "./events.ts";
-import { type Model, ModelError, type ModelMessage, type ModelRequest } from "./model.ts";
+import { type Model, ModelError, type ModelRequest } from "./model.ts";
 import type { Recording } from "./request-recorder.ts";
 import { charge, formatCap, formatSpend, NO_SPEND, type Spend, spendOn } from "./spend.ts";
 import {
@@ -16,8 +17,6 @@ import { estimateTokens } from "./text.ts";
 /** A smaller output limit would pay for a request and get nothing of use. */
 const USEFUL_OUTPUT_TOKENS = 256;
 const LOST_OUTPUT_TOKENS = 500;
-const TOKENS_PER_MESSAGE = 8;
-export const TOKENS_PER_IMAGE = 1600;
 
 export interface Call {
   model: Model;
@@ -189,26 +188,5 @@ function dailyReason({ cap, capUsd }: DailyCapReached): string {
   return (
     `The next model call would not fit the daily cap of ${formatCap(capUsd)} for ${whose}. ` +
     `It starts afresh at midnight UTC, and \`budget.${cap}\` in the settings raises it.`
-  );
-}
-
-export function estimateMessage(message: ModelMessage): number {
-  const calls = message.role === "assistant" && message.toolCalls;
-  const images = (message.role === "user" && message.images?.length) || 0;
-  return (
-    TOKENS_PER_MESSAGE +
-    estimateTokens(message.text) +
-    (calls ? estimateTokens(JSON.stringify(calls)) : 0) +
-    images * TOKENS_PER_IMAGE
-  );
-}
-
-export function estimateRequest(
-  request: Pick<ModelRequest, "system" | "messages" | "tools">,
-): number {
-  const fixed = request.system + (request.tools ? JSON.stringify(request.tools) : "");
-  return request.messages.reduce(
-    (sum, message) => sum + estimateMessage(message),
-    TOKENS_PER_MESSAGE + estimateTokens(fixed),
   );
 }

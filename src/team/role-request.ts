@@ -1,8 +1,8 @@
 import { recollect } from "./compaction.ts";
 import type { Role } from "./definitions.ts";
+import { estimateMessage, estimateRequest } from "./estimate.ts";
 import type { Journal } from "./journal.ts";
 import { isObservedBy, type Message } from "./message.ts";
-import { estimateMessage, estimateRequest } from "./meter.ts";
 import type { Model, ModelMessage, ModelRequest, ToolSpec } from "./model.ts";
 import type { Limits, Stage } from "./stage.ts";
 import { standingOrders } from "./standing.ts";

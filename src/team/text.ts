@@ -1,6 +1,6 @@
 import { jsonrepair } from "jsonrepair";
 
-/** Errs on the high side for prose and code alike, because reservations and windows rest on it. */
+/** Errs on the high side for prose and code alike, because windows rest on it. */
 const BYTES_PER_TOKEN = 3;
 
 export function estimateTokens(text: string): number {

@@ -1,5 +1,6 @@
 import { meteredCall } from "./call-model.ts";
-import { type Call, type CallResult, estimateRequest } from "./meter.ts";
+import { estimateRequest } from "./estimate.ts";
+import type { Call, CallResult } from "./meter.ts";
 import { type Model, ModelError, type ModelRequest } from "./model.ts";
 import type { Limits, Stage } from "./stage.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { estimateRequest } from "../../src/team/meter.ts";
+import { estimateRequest } from "../../src/team/estimate.ts";
 import { ModelError } from "../../src/team/model.ts";
 import { calls, isSummary, open, role, solo, TASK, textOf, trio } from "./harness.ts";
 
