@@ -70,6 +70,8 @@ export interface CallOptions {
 
 export interface Model {
   readonly name: string;
+  /** The server as people know it, such as its host. */
+  readonly provider?: string | undefined;
   readonly contextWindow: number;
   readonly maxOutputTokens: number;
   /** Whether requests may hold images. */
@@ -86,7 +88,7 @@ export interface Model {
 }
 
 export type ModelFault =
-  /** Rate limits, 5xx, timeouts and broken streams: worth another attempt. */
+  /** Rate limits, 5xx, timeouts and broken streams: the run waits and tries again. */
   | "transient"
   /** The request does not fit the context window. */
   | "overflow"
@@ -104,15 +106,18 @@ export class ModelError extends Error {
   readonly retryAfterMs: number | undefined;
   /** The server may have done work that it will charge for. */
   readonly billed: boolean;
+  /** The server is up, but this reply was of no use. It gets a few more tries and no long wait. */
+  readonly badReply: boolean;
 
   constructor(
     fault: ModelFault,
     message: string,
-    details: { retryAfterMs?: number; billed?: boolean; cause?: unknown } = {},
+    details: { retryAfterMs?: number; billed?: boolean; badReply?: boolean; cause?: unknown } = {},
   ) {
     super(message, { cause: details.cause });
     this.fault = fault;
     this.retryAfterMs = details.retryAfterMs;
     this.billed = details.billed ?? false;
+    this.badReply = details.badReply ?? false;
   }
 }
