@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
 import type { Settings } from "../config/settings.ts";
 import type { OpenedStore } from "../store/opened.ts";
+import { Reserve } from "../store/reserve.ts";
+import { WorkspaceFolders } from "../tools/workspace/folders.ts";
 
 /** PostgreSQL when the settings name it, else SQLite in the data folder. Only its own driver is loaded. */
 export async function openStore({
@@ -7,9 +10,20 @@ export async function openStore({
   databaseUrl,
 }: Pick<Settings, "dataDir" | "databaseUrl">): Promise<OpenedStore> {
   if (databaseUrl === undefined) {
+    if (existsSync(dataDir)) await freeWorkspacesIfFull(dataDir);
     return (await import("../store/sqlite.ts")).openSqliteStore(dataDir);
   }
   return (await import("../store/postgres/open.ts")).openPostgresStore(databaseUrl);
+}
+
+/** The last way to open the database on a full disk. A workspace is rebuilt when it is next needed. */
+async function freeWorkspacesIfFull(dataDir: string): Promise<void> {
+  const [reserve, folders] = [new Reserve(dataDir), new WorkspaceFolders(dataDir)];
+  if (!(await reserve.isSpent())) return;
+  for (const id of await folders.largestFirst()) {
+    await folders.remove(id);
+    if (!(await reserve.isSpent())) return;
+  }
 }
 
 /** Where the runs are, for messages. */

@@ -10,8 +10,8 @@ export interface Upkeep {
   describe(
     uids: string[],
   ): Promise<{ uid: string; isBusy: boolean; lastAt: number; mark: string }[]>;
-  /** Rids SQLite's files of erased bytes, as far as it can without waiting for another process. */
-  purge(now: number): Promise<void>;
+  /** Finishes erasures, down to the bytes in SQLite's files, as far as it can without waiting for another process. */
+  purge(): Promise<void>;
 }
 
 /** This machine's copies of the threads' files, by the thread's uid. */

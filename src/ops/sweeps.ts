@@ -36,7 +36,7 @@ export function startSweeps(sweeping: Sweeping): () => Promise<void> {
   };
   const loops = [
     repeat(HOUR_MS, () => expire(sweeping, signal)),
-    repeat(TIDY_EVERY_MS, () => sweeping.upkeep.purge(Date.now())),
+    repeat(TIDY_EVERY_MS, () => sweeping.upkeep.purge()),
     repeat(TIDY_EVERY_MS, async () => {
       for (const each of await sweeping.folders())
         await tidyFolders(sweeping.upkeep, each, Date.now());

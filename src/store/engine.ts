@@ -5,6 +5,8 @@ import type { Database } from "./schema.ts";
 export interface Engine {
   readonly name: "sqlite" | "postgres";
   readonly db: Database;
+  /** Left out where the files are not ours: on PostgreSQL, and in memory. */
+  readonly files?: StoreFiles | undefined;
   /** Keeps out other transactions that ask for this name, until this one ends. */
   lock(transaction: Database, name: string): Promise<void>;
   /**
@@ -17,6 +19,15 @@ export interface Engine {
   /** Differs after any process has committed a transaction. */
   revision(): Promise<string>;
   close(): Promise<void>;
+}
+
+export interface StoreFiles {
+  /** Sees to it that an erasure can be written, even on a full disk. */
+  makeRoom(): Promise<void>;
+  /** Zeroes what deleted rows have left. False when another process was in the way. */
+  wipe(): Promise<boolean>;
+  /** Empties the write-ahead log, and takes back the room that `makeRoom` gave. */
+  tidy(): Promise<void>;
 }
 
 /** Nothing was written, and trying again may well succeed. */

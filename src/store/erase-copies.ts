@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Event } from "../team/events.ts";
 import { standingEntry } from "../team/standing.ts";
 import { inline, referenceIn } from "./event-rows.ts";
@@ -7,6 +8,7 @@ const DELETED = "(deleted)";
 /** A shorter line, such as `else:` or `Thanks!`, turns up in texts that never quoted it. */
 const SHORTEST_LINE = 12;
 const EVENTS_AT_ONCE = 500;
+const TEXTS_AT_ONCE = 50;
 
 type Scrub = (text: string) => string;
 
@@ -46,6 +48,7 @@ export async function eraseCopies(db: Database, thread: number, deleted: Deleted
     }
     const last = rows.at(EVENTS_AT_ONCE - 1);
     from = last && last.seq + 1;
+    if (last) await setImmediate();
   }
   if (deleted.texts.length > 0) await scrubTexts(db, thread, [...textKeys], scrub);
 }
@@ -80,10 +83,9 @@ async function scrubTexts(
   scrub: Scrub,
 ): Promise<void> {
   const texts = db.selectFrom("texts").select(["key", "body"]).where("thread_id", "=", thread);
-  for (let start = 0; start < keys.length; start += EVENTS_AT_ONCE) {
-    const rows = await texts
-      .where("key", "in", keys.slice(start, start + EVENTS_AT_ONCE))
-      .execute();
+  for (let start = 0; start < keys.length; start += TEXTS_AT_ONCE) {
+    if (start > 0) await setImmediate();
+    const rows = await texts.where("key", "in", keys.slice(start, start + TEXTS_AT_ONCE)).execute();
     for (const { key, body } of rows) {
       const scrubbed = Buffer.from(scrub(body.toString()));
       if (scrubbed.equals(body)) continue;
@@ -107,12 +109,15 @@ function instructionScrubberFor(texts: string[]): Scrub {
 function scrubberFor(texts: string[]): Scrub {
   const lengthsByStart = new Map<string, Set<number>>();
   const lines = new Set<string>();
+  // Rules out nearly every position without making a string for it.
+  const mayStart = new Uint8Array(2 ** 16);
   for (const line of texts.flatMap((text) => text.split("\n")).map((each) => each.trim())) {
     if (line.length < SHORTEST_LINE) continue;
     for (const form of [line, JSON.stringify(line).slice(1, -1)]) {
       const start = form.slice(0, SHORTEST_LINE);
       lengthsByStart.set(start, (lengthsByStart.get(start) ?? new Set<number>()).add(form.length));
       lines.add(form);
+      mayStart[hashAt(form, 0)] = 1;
     }
   }
   const longestLineAt = (text: string, at: number): number => {
@@ -127,7 +132,7 @@ function scrubberFor(texts: string[]): Scrub {
     let scrubbed = "";
     let copied = 0;
     for (let at = 0; at + SHORTEST_LINE <= text.length; at++) {
-      const length = longestLineAt(text, at);
+      const length = mayStart[hashAt(text, at)] ? longestLineAt(text, at) : 0;
       if (length === 0) continue;
       scrubbed += text.slice(copied, at) + DELETED;
       copied = at + length;
@@ -135,4 +140,10 @@ function scrubberFor(texts: string[]): Scrub {
     }
     return scrubbed + text.slice(copied);
   };
+}
+
+/** Sixteen bits from the first, a middle and the last of the SHORTEST_LINE characters at a position. */
+function hashAt(text: string, at: number): number {
+  const last = text.charCodeAt(at + SHORTEST_LINE - 1);
+  return ((text.charCodeAt(at) << 10) ^ (text.charCodeAt(at + 5) << 5) ^ last) & 0xffff;
 }

@@ -3,7 +3,7 @@ import { sql } from "kysely";
 import type { Append, Mail } from "../service/ports/store.ts";
 import { eraseCopies } from "./erase-copies.ts";
 import { eraseQuotingNotices } from "./erase-notices.ts";
-import { noteErasure } from "./purge.ts";
+import { eraseRows, noteErasure } from "./purge.ts";
 import type { Database } from "./schema.ts";
 
 /** On the shelf. When it changes, every machine throws away its copy of the thread's workspace. */
@@ -83,9 +83,7 @@ export async function eraseThread(db: Database, id: number): Promise<void> {
     .returningAll()
     .executeTakeFirst();
   if (!thread) return;
-  for (const table of ["events", "texts", "files", "posts"] as const) {
-    await db.deleteFrom(table).where("thread_id", "=", id).execute();
-  }
+  await db.deleteFrom("posts").where("thread_id", "=", id).execute();
   // The keys stay for a while, so that a redelivery or a catch-up does not start the run again.
   const keys = await db
     .updateTable("inbox")
@@ -96,7 +94,7 @@ export async function eraseThread(db: Database, id: number): Promise<void> {
   const messageIds = keys.map(({ key }) => key);
   await eraseQuotingNotices(db, thread.platform, messageIds);
   if (thread.platform === "console") await eraseConsoleThread(db, Number(thread.thread));
-  await noteErasure(db);
+  await eraseRows(db, id);
 }
 
 /** The console is its own platform, so an erased thread must not live on in its chat. */

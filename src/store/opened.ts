@@ -17,6 +17,6 @@ export interface OpenedStore extends Store, Backlog {
 export function storeOn(engine: Engine): OpenedStore {
   return Object.assign(new SqlStore(engine), {
     console: new SqlConsoleRecords(engine),
-    upkeep: new SqlUpkeep(engine.db, engine.name),
+    upkeep: new SqlUpkeep(engine),
   });
 }

@@ -1,58 +1,82 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
+import { giveWay } from "../team/give-way.ts";
+import { type Engine, transact } from "./engine.ts";
 import type { Database } from "./schema.ts";
 
 const ERASURE = "erasure:";
-/** A rewrite holds up the whole process, so a larger file has at most one a day. */
-const SMALL_FILE_BYTES = 16 * 2 ** 20;
-const DAY_MS = 86_400_000;
+const ERASED_THREAD = `${ERASURE}thread:`;
+/** What one transaction deletes. SQLite overwrites all of it, and the log needs as much room. */
+const STEP_BYTES = 2 ** 19;
+const STEP_ROWS = 500;
+
+/** The tables that can hold much of one thread, each with the rest of its key. */
+const BULKY = [
+  ["events", "seq"],
+  ["texts", "key"],
+  ["files", "key"],
+] as const;
 
 /** Has `purge` look for what the erasure in this transaction leaves behind. */
-export async function noteErasure(db: Database): Promise<void> {
-  const note = { key: ERASURE + randomUUID(), value: String(Date.now()) };
-  await db.insertInto("key_values").values(note).execute();
+export async function noteErasure(db: Database, key = ERASURE + randomUUID()): Promise<void> {
+  await db
+    .insertInto("key_values")
+    .values({ key, value: String(Date.now()) })
+    .execute();
 }
 
-/**
- * SQLite zeroes a deleted row, but not the copies in its write-ahead log, nor one that was left in a
- * page's free space when the row moved to another page. Only a rewrite of the file removes the latter.
- */
-export function purgeSqlite(database: Database, now: number): Promise<void> {
-  return database.connection().execute(async (db) => {
-    const { rows } = await sql<{ timeout: number }>`pragma busy_timeout`.execute(db);
-    // Waiting for another process, such as a backup, would block this one.
-    await sql`pragma busy_timeout = 0`.execute(db);
-    try {
-      if (await isRewriteDue(db, now)) await rewrite(db);
-    } catch (error) {
-      if (!String((error as { code?: string }).code).startsWith("SQLITE_BUSY")) throw error;
-    } finally {
-      await sql`pragma wal_checkpoint(truncate)`
-        .execute(db)
-        .finally(() => sql`pragma busy_timeout = ${sql.lit(rows[0]?.timeout ?? 0)}`.execute(db));
+/** For a thread that this transaction has deleted. What is more than one step is left to `purge`. */
+export async function eraseRows(db: Database, thread: number): Promise<void> {
+  const isDone = await deleteStep(db, thread, { atLeastOne: false });
+  await noteErasure(db, isDone ? undefined : ERASED_THREAD + thread);
+}
+
+/** Finishes the erasures so far, in steps between which other threads get the process and the database. */
+export async function purge({ name, db, files }: Engine): Promise<void> {
+  // SQLite uses no index for `like`.
+  const isNote = sql<boolean>`key ${sql.raw(name === "sqlite" ? `glob '${ERASURE}*'` : `like '${ERASURE}%'`)}`;
+  const rows = await db.selectFrom("key_values").select("key").where(isNote).execute();
+  const notes = rows.map(({ key }) => key);
+  for (const note of notes.filter((key) => key.startsWith(ERASED_THREAD))) {
+    const thread = Number(note.slice(ERASED_THREAD.length));
+    for (let isDone = false; !isDone; await giveWay()) {
+      await files?.makeRoom();
+      isDone = await transact(db, (locked) => deleteStep(locked, thread, { atLeastOne: true }));
     }
-  });
+  }
+  // PostgreSQL's files are its server's business.
+  if (notes.length > 0 && (!files || (await files.wipe()))) {
+    for (let start = 0; start < notes.length; start += STEP_ROWS) {
+      const keys = notes.slice(start, start + STEP_ROWS);
+      await db.deleteFrom("key_values").where("key", "in", keys).execute();
+    }
+  }
+  await files?.tidy();
 }
 
-async function isRewriteDue(db: Database, now: number): Promise<boolean> {
-  const { rows } = await sql<{ first: string | null; bytes: number }>`select
-    (select min(value) from key_values where key glob ${sql.lit(`${ERASURE}*`)}) as first,
-    page_count * page_size as bytes from pragma_page_count, pragma_page_size`.execute(db);
-  const [state] = rows;
-  if (!state?.first) return false;
-  return state.bytes <= SMALL_FILE_BYTES || now - Number(state.first) > DAY_MS;
-}
-
-async function rewrite(db: Database): Promise<void> {
-  const startedAt = String(Date.now());
-  const isNote = sql<boolean>`key glob ${sql.lit(`${ERASURE}*`)}`;
-  // Should the rewrite fail, as on a full disk, a large file is not tried again at once.
-  await db.updateTable("key_values").set({ value: startedAt }).where(isNote).execute();
-  await sql`vacuum`.execute(db);
-  await db.deleteFrom("key_values").where(isNote).where("value", "<=", startedAt).execute();
-}
-
-/** PostgreSQL's files are its server's business. */
-export async function forgetErasures(db: Database): Promise<void> {
-  await db.deleteFrom("key_values").where("key", "like", `${ERASURE}%`).execute();
+/** True once the thread has no rows left. */
+async function deleteStep(
+  db: Database,
+  thread: number,
+  { atLeastOne }: { atLeastOne: boolean },
+): Promise<boolean> {
+  let bytesLeft = STEP_BYTES;
+  for (const [table, column] of BULKY) {
+    const rows = await db
+      .selectFrom(table)
+      .select([sql.ref(column).as("key"), sql<number>`length(body)`.as("bytes")])
+      .where("thread_id", "=", thread)
+      .limit(STEP_ROWS)
+      .execute();
+    const keys: unknown[] = [];
+    for (const { key, bytes } of rows) {
+      if (bytes > bytesLeft && !(atLeastOne && bytesLeft === STEP_BYTES)) break;
+      bytesLeft -= bytes;
+      keys.push(key);
+    }
+    const deletion = db.deleteFrom(table).where("thread_id", "=", thread);
+    if (keys.length > 0) await deletion.where(sql.ref(column), "in", keys).execute();
+    if (keys.length < rows.length || rows.length === STEP_ROWS) return false;
+  }
+  return true;
 }

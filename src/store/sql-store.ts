@@ -158,6 +158,7 @@ export class SqlStore implements Store, Backlog {
     const thread = await this.thread(id);
     if (!thread) return;
     const { platform, address } = thread;
+    await this.#engine.files?.makeRoom();
     await this.instructions.eraseIn(platform, address.channel, address.thread);
     await transact(this.#db, async (db) => {
       await this.#engine.lock(db, lineLock(thread.platform));

@@ -1,17 +1,18 @@
 import { sql } from "kysely";
+import type { Engine } from "./engine.ts";
 import { ERASURE_MARK } from "./erasure.ts";
-import { forgetErasures, purgeSqlite } from "./purge.ts";
+import { purge } from "./purge.ts";
 import { expire, LAST_EVENT_AT } from "./retention.ts";
 import type { Database } from "./schema.ts";
 
 /** What probes, metrics and sweeps ask of the database. src/ops/ports.ts describes each. */
 export class SqlUpkeep {
   readonly #db: Database;
-  readonly #dialect: "sqlite" | "postgres";
+  readonly #engine: Engine;
 
-  constructor(db: Database, dialect: "sqlite" | "postgres") {
-    this.#db = db;
-    this.#dialect = dialect;
+  constructor(engine: Engine) {
+    this.#db = engine.db;
+    this.#engine = engine;
   }
 
   async checkWritable(): Promise<void> {
@@ -55,7 +56,7 @@ export class SqlUpkeep {
     }));
   }
 
-  purge(now: number): Promise<void> {
-    return this.#dialect === "sqlite" ? purgeSqlite(this.#db, now) : forgetErasures(this.#db);
+  purge(): Promise<void> {
+    return purge(this.#engine);
   }
 }

@@ -8,8 +8,8 @@ export interface WalSync {
 }
 
 /**
- * Syncs SQLite's write-ahead log off the event loop, once for all who asked meanwhile. The log is
- * the only one of its files that is safe to open: closing another would drop SQLite's locks on it.
+ * Syncs SQLite's write-ahead log off the event loop, once for all who asked meanwhile. SQLite has
+ * no lock on the log, which closing our descriptor would drop.
  */
 export async function openWalSync(databaseFile: string): Promise<WalSync> {
   // SQLite keeps it beside the file that a link points to.

@@ -1,5 +1,7 @@
-import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { sql } from "kysely";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -275,17 +277,19 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
   });
 });
 
-test("no erased text is left in SQLite's files, however its pages were split and merged", async () => {
-  const folder = temporaryFolder();
-  const { store, db, thread } = using(await openSqlite(folder));
+/** Seeded writes and erasures, which split and merge pages so that some rows leave copies. */
+async function churned(folder: string) {
+  const opened = using(await openSqlite(folder));
+  const { db, thread } = opened;
   await sql`pragma synchronous = off`.execute(db);
   const threads = [await thread("a"), await thread("b"), await thread("c")];
+  // The copies then lie beyond the first step of a wipe.
+  await threads[0].held.shelf.put("file/large", Buffer.alloc(3 * 2 ** 20, "\r"));
   const steps = fc.sample(fc.tuple(fc.nat(2), fc.nat(60), fc.nat(9999)), {
     seed: 7,
     numRuns: 1500,
   });
   const live: { id: string; of: number }[] = [];
-  const erased = new Set<string>();
   for (const [index, [of, length, pick]] of steps.entries()) {
     const id = `m${index}`;
     await threads[of].append([said(id, `<${id}>`.repeat(1 + length))]);
@@ -293,34 +297,81 @@ test("no erased text is left in SQLite's files, however its pages were split and
     if (index < 500 || pick % 10 === 0) continue;
     const [victim] = live.splice(pick % live.length, 1);
     await threads[victim.of].erase(victim.id, Number.MAX_SAFE_INTEGER);
-    erased.add(`<${victim.id}>`);
   }
-  await store.upkeep.purge(Date.now());
+  return { ...opened, threads, live: live.map(({ id }) => `<${id}>`).sort() };
+}
 
-  const files = ["troupe.db", "troupe.db-wal"].map((name) =>
-    readFileSync(join(folder, name), "latin1"),
-  );
-  const found = new Set(files.join().match(/<m\d+>/g));
-  expect([...found].filter((marker) => erased.has(marker))).toEqual([]);
-  expect(found.size).toBe(live.length);
+/** Read by another process, since closing the file in this one would drop SQLite's locks. */
+function markersIn(folder: string) {
+  const files = ["troupe.db", "troupe.db-wal"].map((name) => join(folder, name));
+  const bytes = execFileSync("cat", files, { encoding: "latin1", maxBuffer: 2 ** 26 });
+  return [...new Set(bytes.match(/<m\d+>/g))].sort();
+}
+
+test.each(["its own", "another"])(
+  "no erased text is left in SQLite's files, or comes back, when %s connection purges",
+  async (which) => {
+    const folder = temporaryFolder();
+    const { store, db, threads, live } = await churned(folder);
+    await sql`pragma wal_checkpoint(truncate)`.execute(db);
+    expect(markersIn(folder).length).toBeGreaterThan(live.length);
+    const contents = () => Promise.all(threads.map(({ id }) => store.events(id)));
+    const before = await contents();
+
+    const purger = which === "another" ? using(await openSqlite(folder)).store : store;
+    await purger.upkeep.purge();
+    expect(markersIn(folder)).toEqual(live);
+
+    // Writes every page of the table again, from the cache where it is there.
+    for (const change of ["coalesce(covers, 0) + 1", "nullif(covers - 1, 0)"])
+      await sql.raw(`update texts set covers = ${change}`).execute(db);
+    expect(markersIn(folder)).toEqual(live);
+    expect(await contents()).toEqual(before);
+    const large = await threads[0].held.shelf.get("file/large");
+    expect(Buffer.alloc(3 * 2 ** 20, "\r").equals(large)).toBe(true);
+    expect((await sql`pragma integrity_check`.execute(db)).rows).toEqual([
+      { integrity_check: "ok" },
+    ]);
+  },
+);
+
+test("a purge that a reader holds up is finished by the next", async () => {
+  const folder = temporaryFolder();
+  const { store, thread } = using(await openSqlite(folder));
+  const own = await thread("a");
+  await own.append([said("m1", "<m1>".repeat(20))]);
+  const backup = new Sqlite(join(folder, "troupe.db"), { readonly: true });
+  onTestFinished(() => void backup.close());
+  backup.exec("begin; select * from texts");
+  await own.erase("m1", 1);
+
+  await store.upkeep.purge();
+  expect(markersIn(folder)).toEqual(["<m1>"]);
+  backup.exec("commit");
+  await store.upkeep.purge();
+  expect(markersIn(folder)).toEqual([]);
 });
 
-test("a large SQLite file is rewritten once, a day after an erasure", async () => {
-  const { store, db, thread } = using(await openSqlite(temporaryFolder()));
+test("other threads write while a large thread is erased, and lose nothing", async () => {
+  const folder = temporaryFolder();
+  const { store, db, thread, tablesWith } = using(await openSqlite(folder));
   const [kept, gone] = [await thread("kept"), await thread("gone")];
-  await kept.held.shelf.put("file/large", Buffer.alloc(17 * 2 ** 20, "a"));
-  const freePages = async (now: number) => {
-    await store.upkeep.purge(now);
-    const { rows } = await sql<{ freelist_count: number }>`pragma freelist_count`.execute(db);
-    return rows[0].freelist_count;
-  };
-  await gone.held.shelf.put("file/small", Buffer.alloc(100_000, "b"));
+  for (let n = 0; n < 8; n++) await gone.held.shelf.put(`file/${n}`, Buffer.alloc(2 ** 20, "<m1>"));
+  await gone.append(Array.from({ length: 1200 }, (_, n) => said(`m${n}`, `<m${n}>`.repeat(20))));
   await store.deleteThread(gone.id);
-  expect(await freePages(Date.now() + DAY - 60_000)).toBeGreaterThan(50);
-  expect(await freePages(Date.now() + DAY + 1000)).toBe(0);
-  expect((await kept.held.shelf.get("file/large")).length).toBe(17 * 2 ** 20);
+  expect(await store.thread(gone.id)).toBeUndefined();
 
-  // Free pages that no erasure left are no reason for another.
-  await db.deleteFrom("files").execute();
-  expect(await freePages(Date.now() + 3 * DAY)).toBeGreaterThan(50);
+  let isPurged = false;
+  const purged = store.upkeep.purge().finally(() => {
+    isPurged = true;
+  });
+  let writes = 0;
+  for (; !isPurged; await setImmediate()) await kept.append([said(`k${writes++}`, "Still here")]);
+  await purged;
+
+  expect(writes).toBeGreaterThan(15);
+  expect(await store.events(kept.id)).toHaveLength(writes);
+  expect(await tablesWith("<m1")).toEqual([]);
+  expect(markersIn(folder)).toEqual([]);
+  expect(await db.selectFrom("key_values").selectAll().execute()).toEqual([]);
 });

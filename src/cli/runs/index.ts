@@ -40,7 +40,7 @@ export function deleteRuns(ids: number[], options: Options & { force?: boolean }
       await workbenches.erase(uid);
       console.log(`Deleted run ${id}.`);
     }
-    await store.upkeep.purge(Date.now());
+    await store.upkeep.purge();
   });
 }
 

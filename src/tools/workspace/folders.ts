@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Shelf } from "../../team/workbench.ts";
+import { folderSizeKb } from "../sandbox/usage.ts";
 import { errorCode, remove } from "./disk.ts";
 
 const MARK_FILE = "erasure-mark";
@@ -46,6 +47,13 @@ export class WorkspaceFolders {
     return foldersIn(this.root);
   }
 
+  async largestFirst(): Promise<string[]> {
+    const sized: { id: string; kb: number }[] = [];
+    for (const id of await this.list())
+      sized.push({ id, kb: await folderSizeKb(join(this.root, id)) });
+    return sized.sort((a, b) => b.kb - a.kb).map(({ id }) => id);
+  }
+
   /** Whether any of the thread's copies is from before the erasure that left this mark. */
   async predates(id: string, mark: string): Promise<boolean> {
     for (const name of await foldersIn(join(this.root, id))) {
@@ -61,7 +69,12 @@ export class WorkspaceFolders {
   /** Moved aside first, so that a run which starts meanwhile finds all of it or nothing. */
   async remove(id: string): Promise<void> {
     const aside = join(this.root, `removed-${randomUUID()}`);
-    await unlessMissing(rename(join(this.root, id), aside));
+    const folder = join(this.root, id);
+    // Even a new name can take room.
+    await unlessMissing(rename(folder, aside)).catch((error: unknown) => {
+      if (errorCode(error) !== "ENOSPC") throw error;
+      return remove(folder);
+    });
     await remove(aside);
   }
 }

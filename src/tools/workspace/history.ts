@@ -1,13 +1,17 @@
+import { giveWay } from "../../team/give-way.ts";
 import type { Shelf } from "../../team/workbench.ts";
 import type { Git } from "./git.ts";
 import { KeptApart } from "./kept-apart.ts";
 
 /** With no clock in it, the same commit gets the same id on every machine. */
 const TIMELESS = { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
+/** The store writes and erases a value in one go, which holds up every thread. */
+const PIECE_BYTES = 2 ** 19;
 
 /**
  * A workspace's checkpoints. Each is a commit, shelved as its parent's id, a line end and a pack
- * of the objects that it adds, so the chain can be replayed on any machine.
+ * of the objects that it adds, so the chain can be replayed on any machine. The rest of a large pack
+ * lies under keys of its own, whose number follows the parent's id after a space.
  */
 export class History {
   readonly git: Git;
@@ -41,7 +45,15 @@ export class History {
     const pack = await this.git.bytes(["pack-objects", "--revs", "--stdout", "--quiet"], {
       input: `${checkpoint}\n${without.join("")}`,
     });
-    await this.shelf.put(this.key(checkpoint), Buffer.concat([Buffer.from(`${parent}\n`), pack]));
+    const piece = (at: number): Buffer => pack.subarray(at * PIECE_BYTES, (at + 1) * PIECE_BYTES);
+    const more = Math.ceil(pack.length / PIECE_BYTES) - 1;
+    for (let at = 1; at <= more; at++) {
+      await this.shelf.put(this.key(`${checkpoint}/${at}`), piece(at));
+      await giveWay();
+    }
+    // Last, so that a checkpoint which is found is whole.
+    const heading = Buffer.from(more > 0 ? `${parent} ${more}\n` : `${parent}\n`);
+    await this.shelf.put(this.key(checkpoint), Buffer.concat([heading, piece(0)]));
   }
 
   /** Takes from the shelf whatever this machine lacks of a checkpoint. */
@@ -51,11 +63,9 @@ export class History {
     let wanted = checkpoint;
     while (wanted && !(await this.git.hasCommit(wanted))) {
       signal?.throwIfAborted();
-      const record = await this.shelf.get(this.key(wanted));
-      if (!record) throw lost(wanted);
-      const lineEnd = record.indexOf(0x0a);
-      packs.unshift(record.subarray(lineEnd + 1));
-      wanted = Buffer.from(record.subarray(0, lineEnd)).toString();
+      const { parent, pack } = await this.unshelve(wanted);
+      packs.unshift(pack);
+      wanted = parent;
     }
     // Oldest first, so that having a commit means having all before it, even after a crash.
     for (const input of packs) await this.git.bytes(["index-pack", "--stdin"], { input, signal });
@@ -87,6 +97,21 @@ export class History {
 
   writeNote(name: string, value: unknown): Promise<void> {
     return this.shelf.put(this.key(name), Buffer.from(JSON.stringify(value)));
+  }
+
+  private async unshelve(checkpoint: string): Promise<{ parent: string; pack: Buffer }> {
+    const read = async (name: string): Promise<Uint8Array> => {
+      await giveWay();
+      const bytes = await this.shelf.get(this.key(name));
+      if (!bytes) throw lost(checkpoint);
+      return bytes;
+    };
+    const record = await read(checkpoint);
+    const lineEnd = record.indexOf(0x0a);
+    const [parent = "", more = 0] = Buffer.from(record.subarray(0, lineEnd)).toString().split(" ");
+    const pieces = [record.subarray(lineEnd + 1)];
+    for (let at = 1; at <= Number(more); at++) pieces.push(await read(`${checkpoint}/${at}`));
+    return { parent, pack: Buffer.concat(pieces) };
   }
 
   private key(name: string): string {
