@@ -1,12 +1,29 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** `npm test` runs in the mode `everyday`, which leaves these files to `npm run test:full`. */
+const FULL_SUITE_ONLY = [
+  "tests/chaos/chaos.test.ts",
+  "tests/cli/cluster-mistakes.test.ts",
+  "tests/cli/package.test.ts",
+  "tests/e2e/cluster.test.ts",
+  "tests/e2e/console.test.ts",
+];
+
+export default defineConfig(({ mode }) => ({
   test: {
     include: ["tests/**/*.test.ts"],
-    exclude: ["tests/live/**"],
+    exclude: ["tests/live/**", ...(mode === "everyday" ? FULL_SUITE_ONLY : [])],
+    env: { TROUPE_TEST_SUITE: mode === "everyday" ? "everyday" : "full" },
+    globalSetup: "tests/support/global-setup.ts",
+    setupFiles: "tests/support/after-each-file.ts",
+    // Loading the source again for each file would cost more than most files' tests.
+    isolate: false,
+    // More than the cores, because tests often wait for other processes.
+    maxWorkers: availableParallelism() + 2,
     // Generous, because tests start real processes and wait for conditions, never for fixed times.
     testTimeout: 300_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 120_000, interval: 25 } },
   },
-});
+}));

@@ -4,7 +4,8 @@ import { checkStart } from "../../src/bots/company/start-check.ts";
 import { listFiles, readFile } from "../../src/bots/shared/file-blocks.ts";
 import { defineAction, defineRole } from "../../src/team/definitions.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
-import { describeSandboxed, isInstalled } from "../support/sandbox.ts";
+import { hasToolchain } from "../support/needs.ts";
+import { describeSandboxed } from "../support/sandbox.ts";
 
 /** What QA says of the command, and each file as the trial left it. */
 async function trial(files: Record<string, string>, command: string) {
@@ -37,7 +38,7 @@ describeSandboxed("a trial start", () => {
     expect(after).toEqual(files);
   });
 
-  test.runIf(isInstalled("cargo"))("does not take a slow build for the program", async () => {
+  test.runIf(hasToolchain("cargo"))("does not take a slow build for the program", async () => {
     const { text } = await trial(
       {
         "Cargo.toml": '[package]\nname = "game"\nversion = "0.1.0"\nedition = "2021"\n',

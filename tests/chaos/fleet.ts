@@ -1,7 +1,7 @@
 /** Troupe's processes. Each start is a life, with its own address at the model server and its own log. */
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { Launched, makeFolder } from "../support/serve.ts";
+import { Launched, makeFolder, REAL_TIME } from "../support/serve.ts";
 import type { Outage, Records } from "./records.ts";
 
 const READY = /Troupe.* is ready/;
@@ -52,7 +52,7 @@ export class Member {
     const own = { ...env, OPENAI_BASE_URL: modelUrl.replace("/v1", `/life${life}/v1`) };
     const launched = new Launched([process.execPath, main, this.command], {
       cwd: this.#cwd,
-      env: own,
+      env: { ...own, ...REAL_TIME },
     });
     this.life = life;
     this.#process = launched;

@@ -2,8 +2,9 @@
 import { readFileSync } from "node:fs";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { CHROMIUM, NO_CHROMIUM, openBrowser } from "../console/browser.ts";
+import { openBrowser } from "../console/browser.ts";
 import { ConsoleClient } from "../servers/console/client.ts";
+import { CHROMIUM } from "../support/needs.ts";
 import { runCli, type Serve, startServe } from "../support/serve.ts";
 import { calls, HANG, held, type ScriptedModel, startScriptedModel } from "./script.ts";
 import { teamFiles } from "./teams.ts";
@@ -13,10 +14,7 @@ const PIXEL = Buffer.from(
   "base64",
 );
 
-const isSkipped = !CHROMIUM && process.env.CI !== "true";
-if (isSkipped) console.warn(NO_CHROMIUM);
-
-describe.skipIf(isSkipped)("the console", { timeout: 180_000 }, () => {
+describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
   let browser: Browser;
   let model: ScriptedModel;
   let serve: Serve;

@@ -2,34 +2,21 @@
 import { type ChildProcess, execFile, execFileSync, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
+import { INITDB, isFullSuite } from "./needs.ts";
 
-const DEBIAN_HOME = "/usr/lib/postgresql";
 const READY = "database system is ready to accept connections";
 const SIGNALS = { fast: "SIGINT", crash: "SIGQUIT" } as const;
 
-function findPrograms(): string | undefined {
-  const versions = existsSync(DEBIAN_HOME) ? readdirSync(DEBIAN_HOME) : [];
-  const folders = [
-    ...versions.sort((a, b) => Number(b) - Number(a)).map((each) => join(DEBIAN_HOME, each, "bin")),
-    ...(process.env.PATH ?? "").split(":"),
-  ];
-  return folders.find((folder) =>
-    ["initdb", "postgres"].every((program) => existsSync(join(folder, program))),
-  );
-}
+const PROGRAMS = INITDB && dirname(INITDB);
 
-const PROGRAMS = findPrograms();
-const MISSING = "PostgreSQL's server is not installed: apt-get install postgresql.";
-
-/** For `describe.skipIf`. Never true in CI, where `startPostgres` fails instead. */
-export const lacksPostgres = !PROGRAMS && process.env.CI !== "true";
-if (lacksPostgres) console.warn(`SKIPPING the tests on PostgreSQL. ${MISSING}`);
+/** For `describe.skipIf`. PostgreSQL is tried in the full suite only. */
+export const lacksPostgres = !isFullSuite || !PROGRAMS;
 
 export interface Postgres {
   readonly port: number;
@@ -79,7 +66,7 @@ function untilReady(server: ChildProcess): Promise<void> {
 }
 
 export async function startPostgres(): Promise<Postgres> {
-  if (!PROGRAMS) throw new Error(MISSING);
+  if (!PROGRAMS) throw new Error("PostgreSQL's server is missing: apt-get install postgresql.");
   const folder = mkdtempSync(join(tmpdir(), "troupe-postgres-"));
   const data = join(folder, "data");
   const password = randomBytes(12).toString("hex");

@@ -1,27 +1,10 @@
-import { describe, test } from "vitest";
+import { describe } from "vitest";
 import type { SandboxSettings } from "../../src/config/settings.ts";
 import { openSandbox } from "../../src/tools/sandbox/index.ts";
-import { findProgram, pathFolders, thisMachine } from "../../src/tools/sandbox/machine.ts";
+import { hasSandbox } from "./needs.ts";
 
-export function isInstalled(program: string) {
-  return findProgram(program, pathFolders(thisMachine())) !== undefined;
-}
-
-const missing =
-  process.platform === "linux" ? ["bwrap", "socat"].filter((p) => !isInstalled(p)) : [];
-
-/** `describe` for tests that need the sandbox. Without one they skip loudly, or fail under CI=true. */
-export function describeSandboxed(name: string, body: () => void) {
-  if (missing.length === 0) return describe(name, body);
-  const reason = `${missing.join(" and ")} not found: run \`sudo apt-get install -y bubblewrap socat\``;
-  if (process.env.CI === "true") {
-    return test(name, () => {
-      throw new Error(reason);
-    });
-  }
-  process.stderr.write(`SKIPPED "${name}": ${reason}\n`);
-  return describe.skip(name, body);
-}
+/** `describe` for tests that need the sandbox. */
+export const describeSandboxed = describe.runIf(hasSandbox);
 
 export function sandboxSettings(changes: Partial<SandboxSettings> = {}): SandboxSettings {
   return {

@@ -7,6 +7,9 @@ import { fileURLToPath } from "node:url";
 
 export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const READY = "Troupe is ready";
+/** The share of their real length that Troupe's own pauses last. Benchmarks keep real time. */
+const TIME_SCALE = process.env.VITEST ? 0.1 : 1;
+export const REAL_TIME = { TROUPE_TIME_SCALE: "1" };
 
 export interface Setting {
   /** Only their `env` is read. */
@@ -60,6 +63,7 @@ export class Launched {
     const env = Object.assign(
       // With no model server, the embedded model would be downloaded.
       { PATH, HOME, TROUPE_CONSOLE_PORT: "0", TROUPE_EMBEDDED_MODEL: "off" },
+      { TROUPE_TIME_SCALE: String(TIME_SCALE) },
       ...(setting.servers ?? []).map((server) => server.env),
       setting.env,
     );

@@ -5,6 +5,7 @@ import type { Settings } from "../../src/config/settings.ts";
 import type { ToolGroup } from "../../src/team/tool.ts";
 import { toolName } from "../../src/tools/mcp/tool-name.ts";
 import { createWorkbenches } from "../../src/tools/workbenches.ts";
+import { hasSandbox } from "../support/needs.ts";
 import { callTool, hostedShop, settingsWith, signal, Thread } from "./workspace/harness.ts";
 
 function open(settings: Settings, repo?: string, id?: string) {
@@ -86,29 +87,29 @@ test("a closed workbench refuses work, and erasing removes only that thread's fo
   expect(readdirSync(join(settings.dataDir, "workspaces"))).toEqual(["t2"]);
 });
 
-test("in the real sandbox, commands get what setup made, and neither git's data nor a secret", async (context) => {
-  const { github, settings } = await hostedShop(
-    { "app/requirements.txt": "", "app/.gitignore": "deps\n" },
-    {
-      path: "app",
-      setup: 'mkdir deps && printf %s "$KEY" | wc -c > deps/length',
-      setupEnv: { KEY: "setup-only-key" },
-    },
-  );
-  settings.sandbox.kind = "auto";
-  const { bench } = open(settings, "shop");
-  const group = await bench.group("shell", signal);
-  if ("off" in group && process.env.CI !== "true") {
-    console.warn(`Skipped: ${group.off}`);
-    context.skip();
-  }
-  const command = "cp deps/length copied; env; cat ../../git/HEAD || echo no-git-data";
-  const result = await callTool(bench, "shell", "shell", { command });
-  expect(result.text).toContain("no-git-data");
-  expect(result.text).not.toMatch(new RegExp(`setup-only-key|${github.token}`));
-  expect((await callTool(bench, "files", "read_file", { path: "copied" })).text.trim()).toBe("14");
-  expect((await bench.handOver(signal)).changed).toEqual(["app/copied"]);
-});
+test.runIf(hasSandbox)(
+  "in the real sandbox, commands get what setup made, and neither git's data nor a secret",
+  async () => {
+    const { github, settings } = await hostedShop(
+      { "app/requirements.txt": "", "app/.gitignore": "deps\n" },
+      {
+        path: "app",
+        setup: 'mkdir deps && printf %s "$KEY" | wc -c > deps/length',
+        setupEnv: { KEY: "setup-only-key" },
+      },
+    );
+    settings.sandbox.kind = "auto";
+    const { bench } = open(settings, "shop");
+    const command = "cp deps/length copied; env; cat ../../git/HEAD || echo no-git-data";
+    const result = await callTool(bench, "shell", "shell", { command });
+    expect(result.text).toContain("no-git-data");
+    expect(result.text).not.toMatch(new RegExp(`setup-only-key|${github.token}`));
+    expect((await callTool(bench, "files", "read_file", { path: "copied" })).text.trim()).toBe(
+      "14",
+    );
+    expect((await bench.handOver(signal)).changed).toEqual(["app/copied"]);
+  },
+);
 
 test("a barred group is off, in forks too, and its server is never started", async () => {
   const settings = settingsWith();

@@ -1,16 +1,13 @@
-import { spawnSync } from "node:child_process";
 import { chmodSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { TestReport } from "../../../src/tools/commands/test-report.ts";
 import type { Sandbox } from "../../../src/tools/sandbox/port.ts";
-import { describeSandboxed, isInstalled, openTestSandbox } from "../../support/sandbox.ts";
+import { hasToolchain } from "../../support/needs.ts";
+import { describeSandboxed, openTestSandbox } from "../../support/sandbox.ts";
 import { folderWith, project } from "./project.ts";
 
 const NODE_MODULES = realpathSync("node_modules");
-
-const WITH_PYTEST =
-  process.env.CI === "true" || spawnSync("python3", ["-s", "-c", "import pytest"]).status === 0;
 
 const PYTHON = {
   "cart.py": "def total(a, b):\n    return a - b\n",
@@ -60,7 +57,7 @@ describeSandboxed("run_tests", () => {
     return { ...opened, runTests };
   }
 
-  describe.runIf(WITH_PYTEST)("pytest", () => {
+  describe("pytest", () => {
     test("a failure is explained, and passes once repaired", async () => {
       const { runTests, call } = open(PYTHON, { prefix: "troupe it's " });
       const first = await runTests();
@@ -169,7 +166,7 @@ describeSandboxed("run_tests", () => {
     });
   });
 
-  test.runIf(isInstalled("go"))(
+  test.runIf(hasToolchain("go"))(
     "go test, in a folder of the project",
     { timeout: 300_000 },
     async () => {
@@ -199,7 +196,7 @@ func TestSums(t *testing.T) {
     },
   );
 
-  test.runIf(isInstalled("cargo"))("cargo test", async () => {
+  test.runIf(hasToolchain("cargo"))("cargo test", async () => {
     const { runTests, call } = open({
       "Cargo.toml":
         '[package]\nname = "cart"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false',
@@ -250,9 +247,7 @@ mkdir -p target/surefire-reports; cp recorded.xml target/surefire-reports/TEST-C
   });
 
   describe("a configured command", () => {
-    test
-      .runIf(WITH_PYTEST)
-      .each(["python3 -m pytest tests", "sh check.sh", "python3 -m pytest || true"])(
+    test.each(["python3 -m pytest tests", "sh check.sh", "python3 -m pytest || true"])(
       "%s is read test by test",
       async (command) => {
         const { runTests } = open(

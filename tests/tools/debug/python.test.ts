@@ -1,10 +1,6 @@
-import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { describeSandboxed } from "../../support/sandbox.ts";
 import { debugProjects } from "./debugging.ts";
-
-const WITH_PYTEST =
-  process.env.CI === "true" || spawnSync("python3", ["-s", "-c", "import pytest"]).status === 0;
 
 const CART = `def unit_price(item):
     return item["total"] / item["count"]
@@ -43,7 +39,7 @@ describeSandboxed("debug_run on Python", () => {
     expect(result.text).toContain("Explain these lines one by one");
   });
 
-  test.runIf(WITH_PYTEST)("finds the failing test among others, without set-up", async () => {
+  test("finds the failing test among others, without set-up", async () => {
     const { debug } = open({
       "src/cart.py": `${CART}def at_import():\n    return 1\nat_import()\n`,
       "test_cart.py": `import pytest

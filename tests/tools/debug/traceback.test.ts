@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { describeSandboxed, isInstalled } from "../../support/sandbox.ts";
+import { hasToolchain } from "../../support/needs.ts";
+import { describeSandboxed } from "../../support/sandbox.ts";
 import { folderWith } from "../commands/project.ts";
 import { debugProjects } from "./debugging.ts";
 
@@ -10,7 +11,7 @@ const SLOW = { timeout: 300_000 };
 describeSandboxed("debug_run without a trace", () => {
   const open = debugProjects();
 
-  test.runIf(isInstalled("go"))("maps a Go panic", SLOW, async () => {
+  test.runIf(hasToolchain("go"))("maps a Go panic", SLOW, async () => {
     const main = `package main
 func last(prices []int) int {
   return prices[len(prices)]
@@ -23,7 +24,7 @@ func main() { println(last([]int{1})) }
     expect(text).toContain(">   5 | func main()");
   });
 
-  test.runIf(isInstalled("rustc"))("maps a Rust panic and its callers", SLOW, async () => {
+  test.runIf(hasToolchain("rustc"))("maps a Rust panic and its callers", SLOW, async () => {
     const main = `fn last(prices: &[i32]) -> i32 {
     prices[prices.len()]
 }
@@ -36,7 +37,7 @@ fn main() {
     expect(text).toContain('>   5 |     println!("{}", last(&[1]));');
   });
 
-  test.runIf(isInstalled("javac"))("maps Java's frames by their packages", SLOW, async () => {
+  test.runIf(hasToolchain("javac"))("maps Java's frames by their packages", SLOW, async () => {
     const { debug } = open({
       "src/other/Cart.java": "package other;\n\n\nclass Cart {}\n",
       "src/other/ArrayList.java": "// not the one that threw\n".repeat(2000),

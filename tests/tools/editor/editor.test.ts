@@ -1,4 +1,5 @@
-import { describe, expect, type TestContext, test } from "vitest";
+import { expect, test } from "vitest";
+import { describeSandboxed } from "../../support/sandbox.ts";
 import { callTool, hostedShop, signal, Thread } from "../workspace/harness.ts";
 
 const path = "a.py";
@@ -71,21 +72,20 @@ test("undo refuses to overwrite a later change to the same lines", async () => {
   expect(await thread.read("n")).toBe("2\n");
 });
 
-describe("lint", () => {
-  async function linted(context: TestContext, approval: string[]) {
+describeSandboxed("lint", () => {
+  async function linted(approval: string[]) {
     const lint =
       "! grep -Hn TODO a.py; status=$?; echo '# fixed' >> a.py; touch litter; exit $status";
     const { settings } = await hostedShop({ [path]: "a = 1\nb = 2  # TODO\n" }, { lint });
     settings.sandbox.kind = "auto";
     const bench = new Thread({ ...settings, approval }, "shop").bench();
-    if ("off" in (await bench.group("shell", signal)) && process.env.CI !== "true") context.skip();
     const edit = async (args: object) =>
       (await callTool(bench, "files", "edit_file", { path, ...args })).text;
     return { bench, edit };
   }
 
-  test("only new findings are reported, and the linter's own changes are dropped", async (context) => {
-    const { bench, edit } = await linted(context, []);
+  test("only new findings are reported, and the linter's own changes are dropped", async () => {
+    const { bench, edit } = await linted([]);
     expect(await edit({ old: "a = 1", new: "a = 1\n" })).toMatch(/\nLint finds nothing new\.$/);
     expect(await edit({ from: 1, new: "b = 2  # TODO" })).toMatch(
       /\nNew lint findings:\na\.py:1:b = 2 # TODO$/,
@@ -94,8 +94,8 @@ describe("lint", () => {
     expect((await callTool(bench, "repo", "read_file", { path })).text).not.toContain("fixed");
   });
 
-  test("it is not run where commands need approval", async (context) => {
-    const { edit } = await linted(context, ["shell"]);
+  test("it is not run where commands need approval", async () => {
+    const { edit } = await linted(["shell"]);
     expect(await edit({ old: "1", new: "1  # TODO" })).toMatch(/^Edited(?!.*lint)/is);
   });
 });
