@@ -19,6 +19,8 @@ export interface WorkbenchRequest {
   barred?: Record<string, string>;
   /** Names a worktree beside the thread's own. */
   fork?: string;
+  /** A deliverable of which this holds is withheld. */
+  showsSecret?: (bytes: Uint8Array) => boolean;
 }
 
 export interface Handover {
@@ -28,12 +30,17 @@ export interface Handover {
   changed: string[];
   /** Whether `publish` can open a pull request. */
   publishable: boolean;
+  /** The paths that would show a secret. With any, there are no files. */
+  withheld?: string[] | undefined;
+  /** What the team made that the files do not hold, caches aside. A folder ends in a slash. */
+  leftOut?: string[] | undefined;
 }
 
 /** A thread's tools, seen from outside a turn. Nothing touches the disk until it is first needed. */
 export interface Workbench extends Toolbox {
   /** Puts people's attachments in the workspace, and gives the new checkpoint. Safe to repeat. */
   attach(files: FileContent[], signal: AbortSignal): Promise<string>;
+  withheld(signal: AbortSignal): Promise<string[]>;
   handOver(signal: AbortSignal): Promise<Handover>;
   /** Pushes the thread's branch, and opens its draft pull request unless it has one. Safe to repeat. */
   publish(

@@ -1,5 +1,8 @@
 import type { Settings } from "../config/settings.ts";
+import { withoutTags } from "../team/redacted.ts";
+import { paragraphs } from "../team/text.ts";
 import type { Tool, ToolGroup } from "../team/tool.ts";
+import { leftOutLine, whyWithheld } from "../team/undelivered.ts";
 import type { Handover, Workbench, WorkbenchRequest } from "../team/workbench.ts";
 import type { Embedder } from "./locate/meaning.ts";
 import type { Sandbox } from "./sandbox/port.ts";
@@ -72,7 +75,7 @@ export function createWorkbenches(
 
 function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   const { settings, hidden } = shared;
-  const { barred = {} } = request;
+  const { barred = {}, showsSecret } = request;
   let used = request.checkpoint !== undefined;
   const held = lazy(async () => {
     used = true;
@@ -84,6 +87,18 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   });
   let briefing: string | undefined;
   const forks = new Map<string, Workbench>();
+
+  async function touched(): Promise<ThreadWorkspace | undefined> {
+    const workspace = used ? await held.get() : undefined;
+    return workspace?.untouched ? undefined : workspace;
+  }
+
+  async function handOver(signal: AbortSignal): Promise<Handover> {
+    const workspace = await touched();
+    if (!workspace) return { files: [], changed: [], publishable: false };
+    const { handOver } = await import("./workspace/hand-over.ts");
+    return workspace.inspect(signal, (now) => handOver(now, workspace.tree, showsSecret, signal));
+  }
 
   return {
     async group(name, signal) {
@@ -106,13 +121,17 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       const { attach } = await import("./workspace/attachments.ts");
       return attach(await held.get(), files, signal);
     },
-    async handOver(signal): Promise<Handover> {
-      const workspace = used ? await held.get() : undefined;
-      if (!workspace || workspace.untouched) return { files: [], changed: [], publishable: false };
-      const { handOver } = await import("./workspace/hand-over.ts");
-      return workspace.inspect(signal, (now) => handOver(now, signal));
+    handOver,
+    async withheld(signal) {
+      const workspace = await touched();
+      if (!workspace || !showsSecret) return [];
+      const { withheldPaths } = await import("./workspace/hand-over.ts");
+      return workspace.inspect(signal, (now) => withheldPaths(now, showsSecret, signal));
     },
-    async publish({ title, body }, signal) {
+    async publish({ title, body: proof }, signal) {
+      const { withheld, leftOut } = await handOver(signal);
+      if (withheld) throw new Error(`Nothing was pushed, because ${whyWithheld(withheld)}.`);
+      const body = paragraphs(withoutTags(proof), leftOutLine(leftOut));
       const { publish } = await import("./workspace/publish.ts");
       const publication = { id: request.id, dataDir: settings.dataDir, title, body };
       return (await held.get()).inspect(signal, (now) => publish(now, publication, signal));

@@ -1,5 +1,5 @@
 import { mkdir, rename } from "node:fs/promises";
-import { dirname, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { plural } from "../../team/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
@@ -46,10 +46,12 @@ export async function ignoredWarning(
   place: string,
   changed: string[],
 ): Promise<string> {
-  const isRecorded =
-    changed.length > 0 ||
-    (await workspace.tree.tracked()).includes(relative(workspace.root, place));
-  return isRecorded ? "" : "\nThat path is ignored, so it will not be kept or delivered.";
+  const path = relative(workspace.root, place);
+  const isOnlyChange = changed.length === 1 && join(workspace.cwd, changed[0] ?? "") === place;
+  const isAtOrUnder = (file: string): boolean => `${file}/`.startsWith(`${path}/`);
+  if (isOnlyChange || (await workspace.tree.tracked()).some(isAtOrUnder)) return "";
+  await workspace.nameAsLeftOut(path);
+  return "\nThat path is ignored, so it will not be kept or delivered.";
 }
 
 export function writeFileTool(workspace: ThreadWorkspace): Tool {

@@ -1,19 +1,60 @@
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import type { Handover } from "../../team/workbench.ts";
+import type { FileContent } from "../../team/message.ts";
+import { withoutTags } from "../../team/redacted.ts";
+import type { Handover, WorkbenchRequest } from "../../team/workbench.ts";
 import { pullRequestTarget } from "../github/target.ts";
 import { ATTACHMENTS_FOLDER, attachedFiles } from "./attachments.ts";
 import { type Git, LINK_MODE, type TreeEntry } from "./git.ts";
+import { notedAsLeftOut } from "./left-out.ts";
 import { fileContent } from "./media-type.ts";
 import { isReproduction } from "./reproduction.ts";
+import { changedProducts } from "./setup.ts";
 import type { Snapshot } from "./thread-workspace.ts";
+import type { WorkTree } from "./work-tree.ts";
 
 /** A fixed time makes the same files give the same zip. */
 const ZIP_TIME = new Date(2000, 0, 1);
 const UNIX = 3;
+const BINARY_IDS = /\nindex (\w{40})\.\.(\w{40})[ \d]*\nGIT binary patch\n/;
 
-export function handOver(now: Snapshot, signal: AbortSignal): Promise<Handover> {
-  return now.source.kind === "empty" ? handOverFiles(now, signal) : handOverPatch(now, signal);
+type SecretCheck = NonNullable<WorkbenchRequest["showsSecret"]>;
+
+/** What would be delivered, before it is packed. */
+interface Work extends Pick<Handover, "changed" | "publishable"> {
+  /** What the checkpoint holds of the team's making, and the files do not. */
+  dropped: string[];
+  withheld(showsSecret: SecretCheck): Promise<string[]>;
+  pack(): Promise<FileContent[]>;
+}
+
+function workOf(now: Snapshot, signal: AbortSignal): Promise<Work> {
+  return now.source.kind === "empty" ? asFiles(now, signal) : asPatch(now, signal);
+}
+
+export async function handOver(
+  now: Snapshot,
+  tree: WorkTree,
+  showsSecret: SecretCheck | undefined,
+  signal: AbortSignal,
+): Promise<Handover> {
+  const { changed, publishable, dropped, ...work } = await workOf(now, signal);
+  const noted = [...(await notedAsLeftOut(now.history)), ...(await changedProducts(tree))];
+  const delivered = new Set(changed);
+  const names = new Set([...dropped, ...noted.filter((name) => !delivered.has(name))]);
+  const leftOut = names.size > 0 ? [...names].sort() : undefined;
+  const withheld = showsSecret ? await work.withheld(showsSecret) : [];
+  if (withheld.length > 0) return { files: [], changed, publishable: false, withheld, leftOut };
+  return { files: await work.pack(), changed, publishable, leftOut };
+}
+
+/** The paths whose delivery would show a secret. */
+export async function withheldPaths(
+  now: Snapshot,
+  showsSecret: SecretCheck,
+  signal: AbortSignal,
+): Promise<string[]> {
+  return (await workOf(now, signal)).withheld(showsSecret);
 }
 
 export function staysOutOfPatch(path: string): boolean {
@@ -38,31 +79,63 @@ export function setPreface({ history, checkpoint }: Snapshot, text: string): Pro
 /** `git apply` and `patch` pass over comments that come before the first file. */
 async function prefaceOf({ history, checkpoint }: Snapshot): Promise<Buffer> {
   const text = await history.readNote<string>(`preface-${checkpoint}`);
-  return Buffer.from(text ? `${text.replace(/^/gm, "# ")}\n\n` : "");
+  return Buffer.from(text ? `${withoutTags(text).replace(/^/gm, "# ")}\n\n` : "");
 }
 
-async function handOverPatch(now: Snapshot, signal: AbortSignal): Promise<Handover> {
-  const { history, source, start } = now;
-  const tree = await deliveredTree(history.git, now.checkpoint);
-  const changed = await history.git.changedPaths(start.checkpoint, tree);
-  if (changed.length === 0) return { files: [], changed, publishable: false };
+async function asPatch(now: Snapshot, signal: AbortSignal): Promise<Work> {
+  const { source, start, checkpoint } = now;
+  const { git } = now.history;
+  const tree = await deliveredTree(git, checkpoint);
+  const changed = await git.changedPaths(start.checkpoint, tree);
   const flags = ["--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv"];
-  const patch = await history.git.bytes(["diff-tree", ...flags, start.checkpoint, tree], {
-    signal,
-  });
-  const publishable = source.kind === "repo" && pullRequestTarget(source.settings) !== undefined;
-  const file = fileContent("changes.patch", Buffer.concat([await prefaceOf(now), patch]));
-  return { files: [file], changed, publishable };
+  const patch = await git.bytes(["diff-tree", ...flags, start.checkpoint, tree], { signal });
+  const preface = await prefaceOf(now);
+  const attached = await attachedFiles(now);
+  // The evidence tells of the reproduction.
+  const dropped = (await git.entries(checkpoint)).filter(
+    ({ path, id }) =>
+      staysOutOfPatch(path) &&
+      attached.get(path) !== id &&
+      !(isReproduction(path) && preface.length > 0),
+  );
+  const hasTarget = source.kind === "repo" && pullRequestTarget(source.settings) !== undefined;
+  return {
+    changed,
+    publishable: hasTarget && changed.length > 0,
+    dropped: dropped.map(({ path }) => path),
+    withheld: (showsSecret) => shownByPatch(git, patch, changed, showsSecret),
+    pack: async () =>
+      changed.length > 0 ? [fileContent("changes.patch", Buffer.concat([preface, patch]))] : [],
+  };
 }
 
-async function handOverFiles(now: Snapshot, signal: AbortSignal): Promise<Handover> {
+/** A patch shows the lines around a change too, and the whole of a binary file, before and after. */
+async function shownByPatch(
+  git: Git,
+  patch: Buffer,
+  changed: string[],
+  showsSecret: SecretCheck,
+): Promise<string[]> {
+  const paths = new Set<string>();
+  for (const part of patch.toString("latin1").split(/(?<=\n)(?=diff --git )/)) {
+    const ids = BINARY_IDS.exec(part)?.slice(1) ?? [];
+    const binaries = ids.length > 0 ? await git.blobs(ids.filter((id) => /[^0]/.test(id))) : [];
+    // Without its signs, a secret of several lines is whole again.
+    const text = Buffer.from(part.replace(/\n[-+ ]/g, "\n"), "latin1");
+    if (![text, ...binaries].some((bytes) => showsSecret(bytes))) continue;
+    const header = text.toString("utf8", 0, text.indexOf("\n"));
+    paths.add(changed.find((path) => header.endsWith(` b/${path}`)) ?? header);
+  }
+  return [...paths];
+}
+
+async function asFiles(now: Snapshot, signal: AbortSignal): Promise<Work> {
   const { git } = now.history;
   const attached = await attachedFiles(now);
   const all = await git.entries(now.checkpoint);
   const made = all.filter(({ path, id }) => attached.get(path) !== id);
   const present = new Set(all.map(({ path }) => path));
   const deleted = [...attached.keys()].filter((path) => !present.has(path));
-  const changed = [...made.map(({ path }) => path), ...deleted].sort();
 
   const entries = await withLinksCopied(git, made, all);
   const contents = await git.blobs(
@@ -73,12 +146,21 @@ async function handOverFiles(now: Snapshot, signal: AbortSignal): Promise<Handov
     ...entry,
     bytes: contents[index] ?? Buffer.of(),
   }));
-  if (files.length > 1) {
-    const archive = fileContent("project.zip", await zip(files, signal));
-    return { files: [archive], changed, publishable: false };
-  }
-  const alone = files.map(({ path, bytes }) => fileContent(posix.basename(portable(path)), bytes));
-  return { files: alone, changed, publishable: false };
+  const packed = new Set(files.map(({ path }) => path));
+  const dropped = made.map(({ path }) => path).filter((path) => !packed.has(path));
+  return {
+    changed: [...packed, ...deleted].sort(),
+    publishable: false,
+    dropped,
+    withheld: async (showsSecret) =>
+      files
+        .filter(({ path, bytes }) => showsSecret(bytes) || showsSecret(Buffer.from(path)))
+        .map(({ path }) => path),
+    pack: async () =>
+      files.length > 1
+        ? [fileContent("project.zip", await zip(files, signal))]
+        : files.map(({ path, bytes }) => fileContent(posix.basename(portable(path)), bytes)),
+  };
 }
 
 /** An unpacked link could point anywhere, so a link to one of the files is a copy, and others go. */

@@ -5,24 +5,21 @@ import { SCRATCH_FOLDER } from "../sandbox/port.ts";
 import { entryAt, errorCode } from "./disk.ts";
 import { type Git, nulSeparated } from "./git.ts";
 
-/** What tools leave behind, wherever it lies. */
-const GENERATED = new Set([
+/** What tools leave behind, wherever it lies. Nobody misses it, so it is not named as left out. */
+const CACHES = new Set([
   SCRATCH_FOLDER,
-  "node_modules",
   "__pycache__",
   ".pytest_cache",
   ".mypy_cache",
   ".ruff_cache",
   ".hypothesis",
-  ".tox",
-  ".nox",
-  ".venv",
   ".coverage",
   ".nyc_output",
   ".gradle",
   ".DS_Store",
 ]);
-const GENERATED_ENDING = /\.(pyc|pyo|egg-info|tsbuildinfo)$/;
+const CACHE_ENDING = /\.(pyc|pyo|egg-info|tsbuildinfo)$/;
+const DEPENDENCY_FOLDERS = new Set(["node_modules", ".tox", ".nox", ".venv"]);
 
 /** These are also names of source folders, so they count only beside the file of their build tool. */
 const BUILD_FOLDERS = new Map([
@@ -40,6 +37,8 @@ interface Scan {
   files: string[];
   /** Pipes and the like under names that git opens, and would wait on for ever. */
   traps: string[];
+  /** What is passed over, but for caches and `skip`. A folder ends in a slash. */
+  skipped: string[];
 }
 
 /** Every folder above the paths. */
@@ -66,23 +65,26 @@ export async function scan(
   maxFiles = Number.POSITIVE_INFINITY,
 ): Promise<Scan> {
   const trackedFolders = foldersOf(tracked);
-  const found: Scan = { files: [], traps: [] };
+  const found: Scan = { files: [], traps: [], skipped: [] };
 
   async function visit(folder: string): Promise<void> {
     const entries = await entriesOf(join(root, folder));
-    const isCache = entries.some((entry) => CACHE_MARKS.has(entry.name));
-    if (isCache && folder !== "" && !trackedFolders.has(folder)) return;
+    const isCache = entries?.some((entry) => CACHE_MARKS.has(entry.name));
+    if (!entries || (isCache && folder !== "" && !trackedFolders.has(folder))) {
+      found.skipped.push(`${folder}/`);
+      return;
+    }
     for (const entry of entries) {
       const path = posix.join(folder, entry.name);
       const isFile = entry.isFile() || entry.isSymbolicLink();
-      if (entry.name.toLowerCase() === ".git") continue;
-      if (!isFile && !entry.isDirectory()) {
-        if (entry.name.toLowerCase().startsWith(".git")) found.traps.push(path);
-        continue;
-      }
+      const isSpecial = !isFile && !entry.isDirectory();
       const isKnown = tracked.has(path) || trackedFolders.has(path);
-      if (!isKnown && (skip.has(path) || isGenerated(path, entry, entries))) continue;
-      if (isFile) found.files.push(path);
+      const lowerName = entry.name.toLowerCase();
+      if (!isKnown && (skip.has(path) || isCacheName(entry.name))) continue;
+      if (isSpecial && lowerName.startsWith(".git")) found.traps.push(path);
+      else if (isSpecial || lowerName === ".git" || (!isKnown && isGenerated(entry, entries))) {
+        found.skipped.push(entry.isDirectory() ? `${path}/` : path);
+      } else if (isFile) found.files.push(path);
       else await visit(path);
     }
     if (found.files.length > maxFiles) {
@@ -94,21 +96,25 @@ export async function scan(
   return found;
 }
 
-async function entriesOf(folder: string): Promise<Dirent[]> {
+async function entriesOf(folder: string): Promise<Dirent[] | undefined> {
   try {
     return await readdir(folder, { withFileTypes: true });
   } catch (error) {
     // A name that is not UTF-8, or a path longer than the system allows.
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENAMETOOLONG") return [];
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENAMETOOLONG") return undefined;
     throw error;
   }
 }
 
-function isGenerated(path: string, entry: Dirent, siblings: Dirent[]): boolean {
-  if (GENERATED.has(entry.name) || GENERATED_ENDING.test(entry.name)) return true;
+export function isCacheName(name: string): boolean {
+  return CACHES.has(name) || CACHE_ENDING.test(name);
+}
+
+function isGenerated(entry: Dirent, siblings: Dirent[]): boolean {
+  if (DEPENDENCY_FOLDERS.has(entry.name)) return true;
   const buildFiles = BUILD_FOLDERS.get(entry.name);
   if (!buildFiles || !entry.isDirectory()) return false;
-  return path === "target" || siblings.some((sibling) => buildFiles.includes(sibling.name));
+  return siblings.some((sibling) => buildFiles.includes(sibling.name));
 }
 
 /** The paths that no .gitignore file of the work tree excludes. */

@@ -4,6 +4,7 @@ import type { SandboxSettings } from "../../config/settings.ts";
 import type { CommandResult, Sandbox } from "../sandbox/port.ts";
 import { digest, entryAt, remove } from "./disk.ts";
 import { Git, type TreeEntry } from "./git.ts";
+import { isWrittenSince } from "./left-out.ts";
 import { withLock } from "./lock.ts";
 import { foldersOf } from "./scan.ts";
 import { removeLeakedSecrets, restoreProducts, storeProducts } from "./setup-cache.ts";
@@ -42,7 +43,7 @@ export async function setUp(job: SetupJob): Promise<void> {
   const key = cacheKey(job, entries);
   const receipt = receiptOf(tree);
   if ((await entryAt(tree.root)) && (await entryAt(receipt))) {
-    const done = JSON.parse(await readFile(receipt, "utf8")) as { key: string; products: string[] };
+    const done = await readReceipt(tree);
     tree.products = done.products;
     if (done.key === key) return;
   }
@@ -74,6 +75,23 @@ export async function setUp(job: SetupJob): Promise<void> {
 /** The next `setUp` will not trust what is in the work tree. */
 export function forgetSetup(tree: WorkTree): Promise<void> {
   return rm(receiptOf(tree), { force: true });
+}
+
+/** What `setup` made and the team has since written in. */
+export async function changedProducts(tree: WorkTree): Promise<string[]> {
+  const receipt = await entryAt(receiptOf(tree));
+  if (!receipt) return [];
+  const changed: string[] = [];
+  for (const path of (await readReceipt(tree)).products) {
+    const place = join(tree.root, path);
+    if (!(await isWrittenSince(place, receipt.mtimeMs))) continue;
+    changed.push((await entryAt(place))?.isDirectory() ? `${path}/` : path);
+  }
+  return changed;
+}
+
+async function readReceipt(tree: WorkTree): Promise<{ key: string; products: string[] }> {
+  return JSON.parse(await readFile(receiptOf(tree), "utf8"));
 }
 
 function receiptOf(tree: WorkTree): string {

@@ -7,6 +7,7 @@ import { digest, remove } from "./disk.ts";
 import { erasureMarkOf, markFolder, markOfFolder, threadFolder } from "./folders.ts";
 import { Git } from "./git.ts";
 import { History } from "./history.ts";
+import { covers, noteLeftOut } from "./left-out.ts";
 import { withLock } from "./lock.ts";
 import { resolveInside } from "./paths.ts";
 import type { Workspace } from "./port.ts";
@@ -50,6 +51,7 @@ export class ThreadWorkspace implements Workspace {
   readonly shelf: Shelf;
   /** The repository has a `setup`, but there is no sandbox to run it in. */
   setupSkipped = false;
+  private readonly id: string;
   private readonly surroundings: Surroundings;
   private readonly history: History;
   private readonly forkFolder: string | undefined;
@@ -66,6 +68,7 @@ export class ThreadWorkspace implements Workspace {
     // A fork shares the shelf, so its checkpoints and the thread's own can be recovered in either.
     const folder = request.fork === undefined ? home : join(home, "forks", digest(request.fork));
     this.forkFolder = request.fork === undefined ? undefined : folder;
+    this.id = request.id;
     this.surroundings = surroundings;
     this.shelf = request.shelf;
     this.source = sourceOf(request.repo, repos);
@@ -132,7 +135,9 @@ export class ThreadWorkspace implements Workspace {
     message: string,
     forced: string[] = [],
   ): Promise<{ checkpoint: string; changed: string[] }> {
+    const before = this.tree.leftOut;
     const tree = await this.tree.record(forced);
+    await noteLeftOut(this.history, this.id, before, this.tree.leftOut);
     const paths = await this.history.git.changedPaths(now.checkpoint, tree);
     if (paths.length === 0 && forced.length === 0) {
       return { checkpoint: now.checkpoint, changed: [] };
@@ -141,6 +146,11 @@ export class ThreadWorkspace implements Workspace {
     this.checkpoint = await this.history.add(tree, now.checkpoint, message);
     const changed = paths.map((path) => posix.relative(`/${now.start.part}`, `/${path}`));
     return { checkpoint: this.checkpoint, changed };
+  }
+
+  /** For a file that a role wrote by name where no scan looks: among caches, or what `setup` made. */
+  async nameAsLeftOut(path: string): Promise<void> {
+    if (!covers(this.tree.leftOut, path)) await noteLeftOut(this.history, this.id, [], [path]);
   }
 
   /** Runs `work` with another tree in place of the files, and then puts them back. Only inside `read`. */

@@ -2,6 +2,7 @@ import { rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { errorCode, regainAccess } from "./disk.ts";
 import { Git, nulSeparated, SUBMODULE_MODE } from "./git.ts";
+import { byFolder, isWrittenSince } from "./left-out.ts";
 import { GitError } from "./run-git.ts";
 import { checkSize, foldersOf, scan, withoutIgnored } from "./scan.ts";
 
@@ -14,6 +15,8 @@ export class WorkTree {
   readonly git: Git;
   /** What the repository's `setup` made, which is not the team's work. */
   products: string[] = [];
+  /** What lay here at the last `record` or `reset` and is not in its tree, caches and products aside. */
+  leftOut: string[] = [];
 
   constructor(root: string, gitDirectory: string) {
     this.root = root;
@@ -23,10 +26,17 @@ export class WorkTree {
   /** Stores the files as they are now, and gives their tree. `forced` ones count though ignored. */
   record(forced: string[] = []): Promise<string> {
     return this.withAccess(async () => {
-      const { kept, added, gone } = await this.survey();
+      const { kept, added, gone, passed } = await this.survey();
       await checkSize(this.root, added);
       if (gone.length > 0) await this.updateIndex(["--force-remove"], gone);
       await this.updateIndex(["--add", "--remove", "--replace"], [...kept, ...added, ...forced]);
+      // Git passes over some names without failing, such as one that is not UTF-8.
+      const tracked = added.length + forced.length > 0 ? await this.tracked() : kept;
+      const stored = new Set(tracked);
+      this.leftOut = byFolder(
+        [...passed, ...added].filter((path) => !stored.has(path)),
+        tracked,
+      );
       return this.git.text(["write-tree"]);
     });
   }
@@ -39,7 +49,8 @@ export class WorkTree {
       await this.survey();
       for (let pass = 0; pass < RESET_PASSES; pass++) {
         await this.git.bytes(["read-tree", "--reset", "-u", checkpoint]);
-        const { added } = await this.survey();
+        const { kept, added, passed } = await this.survey();
+        this.leftOut = byFolder(passed, kept);
         if (added.length === 0) return;
         await this.removeFiles(added);
       }
@@ -51,15 +62,19 @@ export class WorkTree {
     return this.git.list(["ls-files", "-z"]);
   }
 
-  private async survey(): Promise<{ kept: string[]; added: string[]; gone: string[] }> {
+  private async survey(): Promise<Record<"kept" | "added" | "gone" | "passed", string[]>> {
     const tracked = new Set<string>();
     // Submodules stay as the repository has them, and git is never pointed at their folders.
-    const skip = new Set(this.products);
+    const submodules = new Set<string>();
     for (const line of await this.git.list(["ls-files", "--stage", "-z"])) {
       const path = line.slice(line.indexOf("\t") + 1);
-      (line.startsWith(SUBMODULE_MODE) ? skip : tracked).add(path);
+      (line.startsWith(SUBMODULE_MODE) ? submodules : tracked).add(path);
     }
-    const { files, traps } = await scan(this.root, tracked, skip);
+    const skip = new Set([...this.products, ...submodules]);
+    const { files, traps, skipped } = await scan(this.root, tracked, skip);
+    for (const path of submodules) {
+      if (await isWrittenSince(join(this.root, path), 0)) skipped.push(`${path}/`);
+    }
     await this.removeFiles(traps);
     const present = new Set(files);
     const untracked = files.filter((path) => !tracked.has(path));
@@ -68,9 +83,11 @@ export class WorkTree {
     const rules = untracked.filter(
       (path) => basename(path) === ".gitignore" && folders.has(dirname(path)),
     );
+    const added = new Set([...rules, ...(await withoutIgnored(this.git, untracked))]);
     return {
+      passed: [...skipped, ...untracked.filter((path) => !added.has(path))],
       kept: files.filter((path) => tracked.has(path)),
-      added: [...new Set([...rules, ...(await withoutIgnored(this.git, untracked))])],
+      added: [...added],
       gone: [...tracked].filter((path) => !present.has(path)),
     };
   }

@@ -107,7 +107,7 @@ test("what tools generate is never recorded, but a source folder called target i
       mkdir -p $d; echo x > $d/file
     done
     touch crate/Cargo.toml env/pyvenv.cfg`);
-  expect(changed).toEqual(["crate/Cargo.toml", "src/target/file"]);
+  expect(changed).toEqual(["crate/Cargo.toml", "src/target/file", "target/file"]);
 });
 
 test("a nested repository's files are kept, and none of its settings run", async () => {

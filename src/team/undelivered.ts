@@ -1,0 +1,18 @@
+import { abridged, listOf } from "./text.ts";
+
+const LISTED_PATHS = 8;
+
+function listed(paths: string[]): string {
+  // A backtick or a line break in a name would end its code span.
+  const names = paths.map((path) => `\`${path.replace(/[`\p{Cc}]/gu, "?")}\``);
+  return listOf(abridged(names, LISTED_PATHS));
+}
+
+export function whyWithheld(paths: string[]): string {
+  return `${listed(paths)} would show a secret from Troupe's settings or \`.env\``;
+}
+
+export function leftOutLine(paths: string[] = []): string | undefined {
+  if (paths.length === 0) return undefined;
+  return `**Left out:** ${listed(paths)} (ignored by git, generated, or not a plain file)`;
+}
