@@ -1,4 +1,5 @@
 import type { Hono } from "hono";
+import { builtInTeams } from "../bots/index.ts";
 import type { Settings } from "../config/settings.ts";
 import { Calls, type Watcher } from "../ops/activity.ts";
 import { countedChat } from "../ops/counted-chat.ts";
@@ -56,7 +57,7 @@ export async function openOperations(given: OperationsWiring): Promise<Operation
     platforms.push(...wiring.chats.map(({ platform }) => platform));
     if (!isWorker) {
       readiness.chats = wiring.chats;
-      for (const advice of accessAdvice(settings, [...wiring.teams.keys()]))
+      for (const advice of accessAdvice(settings, [...wiring.teams.values()], builtInTeams))
         logger.warn({}, advice);
     }
     const troupe = await startTroupe({

@@ -24,7 +24,8 @@ export async function createChats(
   }
   if (settings.discord) {
     const { createDiscordChat } = await import("../adapters/discord/index.ts");
-    chats.push(createDiscordChat(settings.discord, optionsFor("discord")));
+    const listedServers = settings.access.discord.servers;
+    chats.push(createDiscordChat(settings.discord, { ...optionsFor("discord"), listedServers }));
   }
   return chats;
 }

@@ -1,3 +1,4 @@
+import { builtInTeams } from "../bots/index.ts";
 import type { Settings } from "../config/settings.ts";
 import { createEmbedder } from "../models/embeddings.ts";
 import { createModel, loadModelClient } from "../models/index.ts";
@@ -56,6 +57,7 @@ export async function startTroupe({
   const service = new Service(
     withoutSecretsInFiles({
       ...ports,
+      builtInTeams,
       settings,
       model: modelFinder(settings, models, fallbackModel),
       openWorkbench: workbenches.open,

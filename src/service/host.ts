@@ -13,6 +13,8 @@ export interface ServicePorts {
   store: Store;
   chats: ChatPort[];
   teams: Map<string, TeamDefinition>;
+  /** Any other of `teams` is the operator's own. */
+  builtInTeams: TeamDefinition[];
   settings: Settings;
   /** Throws a ModelError for a name that is not set up. */
   model(name: string): Model;

@@ -9,6 +9,7 @@ import { describeError } from "../team/stage.ts";
 import { messagesAfter, type Run } from "../team/state.ts";
 import { usesWorkspace } from "../team/tool-calls.ts";
 import type { Workbench } from "../team/workbench.ts";
+import { requireOpenServer } from "./access/places.ts";
 import { barredTools } from "./access/tools.ts";
 import type { Host } from "./host.ts";
 import { withStandingInstructions } from "./learning/instructions.ts";
@@ -68,6 +69,8 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
   let team: TeamDefinition;
   try {
     team = restoreTeam(run.team, host.teams.get(run.team.name));
+    const { channel } = held.thread.address;
+    await requireOpenServer(host, { user: run.starter.id, channel }, signal);
   } catch (error) {
     await env.append(() => (signal.aborted ? [] : [pauseFor(error)]));
     return;

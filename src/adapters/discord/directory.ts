@@ -1,4 +1,5 @@
 import type { Directory } from "../../service/ports/chat.ts";
+import { whichPass } from "./owners.ts";
 import { isAdministrator } from "./permissions.ts";
 import { A_MINUTE_MS } from "./remembered.ts";
 import type { Session } from "./session.ts";
@@ -27,11 +28,16 @@ export class ServerDirectory implements Directory {
     return member?.roles.some((role) => groups.includes(role)) ?? false;
   }
 
+  async isOwnersServer(server: string): Promise<boolean> {
+    return this.session.owners.administer(await this.session.servers.get(server));
+  }
+
   /** Past its bounds it leaves servers out, which keeps people out and never lets one in. */
   async serversOf(user: string, among: string[]): Promise<string[]> {
     const { servers, members, warnOnce } = this.session;
-    const ours = await servers.ids();
-    const candidates = among.length > 0 ? ours.filter((id) => among.includes(id)) : ours;
+    const candidates = await whichPass(await servers.ids(), async (id) =>
+      among.length > 0 ? among.includes(id) : this.isOwnersServer(id),
+    );
     if (candidates.length > MOST_SERVERS_ASKED) {
       warnOnce(
         `The sender of a direct message is looked for in only ${MOST_SERVERS_ASKED} Discord ` +

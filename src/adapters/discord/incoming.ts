@@ -103,7 +103,7 @@ export async function readText(
   };
   const asChannel = (id: string): string => {
     const thread = places.peek(id);
-    const isHere = server && thread?.guildId === server.id;
+    const isHere = server && thread?.guildId === server.id && !thread.isPrivate;
     const name = server?.channels.get(id)?.name ?? (isHere ? thread.name : undefined);
     return name ? `#${name}` : `<#${id}>`;
   };

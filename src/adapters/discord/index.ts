@@ -90,6 +90,7 @@ export function createDiscordChat(settings: DiscordSettings, options: DiscordOpt
   const directory: Directory = {
     isAdmin: async (user, server) => connected().directory.isAdmin(user, server),
     isInAny: async (user, groups, server) => connected().directory.isInAny(user, groups, server),
+    isOwnersServer: async (server) => connected().directory.isOwnersServer(server),
     serversOf: async (user, among) => connected().directory.serversOf(user, among),
   };
 

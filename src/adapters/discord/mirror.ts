@@ -5,12 +5,15 @@ import {
   type GatewayReadyDispatchData,
 } from "discord.js";
 import type { IncomingClosure } from "../../service/ports/chat.ts";
+import { describeRefused } from "./owners.ts";
 import { grantsIn, inviteLink } from "./permissions.ts";
 import { type ChannelData, type Server, setChannel, setRole, toServer } from "./servers.ts";
 import type { Session } from "./session.ts";
 
 const HIDDEN = "The bot can no longer see the channel.";
 const REMOVED = "The bot was removed from the server.";
+/** Checking a server can take requests, and anyone may invite a public bot. */
+const MOST_SERVERS_REPORTED = 100;
 
 /** Keeps what we know of servers and places up to date, and gives the places that an event closes. */
 export function mirror(session: Session, { t, d }: GatewayDispatchPayload): IncomingClosure[] {
@@ -77,9 +80,17 @@ function enter(session: Session, guild: GatewayGuildCreateDispatchData): Incomin
   const bot = guild.members.find(({ user }) => user.id === botId);
   for (const place of [...guild.channels, ...guild.threads]) places.note(place, guild.id);
   servers.forgetList();
-  return watch(session, guild.id, HIDDEN, () =>
-    servers.mirrored.set(guild.id, toServer(guild, guild.channels, bot?.roles ?? [])),
-  );
+  const server = toServer(guild, guild.channels, bot?.roles ?? []);
+  // Only for the log: each message is checked by itself, and reports a lookup that fails.
+  if (servers.mirrored.size < MOST_SERVERS_REPORTED)
+    reportIfRefused(session, server, guild.name).catch(() => undefined);
+  return watch(session, guild.id, HIDDEN, () => servers.mirrored.set(guild.id, server));
+}
+
+async function reportIfRefused(session: Session, server: Server, name: string): Promise<void> {
+  const { listedServers: listed, owners, warnOnce } = session;
+  const isServed = listed.length > 0 ? listed.includes(server.id) : await owners.administer(server);
+  if (!isServed) warnOnce(describeRefused({ id: server.id, name }, listed));
 }
 
 function leave(session: Session, id: string): IncomingClosure[] {

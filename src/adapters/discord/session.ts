@@ -6,6 +6,7 @@ import { Accounts, type AccountToken } from "./accounts.ts";
 import { type Clients, createClients } from "./clients.ts";
 import { explainLogin } from "./errors.ts";
 import { Members } from "./members.ts";
+import { Owners } from "./owners.ts";
 import { Places } from "./places.ts";
 import { Servers } from "./servers.ts";
 
@@ -17,6 +18,9 @@ export interface Session extends Clients {
   servers: Servers;
   places: Places;
   members: Members;
+  owners: Owners;
+  /** `access.discord.servers`. */
+  listedServers: string[];
   logger: Logger;
   /** For a fault that lasts until someone mends it: each distinct message is logged once. */
   warnOnce(message: string): void;
@@ -26,6 +30,8 @@ export interface DiscordOptions {
   logger: Logger;
   /** The roles' own bots. */
   accounts: AccountToken[];
+  /** `access.discord.servers`, so that the log can name the servers that are left out. */
+  listedServers?: string[];
 }
 
 /** Checks every token, so that a wrong one does not use up the day's log-ins. */
@@ -45,6 +51,7 @@ export async function openSession(
   const accounts = new Accounts(apiUrl);
   await Promise.all(options.accounts.map((account) => accounts.open(account)));
 
+  const members = new Members(rest);
   const said = new LRUCache<string, true>({ max: 1000 });
   return {
     ...clients,
@@ -53,7 +60,9 @@ export async function openSession(
     accounts,
     servers: new Servers(rest, bot.id),
     places: new Places(rest),
-    members: new Members(rest),
+    members,
+    owners: new Owners(rest, members, application),
+    listedServers: options.listedServers ?? [],
     logger,
     warnOnce(message: string): void {
       if (!said.has(message)) logger.warn({}, message);

@@ -1,3 +1,4 @@
+import type { DiscordBot } from "../../adapters/discord/diagnose.ts";
 import type { DiscordSettings, Settings, SlackSettings } from "../../config/settings.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
 import { listOf } from "../../team/text.ts";
@@ -8,14 +9,14 @@ interface Account {
   token: string;
 }
 
-export function platformChecks({ slack, discord }: Settings, teams: TeamDefinition[]): Check[] {
+export function platformChecks({ slack, discord, access }: Settings, teams: TeamDefinition[]): Check[] {
   if (!slack && !discord) {
     const text = "Neither Slack nor Discord is set up, so only the console works. Run troupe init.";
     return [{ subject: "Chat", run: async () => [note(text)] }];
   }
   return [
     ...(slack ? slackChecks(slack, accountsOn("slack", teams)) : []),
-    ...(discord ? discordChecks(discord, accountsOn("discord", teams)) : []),
+    ...(discord ? discordChecks(discord, access.discord.servers, accountsOn("discord", teams)) : []),
   ];
 }
 
@@ -65,9 +66,9 @@ export async function checkSlackApp(token: string, apiUrl: string | undefined): 
   return [ok("The app-level token can open Socket Mode.")];
 }
 
-function discordChecks({ token, apiUrl }: DiscordSettings, accounts: Account[]): Check[] {
+function discordChecks({ token, apiUrl }: DiscordSettings, listed: string[], accounts: Account[]): Check[] {
   const runs = [
-    () => checkDiscordBot(token, apiUrl),
+    () => checkDiscordBot(token, apiUrl, listed),
     ...accounts.map((account) => async () => {
       const { Accounts } = await import("../../adapters/discord/accounts.ts");
       await new Accounts(apiUrl).open(account);
@@ -77,14 +78,23 @@ function discordChecks({ token, apiUrl }: DiscordSettings, accounts: Account[]):
   return runs.map((run) => ({ subject: "Discord", run }));
 }
 
-async function checkDiscordBot(token: string, apiUrl: string | undefined): Promise<Finding[]> {
+/** Strangers' servers beside the operator's own are no fault. */
+export function serverFindings({ servers, refused }: DiscordBot): Finding[] {
+  if (servers.length === 0) return refused.map(wrongSetup);
+  const served = servers.map(({ id, name }) => `${name} (${id})`);
+  return [ok(`Troupe works in ${listOf(served)}.`), ...refused.map(note)];
+}
+
+async function checkDiscordBot(token: string, apiUrl: string | undefined, listed: string[]): Promise<Finding[]> {
   const { inspectBot } = await import("../../adapters/discord/diagnose.ts");
-  const { name, invite, gaps, servers } = await inspectBot(token, apiUrl);
+  const bot = await inspectBot(token, apiUrl, listed);
+  const { name, invite, gaps, servers, refused } = bot;
   const findings = [
     ok(`The bot is ${name}${gaps.length > 0 ? "" : ", with Message Content Intent"}.`),
     ...gaps.map(wrongSetup),
+    ...serverFindings(bot),
   ];
-  if (servers.length === 0) findings.push(wrongSetup(`It is in no server. Invite it: ${invite}`));
+  if (servers.length + refused.length === 0) findings.push(wrongSetup(`It is in no server. Invite it: ${invite}`));
   const complete = servers.filter(({ lacks }) => !lacks).map((server) => server.name);
   if (complete.length > 0) findings.push(ok(`It has every permission in ${listOf(complete)}.`));
   for (const server of servers.filter(({ lacks }) => lacks)) {

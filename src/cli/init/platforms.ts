@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { log } from "@clack/prompts";
 import { parse } from "yaml";
 import type { Env } from "../../config/field.ts";
-import { type Finding, ok, wrongSetup } from "../doctor/finding.ts";
-import { checkSlackApp, checkSlackBot } from "../doctor/platforms.ts";
+import { type Finding, note, ok, wrongSetup } from "../doctor/finding.ts";
+import { checkSlackApp, checkSlackBot, serverFindings } from "../doctor/platforms.ts";
 import type { Changes } from "./env-file.ts";
 import { askAndCheck, askSecret, showLink } from "./prompts.ts";
 
@@ -56,7 +56,7 @@ export async function setUpSlack(setup: Setup): Promise<void> {
   log.info("In each channel that should have the team, type /invite @Troupe.");
 }
 
-export async function setUpDiscord(setup: Setup): Promise<void> {
+export async function setUpDiscord(setup: Setup, listedServers: string[]): Promise<void> {
   const apiUrl = setup.env.DISCORD_API_URL || undefined;
   showLink("Create an application:", "https://discord.com/developers/applications");
   log.step("On its Bot page, switch on Message Content Intent, then choose Reset Token.");
@@ -64,10 +64,16 @@ export async function setUpDiscord(setup: Setup): Promise<void> {
   await askToken(setup, { variable: "DISCORD_TOKEN", message: "Bot token" }, async (token) => {
     invite = undefined;
     const { inspectBot } = await import("../../adapters/discord/diagnose.ts");
-    const bot = await inspectBot(token, apiUrl);
+    const bot = await inspectBot(token, apiUrl, listedServers);
     invite = bot.invite;
-    return [ok(`The bot is ${bot.name}.`), ...bot.gaps.map(wrongSetup)];
+    // Another token would not mend a refused server, so that is only noted.
+    const servers = bot.servers.length > 0 ? serverFindings(bot) : bot.refused.map(note);
+    return [ok(`The bot is ${bot.name}.`), ...bot.gaps.map(wrongSetup), ...servers];
   });
+  log.info(
+    "Troupe works only in servers that the application's owner owns or administers, unless " +
+      "access.discord.servers lists others. troupe doctor gives each server's id.",
+  );
   if (invite)
     showLink("Invite it to your server, with exactly the permissions that it uses:", invite);
   else log.warn("Once the token works, troupe doctor gives the bot's invite link.");

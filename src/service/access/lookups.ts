@@ -39,20 +39,30 @@ export function rulesOf({ chat, settings }: Host): Rules | undefined {
   return { ...settings.access[hasServers ? "discord" : "slack"], hasServers };
 }
 
-export function rulingOf(host: Host, visitor: Visitor, rule: Rule): Ruling {
+function rulingOf(host: Host, visitor: Visitor, rule: Rule): Ruling {
   const rules = rulesOf(host);
   return rules ? rule(rules, visitor) : true;
+}
+
+/** The answer, or the way to ask the platform for it. Every rule says no in a stranger's server. */
+function inquiryOf(host: Host, visitor: Visitor, rule: Rule): boolean | (() => Promise<boolean>) {
+  const { user, server } = visitor;
+  const ruling = rulingOf(host, visitor, rule);
+  if (ruling === false) return false;
+  const ask = async (): Promise<boolean> => ruling === true || lookUpAny(host, user, ruling);
+  if (server === undefined || rulesOf(host)?.servers.length !== 0) return ruling === true || ask;
+  return async () => (await host.chat.directory?.isOwnersServer?.(server)) === true && ask();
 }
 
 /** For an event that has yet to be acknowledged. All of its checks together wait at most `waitMs`. */
 export function quickCheck(host: Host, visitor: Visitor, waitMs: number): Check {
   const deadline = Date.now() + waitMs;
   return async (rule) => {
-    const ruling = rulingOf(host, visitor, rule);
-    if (typeof ruling === "boolean") return ruling;
+    const inquiry = inquiryOf(host, visitor, rule);
+    if (typeof inquiry === "boolean") return inquiry;
     const timeout = AbortSignal.timeout(Math.max(0, deadline - Date.now()));
     try {
-      return await untilAborted(lookUpAny(host, visitor.user, ruling), timeout);
+      return await untilAborted(inquiry(), timeout);
     } catch (error) {
       throw new Unchecked(timeout.aborted ? "The platform is slow." : describeError(error));
     }
@@ -62,14 +72,14 @@ export function quickCheck(host: Host, visitor: Visitor, waitMs: number): Check 
 /** For mail that is safely stored: a lookup that fails is tried again. */
 export function patientCheck(host: Host, visitor: Visitor, signal: AbortSignal): Check {
   return async (rule) => {
-    const ruling = rulingOf(host, visitor, rule);
-    if (typeof ruling === "boolean") return ruling;
+    const inquiry = inquiryOf(host, visitor, rule);
+    if (typeof inquiry === "boolean") return inquiry;
     const deadline = Date.now() + PATIENCE_MS;
     for (let failures = 0; !signal.aborted; failures++) {
       const timeout = AbortSignal.timeout(LOOKUP_TIMEOUT_MS);
       const attempt = AbortSignal.any([signal, timeout]);
       try {
-        return await untilAborted(lookUpAny(host, visitor.user, ruling), attempt);
+        return await untilAborted(inquiry(), attempt);
       } catch (error) {
         if (signal.aborted) break;
         const cause = timeout.aborted ? "The platform did not answer." : describeError(error);
@@ -88,7 +98,7 @@ export function patientCheck(host: Host, visitor: Visitor, signal: AbortSignal):
 }
 
 /** Undefined in place of Unchecked, for a decision that is made again later. */
-export function ifKnown(answer: Promise<boolean>): Promise<boolean | undefined> {
+export function ifKnown<T>(answer: Promise<T>): Promise<T | undefined> {
   return answer.catch((error: unknown) => {
     if (error instanceof Unchecked) return undefined;
     throw error;

@@ -18,7 +18,7 @@ export interface Visitor extends Origin {
 export type Lookup =
   | { ask: "admin"; server: string | undefined }
   | { ask: "groups"; groups: string[]; server: string | undefined }
-  /** In one of these servers, and there in one of these groups. An empty list asks for nothing. */
+  /** In one of these servers (if none, of the owner's), and there in one of these groups, if any. */
   | { ask: "member"; servers: string[]; groups: string[] };
 
 /** The answer, or the lookups of which one must say yes. */
@@ -38,10 +38,15 @@ export function isAdmin(rules: Rules, visitor: Visitor): Ruling {
   return [{ ask: "admin", server: visitor.server }];
 }
 
+/** With no list, a check also asks whose server it is, as it does for every rule. */
+export function isOpenServer(rules: Rules, { server }: Visitor): boolean {
+  return server === undefined || allows(rules.servers, server);
+}
+
 /** Whether anyone at all may work here. */
-export function isOpenPlace(rules: Rules, { server, channel, direct }: Visitor): boolean {
-  if (server !== undefined && !allows(rules.servers, server)) return false;
-  return direct || allows(rules.channels, channel);
+export function isOpenPlace(rules: Rules, visitor: Visitor): boolean {
+  const { channel, direct } = visitor;
+  return isOpenServer(rules, visitor) && (direct || allows(rules.channels, channel));
 }
 
 export function isAdmitted(rules: Rules, visitor: Visitor): Ruling {

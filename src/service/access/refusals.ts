@@ -1,23 +1,36 @@
 import type { Host } from "../host.ts";
-import { rulingOf } from "./lookups.ts";
-import { isOpenPlace, type Visitor } from "./policy.ts";
+import type { Check } from "./lookups.ts";
+import { isAdmitted, isOpenPlace, isOpenServer, type Visitor } from "./policy.ts";
 import type { Rebuff } from "./tell.ts";
 
 /** A refusal names no person, group or channel that is admitted. */
-export type Words = Pick<Rebuff, "reason" | "occasion" | "text">;
+export type Words = Pick<Rebuff, "reason" | "occasion" | "server" | "text">;
 
 const ASK = "Whoever runs me can change that, under `access` in the settings.";
 
-export function notAdmitted(host: Host, visitor: Visitor): Words {
-  if (rulingOf(host, visitor, isOpenPlace) === true) {
+/** Why the visitor is not admitted, or undefined if they are. */
+export async function whyNotAdmitted(visitor: Visitor, check: Check): Promise<Words | undefined> {
+  if (await check(isAdmitted)) return undefined;
+  if (!(await check(isOpenServer))) return closedServer(visitor);
+  if (await check(isOpenPlace)) {
     return {
       reason: "the person is not admitted",
       text: `Sorry, you do not have access to me here. ${ASK}`,
     };
   }
   return {
-    reason: "the server or channel is not listed",
+    reason: "the channel is not listed",
     text: `Sorry, I do not work in this channel. ${ASK}`,
+  };
+}
+
+export function closedServer({ server }: Visitor): Words {
+  return {
+    reason: `the server ${server} is not served; \`access.discord.servers\` can list it`,
+    server,
+    text:
+      "Sorry, I do not work in this server. Whoever runs me can change that, by listing its id, " +
+      `${server}, under \`access.discord.servers\` in the settings.`,
   };
 }
 

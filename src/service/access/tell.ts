@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { describeError } from "../../team/stage.ts";
 import type { Host } from "../host.ts";
+import { isUncertain } from "../outbound/line.ts";
 import type { ChatPort, ThreadAddress } from "../ports/chat.ts";
 
 const DAY_MS = 86_400_000;
@@ -19,6 +20,8 @@ export interface Rebuff {
   /** For the log. They hear of each reason once a day, or once for each `occasion` of it. */
   reason: string;
   occasion?: string | number;
+  /** The whole of this server is refused. It is told once, whoever writes there. */
+  server?: string | undefined;
   text: string;
 }
 
@@ -37,7 +40,7 @@ const turns = new WeakMap<ChatPort, Promise<unknown>>();
  */
 export async function tell(host: Host, rebuff: Rebuff): Promise<void> {
   const { chat, logger } = host;
-  const { user, address, topLevel, text } = rebuff;
+  const { user, address, server } = rebuff;
   const isDue = (turns.get(chat) ?? Promise.resolve()).then(() => noteIfDue(host, rebuff));
   turns.set(
     chat,
@@ -49,19 +52,37 @@ export async function tell(host: Host, rebuff: Rebuff): Promise<void> {
       { platform: chat.platform, channel: address.channel, user },
       `Refused: ${rebuff.reason}.`,
     );
-    if (chat.whisper) return await chat.whisper(address, user, text, topLevel);
-    const post = { key: `rebuff-${randomUUID()}`, text, notify: [user], inChannel: topLevel };
-    for (const part of chat.split(post)) await chat.send(address, part);
+    await (server === undefined ? show(chat, rebuff) : showOnce(host, rebuff, server));
   } catch (error) {
     logger.warn({ platform: chat.platform }, `A refusal was not shown: ${describeError(error)}`);
   }
 }
 
+async function show(chat: ChatPort, { user, address, topLevel, text }: Rebuff): Promise<void> {
+  if (chat.whisper) return chat.whisper(address, user, text, topLevel);
+  const post = { key: `rebuff-${randomUUID()}`, text, notify: [user], inChannel: topLevel };
+  for (const part of chat.split(post)) await chat.send(address, part);
+}
+
+async function showOnce({ chat, store }: Host, rebuff: Rebuff, server: string): Promise<void> {
+  const key = `told:${chat.platform}:${server}`;
+  if (await store.changeValue<boolean>(key, () => true)) return;
+  try {
+    await show(chat, rebuff);
+  } catch (error) {
+    // Nobody has read it, so the next channel that calls on us is told.
+    if (!isUncertain(error)) await store.values.delete(key);
+    throw error;
+  }
+}
+
 async function noteIfDue({ chat, store }: Host, rebuff: Rebuff): Promise<boolean> {
   const now = Date.now();
-  const { user, reason, occasion = "", at = now } = rebuff;
+  const { server, reason, occasion = "", at = now } = rebuff;
   const topic = `${reason}:${occasion}`;
   const { channel } = rebuff.address;
+  // Nothing is kept of the people in a refused server, not even their ids.
+  const user = server === undefined ? rebuff.user : channel;
   const key = `told:${chat.platform}`;
   const isDue = (told: Told[] = []): boolean => {
     const hasHeard = told.some(

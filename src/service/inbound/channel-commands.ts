@@ -1,7 +1,7 @@
 import { fold } from "../../team/fold.ts";
 import { currentRun, type Run, type ThreadState } from "../../team/state.ts";
 import { oneLine } from "../../team/text.ts";
-import { defaultTeamOf, listedTeams } from "../access/offers.ts";
+import { defaultTeamOf, usableTeams } from "../access/offers.ts";
 import { maySetDefaults, maySteer } from "../access/policy.ts";
 import type { Host } from "../host.ts";
 import { describeMemory, forget, remember } from "../learning/instructions.ts";
@@ -67,7 +67,7 @@ export async function answerInChannel(
   if (command.name === "teams") {
     const { team = defaultTeamOf(host) } = await defaultsOf(host, channel);
     return {
-      text: describeTeams([...listedTeams(host), ...(await savedTeams(host, channel))], team),
+      text: describeTeams([...usableTeams(host), ...(await savedTeams(host, channel))], team),
     };
   }
   const { open, isAll } = await openRunsFor(host, asker);

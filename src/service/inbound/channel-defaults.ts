@@ -1,5 +1,5 @@
 import type { TeamDefinition } from "../../team/definitions.ts";
-import { defaultTeamOf, listedTeams, usableRepos, usableTeams } from "../access/offers.ts";
+import { defaultTeamOf, usableRepos, usableTeams } from "../access/offers.ts";
 import type { Host } from "../host.ts";
 import { savedTeams } from "../planning/team-shelf.ts";
 import { type Options, Refusal } from "./parse-command.ts";
@@ -53,13 +53,10 @@ function findName(names: string[], typed: string): string | undefined {
 /** A team that may not be used here reads as one that does not exist. */
 export function findTeam(host: Host, typed: string, saved: TeamDefinition[]): TeamDefinition {
   const usable = [...usableTeams(host), ...saved];
-  const wanted = findName(
-    usable.map(({ name }) => name),
-    typed,
-  );
+  const choices = usable.map(({ name }) => name);
+  const wanted = findName(choices, typed);
   const team = usable.find(({ name }) => name === wanted);
   if (team) return team;
-  const choices = [...listedTeams(host), ...saved].map(({ name }) => name);
   throw new Refusal(
     `There is no team called ${quoted(typed)}. Choose one of ${choices.join(", ")}.`,
   );

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { currentRun, type ThreadState } from "../../team/state.ts";
 import { patientCheck, quickCheck, Unchecked, visitorOf } from "../access/lookups.ts";
 import { isAdmitted, maySteer } from "../access/policy.ts";
-import { notAdmitted, notAnOwner, unchecked, type Words } from "../access/refusals.ts";
+import { notAnOwner, unchecked, type Words, whyNotAdmitted } from "../access/refusals.ts";
 import { tell } from "../access/tell.ts";
 import type { IncomingMessage } from "../ports/chat.ts";
 import type { Mail, Order } from "../ports/store.ts";
@@ -32,7 +32,8 @@ export async function gated(
     return () => [];
   };
   try {
-    if (!(await check(isAdmitted))) return refuse(notAdmitted(host, visitor));
+    const refusal = await whyNotAdmitted(visitor, check);
+    if (refusal) return refuse(refusal);
     const isOwner = await check((rules) => maySteer(rules, visitor, state));
     if (!isOwner) return refuse(notAnOwner(held.thread.id));
     return await prepare({ id, author: mail.author, visitor, check });

@@ -1,9 +1,9 @@
 import { fold } from "../../team/fold.ts";
 import type { ThreadState } from "../../team/state.ts";
 import { count } from "../access/flood.ts";
-import { ifKnown, quickCheck, type Rule, rulesOf, visitorOf } from "../access/lookups.ts";
-import { isAdmitted, maySteer, type Visitor } from "../access/policy.ts";
-import { notAdmitted, notAnOwner, tooMany, type Words } from "../access/refusals.ts";
+import { type Check, ifKnown, quickCheck, rulesOf, visitorOf } from "../access/lookups.ts";
+import { maySteer, type Visitor } from "../access/policy.ts";
+import { notAnOwner, tooMany, type Words, whyNotAdmitted } from "../access/refusals.ts";
 import { tell } from "../access/tell.ts";
 import type { Host } from "../host.ts";
 import type {
@@ -23,6 +23,8 @@ import { quoted } from "./quoted.ts";
 
 /** After this a message is stored unchecked, for its thread's holder to check before anyone reads it. */
 const LOOKUP_WAIT_MS = 300;
+/** Discord waits for no acknowledgement, and a stranger's server is to leave nothing in the store. */
+const IN_SERVER_WAIT_MS = 3000;
 /** Slack hands over a channel's events one by one, so even short waits would add up. */
 const SLOW_SPELL_MS = 5000;
 
@@ -85,21 +87,26 @@ async function screen(
   thread: Thread | undefined,
 ): Promise<{ words: Words; state?: ThreadState } | undefined> {
   const visitor = visitorOf(message, message.address.channel);
-  if (await saysNo(host, visitor, isAdmitted)) return { words: notAdmitted(host, visitor) };
+  const check = intakeCheck(host, visitor);
+  const words = await ifKnown(whyNotAdmitted(visitor, check));
+  if (words) return { words };
   // In a busy thread, mail that is ahead of this may yet change who the owners are.
   if (!thread || rulesOf(host)?.steer !== "owners" || (await host.store.isBusy(thread.id))) {
     return undefined;
   }
   const state = fold(await host.store.events(thread.id));
-  const isBystander = await saysNo(host, visitor, (rules) => maySteer(rules, visitor, state));
-  return isBystander ? { words: notAnOwner(thread.id), state } : undefined;
+  const steers = await ifKnown(check((rules) => maySteer(rules, visitor, state)));
+  return steers === false ? { words: notAnOwner(thread.id), state } : undefined;
 }
 
-async function saysNo(host: Host, visitor: Visitor, rule: Rule): Promise<boolean> {
-  const isSlow = Date.now() < (slowUntil.get(host.chat) ?? 0);
-  const answer = await ifKnown(quickCheck(host, visitor, isSlow ? 0 : LOOKUP_WAIT_MS)(rule));
-  if (answer === undefined && !isSlow) slowUntil.set(host.chat, Date.now() + SLOW_SPELL_MS);
-  return answer === false;
+function intakeCheck(host: Host, visitor: Visitor): Check {
+  if (Date.now() < (slowUntil.get(host.chat) ?? 0)) return quickCheck(host, visitor, 0);
+  const check = quickCheck(host, visitor, visitor.server ? IN_SERVER_WAIT_MS : LOOKUP_WAIT_MS);
+  return (rule) =>
+    check(rule).catch((error: unknown) => {
+      slowUntil.set(host.chat, Date.now() + SLOW_SPELL_MS);
+      throw error;
+    });
 }
 
 /** With no run to halt, `stop` is one more message that gets an answer. */

@@ -1,7 +1,6 @@
 import { count } from "../access/flood.ts";
 import { ifKnown, quickCheck, rulesOf, Unchecked, visitorOf } from "../access/lookups.ts";
-import { isAdmitted } from "../access/policy.ts";
-import { notAdmitted, notAnOwner, tooMany, unchecked } from "../access/refusals.ts";
+import { notAnOwner, tooMany, unchecked, whyNotAdmitted } from "../access/refusals.ts";
 import type { Host } from "../host.ts";
 import { parseButtonValue } from "../outbound/buttons.ts";
 import { HELP } from "../outbound/help.ts";
@@ -30,9 +29,9 @@ export async function receiveInteraction(
   const asker = { id, author, visitor, check: quickCheck(host, visitor, LOOKUP_WAIT_MS) };
   try {
     // A click can wait in the inbox for its check. A command's answer would tell too much.
-    const answer = asker.check(isAdmitted);
-    const isIn = await (incoming.kind === "click" ? ifKnown(answer) : answer);
-    if (isIn === false) throw new Refusal(notAdmitted(host, visitor).text);
+    const answer = whyNotAdmitted(visitor, asker.check);
+    const refusal = await (incoming.kind === "click" ? ifKnown(answer) : answer);
+    if (refusal) throw new Refusal(refusal.text);
     if (incoming.kind === "click") return await receiveClick(host, incoming, asker);
     const { text, buttons } = await receiveCommand(host, incoming, asker);
     return { text, ...(buttons && { buttons }) };

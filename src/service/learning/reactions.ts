@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeError } from "../../team/stage.ts";
-import { rulingOf, visitorOf } from "../access/lookups.ts";
+import { ifKnown, quickCheck, visitorOf } from "../access/lookups.ts";
 import { isAdmitted } from "../access/policy.ts";
 import type { Host } from "../host.ts";
 import type { IncomingReaction } from "../ports/chat.ts";
@@ -9,6 +9,7 @@ import { redactAll } from "../redact.ts";
 /** People can see a post before the platform has told us its id. */
 const LOOK_AGAIN_MS = [250, 2000, 10_000, 45_000];
 const NEW_FOR_MS = 60_000;
+const LOOKUP_WAIT_MS = 300;
 
 /** Stores a thumb on one of our posts in its thread's inbox. Any other costs one indexed lookup. */
 export async function receiveReaction(
@@ -41,9 +42,10 @@ async function storeIfOurs(host: Host, reaction: IncomingReaction): Promise<bool
   if (!found) return false;
   const { thread, post } = found;
   const { author, removed } = reaction;
-  // What needs a lookup is for the thread's holder to check. Anyone may take their own back.
+  // What needs a slow lookup is for the thread's holder to check. Anyone may take their own back.
   const visitor = author && visitorOf({ ...reaction, author }, thread.address.channel);
-  if (!removed && visitor && rulingOf(host, visitor, isAdmitted) === false) return true;
+  const check = !removed && visitor && quickCheck(host, visitor, LOOKUP_WAIT_MS);
+  if (check && (await ifKnown(check(isAdmitted))) === false) return true;
   const mail = redactAll({ ...reaction, post }, host.redact);
   const key = `reaction:${reaction.id}`;
   if ((await store.enqueue(chat.platform, thread.address, key, mail)) !== undefined) {

@@ -8,7 +8,7 @@ import { isPlanning } from "../../team/planning.ts";
 import { findMessage } from "../../team/state.ts";
 import { oneLine, plural } from "../../team/text.ts";
 import { givesEvidence } from "../../team/tool-calls.ts";
-import { listedTeams } from "../access/offers.ts";
+import { usableTeams } from "../access/offers.ts";
 import { similarRuns } from "../learning/past-runs.ts";
 import type { Brief } from "./brief.ts";
 import { savedTeams } from "./team-shelf.ts";
@@ -43,7 +43,7 @@ type Survey = {
 
 /** The teams with a name that this run could start with. */
 export async function namedTeams({ host, thread, run }: Brief): Promise<PinnedTeam[]> {
-  return [...listedTeams(host), ...(await savedTeams(host, thread.address.channel))]
+  return [...usableTeams(host), ...(await savedTeams(host, thread.address.channel))]
     .filter((team) => !isPlanning(team))
     .map(pinTeam)
     .filter((team) => (run.repo === undefined ? !givesEvidence(team) : !isDesignWithWeb(team)));

@@ -16,11 +16,11 @@ describe.each(["connect", "connectToWrite"])("after %s", (mode) => {
     expect(await isAdmin(undefined)).toEqual([false, false]);
   });
 
-  test("a person's servers are found among those asked about", async () => {
+  test("a person's servers are found among those asked about, or else the owner's", async () => {
     const { discord, ann, ...context } = await setUp();
     const [shared, foreign] = [discord.addServer("Shared", [ann]), discord.addServer("Foreign")];
     const { directory } = await context[mode]();
-    expect(await directory.serversOf(ann.id, [])).toEqual([discord.serverId, shared.id]);
+    expect(await directory.serversOf(ann.id, [])).toEqual([discord.serverId]);
     expect(await directory.serversOf(ann.id, [shared.id, foreign.id, "5"])).toEqual([shared.id]);
   });
 });

@@ -1,6 +1,6 @@
 import type { Gateway } from "./gateway.ts";
 import type { Call, Routes } from "./http.ts";
-import { activeThreadsJson, channelsJson, guildJson, memberJson, userJson } from "./payloads.ts";
+import { activeThreadsJson, channelsJson, guildJson, memberJson, ownershipJson, userJson } from "./payloads.ts";
 import { type Guild, Refusal, type World } from "./world.ts";
 
 const MESSAGE_CONTENT_LIMITED = 1 << 19;
@@ -29,7 +29,8 @@ export function guildRoutes(world: World, gateway: Gateway): Routes {
 
     "GET /applications/@me": (call) => {
       const { id, name } = call.caller();
-      return { id, name, flags: world.messageContent ? MESSAGE_CONTENT_LIMITED : 0 };
+      const flags = world.messageContent ? MESSAGE_CONTENT_LIMITED : 0;
+      return { id, name, flags, ...ownershipJson(world) };
     },
 
     "GET /users/@me/guilds": ({ caller, query }) =>

@@ -1,6 +1,6 @@
 import type { Place, User } from "../platform.ts";
 import type { Gateway } from "./gateway.ts";
-import { botRoleJson, channelJson, guildEvent, guildOf, roleJson } from "./payloads.ts";
+import { botRoleJson, channelJson, guildEvent, guildJson, guildOf, roleJson } from "./payloads.ts";
 import { type Channel, ChannelType, type Permission, type World } from "./world.ts";
 
 /** What a server's moderators can do, each with the events that Discord sends for it. */
@@ -90,6 +90,18 @@ export function moderation(world: World, gateway: Gateway, channelAt: (place: Pl
       const channel = world.addChannel({ type: ChannelType.text, guild: added });
       gateway.dispatch("GUILD_CREATE", guildEvent(world, added));
       return { id: added.id, channel: { channel: channel.id } };
+    },
+
+    transferServer(serverId: string, to: User): void {
+      const server = Object.assign(guild(serverId), { ownerId: to.id });
+      server.members.set(to.id, []);
+      gateway.dispatch("GUILD_UPDATE", guildJson(world, server));
+    },
+
+    /** Without the Server Members intent, no event tells of it. */
+    makeAdmin(serverId: string, user: User): void {
+      const { members, roles } = guild(serverId);
+      members.set(user.id, [roles[0].id]);
     },
 
     kickBot(serverId = world.home.id): void {

@@ -23,6 +23,21 @@ export function userJson(account: Account) {
     : { ...common, username: account.name.toLowerCase(), global_name: account.name };
 }
 
+/** A team's application names a stand-in account as its owner. */
+export function ownershipJson({ owner, team, accounts }: World) {
+  if (!team) return { owner: userJson(owner), team: null };
+  const members = team.map(({ id, accepted }) => ({
+    user: userJson(accounts.get(id) as Account),
+    team_id: "7",
+    membership_state: accepted ? 2 : 1,
+    role: "developer",
+  }));
+  return {
+    owner: userJson({ id: "7", name: "team7" }),
+    team: { id: "7", name: "Makers", icon: null, owner_user_id: team[0].id, members },
+  };
+}
+
 export function memberJson(account: Account, guild: Guild) {
   const roles = account.roleId ? [account.roleId] : (guild.members.get(account.id) ?? []);
   return { nick: null, roles, joined_at: LONG_AGO, deaf: false, mute: false, flags: 0 };

@@ -147,6 +147,10 @@ export class World {
   readonly webhooks = new Map<string, Webhook>();
   readonly faults: (Fault & { retryAfter?: number })[] = [];
   readonly guilds = new Map<string, Guild>();
+  /** Owns the application, and each server that is given no other owner. */
+  readonly owner = this.addAccount("Operator");
+  /** When set, it owns the application in the owner's place. The first member leads it. */
+  team: { id: string; accepted: boolean }[] | undefined;
   readonly home = this.addGuild("Local");
   private readonly timers = new Set<NodeJS.Timeout>();
   readonly bot = this.addBot("Troupe");
@@ -175,8 +179,9 @@ export class World {
   addGuild(name: string): Guild {
     const id = this.nextId();
     const roles = [{ id: this.nextId(), name: "Admins", permissions: ADMINISTRATOR }];
-    const members = new Map<string, string[]>();
-    const guild = { id, name, ownerId: "1", roles, members, botPermissions: INVITED_WITH };
+    const members = new Map<string, string[]>([[this.owner.id, []]]);
+    const ownerId = this.owner.id;
+    const guild = { id, name, ownerId, roles, members, botPermissions: INVITED_WITH };
     this.guilds.set(id, guild);
     return guild;
   }

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { builtInTeams } from "../../../src/bots/index.ts";
 import { accessAdvice } from "../../../src/service/access/advice.ts";
-import { defaultTeamOf, listedTeams } from "../../../src/service/access/offers.ts";
+import { defaultTeamOf, usableTeams } from "../../../src/service/access/offers.ts";
 import { isAdmin, isAdmitted } from "../../../src/service/access/policy.ts";
 import { barredTools } from "../../../src/service/access/tools.ts";
 
@@ -66,7 +66,9 @@ function host(platform, { hasSlack = true, teams = [] } = {}) {
   return {
     chat: { platform, directory: {}, operator: platform === "console" },
     teams: new Map(all.map((team) => [team.name, team])),
+    builtInTeams,
     settings: {
+      models: {},
       slack: hasSlack ? {} : undefined,
       defaultTeam: "greeter",
       access: { slack: rules, discord: rules },
@@ -85,12 +87,25 @@ test.each([
   expect(Object.keys(barredTools(host(platform, { hasSlack }), channel))).toEqual(barred);
 });
 
-test("beside Slack, Discord is told of no team of the company's own until that is listed", () => {
-  const names = (...args) => listedTeams(host(...args)).map(({ name }) => name);
-  expect(names("discord")).toEqual([...builtInTeams.map(({ name }) => name), "greeter"]);
+test("beside Slack, Discord may use no team of the company's own until that is listed", () => {
+  const names = (...args) => usableTeams(host(...args)).map(({ name }) => name);
+  expect(names("discord")).toEqual(builtInTeams.map(({ name }) => name));
   expect(names("slack")).toContain("payroll");
   expect(names("discord", { hasSlack: false })).toContain("payroll");
   expect(names("discord", { teams: ["Payroll"] })).toEqual(["payroll"]);
+});
+
+test("beside Slack, a team file that takes a built-in team's name is closed to Discord too", () => {
+  const shared = host("discord");
+  shared.teams.set("dev", { ...shared.teams.get("dev"), description: "Ours" });
+  expect(usableTeams(shared).map(({ name }) => name)).not.toContain("dev");
+});
+
+test("beside Slack, a default team of the company's own gives way on Discord", () => {
+  const shared = host("discord");
+  expect([defaultTeamOf(host("slack")), defaultTeamOf(shared)]).toEqual(["greeter", "dev"]);
+  shared.settings.models.default = {};
+  expect(defaultTeamOf(shared)).toBe("any");
 });
 
 test("where `any` is the default and is not listed, `dev` stands in if that is", () => {
@@ -105,14 +120,14 @@ test("where `any` is the default and is not listed, `dev` stands in if that is",
 
 test.each([
   [{ slack: {} }, {}, []],
-  [{ discord: {} }, {}, ["access.discord.servers"]],
+  [{ discord: {} }, {}, []],
   [{ discord: {} }, { servers: ["1"] }, []],
-  [{ slack: {}, discord: {} }, { servers: ["1"] }, ["can start payroll by name"]],
+  [{ slack: {}, discord: {} }, { servers: ["1"] }, ["closed to Discord: payroll."]],
   [{ slack: {}, discord: {} }, { servers: ["1"], teams: ["Dev"] }, []],
   [{ discord: {} }, { servers: ["1"], teams: ["payrol"] }, ["Did you mean payroll?"]],
 ])("with %j and Discord's lists %j, the operator is advised of %j", (platforms, lists, words) => {
   const settings = { ...platforms, access: { slack: NONE, discord: { ...NONE, ...lists } } };
-  expect(accessAdvice(settings, ["dev", "payroll"])).toEqual(
+  expect(accessAdvice(settings, [...builtInTeams, { name: "payroll" }], builtInTeams)).toEqual(
     words.map((each) => expect.stringContaining(each)),
   );
 });
