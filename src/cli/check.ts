@@ -74,7 +74,9 @@ async function checkSettings(path: string | undefined, options: CheckOptions): P
     return toJson({ ...hideSecretSettings(shown), teams: teams.map(teamAsData) }, settings);
   }
   const verdict = file ? `${file} is valid.` : "The settings are valid. There is no troupe.yaml.";
-  const warnings = accessAdvice(settings, teams, options.builtIn).map((advice) => `Warning: ${advice}`);
+  const warnings = accessAdvice(settings, teams, options.builtIn).map(
+    (advice) => `Warning: ${advice}`,
+  );
   const parts = [describeSettings(settings), ...teams.map(describeTeam), ...warnings, verdict];
   return hideSecrets(parts.join("\n\n"), settings.secrets);
 }

@@ -107,7 +107,7 @@ export function teamFiles(counterUrl: string, discordRole: string): Record<strin
     budget: { run: 3, user: USER_CAP_USD, day: 100_000 },
     // Fewer than the threads that are open at once, so that some runs queue.
     limits: { runs: 3, messagesPerMinute: 1000 },
-    access: { discord: { roles: [discordRole] } },
+    access: { discord: { roles: [discordRole], teams: Object.keys(teams) } },
   };
   return { ...Object.fromEntries(files), "troupe.yaml": JSON.stringify(settings, null, 2) };
 }

@@ -29,7 +29,10 @@ test("a sound set-up passes with one small model call, and opens no connection f
   const slack = await started(startSlack());
   const discord = await started(startDiscord());
   const model = await started(startModelServer(() => "OK"));
+  const den = discord.addServer("Den", [discord.addUser("Sam", { outsider: true })]);
   const { code, stdout } = await doctor({ servers: [slack, discord, model] });
+  expect(stdout).toContain(`Troupe works in Local (${discord.serverId}).`);
+  expect(stdout).toMatch(new RegExp(`! Discord .*"Den" \\(${den.id}\\).*access.discord.servers`));
   expect(stdout).toMatch(/✓ Slack +The bot is @\S+ in Local, with every scope/);
   expect(stdout).toMatch(/✓ Slack +The app-level token can open Socket Mode/);
   expect(stdout).toMatch(/✓ Discord +The bot is .*, with Message Content Intent/);

@@ -16,7 +16,7 @@ supervisor: sop
 roles: [{ name: Alice, watch: [UserRequirement], actions: [{ name: Draft, tools: ["mcp:tracker"] }] }]`;
 
 let slack: RealPlatformServer;
-let discord: RealPlatformServer;
+let discord: Awaited<ReturnType<typeof startDiscord>>;
 let model: ScriptedModel;
 let serve: Serve;
 let folder: string;
@@ -30,10 +30,12 @@ beforeAll(async () => {
   folder = makeFolder();
   const tracker = stdioTracker({ file: join(folder, "tracker.log") });
   files["tracking.yaml"] = TRACKING;
-  files["troupe.yaml"] = `${files["troupe.yaml"].replace("teams: [", "teams: [./tracking.yaml, ")}
+  files["payroll.yaml"] = TRACKING.replace("tracking", "payroll");
+  files["troupe.yaml"] =
+    `${files["troupe.yaml"].replace("teams: [", "teams: [./tracking.yaml, ./payroll.yaml, ")}
 access:
   slack: { groups: [${staff}] }
-  discord: { servers: [${discord.serverId}] }
+  discord: { teams: [pair, seat, tracking] }
 mcp:
   tracker: ${JSON.stringify(tracker.settings)}
 `;
@@ -116,15 +118,27 @@ test("a Discord DM serves a member, and not a stranger", async () => {
   expect(t.posts(theirs)).toHaveLength(1);
 });
 
+test("a stranger's own Discord server is refused, and the log gives its id", async () => {
+  const t = talk(discord);
+  t.user = discord.addUser("Sam", { outsider: true });
+  const server = discord.addServer("Den", [t.user]);
+  t.thread = server.channel;
+  await t.mention(`budget=100000 PLANTED ${t.task}`);
+  await t.sees("access.discord.servers");
+  expect(t.part.requests()).toEqual([]);
+  await expect.poll(() => serve.output).toMatch(new RegExp(`"level":"warn".*${server.id}`));
+});
+
 test("the company's teams and MCP servers stay on Slack", async () => {
   const [inside, outside] = [talk(slack), talk(discord)];
-  expect(plain(await inside.command("teams"))).toContain("tracking");
-  expect(plain(await outside.command("teams"))).not.toContain("tracking");
+  expect(plain(await inside.command("teams"))).toContain("payroll");
+  expect(plain(await outside.command("teams"))).not.toContain("payroll");
+  await outside.mention(`team=payroll ${outside.task}`);
+  await outside.sees("There is no team called");
   for (const t of [inside, outside]) await t.start("team=tracking");
   expect((await inside.request("Alice")).toolNames.join()).toContain("tracker");
   expect((await outside.request("Alice")).toolNames).toEqual([]);
   await outside.sees("may not use the MCP server");
-  expect(serve.output).toMatch(/"level":"warn".*on Discord can start tracking, /);
 });
 
 test("nothing that the refused wrote is in the database or the log", async () => {

@@ -59,6 +59,7 @@ test.for(["SQLite", ...(lacksPostgres ? [] : ["PostgreSQL"])])(
     const settings = {
       teams: ["./team.yaml"],
       defaultTeam: "leaky",
+      access: { discord: { teams: ["leaky"] } },
       web: { hosts: [web.host], search: { ...web.tavily, apiKey: PLANTED.search } },
       repos: {
         shop: {

@@ -13,7 +13,9 @@ import { teamFiles } from "./teams.ts";
 async function serveOn(...chats: { env: Record<string, string>; close(): Promise<void> }[]) {
   const model = await startScriptedModel();
   for (const server of [model, ...chats]) onTestFinished(() => server.close());
-  const serve = await startServe({ servers: [model, ...chats], files: teamFiles() });
+  const files = teamFiles();
+  files["troupe.yaml"] += "access: { discord: { teams: [pair, handy] } }\n";
+  const serve = await startServe({ servers: [model, ...chats], files });
   onTestFinished(() => serve.close());
   return { model, serve };
 }

@@ -30,7 +30,11 @@ export interface DiscordBot {
 }
 
 /** Uses REST alone, and so spends none of the bot's daily gateway sessions. Rejects with a ChatError. */
-export async function inspectBot(token: string, apiUrl: string | undefined, listed: string[]): Promise<DiscordBot> {
+export async function inspectBot(
+  token: string,
+  apiUrl: string | undefined,
+  listed: string[],
+): Promise<DiscordBot> {
   const { rest } = createClients(token, apiUrl);
   const get = <Answer>(route: `/${string}`): Promise<Answer> =>
     attempt({ action: "look up the bot" }, () => rest.get(route) as Promise<Answer>);

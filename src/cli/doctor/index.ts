@@ -48,7 +48,10 @@ export async function doctor(options: { config?: string }): Promise<number> {
   const checks: Check[] = [
     { subject: "Settings", run: async () => checkSettings(file) },
     { subject: "Teams", run: async () => teamFindings },
-    { subject: "Access", run: async () => accessAdvice(settings, [...teams.values()], builtInTeams).map(note) },
+    {
+      subject: "Access",
+      run: async () => accessAdvice(settings, [...teams.values()], builtInTeams).map(note),
+    },
     ...platformChecks(settings, [...teams.values()]),
     ...modelChecks(settings),
     { subject: "Database", run: () => checkDatabase({ settings, teams }) },

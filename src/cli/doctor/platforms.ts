@@ -9,14 +9,19 @@ interface Account {
   token: string;
 }
 
-export function platformChecks({ slack, discord, access }: Settings, teams: TeamDefinition[]): Check[] {
+export function platformChecks(
+  { slack, discord, access }: Settings,
+  teams: TeamDefinition[],
+): Check[] {
   if (!slack && !discord) {
     const text = "Neither Slack nor Discord is set up, so only the console works. Run troupe init.";
     return [{ subject: "Chat", run: async () => [note(text)] }];
   }
   return [
     ...(slack ? slackChecks(slack, accountsOn("slack", teams)) : []),
-    ...(discord ? discordChecks(discord, access.discord.servers, accountsOn("discord", teams)) : []),
+    ...(discord
+      ? discordChecks(discord, access.discord.servers, accountsOn("discord", teams))
+      : []),
   ];
 }
 
@@ -66,7 +71,11 @@ export async function checkSlackApp(token: string, apiUrl: string | undefined): 
   return [ok("The app-level token can open Socket Mode.")];
 }
 
-function discordChecks({ token, apiUrl }: DiscordSettings, listed: string[], accounts: Account[]): Check[] {
+function discordChecks(
+  { token, apiUrl }: DiscordSettings,
+  listed: string[],
+  accounts: Account[],
+): Check[] {
   const runs = [
     () => checkDiscordBot(token, apiUrl, listed),
     ...accounts.map((account) => async () => {
@@ -85,7 +94,11 @@ export function serverFindings({ servers, refused }: DiscordBot): Finding[] {
   return [ok(`Troupe works in ${listOf(served)}.`), ...refused.map(note)];
 }
 
-async function checkDiscordBot(token: string, apiUrl: string | undefined, listed: string[]): Promise<Finding[]> {
+async function checkDiscordBot(
+  token: string,
+  apiUrl: string | undefined,
+  listed: string[],
+): Promise<Finding[]> {
   const { inspectBot } = await import("../../adapters/discord/diagnose.ts");
   const bot = await inspectBot(token, apiUrl, listed);
   const { name, invite, gaps, servers, refused } = bot;
@@ -94,7 +107,8 @@ async function checkDiscordBot(token: string, apiUrl: string | undefined, listed
     ...gaps.map(wrongSetup),
     ...serverFindings(bot),
   ];
-  if (servers.length + refused.length === 0) findings.push(wrongSetup(`It is in no server. Invite it: ${invite}`));
+  if (servers.length + refused.length === 0)
+    findings.push(wrongSetup(`It is in no server. Invite it: ${invite}`));
   const complete = servers.filter(({ lacks }) => !lacks).map((server) => server.name);
   if (complete.length > 0) findings.push(ok(`It has every permission in ${listOf(complete)}.`));
   for (const server of servers.filter(({ lacks }) => lacks)) {

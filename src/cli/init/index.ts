@@ -69,9 +69,12 @@ async function interview(setup: Setup, config: string | undefined): Promise<void
   const platform = await answered(select({ message, options: PLATFORMS }));
   if (platform === "slack" || platform === "both") await setUpSlack(setup);
   if (platform === "discord" || platform === "both") {
- const settings = tryLoading(config);
- await setUpDiscord(setup, settings instanceof ConfigError ? [] : settings.access.discord.servers);
- }
+    const settings = tryLoading(config);
+    await setUpDiscord(
+      setup,
+      settings instanceof ConfigError ? [] : settings.access.discord.servers,
+    );
+  }
 
   const chosen = await setUpModel(setup, defaultModel(config));
   const inUse = defaultModel(config);

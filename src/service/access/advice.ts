@@ -6,7 +6,11 @@ import { listOf } from "../../team/text.ts";
 type Given = Pick<Settings, "access" | "slack" | "discord">;
 
 /** Where `access` is valid, but may let in less than was meant. */
-export function accessAdvice({ access, slack, discord }: Given, all: TeamDefinition[], builtIn: TeamDefinition[]): string[] {
+export function accessAdvice(
+  { access, slack, discord }: Given,
+  all: TeamDefinition[],
+  builtIn: TeamDefinition[],
+): string[] {
   const teams = all.map(({ name }) => name);
   const advice = (["slack", "discord"] as const).flatMap((platform) =>
     access[platform].teams

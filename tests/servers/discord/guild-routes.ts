@@ -1,6 +1,13 @@
 import type { Gateway } from "./gateway.ts";
 import type { Call, Routes } from "./http.ts";
-import { activeThreadsJson, channelsJson, guildJson, memberJson, ownershipJson, userJson } from "./payloads.ts";
+import {
+  activeThreadsJson,
+  channelsJson,
+  guildJson,
+  memberJson,
+  ownershipJson,
+  userJson,
+} from "./payloads.ts";
 import { type Guild, Refusal, type World } from "./world.ts";
 
 const MESSAGE_CONTENT_LIMITED = 1 << 19;
@@ -46,6 +53,7 @@ export function guildRoutes(world: World, gateway: Gateway): Routes {
 
     "GET /guilds/{guild_id}/members/{user_id}": (call) => {
       const guild = joined(call);
+      if (world.memberLookupsFail) throw new Refusal(503, 0, "Service Unavailable");
       const account = world.accounts.get(call.params[1]);
       if (!account) throw new Refusal(404, 10013, "Unknown User");
       if (!world.isIn(account, guild)) throw new Refusal(404, 10007, "Unknown Member");

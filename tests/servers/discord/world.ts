@@ -159,6 +159,7 @@ export class World {
   signature = newToken();
   /** Whether the privileged intent is switched on in the Developer Portal. */
   messageContent = true;
+  memberLookupsFail = false;
   /** How many more times the bot may identify, and when that is 1,000 again. */
   sessionStarts = { remaining: 1000, resetAt: Date.now() + 86_400_000 };
   decideMishap?: (text: string) => Mishap | undefined;

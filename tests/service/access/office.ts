@@ -40,7 +40,7 @@ export async function openOffice(platform, written = {}, script = () => "Done", 
       operator: false,
       directory: {
         isAdmin: lookup("admin", (user, server = HOME) => user === ids.boss && server === HOME),
-        isOwnersServer: async (server) => server === HOME,
+        isOwnersServer: async () => true,
         isInAny: lookup("groups", (user, groups) => groups.includes(world.groups[user])),
         serversOf: lookup("servers", (user, among) =>
           (world.servers[user] ?? []).filter((id) => among.length === 0 || among.includes(id)),

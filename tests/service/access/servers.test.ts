@@ -1,5 +1,5 @@
 /** Which Discord servers are served, through the real adapter. */
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { skipTime } from "../../adapters/discord/harness.ts";
 import { HANG } from "../../e2e/script.ts";
 import { startDiscord } from "../../servers/discord/index.ts";
@@ -10,6 +10,7 @@ const A_MINUTE_ON = 61_000;
 
 /** `t` is in a server that its user has just made, and invited the bot to. */
 async function open(script = {}) {
+  vi.stubEnv("TROUPE_TIME_SCALE", "0.1");
   const discord = await startDiscord();
   const rig = await openRig(discord);
   const t = rig.talk(script);
@@ -17,7 +18,8 @@ async function open(script = {}) {
   const server = discord.addServer("Sam's den", [t.user]);
   t.thread = t.channel = server.channel;
   /** Resolves once all that was said in the channel before it has been dealt with. */
-  const isRefused = async () => expect((await t.command("teams", t.channel)).text).toContain(REFUSAL);
+  const isRefused = async () =>
+    expect((await t.command("teams", t.channel)).text).toContain(REFUSAL);
   return { discord, rig, t, server, isRefused };
 }
 

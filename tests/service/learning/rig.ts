@@ -25,10 +25,15 @@ export async function openRig<Chat extends RealPlatformServer>(chat: Chat, setti
   const errors: string[] = [];
   const ignore = () => {};
   const error = (_details, message) => void errors.push(message);
-  const logger = { debug: ignore, info: ignore, warn: ignore, error };
+  const warnings: string[] = [];
+  const warn = (_details, message) => void warnings.push(message);
+  const logger = { debug: ignore, info: ignore, warn, error };
 
-  async function boot() {
-    makeFolder({ "troupe.yaml": JSON.stringify({ defaultTeam: "pair", ...settings }) }, folder);
+  async function boot(changes = {}) {
+    makeFolder(
+      { "troupe.yaml": JSON.stringify({ defaultTeam: "pair", ...settings, ...changes }) },
+      folder,
+    );
     const loaded = loadSettings({ cwd: folder, env: { ...chat.env, ...model.env } }).settings;
     const store = await openSqliteStore(folder);
     const chats = await createChats(loaded, [team], logger);
@@ -58,6 +63,8 @@ export async function openRig<Chat extends RealPlatformServer>(chat: Chat, setti
     chat,
     log,
     outcome,
+    warnings,
+    store: () => running.store,
     talk: (script?: Script) => new Conversation(chat, model.cast(script)),
     /** Waits for the run to have this many 👍 and 👎. */
     counts: (talk: Conversation, thumbsUp: number, thumbsDown: number) =>
@@ -65,9 +72,10 @@ export async function openRig<Chat extends RealPlatformServer>(chat: Chat, setti
     similar: (channel: string, task: string, except?: number) =>
       similarRuns(running, { channel, task, except }, 5),
     idle: () => running.service.idle(),
-    async restart() {
+    async restart(changes = {}, meanwhile?: () => Promise<unknown>) {
       await running.stop();
-      running = await boot();
+      await meanwhile?.();
+      running = await boot(changes);
     },
   };
 }
