@@ -12,14 +12,15 @@ import type { Workbench } from "../team/workbench.ts";
 import { requireOpenServer } from "./access/places.ts";
 import { barredTools } from "./access/tools.ts";
 import type { Host } from "./host.ts";
-import { withStandingInstructions } from "./learning/instructions.ts";
+import { instructionsFor, withStandingInstructions } from "./learning/instructions.ts";
 import { checkLine, pullRequestBody } from "./outbound/closing.ts";
+import { persist } from "./outbound/line.ts";
 import { personaOf } from "./outbound/personas.ts";
 import { titleOf } from "./outbound/status.ts";
 import { withPlanner } from "./planning/planner.ts";
 import { barredToReaders } from "./planning/single-agents.ts";
 import type { Persona } from "./ports/chat.ts";
-import type { HeldThread } from "./ports/store.ts";
+import type { HeldThread, Instruction } from "./ports/store.ts";
 
 interface Job {
   host: Host;
@@ -65,12 +66,16 @@ export async function workOn(job: Job): Promise<void> {
 
 async function play(job: Job, workbench: Workbench): Promise<void> {
   const { host, held, env, run, signal, showDraft } = job;
-  const { chat } = host;
+  const { chat, logger } = host;
+  const { thread, shelf } = held;
   let team: TeamDefinition;
+  let told: Instruction[];
   try {
     team = restoreTeam(run.team, host.teams.get(run.team.name));
-    const { channel } = held.thread.address;
-    await requireOpenServer(host, { user: run.starter.id, channel }, signal);
+    const { address } = thread;
+    await requireOpenServer(host, { user: run.starter.id, channel: address.channel }, signal);
+    const line = { chat, held, logger, signal };
+    told = (await persist(line, () => instructionsFor(host, address))).instructions;
   } catch (error) {
     await env.append(() => (signal.aborted ? [] : [pauseFor(error)]));
     return;
@@ -79,8 +84,7 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
     if (!signal.aborted) showDraft?.(personaOf(role, run.team, team, chat.platform), text);
   };
   const hasWorkspace = team.roles.some(({ actions }) => actions.some(usesWorkspace));
-  const { thread, shelf } = held;
-  await withStandingInstructions(host, thread, async (standing) => {
+  await withStandingInstructions(host, thread, told, async (standing) => {
     const brief = { host, thread, shelf, env, run, workbench, standing };
     const ports = {
       env,

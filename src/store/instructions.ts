@@ -20,8 +20,14 @@ function rowsIn(db: Database, platform: string, channel: string): Rows {
     .orderBy("id");
 }
 
-function standingIn(db: Database, platform: string, channel: string): Promise<Row[]> {
-  return rowsIn(db, platform, channel).where("ended_at", "is", null).execute();
+async function standingIn(
+  db: Database,
+  platform: string,
+  channel: string,
+  hidden: string[] = [],
+): Promise<Row[]> {
+  const rows = await rowsIn(db, platform, channel).where("ended_at", "is", null).execute();
+  return rows.filter(({ thread }) => thread === null || !hidden.includes(thread));
 }
 
 function rowOf(db: Database, platform: string, source: string): Promise<Row | undefined> {
@@ -57,10 +63,15 @@ export class SqlInstructions implements Instructions {
     return row && toInstruction(row);
   }
 
-  add(platform: string, instruction: Instruction, most: number): ReturnType<Instructions["add"]> {
+  add(
+    platform: string,
+    instruction: Instruction,
+    most: number,
+    hidden?: string[],
+  ): ReturnType<Instructions["add"]> {
     const { source, channel, thread = null, author, text } = instruction;
     return this.#change(platform, channel, async (db) => {
-      const standing = await standingIn(db, platform, channel);
+      const standing = await standingIn(db, platform, channel, hidden);
       const own = standing.findIndex((row) => row.source === source);
       if (own >= 0) return { number: own + 1, isNew: true };
       if (await rowOf(db, platform, source)) return "gone";
@@ -77,11 +88,17 @@ export class SqlInstructions implements Instructions {
   }
 
   /** Its text stays with its row, so that deleting its message next still finds the copies. */
-  forget(platform: string, channel: string, number: number, by: string): Promise<boolean> {
+  forget(
+    platform: string,
+    channel: string,
+    number: number,
+    by: string,
+    hidden?: string[],
+  ): Promise<boolean> {
     return this.#change(platform, channel, async (db) => {
       const earlier = rowsIn(db, platform, channel).where("ended_by", "=", by);
       if (await earlier.executeTakeFirst()) return true;
-      const row = (await standingIn(db, platform, channel))[number - 1];
+      const row = (await standingIn(db, platform, channel, hidden))[number - 1];
       if (!row) return false;
       const end = { ended_at: Date.now(), ended_by: by };
       await db.updateTable("instructions").set(end).where("id", "=", row.id).execute();

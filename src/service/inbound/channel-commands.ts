@@ -3,6 +3,7 @@ import { currentRun, type Run, type ThreadState } from "../../team/state.ts";
 import { oneLine } from "../../team/text.ts";
 import { defaultTeamOf, usableTeams } from "../access/offers.ts";
 import { maySetDefaults, maySteer } from "../access/policy.ts";
+import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
 import { describeMemory, forget, remember } from "../learning/instructions.ts";
 import { buttonValue } from "../outbound/buttons.ts";
@@ -13,9 +14,10 @@ import { dropTeam } from "../planning/saved-teams.ts";
 import { savedTeams } from "../planning/team-shelf.ts";
 import type { PrivateReply } from "../ports/chat.ts";
 import type { Order, Thread } from "../ports/store.ts";
-import { defaultsOf, setDefaults } from "./channel-defaults.ts";
+import { setDefaults } from "./channel-defaults.ts";
 import type { Asker } from "./desk.ts";
 import { type Command, Refusal } from "./parse-command.ts";
+import { defaultsOf } from "./stored-defaults.ts";
 
 const SEARCHED_RUNS = 50;
 const LISTED_RUNS = 10;
@@ -38,7 +40,7 @@ export function isAboutRun({ name }: Command): boolean {
 
 /**
  * A command about the channel, or one that someone who is admitted gave outside any run's thread.
- * `thread` is that of its message, if it was one.
+ * `thread` is that of its message, or the private thread that a slash command was given in.
  */
 export async function answerInChannel(
   host: Host,
@@ -47,17 +49,26 @@ export async function answerInChannel(
   thread?: string,
 ): Promise<Answer> {
   const { channel } = asker.visitor;
+  const address = { channel, thread: thread ?? channel };
   if (command.name === "help") return { text: HELP };
-  if (command.name === "memory") return describeMemory(host, channel);
+  if (command.name === "memory") return describeMemory(host, address);
   if (command.name === "remember")
     return { text: await remember(host, command.text, asker, thread) };
-  if (command.name === "forget") return { text: await forget(host, command.number, asker) };
-  if (command.name === "drop") return { text: await dropTeam(host, command.team, asker) };
+  if (command.name === "forget")
+    return { text: await forget(host, command.number, asker, address) };
+  if (command.name === "drop") return { text: await dropTeam(host, command.team, asker, thread) };
   if (command.name === "save") {
     throw new Refusal("Give `save as NAME` in the thread of the run whose team you want to keep.");
   }
   if (command.name === "default") {
-    if (Object.keys(command.options).length > 0 && !(await asker.check(maySetDefaults))) {
+    const isChange = Object.keys(command.options).length > 0;
+    if (isChange && (await isPrivateThread(host, address, asker.id))) {
+      throw new Refusal(
+        "Defaults hold for the whole channel, and this thread is private. Set them in the channel, " +
+          "or lead your task here with `team=` or `repo=`.",
+      );
+    }
+    if (isChange && !(await asker.check(maySetDefaults))) {
       throw new Refusal(
         "Only an admin can set this channel's defaults. Lead your task with `team=` or `repo=` instead.",
       );
@@ -65,10 +76,9 @@ export async function answerInChannel(
     return { text: await setDefaults(host, channel, command.options) };
   }
   if (command.name === "teams") {
+    const saved = await savedTeams(host, address);
     const { team = defaultTeamOf(host) } = await defaultsOf(host, channel);
-    return {
-      text: describeTeams([...usableTeams(host), ...(await savedTeams(host, channel))], team),
-    };
+    return { text: describeTeams([...usableTeams(host), ...saved], team) };
   }
   const { open, isAll } = await openRunsFor(host, asker);
   const [only] = open;
@@ -79,7 +89,7 @@ export async function answerInChannel(
   return open.length === 1 ? answerInThread(host, only, command, asker) : listRuns(open, command);
 }
 
-/** Those that this person may steer. Even a title can tell too much: its thread may be private. */
+/** Those that this person may steer. A private thread's is steered from there, as even its title tells too much. */
 async function openRunsFor(host: Host, asker: Asker): Promise<{ open: OpenRun[]; isAll: boolean }> {
   const { store, chat } = host;
   const open: OpenRun[] = [];
@@ -88,7 +98,8 @@ async function openRunsFor(host: Host, asker: Asker): Promise<{ open: OpenRun[];
   for (const thread of await store.threads(chat.platform, filter)) {
     const found = await readRun(host, thread);
     if (!found) continue;
-    if (await steers(asker, found)) open.push(found);
+    const isPrivate = await isPrivateThread(host, thread.address, found.state.runs[0]?.task);
+    if (!isPrivate && (await steers(asker, found))) open.push(found);
     else isAll = false;
     if (open.length === LISTED_RUNS) break;
   }

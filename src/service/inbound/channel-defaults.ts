@@ -4,22 +4,10 @@ import type { Host } from "../host.ts";
 import { savedTeams } from "../planning/team-shelf.ts";
 import { type Options, Refusal } from "./parse-command.ts";
 import { quoted } from "./quoted.ts";
+import { type ChannelDefaults, changeDefaults, defaultsOf } from "./stored-defaults.ts";
 
 /** As a value, takes back a default or the thread's repository. */
 const NONE = "none";
-
-export interface ChannelDefaults {
-  team?: string | undefined;
-  repo?: string | undefined;
-}
-
-function keyOf(host: Host, channel: string): string {
-  return `defaults:${host.chat.platform}:${channel}`;
-}
-
-export async function defaultsOf(host: Host, channel: string): Promise<ChannelDefaults> {
-  return (await host.store.values.get<ChannelDefaults>(keyOf(host, channel))) ?? {};
-}
 
 /** Gives the answer to the `default` command. */
 export async function setDefaults(host: Host, channel: string, options: Options): Promise<string> {
@@ -27,15 +15,11 @@ export async function setDefaults(host: Host, channel: string, options: Options)
     throw new Refusal("A channel has defaults for `team=` and `repo=` only.");
   }
   const changes: ChannelDefaults = {};
-  if (options.team !== undefined) {
-    const saved = await savedTeams(host, channel);
+  const saved = await savedTeams(host, { channel, thread: channel });
+  if (options.team !== undefined)
     changes.team = isNone(options.team) ? undefined : findTeam(host, options.team, saved).name;
-  }
   if (options.repo !== undefined) changes.repo = findRepo(host, channel, options.repo);
-  if (Object.keys(changes).length > 0) {
-    const key = keyOf(host, channel);
-    await host.store.changeValue<ChannelDefaults>(key, (before) => ({ ...before, ...changes }));
-  }
+  if (Object.keys(changes).length > 0) await changeDefaults(host, channel, changes);
   const defaults = await defaultsOf(host, channel);
   const repo = defaults.repo ? `the repository **${defaults.repo}**` : "no repository";
   return `New threads in this channel use the team **${defaults.team ?? defaultTeamOf(host)}** and ${repo}.`;

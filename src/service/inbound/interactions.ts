@@ -1,5 +1,6 @@
 import { count } from "../access/flood.ts";
 import { ifKnown, quickCheck, rulesOf, Unchecked, visitorOf } from "../access/lookups.ts";
+import { isPrivateThread } from "../access/private-threads.ts";
 import { notAnOwner, tooMany, unchecked, whyNotAdmitted } from "../access/refusals.ts";
 import type { Host } from "../host.ts";
 import { parseButtonValue } from "../outbound/buttons.ts";
@@ -80,7 +81,11 @@ async function receiveCommand(
   const command = parseCommand(typed || "help", mentions);
   if (!command)
     return { text: `That is not a command. To give the team a task, mention me.\n\n${HELP}` };
-  if (thread === undefined || !isAboutRun(command)) return answerInChannel(host, command, asker);
+  if (thread === undefined) return answerInChannel(host, command, asker);
+  if (!isAboutRun(command)) {
+    const isPrivate = await isPrivateThread(host, { channel, thread });
+    return answerInChannel(host, command, asker, isPrivate ? thread : undefined);
+  }
   const known = await host.store.threadAt(host.chat.platform, { channel, thread });
   const run = known && (await readRun(host, known));
   if (run) {

@@ -14,11 +14,12 @@ import { escapeMarkdown } from "../outbound/escape.ts";
 import { savedTeams } from "../planning/team-shelf.ts";
 import type { IncomingMessage } from "../ports/chat.ts";
 import { type Cap, firstCap } from "./budget.ts";
-import { type ChannelDefaults, defaultsOf, findRepo, findTeam } from "./channel-defaults.ts";
+import { findRepo, findTeam } from "./channel-defaults.ts";
 import type { Asker, Desk, NewMessage } from "./desk.ts";
 import { type Options, parseCandidates, Refusal } from "./parse-command.ts";
 import { calledRole, mentionedIds, withNames } from "./parse-message.ts";
 import { quoted } from "./quoted.ts";
+import { type ChannelDefaults, defaultsOf } from "./stored-defaults.ts";
 
 const REVIEWER_LOOKUP_MS = 5000;
 
@@ -60,11 +61,8 @@ export async function readTerms(
   await Promise.all((named ?? []).map((reviewer) => checkReviewer(host, reviewer, asker)));
   const cap = await firstCap(host, options.budget, asker);
   await rememberPlace(host, asker.visitor);
-  const { channel } = mail.address;
-  const [defaults, saved] = await Promise.all([
-    defaultsOf(host, channel),
-    savedTeams(host, channel),
-  ]);
+  const saved = await savedTeams(host, mail.address);
+  const defaults = await defaultsOf(host, mail.address.channel);
   return { mail, options, cap, named, defaults, saved };
 }
 

@@ -2,13 +2,14 @@ import { oneLine, plural } from "../../team/text.ts";
 import { patientCheck } from "../access/lookups.ts";
 import { recallPlace, rememberPlace } from "../access/places.ts";
 import { isAdmitted, maySetDefaults } from "../access/policy.ts";
+import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
 import type { Asker, Desk } from "../inbound/desk.ts";
 import { parseCommand, Refusal } from "../inbound/parse-command.ts";
 import { withoutBot } from "../inbound/parse-message.ts";
 import { quoted } from "../inbound/quoted.ts";
 import { escapeMarkdown } from "../outbound/escape.ts";
-import type { IncomingEdit } from "../ports/chat.ts";
+import type { IncomingEdit, ThreadAddress } from "../ports/chat.ts";
 import type { Instruction, Thread } from "../ports/store.ts";
 
 /** Every request of every run carries them all. */
@@ -18,13 +19,29 @@ const LONGEST_NAME = 40;
 
 const HOW_TO_ADD = "`remember: write tests with pytest`";
 
-/** Gives `work` what the thread's roles and supervisor are to be told, oldest first. */
+/** The channel's instructions, apart from those of its other private threads, which `hidden` names. */
+export async function instructionsFor(
+  host: Host,
+  { channel, thread: here }: ThreadAddress,
+): Promise<{ instructions: Instruction[]; hidden: string[] }> {
+  const instructions: Instruction[] = [];
+  const hidden: string[] = [];
+  for (const each of await host.store.instructions.list(host.chat.platform, channel)) {
+    const { source, thread = channel } = each;
+    const isHidden = thread !== here && (await isPrivateThread(host, { channel, thread }, source));
+    if (isHidden) hidden.push(thread);
+    else instructions.push(each);
+  }
+  return { instructions, hidden };
+}
+
+/** Gives `work` the texts that the thread's roles and supervisor are to be told, oldest first. */
 export async function withStandingInstructions(
   { store, redact }: Host,
-  { id, platform, address }: Thread,
+  { id, platform }: Thread,
+  told: Instruction[],
   work: (standing: string[]) => Promise<void>,
 ): Promise<void> {
-  const told = await store.instructions.list(platform, address.channel);
   try {
     // A secret may have been added to the settings since.
     await work(told.map(({ text }) => redact(text)));
@@ -48,7 +65,7 @@ function lengthOf(text: string): number {
   return [...text].length;
 }
 
-/** `thread` is where the message was written, and is left out for a slash command. */
+/** `thread` is where it was written. A slash command has none, unless that is a private one. */
 export async function remember(
   host: Host,
   typed: string,
@@ -66,11 +83,16 @@ export async function remember(
   }
   const { id: source, author, visitor } = asker;
   await rememberPlace(host, visitor);
-  const instruction = { source, channel: visitor.channel, thread, author, text };
+  const { channel } = visitor;
+  const address = { channel, thread: thread ?? channel };
+  const isPrivate = await isPrivateThread(host, address, source);
+  const { hidden } = await instructionsFor(host, address);
+  const instruction = { source, channel, thread, author, text };
   const kept = await host.store.instructions.add(
     host.chat.platform,
     instruction,
     MOST_INSTRUCTIONS,
+    hidden,
   );
   if (kept === "full") {
     throw new Refusal(
@@ -79,17 +101,18 @@ export async function remember(
     );
   }
   if (kept === "gone") return "That instruction has been removed since.";
+  const place = isPrivate ? "this private thread, and no other," : "this channel";
   return kept.isNew
-    ? `Remembered, as instruction ${kept.number}. Every team in this channel is told from its next run on.`
+    ? `Remembered, as instruction ${kept.number}. Every team in ${place} is told from its next run on.`
     : `I remember that already: it is instruction ${kept.number}.`;
 }
 
 /** `quotes` lets the deletion of an instruction's message erase the list too. */
 export async function describeMemory(
   host: Host,
-  channel: string,
+  address: ThreadAddress,
 ): Promise<{ text: string; quotes?: string[] }> {
-  const instructions = await host.store.instructions.list(host.chat.platform, channel);
+  const { instructions } = await instructionsFor(host, address);
   if (instructions.length === 0) {
     return { text: `This channel has no standing instructions. Add one, as in ${HOW_TO_ADD}.` };
   }
@@ -103,14 +126,25 @@ export async function describeMemory(
   };
 }
 
-export async function forget(host: Host, typed: string, asker: Asker): Promise<string> {
+export async function forget(
+  host: Host,
+  typed: string,
+  asker: Asker,
+  address: ThreadAddress,
+): Promise<string> {
   await requireRight(asker);
   const { instructions } = host.store;
   const { platform } = host.chat;
-  const { channel } = asker.visitor;
+  const { hidden } = await instructionsFor(host, address);
   const number = /^\d+$/.test(typed) ? Number(typed) : 0;
-  const isForgotten = await instructions.forget(platform, channel, number, asker.id);
-  const { length } = await instructions.list(platform, channel);
+  const isForgotten = await instructions.forget(
+    platform,
+    address.channel,
+    number,
+    asker.id,
+    hidden,
+  );
+  const { length } = (await instructionsFor(host, address)).instructions;
   if (isForgotten) {
     const moved = number <= length ? ", and the later ones have moved up" : "";
     return `Forgot instruction ${number}. This channel now has ${plural(length, "instruction")}${moved}.`;

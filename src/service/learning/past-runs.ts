@@ -1,6 +1,7 @@
 import { fold } from "../../team/fold.ts";
 import { outcomesOf, type RunOutcome } from "../../team/outcome.ts";
 import { findMessage } from "../../team/state.ts";
+import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
 import type { Thread } from "../ports/store.ts";
 import { similarityTo } from "./similarity.ts";
@@ -55,8 +56,8 @@ export async function similarRuns(host: Host, search: Search, limit: number): Pr
     .slice(0, limit);
 }
 
-async function mayBePrivate({ chat }: Host, { address }: Thread): Promise<boolean> {
-  return (await chat.isPrivate?.(address).catch(() => true)) ?? false;
+function mayBePrivate(host: Host, { address }: Thread): Promise<boolean> {
+  return isPrivateThread(host, address).catch(() => true);
 }
 
 /** Newest first. A run whose task is deleted goes whole, as a team designed for it may repeat it. */

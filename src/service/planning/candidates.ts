@@ -43,7 +43,7 @@ type Survey = {
 
 /** The teams with a name that this run could start with. */
 export async function namedTeams({ host, thread, run }: Brief): Promise<PinnedTeam[]> {
-  return [...usableTeams(host), ...(await savedTeams(host, thread.address.channel))]
+  return [...usableTeams(host), ...(await savedTeams(host, thread.address))]
     .filter((team) => !isPlanning(team))
     .map(pinTeam)
     .filter((team) => (run.repo === undefined ? !givesEvidence(team) : !isDesignWithWeb(team)));

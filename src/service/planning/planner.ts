@@ -120,7 +120,7 @@ async function fallBack(brief: Brief, signal: AbortSignal, why: string): Promise
 
 /** The thread and the list of runs show the name, so it must be no other team's. */
 async function named({ host, thread }: Brief, team: PinnedTeam): Promise<PinnedTeam> {
-  const saved = await savedTeams(host, thread.address.channel);
+  const saved = await savedTeams(host, thread.address);
   const taken = [...host.teams.keys(), ...saved.map(({ name }) => name)];
   return { ...team, name: freeName(team.name, taken) };
 }

@@ -5,20 +5,22 @@ import { isPlanning } from "../../team/planning.ts";
 import { currentRun } from "../../team/state.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import { maySetDefaults } from "../access/policy.ts";
+import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
-import { defaultsOf, setDefaults } from "../inbound/channel-defaults.ts";
+import { setDefaults } from "../inbound/channel-defaults.ts";
 import { type Asker, type Decide, type Desk, notice } from "../inbound/desk.ts";
 import { Refusal } from "../inbound/parse-command.ts";
 import { quoted } from "../inbound/quoted.ts";
+import { defaultsOf } from "../inbound/stored-defaults.ts";
 import { escapeMarkdown } from "../outbound/escape.ts";
 import { shelveTeam } from "./team-attachment.ts";
-import { changeTeams, storedTeams } from "./team-shelf.ts";
+import { changeTeams, movePrivateSaves, storedTeams } from "./team-shelf.ts";
 
 const MOST_TEAMS = 20;
 const DROPS_REMEMBERED = 20;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$/u;
 
-/** Keeps the thread's team for its channel, in the place of any that has the name. */
+/** Keeps the thread's team for its channel, or a private thread's for itself, in the place of any that has the name. */
 export async function saveTeam(desk: Desk, typed: string, asker: Asker): Promise<Decide> {
   const { host, held } = desk;
   await checkAsker(asker, "save a team for");
@@ -29,19 +31,23 @@ export async function saveTeam(desk: Desk, typed: string, asker: Asker): Promise
     );
   }
   const team = { ...designIn(desk), name: checkedName(host, typed) };
-  const before = await changeTeams(host, held.thread.address.channel, (teams) => {
+  const { address } = held.thread;
+  const isPrivate = await isPrivateThread(host, address, desk.state.runs[0]?.task);
+  await movePrivateSaves(host, address.channel);
+  const before = await changeTeams(host, isPrivate ? address.thread : address.channel, (teams) => {
     team.name = named(teams, team.name)?.name ?? team.name;
     const others = teams.filter(({ name }) => name !== team.name);
     if (others.length < MOST_TEAMS) return [...others, team];
     throw new Refusal(
-      `This channel has ${MOST_TEAMS} saved teams, which is the most. ` +
+      `This ${isPrivate ? "thread" : "channel"} has ${MOST_TEAMS} saved teams, which is the most. ` +
         `Drop one with \`forget team NAME\`: ${namesOf(teams)}.`,
     );
   });
   const { name } = team;
   const text =
-    `Saved as **${escapeMarkdown(name)}** for this channel. Lead a task with \`team=${name}\` to ` +
-    `use it, or make it the usual team with \`default team=${name}\`.`;
+    `Saved as **${escapeMarkdown(name)}** for this ${isPrivate ? "private thread alone" : "channel"}. ` +
+    `Lead a task with \`team=${name}\` to use it` +
+    (isPrivate ? "." : `, or make it the usual team with \`default team=${name}\`.`);
   const replaced = named(before, name);
   if (!replaced || isDeepStrictEqual(replaced, team)) return () => [notice(text)];
   const files = [await shelveTeam(held.shelf, replaced)];
@@ -49,18 +55,25 @@ export async function saveTeam(desk: Desk, typed: string, asker: Asker): Promise
 }
 
 /** Gives the answer to `forget team NAME`. */
-export async function dropTeam(host: Host, typed: string, asker: Asker): Promise<string> {
+export async function dropTeam(
+  host: Host,
+  typed: string,
+  asker: Asker,
+  thread = asker.visitor.channel,
+): Promise<string> {
   const { channel } = asker.visitor;
   await checkAsker(asker, "drop a team of");
   const key = `team-drops:${host.chat.platform}:${channel}`;
-  const teams = await storedTeams(host, channel);
+  await movePrivateSaves(host, channel);
+  const place = named(await storedTeams(host, thread), typed) ? thread : channel;
+  const teams = await storedTeams(host, place);
   const dropped = named(teams, typed);
   if (dropped) {
     // Noted first: a crash before the answer is logged repeats the command, with the team gone.
     await host.store.changeValue<string[]>(key, (ids = []) =>
       [...ids, asker.id].slice(-DROPS_REMEMBERED),
     );
-    await changeTeams(host, channel, (all) => all.filter(({ name }) => name !== dropped.name));
+    await changeTeams(host, place, (all) => all.filter(({ name }) => name !== dropped.name));
   } else if (!(await host.store.values.get<string[]>(key))?.includes(asker.id)) {
     const choices = teams.length > 0 ? `Choose one of ${namesOf(teams)}.` : "It has saved none.";
     throw new Refusal(`This channel has no saved team called ${quoted(typed)}. ${choices}`);
@@ -68,7 +81,7 @@ export async function dropTeam(host: Host, typed: string, asker: Asker): Promise
   const usual = (await defaultsOf(host, channel)).team;
   const name = dropped?.name ?? respell(typed, usual ? [usual] : []) ?? typed;
   const text = `The team **${escapeMarkdown(name)}** is dropped.`;
-  const wasDefault = usual === name && !host.teams.has(name);
+  const wasDefault = place === channel && usual === name && !host.teams.has(name);
   return wasDefault ? `${text} ${await setDefaults(host, channel, { team: "none" })}` : text;
 }
 

@@ -3,21 +3,50 @@ import type { TeamDefinition } from "../../team/definitions.ts";
 import { type PinnedTeam, restoreTeam } from "../../team/pinned-team.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import type { Host } from "../host.ts";
+import { changeDefaults, defaultsOf } from "../inbound/stored-defaults.ts";
+import type { ThreadAddress } from "../ports/chat.ts";
+import { findPrivateSaves } from "./private-saves.ts";
 
-function keyOf(host: Host, channel: string): string {
-  return `teams:${host.chat.platform}:${channel}`;
+/** `place` is the id of a channel, or of a private thread, which keeps its teams to itself. */
+function keyOf(host: Host, place: string): string {
+  return `teams:${host.chat.platform}:${place}`;
 }
 
-/** All that the channel has saved, whether or not it may use them now. */
-export async function storedTeams(host: Host, channel: string): Promise<PinnedTeam[]> {
-  return (await host.store.values.get<PinnedTeam[]>(keyOf(host, channel))) ?? [];
+/** All that the place has saved, whether or not it may use them now. */
+export async function storedTeams(host: Host, place: string): Promise<PinnedTeam[]> {
+  return (await host.store.values.get<PinnedTeam[]>(keyOf(host, place))) ?? [];
 }
 
-/** Those that the channel may use. A team that the settings have since given the same name comes first. */
-export async function savedTeams(host: Host, channel: string): Promise<TeamDefinition[]> {
+/** Comes before any use of a channel's teams, and does its work once. */
+export async function movePrivateSaves(host: Host, channel: string): Promise<void> {
+  const { store, chat } = host;
+  const doneKey = `${keyOf(host, channel)}:sorted`;
+  if (!chat.isPrivate || (await store.values.get(doneKey))) return;
+  const teams = await storedTeams(host, channel);
+  const saves = teams.length > 0 ? await findPrivateSaves(host, channel, teams) : [];
+  for (const { team, thread } of saves) {
+    const without = (all: PinnedTeam[]): PinnedTeam[] =>
+      all.filter(({ name }) => name !== team.name);
+    await changeTeams(host, thread, (all) => [...without(all), team]);
+    if ((await defaultsOf(host, channel)).team === team.name)
+      await changeDefaults(host, channel, { team: undefined });
+    await changeTeams(host, channel, without);
+  }
+  await store.values.set(doneKey, true);
+}
+
+/** Those that the thread may use. Of two with one name, the settings' comes first, then the thread's own. */
+export async function savedTeams(
+  host: Host,
+  { channel, thread }: ThreadAddress,
+): Promise<TeamDefinition[]> {
   if (!allowsDesigns(host)) return [];
+  await movePrivateSaves(host, channel);
   const configured = [...host.teams.keys()];
-  return (await storedTeams(host, channel))
+  const own = await storedTeams(host, thread);
+  const ownNames = own.map(({ name }) => name);
+  const shared = (await storedTeams(host, channel)).filter(({ name }) => !respell(name, ownNames));
+  return [...shared, ...own]
     .filter(({ name }) => !respell(name, configured))
     .map((team) => restoreTeam(team, undefined));
 }
@@ -25,9 +54,9 @@ export async function savedTeams(host: Host, channel: string): Promise<TeamDefin
 /** Gives the teams as they were. */
 export async function changeTeams(
   host: Host,
-  channel: string,
+  place: string,
   change: (teams: PinnedTeam[]) => PinnedTeam[],
 ): Promise<PinnedTeam[]> {
-  const key = keyOf(host, channel);
+  const key = keyOf(host, place);
   return (await host.store.changeValue<PinnedTeam[]>(key, (teams = []) => change(teams))) ?? [];
 }

@@ -121,13 +121,16 @@ export interface Instruction {
   /** The id of the message or the command that made it. */
   source: string;
   channel: string;
-  /** Where its message is. Left out for a slash command. */
+  /** Where its message is. Left out for a slash command, unless that was given in a private thread. */
   thread?: string | undefined;
   author: Person;
   text: string;
 }
 
-/** Each change is atomic across processes, and safe to repeat. */
+/**
+ * Each change is atomic across processes, and safe to repeat. The instructions of the threads in
+ * `hidden` are not numbered, counted or compared.
+ */
 export interface Instructions {
   /** Oldest first. */
   list(platform: string, channel: string): Promise<Instruction[]>;
@@ -138,9 +141,16 @@ export interface Instructions {
     platform: string,
     instruction: Instruction,
     most: number,
+    hidden?: string[],
   ): Promise<{ number: number; isNew: boolean } | "full" | "gone">;
   /** False when there is none of that number. `by` is the id of the command. */
-  forget(platform: string, channel: string, number: number, by: string): Promise<boolean>;
+  forget(
+    platform: string,
+    channel: string,
+    number: number,
+    by: string,
+    hidden?: string[],
+  ): Promise<boolean>;
   /** Follows an edit of its message, unless a later one has been followed. No text erases it. */
   revise(platform: string, source: string, text: string | undefined, at?: number): Promise<void>;
   /** Erases those that were made in a thread, or in the whole channel. */

@@ -27,6 +27,8 @@ export async function openOffice(platform, written = {}, script = () => "Done", 
   const lookups = [];
   const stored = [];
   const world = { history: [], groups: {}, servers: {}, beforeLookup: async () => {} };
+  /** The ids of the threads that are private on Discord. */
+  world.privateThreads = [];
   const lookup =
     (name, answer) =>
     async (user, ...rest) => {
@@ -48,6 +50,10 @@ export async function openOffice(platform, written = {}, script = () => "Done", 
       },
       whisper:
         platform === "slack" ? async (_at, user, text) => whispers.push({ user, text }) : undefined,
+      isPrivate:
+        platform === "discord"
+          ? async ({ thread }) => world.privateThreads.includes(thread)
+          : undefined,
       history: async () => world.history,
       async send({ thread }, post) {
         return String(posts.push({ thread, ...post }) - 1);
