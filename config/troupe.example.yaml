@@ -18,7 +18,7 @@ budget: { run: 3, user: 10, day: 50 } # dollars; user and day are daily
 # Who may use it: see docs/access.md. A list that is left out admits the whole workspace or server.
 # access:
 #   slack: { groups: [S0123ABCD], admins: [U0123ABCD], steer: anyone }
-#   discord: { servers: [1234567890123456789], steer: owners }
+#   discord: { servers: [1234567890123456789], steer: owners } # with no servers, only the owner's
 
 limits: { runs: 20, messagesPerMinute: 60 } # at once on each platform; for each person
 
