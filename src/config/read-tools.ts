@@ -62,7 +62,10 @@ export function readRepo(field: Field, folder: string): RepoSettings {
   });
 }
 
-function readPairs(field: Field, isSecret: (name: string) => boolean): Record<string, string> {
+export function readPairs(
+  field: Field,
+  isSecret: (name: string) => boolean,
+): Record<string, string> {
   const pairs = field.entries().map(([name, entry]) => {
     const value = entry.verbatim() ?? "";
     // The credential in `Bearer abc` can turn up without its scheme.

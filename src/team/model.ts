@@ -78,6 +78,10 @@ export interface Model {
   readonly vision: boolean;
   /** Said once in each run's thread, before the model's first call. */
   readonly notice?: string;
+  /** How the operator gives it a larger window, as a sentence. */
+  readonly windowAdvice?: string | undefined;
+  /** Asks the server for the window that is in force. False when it could not be asked. */
+  checkWindow?(signal: AbortSignal): Promise<boolean>;
   /** In dollars, or undefined when the price is not known. */
   cost(usage: Usage): number | undefined;
   /**
@@ -106,18 +110,27 @@ export class ModelError extends Error {
   readonly retryAfterMs: number | undefined;
   /** The server may have done work that it will charge for. */
   readonly billed: boolean;
+  /** What the server reported for a reply that failed. */
+  readonly usage: Usage | undefined;
   /** The server is up, but this reply was of no use. It gets a few more tries and no long wait. */
   readonly badReply: boolean;
 
   constructor(
     fault: ModelFault,
     message: string,
-    details: { retryAfterMs?: number; billed?: boolean; badReply?: boolean; cause?: unknown } = {},
+    details: {
+      retryAfterMs?: number;
+      billed?: boolean;
+      usage?: Usage;
+      badReply?: boolean;
+      cause?: unknown;
+    } = {},
   ) {
     super(message, { cause: details.cause });
     this.fault = fault;
     this.retryAfterMs = details.retryAfterMs;
     this.billed = details.billed ?? false;
+    this.usage = details.usage;
     this.badReply = details.badReply ?? false;
   }
 }

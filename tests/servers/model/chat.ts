@@ -17,7 +17,9 @@ function usageOf({ usage }: FullAnswer, dialect: Dialect) {
     prompt_tokens: usage.input,
     completion_tokens: usage.output,
     total_tokens: usage.input + usage.output,
-    prompt_tokens_details: knowsCache ? { cached_tokens: usage.cached ?? 0 } : undefined,
+    prompt_tokens_details: knowsCache
+      ? { cached_tokens: usage.cached ?? 0, cache_write_tokens: usage.written }
+      : undefined,
   };
 }
 

@@ -1,9 +1,12 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
+import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { aboutServer } from "./about.ts";
 import { renderChat } from "./chat.ts";
+import { renderMessage } from "./messages.ts";
+import { PromptCache } from "./prompt-cache.ts";
 import { API_KEY, refusalOf } from "./refusals.ts";
 import { renderResponse } from "./responses.ts";
 import { toolNamesOf, turnsOf } from "./turns.ts";
@@ -16,20 +19,40 @@ import type {
   Reply,
   SeenRequest,
   ServerOptions,
+  Tokens,
 } from "./types.ts";
 import { violationsOf } from "./violations.ts";
 
 export type { ModelServer, Reply, SeenRequest, ServerOptions } from "./types.ts";
 
-async function read(request: IncomingMessage, response: ServerResponse): Promise<SeenRequest> {
+const RENDERERS = { chat: renderChat, responses: renderResponse, anthropic: renderMessage };
+
+function apiAt(path: string, { dialect }: ServerOptions): SeenRequest["api"] | undefined {
+  if (path.endsWith("/chat/completions")) return "chat";
+  if (path.endsWith("/responses")) return "responses";
+  return path === "/v1/messages" && dialect === "anthropic" ? "anthropic" : undefined;
+}
+
+function providerEnv(origin: string, { dialect }: ServerOptions): Record<string, string> {
+  if (dialect === "anthropic") return { ANTHROPIC_BASE_URL: origin, ANTHROPIC_API_KEY: API_KEY };
+  if (dialect === "gemini") return { GEMINI_API_KEY: API_KEY };
+  if (dialect === "openrouter") return { OPENROUTER_API_KEY: API_KEY };
+  return dialect === "ollama" ? { OLLAMA_HOST: origin } : { OPENAI_API_KEY: API_KEY };
+}
+
+function describe(
+  { api, body }: Pick<SeenRequest, "api" | "body">,
+  request: IncomingMessage,
+  response: ServerResponse,
+): SeenRequest {
   const closed = new Promise<void>((resolve) => {
     response.on("close", () => {
       if (!response.writableEnded) resolve();
     });
   });
-  const body: Body = await json(request);
-  const turns = turnsOf(body);
+  const turns = turnsOf(body, api);
   return {
+    api,
     body,
     path: request.url ?? "",
     headers: request.headers,
@@ -50,7 +73,12 @@ function sendRaw(response: ServerResponse, { status, body, headers }: RawReply):
   response.end(isText ? body : JSON.stringify(body));
 }
 
-function fillIn(answer: Answer, seen: SeenRequest, serial: number): FullAnswer {
+function fillIn(
+  answer: Answer,
+  seen: SeenRequest,
+  serial: number,
+  counted?: Partial<Tokens>,
+): FullAnswer {
   const text = answer.text ?? "";
   const calls = (answer.toolCalls ?? []).map((call, index) => ({
     id: `call_${serial}_${index}`,
@@ -59,16 +87,16 @@ function fillIn(answer: Answer, seen: SeenRequest, serial: number): FullAnswer {
   }));
   const written = text + calls.map((call) => call.arguments).join("");
   const usage = { input: Math.ceil(seen.text.length / 4), output: Math.ceil(written.length / 4) };
-  return { usage, ...answer, text, calls };
+  return { usage: { ...usage, ...counted }, ...answer, text, calls };
 }
 
 async function sendAnswer(
   response: ServerResponse,
   answer: FullAnswer,
-  body: Body,
+  { api, body }: SeenRequest,
   { dialect = "openai" }: ServerOptions,
 ): Promise<void> {
-  const rendered = body.messages ? renderChat(answer, body, dialect) : renderResponse(answer, body);
+  const rendered = RENDERERS[api](answer, body, dialect);
   if (!body.stream || answer.plain) {
     sendRaw(response, { status: 200, body: rendered.whole });
     return;
@@ -89,9 +117,10 @@ async function sendAnswer(
     response.write("\n", () => response.destroy());
     return;
   }
-  if (typeof answer.fault === "object") send(answer.fault);
+  if (typeof answer.fault === "object")
+    send(api === "anthropic" ? { type: "error", ...answer.fault } : answer.fault);
   if (!answer.fault) rendered.ending.forEach(send);
-  response.end(body.messages && !answer.fault ? "data: [DONE]\n\n" : "");
+  response.end(api === "chat" && !answer.fault ? "data: [DONE]\n\n" : "");
 }
 
 /** A model server on loopback whose replies the test scripts. A reply that never settles hangs the call. */
@@ -102,24 +131,18 @@ export async function startModelServer(
   const requests: SeenRequest[] = [];
   const refused: SeenRequest[] = [];
   const violations: string[] = [];
+  const bill: Tokens[] = [];
+  const cache = new PromptCache();
+  const loaded = new Set<string>();
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (options.dialect === "llamacpp") {
-      response.setHeader("server", "llama.cpp");
-      const body = {
-        chat_template_caps: { supports_tools: !options.lacks?.includes("tools") },
-        default_generation_settings: { n_ctx: 8192 },
-      };
-      if (request.url === "/props") return sendRaw(response, { status: 200, body });
-    }
-    if (
-      request.method !== "POST" ||
-      !/\/(chat\/completions|responses)(\?|$)/.test(request.url ?? "")
-    ) {
-      return sendRaw(response, { status: 404, body: "404 page not found" });
-    }
-    const seen = await read(request, response);
-    violations.push(...violationsOf(seen.body));
+    if (options.dialect === "llamacpp") response.setHeader("server", "llama.cpp");
+    const [path = ""] = (request.url ?? "").split("?");
+    const body: Body = JSON.parse((await readText(request)) || "null");
+    const api = request.method === "POST" ? apiAt(path, options) : undefined;
+    if (!api) return sendRaw(response, aboutServer(path, body, options, loaded));
+    const seen = describe({ api, body }, request, response);
+    violations.push(...violationsOf(body, api));
     const refusal = refusalOf(seen, options);
     if (refusal) {
       refused.push(seen);
@@ -129,7 +152,10 @@ export async function startModelServer(
     const reply = await respond(seen);
     const answer = typeof reply === "string" ? { text: reply } : reply;
     if ("status" in answer) return sendRaw(response, answer);
-    await sendAnswer(response, fillIn(answer, seen, serial), seen.body, options);
+    const isClaude = api === "anthropic" || body.model.startsWith("anthropic/");
+    const full = fillIn(answer, seen, serial, isClaude ? cache.count(body) : undefined);
+    if (full.usage) bill.push(full.usage);
+    await sendAnswer(response, full, seen, options);
   }
 
   const server = createServer((request, response) => {
@@ -145,10 +171,13 @@ export async function startModelServer(
   // On a loaded machine an idle connection could close just as the client reuses it.
   server.keepAliveTimeout = 120_000;
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const url = `${origin}/v1`;
   return {
     url,
     env: { OPENAI_BASE_URL: url, OPENAI_API_KEY: API_KEY, TROUPE_MODEL: "gpt-5-mini" },
+    providerEnv: providerEnv(origin, options),
+    bill,
     requests,
     refused,
     violations,

@@ -1,3 +1,4 @@
+import { anthropicError, messagesRefusal } from "./messages-refusals.ts";
 import { turnsOf } from "./turns.ts";
 import type { Body, Dialect, RawReply, SeenRequest, ServerOptions } from "./types.ts";
 
@@ -113,8 +114,13 @@ function noVision(dialect: Dialect): RawReply {
 
 /** What the real server would answer without asking its model. */
 export function refusalOf(request: SeenRequest, options: ServerOptions): RawReply | undefined {
-  const { dialect = "openai", lacks = [] } = options;
-  const { body, headers } = request;
+  const { dialect = "openai", lacks = [], models } = options;
+  const { api, body, headers } = request;
+  if (models && !models.includes(body.model)) {
+    if (api === "anthropic") return anthropicError(404, "not_found_error", `model: ${body.model}`);
+    return refuse(`The model \`${body.model}\` does not exist.`, { code: "model_not_found" }, 404);
+  }
+  if (api === "anthropic") return messagesRefusal(request, options, API_KEY);
   const key = headers["api-key"] ?? String(headers.authorization).replace("Bearer ", "");
   if (!KEYLESS.includes(dialect) && key !== API_KEY) {
     return refuse(`Incorrect API key provided: ${key}.`, { code: "invalid_api_key" }, 401);

@@ -35,7 +35,7 @@ export function renderResponse(answer: FullAnswer, body: Body): Rendered {
     output,
     usage: usage && {
       input_tokens: usage.input,
-      input_tokens_details: { cached_tokens: usage.cached ?? 0 },
+      input_tokens_details: { cached_tokens: usage.cached ?? 0, cache_write_tokens: usage.written },
       output_tokens: usage.output,
       total_tokens: usage.input + usage.output,
     },

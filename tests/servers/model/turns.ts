@@ -1,6 +1,6 @@
-import type { Body } from "./types.ts";
+import type { Body, SeenRequest } from "./types.ts";
 
-/** A message of either API. */
+/** A message of any API. */
 export interface Turn {
   role: string;
   text: string;
@@ -44,8 +44,33 @@ function responsesTurns(body: Body): Turn[] {
   return turns;
 }
 
-export function turnsOf(body: Body): Turn[] {
-  return body.messages ? chatTurns(body) : responsesTurns(body);
+function anthropicTurns(body: Body): Turn[] {
+  const turns: Turn[] = body.system
+    ? [{ role: "system", text: textOf(body.system), calls: [] }]
+    : [];
+  for (const { role, content } of body.messages) {
+    const blocks: Body[] = Array.isArray(content) ? content : [];
+    const results = blocks.filter(({ type }) => type === "tool_result");
+    for (const result of results) {
+      turns.push({
+        role: "tool",
+        text: textOf(result.content),
+        calls: [],
+        resultOf: result.tool_use_id,
+      });
+    }
+    if (results.length > 0 && results.length === blocks.length) continue;
+    turns.push({
+      role,
+      text: textOf(content),
+      calls: blocks.filter(({ type }) => type === "tool_use"),
+    });
+  }
+  return turns;
+}
+
+export function turnsOf(body: Body, api: SeenRequest["api"] = "chat"): Turn[] {
+  return { chat: chatTurns, responses: responsesTurns, anthropic: anthropicTurns }[api](body);
 }
 
 export function toolNamesOf(body: Body): string[] {

@@ -5,6 +5,7 @@ export type Dialect =
 export type Body = ReturnType<typeof JSON.parse>;
 
 export interface SeenRequest {
+  api: "chat" | "responses" | "anthropic";
   body: Body;
   /** The path with its query. */
   path: string;
@@ -19,14 +20,25 @@ export interface SeenRequest {
   closed: Promise<void>;
 }
 
+/** `input` includes the tokens that were read from the cache and those written to it. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cached?: number;
+  written?: number;
+}
+
 export interface Answer {
   text?: string;
   /** Sent wherever the dialect puts it. */
   reasoning?: string;
+  /** The data of a `redacted_thinking` block, on the Messages API. */
+  redacted?: string;
   toolCalls?: { name: string; arguments: object | string }[];
-  finish?: "length" | "content_filter";
+  /** `length` and `content_filter` are put in each API's words. Any other is sent as it is. */
+  finish?: string;
   /** Left out, it is a token for every four characters. With `null` none is reported. */
-  usage?: { input: number; output: number; cached?: number } | null;
+  usage?: Tokens | null;
   /** Characters in each streamed piece. */
   pieceSize?: number;
   /** The pause after each streamed piece. */
@@ -64,14 +76,24 @@ export interface Rendered {
 
 export interface ServerOptions {
   dialect?: Dialect;
-  /** Refuses functions or images, in the dialect's words. */
-  lacks?: ("tools" | "vision")[];
+  /** Refuses functions or images, in the dialect's words, or Ollama's paths under `/api`. */
+  lacks?: ("tools" | "vision" | "ownApi")[];
+  /** The only models that it serves and lists. Left out, it serves any and lists none. */
+  models?: string[];
+  /** The window that Ollama loads its models with. It is read at each request. */
+  window?: number;
+  /** Anthropic's key is of no single workspace, so each request must name this one. */
+  workspaceId?: string;
 }
 
 export interface ModelServer {
   /** The base URL, ending in `/v1`. */
   url: string;
   env: { OPENAI_BASE_URL: string; OPENAI_API_KEY: string; TROUPE_MODEL: string };
+  /** The provider's own variables alone. Gemini and OpenRouter have none for the address. */
+  providerEnv: Record<string, string>;
+  /** The tokens of each answer that reported them. */
+  bill: Tokens[];
   /** The requests that reached `respond`. */
   requests: SeenRequest[];
   /** The requests that the dialect turned down by itself. */

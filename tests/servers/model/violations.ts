@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { type Turn, toolNamesOf, turnsOf } from "./turns.ts";
-import type { Body } from "./types.ts";
+import type { Body, SeenRequest } from "./types.ts";
 
 const SPEC = new URL("../../../../shared/contracts/openai-openapi.json", import.meta.url);
 const NAME = /^[a-zA-Z0-9_-]{1,64}$/;
@@ -55,9 +55,9 @@ function pairViolations(turns: Turn[]): string[] {
   return [...found, ...open.map((id) => `the call ${id} has no result`)];
 }
 
-export function violationsOf(body: Body): string[] {
-  const turns = turnsOf(body);
-  const found = [...schemaViolations(body), ...pairViolations(turns)];
+export function violationsOf(body: Body, api: SeenRequest["api"] = "chat"): string[] {
+  const turns = turnsOf(body, api);
+  const found = [...(api === "anthropic" ? [] : schemaViolations(body)), ...pairViolations(turns)];
   if (turns.slice(1).some((turn) => turn.role === "system")) {
     found.push("a system message is late, or is the second");
   }
