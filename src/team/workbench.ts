@@ -21,6 +21,8 @@ export interface WorkbenchRequest {
   fork?: string;
   /** A deliverable of which this holds is withheld. */
   showsSecret?: (bytes: Uint8Array) => boolean;
+  /** How many pieces of a text are hidden from roles. */
+  countHidden?: (text: string) => number;
 }
 
 export interface Handover {

@@ -9,6 +9,7 @@ import { Git } from "./git.ts";
 import { History } from "./history.ts";
 import { covers, noteLeftOut } from "./left-out.ts";
 import { withLock } from "./lock.ts";
+import { checkNoTextIsLost } from "./lost-text.ts";
 import { resolveInside } from "./paths.ts";
 import type { Workspace } from "./port.ts";
 import { checkGitVersion } from "./run-git.ts";
@@ -52,6 +53,7 @@ export class ThreadWorkspace implements Workspace {
   /** The repository has a `setup`, but there is no sandbox to run it in. */
   setupSkipped = false;
   private readonly id: string;
+  private readonly countHidden: WorkbenchRequest["countHidden"];
   private readonly surroundings: Surroundings;
   private readonly history: History;
   private readonly forkFolder: string | undefined;
@@ -69,6 +71,7 @@ export class ThreadWorkspace implements Workspace {
     const folder = request.fork === undefined ? home : join(home, "forks", digest(request.fork));
     this.forkFolder = request.fork === undefined ? undefined : folder;
     this.id = request.id;
+    this.countHidden = request.countHidden;
     this.surroundings = surroundings;
     this.shelf = request.shelf;
     this.source = sourceOf(request.repo, repos);
@@ -141,6 +144,9 @@ export class ThreadWorkspace implements Workspace {
     const paths = await this.history.git.changedPaths(now.checkpoint, tree);
     if (paths.length === 0 && forced.length === 0) {
       return { checkpoint: now.checkpoint, changed: [] };
+    }
+    if (this.countHidden && forced.length === 0) {
+      await checkNoTextIsLost(this.history.git, now.checkpoint, tree, this.countHidden);
     }
     await this.keepCwd();
     this.checkpoint = await this.history.add(tree, now.checkpoint, message);
