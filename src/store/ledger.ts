@@ -5,6 +5,8 @@ import { prepare } from "./prepared.ts";
 import type { Database } from "./schema.ts";
 
 const NANOS_PER_USD = 1e9;
+/** A person's id belongs to one platform, but the day's total is for all of them. */
+const TOTAL = { platform: "all", account: "day" };
 
 /** The day's row comes first, so it is the one lock that all of a day's entries queue for. */
 const addToTotals = prepare(
@@ -12,7 +14,10 @@ const addToTotals = prepare(
     const { platform, day, nanos } = given;
     return db
       .insertInto("ledger")
-      .values(["day", given.user].map((account) => ({ platform, day, account, nanos })))
+      .values([
+        { ...TOTAL, day, nanos },
+        { platform, account: given.user, day, nanos },
+      ])
       .onConflict((conflict) =>
         conflict
           .columns(["platform", "day", "account"])
@@ -37,15 +42,34 @@ async function enter(db: Database, platform: string, entry: LedgerEntry): Promis
   const nanos = Math.round(entry.usd * NANOS_PER_USD);
   const user = `user:${entry.user}`;
   const { rows: totals } = await addToTotals(db, { platform, day: entry.day, user, nanos });
+  const ofDay = totals.find(({ account }) => account === TOTAL.account);
+  if (ofDay?.nanos === nanos) ofDay.nanos += await mergePlatformTotals(db, entry.day);
   const { caps } = entry;
   if (!caps) return;
   const [tightest] = totals
     .map((total) => {
-      const cap = total.account === "day" ? ("day" as const) : ("user" as const);
+      const cap = total === ofDay ? ("day" as const) : ("user" as const);
       return { cap, left: Math.floor(caps[cap] * NANOS_PER_USD) - (total.nanos - nanos) };
     })
     .sort((a, b) => a.left - b.left);
   if (tightest && tightest.left < nanos) {
     throw new DailyCapReached(tightest.cap, caps[tightest.cap], tightest.left / NANOS_PER_USD);
   }
+}
+
+/** An older store has a total for each platform, which the day's first entry takes over. */
+async function mergePlatformTotals(db: Database, day: string): Promise<number> {
+  const merged = await db
+    .deleteFrom("ledger")
+    .where((row) => row.and({ day, account: TOTAL.account }))
+    .where("platform", "!=", TOTAL.platform)
+    .returning("nanos")
+    .execute();
+  const nanos = merged.reduce((sum, row) => sum + row.nanos, 0);
+  await db
+    .updateTable("ledger")
+    .set((row) => ({ nanos: row("nanos", "+", nanos) }))
+    .where((row) => row.and({ ...TOTAL, day }))
+    .execute();
+  return nanos;
 }

@@ -177,9 +177,18 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await store.events(id)).toHaveLength(2);
   });
 
-  test("the day's cap holds when many threads reserve at once", async () => {
+  test("a person's cap is for one platform, and a spend outside any run counts for the day", async () => {
+    const [store] = await open();
+    const entry = { day: "d", user: "u", usd: 4, caps: { user: 5, day: 10 } };
+    await store.enter("slack", entry);
+    await store.enter("discord", entry);
+    await expect(store.enter("terminal", entry)).rejects.toMatchObject({ cap: "day", leftUsd: 2 });
+  });
+
+  test("the day's cap holds when many threads of all platforms reserve at once", async () => {
     const stores = await open();
-    const threads = await times(24, (n) => holdThread(stores[n % 2], `t${n}`));
+    const platforms = ["slack", "discord", "console"];
+    const threads = await times(24, (n) => holdThread(stores[n % 2], `t${n}`, platforms[n % 3]));
     const outcomes = await Promise.allSettled(
       threads.map(({ append }, n) => {
         const user = `u${n % 5}`;

@@ -43,8 +43,8 @@ export async function twoViews(postgres?: Postgres) {
 }
 
 /** A new thread, held, with one piece of mail in its inbox. `append` numbers the events. */
-export async function holdThread(store, name = "t") {
-  const id = await store.enqueue("slack", { ...address, thread: name }, `first-${name}`, mail);
+export async function holdThread(store, name = "t", platform = "slack") {
+  const id = await store.enqueue(platform, { ...address, thread: name }, `first-${name}`, mail);
   const held = await store.take(id);
   let seq = 0;
   const append = async (events, extras = {}) => {
