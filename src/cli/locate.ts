@@ -3,8 +3,7 @@ import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { ConfigError } from "../config/config-error.ts";
 import { blobOf, folderCorpus } from "../tools/locate/folder-corpus.ts";
-import type { Embedder } from "../tools/locate/meaning.ts";
-import { type RankedChunk, rank } from "../tools/locate/rank.ts";
+import { type RankedChunk, type RankOptions, rank } from "../tools/locate/rank.ts";
 
 interface LocateOptions {
   repo?: string;
@@ -34,7 +33,7 @@ export async function locate({ repo = ".", json, config }: LocateOptions): Promi
   if (!(await stat(folder).catch(() => undefined))?.isDirectory()) {
     throw new ConfigError(`${repo} is not a folder. Give --repo the folder that holds the code.`);
   }
-  const embedder = config === undefined ? undefined : await embedderIn(config);
+  const embeddings = config === undefined ? {} : await embeddingsIn(config);
   if (process.stdin.isTTY) console.error("Paste the issue, then press Ctrl-D.");
   const input = await buffer(process.stdin);
   const report = input.toString();
@@ -46,7 +45,7 @@ export async function locate({ repo = ".", json, config }: LocateOptions): Promi
   // The issue's own file may lie in the folder, and would match best of all.
   const own = blobOf(input);
   const others = corpus.files.filter(({ blob }) => blob !== own);
-  const ranking = await rank({ ...corpus, files: others }, report, { embedder, signal });
+  const ranking = await rank({ ...corpus, files: others }, report, { ...embeddings, signal });
   if (ranking.warning) console.error(ranking.warning);
   const files = ranking.files.map(({ path, score }) => ({ path, score: rounded(score) }));
   const found = { files: files.slice(0, IN_JSON), symbols: symbolsOf(ranking.chunks) };
@@ -54,11 +53,13 @@ export async function locate({ repo = ".", json, config }: LocateOptions): Promi
 }
 
 /** Only a file that was named: one that lies in the checkout could send its code anywhere. */
-async function embedderIn(file: string): Promise<Embedder | undefined> {
+async function embeddingsIn(file: string): Promise<Pick<RankOptions, "embedder" | "meter">> {
   const { loadSettings } = await import("../config/load-settings.ts");
   const { createEmbedder } = await import("../models/embeddings.ts");
+  const { dayMeter } = await import("../app/day-meter.ts");
   const { settings } = loadSettings({ file, cwd: process.cwd(), env: process.env });
-  return createEmbedder(settings, { wait: true, report: (step) => console.error(step) });
+  const embedder = createEmbedder(settings, { wait: true, report: (step) => console.error(step) });
+  return { embedder, meter: dayMeter(settings) };
 }
 
 /** A long function or a class is several chunks, and its best one places it. */

@@ -3,7 +3,7 @@ import type { Environment } from "./environment.ts";
 import type { Field } from "./field.ts";
 import { keyFor, readServers } from "./providers.ts";
 import type { Settings } from "./settings.ts";
-import { absolutePath, compact, flag, port, toFlag, token, webAddress } from "./values.ts";
+import { absolutePath, compact, dollars, flag, port, toFlag, token, webAddress } from "./values.ts";
 
 export function readConsole({ variable }: Environment): Settings["console"] {
   const field = variable("TROUPE_CONSOLE_HOST");
@@ -38,17 +38,23 @@ export function readEmbeddings(
   folder: string,
 ): Settings["embeddings"] {
   if (!field.isSet) return undefined;
-  const keys = field.keys(["model", "baseUrl", "apiKey", "local"], "model");
+  const keys = field.keys(["model", "baseUrl", "apiKey", "price", "local"], "model");
   const model = keys.model.required("Name the model, such as text-embedding-3-small.").text() ?? "";
   if (flag(keys.local)) {
-    for (const key of [keys.baseUrl, keys.apiKey].filter(({ isSet }) => isSet)) {
+    for (const key of [keys.baseUrl, keys.apiKey, keys.price].filter(({ isSet }) => isSet)) {
       key.fault(`${key.name} is for a server, but local is true. Remove one of them.`);
     }
     return { model: nameOrPath(model, folder), local: true };
   }
   const baseUrl = webAddress(keys.baseUrl) ?? webAddress(environment.variable("OPENAI_BASE_URL"));
   const apiKey = token(keys.apiKey) ?? keyFor(baseUrl, readServers(environment));
-  return compact({ model, baseUrl, apiKey, local: false });
+  const price = keys.price.isSet ? readPrice(keys.price) : undefined;
+  return compact({ model, baseUrl, apiKey, price, local: false });
+}
+
+function readPrice(field: Field): { input: number } {
+  const advice = "Give dollars per million tokens: { input: 0.02 }.";
+  return { input: dollars(field.keys(["input"]).input.required(advice), { free: true }) ?? 0 };
 }
 
 /** `maker/model` is a Hugging Face name, unless there is such a file or folder. */

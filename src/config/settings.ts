@@ -24,6 +24,8 @@ export interface EmbeddingsSettings {
   baseUrl?: string;
   apiKey?: string;
   local: boolean;
+  /** Dollars per million tokens. */
+  price?: { input: number };
 }
 
 export interface SlackSettings {

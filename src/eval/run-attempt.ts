@@ -6,9 +6,12 @@ import type { Logger } from "../service/ports/logger.ts";
 import { openSqliteStore } from "../store/sqlite.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import type { Logged } from "../team/events.ts";
+import { InputCounts } from "../team/input-counts.ts";
 import { type Model, ModelError } from "../team/model.ts";
 import { tokensIn } from "../team/outcome.ts";
+import { unmetered } from "../team/spend.ts";
 import { currentRun, totalSpend } from "../team/state.ts";
+import type { Embedder } from "../tools/locate/meaning.ts";
 import { createWorkbenches } from "../tools/workbenches.ts";
 import { type Attempt, type Exercise, Outage } from "./attempt.ts";
 import { closedBook } from "./closed-book.ts";
@@ -48,7 +51,7 @@ export async function runAttempt(job: AttemptJob): Promise<Attempt> {
   const settings = { ...job.settings, repos: exercise.repos, mcp: {}, approval: [] };
   const faults: Faults = {};
   const events: Logged[] = [];
-  const tools = createWorkbenches(settings, { hidden, embedder: createEmbedder(settings) });
+  const tools = createWorkbenches(settings, { hidden, embedder: embedderFor(job, faults) });
   const store = await openSqliteStore();
   const thread = new LocalThread(
     {
@@ -115,8 +118,36 @@ async function playOut(thread: LocalThread, signal: AbortSignal): Promise<RunRes
   }
 }
 
+/** The total budget is asked after the run's own, as it is for a model. */
+function embedderFor({ settings, budget }: AttemptJob, faults: Faults): Embedder | undefined {
+  const embedder = createEmbedder(settings);
+  if (!embedder) return undefined;
+  return {
+    name: embedder.name,
+    embed: (texts, signal, ofRun = unmetered) =>
+      embedder.embed(texts, signal, (model, most, send) =>
+        ofRun(model, most, () =>
+          withinTotal(faults, () => budget.meter(signal)(model, most, send)),
+        ),
+      ),
+  };
+}
+
+/** A request that the total budget turns down ends the attempt, and costs its run nothing. */
+async function withinTotal<T>(faults: Faults, request: () => Promise<T>): Promise<T> {
+  try {
+    if (faults.lasting) throw faults.lasting;
+    return await request();
+  } catch (error) {
+    if (!(error instanceof Outage)) throw error;
+    faults.lasting = error;
+    throw new ModelError("credit", error.message);
+  }
+}
+
 /** The model, within the total budget. Its limits are read each time, as it learns them from its server. */
 function watched(model: Model, budget: TotalBudget, faults: Faults): Model {
+  const counts = new InputCounts();
   return {
     name: model.name,
     get contextWindow() {
@@ -130,16 +161,17 @@ function watched(model: Model, budget: TotalBudget, faults: Faults): Model {
     },
     cost: (usage) => model.cost(usage),
     async complete(request, options) {
+      const input = counts.bound(model.name, request);
+      const most = { inputTokens: input.tokens, outputTokens: request.maxOutputTokens };
+      const meter = budget.meter(options.signal);
       try {
-        if (faults.lasting) throw faults.lasting;
-        const reply = await budget.call(model, request, options);
+        const reply = await withinTotal(faults, () =>
+          meter(model, most, () => model.complete(request, options)),
+        );
+        input.counted(reply.usage);
         faults.ofLastCall = undefined;
         return reply;
       } catch (error) {
-        if (error instanceof Outage) {
-          faults.lasting = error;
-          throw new ModelError("credit", error.message);
-        }
         if (!options.signal.aborted) faults.ofLastCall = outageOf(error);
         throw error;
       }

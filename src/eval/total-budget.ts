@@ -1,16 +1,14 @@
-import { estimateRequest } from "../team/estimate.ts";
-import { type Model, ModelError } from "../team/model.ts";
 import {
   addSpend,
   charge,
   formatCap,
   formatSpend,
-  NO_SPEND,
+  type Meter,
   type Spend,
-  spendOn,
+  withSettlement,
+  worstCase,
 } from "../team/spend.ts";
 import { untilAborted } from "../team/stage.ts";
-import { estimateTokens } from "../team/text.ts";
 import { Outage } from "./attempt.ts";
 
 interface Hold {
@@ -18,7 +16,7 @@ interface Hold {
   settled: Promise<void>;
 }
 
-/** One cap over all the model calls of an evaluation, whichever run or process makes them. */
+/** One cap over all the paid calls of an evaluation, whichever run or process makes them. */
 export class TotalBudget {
   readonly capUsd: number;
   readonly #save: (spent: Spend) => void;
@@ -36,32 +34,12 @@ export class TotalBudget {
     return this.#spent;
   }
 
-  /** Calls the model once its worst case fits. */
-  async call(
-    model: Model,
-    ...[request, options]: Parameters<Model["complete"]>
-  ): ReturnType<Model["complete"]> {
-    const inputTokens = estimateRequest(request);
-    const guess = (outputTokens: number): Spend => ({
-      ...spendOn(model, { inputTokens, outputTokens }),
-      estimated: true,
-    });
-    // What a lost call cost is unknown, and only its worst case keeps the cap hard.
-    let spend = guess(request.maxOutputTokens);
-    const settle = await this.#reserve(spend, options.signal);
-    try {
-      const reply = await model.complete(request, options);
-      const written = estimateTokens(reply.text + JSON.stringify(reply.toolCalls));
-      spend = reply.usage
-        ? spendOn(model, reply.usage)
-        : guess(Math.min(written, request.maxOutputTokens));
-      return reply;
-    } catch (error) {
-      if (error instanceof ModelError && !error.billed) spend = NO_SPEND;
-      throw error;
-    } finally {
-      settle(spend);
-    }
+  /** A request waits for those under way, until `signal` aborts, when only they keep it from fitting. */
+  meter(signal: AbortSignal): Meter {
+    return async (model, most, send) => {
+      const settle = await this.#reserve({ ...worstCase(model, most), estimated: true }, signal);
+      return withSettlement(model, most, send, settle);
+    };
   }
 
   async #reserve(worst: Spend, signal: AbortSignal): Promise<(spend: Spend) => void> {

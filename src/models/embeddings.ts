@@ -1,12 +1,23 @@
 import type { EmbeddingsSettings, Settings } from "../config/settings.ts";
+import { mostTextTokens } from "../team/input-bound.ts";
+import { ModelError, type Usage } from "../team/model.ts";
+import { type Meter, type Priced, unmetered } from "../team/spend.ts";
 import { isRecord } from "../team/text.ts";
 import { type LocalOptions, localEmbeddings } from "./embeddings-local.ts";
 import { addressOf, OPENAI_URL, providerOf } from "./endpoint.ts";
 import { parseJson } from "./json.ts";
+import { costAt, findListing } from "./prices.ts";
 
-type Embed = (texts: string[], signal: AbortSignal) => Promise<Float32Array[]>;
+type Embed = (texts: string[], signal: AbortSignal, meter?: Meter) => Promise<Float32Array[]>;
+
+interface Embedded {
+  vectors: Float32Array[];
+  usage?: Usage;
+}
 
 const TIMEOUT_MS = 60_000;
+/** For the marks that a model puts around each text. */
+const TEXT_FRAME = 8;
 
 /** The model of the `embeddings` setting, if there is one. Nothing happens until its first use. */
 export function createEmbedder(
@@ -18,8 +29,20 @@ export function createEmbedder(
   if (local) return { name: model, embed: localEmbeddings(model, embedded, options) };
   return {
     name: `${model} at ${baseUrl}`,
-    embed: (texts, signal) => askEndpoint({ ...embeddings, baseUrl }, texts, signal),
+    async embed(texts, signal, meter = unmetered) {
+      const inputTokens = texts.reduce((sum, text) => sum + TEXT_FRAME + mostTextTokens(text), 0);
+      const ask = (): Promise<Embedded> => askEndpoint({ ...embeddings, baseUrl }, texts, signal);
+      return (await meter(pricesOf(embeddings), { inputTokens, outputTokens: 0 }, ask)).vectors;
+    },
   };
+}
+
+function pricesOf({ model, baseUrl, price }: EmbeddingsSettings): Priced {
+  const rates = price && { input: price.input, output: 0, cacheWrite: 0 };
+  if (rates) return { name: model, cost: (usage) => costAt(rates, usage) };
+  // The catalogue knows OpenAI's embedding models only at OpenAI's address.
+  const listing = findListing(model, baseUrl) ?? findListing(model, OPENAI_URL);
+  return { name: model, cost: (usage) => listing?.cost(usage) };
 }
 
 /** No error quotes the server, whose words may hold the key. */
@@ -27,7 +50,7 @@ async function askEndpoint(
   { model, baseUrl, apiKey }: EmbeddingsSettings & { baseUrl: string },
   input: string[],
   signal: AbortSignal,
-): Promise<Float32Array[]> {
+): Promise<Embedded> {
   const url = new URL(addressOf(baseUrl.replace(/\/embeddings\/?(?=$|\?)/, ""), "chat"));
   url.pathname = url.pathname.replace(/chat\/completions$/, "embeddings");
   const server = `The embeddings endpoint at ${url.host}`;
@@ -54,9 +77,11 @@ async function askEndpoint(
   } finally {
     clearTimeout(timer);
   }
-  if (status !== 200) throw new Error(`${server} answered ${status}. ${adviceFor(status, model)}`);
+  if (status !== 200) {
+    throw new ModelError("refused", `${server} answered ${status}. ${adviceFor(status, model)}`);
+  }
   const vectors = vectorsIn(body);
-  if (vectors.length === input.length) return vectors;
+  if (vectors.length === input.length) return { vectors, usage: usageIn(body) };
   throw new Error(`${server} did not send a vector for each text. ${adviceFor(status, model)}`);
 }
 
@@ -64,6 +89,12 @@ function adviceFor(status: number, model: string): string {
   if (status === 401 || status === 403) return "Check `embeddings.apiKey`.";
   if (status === 429 || status >= 500) return "It is asked again at the next search.";
   return `Check \`embeddings.model\` ("${model}") and \`embeddings.baseUrl\`.`;
+}
+
+function usageIn(body: unknown): Usage | undefined {
+  const usage = isRecord(body) && isRecord(body.usage) ? body.usage : {};
+  const inputTokens = usage.prompt_tokens ?? usage.total_tokens;
+  return typeof inputTokens === "number" ? { inputTokens, outputTokens: 0 } : undefined;
 }
 
 function vectorsIn(body: unknown): Float32Array[] {

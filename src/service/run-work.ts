@@ -95,6 +95,7 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
       model: host.model,
       modelNames: Object.keys(host.settings.models),
       toolbox: workbench,
+      readLog: () => host.store.events(thread.id),
       shelf,
     };
     await runTeam({ ...ports, onDraft: showDraft && onDraft }, async () => {

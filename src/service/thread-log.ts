@@ -36,7 +36,7 @@ function ledgerEntry(host: Host, state: ThreadState, event: Logged): LedgerEntry
   return { day: dayOf(call.at), user, usd: charge(event.spend) - charge(call.reserved) };
 }
 
-function dayOf(time: number): string {
+export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
 

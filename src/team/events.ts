@@ -57,13 +57,13 @@ export interface CallStarted {
   type: "call.started";
   role: string;
   model: string;
-  /** The worst case. */
+  /** The worst case, which it is charged if its result is lost. */
   reserved: Spend;
-  /** What it is charged if its result is lost. */
-  estimate: Spend;
+  /** Only in older logs, whose reservations took a token for three bytes: that input and a short reply. */
+  estimate?: Spend;
   /** The request holds what people had said up to this position. */
   seen: number;
-  /** `rebuildRequest` reads it. */
+  /** `rebuildRequest` reads it. A call for embeddings has none. */
   request?: RequestRecord;
 }
 

@@ -1,9 +1,20 @@
 import { DailyCapReached, type Environment } from "./environment.ts";
-import { estimateRequest } from "./estimate.ts";
 import type { CallStarted, Event, Reply, StepRef } from "./events.ts";
-import { type Model, ModelError, type ModelRequest } from "./model.ts";
+import type { Model, ModelRequest, Usage } from "./model.ts";
 import type { Recording } from "./request-recorder.ts";
-import { charge, formatCap, formatSpend, NO_SPEND, type Spend, spendOn } from "./spend.ts";
+import {
+  ABOUT_ESTIMATES,
+  charge,
+  formatCap,
+  formatSpend,
+  type Meter,
+  NO_SPEND,
+  type Priced,
+  type Spend,
+  spendOnFailure,
+  spendOnReply,
+  worstCase,
+} from "./spend.ts";
 import {
   BudgetReached,
   DailyBudgetReached,
@@ -11,12 +22,10 @@ import {
   type Stage,
   untilAborted,
 } from "./stage.ts";
-import { currentRun, type Run, totalSpend } from "./state.ts";
-import { estimateTokens } from "./text.ts";
+import { currentRun, type Run, spendAtMost, spendIfLost } from "./state.ts";
 
 /** A smaller output limit would pay for a request and get nothing of use. */
 const USEFUL_OUTPUT_TOKENS = 256;
-const LOST_OUTPUT_TOKENS = 500;
 
 export interface Call {
   model: Model;
@@ -33,138 +42,173 @@ export interface CallResult {
   seen: number;
 }
 
+/** What a call asks of the budget. */
+interface Need {
+  role: string;
+  model: Priced;
+  most: Usage;
+  seen: number;
+  request?: ModelRequest;
+}
+
+interface Reservation {
+  /** The position of its `call.started`. */
+  id: number;
+  model: Priced;
+  /** Its output may be less than was asked for. */
+  most: Usage;
+}
+
+type Outcome = Omit<Extract<Event, { type: "call.ended" }>, "type" | "call">;
+
 /** Undefined when the request went stale before it could be sent. */
-export async function attempt(
+export function attempt(
   stage: Stage,
-  call: Call,
+  { model, step, unlogged, onText }: Call,
   request: ModelRequest,
   seen: number,
 ): Promise<CallResult | undefined> {
+  const { signal } = stage;
+  const input = stage.counts.bound(model.name, request);
+  const most = { inputTokens: input.tokens, outputTokens: request.maxOutputTokens };
+  const need = { role: request.caller, model, most, seen, request };
+  return withReservation(stage, need, async (reservation) => {
+    const sized = { ...request, maxOutputTokens: reservation.most.outputTokens };
+    const answer = await send(stage, reservation, () => model.complete(sized, { signal, onText }));
+    const spend = spendOnReply(model, reservation.most, answer);
+    const { usage, ...reply } = answer;
+    input.counted(usage);
+    // As it will be published, so that the store keeps it once.
+    if (!reply.cutOff) reply.text = reply.text.trimEnd();
+    const outcome = { spend, usage, step, reply: unlogged ? undefined : reply };
+    const [ended] = await settle(stage, reservation, outcome);
+    signal.throwIfAborted();
+    // The logged reply is the redacted one, and the one that a replay would return.
+    return { reply: (ended?.type === "call.ended" && ended.reply) || reply, seen };
+  });
+}
+
+/** Charges what a tool pays for, such as embeddings, to the role that called it. */
+export function meterFor(stage: Stage, role: string): Meter {
+  return async (model, most, request) => {
+    for (;;) {
+      const need = { role, model, most, seen: stage.env.state.seq };
+      const result = await withReservation(stage, need, async (reservation) => {
+        const reply = await send(stage, reservation, request);
+        const spend = spendOnReply(model, most, reply);
+        await settle(stage, reservation, { spend, usage: reply.usage });
+        return reply;
+      });
+      if (result) return result;
+    }
+  };
+}
+
+/** Undefined when the caller should ask again, because a person has written or it had to wait. */
+async function withReservation<T>(
+  stage: Stage,
+  need: Need,
+  use: (reservation: Reservation) => Promise<T>,
+): Promise<T | undefined> {
   let land = (): void => {};
   const flight = new Promise<void>((resolve) => {
     land = resolve;
   });
   try {
-    const started = await reserve(stage, { ...call, flight }, request, seen);
-    if (!started) return undefined;
-    const sized = { ...request, maxOutputTokens: started.output };
-    return { reply: await send(stage, call, sized, started), seen };
+    const reservation = await reserve(stage, need, flight);
+    return reservation && (await use(reservation));
   } finally {
     stage.callsInFlight.delete(flight);
     land();
   }
 }
 
-interface Reservation {
-  id: number;
-  input: number;
-  output: number;
-  estimate: Spend;
-}
-
-/** `flight` settles when the attempt is over, for the calls that wait for its share of the budget. */
+/** `flight` settles when the call is over, for the calls that wait for its share of the budget. */
 async function reserve(
   stage: Stage,
-  call: Call & { flight: Promise<void> },
-  request: ModelRequest,
-  seen: number,
+  need: Need,
+  flight: Promise<void>,
   daily?: DailyCapReached,
 ): Promise<Reservation | undefined> {
-  const { model } = call;
-  const input = estimateRequest(request);
-  const spendWith = (outputTokens: number): Spend =>
-    spendOn(model, { inputTokens: input, outputTokens });
-  let output = 0;
+  const { role, model, most, seen, request } = need;
+  const { env, run } = stage;
+  const costWith = (outputTokens: number): Spend => worstCase(model, { ...most, outputTokens });
+  let outputTokens = 0;
   let underWay: Promise<unknown>[] = [];
   let recording: Recording | undefined;
   const start = (): CallStarted[] => {
     stage.signal.throwIfAborted();
-    if (stage.env.state.peopleSeq > seen) return [];
-    const leftInRun = leftUnderCap(stage.run);
+    if (env.state.peopleSeq > seen) return [];
+    const leftInRun = run.capUsd - charge(spendAtMost(run));
     const left = Math.min(leftInRun, daily?.leftUsd ?? leftInRun);
-    output = largestFitting(request.maxOutputTokens, (size) => charge(spendWith(size)) <= left);
+    const fits = (size: number): boolean => charge(costWith(size)) <= left;
     // Calls under way hold their worst case, and most of that comes back.
-    if (output < request.maxOutputTokens) underWay = [...stage.callsInFlight];
+    if (!fits(most.outputTokens)) underWay = [...stage.callsInFlight];
     if (underWay.length > 0) return [];
-    if (output < Math.min(USEFUL_OUTPUT_TOKENS, request.maxOutputTokens)) {
+    const least = Math.min(USEFUL_OUTPUT_TOKENS, most.outputTokens);
+    if (!fits(least)) {
       if (left < leftInRun && daily) throw new DailyBudgetReached(dailyReason(daily));
-      throw new BudgetReached(runReason(stage.run));
+      throw new BudgetReached(runReason(run, costWith(least)));
     }
-    stage.callsInFlight.add(call.flight);
-    recording = stage.recorder.record({ ...request, maxOutputTokens: output }, stage.env.state);
+    outputTokens = largestFitting(most.outputTokens, fits);
+    stage.callsInFlight.add(flight);
+    recording =
+      request && stage.recorder.record({ ...request, maxOutputTokens: outputTokens }, env.state);
+    const reserved = costWith(outputTokens);
     return [
-      {
-        type: "call.started",
-        role: request.caller,
-        model: model.name,
-        reserved: spendWith(output),
-        estimate: { ...spendWith(Math.min(output, LOST_OUTPUT_TOKENS)), estimated: true },
-        seen,
-        request: recording.record,
-      },
+      { type: "call.started", role, model: model.name, reserved, seen, request: recording?.record },
     ];
   };
   try {
-    const [event] = await stage.env.append(start);
+    const [event] = await env.append(start);
     if (underWay.length > 0) await Promise.race(underWay);
-    if (event?.type !== "call.started") return undefined;
+    if (!event) return undefined;
     recording?.logged(event.seq);
-    return { id: event.seq, input, output, estimate: event.estimate };
+    return { id: event.seq, model, most: { ...most, outputTokens } };
   } catch (error) {
-    stage.callsInFlight.delete(call.flight);
-    if (error instanceof DailyCapReached) return reserve(stage, call, request, seen, error);
+    stage.callsInFlight.delete(flight);
+    if (error instanceof DailyCapReached) return reserve(stage, need, flight, error);
     throw error;
   }
 }
 
-async function send(
+/** Settles a call that fails. One that an abort cuts off is left for `settleLostCalls`. */
+async function send<T>(
   stage: Stage,
-  call: Call,
-  request: ModelRequest,
-  { id, input, estimate }: Reservation,
-): Promise<Reply> {
-  const { model, step, onText } = call;
+  reservation: Reservation,
+  request: () => Promise<T>,
+): Promise<T> {
   const { signal } = stage;
-  const settle = (outcome: Omit<Extract<Event, { type: "call.ended" }>, "type" | "call">) =>
-    stage.env.append(() =>
-      stage.run.calls.has(id) ? [{ type: "call.ended", call: id, ...outcome }] : [],
-    );
-  signal.throwIfAborted();
-  const { usage, ...reply } = await untilAborted(
-    model.complete(request, { signal, onText }),
-    signal,
-  ).catch(async (error: unknown) => {
+  if (signal.aborted) {
+    await settle(stage, reservation, { spend: NO_SPEND, error: "The call was never sent." });
+    throw signal.reason;
+  }
+  try {
+    return await untilAborted(request(), signal);
+  } catch (error) {
     signal.throwIfAborted();
-    const billed = !(error instanceof ModelError) || error.billed;
-    await settle({ spend: billed ? estimate : NO_SPEND, error: describeError(error) });
+    const spend = spendOnFailure(reservation.model, reservation.most, error);
+    await settle(stage, reservation, { spend, error: describeError(error) });
     throw error;
-  });
-  // As it will be published, so that the store keeps it once.
-  if (!reply.cutOff) reply.text = reply.text.trimEnd();
-  const written = estimateTokens(reply.text + JSON.stringify(reply.toolCalls));
-  const guess = { inputTokens: input, outputTokens: Math.min(written, request.maxOutputTokens) };
-  const spend = usage ? spendOn(model, usage) : { ...spendOn(model, guess), estimated: true };
-  const [ended] = await settle({ spend, usage, step, reply: call.unlogged ? undefined : reply });
-  signal.throwIfAborted();
-  // The logged reply is the redacted one, and the one that a replay would return.
-  return (ended?.type === "call.ended" && ended.reply) || reply;
+  }
 }
 
-/** Charges an estimate for each call whose result a crash or an abort took away. */
+function settle({ env, run }: Stage, { id }: Reservation, outcome: Outcome): Promise<Event[]> {
+  return env.append(() =>
+    run.calls.has(id) ? [{ type: "call.ended", call: id, ...outcome }] : [],
+  );
+}
+
+/** Charges its worst case for each call whose result a crash or an abort took away. */
 export async function settleLostCalls(env: Environment): Promise<void> {
   await env.append(() =>
     [...(currentRun(env.state)?.calls.values() ?? [])].map((call) => ({
       type: "call.ended",
       call: call.seq,
-      spend: call.estimate,
+      spend: spendIfLost(call),
       error: "The call was interrupted.",
     })),
   );
-}
-
-function leftUnderCap(run: Run): number {
-  const reserved = [...run.calls.values()].reduce((sum, call) => sum + charge(call.reserved), 0);
-  return run.capUsd - charge(totalSpend(run)) - reserved;
 }
 
 function largestFitting(most: number, fits: (size: number) => boolean): number {
@@ -178,12 +222,16 @@ function largestFitting(most: number, fits: (size: number) => boolean): number {
   return low;
 }
 
-function runReason(run: Run): string {
-  const spent = formatSpend(totalSpend(run));
-  return `The next model call would not fit the budget: ${spent} is spent of a ${formatCap(run.capUsd)} cap.`;
+function runReason(run: Run, next: Spend): string {
+  const spent = spendAtMost(run);
+  return (
+    `The next model call would not fit the budget: ${formatSpend(spent)} is spent of a ` +
+    `${formatCap(run.capUsd)} cap. It needs room for ${formatSpend(next)} or more.` +
+    (spent.estimated ? ` ${ABOUT_ESTIMATES}` : "")
+  );
 }
 
-function dailyReason({ cap, capUsd }: DailyCapReached): string {
+export function dailyReason({ cap, capUsd }: DailyCapReached): string {
   const whose = cap === "user" ? "one person's runs" : "all runs";
   return (
     `The next model call would not fit the daily cap of ${formatCap(capUsd)} for ${whose}. ` +

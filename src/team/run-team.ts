@@ -1,6 +1,7 @@
 import { SUPERVISOR } from "./definitions.ts";
 import { InboxNotEmpty } from "./environment.ts";
 import { type Event, FINISH, HUMAN, type Question } from "./events.ts";
+import { InputCounts } from "./input-counts.ts";
 import { Journal } from "./journal.ts";
 import { HUMAN_REVIEW } from "./message.ts";
 import { ModelError } from "./model.ts";
@@ -38,9 +39,13 @@ export async function runTeam(ports: StagePorts, beforeTurn: () => Promise<void>
     limits: new Map(),
     callsInFlight: new Set(),
     recorder: new RequestRecorder(),
+    counts: new InputCounts(),
   };
   const { env, run, signal } = stage;
   const { team } = run;
+  if (env.state.runs.some(({ modelCalls }) => modelCalls > 0)) {
+    await stage.counts.recall(await stage.readLog());
+  }
   try {
     while (run.team === team) {
       await env.drain();

@@ -1,4 +1,4 @@
-import type { Model, Usage } from "./model.ts";
+import { type Model, ModelError, type ModelReply, type Usage } from "./model.ts";
 
 /** An unpriced model gets this many tokens for each dollar of a cap. */
 const UNPRICED_TOKENS_PER_USD = 1_000_000;
@@ -7,15 +7,75 @@ export interface Spend {
   usd: number;
   /** Tokens of models with no known price. */
   unpriced?: number;
-  /** Part of it is a guess: a call was lost, or its server reported no usage. */
+  /** A call's usage never arrived, so it counts as the most that it can have cost. */
   estimated?: boolean;
 }
 
 export const NO_SPEND: Spend = { usd: 0 };
 
-export function spendOn(model: Model, usage: Usage): Spend {
+export const ABOUT_ESTIMATES =
+  "A call that was cut off, or whose usage was not reported, counts as the most that it can have cost.";
+
+export type Priced = Pick<Model, "name" | "cost">;
+
+/** Makes a paid request once `most` fits under the caps, and charges it. Rejects when it does not fit. */
+export type Meter = <T extends Partial<ModelReply>>(
+  model: Priced,
+  most: Usage,
+  send: () => Promise<T>,
+) => Promise<T>;
+
+export const unmetered: Meter = (_model, _most, send) => send();
+
+function spendOn(model: Priced, usage: Usage): Spend {
   const usd = model.cost(usage);
   return usd === undefined ? { usd: 0, unpriced: usage.inputTokens + usage.outputTokens } : { usd };
+}
+
+/** With nothing read from a cache, and all written to one if that costs more. */
+export function worstCase(model: Priced, most: Usage): Spend {
+  const plain = spendOn(model, most);
+  const written = spendOn(model, { ...most, cacheWriteTokens: most.inputTokens });
+  return written.usd > plain.usd ? written : plain;
+}
+
+/** A count that is missing, or a zero that cannot be true, is taken at its bound in `most`. */
+export function spendOnReply(model: Priced, most: Usage, reply: Partial<ModelReply>): Spend {
+  const { usage, text, toolCalls, cutOff } = reply;
+  const hasInput = usage !== undefined && usage.inputTokens > 0;
+  const isSilent = hasInput && !text && !toolCalls?.length && !cutOff;
+  const hasOutput = usage !== undefined && usage.outputTokens >= (isSilent ? 0 : 1);
+  if (hasInput && hasOutput) return spendOn(model, usage);
+  // Hidden reasoning may have used the whole limit, however short the reply.
+  const { outputTokens } = hasOutput ? usage : most;
+  const spend = hasInput
+    ? spendOn(model, { ...usage, outputTokens })
+    : worstCase(model, { ...most, outputTokens });
+  return { ...spend, estimated: true };
+}
+
+/** A server may write on to its limit after we have hung up, so only a refusal is free. */
+export function spendOnFailure(model: Priced, most: Usage, error: unknown): Spend {
+  if (!(error instanceof ModelError)) return spendOnReply(model, most, {});
+  return error.billed || error.usage ? spendOnReply(model, most, { usage: error.usage }) : NO_SPEND;
+}
+
+/** Sends a request that has been reserved, and tells `settle` what it cost, however it ends. */
+export async function withSettlement<T extends Partial<ModelReply>>(
+  model: Priced,
+  most: Usage,
+  send: () => Promise<T>,
+  settle: (spend: Spend) => unknown,
+): Promise<T> {
+  let reply: T;
+  try {
+    reply = await send();
+  } catch (error) {
+    await settle(spendOnFailure(model, most, error));
+    throw error;
+  }
+  await settle(spendOnReply(model, most, reply));
+  return reply;
 }
 
 export function addSpend(a: Spend, b: Spend): Spend {
@@ -32,11 +92,12 @@ export function charge(spend: Spend): number {
   return spend.usd + (spend.unpriced ?? 0) / UNPRICED_TOKENS_PER_USD;
 }
 
-/** Cents, or two significant digits for the small sums that single calls cost. */
+/** Cents, or two significant digits for small sums. Rounded up, so that it is never below the bill. */
 function formatUsd(usd: number): string {
-  if (usd === 0 || usd >= 0.1) return `$${usd.toFixed(2)}`;
-  const decimals = Math.min(8, 1 - Math.floor(Math.log10(usd)));
-  return `$${usd.toFixed(decimals).replace(/(\.\d{2}\d*?)0+$/, "$1")}`;
+  const decimals = usd === 0 || usd >= 0.1 ? 2 : Math.min(8, 1 - Math.floor(Math.log10(usd)));
+  // A sum of floats can lie a hair above its true value.
+  const units = Math.ceil(Number((usd * 10 ** decimals).toPrecision(12)));
+  return `$${(units / 10 ** decimals).toFixed(decimals).replace(/(\.\d{2}\d*?)0+$/, "$1")}`;
 }
 
 /** A cap is shown as it was set, never rounded. */

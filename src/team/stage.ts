@@ -1,6 +1,7 @@
 import type { TeamDefinition } from "./definitions.ts";
 import type { Conditions, Environment } from "./environment.ts";
 import type { Event, Logged } from "./events.ts";
+import type { InputCounts } from "./input-counts.ts";
 import type { Model } from "./model.ts";
 import type { RequestRecorder } from "./request-recorder.ts";
 import type { Run } from "./state.ts";
@@ -21,6 +22,8 @@ export interface StagePorts {
   standing?: string[];
   toolbox: Toolbox;
   shelf: Shelf;
+  /** The thread's log, as it is stored. */
+  readLog(): Promise<Logged[]>;
   onDraft?: ((role: string, text: string) => void) | undefined;
   /** Events that are logged together with the end of a turn, so that a crash cannot part them. */
   withTurnEnd?: (() => Event[]) | undefined;
@@ -32,6 +35,7 @@ export interface Stage extends StagePorts {
   limits: Map<string, Limits>;
   callsInFlight: Set<Promise<unknown>>;
   recorder: RequestRecorder;
+  counts: InputCounts;
 }
 
 export interface Limits {

@@ -143,7 +143,21 @@ export function currentRun(state: ThreadState): Run | undefined {
   return state.runs.at(-1);
 }
 
+/** The most that a call with no result can have cost. */
+export function spendIfLost({ reserved, estimate = NO_SPEND }: CallStarted): Spend {
+  // An older reservation's input can cost 3.75 times as much: a token a byte, written to a cache.
+  return { ...[estimate, estimate, estimate].reduce(addSpend, reserved), estimated: true };
+}
+
+/** With the calls that have not ended at their worst case. */
+export function spendAtMost(run: Run): Spend {
+  const open = [...run.calls.values()].map(spendIfLost);
+  return [...run.spendByRole.values(), ...open].reduce(addSpend, NO_SPEND);
+}
+
+/** A call that is open when the run halts is lost, so it counts even before it is settled. */
 export function totalSpend(run: Run): Spend {
+  if (run.status !== "running") return spendAtMost(run);
   return [...run.spendByRole.values()].reduce(addSpend, NO_SPEND);
 }
 

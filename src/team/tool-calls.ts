@@ -5,6 +5,7 @@ import { assigneeOf, awaitSubtask, declareSubtask, delegateGroup, isDelegate } f
 import type { Journal } from "./journal.ts";
 import { fromLangChainTool } from "./langchain-tool.ts";
 import type { Json } from "./message.ts";
+import { meterFor } from "./meter.ts";
 import type { PinnedTeam } from "./pinned-team.ts";
 import { describeError, record, type Stage, untilAborted } from "./stage.ts";
 import { findMessage } from "./state.ts";
@@ -15,6 +16,7 @@ import {
   type Tool,
   type Toolbox,
   type ToolGroup,
+  type ToolOptions,
   type ToolResult,
 } from "./tool.ts";
 
@@ -175,7 +177,10 @@ function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>): P
       await stage.env.drain();
       const started = { step, role: turn.role, tool: tool.name, args: args as Json };
       await record(stage, [{ type: "tool.started", ...started }]);
-      result = await execute(tool, args, stage.signal);
+      result = await execute(tool, args, {
+        signal: stage.signal,
+        meter: meterFor(stage, turn.role),
+      });
     }
     const [ended] = await record(stage, [{ type: "tool.ended", step, result }]);
     return ended?.type === "tool.ended" ? ended.result : result;
@@ -185,11 +190,12 @@ function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>): P
 async function execute(
   tool: Tool,
   args: Record<string, unknown>,
-  signal: AbortSignal,
+  options: ToolOptions,
 ): Promise<ToolResult> {
+  const { signal } = options;
   try {
     signal.throwIfAborted();
-    const output = await untilAborted(Promise.resolve(tool.run(args, { signal })), signal);
+    const output = await untilAborted(Promise.resolve(tool.run(args, options)), signal);
     const isResult = typeof output === "object" && typeof output?.text === "string";
     return isResult ? output : { text: asText(output) };
   } catch (error) {

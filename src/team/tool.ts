@@ -1,5 +1,6 @@
 import type { FileContent, Json } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
+import type { Meter } from "./spend.ts";
 
 export interface ToolResult {
   /** What the model reads. */
@@ -35,10 +36,13 @@ export interface Tool extends ToolSpec {
   /** Only an action's code can call it. No model is offered it. */
   internal?: boolean;
   /** Checks its own arguments. What it throws goes back to the model as a failed call. */
-  run(
-    args: Record<string, unknown>,
-    options: { signal: AbortSignal },
-  ): Promise<string | ToolResult>;
+  run(args: Record<string, unknown>, options: ToolOptions): Promise<string | ToolResult>;
+}
+
+export interface ToolOptions {
+  signal: AbortSignal;
+  /** The run's budget, for a tool that pays for requests of its own. */
+  meter?: Meter | undefined;
 }
 
 /** The part of a LangChain tool that Troupe uses, so that any version of LangChain fits. */

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { Tool, ToolResult } from "../team/tool.ts";
+import type { Tool, ToolOptions, ToolResult } from "../team/tool.ts";
 
 interface ToolDefinition<Schema extends z.ZodObject> {
   name: string;
   description: string;
   schema: Schema;
   repeatable?: boolean;
-  run(args: z.output<Schema>, options: { signal: AbortSignal }): Promise<string | ToolResult>;
+  run(args: z.output<Schema>, options: ToolOptions): Promise<string | ToolResult>;
 }
 
 /** A tool whose one schema both describes its arguments to the model and checks them. */

@@ -66,3 +66,14 @@ test("embeddings are used only from a file that --config names", async () => {
     stderr: expect.stringContaining("Ranked without embeddings"),
   });
 });
+
+test("its embeddings count against the day's cap", async () => {
+  const endpoint = await startEmbeddings();
+  const { baseUrl } = endpoint.embeddings;
+  const settings = `embeddings: { model: tiny, baseUrl: "${baseUrl}", price: { input: 1000 } }`;
+  const cwd = folderOf({ ...SHOP, "troupe.yaml": `${settings}\nbudget: { day: 1.2 }` });
+  const locate = () => runCli(["locate", "--config", "troupe.yaml"], { cwd, input: "credentials" });
+  expect((await locate()).stderr).toBe("");
+  expect((await locate()).stderr).toMatch(/Ranked without embeddings.*daily cap of \$1\.20/);
+  expect(endpoint.requests).toHaveLength(1);
+});

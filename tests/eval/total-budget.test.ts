@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Outage } from "../../src/eval/attempt.ts";
 import { TotalBudget } from "../../src/eval/total-budget.ts";
-import { type Model, ModelError } from "../../src/team/model.ts";
+import { ModelError } from "../../src/team/model.ts";
 import { charge, NO_SPEND } from "../../src/team/spend.ts";
 
 const call = fc.record({
@@ -25,6 +25,7 @@ test("whatever the order of calls, what is saved covers what may be billed, with
       const all = calls.map(async ({ limit, share, fate }) => {
         const outputTokens = fate === "refuses" ? 0 : Math.floor(limit * share);
         const model = {
+          name: "m",
           cost: (usage) => usage.outputTokens,
           async complete() {
             billable += limit;
@@ -40,10 +41,13 @@ test("whatever the order of calls, what is saved covers what may be billed, with
               usage: { inputTokens: 1, outputTokens },
             };
           },
-        } satisfies Partial<Model> as unknown as Model;
-        const request = { caller: "", system: "", messages: [], maxOutputTokens: limit };
+        };
         await budget
-          .call(model, request, { signal: new AbortController().signal })
+          .meter(new AbortController().signal)(
+            model,
+            { inputTokens: 1, outputTokens: limit },
+            model.complete,
+          )
           .catch((error) => {
             // A call is turned down only when it would not fit even after the others have ended.
             if (error instanceof Outage) expect(charge(budget.spent) + limit).toBeGreaterThan(cap);

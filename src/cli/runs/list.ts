@@ -4,7 +4,7 @@ import type { Store, Thread } from "../../service/ports/store.ts";
 import { fold } from "../../team/fold.ts";
 import { outcomesOf, type RunOutcome } from "../../team/outcome.ts";
 import { addSpend, formatSpend, NO_SPEND, type Spend } from "../../team/spend.ts";
-import { currentRun, totalSpend } from "../../team/state.ts";
+import { currentRun, spendAtMost } from "../../team/state.ts";
 import { oneLine } from "../../team/text.ts";
 
 const NARROWEST_TASK = 20;
@@ -55,7 +55,7 @@ async function describe(store: Store, { id, platform, address }: Thread): Promis
     thumbsDown: total("thumbsDown"),
     corrections: total("corrections"),
   };
-  return [{ ...listed, ...state.runs.map(totalSpend).reduce(addSpend, NO_SPEND) }];
+  return [{ ...listed, ...state.runs.map(spendAtMost).reduce(addSpend, NO_SPEND) }];
 }
 
 export function formatTable(runs: Listed[], columns = Number.POSITIVE_INFINITY): string {

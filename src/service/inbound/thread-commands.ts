@@ -1,6 +1,7 @@
 import type { Event } from "../../team/events.ts";
 import type { Person, Verdict } from "../../team/message.ts";
 import { shelve } from "../../team/shelf.ts";
+import { ABOUT_ESTIMATES } from "../../team/spend.ts";
 import { currentRun, type Run } from "../../team/state.ts";
 import { escapeMarkdown } from "../outbound/escape.ts";
 import { describeStatus } from "../outbound/status.ts";
@@ -96,10 +97,12 @@ function steer(run: Run, command: Command, by: Person): Event[] {
   switch (command.name) {
     case "finish":
       return [{ type: "run.finished", reason: `${name} finished the run`, by }];
-    case "stop":
+    case "stop": {
       if (run.status === "paused")
         throw new Refusal("The run is paused already. Mention me with `resume` to carry on.");
-      return [{ type: "run.paused", cause: "stopped", reason: `${name} stopped the run.`, by }];
+      const reason = `${name} stopped the run.${run.calls.size > 0 ? ` ${ABOUT_ESTIMATES}` : ""}`;
+      return [{ type: "run.paused", cause: "stopped", reason, by }];
+    }
     case "resume":
       if (run.status !== "paused")
         throw new Refusal(`The run is not paused.\n${describeStatus(run)}`);

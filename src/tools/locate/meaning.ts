@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import type { Meter } from "../../team/spend.ts";
+import type { ToolOptions } from "../../team/tool.ts";
 import { Recent } from "./recent.ts";
 
 /** The port to an embedding model. */
@@ -6,7 +8,7 @@ export interface Embedder {
   /** Vectors of models with different names are never compared. */
   readonly name: string;
   /** One vector for each text, in order. An error's message is fit to show. */
-  embed(texts: string[], signal: AbortSignal): Promise<Float32Array[]>;
+  embed(texts: string[], signal: AbortSignal, meter?: Meter): Promise<Float32Array[]>;
 }
 
 /** Small models read no further, and a chunk's opening says what it is for. */
@@ -20,7 +22,7 @@ export async function closeness(
   embedder: Embedder,
   query: string,
   texts: string[],
-  signal: AbortSignal,
+  { signal, meter }: ToolOptions,
 ): Promise<number[]> {
   const inputs = [query, ...texts].map((text) =>
     text.replace(/\s+/g, " ").slice(0, MAX_CHARACTERS).toWellFormed(),
@@ -33,6 +35,7 @@ export async function closeness(
     embedder.embed(
       missing.map((key) => textOf.get(key) ?? ""),
       signal,
+      meter,
     ),
   );
   const cosines = others.map((vector) => cosine(target, vector));

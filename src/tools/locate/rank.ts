@@ -1,3 +1,4 @@
+import type { Meter } from "../../team/spend.ts";
 import { byRarity } from "./bm25.ts";
 import { type Chunk, withHeading } from "./chunks.ts";
 import { type ReadingOptions, readClosely, type ScoredChunk } from "./close-reading.ts";
@@ -30,6 +31,8 @@ export interface Ranking {
 
 export interface RankOptions extends ReadingOptions {
   embedder?: Embedder | undefined;
+  /** Pays for the embeddings. */
+  meter?: Meter | undefined;
 }
 
 interface Candidate {
@@ -92,7 +95,9 @@ export async function rank(corpus: Corpus, report: string, options: RankOptions)
   if (!embedder || lexical.chunks.length === 0) return matching;
   try {
     const count = isSmall ? SMALL.chunks : EMBEDDED_CHUNKS;
-    return await withMeaning(lexical, count, (texts) => closeness(embedder, report, texts, signal));
+    return await withMeaning(lexical, count, (texts) =>
+      closeness(embedder, report, texts, options),
+    );
   } catch (error) {
     signal.throwIfAborted();
     return { ...matching, warning: `Ranked without embeddings. ${(error as Error).message}` };

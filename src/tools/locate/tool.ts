@@ -28,7 +28,7 @@ export function searchByMeaningTool(
       "Give a question, an error message, a traceback or a whole bug report, its gist first.",
     schema: z.object({ query: z.string().trim().min(1).describe("What to look for") }),
     repeatable: true,
-    async run({ query }, { signal }) {
+    async run({ query }, { signal, meter }) {
       // Every edit ends in a checkpoint, whose objects never change, so the lock need not be kept.
       const { history, start, checkpoint } = await workspace.inspect(signal, async (now) => now);
       const corpus = await commitCorpus(
@@ -36,7 +36,7 @@ export function searchByMeaningTool(
         { commit: checkpoint, head: start.base?.commit, prefix: start.part && `${start.part}/` },
         signal,
       );
-      return show(await rank(corpus, query, { embedder, signal }));
+      return show(await rank(corpus, query, { embedder, signal, meter }));
     },
   });
 }

@@ -90,8 +90,8 @@ describe("caps hold", () => {
     }
     await o.idle();
     const run = await o.run();
-    // A lost call is charged 500 tokens.
-    expect([run.pause.cause, o.model.requests.length]).toEqual(["daily", 4]);
+    // A lost call is charged its whole output limit.
+    expect([run.pause.cause, o.model.requests.length]).toEqual(["daily", 2]);
     expect(totalSpend(run).usd).toBeCloseTo(0.2);
   });
 });

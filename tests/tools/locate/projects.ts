@@ -60,6 +60,8 @@ const TOPICS = [/password|credentials/, /parcel|delivery/, /items|basket/];
 export async function startEmbeddings() {
   const state = {
     requests: [] as { url?: string; key?: string; model: string; input: string[] }[],
+    /** What it has billed, at a token a byte. */
+    tokens: 0,
     answer: undefined as { status: number; body: unknown } | undefined,
   };
   const server = createServer(async (request, response) => {
@@ -69,8 +71,10 @@ export async function startEmbeddings() {
       index,
       embedding: [0.1, ...TOPICS.map((topic) => Number(topic.test(text)))],
     }));
+    const usage = { prompt_tokens: Buffer.byteLength(body.input.join("")) };
+    state.tokens += state.answer ? 0 : usage.prompt_tokens;
     // Only `index` says which vector is whose.
-    const answer = state.answer ?? { status: 200, body: { data: data.reverse() } };
+    const answer = state.answer ?? { status: 200, body: { data: data.reverse(), usage } };
     response.writeHead(answer.status).end(JSON.stringify(answer.body));
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));

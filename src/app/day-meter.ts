@@ -1,0 +1,35 @@
+import type { Settings } from "../config/settings.ts";
+import type { LedgerEntry } from "../service/ports/store.ts";
+import { dayOf } from "../service/thread-log.ts";
+import { DailyCapReached } from "../team/environment.ts";
+import { dailyReason } from "../team/meter.ts";
+import { charge, type Meter, withSettlement, worstCase } from "../team/spend.ts";
+import { openStore } from "./store.ts";
+
+/** Adds what a command pays for outside any run to the day's total. */
+export async function addToDay(
+  settings: Settings,
+  entry: Pick<LedgerEntry, "usd"> & Partial<LedgerEntry>,
+): Promise<void> {
+  const store = await openStore(settings);
+  try {
+    await store.enter("terminal", { day: dayOf(Date.now()), user: "terminal", ...entry });
+  } finally {
+    await store.close();
+  }
+}
+
+/** For a command with no cap of its own, which `budget.day` holds instead. */
+export function dayMeter(settings: Settings): Meter {
+  const caps = { user: Number.POSITIVE_INFINITY, day: settings.budget.day };
+  return async (model, most, send) => {
+    const day = dayOf(Date.now());
+    const reserved = charge(worstCase(model, most));
+    await addToDay(settings, { day, usd: reserved, caps }).catch((error: unknown) => {
+      throw error instanceof DailyCapReached ? new Error(dailyReason(error)) : error;
+    });
+    return withSettlement(model, most, send, (spend) =>
+      addToDay(settings, { day, usd: charge(spend) - reserved }),
+    );
+  };
+}
