@@ -26,6 +26,7 @@ limits: { runs: 20, messagesPerMinute: 60 } # at once on each platform; for each
 
 sandbox:
   kind: auto
+  loopback: false # on macOS, true lets commands listen, and reach this machine's services
   timeout: 10m
   memory: 2GB
   disk: 2GB

@@ -18,7 +18,16 @@ import {
 } from "./values.ts";
 
 const SANDBOX_KINDS = ["auto", "docker", "podman", "host", "off"] as const;
-const SANDBOX_KEYS = ["kind", "image", "registries", "read", "timeout", "memory", "disk"] as const;
+const SANDBOX_KEYS = [
+  "kind",
+  "image",
+  "registries",
+  "read",
+  "loopback",
+  "timeout",
+  "memory",
+  "disk",
+] as const;
 const SANDBOX_LIMITS = { timeoutMs: 600_000, memoryMb: 2048, diskMb: 2048 };
 const REPO_KEYS = [
   "url",
@@ -118,6 +127,7 @@ export function readSandbox(field: Field, folder: string): SandboxSettings {
     image: keys.image.text(),
     registries: hosts(keys.registries),
     read: texts(keys.read.list()).map((path) => absolutePath(path, folder)),
+    loopback: flag(keys.loopback),
     timeoutMs: milliseconds(keys.timeout) ?? SANDBOX_LIMITS.timeoutMs,
     memoryMb: megabytes(keys.memory) ?? SANDBOX_LIMITS.memoryMb,
     diskMb: megabytes(keys.disk) ?? SANDBOX_LIMITS.diskMb,

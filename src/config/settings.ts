@@ -72,6 +72,8 @@ export interface SandboxSettings {
   registries: string[];
   /** Folders that commands may read, beside the toolchains. */
   read: string[];
+  /** On macOS, whether commands may use the loopback, which there is the machine's. */
+  loopback?: boolean;
   timeoutMs: number;
   memoryMb: number;
   diskMb: number;

@@ -163,6 +163,10 @@ export type Event =
       /** An admin set it, so the daily caps no longer hold the run back. */
       beyondCaps?: boolean | undefined;
     }
+  /** Retention will erase the thread, unless something happens in this time. A retry shows nothing. */
+  | { type: "run.expiring"; graceMs: number; isRetry?: boolean }
+  /** Follows `run.finished` in place of a handover. The next sweep erases the thread. */
+  | { type: "run.expired" }
   | { type: "run.finished"; reason: string; by?: Person }
   | {
       type: "run.closed";

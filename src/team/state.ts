@@ -74,6 +74,8 @@ export interface Run extends Omit<RunStarted, "type"> {
   pause: { cause: PauseCause; seq: number } | undefined;
   /** Ties the card's Stop to the stretch of work since the last pause. */
   resumedSeq?: number;
+  /** Retention has finished it. */
+  isExpired?: boolean;
   /** Set with the closing message. */
   deliverables: StoredFile[] | undefined;
   publication: "none" | "offered" | "approved" | "done";

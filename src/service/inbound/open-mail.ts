@@ -6,6 +6,7 @@ import { CutShort } from "../access/lookups.ts";
 import { prepareRating } from "../learning/feedback.ts";
 import { type Mail as AnyMail, ThreadLost } from "../ports/store.ts";
 import { type Decide, type Desk, notice } from "./desk.ts";
+import { prepareExpiry } from "./expiry.ts";
 import { gated, willBeObeyed } from "./gate.ts";
 import { Halted, hurriedByHalts } from "./hurry.ts";
 import { Refusal } from "./parse-command.ts";
@@ -66,6 +67,8 @@ async function prepare(desk: Desk, mail: Mail): Promise<Decide> {
       return prepareDeletion(desk, mail.messageId);
     case "reaction":
       return prepareRating(desk, mail);
+    case "expiry":
+      return prepareExpiry(desk, mail);
     case "order":
       return gated(desk, mail, (asker) => prepareOrder(desk, mail, asker));
   }

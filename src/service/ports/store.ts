@@ -38,13 +38,38 @@ export interface CatchUp {
   since: number;
 }
 
+/** Retention has come to a run that still waits for someone. */
+export interface Expiry {
+  kind: "expiry";
+  /** The thread's last event. After a later one this means nothing. */
+  seq: number;
+  /** That event is the warning. */
+  isWarned: boolean;
+  /** The time that people have after the warning. */
+  graceMs: number;
+}
+
+/** How retention reaches the threads whose runs are still open. */
+export interface ExpiryMail {
+  /** Those whose threads someone will read. */
+  platforms: string[];
+  send(thread: number, expiry: Expiry): Promise<void>;
+}
+
 /** A reaction, once its message is known to be one of our posts. */
 export interface Rating extends IncomingReaction {
   post: PostRecord & { key: string };
 }
 
 export type Mail =
-  IncomingMessage | IncomingEdit | IncomingDeletion | IncomingClosure | Rating | Order | CatchUp;
+  | IncomingMessage
+  | IncomingEdit
+  | IncomingDeletion
+  | IncomingClosure
+  | Rating
+  | Order
+  | CatchUp
+  | Expiry;
 
 /** A change to the day's total and to one person's share of it. */
 export interface LedgerEntry {

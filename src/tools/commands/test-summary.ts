@@ -1,4 +1,5 @@
 import type { ToolResult } from "../../team/tool.ts";
+import { LOOPBACK_ADVICE } from "../sandbox/loopback.ts";
 import type { CommandResult } from "../sandbox/port.ts";
 import type { Workspace } from "../workspace/port.ts";
 import { clip, endingOf, plainText, saveLog, shownOutput } from "./output.ts";
@@ -84,6 +85,8 @@ export async function summaryOf(
   if (report.outcome === "error" && ran.exitCode === 0 && !results) {
     parts.push("The runner ended without reporting. Does the code exit when it is imported?");
   }
+  const hasAdvice = (text: string): boolean => text.includes(LOOPBACK_ADVICE);
+  if (hasAdvice(ran.output) && !parts.some(hasAdvice)) parts.push(LOOPBACK_ADVICE);
   if (MISSING_DEPENDENCY.test(output)) {
     parts.push("If what is missing is a dependency, get it with install_packages.");
   }

@@ -13,5 +13,7 @@ export interface Launch {
 export interface Backend {
   /** The toolchains' PATH and variables. A container brings its own. */
   toolchains?: { path: string[]; env: Record<string, string> };
+  /** Adds to a command's output what it cannot know of its confinement. */
+  explain?: ((output: string) => string) | undefined;
   launch(workspace: string, network: boolean): Promise<Launch>;
 }

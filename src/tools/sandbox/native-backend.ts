@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type { Backend, Launch } from "./backend.ts";
 import { tighten } from "./bubblewrap-arguments.ts";
+import { withLoopbackAdvice } from "./loopback.ts";
 import { findProgram, isWithin, type Machine, pathFolders, realPath } from "./machine.ts";
 import type { RegistryProxy } from "./registry-proxy.ts";
 import { type FileRules, runtimeConfig, wrap } from "./runtime-config.ts";
@@ -14,6 +15,7 @@ interface NativeOptions {
   read: string[];
   hidden: string[];
   memoryMb: number;
+  loopback?: boolean;
 }
 
 /** The runtime starts its relay to the proxy in the background, and a quick client would beat it. */
@@ -25,14 +27,14 @@ const PROXY_EVERYTHING = "unset NO_PROXY no_proxy";
 
 /** bubblewrap on Linux and Seatbelt on macOS, both through the sandbox runtime. */
 export async function nativeBackend(options: NativeOptions): Promise<Backend> {
-  const { machine, proxy } = options;
+  const { machine, proxy, loopback = false } = options;
   const bubblewrap = process.platform === "linux" ? await findBubblewrap(machine) : undefined;
   const [{ SandboxManager }, toolchains] = await Promise.all([
     import("@anthropic-ai/sandbox-runtime"),
     findToolchains(machine),
   ]);
   // Never initialised here, so it starts no proxy and takes over none of our signals.
-  SandboxManager.updateConfig(runtimeConfig([]));
+  SandboxManager.updateConfig(runtimeConfig([], loopback));
   const read = options.read.map(realPath);
   const secrets = [...toolchains.private, ...credentialsIn(read)].map(realPath);
   const env = { PATH: toolchains.path.join(":") };
@@ -68,7 +70,7 @@ export async function nativeBackend(options: NativeOptions): Promise<Backend> {
     return { argv: [bubblewrap.path, ...args], env, prelude };
   }
 
-  return { toolchains, launch };
+  return { toolchains, launch, explain: bubblewrap || loopback ? undefined : withLoopbackAdvice };
 }
 
 /** The runtime would take such a path for a pattern, and neither expose nor hide the path itself. */

@@ -5,10 +5,11 @@ import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import type { ProxyReply, ProxyRequest } from "./registry-proxy.ts";
 import { runtimeConfig, wrap } from "./runtime-config.ts";
 
-const [folder = "", ...hosts] = process.argv.slice(2);
+const [folder = "", loopback, ...hosts] = process.argv.slice(2);
+const config = runtimeConfig(hosts, loopback === "true");
 
 // The runtime insists on finding bubblewrap, which a container's proxy never runs.
-const ready = SandboxManager.initialize({ ...runtimeConfig(hosts), bwrapPath: "/usr/bin/env" });
+const ready = SandboxManager.initialize({ ...config, bwrapPath: "/usr/bin/env" });
 ready.catch(() => {});
 
 async function answer({ id, files }: ProxyRequest): Promise<ProxyReply> {

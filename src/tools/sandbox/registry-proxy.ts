@@ -29,13 +29,15 @@ const PASSED_ON = /^(PATH|HOME|(HTTPS?|NO)_PROXY)$/i;
 export class RegistryProxy {
   readonly #hosts: string[];
   readonly #machine: Machine;
+  readonly #loopback: boolean;
   readonly #waiting = new Map<number, (reply: ProxyReply) => void>();
   #child: ChildProcess | undefined;
   #lastId = 0;
 
-  constructor(hosts: string[], machine: Machine) {
+  constructor(hosts: string[], machine: Machine, loopback = false) {
     this.#hosts = hosts;
     this.#machine = machine;
+    this.#loopback = loopback;
   }
 
   async access(files?: FileRules): Promise<ProxyAccess> {
@@ -67,7 +69,7 @@ export class RegistryProxy {
     const env = Object.entries(this.#machine.env).filter(([name]) => PASSED_ON.test(name));
     const child = fork(
       join(here, `../registry-proxy-process${extname(here)}`),
-      [folder, ...this.#hosts],
+      [folder, String(this.#loopback), ...this.#hosts],
       {
         cwd: folder,
         env: { ...Object.fromEntries(env), TMPDIR: folder },

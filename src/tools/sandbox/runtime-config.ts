@@ -5,12 +5,13 @@ type Manager = typeof import("@anthropic-ai/sandbox-runtime").SandboxManager;
 
 export type FileRules = SandboxRuntimeConfig["filesystem"];
 
-export function runtimeConfig(allowedDomains: string[]): SandboxRuntimeConfig {
+/** `loopback` matters only on macOS, where the proxy's own port stays open without it. */
+export function runtimeConfig(allowedDomains: string[], loopback: boolean): SandboxRuntimeConfig {
   return {
     network: {
       allowedDomains,
       deniedDomains: [],
-      allowLocalBinding: true,
+      allowLocalBinding: loopback,
       // On Linux the host's sockets are out of sight anyway. Filtering them too would cost root a
       // capability, and break databases and Python's multiprocessing.
       allowAllUnixSockets: process.platform === "linux",

@@ -1,0 +1,23 @@
+import { currentRun } from "../../team/state.ts";
+import type { Expiry } from "../ports/store.ts";
+import type { Decide, Desk } from "./desk.ts";
+
+/** Takes an idle run one step towards its erasure: first a warning, and at the next call its end. */
+export async function prepareExpiry(desk: Desk, { seq, graceMs }: Expiry): Promise<Decide> {
+  const { host, held, state } = desk;
+  const last = (await host.store.events(held.thread.id)).at(-1);
+  const warning = last?.type === "run.expiring" ? last : undefined;
+  const isPosted = warning && (await held.post(String(warning.seq)))?.messageId !== undefined;
+  // A reply that was missed while Troupe was down can wait behind this.
+  const hasReply = (await held.inbox()).some(({ mail }) =>
+    ["message", "order"].includes(mail.kind),
+  );
+  return () => {
+    const status = currentRun(state)?.status;
+    if (hasReply || state.seq !== seq || (status !== "waiting" && status !== "paused")) return [];
+    if (!warning) return [{ type: "run.expiring", graceMs }];
+    // The thread was closed to us. If it has opened since, the warning goes out now, and gets its time.
+    if (!isPosted && !warning.isRetry) return [{ type: "run.expiring", graceMs, isRetry: true }];
+    return [{ type: "run.finished", reason: "The run expired" }, { type: "run.expired" }];
+  };
+}
