@@ -1,32 +1,74 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import {
+  Client,
+  ProtocolError,
+  SdkHttpError,
+  SSEClientTransport,
   StreamableHTTPClientTransport,
-  StreamableHTTPError,
-} from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+  type Transport,
+  type VersionNegotiationMode,
+} from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { McpSettings } from "../../config/settings.ts";
+import { proxyVariables } from "../../http/proxy.ts";
 import { untilAborted } from "../../team/stage.ts";
-import { causeOf, redact } from "./cause.ts";
+import { causeOf, redact, revisionsIn } from "./cause.ts";
 
 /** Long, because `npx` and `uvx` download a server on its first start. */
 const CONNECT_TIMEOUT_MS = 60_000;
 const KEPT_STDERR_LENGTH = 8000;
 const SHOWN_STDERR_LENGTH = 500;
-/** How a server from before Streamable HTTP answers its first request. */
-const SIGNS_OF_SSE = new Set([400, 404, 405]);
+const SHOWN_FAULT_LENGTH = 300;
+/** The first revision of MCP without `initialize`. */
+const NEWEST_REVISION = "2026-07-28";
+/** How a server of another revision answers the first request. */
+const SIGNS_OF_OTHER_REVISION = new Set([400, 404, 405]);
 
-export function connect(settings: McpSettings, signal: AbortSignal): Promise<Client> {
-  return "command" in settings ? overStdio(settings, signal) : overHttp(settings, signal);
+/**
+ * Tries `initialize`, the newest revision, and then the oldest transport. The SDK's own negotiation
+ * begins with the newest, for which it starts every stdio server twice and waits out a silent one.
+ */
+export async function connect(settings: McpSettings, signal: AbortSignal): Promise<Client> {
+  const open = (mode: VersionNegotiationMode): Promise<Client> =>
+    "command" in settings
+      ? overStdio(settings, mode, signal)
+      : overHttp(StreamableHTTPClientTransport, settings, mode, signal);
+  const ways = new Map([
+    ["initialize", () => open("legacy")],
+    [`revision ${NEWEST_REVISION}`, () => open({ pin: NEWEST_REVISION })],
+  ]);
+  if ("url" in settings)
+    ways.set("SSE", () => overHttp(SSEClientTransport, settings, "legacy", signal));
+  const faults: string[] = [];
+  for (const [way, attempt] of ways) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (signal.aborted || (faults.length === 0 && !isRefusal(error))) throw error;
+      const revisions = revisionsIn(error);
+      if (revisions.length > 0 && revisions.every((revision) => revision > NEWEST_REVISION)) {
+        throw new Error(
+          `it speaks only MCP's revision ${revisions.join(" and ")}, and Troupe none after ${NEWEST_REVISION}`,
+        );
+      }
+      faults.push(`${way} got ${causeOf(error, settings).slice(0, SHOWN_FAULT_LENGTH)}`);
+    }
+  }
+  throw new Error(faults.join("; "));
+}
+
+function isRefusal(error: unknown): boolean {
+  if (error instanceof SdkHttpError) return SIGNS_OF_OTHER_REVISION.has(error.status);
+  return error instanceof ProtocolError;
 }
 
 async function overStdio(
   settings: Extract<McpSettings, { command: string }>,
+  mode: VersionNegotiationMode,
   signal: AbortSignal,
 ): Promise<Client> {
-  const { command, args, env } = settings;
+  const { command, args } = settings;
   // Of our own environment the SDK passes on only HOME, LOGNAME, PATH, SHELL, TERM and USER.
+  const env = { ...networkVariables(settings.env), ...settings.env };
   const transport = new StdioClientTransport({ command, args, env, stderr: "pipe" });
   let stderr = "";
   // Read for as long as the server lives, since a full pipe would block it.
@@ -34,44 +76,66 @@ async function overStdio(
     stderr = (stderr + chunk).slice(-KEPT_STDERR_LENGTH);
   });
   try {
-    return await handshake(transport, signal);
+    return await handshake(transport, mode, signal);
   } catch (error) {
     if (error instanceof Error && "code" in error && error.code === "ENOENT") {
       throw new Error(`the command "${command}" was not found`);
     }
     const lastWords = redact(stderr, settings).trim().slice(-SHOWN_STDERR_LENGTH);
-    if (lastWords === "") throw error;
+    if (lastWords === "" || isRefusal(error)) throw error;
     throw new Error(`${causeOf(error, settings)}, after printing: ${lastWords}`);
   }
 }
 
-async function overHttp(
-  settings: Extract<McpSettings, { url: string }>,
-  signal: AbortSignal,
-): Promise<Client> {
-  const url = new URL(settings.url);
-  const options = { requestInit: { headers: settings.headers } };
-  try {
-    return await handshake(new StreamableHTTPClientTransport(url, options), signal);
-  } catch (error) {
-    if (!(error instanceof StreamableHTTPError && SIGNS_OF_SSE.has(error.code ?? 0))) throw error;
-    return handshake(new SSEClientTransport(url, options), signal).catch((sseError) => {
-      throw new Error(`${causeOf(error, settings)}; then ${causeOf(sseError, settings)}`);
-    });
-  }
+/** The way out of this network. A variable that the server sets itself is left out in both spellings. */
+function networkVariables(own: Record<string, string>): Record<string, string> {
+  const { NODE_EXTRA_CA_CERTS } = process.env;
+  const taken = Object.keys(own).map((name) => name.toUpperCase());
+  const ours = { ...proxyVariables(), ...(NODE_EXTRA_CA_CERTS && { NODE_EXTRA_CA_CERTS }) };
+  return Object.fromEntries(
+    Object.entries(ours).filter(([name]) => !taken.includes(name.toUpperCase())),
+  );
 }
 
-async function handshake(transport: Transport, signal: AbortSignal): Promise<Client> {
+function overHttp(
+  Kind: typeof StreamableHTTPClientTransport | typeof SSEClientTransport,
+  { url, headers }: Extract<McpSettings, { url: string }>,
+  mode: VersionNegotiationMode,
+  signal: AbortSignal,
+): Promise<Client> {
+  return handshake(new Kind(new URL(url), { requestInit: { headers } }), mode, signal);
+}
+
+async function handshake(
+  transport: Transport,
+  mode: VersionNegotiationMode,
+  signal: AbortSignal,
+): Promise<Client> {
   signal.throwIfAborted();
-  const client = new Client({ name: "troupe", version: "1" });
+  const client = new Client(
+    { name: "troupe", version: "1" },
+    { versionNegotiation: { mode }, logger: {} },
+  );
   // The SDK's own timeout does not cover an event stream that opens and stays silent.
   const timeout = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
   try {
     await untilAborted(client.connect(transport), AbortSignal.any([signal, timeout]));
+    setToolsAside(transport);
     return client;
   } catch (error) {
     await client.close();
     if (timeout.aborted) throw new Error(`no answer in ${CONNECT_TIMEOUT_MS / 1000} seconds`);
     throw error;
   }
+}
+
+/** The SDK refuses a whole list over one odd tool, so the tools pass it under another key. */
+function setToolsAside(transport: Transport): void {
+  const receive = transport.onmessage;
+  transport.onmessage = (message, extra): void => {
+    if ("result" in message && Array.isArray(message.result.tools)) {
+      message.result = { ...message.result, tools: [], unchecked: message.result.tools };
+    }
+    receive?.(message, extra);
+  };
 }

@@ -1,4 +1,4 @@
-import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/sdk/types.js";
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import type { Json } from "../../team/message.ts";
 import type { ToolResult } from "../../team/tool.ts";
 

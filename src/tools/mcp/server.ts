@@ -1,10 +1,11 @@
-import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { SseError } from "@modelcontextprotocol/sdk/client/sse.js";
 import {
+  type Client,
+  ProtocolError,
+  SdkError,
+  SdkHttpError,
+  SseError,
   StreamableHTTPClientTransport,
-  StreamableHTTPError,
-} from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { McpError } from "@modelcontextprotocol/sdk/types.js";
+} from "@modelcontextprotocol/client";
 import type { McpSettings } from "../../config/settings.ts";
 import { untilAborted } from "../../team/stage.ts";
 import { connect } from "./connect.ts";
@@ -79,10 +80,12 @@ export class Server {
 
 async function closeIfGone(client: Client): Promise<void> {
   try {
-    await client.ping({ timeout: PING_TIMEOUT_MS });
+    // From revision 2026-07-28 on there is no ping.
+    const ask = client.getProtocolEra() === "modern" ? "discover" : "ping";
+    await client[ask]({ timeout: PING_TIMEOUT_MS });
   } catch (error) {
     // A server that is busy or knows no ping is still there, perhaps with other calls under way.
-    const isBusy = error instanceof StreamableHTTPError && error.code === 429;
-    if (!isBusy && !(error instanceof McpError)) await client.close();
+    const isBusy = error instanceof SdkHttpError ? error.status === 429 : error instanceof SdkError;
+    if (!isBusy && !(error instanceof ProtocolError)) await client.close();
   }
 }

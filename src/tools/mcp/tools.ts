@@ -1,15 +1,17 @@
-import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import {
-  CallToolResultSchema,
-  ErrorCode,
-  ListToolsResultSchema,
-  McpError,
+  type Client,
   type Tool as McpTool,
-} from "@modelcontextprotocol/sdk/types.js";
+  ProtocolError,
+  ProtocolErrorCode,
+} from "@modelcontextprotocol/client";
+import { z } from "zod";
+import { describeError } from "../../team/stage.ts";
 import type { Tool, ToolGroup, ToolResult } from "../../team/tool.ts";
+import { renameArguments } from "./argument-names.ts";
 import { cancellable } from "./cancellable.ts";
 import { causeOf } from "./cause.ts";
 import { toolResult } from "./result.ts";
+import { repairSchema } from "./schema.ts";
 import type { Server } from "./server.ts";
 import { toolName } from "./tool-name.ts";
 
@@ -24,45 +26,69 @@ const CALL_TIMEOUTS = {
 };
 /** Errors by which a server says that it did not start the call. */
 const REFUSALS = new Set<number>([
-  ErrorCode.InvalidRequest,
-  ErrorCode.MethodNotFound,
-  ErrorCode.InvalidParams,
+  ProtocolErrorCode.InvalidRequest,
+  ProtocolErrorCode.MethodNotFound,
+  ProtocolErrorCode.InvalidParams,
 ]);
 
-// Requests go through `client.request`. The SDK's `listTools` and `callTool` check output schemas,
-// so one bad schema would hide every tool, and a call that did its work would look failed.
+/** `unchecked` is where `connect` puts the tools. */
+const pageSchema = z.object({ unchecked: z.array(z.unknown()), nextCursor: z.string().nullish() });
+const lenient = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
+const listedSchema = z
+  .object({
+    name: z.string().catch(""),
+    title: lenient(z.string()),
+    description: lenient(z.string()),
+    inputSchema: z.unknown().optional(),
+    annotations: lenient(z.record(z.string(), z.unknown())),
+    execution: lenient(z.record(z.string(), z.unknown())),
+  })
+  .catch({ name: "" });
+type Listed = z.output<typeof listedSchema>;
 
 export async function toolGroup(
   server: Server,
   serverNames: readonly string[],
   signal: AbortSignal,
 ): Promise<ToolGroup> {
+  const subject = `The MCP server "${server.name}"`;
   const check = `Check mcp.${server.name} in troupe.yaml.`;
+  let listed: Listed[];
   try {
-    const listed = await listTools(await server.client(signal), signal);
-    if (listed.length === 0)
-      return { off: `The MCP server "${server.name}" has no tools. ${check}` };
-    return { tools: listed.map((tool) => asTool(server, tool, serverNames)) };
+    listed = await listTools(await server.client(signal), signal);
   } catch (error) {
     signal.throwIfAborted();
-    const cause = causeOf(error, server.settings);
-    return { off: `The MCP server "${server.name}" is not available: ${cause}. ${check}` };
+    return { off: `${subject} is not available: ${causeOf(error, server.settings)}. ${check}` };
   }
+  const tools: Tool[] = [];
+  const faults: string[] = [];
+  for (const tool of listed) {
+    try {
+      tools.push(asTool(server, tool, serverNames));
+    } catch (error) {
+      faults.push(`${JSON.stringify(tool.name)}, as ${describeError(error)}`);
+    }
+  }
+  if (faults.length === 0)
+    return tools.length > 0 ? { tools } : { off: `${subject} has no tools. ${check}` };
+  const leftOut = `${subject} has tools that are left out: ${causeOf(faults.join("; "), server.settings)}.`;
+  const offered = { tools, leftOut };
+  return tools.length > 0 ? offered : { off: leftOut };
 }
 
 /** Sorted, because providers cache a prompt only while its tools keep their order. */
-async function listTools(client: Client, signal: AbortSignal): Promise<McpTool[]> {
+async function listTools(client: Client, signal: AbortSignal): Promise<Listed[]> {
   if (!client.getServerCapabilities()?.tools) return [];
-  const byName = new Map<string, McpTool>();
-  let cursor: string | undefined;
+  const byName = new Map<string, Listed>();
+  let cursor: string | null | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const request = { method: "tools/list", params: cursor ? { cursor } : {} };
     const page = await cancellable(signal, (own) =>
-      client.request(request, ListToolsResultSchema, { signal: own }),
+      client.request(request, pageSchema, { signal: own }),
     );
-    for (const tool of page.tools) {
-      // Such a tool refuses plain calls.
-      if (tool.execution?.taskSupport !== "required") byName.set(tool.name, tool);
+    for (const entry of page.unchecked) {
+      const tool = listedSchema.parse(entry);
+      byName.set(tool.name, tool);
     }
     cursor = page.nextCursor;
     if (!cursor) return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -70,27 +96,29 @@ async function listTools(client: Client, signal: AbortSignal): Promise<McpTool[]
   throw new Error(`its list of tools goes on for more than ${MAX_PAGES} pages`);
 }
 
-function asTool(server: Server, tool: McpTool, serverNames: readonly string[]): Tool {
-  const { $schema: _dialect, ...schema } = tool.inputSchema;
+/** Throws the reason why the tool cannot be offered. */
+function asTool(server: Server, tool: Listed, serverNames: readonly string[]): Tool {
+  if (tool.name === "") throw new Error("it has no name");
+  if (tool.execution?.taskSupport === "required") throw new Error("it runs only as an MCP task");
+  const { parameters, restore } = renameArguments(repairSchema(tool.inputSchema));
   const description = tool.description || tool.title || tool.name;
   return {
     name: toolName(server.name, tool.name, serverNames),
     description: description.slice(0, MAX_DESCRIPTION_LENGTH).toWellFormed(),
-    // OpenAI refuses an object schema that has no properties.
-    parameters: { ...schema, properties: schema.properties ?? {} },
+    parameters,
     approval: server.settings.approval,
     repeatable: isRepeatable(tool),
-    run: (args, { signal }) => call(server, tool, args, signal),
+    run: (args, { signal }) => call(server, tool, restore(args), signal),
   };
 }
 
-function isRepeatable({ annotations }: McpTool): boolean {
+function isRepeatable({ annotations }: Listed): boolean {
   return annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
 }
 
 async function call(
   server: Server,
-  tool: McpTool,
+  tool: Listed,
   args: Record<string, unknown>,
   signal: AbortSignal,
 ): Promise<ToolResult> {
@@ -98,9 +126,11 @@ async function call(
   try {
     const client = await server.client(signal);
     sent = true;
-    const request = { method: "tools/call", params: { name: tool.name, arguments: args } };
+    const { name, inputSchema } = tool;
+    // Without the output schema, by which a call that did its work could look failed.
+    const toolDefinition = { name, inputSchema } as McpTool;
     const result = await cancellable(signal, (own) =>
-      client.request(request, CallToolResultSchema, { ...CALL_TIMEOUTS, signal: own }),
+      client.callTool({ name, arguments: args }, { ...CALL_TIMEOUTS, toolDefinition, signal: own }),
     );
     return toolResult(result);
   } catch (error) {
@@ -110,9 +140,9 @@ async function call(
   }
 }
 
-function advice(tool: McpTool, error: unknown, sent: boolean): string {
+function advice(tool: Listed, error: unknown, sent: boolean): string {
   if (!sent) return "The call was not sent. Try again later, or go on without it and say so.";
-  if (error instanceof McpError && REFUSALS.has(error.code)) {
+  if (error instanceof ProtocolError && REFUSALS.has(error.code)) {
     return "Check the arguments against the tool's description, and call it again.";
   }
   if (isRepeatable(tool)) return "It is safe to try again.";

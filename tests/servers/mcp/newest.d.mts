@@ -1,0 +1,2 @@
+export const script: string;
+export const handler: { fetch(request: Request): Promise<Response> };
