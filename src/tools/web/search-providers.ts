@@ -56,6 +56,10 @@ function searxng(base: string): SearchProvider {
       401: "put a valid user and password in SEARXNG_URL or web.search",
       403: "add json to search.formats in SearXNG's settings.yml",
       404: "correct the address in SEARXNG_URL or web.search",
+      // It turns programs away by their headers, and allows JSON only a few times an hour.
+      429:
+        "let Troupe past SearXNG's limiter: add this machine's address to pass_ip in " +
+        "limiter.toml, or set server.limiter to false in settings.yml",
     },
   };
 }

@@ -25,7 +25,12 @@ export interface Web {
 const TAVILY_KEY = "tvly-test-0123456789";
 
 /** Serves pages by path, and SearXNG's and Tavily's search over them, unless a page is `/search`. */
-export async function startWeb({ pages }: { pages: Record<string, Page> }): Promise<Web> {
+export async function startWeb(options: {
+  pages: Record<string, Page>;
+  /** SearXNG's limiter, which refuses a client that does not ask for HTML. */
+  limiter?: boolean;
+}): Promise<Web> {
+  const { pages, limiter } = options;
   const requests: Web["requests"] = [];
   const searches: Web["searches"] = [];
 
@@ -37,6 +42,8 @@ export async function startWeb({ pages }: { pages: Record<string, Page> }): Prom
       serve(page ?? { status: 404, body: "Not found" }, request, response);
     } else if (request.method === "POST") {
       await tavily(request, response);
+    } else if (limiter && !request.headers.accept?.includes("text/html")) {
+      response.writeHead(429).end("Too Many Requests");
     } else {
       searxng(searchParams, response);
     }

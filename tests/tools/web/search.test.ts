@@ -70,7 +70,8 @@ test.each([
 
 test.each([
   [{ "/search": { status: 403 } }, "add json to search.formats"],
-  [{ "/search": { status: 429 } }, "HTTP 429. Try again later"],
+  [{ "/search": { status: 429 } }, "SearXNG's limiter"],
+  [{ "/search": { status: 503 } }, "HTTP 503. Try again later"],
   [{ "/search": "<html>Log in" }, "did not answer with search results"],
   [answering({ results: [], unresponsive_engines: [["bing", "CAPTCHA"]] }), "bing: CAPTCHA"],
 ])("SearXNG's faults are explained (%#)", async (served, advice) => {
