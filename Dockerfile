@@ -15,10 +15,11 @@ RUN npm run build \
   && npm prune --omit=dev --ignore-scripts
 
 FROM ${BASE}
-# bubblewrap and socat are the sandbox. Python, pytest and matplotlib are for the teams' own code.
+# bubblewrap and socat are the sandbox, and openssh-client is for repositories with an SSH address.
+# Python, pytest and matplotlib are for the teams' own code.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends \
-    bubblewrap ca-certificates git socat \
+    bubblewrap ca-certificates git openssh-client socat \
     python-is-python3 python3-matplotlib python3-pip python3-pytest python3-venv \
   && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/troupe

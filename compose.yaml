@@ -24,6 +24,8 @@ services:
       - data:/data
       # - ./troupe.yaml:/data/troupe.yaml:ro
       # - ./teams:/data/teams:ro
+      # A key and known_hosts, for repositories with an SSH address:
+      # - /etc/troupe/ssh:/home/node/.ssh:ro
     cap_drop: [ALL]
     security_opt:
       - no-new-privileges:true
