@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { loadSettings } from "../config/load-settings.ts";
 import type { Settings } from "../config/settings.ts";
+import { withProxy } from "../http/proxy.ts";
 import type { RoleInput, TeamInput } from "../team/definitions.ts";
 import type { Logged } from "../team/events.ts";
 import type { Message } from "../team/message.ts";
@@ -60,7 +61,7 @@ export class Team {
     const { model, models, name = "team", ...rest } = this.#options;
     const team = defineTeam({ ...rest, name, roles: this.#roles });
     const given = modelsOf({ model, models });
-    const { settings, file } = loadSettings({ cwd: process.cwd(), env: process.env });
+    const { settings, file, proxy } = loadSettings({ cwd: process.cwd(), env: process.env });
     const { store, folder, discard } = await openScratch();
     const thread = new LocalThread(
       {
@@ -76,21 +77,23 @@ export class Team {
       },
       { platform: "library" },
     );
-    try {
-      await thread.start();
-      const start = {
-        team: name,
-        budget: this.#budget,
-        rounds,
-        repo: repoOf(options.repo, settings),
-      };
-      options.signal?.throwIfAborted();
-      await thread.say(USER, task, { start, topLevel: true });
-      return await seeThrough(thread, options);
-    } finally {
-      await thread.stop();
-      await discard();
-    }
+    return withProxy(proxy, async () => {
+      try {
+        await thread.start();
+        const start = {
+          team: name,
+          budget: this.#budget,
+          rounds,
+          repo: repoOf(options.repo, settings),
+        };
+        options.signal?.throwIfAborted();
+        await thread.say(USER, task, { start, topLevel: true });
+        return await seeThrough(thread, options);
+      } finally {
+        await thread.stop();
+        await discard();
+      }
+    });
   }
 }
 

@@ -37,5 +37,5 @@ export async function openTracing(
   }
   settings.secrets.push(...secretsInUrl(endpoint ?? ""), ...secretsInHeaders(option("HEADERS")));
   const { startTracing } = await import("../ops/tracing.ts");
-  return startTracing(protocol, settings.models, logger);
+  return startTracing(protocol, new URL(endpoint || "http://localhost"), settings.models, logger);
 }

@@ -17,7 +17,8 @@ const program = new Command("troupe")
   .option("--config <file>", "the settings file (default: troupe.yaml)")
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError("See troupe --help.")
-  .exitOverride();
+  .exitOverride()
+  .hook("preAction", async () => (await import("./use-proxy.ts")).useProxyOfEnvironment());
 
 program
   .command("serve")

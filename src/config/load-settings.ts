@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { ProxySettings } from "../http/proxy-route.ts";
 import { ANY } from "../team/planning.ts";
 import { ConfigError } from "./config-error.ts";
 import { readEnvironment } from "./environment.ts";
@@ -10,6 +11,7 @@ import { readDatabaseUrl } from "./read-database.ts";
 import { readConsole, readEmbedded, readEmbeddings } from "./read-local.ts";
 import { readModels } from "./read-models.ts";
 import { readDiscord, readSlack } from "./read-platforms.ts";
+import { readProxy } from "./read-proxy.ts";
 import { readMcpServer, readRepo, readSandbox, readWeb, toolGroups } from "./read-tools.ts";
 import type { Settings } from "./settings.ts";
 import { absolutePath, compact, dollars, flag, period } from "./values.ts";
@@ -44,6 +46,7 @@ export function loadSettings(options: { file?: string; cwd: string; env: NodeJS.
   settings: Settings;
   env: Env;
   file: string | undefined;
+  proxy: ProxySettings | undefined;
 } {
   const { cwd } = options;
   const findings = new Findings();
@@ -83,8 +86,9 @@ export function loadSettings(options: { file?: string; cwd: string; env: NodeJS.
     web: readWeb(keys.web, environment),
     approval: keys.approval.names().flatMap((item) => item.choice(toolGroups(mcp)) ?? []),
   });
+  const proxy = readProxy(environment, options.env);
   findings.throwFaults();
-  return { settings: { ...settings, secrets: [...findings.secrets] }, env, file };
+  return { settings: { ...settings, secrets: [...findings.secrets] }, env, file, proxy };
 }
 
 function findSettingsFile(cwd: string): string | undefined {

@@ -21,6 +21,7 @@ import {
   type SpanExporter,
 } from "@opentelemetry/sdk-trace-base";
 import type { ModelSettings } from "../config/settings.ts";
+import { proxyFor } from "../http/proxy.ts";
 import type { Logger } from "../service/ports/logger.ts";
 import type { Call, Watcher } from "./activity.ts";
 
@@ -33,6 +34,7 @@ export interface Tracing {
 /** One trace for each run, with OpenTelemetry's GenAI attributes and never any content. */
 export async function startTracing(
   protocol: "http/json" | "http/protobuf",
+  collector: URL,
   models: Record<string, ModelSettings>,
   logger: Logger,
 ): Promise<Tracing> {
@@ -47,7 +49,7 @@ export async function startTracing(
       .merge(resourceFromAttributes({ "service.name": "troupe" }))
       .merge(detectResources({ detectors: [envDetector] })),
     idGenerator: { generateTraceId: () => next.traceId, generateSpanId: () => next.spanId },
-    spanProcessors: [new BatchSpanProcessor(await exporterFor(protocol))],
+    spanProcessors: [new BatchSpanProcessor(await exporterFor(protocol, collector))],
   });
   const tracer = provider.getTracer("troupe");
 
@@ -88,12 +90,15 @@ export async function startTracing(
   return { watch, close };
 }
 
-async function exporterFor(protocol: string): Promise<SpanExporter> {
+async function exporterFor(protocol: string, collector: URL): Promise<SpanExporter> {
   const { OTLPTraceExporter } =
     protocol === "http/json"
       ? await import("@opentelemetry/exporter-trace-otlp-http")
       : await import("@opentelemetry/exporter-trace-otlp-proto");
-  return new OTLPTraceExporter();
+  const proxy = proxyFor(collector);
+  if (!proxy) return new OTLPTraceExporter();
+  const { agentThrough } = await import("../http/node-agents.ts");
+  return new OTLPTraceExporter({ httpAgentOptions: () => agentThrough(proxy, collector) });
 }
 
 function describe(

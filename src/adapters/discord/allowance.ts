@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type APIGatewayBotInfo, type APIGatewaySessionStartLimit, Routes } from "discord.js";
 import { plural } from "../../team/text.ts";
+import { explainLogin } from "./errors.ts";
 import type { Session } from "./session.ts";
 
 /** Waiting begins when this share of the day's log-ins is left. */
@@ -23,6 +24,7 @@ export function waitBeforeIdentify(limit: APIGatewaySessionStartLimit): number {
 /** A bot that identifies over 1,000 times in a day has its token reset. Discord keeps the count. */
 export class Allowance {
   private readonly session: Session;
+  private latest: APIGatewayBotInfo | undefined;
   private granted = false;
   /** The end of a wait that has begun, so that a socket which closes meanwhile does not start it anew. */
   private waitEndsAt: number | undefined;
@@ -32,10 +34,15 @@ export class Allowance {
     this.session = session;
   }
 
+  /** Discord's latest answer. */
+  async info(): Promise<APIGatewayBotInfo> {
+    return this.latest ?? this.ask();
+  }
+
   /** Asks Discord, and gives the time to wait before one more log-in. */
   async check(): Promise<number> {
-    const info = (await this.session.rest.get(Routes.gatewayBot())) as APIGatewayBotInfo;
-    const limit = info.session_start_limit;
+    this.latest = await this.ask();
+    const limit = this.latest.session_start_limit;
     const hasWaited = this.waitEndsAt !== undefined && limit.remaining > SPARE;
     const waitMs = hasWaited ? 0 : waitBeforeIdentify(limit);
     this.granted = waitMs === 0;
@@ -48,7 +55,10 @@ export class Allowance {
   async wait(signal: AbortSignal): Promise<void> {
     while (!this.granted) {
       await sleepUntil(this.waitEndsAt ?? 0, signal);
-      await this.check().catch(() => sleepUntil(Date.now() + BETWEEN_IDENTIFIES_MS, signal));
+      await this.check().catch((error: unknown) => {
+        const { retryAfterMs = 0 } = explainLogin(error);
+        return sleepUntil(Date.now() + Math.max(retryAfterMs, BETWEEN_IDENTIFIES_MS), signal);
+      });
     }
     signal.throwIfAborted();
   }
@@ -60,6 +70,10 @@ export class Allowance {
     const turn = Math.max(Date.now(), this.nextIdentifyAt);
     this.nextIdentifyAt = turn + BETWEEN_IDENTIFIES_MS;
     await sleepUntil(turn, signal);
+  }
+
+  private ask(): Promise<APIGatewayBotInfo> {
+    return this.session.rest.get(Routes.gatewayBot()) as Promise<APIGatewayBotInfo>;
   }
 
   private announce({ total, remaining }: APIGatewaySessionStartLimit, waitMs: number): void {

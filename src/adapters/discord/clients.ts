@@ -1,5 +1,4 @@
 import { type RateLimitData, REST, type RESTOptions } from "discord.js";
-import { fetchWhole } from "../../http/lean-fetch.ts";
 
 const LONGEST_SILENT_WAIT_MS = 3000;
 /** Of the 50 that a bot may make, so that most are always left for posts. */
@@ -24,7 +23,7 @@ export function createClients(token: string, apiUrl: string | undefined): Client
       rejectOnRateLimit: () => true,
       // It keeps a queue for each thread and each interaction, by default for an hour.
       handlerSweepInterval: 60_000,
-      // The library's own undici cannot upload once Bolt has loaded another version of it.
+      // The library's own undici knows no proxy, and cannot upload once Bolt has loaded another version.
       makeRequest: fetchWhole as unknown as RESTOptions["makeRequest"],
       ...options,
     }).setToken(bareToken(token));
@@ -33,6 +32,12 @@ export function createClients(token: string, apiUrl: string | undefined): Client
     posts: create({}),
     edits: create({ globalRequestsPerSecond: EDITS_PER_SECOND }),
   };
+}
+
+/** The library stops its clock when this resolves, so the body is read first. */
+async function fetchWhole(address: string, init: RequestInit): Promise<Response> {
+  const response = await fetch(address, init);
+  return response.body ? new Response(await response.arrayBuffer(), response) : response;
 }
 
 export function bareToken(token: string): string {

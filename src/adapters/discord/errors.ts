@@ -1,4 +1,5 @@
 import { DiscordAPIError, HTTPError, RateLimitError } from "discord.js";
+import { proxyFault } from "../../http/proxy-error.ts";
 import { ChatError, type ChatFault } from "../../service/ports/chat.ts";
 
 export const Code = {
@@ -109,6 +110,8 @@ function diagnose(error: unknown, what: Attempt): Diagnosis {
     return { fault: "busy", advice: "the rate limit is reached for now.", retryAfterMs };
   }
   if (error instanceof DiscordAPIError) return diagnoseRefusal(error);
+  const unsent = proxyFault(error);
+  if (unsent) return { fault: "busy", advice: `${unsent}.` };
 
   const fault = what.writes ? "uncertain" : "busy";
   if (error instanceof HTTPError) return { fault, advice: `it answered ${error.status}.` };

@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type SessionInfo, WebSocketManager, WebSocketShardEvents } from "@discordjs/ws";
-import { GatewayCloseCodes, type GatewayDispatchPayload, GatewayIntentBits } from "discord.js";
+import {
+  type APIGatewayBotInfo,
+  GatewayCloseCodes,
+  type GatewayDispatchPayload,
+  GatewayIntentBits,
+} from "discord.js";
+import { proxyWebSockets } from "../../http/node-agents.ts";
+import { currentProxy } from "../../http/proxy.ts";
 import { ChatError } from "../../service/ports/chat.ts";
 import { untilAborted } from "../../team/stage.ts";
 import { Allowance } from "./allowance.ts";
@@ -67,6 +74,7 @@ export class Gateway {
   private fatal: string | undefined;
 
   constructor(session: Session, token: string, audience: Audience) {
+    if (currentProxy()) proxyWebSockets();
     this.session = session;
     this.allowance = new Allowance(session);
     this.manager = new WebSocketManager({
@@ -81,6 +89,8 @@ export class Gateway {
         this.shard(id).resume = resume;
       },
     });
+    // The library would ask for what the allowance has just read, on a route with a tight rate limit.
+    this.manager.fetchGatewayInformation = (): Promise<APIGatewayBotInfo> => this.allowance.info();
     this.follow(audience);
   }
 

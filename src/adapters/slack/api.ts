@@ -4,7 +4,6 @@ import {
   WebClient,
   type WebClientOptions,
 } from "@slack/web-api";
-import { fetchWhole } from "../../http/lean-fetch.ts";
 import type { Logger } from "../../service/ports/logger.ts";
 
 const TIMEOUT_MS = 20_000;
@@ -41,7 +40,6 @@ export class SlackApi {
     return {
       slackApiUrl: this.apiUrl,
       timeout,
-      fetch: fetchWhole,
       // A retry could post twice, and waiting out a 429 would stall every other method.
       retryConfig: { retries: 0 },
       rejectRateLimitedCalls: true,

@@ -5,7 +5,9 @@ import {
   type ReceiverEvent,
   SocketModeReceiver,
 } from "@slack/bolt";
+import { getGlobalDispatcher } from "undici";
 import type { SlackSettings } from "../../config/settings.ts";
+import { currentProxy } from "../../http/proxy.ts";
 import { ChatError } from "../../service/ports/chat.ts";
 import type { Logger } from "../../service/ports/logger.ts";
 import { libraryLogger, type SlackApi } from "./api.ts";
@@ -55,6 +57,8 @@ export function createConnection(
         appToken,
         logger: quiet,
         autoReconnectEnabled: false,
+        // The library's own connects directly, and is the better at closing a dead socket.
+        dispatcher: currentProxy() && getGlobalDispatcher(),
         installerOptions: { clientOptions: api.options() },
         async processEventErrorHandler({ error }) {
           reportUnstored(error);

@@ -1,6 +1,7 @@
 import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
+import { proxyVariables } from "../../http/proxy.ts";
 
 /** Where the machine's toolchains and their settings are looked for. */
 export interface Machine {
@@ -9,7 +10,7 @@ export interface Machine {
 }
 
 export function thisMachine(): Machine {
-  return { env: { ...process.env }, home: homedir() };
+  return { env: { ...process.env, ...proxyVariables() }, home: homedir() };
 }
 
 export function pathFolders(machine: Machine): string[] {

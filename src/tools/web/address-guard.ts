@@ -4,6 +4,14 @@ const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR("2000::/3");
 const NAT64 = ipaddr.IPv6.parseCIDR("64:ff9b::/96");
 /** Azure answers for its virtual machines here, in a range that is otherwise public. */
 const AZURE_PLATFORM = "168.63.129.16";
+/** Endings that are reserved for private networks, or are used by them and never given out. */
+const PRIVATE_NAME =
+  /(^[^.]*|\.(internal|intranet|private|corp|home|lan|local|localdomain|localhost|arpa|svc))$/;
+
+/** Whether a name can be one of the public internet, for when it cannot be looked up. */
+export function isPublicName(hostname: string): boolean {
+  return !PRIVATE_NAME.test(withoutRootDot(hostname));
+}
 
 /** Whether an IP address is on the public internet. What does not parse is not. */
 export function isPublicAddress(text: string): boolean {

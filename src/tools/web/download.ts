@@ -3,7 +3,10 @@ import { lookup } from "node:dns/promises";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
-import { literalAddress, mayConnect } from "./address-guard.ts";
+import { agentThrough, TunnelAgent } from "../../http/node-agents.ts";
+import { proxyFor } from "../../http/proxy.ts";
+import { untilAborted } from "../../team/stage.ts";
+import { isListed, isPublicName, literalAddress, mayConnect } from "./address-guard.ts";
 import { type Body, readBody } from "./body.ts";
 import { networkCause, WebFailure } from "./failure.ts";
 import { excerpt } from "./text.ts";
@@ -92,27 +95,57 @@ function parseUrl(text: string, redirectedFrom?: URL): URL {
   return url;
 }
 
-function get(url: URL, options: DownloadOptions): Promise<IncomingMessage> {
+async function get(url: URL, options: DownloadOptions): Promise<IncomingMessage> {
   // Node skips the lookup for a literal address, so that is checked here.
   const literal = literalAddress(url);
   if (literal !== undefined && !mayConnect(url, [literal], options.hosts)) throw refusal(url);
   const client = url.protocol === "https:" ? https : http;
+  const proxy = proxyFor(url);
+  const route = proxy
+    ? await untilAborted(guardedProxy(proxy, url, options), options.signal)
+    : // An agent of its own: a pooled socket would bypass the lookup.
+      { agent: new client.Agent(), lookup: guardedLookup(url, options) };
   return new Promise((resolve, reject) => {
-    // An agent of its own: a pooled socket or a proxy would bypass the lookup.
-    const request = client.get(url, {
-      agent: new client.Agent(),
-      headers: HEADERS,
-      lookup: guardedLookup(url, options),
-      signal: options.signal,
-    });
+    const headers = { ...HEADERS, host: url.host };
+    const request = client.get(url, { ...route, headers, signal: options.signal });
     request.on("response", resolve).on("error", reject);
     request.on("close", () => reject(new Error("the connection closed without an answer")));
   });
 }
 
+/**
+ * A proxy looks a name up itself, and may get another answer. Over HTTPS the certificate ties the
+ * connection to the name. Plain HTTP has nothing like it, so it goes to the address that was checked.
+ */
+export async function guardedProxy(
+  proxy: URL,
+  url: URL,
+  { hosts, resolve = lookupAll }: DownloadOptions,
+): Promise<http.RequestOptions> {
+  if (isListed(url, hosts) || literalAddress(url)) return { agent: agentThrough(proxy, url) };
+  // Behind a proxy, many machines can resolve only their own network's names.
+  const found = await resolve(url.hostname).catch(() => []);
+  const addresses = found.map(({ address }) => address);
+  const isPublic =
+    found.length > 0 ? mayConnect(url, addresses, hosts) : isPublicName(url.hostname);
+  if (!isPublic) throw refusal(url);
+  const agent = new TunnelAgent(proxy, url);
+  if (url.protocol === "https:") return { agent };
+  const checked = found.find(({ family }) => family === 4) ?? found[0];
+  if (checked) return { agent, hostname: checked.address };
+  throw new WebFailure(
+    `This machine cannot look up ${url.hostname} to see that it is public, so it was not fetched ` +
+      `over http://. Use https://, or tell the people that the operator can add "${url.host}" to web.hosts.`,
+  );
+}
+
+function lookupAll(hostname: string): Promise<LookupAddress[]> {
+  return lookup(hostname, { all: true });
+}
+
 /** The socket gets the very addresses that were checked, so a second DNS answer changes nothing. */
 function guardedLookup(url: URL, options: DownloadOptions): LookupFunction {
-  const resolve = options.resolve ?? ((hostname) => lookup(hostname, { all: true }));
+  const resolve = options.resolve ?? lookupAll;
   return (hostname, { all }, callback) => {
     resolve(hostname).then(
       (found) => {
@@ -139,6 +172,7 @@ function advice(status: number): string {
   if (status === 401 || status === 403) {
     return "The site wants a login or turns programs away. Try another source.";
   }
+  if (status === 407) return "The proxy refused the login. The operator must check HTTP_PROXY.";
   if (status === 429 || status >= 500) return "Try another source, or this one later.";
   return "Check the URL, or try another source.";
 }

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { delimiter, isAbsolute } from "node:path";
+import { proxyVariables } from "../../http/proxy.ts";
 import { errorCode } from "./disk.ts";
 
 export interface GitOptions {
@@ -39,6 +40,7 @@ function environment(options: GitOptions): NodeJS.ProcessEnv {
   const config = Object.entries({ ...CONFIG, ...options.config });
   const env: NodeJS.ProcessEnv = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+    ...proxyVariables(),
     // A relative entry would find programs in the workspace.
     PATH: (process.env.PATH ?? "/usr/bin").split(delimiter).filter(isAbsolute).join(delimiter),
     LC_ALL: "C",

@@ -1,5 +1,4 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import * as http from "../../../src/http/lean-fetch.ts";
 import { ALICE, adapterFor, bytes, callsTo, inThread } from "./harness.ts";
 
 const STOP = { label: "Stop", value: "stop:1", style: "danger" } as const;
@@ -138,8 +137,9 @@ describe("content", () => {
 });
 
 test("a bare answer to a post is not taken for a dropped persona", async () => {
-  const bare = vi.spyOn(http, "fetchWhole").mockImplementation(async (url, init) => {
-    const response = await fetch(url, init);
+  const real = fetch;
+  const bare = vi.spyOn(globalThis, "fetch").mockImplementation(async (url, init) => {
+    const response = await real(url, init);
     if (!String(url).endsWith("chat.postMessage")) return response;
     const { ok, ts, message } = await response.json();
     return Response.json({ ok, ts, message: { text: message.text } });

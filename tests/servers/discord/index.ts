@@ -210,6 +210,7 @@ export async function startDiscord() {
     gateway,
     interactions,
     requests: traffic.requests,
+    refuseGateway: (ms: number) => limits.refuseGateway(ms),
     /** Writes a message with any fields, such as a reply or a system message. */
     write: (place: Place, user: User, text: string, fields: Partial<Message>) =>
       write(place, accountOf(user), text, fields),

@@ -25,14 +25,27 @@ const WEBHOOKS_IN_CHANNEL = { count: 30, ms: 60_000 };
 /** Discord's rate limits, as windows that start with their first request. */
 export class Limits {
   private enforced = false;
+  private gatewayOpensAt = 0;
+  private gatewayRefusalMs = 0;
   private readonly windows = new Map<string, Window>();
 
   enforce(): void {
     this.enforced = true;
   }
 
+  /** `/gateway/bot` answers 429 for this long, counted from its next request. */
+  refuseGateway(ms: number): void {
+    this.gatewayRefusalMs = ms;
+  }
+
   /** Sets the headers that describe the request's bucket, and refuses it if a limit is reached. */
   admit({ method, path, major, authorization, channel }: Request, response: ServerResponse): void {
+    if (path === "/gateway/bot") {
+      if (this.gatewayRefusalMs > 0) this.gatewayOpensAt = Date.now() + this.gatewayRefusalMs;
+      this.gatewayRefusalMs = 0;
+      const endsAt = this.gatewayOpensAt;
+      if (endsAt > Date.now()) throw rateLimited(secondsLeft({ used: 0, endsAt }));
+    }
     // Answers to commands and clicks are in no channel, and are exempt.
     if (!this.enforced || (!authorization && !channel)) return;
     const global = this.window(`global ${authorization}`, GLOBAL.ms);
