@@ -17,6 +17,10 @@ interface Publication {
 interface Job {
   now: Snapshot;
   remote: Remote;
+  /** The branch that the pull request is to be merged into. */
+  base: string;
+  /** Where the settings hold the token, for errors. */
+  tokenSetting: string;
   title: string;
   signal: AbortSignal;
 }
@@ -27,9 +31,19 @@ interface Footing {
   checkpoint: string;
 }
 
+/** A commit that is yet to be made. */
+interface Draft {
+  tree: string;
+  parents: string[];
+}
+
 const NOTE = "publications";
 const PUSH_ATTEMPTS = 3;
 const MAX_TITLE_LENGTH = 250;
+const WORKFLOWS = ".github/workflows";
+/** GitHub words it differently for each kind of token. */
+const WORKFLOW_REFUSAL = /`?workflows?`? (scope|permission)/;
+const NO_CHANGE = "There is no change to open a pull request for.";
 
 export async function publish(
   now: Snapshot,
@@ -51,8 +65,9 @@ export async function publish(
   }
   const pulls = new PullRequests(target, `repos.${source.name}`, signal);
   const title = titleOf(request.title);
-  const job: Job = { now, remote: Remote.named(source, request.dataDir), title, signal };
   const base = start.base.branch;
+  const remote = Remote.named(source, request.dataDir);
+  const job: Job = { now, remote, base, tokenSetting: `repos.${source.name}.token`, title, signal };
   let footing: Footing = { commit: start.base.commit, checkpoint: start.checkpoint };
 
   // A pull request that was merged or closed takes no more commits, so later work gets a new branch.
@@ -72,7 +87,7 @@ export async function publish(
     const published = await lastPublished(now, branch, pull.head);
     if (published && (await sameWork(now, published))) return { url: pull.url, created: false };
     if (published && pull.merged) {
-      const commit = await job.remote.fetchBranch(base, signal);
+      const commit = await remote.fetchBranch(base, signal);
       footing = commit ? { commit, checkpoint: published } : footing;
     }
   }
@@ -113,27 +128,54 @@ async function lastPublished(
 async function pushWork(job: Job, branch: string, footing: Footing): Promise<void> {
   const { now, remote, signal } = job;
   const { history, checkpoint } = now;
+  const { git } = history;
   let tip = await remote.fetchBranch(branch, signal);
+  let isBehind = false;
   for (let attempt = 1; ; attempt++) {
     const published = tip && (await lastPublished(now, branch, tip));
     const parent = tip ?? footing.commit;
-    const tree = await combine(now, published ?? footing.checkpoint, parent, branch);
-    if (tree === (await history.git.treeOf(parent))) {
+    const since = await deliveredTree(git, published ?? footing.checkpoint);
+    const tree = await mergeTrees(git, since, parent, await deliveredTree(git, checkpoint)).catch(
+      explainConflict(
+        (paths) =>
+          `Nothing was pushed to ${branch}: someone else changed the same lines of ${paths}. ` +
+          "Ask the team to match their change, or merge the patch by hand with `git apply --3way`.",
+      ),
+    );
+    if (tree === (await git.treeOf(parent))) {
       if (tip) return;
-      throw new Error("There is no change to open a pull request for.");
+      throw new Error(NO_CHANGE);
     }
-    const commit = await history.git.text(["commit-tree", "-p", parent, tree], {
+    const draft = isBehind
+      ? await onNewestBase(job, tree, parent, tip !== undefined)
+      : { tree, parents: [parent] };
+    const parents = draft.parents.flatMap((each) => ["-p", each]);
+    const commit = await git.text(["commit-tree", ...parents, draft.tree], {
       input: `${job.title}\n`,
     });
     const earlier = (await history.readNote<Publication[]>(NOTE)) ?? [];
     await history.writeNote(NOTE, [...earlier, { branch, commit, checkpoint, pushed: false }]);
     try {
-      await remote.push(history.git, commit, branch, signal);
+      await remote.push(git, commit, branch, signal);
     } catch (error) {
+      if (WORKFLOW_REFUSAL.test(describeError(error))) {
+        const changed = await git.list([
+          "diff",
+          "--name-only",
+          "-z",
+          parent,
+          tree,
+          "--",
+          WORKFLOWS,
+        ]);
+        if (changed.length > 0 || attempt >= PUSH_ATTEMPTS) throw needsPermission(job, changed);
+        isBehind = true;
+        continue;
+      }
       // The branch has moved if someone pushed first, or if only the answer to our push was lost.
       const before = tip;
       tip = await remote.fetchBranch(branch, signal);
-      if (tip === before || attempt === PUSH_ATTEMPTS) throw error;
+      if (tip === before || attempt >= PUSH_ATTEMPTS) throw error;
       if (tip !== commit) continue;
     }
     await history.writeNote(NOTE, [...earlier, { branch, commit, checkpoint, pushed: true }]);
@@ -141,22 +183,56 @@ async function pushWork(job: Job, branch: string, footing: Footing): Promise<voi
   }
 }
 
-async function combine(
-  now: Snapshot,
-  since: string,
-  onto: string,
-  branch: string,
-): Promise<string> {
-  const { git } = now.history;
-  try {
-    const ours = await deliveredTree(git, now.checkpoint);
-    return await mergeTrees(git, await deliveredTree(git, since), onto, ours);
-  } catch (error) {
-    if (!(error instanceof MergeConflict)) throw error;
-    throw new Error(
-      `Nothing was pushed to ${branch}: someone else changed the same lines of ` +
-        `${error.paths.slice(0, 10).join(", ")}. Ask the team to match their change, ` +
-        "or merge the patch by hand with `git apply --3way`.",
-    );
-  }
+/**
+ * GitHub takes a workflow file that is on no other branch for a change, even when the work is only
+ * behind its base. A branch that exists keeps its commits, so there the base is merged in.
+ */
+async function onNewestBase(
+  job: Job,
+  tree: string,
+  parent: string,
+  branchExists: boolean,
+): Promise<Draft> {
+  const { git } = job.now.history;
+  const { base } = job;
+  const newest = await job.remote.fetchBranch(base, job.signal);
+  if (!newest) throw new Error(`Nothing was pushed: the branch ${base} no longer exists.`);
+  const shared = branchExists ? await git.text(["merge-base", parent, newest]) : parent;
+  const merged = await mergeTrees(git, shared, newest, tree).catch(
+    explainConflict(
+      (paths) =>
+        `Nothing was pushed: the work no longer applies to ${base}, where the same lines of ${paths} ` +
+        `have changed. ${base}'s workflows have changed too, so GitHub refuses an older base. ` +
+        `Start a new thread, which begins from the newest ${base}. ${howToPermit(job)}`,
+    ),
+  );
+  if (branchExists) return { tree: merged, parents: [parent, newest] };
+  if (merged === (await git.treeOf(newest)))
+    throw new Error(`${NO_CHANGE} ${base} already has it.`);
+  return { tree: merged, parents: [newest] };
+}
+
+function needsPermission(job: Job, changed: string[]): Error {
+  const reason =
+    changed.length > 0
+      ? `the work changes ${shortList(changed)}`
+      : `the branch's files in ${WORKFLOWS} differ from ${job.base}'s`;
+  return new Error(`GitHub refused the push, because ${reason}. ${howToPermit(job)}`);
+}
+
+function howToPermit({ tokenSetting }: Job): string {
+  return (
+    `To push it as it is, give ${tokenSetting} the permission "Workflows: write" ` +
+    "(the `workflow` scope, for a classic token)."
+  );
+}
+
+function explainConflict(explain: (paths: string) => string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof MergeConflict ? new Error(explain(shortList(error.paths))) : error;
+  };
+}
+
+function shortList(paths: string[]): string {
+  return paths.slice(0, 10).join(", ");
 }

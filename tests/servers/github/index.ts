@@ -22,6 +22,9 @@ export async function startGitHub() {
   const token = "ghp_loopbackOnly0123456789abcdefghijkl";
   /** Reads everything and writes nothing. */
   const readOnlyToken = "ghp_readOnly0123456789abcdefghijklmnop";
+  /** The only one that may change workflows. */
+  const workflowToken = "ghp_workflows0123456789abcdefghijklmno";
+  const tokens = [token, readOnlyToken, workflowToken];
   const root = await mkdtemp(join(tmpdir(), "troupe-github-"));
   const repositories = new Map<string, Repository>();
   /** Each as "METHOD /path?query". */
@@ -35,7 +38,7 @@ export async function startGitHub() {
       "base64",
     );
     const password = login.toString().split(":")[1];
-    if (password !== token && password !== readOnlyToken) {
+    if (!tokens.includes(password ?? "")) {
       const headers = { "www-authenticate": 'Basic realm="GitHub"' };
       return { status: 401, headers, body: Buffer.from("Invalid username or token.") };
     }
@@ -43,14 +46,14 @@ export async function startGitHub() {
       const body = Buffer.from("Write access to repository not granted.");
       return { status: 403, headers: { "content-type": "text/plain" }, body };
     }
-    return runBackend(root, request, url, payload);
+    return runBackend(root, request, url, payload, password === workflowToken);
   }
 
   function answerApi(request: IncomingMessage, url: URL, payload: Buffer): Answer {
     const refuse = (status: number, message: string) => ({ status, body: { message } });
     if (!request.headers["user-agent"]) return refuse(403, "A User-Agent header is required");
     const given = request.headers.authorization?.replace(/^(Bearer|token) /i, "");
-    if (given && given !== token && given !== readOnlyToken) return refuse(401, "Bad credentials");
+    if (given && !tokens.includes(given)) return refuse(401, "Bad credentials");
     const [, name, pull, number, comments] = API_PATH.exec(url.pathname) ?? [];
     const repository = repositories.get(name ?? "");
     if (!given || !repository) return refuse(404, "Not Found");
@@ -62,7 +65,8 @@ export async function startGitHub() {
       return { status: 200, body: comments ? replies : { title, body, comments: replies.length } };
     }
     if (request.method === "GET") return listPulls(repository, url.searchParams);
-    if (given !== token) return refuse(403, "Resource not accessible by personal access token");
+    if (given === readOnlyToken)
+      return refuse(403, "Resource not accessible by personal access token");
     if (request.method === "PATCH") return updatePull(repository, Number(pull), payload);
     return createPull(repository, payload);
   }
@@ -101,6 +105,7 @@ export async function startGitHub() {
     apiUrl: `${origin}/api/v3`,
     token,
     readOnlyToken,
+    workflowToken,
     requests,
     /** Creates a repository such as "acme/shop", with one commit. */
     seed(fullName: string, files: Files, { branch = "main" } = {}) {
@@ -132,7 +137,13 @@ function writeOf(request: IncomingMessage, url: URL): Write | undefined {
   return url.pathname.endsWith("/pulls") ? "pull" : undefined;
 }
 
-async function runBackend(root: string, request: IncomingMessage, url: URL, payload: Buffer) {
+async function runBackend(
+  root: string,
+  request: IncomingMessage,
+  url: URL,
+  payload: Buffer,
+  mayChangeWorkflows: boolean,
+) {
   const backend = spawn("git", ["http-backend"], {
     stdio: ["pipe", "pipe", "ignore"],
     env: {
@@ -140,6 +151,7 @@ async function runBackend(root: string, request: IncomingMessage, url: URL, payl
       GIT_PROJECT_ROOT: root,
       GIT_HTTP_EXPORT_ALL: "1",
       GIT_PROTOCOL: String(request.headers["git-protocol"] ?? ""),
+      LACKS_WORKFLOW_PERMISSION: mayChangeWorkflows ? "" : "1",
       REMOTE_USER: "x-access-token",
       REQUEST_METHOD: request.method,
       PATH_INFO: url.pathname,

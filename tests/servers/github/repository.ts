@@ -18,6 +18,18 @@ export const GIT_ENV = {
   GIT_COMMITTER_EMAIL: "test@example.com",
 };
 
+/** Without the permission, each workflow file of a pushed branch must be on another branch as it is. */
+const WORKFLOW_HOOK = `#!/bin/sh
+[ -n "$LACKS_WORKFLOW_PERMISSION" ] || exit 0
+for path in $(git ls-tree -r --name-only "$3" -- .github/workflows); do
+  for other in $(git for-each-ref --format='%(refname)' refs/heads); do
+    [ "$other" != "$1" ] && git diff --quiet "$other" "$3" -- "$path" && continue 2
+  done
+  echo "refusing to allow a Personal Access Token to create or update workflow \\\`$path\\\` without \\\`workflow\\\` scope"
+  exit 1
+done
+`;
+
 export function git(cwd: string, args: string[], input?: Uint8Array) {
   return execFileSync("git", args, { cwd, env: GIT_ENV, input, stdio: "pipe" }).toString();
 }
@@ -69,6 +81,7 @@ export class Repository {
     this.defaultBranch = defaultBranch;
     mkdirSync(directory, { recursive: true });
     git(directory, ["init", "--bare", `--initial-branch=${defaultBranch}`]);
+    writeFiles(directory, { "hooks/update": { executable: WORKFLOW_HOOK } });
   }
 
   branches() {

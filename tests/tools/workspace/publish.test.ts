@@ -4,8 +4,8 @@ import { hostedShop, signal, Thread } from "./harness.ts";
 
 const BRANCH = "troupe/t1";
 
-async function changedShop() {
-  const hosted = await hostedShop({ "app.py": "1\n2\n3\n4\n5\n6\n7\n" });
+async function changedShop(others = {}) {
+  const hosted = await hostedShop({ "app.py": "1\n2\n3\n4\n5\n6\n7\n", ...others });
   const thread = new Thread(hosted.settings, "shop");
   const edit = (old: string, replacement: string) =>
     thread.call("edit_file", { path: "app.py", old, new: replacement });
@@ -141,6 +141,51 @@ test("tokens that cannot publish are explained", async () => {
   repo.token = "";
   expect((await thread.handOver()).publishable).toBe(false);
   await expect(thread.publish("x")).rejects.toThrow("needs repos.shop.token");
+});
+
+const CI = ".github/workflows/ci.yml";
+
+/** A thread that began before main's workflow changed. */
+async function behindMain(others = {}) {
+  const hosted = await changedShop({ [CI]: "on: push\n" });
+  hosted.shop.commit({ [CI]: "on: pull_request\n", ...others });
+  return hosted;
+}
+
+test("work that is behind main's workflows opens from the newest base, and keeps up", async () => {
+  const { shop, thread, edit } = await behindMain({ "app.py": "1\n2\n3\n4\n5\n6\nseven\n" });
+  expect(await thread.publish("First")).toEqual({ url: shop.pulls[0]?.url, created: true });
+  expect(shop.commits("main", BRANCH)).toEqual([]);
+  expect(shop.file("app.py", BRANCH)).toBe("one\n2\n3\n4\n5\n6\nseven\n");
+
+  shop.commit({ [CI]: "on: schedule\n" });
+  await edit("3", "three");
+  await thread.publish("Second");
+  expect(shop.commits(BRANCH)).toEqual(["First", "Second"]);
+  expect(shop.file("app.py", BRANCH)).toBe("one\n2\nthree\n4\n5\n6\nseven\n");
+  expect(shop.file(CI, BRANCH)).toBe("on: schedule\n");
+});
+
+test("such work that no longer applies says so, and goes as it is with the permission", async () => {
+  const { github, repo, shop, thread } = await behindMain({ "app.py": "uno\n2\n3\n4\n5\n6\n7\n" });
+  await expect(thread.publish("First")).rejects.toThrow(
+    /no longer applies to main.*app\.py.*Workflows: write/,
+  );
+  expect(shop.branches()).toEqual(["main"]);
+  repo.token = github.workflowToken;
+  await thread.publish("First");
+  expect(shop.file("app.py", BRANCH)).toMatch(/^one\n/);
+});
+
+test("a change to a workflow names the permission, and opens once it is given", async () => {
+  const { github, repo, shop, thread } = await changedShop({ [CI]: "on: push\n" });
+  await thread.call("edit_file", { path: CI, old: "push", new: "schedule" });
+  await expect(thread.publish("x")).rejects.toThrow(
+    /changes \.github\/workflows\/ci\.yml.*repos\.shop\.token the permission "Workflows: write"/,
+  );
+  repo.token = github.workflowToken;
+  await thread.publish("x");
+  expect(shop.file(CI, BRANCH)).toBe("on: schedule\n");
 });
 
 test("no change opens nothing", async () => {
