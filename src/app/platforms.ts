@@ -20,7 +20,8 @@ export async function createChats(
   const chats: ChatPort[] = [];
   if (settings.slack) {
     const { createSlackChat } = await import("../adapters/slack/index.ts");
-    chats.push(createSlackChat(settings.slack, optionsFor("slack")));
+    const { htmlToText } = await import("../tools/web/html.ts");
+    chats.push(createSlackChat(settings.slack, { ...optionsFor("slack"), htmlToText }));
   }
   if (settings.discord) {
     const { createDiscordChat } = await import("../adapters/discord/index.ts");

@@ -47,8 +47,8 @@ export class Watch {
     }
   }
 
-  #noteLive({ id, via, streaming, edits }: Post): void {
-    const isLive = streaming || (via === "persona" && edits > 0);
+  #noteLive({ id, via, edits }: Post): void {
+    const isLive = via === "persona" && edits > 0;
     if (!isLive || this.#live.has(id)) return;
     this.#live.add(id);
     count(this.records, `live replies on ${this.chat.name}`);

@@ -1,7 +1,6 @@
 import { describe, expect } from "vitest";
 import { startDiscord } from "../servers/discord/index.ts";
 import type { RealPlatformServer } from "../servers/platform.ts";
-import { startSlack } from "../servers/slack/index.ts";
 import type { Conversation } from "./conversation.ts";
 import { sharedStage } from "./stage.ts";
 
@@ -19,16 +18,12 @@ function listen(chat: RealPlatformServer): string[] {
 }
 
 function endsWith(thread: Conversation, ...speeches: string[]) {
-  const isTidy = () =>
-    thread.speeches().join() === speeches.join() && !thread.posts().some((post) => post.streaming);
+  const isTidy = () => thread.speeches().join() === speeches.join();
   return thread.until(isTidy, `only ${speeches}`);
 }
 
-describe.each([
-  { name: "slack", start: startSlack },
-  { name: "discord", start: startDiscord },
-])("live replies on $name", ({ start }) => {
-  const scenario = sharedStage<RealPlatformServer>(() => start());
+describe("live replies on Discord", () => {
+  const scenario = sharedStage<RealPlatformServer>(() => startDiscord());
 
   scenario("a slow reply grows under its persona, and a quick one is whole", async (stage) => {
     const thread = stage.talk({ Alice: [{ text: NOTE, ...SLOWLY }] });

@@ -31,8 +31,6 @@ export interface Shown {
   buttons: string[];
   files: Upload[];
   edits: number;
-  /** A Slack stream that has not been stopped. */
-  streaming?: boolean;
 }
 
 export interface Said {

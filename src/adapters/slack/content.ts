@@ -8,7 +8,7 @@ import { literal } from "./rich-inline.ts";
 import { literalBlocks, MAX_BLOCKS_LENGTH, renderBlocks } from "./rich-text.ts";
 
 /** Leaves room for a name and mentions within the 4,000 characters that Slack advises. */
-export const PART_LENGTH = 3500;
+const PART_LENGTH = 3500;
 const MAX_PARTS = 4;
 const FILES_PER_PART = 10;
 const MAX_UPDATE_BYTES = 4000;

@@ -3,42 +3,44 @@ import { ChatError, type RemoteFile } from "../../service/ports/chat.ts";
 import { readAtMost } from "../read-file.ts";
 import type { SlackApi } from "./api.ts";
 import { attempt } from "./errors.ts";
+import { canvasHtml, isCanvas, isSignInPage, remoteFile } from "./files.ts";
 import { howToGrant } from "./scopes.ts";
 
 const MAX_REDIRECTS = 5;
 const TIMEOUT_MS = 120_000;
 
+export type HtmlToText = (html: string, url: URL) => { text: string };
+
+/** A canvas comes as its text. */
 export function download(
-  api: SlackApi,
-  token: string,
+  { api, token, htmlToText }: { api: SlackApi; token: string; htmlToText: HtmlToText },
   request: { file: RemoteFile; maxBytes: number; signal: AbortSignal },
 ): Promise<Uint8Array> {
-  const { file, maxBytes } = request;
   const signal = AbortSignal.any([request.signal, AbortSignal.timeout(TIMEOUT_MS)]);
-  return attempt({ action: `download ${file.name}` }, async () => {
-    const url = await locate(api, token, file);
+  return attempt({ action: `download ${request.file.name}` }, async () => {
+    const file = await locate(api, token, request.file);
+    const url = URL.canParse(file.source) ? new URL(file.source) : undefined;
     if (!url || !api.trusts(url)) {
       throw new ChatError("rejected", `${file.name} is not stored in Slack. Attach a copy of it.`);
     }
     const response = await follow(api, token, url, signal);
-    const isPage = response.headers.get("content-type")?.startsWith("text/html") === true;
-    const expectsPage = file.mediaType?.includes("html") || /\.x?html?$/i.test(file.name);
-    if (!response.ok || (isPage && !expectsPage)) {
+    if (!response.ok) {
       await response.body?.cancel();
       throw failure(file, response);
     }
-    const bytes = await readAtMost(response, file, maxBytes);
-    if (isPage && file.size > 0 && bytes.length !== file.size) throw failure(file, response);
-    return bytes;
+    const bytes = await readAtMost(response, file, request.maxBytes);
+    const isPage = response.headers.get("content-type")?.startsWith("text/html");
+    if (isPage && isSignInPage(file, bytes)) throw failure(file, response);
+    if (!isCanvas(file)) return bytes;
+    return new TextEncoder().encode(htmlToText(canvasHtml(bytes), url).text);
   });
 }
 
 /** The source is an address or, for a file that arrived as a stub, its id. */
-async function locate(api: SlackApi, token: string, file: RemoteFile): Promise<URL | undefined> {
-  if (URL.canParse(file.source)) return new URL(file.source);
+async function locate(api: SlackApi, token: string, file: RemoteFile): Promise<RemoteFile> {
+  if (URL.canParse(file.source)) return file;
   const { file: found } = await api.client(token).files.info({ file: file.source });
-  const address = found?.url_private_download ?? found?.url_private;
-  return address ? new URL(address) : undefined;
+  return found ? remoteFile(found) : file;
 }
 
 /** By hand, because fetch drops the token between two of Slack's hosts. */

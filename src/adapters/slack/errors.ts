@@ -56,11 +56,7 @@ const UNSENT_CODES = new Set([
 const RATE_LIMIT_CODES = ["ratelimited", "rate_limited"];
 
 const KNOWN_CODES: [fault: ChatFault, advice: string, codes: string[]][] = [
-  [
-    "busy",
-    "Try again shortly.",
-    [...RATE_LIMIT_CODES, "service_unavailable", "streaming_state_conflict"],
-  ],
+  ["busy", "Try again shortly.", [...RATE_LIMIT_CODES, "service_unavailable"]],
   [
     "busy",
     "The workspace is moving to an Enterprise organisation.",

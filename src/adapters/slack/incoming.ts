@@ -9,6 +9,7 @@ import {
   type RemoteFile,
 } from "../../service/ports/chat.ts";
 import type { Person } from "../../team/message.ts";
+import { remoteFile } from "./files.ts";
 import type { Identity } from "./identity.ts";
 import { isDirect, messageId, timeOf } from "./ids.ts";
 import type { Lookups } from "./lookups.ts";
@@ -25,6 +26,9 @@ import { readThumb } from "./reactions.ts";
 
 /** Other subtypes are notices, such as a person joining. */
 const WRITTEN_SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message"];
+
+/** Slack's own accounts, which send reminders and system notices, and are not listed as bots. */
+const SLACK_USERS = ["USLACKBOT", "USLACK"];
 
 const ARCHIVED = { deleted: false, reason: "The channel was archived." };
 const DELETED = { deleted: true, reason: "The channel was deleted." };
@@ -72,7 +76,7 @@ export class Translator {
     shared?: boolean,
   ): Promise<IncomingMessage | undefined> {
     const { ts, user, thread_ts: thread = ts, edited } = message;
-    if (!ts || !thread || !user || !this.mayBeWritten(message)) return undefined;
+    if (!ts || !thread || !user || !(await this.mayBeWritten(message))) return undefined;
     const [member, origin, text, files] = await Promise.all([
       this.lookups.member(user),
       this.origin(channel, { user, team: message.user_team ?? message.team, shared }),
@@ -178,20 +182,21 @@ export class Translator {
     };
   }
 
-  private deletion(
+  private async deletion(
     channel: string,
     ts: string | undefined,
     previous: SlackMessage | undefined,
-  ): Incoming | undefined {
-    if (!ts || (previous && !this.mayBeWritten(previous))) return undefined;
+  ): Promise<Incoming | undefined> {
+    if (!ts || (previous && !(await this.mayBeWritten(previous)))) return undefined;
     return { kind: "delete", messageId: messageId(channel, ts) };
   }
 
-  /** Whether a person wrote it, as far as the message itself tells. */
-  private mayBeWritten({ subtype, bot_id, user = "" }: SlackMessage): boolean {
+  private async mayBeWritten({ subtype, bot_id, user = "" }: SlackMessage): Promise<boolean> {
     const { userId, roles } = this.identity;
-    const fromBot = bot_id || user === userId || user === "USLACKBOT" || roles.has(user);
-    return !fromBot && WRITTEN_SUBTYPES.includes(subtype);
+    if (user === userId || roles.has(user) || SLACK_USERS.includes(user)) return false;
+    if (!WRITTEN_SUBTYPES.includes(subtype)) return false;
+    // What an app posts with a person's token has a `bot_id` too, so only the account tells.
+    return !bot_id || (user !== "" && (await this.lookups.isPerson(user)));
   }
 
   private async person(id: string, knownAs: string | undefined): Promise<Person> {
@@ -221,12 +226,6 @@ export class Translator {
   private async file(listed: SlackFile): Promise<RemoteFile> {
     const { id = "" } = listed;
     const isStub = !listed.url_private_download && !listed.url_private;
-    const file = (isStub && (await this.lookups.file(id))) || listed;
-    return {
-      name: file.name || file.title || id,
-      size: file.size ?? 0,
-      ...(file.mimetype && { mediaType: file.mimetype }),
-      source: file.url_private_download ?? file.url_private ?? id,
-    };
+    return remoteFile((isStub && (await this.lookups.file(id))) || listed);
   }
 }

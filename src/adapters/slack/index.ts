@@ -8,14 +8,13 @@ import { type Connection, createConnection } from "./connection.ts";
 import { splitForSlack } from "./content.ts";
 import { findCopies, findSent } from "./copies.ts";
 import { SlackDirectory } from "./directory.ts";
-import { download } from "./download.ts";
+import { download, type HtmlToText } from "./download.ts";
 import { attempt } from "./errors.ts";
 import { Gaps } from "./gaps.ts";
 import { type Account, type Identity, identify } from "./identity.ts";
 import { Translator } from "./incoming.ts";
 import { Intake } from "./intake.ts";
 import { limitsOf } from "./limits.ts";
-import { SlackLive } from "./live.ts";
 import { Lookups } from "./lookups.ts";
 import { Memo } from "./memo.ts";
 import { PersonaPermission } from "./personas.ts";
@@ -32,9 +31,9 @@ const LOOKUP_TIMEOUT_MS = 2000;
 
 export function createSlackChat(
   settings: SlackSettings,
-  options: { logger: Logger; accounts: Account[] },
+  options: { logger: Logger; accounts: Account[]; htmlToText: HtmlToText },
 ): ChatPort {
-  const { logger, accounts } = options;
+  const { logger, accounts, htmlToText } = options;
   const { botToken } = settings;
   const api = new SlackApi(settings.apiUrl, logger);
   const client = api.client(botToken);
@@ -57,17 +56,14 @@ export function createSlackChat(
   }
 
   const translator = async (): Promise<Translator> => new Translator(await signIn(), lookups);
-  const teamOf = async (user: string): Promise<string | undefined> =>
-    (await lookups.member(user))?.team ?? (await signIn()).team;
   const archive = new SlackArchive(client, translator);
-  const live = new SlackLive({ senders, permission, teamOf, logger });
 
   return {
     platform: "slack",
     editIntervalMs: EDIT_INTERVAL_MS,
     directory: new SlackDirectory(quickClient, signIn, logger),
     archive,
-    live,
+    findsByKey: true,
 
     async connect(receive) {
       closed = false;
@@ -97,11 +93,7 @@ export function createSlackChat(
       return limitsOf(key, write, channel, post);
     },
 
-    remove(address, messageId, persona) {
-      live.forget(messageId);
-      return removeMessage(senders, address, messageId, persona);
-    },
-
+    remove: (address, messageId, persona) => removeMessage(senders, address, messageId, persona),
     // A thread comes into being with its first reply.
     async openThread() {},
     split: splitForSlack,
@@ -116,7 +108,8 @@ export function createSlackChat(
         replyPrivately(client, asker, { text }),
       );
     },
-    download: (file, maxBytes, signal) => download(api, botToken, { file, maxBytes, signal }),
+    download: (file, maxBytes, signal) =>
+      download({ api, token: botToken, htmlToText }, { file, maxBytes, signal }),
   };
 }
 

@@ -4,20 +4,18 @@ const POST_EVERY_MS = 1000;
 const POST_BURST = 3;
 
 /** What Slack promises each app in a workspace, in calls a minute. */
-const PER_MINUTE: Record<Write | "upload", number> = {
+const PER_MINUTE: Partial<Record<Write | "upload", number>> = {
   send: 300,
   upload: 100,
   edit: 50,
   remove: 50,
-  beginLive: 20,
-  extendLive: 100,
-  completeLive: 20,
 };
 
 /** `app` tells the Slack apps apart, as each has limits of its own. */
 export function limitsOf(app: string, write: Write, channel: string, post: Post): Limit[] {
   const method = write === "send" && post.files?.length ? "upload" : write;
   const perMinute = PER_MINUTE[method];
+  if (!perMinute) return [];
   // The burst and the steady rate together stay within the minute's allowance.
   const burst = Math.ceil(perMinute / 4);
   const everyMs = Math.ceil(60_000 / (perMinute - burst));

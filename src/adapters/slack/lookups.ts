@@ -27,7 +27,7 @@ export function memberOf(id: string, user: UsersInfoResponse["user"]): Member {
   };
 }
 
-/** Look-ups that fill in a message. None of them fails: each gives undefined instead. */
+/** Look-ups that fill in a message. One that fails gives undefined, unless it says otherwise. */
 export class Lookups {
   private readonly client: WebClient;
   private readonly logger: Logger;
@@ -41,9 +41,21 @@ export class Lookups {
   }
 
   member(id: string): Promise<Member | undefined> {
-    const find = async (): Promise<Member> =>
-      memberOf(id, (await this.client.users.info({ user: id })).user);
-    return this.members.get(id, () => this.optional(`user ${id}`, find));
+    return this.members.get(id, () => this.optional(`user ${id}`, () => this.findMember(id)));
+  }
+
+  /**
+   * True only when Slack says so, or two bots could answer each other for ever. Rejects in an outage,
+   * so that a person's message comes again and is not taken for deleted.
+   */
+  async isPerson(id: string): Promise<boolean> {
+    try {
+      return !((await this.member(id)) ?? (await this.findMember(id))).bot;
+    } catch (thrown) {
+      const error = toChatError(thrown, { action: `look up user ${id}` });
+      if (error.fault === "busy") throw error;
+      return false;
+    }
   }
 
   /** A private channel's name is not told. `shared` is with another organisation. */
@@ -74,6 +86,10 @@ export class Lookups {
     } catch (error) {
       return refusalOf(error) === "thread_not_found";
     }
+  }
+
+  private async findMember(id: string): Promise<Member> {
+    return memberOf(id, (await this.client.users.info({ user: id })).user);
   }
 
   private async optional<T>(subject: string, find: () => Promise<T>): Promise<T | undefined> {

@@ -6,6 +6,7 @@ export interface SlackFile {
   title?: string;
   size?: number;
   mimetype?: string;
+  filetype?: string;
   mode?: string;
   url_private?: string;
   url_private_download?: string;
@@ -25,7 +26,6 @@ export interface SlackMessage {
   files?: SlackFile[];
   edited?: { ts?: string };
   latest_reply?: string;
-  streaming_state?: string;
   blocks?: { block_id?: string }[];
   metadata?: { event_payload?: unknown };
 }

@@ -44,13 +44,19 @@ export async function removeMessage(
   await removeAs(senders.app, target);
 }
 
+/** Slack may refuse to delete a persona's post, and to edit it too. Then it stays, and this rejects. */
 async function removeAs(sender: Sender, target: Target): Promise<void> {
   const { client } = sender;
   const message = { channel: target.address.channel, ts: target.ts };
-  // Most messages are no open stream. Where this one is, and stays one, the next call says so.
-  await client.chat.stopStream(message).catch(() => {});
   try {
-    await erase(sender, () => client.chat.delete(message));
+    await erase(sender, () =>
+      client.chat.delete(message).catch(async (error: unknown) => {
+        if (refusalOf(error) !== "streaming_state_conflict") throw error;
+        // A store may still list a reply that an earlier release left open as a stream.
+        await client.chat.stopStream(message).catch(() => {});
+        await client.chat.delete(message);
+      }),
+    );
   } catch (error) {
     if (!NOT_DELETABLE.includes(refusalOf(error) ?? "")) throw error;
     const content = { ...compose({ text: BLANK }), metadata: metadataFor(REMOVED_MARK) };

@@ -3,10 +3,9 @@ import type { WebClient } from "@slack/web-api";
 import { ChatError, type Persona } from "../../service/ports/chat.ts";
 import type { Logger } from "../../service/ports/logger.ts";
 import type { SlackApi } from "./api.ts";
-import { attempt, BOT_TOKEN, type Credential, refusalOf } from "./errors.ts";
+import { BOT_TOKEN, type Credential, refusalOf } from "./errors.ts";
 import { accountCredential } from "./identity.ts";
 import { isDirect } from "./ids.ts";
-import { Memo } from "./memo.ts";
 
 /** The app, the app under a persona, or a role's own bot. */
 export interface Sender {
@@ -32,7 +31,6 @@ export class Senders {
   private readonly api: SlackApi;
   private readonly logger: Logger;
   private readonly reported = new Set<string>();
-  private readonly botIds = new Memo<string | undefined>(() => Number.POSITIVE_INFINITY);
 
   constructor(api: SlackApi, botToken: string, logger: Logger) {
     this.app = { key: "app", client: api.client(botToken), credential: BOT_TOKEN };
@@ -66,13 +64,6 @@ export class Senders {
       }
     }
     return write({ ...this.app, persona });
-  }
-
-  botId({ key, client, credential }: Sender): Promise<string | undefined> {
-    return this.botIds.get(key, async () => {
-      const action = "sign in to Slack";
-      return (await attempt({ action, credential }, () => client.auth.test())).bot_id;
-    });
   }
 
   private report(error: ChatError, role: string, channel: string): void {

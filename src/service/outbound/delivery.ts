@@ -216,9 +216,8 @@ export class Delivery {
         background: this.#background,
         safeSoFar: (text) => this.#safeSoFar(text),
         opening: () => {
-          const run = currentRun(state);
-          if (!run || this.#queue.length > 0 || outlet.sweeper.hasLiveLeftovers) return undefined;
-          return { seq: state.seq, after: this.#lastId, reader: run.starter.id };
+          if (this.#queue.length > 0 || outlet.sweeper.hasLiveLeftovers) return undefined;
+          return { seq: state.seq, after: this.#lastId };
         },
       },
       state,

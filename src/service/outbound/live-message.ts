@@ -17,7 +17,6 @@ const PATIENCE_MS = 4000;
 export interface Opening {
   seq: number;
   after: string | undefined;
-  reader: string;
 }
 
 export interface LiveStage {
@@ -140,21 +139,20 @@ export class LiveMessage {
     const opening = this.#stage.opening();
     if (!opening || this.#growth.signal.aborted) return false;
     this.#key = key;
-    const { seq, after, reader } = opening;
+    const { seq, after } = opening;
     const trail = { seq, after, role: this.persona.name, at: Date.now(), sends: 1, failures: 0 };
     await held.savePost(key, withTrail({ state: "live" }, trail));
-    const id = await this.#open(draft, reader, trail);
+    const id = await this.#open(draft, trail);
     if (id) await this.#keep(id, draft, withTrail({ state: "live", messageId: id }, trail));
     else this.freeze();
     return true;
   }
 
-  async #open(draft: Post, reader: string, trail: Trail): Promise<string | undefined> {
+  async #open(draft: Post, trail: Trail): Promise<string | undefined> {
     const { outlet, live } = this.#stage;
     const { pacer, held, sweeper } = outlet;
     try {
-      const begin = (): Promise<string | undefined> =>
-        live.begin(held.thread.address, draft, reader);
+      const begin = (): Promise<string | undefined> => live.begin(held.thread.address, draft);
       const id = await pacer.write("beginLive", draft, begin);
       if (id) return id;
     } catch (error) {

@@ -67,7 +67,8 @@ export class Sweeper {
 
   /** Whether a message that reads as this post may be one that a sweep is going to remove. */
   mayBeStray(id: string, post: Post): boolean {
-    return this.#doomed.has(id) || [...this.#doubted].some((each) => readsAlike(each, post));
+    if (this.#doomed.has(id)) return true;
+    return !this.#line.chat.findsByKey && [...this.#doubted].some((each) => readsAlike(each, post));
   }
 
   /** A post under way may have landed with no id recorded yet, so sweeps let it finish. */

@@ -258,10 +258,10 @@ export interface LiveReplies {
   /** The least time between two extensions. */
   readonly intervalMs: number;
   /**
-   * Gives the message's id, or undefined where it cannot appear under the persona. `reader` started
-   * the run. Like `send`, it is never repeated: after a doubt, ask `findBegun`.
+   * Gives the message's id, or undefined where it cannot appear under the persona.
+   * Like `send`, it is never repeated: after a doubt, ask `findBegun`.
    */
-  begin(address: ThreadAddress, draft: Post, reader: string): Promise<string | undefined>;
+  begin(address: ThreadAddress, draft: Post): Promise<string | undefined>;
   /** The text starts with that of the last call. What no longer fits one message is left out. */
   extend(address: ThreadAddress, messageId: string, draft: Post): Promise<void>;
   /** Makes it the first part of the final post, which `findSent` then finds. False where it cannot be that. */
@@ -294,6 +294,8 @@ export interface ChatPort {
   readonly directory?: Directory;
   readonly archive?: Archive;
   readonly live?: LiveReplies;
+  /** `findSent` and `findCopies` know a part by its key, so they never mistake one with the same words for it. */
+  readonly findsByKey?: boolean;
   /** The limits that a write counts against. The caller keeps to them. */
   limits?(write: Write, address: ThreadAddress, post: Post): Limit[];
   /** Makes the thread exist where the platform needs that. Safe to repeat. */
@@ -310,7 +312,7 @@ export interface ChatPort {
   ): Promise<string | undefined>;
   /** Every message after `after` that reads as this part, oldest first. A later post with the same text may be among them. */
   findCopies?(address: ThreadAddress, part: Post, after: string | undefined): Promise<string[]>;
-  /** Deletes one of our messages, live or not, or blanks it where that is refused. Safe to repeat. */
+  /** Deletes one of our messages, live or not, or blanks it where that is refused. Both may be refused. Safe to repeat. */
   remove?(address: ThreadAddress, messageId: string, persona: Persona | undefined): Promise<void>;
   /** Replaces the text and buttons of a post that the app made as itself. Its mentions stay, and notify nobody again. */
   edit(address: ThreadAddress, messageId: string, post: Post): Promise<void>;

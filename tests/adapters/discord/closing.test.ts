@@ -77,7 +77,7 @@ describe.each(["connect", "connectToWrite"])("after %s", (mode) => {
     async (permission) => {
       const { discord, chat, thread, say, noticed } = await speaking();
       const draft = { key: "k", text: "Dra", persona: alice };
-      const live = await chat.live.begin(thread, draft, "1");
+      const live = await chat.live.begin(thread, draft);
       discord.deny(thread, permission);
       await noticed();
       const refusal = fault("gone", /rant (it|the bot) /);

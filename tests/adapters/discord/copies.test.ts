@@ -99,7 +99,7 @@ describe("live replies", () => {
     const { discord, thread, one, other, personas, partOf, shown, ann } = await twoWorkers();
     const persona = personas[voice];
     const start = `@everyone ${discord.mention(ann)}`;
-    const id = await one.live.begin(thread, draftOf(start, persona), ann.id);
+    const id = await one.live.begin(thread, draftOf(start, persona));
     expect(shown()).toMatchObject([{ via: voice, text: `${start}\n-# Writing… ▍` }]);
     expect(await other.findSent(thread, partOf(start, { persona }), undefined)).toBeUndefined();
     const code = `${start}\n\`\`\`js\n${"let a = 1;\n".repeat(500)}`;
@@ -122,7 +122,7 @@ describe("live replies", () => {
   test.each(["persona", "account"])("another process replaces the %s's", async (voice) => {
     const { thread, one, other, personas, shown } = await twoWorkers();
     const draft = draftOf("Half", personas[voice]);
-    await one.live.begin(thread, draft, "1");
+    await one.live.begin(thread, draft);
     const [id] = await other.live.findBegun(thread, draft.persona, undefined);
     await other.remove(thread, id, draft.persona);
     await other.send(thread, { ...draft, text: "Whole" });
@@ -131,7 +131,7 @@ describe("live replies", () => {
 
   test("neither another role's draft nor a post that quotes the mark is taken for one", async () => {
     const { thread, one, shown } = await twoWorkers();
-    await one.live.begin(thread, draftOf("Hm", { name: "Charlie", avatar: "🐢" }), "1");
+    await one.live.begin(thread, draftOf("Hm", { name: "Charlie", avatar: "🐢" }));
     await post(one, thread, { text: shown()[0].text, persona: alice });
     expect(await one.live.findBegun(thread, alice, undefined)).toEqual([]);
   });
@@ -153,14 +153,14 @@ describe("live replies", () => {
     const plain = await newThread(discord.addChannel({ personas: false }));
     const { thread: direct } = await discord.say(discord.directMessage(ann), ann, "task");
     for (const thread of [plain, direct]) {
-      expect(await one.live.begin(thread, draftOf("Hi"), ann.id)).toBeUndefined();
+      expect(await one.live.begin(thread, draftOf("Hi"))).toBeUndefined();
     }
     expect(discord.writes).toEqual([]);
   });
 
   test("it cannot become a post that notifies, is another's, or may be overwritten", async () => {
     const { discord, thread, one, partOf, ann } = await twoWorkers();
-    const begin = () => one.live.begin(thread, draftOf("Hi"), ann.id);
+    const begin = () => one.live.begin(thread, draftOf("Hi"));
     const complete = (id, fields) => one.live.complete(thread, id, partOf("Hi there", fields));
     const [doubted, deleted, orphaned] = [await begin(), await begin(), await begin()];
     expect(await complete(doubted, { notify: [ann.id] })).toBe(false);
@@ -193,7 +193,7 @@ describe("limits", () => {
     const draft = { key: "k", text: "Dra", persona: alice };
     discord.enforceLimits();
     const [card] = await post(one, thread, { text: "Card" });
-    const live = await one.live.begin(thread, draft, "1");
+    const live = await one.live.begin(thread, draft);
     const edit = () => one.edit(thread, card, { key: "card", text: "Edited" });
     const outcomes = await Promise.allSettled(Array.from({ length: 8 }, edit));
     expect(outcomes.at(-1).reason).toMatchObject({ fault: "busy" });

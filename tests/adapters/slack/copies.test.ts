@@ -12,7 +12,7 @@ const PARTS = Object.entries({
 describe.each(PARTS)("a %s part", (_, part) => {
   test.each(["deleted", "blanked"])("has its copy found and %s by another process", async (how) => {
     const { slack, chat, address, channel, post, shown } = await inThread();
-    if (how === "blanked") slack.intercept("chat.delete", () => "cant_delete_message");
+    slack.personaPosts.deletable = how === "deleted";
     const [after] = await post({ text: "Card" });
     const copies = [await chat.send(address, part), await chat.send(address, part)];
     await chat.send(address, { ...part, key: "another" });
@@ -28,6 +28,7 @@ describe.each(PARTS)("a %s part", (_, part) => {
 
 test("a role's messages are removed whether its own bot or the app wrote them", async () => {
   const { slack, chat, address, channel, post, shown } = await inThread();
+  slack.personaPosts.deletable = true;
   const persona = { ...ALICE, token: slack.addAccount("Alice Bot") };
   const [own] = await post({ text: "Own", persona });
   const stoodIn = [await post({ text: "One", persona: ALICE }), await post(TEXT)].flat();
@@ -35,6 +36,26 @@ test("a role's messages are removed whether its own bot or the app wrote them", 
   await chat.remove(address, stoodIn[0], persona);
   slack.removeBot(channel, persona.token);
   await chat.remove(address, stoodIn[1], persona);
+  expect(shown()).toEqual([]);
+});
+
+test("a persona's post that can be neither deleted nor edited is refused for good", async () => {
+  const { slack, chat, address, post, shown } = await inThread();
+  slack.personaPosts.editable = false;
+  const [id] = await post(TEXT);
+  await expect(chat.remove(address, id, ALICE)).rejects.toMatchObject({ fault: "gone" });
+  expect(shown()).toMatchObject([{ author: "Alice", text: "Needle" }]);
+});
+
+test("a stream that an earlier release left open is stopped, and then removed", async () => {
+  const { slack, chat, address, post, shown } = await inThread();
+  const [id] = await post({ text: "Half a rep" });
+  slack.intercept("chat.delete", () => "streaming_state_conflict");
+  slack.intercept("chat.stopStream", () => {
+    slack.intercept("chat.delete");
+    return "message_not_in_streaming_state";
+  });
+  await chat.remove(address, id, ALICE);
   expect(shown()).toEqual([]);
 });
 
@@ -85,21 +106,17 @@ describe("limits", () => {
     expect(chat.limits("edit", address, TEXT)).toMatchObject([{ soft: true }]);
   });
 
-  test.each(["send", "beginLive"] as const)(
-    "whoever keeps to those of %s meets no 429",
-    async (write) => {
-      const { slack, chat, address, dana } = await inThread();
-      const [{ everyMs, burst }] = chat.limits(write, address, TEXT);
-      slack.enforceLimits();
-      const once = () =>
-        write === "send" ? chat.send(address, TEXT) : chat.live.begin(address, TEXT, dana.id);
-      for (let count = 0; count < 30; count++) {
-        skipTime(count < burst ? 0 : everyMs);
-        await once();
-      }
-      expect(slack.writes.map(({ status }) => status)).toEqual(Array(30).fill(200));
-      const hurried = Promise.all(Array.from({ length: 8 }, once));
-      await expect(hurried).rejects.toMatchObject({ fault: "busy" });
-    },
-  );
+  test("whoever keeps to them meets no 429", async () => {
+    const { slack, chat, address } = await inThread();
+    const [{ everyMs, burst }] = chat.limits("send", address, TEXT);
+    slack.enforceLimits();
+    const once = () => chat.send(address, TEXT);
+    for (let count = 0; count < 30; count++) {
+      skipTime(count < burst ? 0 : everyMs);
+      await once();
+    }
+    expect(slack.writes.map(({ status }) => status)).toEqual(Array(30).fill(200));
+    const hurried = Promise.all(Array.from({ length: 8 }, once));
+    await expect(hurried).rejects.toMatchObject({ fault: "busy" });
+  });
 });

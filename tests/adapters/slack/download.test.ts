@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
+import { CANVAS } from "../../servers/slack/workspace.ts";
 import { adapterFor, bytes, connected } from "./harness.ts";
 
 const signal = new AbortController().signal;
@@ -25,6 +26,7 @@ async function serve(listener: RequestListener) {
 test.each([
   ["notes.txt", "text/plain"],
   ["page.html", "text/html"],
+  ["layout.hbs", "text/html"],
 ])("the sign-in page does not pass for %s", async (name, mediaType) => {
   const { slack, chat, file } = await attached(name, "<html>Mine</html>", mediaType);
   expect(await chat.download(file, 999, signal)).toEqual(bytes("<html>Mine</html>"));
@@ -33,6 +35,27 @@ test.each([
     fault: "setup",
     message: expect.stringContaining("files:read"),
   });
+});
+
+test("an HTML file that reads like the sign-in page is still that file", async () => {
+  const html = "<title>Sign in to Slack</title><form></form>";
+  const { chat, file } = await attached("login.html", html, "text/html");
+  expect(await chat.download(file, 999, signal)).toEqual(bytes(html));
+});
+
+test("a canvas gives its text, and the sign-in page does not pass for one", async () => {
+  const { slack, chat, file } = await attached(
+    "Plan",
+    `<h1>Café &amp; launch</h1><ul><li class='checked'>Sign in to Slack</li><li>Read <lnk href="https://example.com/a">this</lnk></li></ul>`,
+    CANVAS,
+  );
+  const text = "# Café & launch\n\n- [x] Sign in to Slack\n- Read this <https://example.com/a>";
+  expect(file.name).toBe("Plan.md");
+  expect(await chat.download(file, 999, signal)).toEqual(bytes(text));
+  const stub = { name: "F", size: 0, source: /F\d+/.exec(file.source)[0] };
+  expect(await chat.download(stub, 999, signal)).toEqual(bytes(text));
+  slack.scopes.delete("files:read");
+  await expect(chat.download(file, 999, signal)).rejects.toThrow("files:read");
 });
 
 test("a file that is larger than it claimed is refused", async () => {

@@ -2,6 +2,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { createSlackChat } from "../../../src/adapters/slack/index.ts";
 import type { SlackSettings } from "../../../src/config/settings.ts";
 import type { Incoming, Post, Receive } from "../../../src/service/ports/chat.ts";
+import { htmlToText } from "../../../src/tools/web/html.ts";
 import { type SlackServer, startSlack } from "../../servers/slack/index.ts";
 
 export type Mode = "socket" | "http";
@@ -29,7 +30,7 @@ export function adapterFor(env: Record<string, string>, options: Options = {}) {
     apiUrl: env.SLACK_API_URL,
     ...options.settings,
   };
-  const chat = createSlackChat(settings, { logger, accounts: options.accounts ?? [] });
+  const chat = createSlackChat(settings, { logger, accounts: options.accounts ?? [], htmlToText });
   onTestFinished(() => chat.close());
   const received: Incoming[] = [];
   const connect = () =>

@@ -72,6 +72,7 @@ describe.each(MODES)("in %s mode", (mode) => {
     const card = await chat.send(root.thread, { key: "a", text: "Card" });
     await chat.edit(root.thread, card, { key: "a", text: "Card, later" });
     await chat.send(root.thread, { key: "b", text: "Hello", persona: ALICE });
+    await slack.notice("You have been removed from #general");
     const stray = { type: "message", channel: channel.channel, ts: "1.000001", text: "x" };
     await slack.emit({ ...stray, user: slack.account(slack.addAccount("Unknown")).id });
     await slack.emit({ ...stray, user: dana.id, subtype: "channel_join" });
@@ -207,6 +208,41 @@ test("a role's own bot is mentioned by the role's name, and a channel by its own
   const text = `${slack.mention(slack.account(token))} see <#${channel.channel}|>`;
   await slack.emit({ type: "message", ...channel, ts: "1.000001", user: dana.id, text });
   expect(received).toMatchObject([{ text: "@Bob see #room-1", mentions: [] }]);
+});
+
+describe("a person's post through an app's user token", () => {
+  test("is theirs in events, in history and in a catch-up", async () => {
+    const { slack, channel, dana, received, chat } = await connected("socket");
+    const root = await slack.sayThroughApp(channel, dana, "Start");
+    await slack.sayAsOtherBot(root.thread, "Noise");
+    await slack.edit(root, "Begin");
+    const reply = await slack.sayThroughApp(root.thread, dana, "More");
+    const theirs = { id: root.id, author: dana, text: "Begin" };
+    expect(await chat.history(root.thread, reply.id, 9)).toMatchObject([theirs]);
+    expect(await chat.archive.thread(root.thread, 0)).toMatchObject([theirs, { id: reply.id }]);
+    const [top] = await chat.archive.channel(channel.channel, 0);
+    expect(await top.read(0)).toMatchObject([theirs]);
+    await slack.delete(reply);
+    expect(received).toMatchObject([
+      { ...theirs, text: "Start" },
+      { kind: "edit", text: "Begin" },
+      { author: dana, text: "More" },
+      { kind: "delete", messageId: reply.id },
+    ]);
+  });
+
+  test("is not taken for deleted in an outage, and a bot never passes for a person", async () => {
+    const { slack, channel, dana } = await workspace();
+    const root = await slack.sayThroughApp(channel, dana, "Start");
+    await slack.sayAsOtherBot(root.thread, "Noise");
+    const { archive } = adapterFor(slack.env).chat;
+    slack.intercept("users.info", () => 503);
+    await expect(archive.thread(root.thread, 0)).rejects.toMatchObject({ fault: "busy" });
+    slack.intercept("users.info");
+    expect(await archive.thread(root.thread, 0)).toMatchObject([{ id: root.id }]);
+    slack.scopes.delete("users:read");
+    expect(await archive.thread(root.thread, 0)).toEqual([]);
+  });
 });
 
 test("without users:read, a person is known by id", async () => {

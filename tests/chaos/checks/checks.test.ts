@@ -172,7 +172,6 @@ const CAUGHT: [RegExp, Doctor][] = [
   [/^posted: the thread shows .* a3\[0-1\] a2\[0-1\],/, (r) => r.job.posts.push(r.posts.bob)],
   [/^posted: the thread shows a3/, (r) => r.job.posts.reverse()],
   [/^posted: the thread/, (r) => Object.assign(r.posts.part2, { text: "a1w1zz" })],
-  [/^posted: .* never stopped/, (r) => Object.assign(r.posts.bob, { streaming: true })],
   [/^posted: .* of Bob is no answer/, (r) => r.job.posts.push(post("…", "Bob"))],
   [/^posted: .* Bob's words under Alice/, (r) => Object.assign(r.posts.bob, { author: "Alice" })],
   [/^posted: the file a1file.txt is not/, (r) => Object.assign(r.file, { text: "" })],

@@ -44,13 +44,12 @@ function compareWithAudit(records: Records, job: Job, posted: string[]): string[
 }
 
 function faultsOfPost(records: Records, post: Post): string[] {
-  const { id, via, author, text, files, streaming } = post;
+  const { id, via, author, text, files } = post;
   const speakers = answerWordsIn(text).map((word) => callBehind(records, word)?.role ?? "nobody");
   const misnamed = speakers.find((role) => !author.includes(role));
   const isEmpty = via !== "app" && wordsOfPost(post).length === 0;
   const damaged = files.find((file) => file.text !== FILE_TEXT);
   return [
-    streaming && `message ${id} is a stream that was never stopped`,
     isEmpty && `message ${id} of ${author} is no answer: "${text.slice(0, 80)}"`,
     misnamed && files.length === 0 && `message ${id} has ${misnamed}'s words under ${author}`,
     damaged && `the file ${damaged.name} is not what was attached`,

@@ -12,8 +12,12 @@ export interface SlackServer extends RealPlatformServer {
   addUser(name: string, traits?: Traits): User;
   /** Makes a file's message appear this long after its upload was answered. */
   delayShares(ms: number): void;
-  /** Ends every open stream, as Slack does after some minutes, or as a reader may. */
-  endStreams(by: "slack" | "user"): void;
+  /** What Slack lets the app do to a post that it made under another name. Nobody has tried it. */
+  readonly personaPosts: Workspace["personaPosts"];
+  /** A person's post that an app made with their user token, so it has both `user` and `bot_id`. */
+  sayThroughApp(place: Place, user: User, text: string): Promise<Said>;
+  /** One of Slack's system notices, which the app gets as a direct message from `USLACK`. */
+  notice(text: string): Promise<Said>;
   /** Moves a message back in time, before it has replies. */
   backdate(message: Said, ms: number): Said;
   /** Socket Mode: closes at once the connections that got a `disconnect` frame. */
@@ -75,6 +79,11 @@ export async function startSlack(
     if (!bot) throw new Error("No bot has that token.");
     return bot.user;
   };
+  const directMessage = (user: User) => {
+    const channel = `D${user.id.slice(1)}`;
+    if (!workspace.channels.has(channel)) workspace.addChannel(channel);
+    return { channel };
+  };
 
   return {
     name: "slack",
@@ -98,11 +107,7 @@ export async function startSlack(
       channel: workspace.addChannel(workspace.nextId("C"), personas).id,
     }),
     addAccount: (name) => workspace.addBot(name, ["chat:write", "files:write"]).token,
-    directMessage(user) {
-      const channel = `D${user.id.slice(1)}`;
-      if (!workspace.channels.has(channel)) workspace.addChannel(channel);
-      return { channel };
-    },
+    directMessage,
     startThread: ({ channel }, user, text) => people.say({ channel }, user, text),
     say: (place, user, text, extras) => people.say(place, user, text, extras),
     sayAsOtherBot: (place, text) =>
@@ -155,11 +160,9 @@ export async function startSlack(
     delayShares(ms) {
       workspace.shareDelayMs = ms;
     },
-    endStreams(by) {
-      for (const message of workspace.messages.filter(({ stream }) => stream === "open")) {
-        message.stream = by === "user" ? "stoppedByUser" : "closed";
-      }
-    },
+    personaPosts: workspace.personaPosts,
+    sayThroughApp: (place, user, text) => people.say(place, user, text, { botId: "B0USERTOKEN" }),
+    notice: (text) => people.say(directMessage(workspace.system), workspace.system, text),
     backdate: (message, ms) => people.backdate(message, ms),
     hangUpWarned: () => socket?.hangUpWarned(),
     sendFrame(frame) {

@@ -11,7 +11,6 @@ import {
   senderOf,
   writableChannel,
 } from "./refusals.ts";
-import { streamMethods } from "./streams.ts";
 import { type Message, type Payload, TEAM } from "./workspace.ts";
 
 function postMessage(call: Call): Payload {
@@ -39,8 +38,8 @@ function update(call: Call): Payload {
   const channel = writableChannel(call, args.channel);
   const message = workspace.find(channel.id, args.ts);
   if (!message) throw new Refusal("message_not_found");
-  if (message.botId !== bot.botId) throw new Refusal("cant_update_message");
-  if (message.stream === "open") throw new Refusal("streaming_state_conflict");
+  const isLocked = message.username && !workspace.personaPosts.editable;
+  if (message.botId !== bot.botId || isLocked) throw new Refusal("cant_update_message");
   const bytes = Buffer.byteLength(args.text ?? "");
   if (bytes > 4000) throw new Refusal("msg_too_long", { malformed: `${bytes} bytes` });
   const content = contentOf(args);
@@ -52,7 +51,12 @@ function update(call: Call): Payload {
   });
   // An edit turns a persona back into the app.
   if (message.username) {
-    Object.assign(message, { via: "app", username: undefined, avatar: undefined });
+    Object.assign(message, {
+      via: "app",
+      wasPersona: true,
+      username: undefined,
+      avatar: undefined,
+    });
   }
   void workspace.emit(workspace.changed(message, before));
   return { channel: channel.id, ts: message.ts, text: message.text };
@@ -64,8 +68,8 @@ function remove(call: Call): Payload {
   const channel = writableChannel(call, args.channel);
   const message = workspace.find(channel.id, args.ts);
   if (!message || message.tombstone) throw new Refusal("message_not_found");
-  if (message.botId !== bot.botId) throw new Refusal("cant_delete_message");
-  if (message.stream === "open") throw new Refusal("streaming_state_conflict");
+  const isLocked = (message.username || message.wasPersona) && !workspace.personaPosts.deletable;
+  if (message.botId !== bot.botId || isLocked) throw new Refusal("cant_delete_message");
   for (const event of workspace.remove(message)) void workspace.emit(event);
   return { channel: channel.id, ts: message.ts };
 }
@@ -143,7 +147,6 @@ export const methods: Record<string, (call: Call) => Payload> = {
   "chat.postMessage": postMessage,
   "chat.update": update,
   "chat.delete": remove,
-  ...streamMethods,
   "chat.postEphemeral": postEphemeral,
   "files.completeUploadExternal": completeUpload,
   "auth.test": ({ workspace, bot }) => ({

@@ -132,7 +132,7 @@ export class People {
       channel: place.channel,
       threadTs: place.thread,
       user,
-      via: options.botId ? "otherBot" : "person",
+      via: workspace.users.get(user.id)?.bot ? "otherBot" : "person",
       botId: options.botId,
       files: (options.files ?? []).map((upload) => this.store(upload)),
       notified: notifiedBy(content),

@@ -5,20 +5,10 @@ import { displayed } from "./blocks.ts";
 import { type Args, type Call, contentOf, HttpFailure, parseJson } from "./refusals.ts";
 import type { Payload } from "./workspace.ts";
 
-const WRITES = [
-  "chat.postMessage",
-  "chat.update",
-  "chat.delete",
-  "chat.startStream",
-  "chat.appendStream",
-  "chat.stopStream",
-  "files.completeUploadExternal",
-];
+const WRITES = ["chat.postMessage", "chat.update", "chat.delete", "files.completeUploadExternal"];
 
 /** For each app in the workspace. */
 const PER_MINUTE: Record<string, number> = {
-  "chat.startStream": 20,
-  "chat.stopStream": 20,
   "usergroups.users.list": 20,
   "chat.update": 50,
   "chat.delete": 50,
@@ -26,7 +16,6 @@ const PER_MINUTE: Record<string, number> = {
   "conversations.history": 50,
   "conversations.info": 50,
   "files.delete": 50,
-  "chat.appendStream": 100,
   "chat.postEphemeral": 100,
   "users.info": 100,
   "files.info": 100,
@@ -42,7 +31,6 @@ const POST_BURST = 5;
 function textOf(method: string, { workspace, args }: Call): string {
   const current = workspace.find(args.channel ?? "", args.ts);
   if (method === "chat.delete") return current ? displayed(current) : "";
-  if (method.endsWith("Stream")) return (current?.text ?? "") + (args.markdown_text ?? "");
   const content = contentOf({ text: args.initial_comment, ...args }, true);
   const files: { id: string }[] = parseJson(args.files ?? "[]", "invalid_arguments");
   const names = files.map(({ id }) => workspace.files.get(id)?.name);

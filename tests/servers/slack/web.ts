@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { methods } from "./methods.ts";
 import { type Args, contentOf, HttpFailure, Refusal } from "./refusals.ts";
 import { Trouble } from "./trouble.ts";
-import type { Payload, Workspace } from "./workspace.ts";
+import { CANVAS, type Payload, type Workspace } from "./workspace.ts";
 
 export interface ApiCall {
   method: string;
@@ -134,6 +134,9 @@ export class Web {
       response.writeHead(404).end();
     } else if (action === "download") {
       response.writeHead(302, { location: `/files-pri/${id}/content` }).end();
+    } else if (file.mediaType === CANVAS) {
+      response.writeHead(200, { "content-type": "text/html; charset=utf-8" });
+      response.end(`<div class="quip-canvas-content">${Buffer.from(file.bytes)}</div>`);
     } else {
       response.writeHead(200, { "content-type": file.mediaType ?? "text/plain" }).end(file.bytes);
     }

@@ -11,6 +11,8 @@ export const TEAM = "T0LOCAL";
 /** Another workspace of our Enterprise Grid organisation, and one of another organisation. */
 const SIBLING_TEAM = "T0SIBLING";
 const OUTSIDE_TEAM = "T0OUTSIDE";
+/** The type of a canvas, whose bytes are the HTML inside its root. */
+export const CANVAS = "application/vnd.slack-docs";
 export type Payload = Record<string, unknown>;
 
 export interface Traits {
@@ -67,7 +69,7 @@ export interface Message extends Content {
   edits: number;
   editedAt?: string;
   tombstone?: boolean;
-  stream?: "open" | "closed" | "stoppedByUser";
+  wasPersona?: boolean;
 }
 
 type Draft = Pick<Message, "channel" | "text" | "user" | "via"> & Partial<Message>;
@@ -84,6 +86,7 @@ export class Workspace {
   readonly ephemerals: { to: string; message: Message }[] = [];
   readonly responseUrls = new Map<string, { channel: string; user: string; uses: number }>();
   readonly violations: string[] = [];
+  readonly personaPosts = { deletable: false, editable: true };
   enterprise: string | undefined;
   /** How long after its upload a file's message appears. */
   shareDelayMs = 0;
@@ -92,6 +95,7 @@ export class Workspace {
   private counter = 0;
   private lastMicros = 0;
   readonly app = this.addBot("Troupe", manifest.oauth_config.scopes.bot);
+  readonly system = this.addUser("Slack", { id: "USLACK" });
 
   nextId(prefix: string): string {
     return `${prefix}${String(++this.counter).padStart(8, "0")}`;
@@ -103,11 +107,11 @@ export class Workspace {
     return `${digits.slice(0, -6)}.${digits.slice(-6)}`;
   }
 
-  addUser(name: string, traits: Traits & { bot?: boolean } = {}): User {
+  addUser(name: string, traits: Traits & { bot?: boolean; id?: string } = {}): User {
     const { bot = false, admin = false, groups = [] } = traits;
     let team = traits.outsider ? OUTSIDE_TEAM : TEAM;
     if (traits.sibling) team = SIBLING_TEAM;
-    const user = { id: this.nextId("U"), name };
+    const user = { id: traits.id ?? this.nextId("U"), name };
     this.users.set(user.id, { ...user, bot, admin, team, groups });
     return user;
   }
@@ -178,6 +182,8 @@ export class Workspace {
       title: file.name,
       size: file.bytes.length,
       mimetype: file.mediaType ?? "text/plain",
+      // A canvas's size is not that of the page that it downloads as.
+      ...(file.mediaType === CANVAS && { filetype: "quip", mode: "quip", size: 1 }),
       url_private: `${path}/${encodeURIComponent(file.name)}`,
       url_private_download: `${path}/download/${encodeURIComponent(file.name)}`,
     };
@@ -201,7 +207,6 @@ export class Workspace {
       ...(files.length > 0 && { subtype: "file_share", files: files.map((f) => this.wireFile(f)) }),
       blocks,
       bot_id: message.botId,
-      streaming_state: message.stream && (message.stream === "open" ? "in_progress" : "completed"),
       metadata: withMetadata ? message.metadata : undefined,
       edited: message.editedAt && { user: message.user.id, ts: message.editedAt },
     };
@@ -249,6 +254,5 @@ export function show(message: Message): Shown {
     buttons: buttonsOf(message).map((button) => button.text.text),
     files: message.files.map(({ name, bytes, mediaType }) => ({ name, bytes, mediaType })),
     edits: message.edits,
-    ...(message.stream === "open" && { streaming: true }),
   };
 }

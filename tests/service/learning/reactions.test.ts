@@ -93,26 +93,6 @@ describe.each(REAL_PLATFORMS)("thumbs on $name", ({ name, start }) => {
     await rig.counts(talk, 1, 1);
   });
 
-  test("on a reply that is still being written count for the finished one", async () => {
-    const rig = await openRig(await start());
-    const text = `Here is the note. ${"It goes on a little, word by word. ".repeat(7)}The end.`;
-    const bob = held();
-    const talk = rig.talk({ Alice: [{ text, pieceSize: 8, pieceMs: 200 }], Bob: [bob] });
-    await talk.start();
-    const live = await talk.sees("Here is the note.");
-    await rig.chat.react(live, talk.user, "👍");
-    await rig.chat.react(live, talk.user, "👎");
-    await rig.counts(talk, 1, 1);
-    await rig.chat.react(await talk.sees("The end."), talk.user, "👎", REMOVE);
-    await rig.counts(talk, 1, 0);
-    bob.release("Fine.");
-    await talk.closing();
-    const log = await rig.log(talk);
-    const { message } = log.find((event) => event.message?.from === "Alice");
-    expect([...feedbackOn(log)]).toEqual([[message.id, { up: 1, down: 0 }]]);
-    expect(talk.part.requests().map(({ text }) => text.includes("👍"))).toEqual([false, false]);
-  });
-
   test("count in a direct conversation, under the person's name", async () => {
     const rig = await openRig(await start());
     const talk = rig.talk();
@@ -188,6 +168,26 @@ describe("on Slack", () => {
 });
 
 describe("on Discord", () => {
+  test("thumbs on a reply that is still being written count for the finished one", async () => {
+    const rig = await openRig(await startDiscord());
+    const text = `Here is the note. ${"It goes on a little, word by word. ".repeat(7)}The end.`;
+    const bob = held();
+    const talk = rig.talk({ Alice: [{ text, pieceSize: 8, pieceMs: 200 }], Bob: [bob] });
+    await talk.start();
+    const live = await talk.sees("Here is the note.");
+    await rig.chat.react(live, talk.user, "👍");
+    await rig.chat.react(live, talk.user, "👎");
+    await rig.counts(talk, 1, 1);
+    await rig.chat.react(await talk.sees("The end."), talk.user, "👎", REMOVE);
+    await rig.counts(talk, 1, 0);
+    bob.release("Fine.");
+    await talk.closing();
+    const log = await rig.log(talk);
+    const { message } = log.find((event) => event.message?.from === "Alice");
+    expect([...feedbackOn(log)]).toEqual([[message.id, { up: 1, down: 0 }]]);
+    expect(talk.part.requests().map(({ text }) => text.includes("👍"))).toEqual([false, false]);
+  });
+
   test("a moderator's clearing takes everyone's back", async () => {
     const rig = await openRig(await startDiscord());
     const { talk, closing } = await finishedRun(rig);

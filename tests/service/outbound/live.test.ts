@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { safeSoFar } from "../../../src/service/outbound/so-far.ts";
+import { ChatError } from "../../../src/service/ports/chat.ts";
 import { createRedactor } from "../../../src/service/redact.ts";
 import { ANA, LONG, pass, rig, SECRET } from "./rig.ts";
 
@@ -286,4 +287,18 @@ test("what is shown of a growing text only grows, towards the redacted whole", (
     expect(before).toBe(redact(text));
   });
   fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+test.each([
+  ["removes it", undefined, [WHOLE]],
+  ["carries on when it cannot be removed", new ChatError("gone", "No."), [`${START}…`, WHOLE]],
+])("a holder without live replies that finds a half-written one %s", async (_, refusal, said) => {
+  const { chat, thread } = await start();
+  await pass(1000);
+  Object.assign(chat, { live: undefined }, refusal && { remove: () => Promise.reject(refusal) });
+  const next = await thread.crash();
+  await next.say(WHOLE);
+  await pass(LONG);
+  await next.delivery.settle();
+  expect([next.said(), next.errors]).toEqual([said, []]);
 });

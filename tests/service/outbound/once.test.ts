@@ -113,6 +113,18 @@ describe("a doubtful write", () => {
     expect(thread.shown().map(({ id }) => id)).not.toContain(lateCopy);
   });
 
+  test("makes no later post go twice where posts are found by their keys", async () => {
+    const { chat, thread } = await start();
+    const findCopies = async (_, post) =>
+      chat.messages.filter(({ key }) => key === post.key).map(({ id }) => id);
+    Object.assign(chat, { findsByKey: true, findCopies });
+    chat.plan("send", "Same", "failed", undefined, "lost");
+    for (const text of ["Same", "Same"]) await thread.say(text);
+    await pass(LONG);
+    expect(thread.said()).toEqual(["Same", "Same"]);
+    expect(chat.timesOf("remove")).toEqual([]);
+  });
+
   test("keeps one copy when the thread lists it under another id than its answer gave", async () => {
     const { chat, thread } = await start();
     const { send } = chat;
