@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { proxyFault } from "../../http/proxy-error.ts";
 import { clip } from "../../team/text.ts";
 import type { Source } from "../workspace/source.ts";
 import { hostedRepo } from "./target.ts";
@@ -48,7 +49,11 @@ export async function readLinkedIssue(
         ...(token && { authorization: `Bearer ${token}` }),
       },
       signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
-    }).catch(() => signal.throwIfAborted());
+    }).catch((error: unknown) => {
+      signal.throwIfAborted();
+      const unsent = proxyFault(error);
+      if (unsent) throw new Error(`GitHub was not reached: ${unsent}.`);
+    });
     const parsed = schema.safeParse(await response?.json().catch(() => undefined));
     if (response?.ok && parsed.success) return parsed.data;
     if (!response || response.ok)
