@@ -1,6 +1,8 @@
 import { ConfigError } from "../config/config-error.ts";
 import { ChatError } from "../service/ports/chat.ts";
 import { StoreError } from "../service/ports/store.ts";
+import { isDiskFull } from "../team/disk-full.ts";
+import { describeError } from "../team/stage.ts";
 import { EXIT } from "./exit.ts";
 
 /** Prints the error and gives the exit code. Only a fault of ours comes with a stack trace. */
@@ -8,7 +10,9 @@ export function reportError(error: unknown): number {
   if (
     !(error instanceof ConfigError || error instanceof StoreError || error instanceof ChatError)
   ) {
-    console.error(error instanceof Error ? error.stack : error);
+    if (isDiskFull(error)) {
+      console.error(`The disk is full (${describeError(error)}). Free some space, and try again.`);
+    } else console.error(error instanceof Error ? error.stack : error);
     return EXIT.failed;
   }
   console.error(error.message);

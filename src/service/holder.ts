@@ -16,6 +16,7 @@ import { Probation } from "./probation.ts";
 import { hasWork, workOn } from "./run-work.ts";
 import { Slot } from "./slot.ts";
 import { appendTo } from "./thread-log.ts";
+import { waitingForRoom } from "./wait-for-room.ts";
 
 /** Together they stay within the ten seconds that Docker allows by default. */
 const DRAIN_WORK_MS = 6000;
@@ -47,10 +48,11 @@ export class Holder {
   #isClosedToUs = false;
   #isReleasing = false;
 
-  constructor(host: Host, held: HeldThread, log: Logged[]) {
+  constructor(givenHost: Host, givenHeld: HeldThread, log: Logged[]) {
+    const { signal } = this.#life;
+    const { host, held } = waitingForRoom(givenHost, givenHeld, signal);
     this.#host = host;
     this.#held = held;
-    const { signal } = this.#life;
     const state = fold(log);
     const run = currentRun(state);
     this.#isRetry = hasWork(run) && !run.isQueued;

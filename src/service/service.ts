@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDiskFull } from "../team/disk-full.ts";
 import { scaled } from "../team/timing.ts";
 import { Holder } from "./holder.ts";
 import type { Host, ServicePorts } from "./host.ts";
@@ -122,6 +123,8 @@ export class Service {
           return logger.info({}, "A thread was deleted or taken over, so work on it ends here.");
         }
         logger.error({ err: error }, "Work on a thread failed and will be tried again.");
+        // Room can come at any moment, and asking costs nothing.
+        if (isDiskFull(error)) failures = 0;
       } finally {
         tenure.holder = undefined;
       }

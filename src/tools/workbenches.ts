@@ -36,7 +36,11 @@ function lazy<T extends { close(): Promise<void> }>(create: () => Promise<T>): L
   return {
     async get() {
       if (closed) throw new Error("The tools have been closed.");
-      value ??= create();
+      // A failure, as on a full disk, may pass.
+      value ??= create().catch((error: unknown) => {
+        value = undefined;
+        throw error;
+      });
       return value;
     },
     async close() {

@@ -15,6 +15,7 @@ import type {
 } from "../ports/chat.ts";
 import type { Mail, Thread } from "../ports/store.ts";
 import { redactAll } from "../redact.ts";
+import { storeMessage } from "../wait-for-room.ts";
 import { isAddressed } from "./gate.ts";
 import { haltIn } from "./hurry.ts";
 import { receiveInteraction } from "./interactions.ts";
@@ -73,7 +74,8 @@ async function receiveMessage(host: Host, message: IncomingMessage): Promise<voi
   }
   const isExempt = await haltsRun(host, message, thread);
   const tally = isExempt ? "within" : await count(host, { id, user, at });
-  if (tally === "within") await enqueue(host, address, id, message);
+  if (tally === "within")
+    await storeMessage(host, message, () => enqueue(host, address, id, message));
   if (tally === "starts" && !(await store.threadOfMessage(chat.platform, id))) {
     const start = quoted(withNames(withoutBot(host.redact(message.text)), message));
     say({ reason: "too many messages in a minute", occasion: at, text: tooMany(host, start) });

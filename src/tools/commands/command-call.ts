@@ -1,6 +1,8 @@
+import { describeError } from "../../team/stage.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import type { CommandResult, Sandbox, SandboxCommand } from "../sandbox/port.ts";
 import type { Workspace } from "../workspace/port.ts";
+import { TooLarge } from "../workspace/size-limit.ts";
 
 /** Runs a script in the call's workspace, with the repository's variables and time limit. */
 export type RunCommand = (
@@ -19,6 +21,8 @@ interface Call {
 
 const DESCRIPTION_LENGTH = 72;
 
+class Discarded extends Error {}
+
 /** One tool call's commands, as one change of the workspace. */
 export async function commandCall(
   { workspace, sandbox, signal, description, discard }: Call,
@@ -34,18 +38,28 @@ export async function commandCall(
     return result;
   };
   const subject = description.replace(/\s+/g, " ").slice(0, DESCRIPTION_LENGTH).toWellFormed();
-  let undone: ToolResult | undefined;
+  let result: ToolResult | undefined;
   try {
-    const { value, checkpoint, changed } = await workspace.change(subject, async () => {
-      const result = await work(run);
-      if (!filledDisk && !discard) return result;
-      // Throwing undoes the change. Oversized files would otherwise be copied into the store.
-      undone = result;
-      throw new Error("The change is to be undone.");
+    const change = await workspace.change(subject, async () => {
+      result = await work(run);
+      // Throwing undoes the change.
+      if (filledDisk || discard) throw new Discarded();
+      return result;
     });
-    return { result: { ...value, checkpoint }, changed };
+    const { value, checkpoint, changed, undone } = change;
+    return { result: { ...withUndone(value, undone), checkpoint }, changed };
   } catch (error) {
-    if (!undone) throw error;
-    return { result: filledDisk ? { ...undone, failed: true } : undone, changed: [] };
+    if (!result) throw error;
+    if (error instanceof Discarded) {
+      return { result: filledDisk ? { ...result, failed: true } : result, changed: [] };
+    }
+    if (error instanceof TooLarge)
+      return { result: withUndone(result, error.message), changed: [] };
+    const undone = `All its changes to the project's files were undone. ${describeError(error)}`;
+    throw new Error(`${undone}\nIts output was:\n${result.text}`, { cause: error });
   }
+}
+
+function withUndone(result: ToolResult, undone: string | undefined): ToolResult {
+  return undone ? { ...result, text: `${result.text}\n${undone}`, failed: true } : result;
 }

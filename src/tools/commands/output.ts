@@ -2,11 +2,12 @@ import { randomBytes } from "node:crypto";
 import { readdir, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { CommandResult } from "../sandbox/port.ts";
+import { type CommandResult, SCRATCH_FOLDER } from "../sandbox/port.ts";
 import type { Workspace } from "../workspace/port.ts";
 import { replaceFile, scratchFolder } from "./workspace-files.ts";
 
 const LOGS_KEPT = 20;
+const FILES_NAMED = 20;
 
 const LIMITS = {
   time:
@@ -19,13 +20,24 @@ const LIMITS = {
     "It was stopped for printing too much. Look for a loop that never ends, or send the output " +
     "to a file or through `tail`.",
   disk:
-    "It was stopped at the disk limit, and its changes to the project's files were undone. " +
-    "Find what is still large with `du -ak . | sort -n | tail`, delete it, and write less.",
+    "It was stopped at the disk limit: the workspace's cap (sandbox.disk), or the room that the " +
+    "machine has left. Write less, or make room: `du -ak . | sort -n | tail` shows what is large. " +
+    "All its changes to the project's files were undone, and the ignored and temporary files " +
+    "that it wrote were removed.",
 };
 
 /** How a command ended, and what to try when a limit ended it. */
-export function endingOf({ exitCode, limit }: CommandResult): string {
-  return limit ? LIMITS[limit] : `Exit code ${exitCode}.`;
+export function endingOf({ exitCode, limit, removed = [] }: CommandResult): string {
+  if (!limit) return `Exit code ${exitCode}.`;
+  const own = removed.filter((path) => !path.startsWith(`${SCRATCH_FOLDER}/`));
+  return LIMITS[limit] + filesLine("Undone", own);
+}
+
+/** Names the first few on a line of its own, if there are any. */
+export function filesLine(label: string, paths: string[]): string {
+  if (paths.length === 0) return "";
+  const more = paths.length > FILES_NAMED ? ` and ${paths.length - FILES_NAMED} more` : "";
+  return `\n${label}: ${paths.slice(0, FILES_NAMED).join(", ")}${more}.`;
 }
 
 /** Without colours, and without NUL, which Postgres cannot store. */

@@ -4,10 +4,9 @@ import { defineTool } from "../define-tool.ts";
 import type { Sandbox } from "../sandbox/port.ts";
 import type { Workspace } from "../workspace/port.ts";
 import { commandCall } from "./command-call.ts";
-import { endingOf, shownOutput } from "./output.ts";
+import { endingOf, filesLine, shownOutput } from "./output.ts";
 
 const OUTPUT_LENGTH = 12_000;
-const FILES_NAMED = 20;
 
 const NEEDED_NETWORK =
   /name resolution|resolve host|EAI_AGAIN|ENOTFOUND|network is unreachable|from versions: none|GOPROXY=off|offline mode|--offline/i;
@@ -52,7 +51,5 @@ export function shellTool(workspace: Workspace, sandbox: Sandbox): Tool {
 }
 
 export function changedLine(changed: string[]): string {
-  if (changed.length === 0) return "";
-  const more = changed.length > FILES_NAMED ? ` and ${changed.length - FILES_NAMED} more` : "";
-  return `\nChanged: ${changed.slice(0, FILES_NAMED).join(", ")}${more}.`;
+  return filesLine("Changed", changed);
 }

@@ -12,7 +12,6 @@ const ADVICE = new Map([
   ["EEXIST", FILE_IN_THE_WAY],
   ["ENAMETOOLONG", "That path is too long. Use a shorter one."],
   ["EACCES", "Permission was denied. Run `chmod u+rw` on the file, or use another path."],
-  ["ENOSPC", "The disk is full. Delete large files."],
 ]);
 
 /** Turns what a model can put right into a failed result, and throws anything else on. */

@@ -1,12 +1,12 @@
 import { realpath } from "node:fs/promises";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import type { Backend } from "./backend.ts";
+import { DiskUse } from "./disk-use.ts";
 import { isWithin } from "./machine.ts";
 import type { CommandResult, Sandbox, SandboxCommand } from "./port.ts";
 import type { Registries } from "./registries.ts";
 import { startupScript } from "./startup-script.ts";
 import { supervise } from "./supervise.ts";
-import { folderSizeKb } from "./usage.ts";
 
 interface Limits {
   timeoutMs: number;
@@ -14,17 +14,13 @@ interface Limits {
   diskMb: number;
 }
 
-/** What a command that only cleans up may still write. */
-const CLEAN_UP_KB = 256;
-
 /** The sandbox port on any backend. */
 export class CappedSandbox implements Sandbox {
   readonly #backend: Backend;
   readonly #registries: Registries;
   readonly #limits: Limits;
   readonly #running = new Map<AbortController, Promise<unknown>>();
-  /** Workspaces over the disk cap. Their commands may run, in order to delete, but not grow them. */
-  readonly #overfull = new Set<string>();
+  readonly #diskUses = new Set<DiskUse>();
   #closed = false;
 
   constructor(backend: Backend, registries: Registries, limits: Limits) {
@@ -69,18 +65,17 @@ export class CappedSandbox implements Sandbox {
       path: toolchains?.path,
       registries: network ? this.#registries : undefined,
     });
-    const capKb = this.#limits.diskMb * 1024;
-    const usedKb = this.#overfull.has(workspace) ? await folderSizeKb(workspace) : 0;
-    if (usedKb <= capKb) this.#overfull.delete(workspace);
     const caps = {
       timeoutMs: command.timeoutMs ?? this.#limits.timeoutMs,
       memoryKb: this.#limits.memoryMb * 1024,
-      diskKb: usedKb > capKb ? usedKb + CLEAN_UP_KB : capKb,
     };
-    const launch = await this.#backend.launch(workspace, network);
-    const result = await supervise({ launch, script: startup, workspace, caps, signal });
-    if (result.limit === "disk") this.#overfull.add(workspace);
-    return result;
+    const disk = await DiskUse.begin(workspace, this.#limits.diskMb * 1024, this.#diskUses);
+    try {
+      const launch = await this.#backend.launch(workspace, network);
+      return await disk.settle(await supervise({ launch, script: startup, disk, caps, signal }));
+    } finally {
+      disk.leave();
+    }
   }
 }
 

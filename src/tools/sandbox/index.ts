@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { SandboxSettings } from "../../config/settings.ts";
+import { isDiskFull } from "../../team/disk-full.ts";
 import { describeError } from "../../team/stage.ts";
 import { adviceFor } from "./advice.ts";
 import type { Backend } from "./backend.ts";
@@ -44,6 +45,8 @@ export async function openSandbox(
       },
     };
   } catch (error) {
+    // That passes, so it must not turn the tools off.
+    if (isDiskFull(error)) throw error;
     const reason = describeError(error);
     return off(`No sandbox is available: ${reason}. ${adviceFor(settings.kind, reason, machine)}`);
   }

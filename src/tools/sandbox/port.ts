@@ -20,6 +20,8 @@ export interface CommandResult {
   output: string;
   /** The limit that it ran into. */
   limit?: "time" | "memory" | "output" | "disk";
+  /** At the disk limit, every file that it made or changed is removed. These, the largest first. */
+  removed?: string[];
 }
 
 /**
@@ -29,7 +31,7 @@ export interface CommandResult {
 export const SCRATCH_FOLDER = ".troupe-scratch";
 
 export interface Sandbox {
-  /** An abort ends the whole process tree, then rejects with the signal's reason. */
+  /** An abort ends the whole process tree, then rejects with the signal's reason. A full disk rejects too. */
   run(command: SandboxCommand): Promise<CommandResult>;
 }
 

@@ -2,20 +2,19 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Launch } from "./backend.ts";
+import type { DiskUse } from "./disk-use.ts";
 import type { CommandResult } from "./port.ts";
-import { descendantsOf, folderSizeKb } from "./usage.ts";
+import { descendantsOf } from "./usage.ts";
 
 export interface Caps {
   timeoutMs: number;
   memoryKb: number;
-  /** For the whole workspace. */
-  diskKb: number;
 }
 
 interface Job {
   launch: Launch;
   script: string;
-  workspace: string;
+  disk: DiskUse;
   caps: Caps;
   signal: AbortSignal;
 }
@@ -52,9 +51,10 @@ exit "$status"
 
 /** Runs one command under the caps. When this settles, its processes are gone. */
 export async function supervise(job: Job): Promise<CommandResult> {
-  const { launch, caps, signal } = job;
+  const { launch, caps, disk, signal } = job;
   signal.throwIfAborted();
   const child = start(job);
+  disk.pid = child.pid;
   const running = new AbortController();
   let limit: Limit | undefined;
   let ending: Promise<void> | undefined;
@@ -69,16 +69,11 @@ export async function supervise(job: Job): Promise<CommandResult> {
   const output = collectOutput(child, () => exceed("output"));
   const timer = setTimeout(() => exceed("time"), Math.min(caps.timeoutMs, LONGEST_TIMER_MS));
   signal.addEventListener("abort", end);
-  const overDisk = async (): Promise<boolean> => (await folderSizeKb(job.workspace)) > caps.diskKb;
-  void watch(500, running.signal, overDisk, () => exceed("disk"));
-  if (!launch.removeContainer) {
-    void watch(
-      200,
-      running.signal,
-      () => overMemory(child, caps),
-      () => exceed("memory"),
-    );
-  }
+  const stopAt = (reached: Limit, everyMs: number, isOver: () => Promise<boolean>): void =>
+    void watch(everyMs, running.signal, isOver, () => exceed(reached));
+  stopAt("disk", 500, () => disk.isOverCap());
+  stopAt("disk", 25, () => disk.mustYieldVolume());
+  if (!launch.removeContainer) stopAt("memory", 200, () => overMemory(child, caps));
 
   let exitCode: number | null;
   try {
@@ -93,16 +88,15 @@ export async function supervise(job: Job): Promise<CommandResult> {
   child.stdio[3]?.destroy();
   signal.throwIfAborted();
   if (!limit && launch.removeContainer && exitCode === KILLED) limit = "memory";
-  if (!limit && (await overDisk())) limit = "disk";
   return limit
     ? { exitCode: null, output: text, limit }
     : { exitCode: exitCode ?? KILLED, output: text };
 }
 
-function start({ launch, script, caps }: Job): ChildProcess {
+function start({ launch, script, caps, disk }: Job): ChildProcess {
   // The kernel's limit counts memory that is reserved but unused, so it only backs up the watch.
   const dataKb = Math.max(2 * caps.memoryKb, 2 ** 20);
-  const limits = [String(dataKb), String(caps.diskKb + 1), launch.removeContainer ?? ""];
+  const limits = [String(dataKb), String(disk.largestFileKb), launch.removeContainer ?? ""];
   // Without --norc, bash takes a socket on standard input for a remote login and reads ~/.bashrc.
   const child = spawn("bash", ["--norc", "-c", SUPERVISOR, "troupe", ...limits, ...launch.argv], {
     cwd: "/",
@@ -164,7 +158,8 @@ async function watch(
     await sleep(pauseMs, undefined, { ref: false });
     if (running.aborted) return;
     const started = performance.now();
-    if (await isOver()) break;
+    // A workspace can be removed under its command, as by `troupe runs delete --force`.
+    if (await isOver().catch(() => false)) break;
     pauseMs = Math.max(everyMs, 4 * (performance.now() - started));
   }
   if (!running.aborted) exceed();

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { readlink, stat } from "node:fs/promises";
 import { namesIn, textOrEmpty } from "./machine.ts";
 
 interface ProcessUsage {
@@ -23,9 +24,9 @@ function linuxProcesses(): ProcessUsage[] {
   return namesIn("/proc")
     .filter((name) => /^\d+$/.test(name))
     .map((name) => {
-      const stat = textOrEmpty(`/proc/${name}/stat`);
+      const line = textOrEmpty(`/proc/${name}/stat`);
       // The program's name comes first, in brackets, and may hold anything.
-      const [, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      const [, parent] = line.slice(line.lastIndexOf(")") + 2).split(" ");
       return { pid: Number(name), parent: Number(parent), memoryKb: 0 };
     });
 }
@@ -50,6 +51,21 @@ async function listedProcesses(): Promise<ProcessUsage[]> {
 /** Follows no links. */
 export async function folderSizeKb(folder: string): Promise<number> {
   return Number.parseInt(await outputOf("du", ["-skP", folder]), 10) || 0;
+}
+
+/** Files of the folder that were deleted while a descendant of `root` holds them open. Only on Linux. */
+export async function deletedFilesKb(root: number | undefined, folder: string): Promise<number> {
+  if (root === undefined || process.platform !== "linux") return 0;
+  const blocks = new Map<number, number>();
+  for (const { pid } of await descendantsOf(root)) {
+    for (const fd of namesIn(`/proc/${pid}/fd`)) {
+      const link = `/proc/${pid}/fd/${fd}`;
+      if (!(await readlink(link).catch(() => "")).startsWith(`${folder}/`)) continue;
+      const file = await stat(link).catch(() => undefined);
+      if (file?.nlink === 0) blocks.set(file.ino, file.blocks);
+    }
+  }
+  return [...blocks.values()].reduce((sum, count) => sum + count / 2, 0);
 }
 
 /** The exit code is ignored: du fails when a file vanishes under it, and still gives its total. */

@@ -13,10 +13,11 @@ export interface Workspace {
   };
   /**
    * Runs `work` under the workspace's lock, then records and shelves what it changed.
-   * When `work` throws, the files return to the checkpoint before it.
+   * When `work` throws, the files return to the checkpoint before it. Files that are too large to
+   * keep are undone, and `undone` says so. If no other change is left, it rejects with TooLarge instead.
    */
   change<T>(
     description: string,
     work: () => Promise<T>,
-  ): Promise<{ value: T; checkpoint: string; changed: string[] }>;
+  ): Promise<{ value: T; checkpoint: string; changed: string[]; undone?: string }>;
 }

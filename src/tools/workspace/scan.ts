@@ -2,7 +2,7 @@ import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";
-import { entryAt, errorCode } from "./disk.ts";
+import { errorCode } from "./disk.ts";
 import { type Git, nulSeparated } from "./git.ts";
 
 /** What tools leave behind, wherever it lies. Nobody misses it, so it is not named as left out. */
@@ -29,8 +29,6 @@ const BUILD_FOLDERS = new Map([
 
 /** A folder that holds one of these is a cache or a virtual environment. */
 const CACHE_MARKS = new Set(["CACHEDIR.TAG", "pyvenv.cfg"]);
-
-const MAX_NEW_MB = 100;
 
 interface Scan {
   /** Regular files and links. */
@@ -125,21 +123,4 @@ export async function withoutIgnored(git: Git, paths: string[]): Promise<string[
   const args = ["check-ignore", "--no-index", "-z", "--stdin"];
   const ignored = new Set(await git.list(args, { input, accept: [1] }));
   return paths.filter((path) => !ignored.has(`./${path}`));
-}
-
-/** New files go into the database, so their size is bounded. */
-export async function checkSize(root: string, paths: string[]): Promise<void> {
-  let total = 0;
-  let largest = { path: "", size: 0 };
-  for (const path of paths) {
-    const size = (await entryAt(join(root, path)))?.size ?? 0;
-    total += size;
-    if (size > largest.size) largest = { path, size };
-  }
-  const megabytes = Math.ceil(total / 2 ** 20);
-  if (megabytes <= MAX_NEW_MB) return;
-  throw new Error(
-    `${megabytes} MB of new files were not kept: the limit is ${MAX_NEW_MB} MB at a time. ` +
-      `The largest is ${largest.path}. List large files in .gitignore first.`,
-  );
 }

@@ -5,7 +5,8 @@ import { nulSeparated } from "./git.ts";
 import type { History } from "./history.ts";
 import { Remote } from "./remote.ts";
 import { runGit } from "./run-git.ts";
-import { checkSize, scan, withoutIgnored } from "./scan.ts";
+import { scan, withoutIgnored } from "./scan.ts";
+import { findExcess } from "./size-limit.ts";
 import { type NamedRepo, partOf, type Source } from "./source.ts";
 
 /** Where a thread's work began. It is fixed at first use, so that every machine agrees on it. */
@@ -136,7 +137,8 @@ async function fromPlainFolder(folder: string, context: Context): Promise<Start>
   const { files } = await scan(folder, new Set(), skip, MAX_PLAIN_FILES);
   const tree = await history.git.buildTree(async (git) => {
     const wanted = (await withoutIgnored(git, files)).filter((path) => !holdsSecrets(path));
-    await checkSize(folder, wanted);
+    const excess = await findExcess(git, folder, wanted);
+    if (excess) throw new Error(`${excess.reason} List ${excess.largest} in .gitignore first.`);
     await git.bytes(["update-index", "--add", "-z", "--stdin"], {
       input: nulSeparated(wanted),
       signal,

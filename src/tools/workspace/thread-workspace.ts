@@ -14,6 +14,7 @@ import { resolveInside } from "./paths.ts";
 import type { Workspace } from "./port.ts";
 import { checkGitVersion } from "./run-git.ts";
 import { forgetSetup, SetupError, setUp } from "./setup.ts";
+import { TooLarge } from "./size-limit.ts";
 import { partOf, type Source, sourceOf } from "./source.ts";
 import { loadStart, type Start } from "./start.ts";
 import { WorkTree } from "./work-tree.ts";
@@ -37,6 +38,7 @@ interface Change<T> {
   checkpoint: string;
   /** Relative to `cwd`. */
   changed: string[];
+  undone?: string;
 }
 
 export function eraseThreadFolder(dataDir: string, id: string): Promise<void> {
@@ -113,7 +115,16 @@ export class ThreadWorkspace implements Workspace {
     const message = `change ${description.slice(0, 200).replace(/\p{Cc}/gu, " ")}`;
     return this.transact(signal, async (now) => {
       const value = await work();
-      return { value, ...(await this.commit(now, message)) };
+      try {
+        return { value, ...(await this.commit(now, message)) };
+      } catch (error) {
+        if (!(error instanceof TooLarge) || error.paths.length === 0) throw error;
+        await this.tree.revert(error.paths);
+        await this.keepCwd();
+        const rest = await this.commit(now, message);
+        if (rest.changed.length === 0) throw error;
+        return { value, ...rest, undone: error.message };
+      }
     });
   }
 

@@ -4,7 +4,8 @@ import { errorCode, regainAccess } from "./disk.ts";
 import { Git, nulSeparated, SUBMODULE_MODE } from "./git.ts";
 import { byFolder, isWrittenSince } from "./left-out.ts";
 import { GitError } from "./run-git.ts";
-import { checkSize, foldersOf, scan, withoutIgnored } from "./scan.ts";
+import { foldersOf, scan, withoutIgnored } from "./scan.ts";
+import { findExcess, TooLarge } from "./size-limit.ts";
 
 /** Each pass can uncover files that a stray .gitignore or link hid from the one before. */
 const RESET_PASSES = 8;
@@ -27,7 +28,12 @@ export class WorkTree {
   record(forced: string[] = []): Promise<string> {
     return this.withAccess(async () => {
       const { kept, added, gone, passed } = await this.survey();
-      await checkSize(this.root, added);
+      const edited = await this.edited(kept);
+      const excess = await findExcess(this.git, this.root, [...added, ...edited]);
+      // A large file may hold what was deleted, or have been ignored until now. Then it cannot go alone.
+      const isAllOrNothing =
+        gone.length > 0 || edited.some((path) => basename(path) === ".gitignore");
+      if (excess) throw new TooLarge(isAllOrNothing ? { ...excess, paths: [] } : excess);
       if (gone.length > 0) await this.updateIndex(["--force-remove"], gone);
       await this.updateIndex(["--add", "--remove", "--replace"], [...kept, ...added, ...forced]);
       // Git passes over some names without failing, such as one that is not UTF-8.
@@ -55,6 +61,14 @@ export class WorkTree {
         await this.removeFiles(added);
       }
     });
+  }
+
+  /** Returns some files to the current checkpoint, and removes those that it lacks. */
+  async revert(paths: string[]): Promise<void> {
+    const tracked = new Set(await this.tracked());
+    await this.removeFiles(paths);
+    const input = nulSeparated(paths.filter((path) => tracked.has(path)));
+    await this.git.bytes(["checkout-index", "--force", "--index", "-z", "--stdin"], { input });
   }
 
   /** The files of the current checkpoint. */
@@ -90,6 +104,13 @@ export class WorkTree {
       added: [...added],
       gone: [...tracked].filter((path) => !present.has(path)),
     };
+  }
+
+  /** Git reads a file for this only if it was touched and has kept its size. */
+  private async edited(kept: string[]): Promise<string[]> {
+    const args = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all"];
+    const differing = new Set(await this.git.list(args));
+    return kept.filter((path) => differing.has(path));
   }
 
   private async updateIndex(flags: string[], paths: string[]): Promise<void> {

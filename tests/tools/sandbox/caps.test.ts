@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { statSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { describeSandboxed, sandboxSettings } from "../../support/sandbox.ts";
@@ -33,8 +33,12 @@ function capsHold(kind: "auto" | "host") {
 
   test("disk, for one file and for many, and a full workspace can be cleaned", async () => {
     const { run, workspace } = await sandboxed({ kind, diskMb: 4 });
-    expect((await run("head -c 50000000 /dev/zero >big")).limit).toBe("disk");
-    expect(statSync(join(workspace, "big")).size).toBeLessThan(4.1 * 2 ** 20);
+    const big = await run("head -c 50000000 /dev/zero >big; wc -c <big");
+    expect(big).toMatchObject({ limit: "disk", removed: expect.arrayContaining(["big"]) });
+    expect(Number(big.output.match(/\d+$/m)?.[0])).toBeLessThan(4.1 * 2 ** 20);
+    expect(readdirSync(workspace)).toEqual([]);
+    writeFileSync(join(workspace, "big"), Buffer.alloc(5 * 2 ** 20));
+    expect((await run("head -c 1000000 /dev/zero >more")).limit).toBe("disk");
     expect((await run("ls")).exitCode).toBe(0);
     expect((await run("rm big")).exitCode).toBe(0);
     const many = "for i in 1 2 3 4 5; do head -c 1000000 /dev/zero >part$i; done; sleep 300";
