@@ -217,7 +217,9 @@ export interface Directory {
   isAdmin(user: string, server: string | undefined): Promise<boolean>;
   /** Whether they are in one of these Slack user groups, or hold one of these roles in the server. */
   isInAny(user: string, groups: string[], server: string | undefined): Promise<boolean>;
-  /** Those of the bot's servers that they are a member of, out of `among` unless that is empty. */
+  /** Whether the application's owner, or a member of its team, owns or administers the server. */
+  isOwnersServer?(server: string): Promise<boolean>;
+  /** Those of the bot's servers that they are a member of: out of `among`, or else of the owner's. */
   serversOf?(user: string, among: string[]): Promise<string[]>;
 }
 
