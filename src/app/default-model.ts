@@ -1,4 +1,5 @@
 import { ConfigError } from "../config/config-error.ts";
+import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ModelStatus } from "../console/views.ts";
 import { abortable } from "../models/abort.ts";
@@ -8,9 +9,7 @@ import type { Logger } from "../service/ports/logger.ts";
 import { type Model, ModelError } from "../team/model.ts";
 import { tourModel } from "./tour.ts";
 
-const BETTER_MODEL =
-  "put OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY or OLLAMA_HOST in " +
-  ".env (`troupe init` does it for you) and start again";
+const BETTER_MODEL = `put ${MODEL_VARIABLES_TEXT} in .env (\`troupe init\` does it for you) and start again`;
 
 const SMALL_MODEL_NOTICE =
   "A small model on this machine is answering, so expect slow replies and mistakes. " +

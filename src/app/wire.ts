@@ -1,7 +1,8 @@
 import { builtInTeams } from "../bots/index.ts";
+import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
 import type { Settings } from "../config/settings.ts";
 import { createEmbedder } from "../models/embeddings.ts";
-import { createModel, loadModelClient } from "../models/index.ts";
+import { createModel, loadModelClients } from "../models/index.ts";
 import type { ServicePorts } from "../service/host.ts";
 import { createRedactor } from "../service/redact.ts";
 import { withoutSecretsInFiles } from "../service/redact-files.ts";
@@ -11,9 +12,7 @@ import { type Model, ModelError } from "../team/model.ts";
 import { createWorkbenches, type Workbenches } from "../tools/workbenches.ts";
 import { privatePaths } from "./private-paths.ts";
 
-const NO_MODEL =
-  "No model is set up. Put OPENAI_API_KEY in .env, or OPENAI_BASE_URL and TROUPE_MODEL for " +
-  "another server, or describe `models.default` in troupe.yaml.";
+const NO_MODEL = `No model is set up. Put ${MODEL_VARIABLES_TEXT} in .env, or describe \`models.default\` in troupe.yaml.`;
 
 export interface Wiring
   extends Pick<ServicePorts, "store" | "chats" | "teams" | "logger" | "onEvent">,
@@ -50,7 +49,7 @@ export async function startTroupe({
   wholeDataDir = settings.dataDir,
   ...ports
 }: Wiring): Promise<Troupe> {
-  if (Object.keys(settings.models).length > 0) await loadModelClient();
+  await loadModelClients(Object.values(settings.models));
   const hidden = privatePaths(wholeDataDir, settingsFile);
   const workbenches =
     given ?? createWorkbenches(settings, { hidden, embedder: createEmbedder(settings) });

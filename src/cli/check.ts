@@ -4,6 +4,7 @@ import { ConfigError } from "../config/config-error.ts";
 import { describeTeam, hideValues, teamAsData } from "../config/describe-team.ts";
 import { loadSettings, SETTINGS_KEYS } from "../config/load-settings.ts";
 import { loadTeamFile, loadTeams } from "../config/load-teams.ts";
+import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
 import { TEAM_KEYS } from "../config/read-team.ts";
 import { HIDDEN, hideSecrets, isSecretName } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
@@ -102,7 +103,7 @@ function describeSettings(settings: Settings): string {
   };
   const lines = Object.entries(rows).map(([name, value]) => `${name.padEnd(14)}${value || "none"}`);
   if (!settings.models.default) {
-    lines.push("Warning: there is no default model. Set OPENAI_API_KEY or OPENAI_BASE_URL.");
+    lines.push(`Warning: there is no default model. Set ${MODEL_VARIABLES_TEXT}.`);
   }
   return lines.join("\n");
 }

@@ -1,95 +1,116 @@
-import type { Environment } from "./environment.ts";
-import type { Field } from "./field.ts";
-import type { ModelSettings } from "./settings.ts";
-import { compact, token, webAddress } from "./values.ts";
+import type { Api, ModelSettings, ProviderId } from "./settings.ts";
 
-/** The hosted providers, in the order in which their keys are looked for. */
-export const PROVIDERS = [
-  {
+/** All that is known of a provider before its server has answered. */
+export interface Provider {
+  name: string;
+  /** Matches the host, port and path of its addresses. */
+  address: RegExp;
+  /** The path of an address that was given as a host alone. */
+  basePath?: string;
+  /** The variables that set it up, by the model's key that each stands for. */
+  variables?: { apiKey?: string; baseUrl?: string };
+  /** The variables that are sent as headers, by the header's name. */
+  headerVariables?: Record<string, string>;
+  baseUrl?: string;
+  /** The default. */
+  model?: string;
+  keysPage?: string;
+  /** It takes the key here, as well as in `authorization`. */
+  keyHeader?: string;
+  /** Left out, every model uses the chat API. `model` is a bare name. */
+  api?(model: string): Api;
+  limitField?: "max_completion_tokens";
+  /** It needs no key, and its models have no price. */
+  isLocal?: boolean;
+  /** The window to assume until the server has told its own. */
+  window?: number;
+  windowAdvice?: string;
+}
+
+export const OPENAI_URL = "https://api.openai.com/v1";
+
+function openAiApi(model: string): Api {
+  return /^gpt-(5\.([4-9]|\d\d)|[6-9])|-pro\b|codex|deep-research/.test(model)
+    ? "responses"
+    : "chat";
+}
+
+/** In the order in which their variables are looked for. */
+export const PROVIDERS: Record<ProviderId, Provider> = {
+  openai: {
     name: "OpenAI",
-    variable: "OPENAI_API_KEY",
-    baseUrl: "https://api.openai.com/v1",
-    model: "gpt-5-mini",
+    address: /^([^/]*\.)?api\.openai\.com[:/]/,
+    basePath: "/v1",
+    variables: { baseUrl: "OPENAI_BASE_URL", apiKey: "OPENAI_API_KEY" },
+    model: "gpt-6.1-sol",
     keysPage: "https://platform.openai.com/api-keys",
+    api: openAiApi,
+    limitField: "max_completion_tokens",
   },
-  {
+  azure: {
+    name: "Azure",
+    address:
+      /^[^/]*\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)[:/]|\/openai\/deployments\//,
+    basePath: "/openai/v1",
+    keyHeader: "api-key",
+    api: openAiApi,
+    limitField: "max_completion_tokens",
+  },
+  anthropic: {
     name: "Anthropic",
-    variable: "ANTHROPIC_API_KEY",
+    address: /^api\.anthropic\.com[:/]/,
+    basePath: "/v1",
+    variables: { apiKey: "ANTHROPIC_API_KEY", baseUrl: "ANTHROPIC_BASE_URL" },
+    headerVariables: { "anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID" },
     baseUrl: "https://api.anthropic.com/v1/",
-    model: "claude-haiku-5-5",
+    model: "claude-sonnet-5-5",
     keysPage: "https://platform.claude.com/settings/keys",
+    api: () => "anthropic",
   },
-  {
+  gemini: {
     name: "Gemini",
-    variable: "GEMINI_API_KEY",
+    address: /^generativelanguage\.googleapis\.com[:/]/,
+    variables: { apiKey: "GEMINI_API_KEY" },
     baseUrl: "https://generativelanguage.googleapis.com/v1beta/openai/",
     model: "gemini-3.8-flash",
     keysPage: "https://aistudio.google.com/apikey",
   },
-  {
+  openrouter: {
     name: "OpenRouter",
-    variable: "OPENROUTER_API_KEY",
+    address: /^([^/]*\.)?openrouter\.ai[:/]/,
+    variables: { apiKey: "OPENROUTER_API_KEY" },
     baseUrl: "https://openrouter.ai/api/v1",
-    model: "openai/gpt-5-mini",
+    model: "anthropic/claude-sonnet-5.5",
     keysPage: "https://openrouter.ai/keys",
   },
-] as const;
+  ollama: {
+    name: "Ollama",
+    address: /^([^/]*[.-])?ollama[.:/-]|^[^/]*:11434\//,
+    basePath: "/v1",
+    variables: { baseUrl: "OLLAMA_HOST" },
+    model: "qwen3:8b",
+    isLocal: true,
+    // Its smallest default. Past its window it drops messages and reports nothing.
+    window: 4096,
+    windowAdvice:
+      "Start Ollama with `OLLAMA_CONTEXT_LENGTH=32768` or more, or raise the context length in its app's settings.",
+  },
+};
 
-export const OLLAMA_MODEL = "qwen3:8b";
-const OLLAMA_PORT = "11434";
+/** For each provider, the variable that is enough to give a default model. */
+export const MODEL_VARIABLES: string[] = Object.values(PROVIDERS).flatMap(
+  ({ variables }) => variables?.apiKey ?? variables?.baseUrl ?? [],
+);
 
-export type Server = Pick<ModelSettings, "model" | "baseUrl" | "apiKey">;
+export const MODEL_VARIABLES_TEXT = `${MODEL_VARIABLES.slice(0, -1).join(", ")} or ${MODEL_VARIABLES.at(-1)}`;
 
-/** The servers that the environment sets up, each with its default model. The first is the default. */
-export function readServers({ variable }: Environment): Server[] {
-  const [openAi, ...others] = PROVIDERS;
-  const servers: Server[] = [];
-  const baseUrl = webAddress(variable("OPENAI_BASE_URL"));
-  const openAiKey = token(variable(openAi.variable));
-  if (baseUrl || openAiKey) {
-    servers.push(compact({ model: openAi.model, baseUrl, apiKey: openAiKey }));
-  }
-  for (const provider of others) {
-    const apiKey = token(variable(provider.variable));
-    if (apiKey) servers.push({ model: provider.model, baseUrl: provider.baseUrl, apiKey });
-  }
-  // OLLAMA_HOST is often set for Ollama's own sake, so it is read only when it is needed.
-  const ollama = servers.length === 0 ? readOllamaUrl(variable("OLLAMA_HOST")) : undefined;
-  return ollama ? [{ model: OLLAMA_MODEL, baseUrl: ollama }] : servers;
-}
-
-/** A key in the environment belongs to one server, and must not leak to another. */
-export function keyFor(baseUrl: string | undefined, servers: Server[]): string | undefined {
-  return servers.find((server) => normalUrl(server.baseUrl) === normalUrl(baseUrl))?.apiKey;
-}
-
-function normalUrl(baseUrl: string = PROVIDERS[0].baseUrl): string {
-  return new URL(baseUrl).href.replace(/\/+$/, "");
-}
-
-function readOllamaUrl(field: Field): string | undefined {
-  const text = field.text();
-  if (text === undefined) return undefined;
-  const advice = "Use a host, host:port or an address such as http://127.0.0.1:11434.";
-  return ollamaUrl(text) ?? field.reject(advice);
-}
-
-/** Ollama takes a host, a port or both, with or without a scheme, a path and quotes. */
-export function ollamaUrl(text: string): string | undefined {
-  const bare = text.replace(/^["'\s]+|["'\s]+$/g, "");
-  const [, scheme, authority = "", path = ""] = /^(?:(https?):\/\/)?([^/]*)(.*)$/i.exec(bare) ?? [];
-  if (path.startsWith("//")) return undefined;
-  const isBareIpv6 = /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(authority);
-  const [, host = "", port] =
-    /^(.*?)(?::(\d*))?$/.exec(isBareIpv6 ? `[${authority}]` : authority) ?? [];
-  // The first three tell Ollama where to listen, and are no address to call.
-  const aliases: Record<string, string> = {
-    "": "127.0.0.1",
-    "0.0.0.0": "127.0.0.1",
-    "[::]": "[::1]",
-  };
-  const name = Object.hasOwn(aliases, host) ? aliases[host] : host;
-  const address = `${scheme ?? "http"}://${name}:${port || (scheme ? "" : OLLAMA_PORT)}${path}`;
-  if (!URL.canParse(address)) return undefined;
-  return `${new URL(address).href.replace(/(\/v1)?\/*$/, "")}/v1`;
+/** Undefined for a server that is not in the table. */
+export function providerOf({
+  provider,
+  baseUrl = OPENAI_URL,
+}: Pick<ModelSettings, "provider" | "baseUrl">): Provider | undefined {
+  if (provider) return PROVIDERS[provider];
+  if (!URL.canParse(baseUrl)) return undefined;
+  const { host, pathname } = new URL(baseUrl);
+  return Object.values(PROVIDERS).find(({ address }) => address.test(host + pathname));
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Environment } from "./environment.ts";
 import type { Field } from "./field.ts";
-import { keyFor, readServers } from "./providers.ts";
+import { readServers, serverAt } from "./read-servers.ts";
 import type { Settings } from "./settings.ts";
 import { absolutePath, compact, dollars, flag, port, toFlag, token, webAddress } from "./values.ts";
 
@@ -47,7 +47,7 @@ export function readEmbeddings(
     return { model: nameOrPath(model, folder), local: true };
   }
   const baseUrl = webAddress(keys.baseUrl) ?? webAddress(environment.variable("OPENAI_BASE_URL"));
-  const apiKey = token(keys.apiKey) ?? keyFor(baseUrl, readServers(environment));
+  const apiKey = token(keys.apiKey) ?? serverAt(baseUrl, readServers(environment))?.apiKey;
   const price = keys.price.isSet ? readPrice(keys.price) : undefined;
   return compact({ model, baseUrl, apiKey, price, local: false });
 }

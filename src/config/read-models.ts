@@ -1,7 +1,9 @@
 import { DEFAULT_MODEL } from "../team/definitions.ts";
 import type { Environment } from "./environment.ts";
 import type { Field } from "./field.ts";
-import { keyFor, PROVIDERS, readServers, type Server } from "./providers.ts";
+import { PROVIDERS, providerOf } from "./providers.ts";
+import { readHeaderVariables, readServers, type Server, serverAt } from "./read-servers.ts";
+import { readPairs } from "./read-tools.ts";
 import type { ModelSettings } from "./settings.ts";
 import { respell } from "./spelling.ts";
 import {
@@ -15,11 +17,11 @@ import {
   wholeNumber,
 } from "./values.ts";
 
-const [OPENAI] = PROVIDERS;
 const MODEL_KEYS = [
   "model",
   "baseUrl",
   "apiKey",
+  "headers",
   "contextWindow",
   "maxOutputTokens",
   "price",
@@ -48,27 +50,58 @@ export function readModels(field: Field, environment: Environment): Record<strin
       models.set(respell(name, [DEFAULT_MODEL]) ?? name, readModel(entry, servers));
     }
   }
-  return Object.fromEntries(models);
+  return Object.fromEntries(
+    [...models].map(([name, model]) => [name, withHeaderVariables(model, environment)]),
+  );
+}
+
+function withHeaderVariables(model: ModelSettings, environment: Environment): ModelSettings {
+  const provider = model.api === "anthropic" ? PROVIDERS.anthropic : providerOf(model);
+  const headers = { ...(provider && readHeaderVariables(provider, environment)), ...model.headers };
+  return Object.keys(headers).length > 0 ? { ...model, headers } : model;
+}
+
+/** The default model's server. A model that asks for Anthropic's API prefers Anthropic's. */
+function usualAddress(api: ModelSettings["api"], servers: Server[]): string | undefined {
+  if (api !== "anthropic") return servers[0]?.baseUrl;
+  const own = servers.find((server) => providerOf(server) === PROVIDERS.anthropic);
+  return (own ?? servers[0])?.baseUrl ?? PROVIDERS.anthropic.baseUrl;
 }
 
 function readModel(field: Field, servers: Server[]): ModelSettings {
   const keys = field.keys(MODEL_KEYS, "model");
-  const baseUrl = webAddress(keys.baseUrl) ?? servers[0]?.baseUrl;
+  const api = keys.api.choice(["chat", "responses", "anthropic"]);
+  const baseUrl = webAddress(keys.baseUrl) ?? usualAddress(api, servers);
+  const server = serverAt(baseUrl, servers);
   return compact({
-    model: keys.model.required(`Name the model, such as ${OPENAI.model}.`).text() ?? "",
+    model: keys.model.required(`Name the model, such as ${PROVIDERS.openai.model}.`).text() ?? "",
     baseUrl,
-    apiKey: token(keys.apiKey) ?? keyFor(baseUrl, servers),
+    apiKey: token(keys.apiKey) ?? server?.apiKey,
+    provider: server?.provider,
+    headers: keys.headers.isSet ? readHeaders(keys.headers) : undefined,
     contextWindow: wholeNumber(keys.contextWindow),
     maxOutputTokens: wholeNumber(keys.maxOutputTokens),
     price: keys.price.isSet ? readPrice(keys.price) : undefined,
     stream: flag(keys.stream),
-    api: keys.api.choice(["chat", "responses"]),
+    api,
     tools: keys.tools.choice(["native", "text"]),
     vision: flag(keys.vision),
     temperature: decimal(keys.temperature, 2),
     reasoningEffort: keys.reasoningEffort.text()?.toLowerCase(),
     timeoutMs: milliseconds(keys.timeout),
   });
+}
+
+function readHeaders(field: Field): Record<string, string> {
+  const pairs = Object.entries(readPairs(field, () => true)).map(([name, value]) => {
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
+      field.fault(`${field.name} has a name that no header can have. Write each as "Name: value".`);
+    } else if (!/^[ -~]+$/.test(value.trim())) {
+      field.fault(`${field.name}.${name} must be one line of plain ASCII text, and not empty.`);
+    }
+    return [name.toLowerCase(), value.trim()];
+  });
+  return Object.fromEntries(pairs);
 }
 
 function readPrice(field: Field): ModelSettings["price"] {

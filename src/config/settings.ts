@@ -1,14 +1,22 @@
+export type Api = "chat" | "responses" | "anthropic";
+
+export type ProviderId = "openai" | "azure" | "anthropic" | "gemini" | "openrouter" | "ollama";
+
 export interface ModelSettings {
   model: string;
   baseUrl?: string;
   apiKey?: string;
+  /** Set when the address came from a provider's own variable. Otherwise the address tells. */
+  provider?: ProviderId;
+  /** By their names in lower case. */
+  headers?: Record<string, string>;
   contextWindow?: number;
   maxOutputTokens?: number;
   /** Dollars per million tokens. */
   price?: { input: number; output: number; cachedInput?: number; cacheWrite?: number };
   stream?: boolean;
   /** Left out, it follows from the server and the model. */
-  api?: "chat" | "responses";
+  api?: Api;
   /** `text` is for models without function calling. Left out, a server's refusal switches to it. */
   tools?: "native" | "text";
   vision?: boolean;

@@ -150,6 +150,10 @@ function watched(model: Model, budget: TotalBudget, faults: Faults): Model {
   const counts = new InputCounts();
   return {
     name: model.name,
+    get windowAdvice() {
+      return model.windowAdvice;
+    },
+    checkWindow: model.checkWindow?.bind(model),
     get contextWindow() {
       return model.contextWindow;
     },

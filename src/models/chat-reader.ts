@@ -2,8 +2,9 @@ import type { Json } from "../team/message.ts";
 import type { ModelReply, ToolCall, Usage } from "../team/model.ts";
 import { isRecord } from "../team/text.ts";
 import { Failure, failureFrom } from "./failure.ts";
+import { isCutOff } from "./finish-reason.ts";
 import { type Fields, parseJson } from "./json.ts";
-import type { ReplyReader } from "./wire.ts";
+import { type CacheCounts, type ReplyReader, usageFrom } from "./wire.ts";
 
 type Detail = Record<string, Json>;
 
@@ -30,13 +31,15 @@ interface Chunk {
     delta?: MessagePiece;
     message?: MessagePiece;
     finish_reason?: string | null;
+    /** OpenRouter passes on its upstream's own. */
+    native_finish_reason?: string | null;
     error?: unknown;
   }[];
   usage?: {
     prompt_tokens?: number;
     completion_tokens?: number;
     total_tokens?: number;
-    prompt_tokens_details?: { cached_tokens?: number | null } | null;
+    prompt_tokens_details?: CacheCounts | null;
   } | null;
 }
 
@@ -49,12 +52,8 @@ function usageOf({ usage }: Chunk): Usage | undefined {
   if (!usage?.prompt_tokens) return undefined;
   // Gemini counts its thinking in the total only.
   const beyondPrompt = (usage.total_tokens ?? 0) - usage.prompt_tokens;
-  const cachedTokens = usage.prompt_tokens_details?.cached_tokens;
-  return {
-    inputTokens: usage.prompt_tokens,
-    outputTokens: Math.max(usage.completion_tokens ?? 0, beyondPrompt),
-    ...(cachedTokens ? { cachedTokens } : {}),
-  };
+  const output = Math.max(usage.completion_tokens ?? 0, beyondPrompt);
+  return usageFrom(usage.prompt_tokens, output, usage.prompt_tokens_details);
 }
 
 function textOf({ content, refusal }: MessagePiece): string {
@@ -78,13 +77,20 @@ export class ChatReader implements ReplyReader {
     this.#model = model;
   }
 
+  get hasOutput(): boolean {
+    return this.text !== "" || this.reasonedApart || this.#calls.length + this.#details.length > 0;
+  }
+
   event(event: Fields): void {
     const chunk: Chunk = event;
     const choice = chunk.choices?.[0];
-    if (choice?.error) throw failureFrom(choice, { billed: true });
+    if (choice?.error) throw failureFrom(choice);
     this.fingerprint = chunk.system_fingerprint ?? this.fingerprint;
     this.#usage = usageOf(chunk) ?? this.#usage;
-    this.#finishReason = choice?.finish_reason || this.#finishReason;
+    if (choice?.finish_reason) {
+      const reasons = new Set([choice.finish_reason, choice.native_finish_reason]);
+      this.#finishReason = [...reasons].filter(Boolean).join(", ");
+    }
     const piece = choice?.delta ?? choice?.message;
     if (!piece) return;
     this.text += textOf(piece);
@@ -102,15 +108,11 @@ export class ChatReader implements ReplyReader {
 
   finish(): ModelReply {
     const reason = this.#finishReason;
-    if (reason === undefined || reason === "error" || reason === "abort") {
-      throw new Failure("broken", "", { billed: true });
-    }
-    if (reason === "content_filter")
-      throw new Failure("answered", "", { code: reason, billed: true });
+    if (reason === undefined) throw new Failure("broken", "", { billed: true });
     return {
       text: this.text,
       toolCalls: this.#calls,
-      cutOff: reason === "length",
+      cutOff: isCutOff(reason, this.#usage),
       usage: this.#usage,
       echo: this.#echo(),
     };

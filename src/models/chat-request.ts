@@ -1,5 +1,6 @@
 import type { ModelMessage, ModelRequest } from "../team/model.ts";
 import { isRecord } from "../team/text.ts";
+import { turnsToCache, withCacheMark } from "./cache-marks.ts";
 import type { Fields } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
 import { chatTool, chatUserMessage, echoOf } from "./wire.ts";
@@ -28,13 +29,31 @@ function chatMessage(turn: ModelMessage, model: string, quirks: Quirks): Fields 
   };
 }
 
-export function chatBody(model: string, request: ModelRequest, quirks: Quirks): Fields {
+/** A mark goes on a part, so every text becomes one: a turn must look the same once its mark moves on. */
+function asParts(message: Fields, isMarked: boolean): Fields {
+  const { content } = message;
+  const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  if (!Array.isArray(parts)) return message;
+  return { ...message, content: isMarked ? withCacheMark(parts) : parts };
+}
+
+function chatMessages(model: string, request: ModelRequest, quirks: Quirks): Fields[] {
   const system = request.system ? [{ role: "system", content: request.system }] : [];
+  const turns = request.messages.map((turn) => chatMessage(turn, model, quirks));
+  if (!quirks.marksCache) return [...system, ...turns];
+  const marked = turnsToCache(request);
+  return [
+    ...system.map((message) => asParts(message, true)),
+    ...turns.map((message, index) => asParts(message, marked.has(index))),
+  ];
+}
+
+export function chatBody(model: string, request: ModelRequest, quirks: Quirks): Fields {
   const forced = request.tools && request.expectsCall && quirks.forcesCalls;
   return {
     model,
     tools: request.tools?.map(chatTool),
-    messages: [...system, ...request.messages.map((turn) => chatMessage(turn, model, quirks))],
+    messages: chatMessages(model, request, quirks),
     tool_choice: forced ? "required" : undefined,
     [quirks.limitField]: request.maxOutputTokens,
     temperature: quirks.temperature,

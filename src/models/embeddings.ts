@@ -1,10 +1,11 @@
+import { OPENAI_URL, providerOf } from "../config/providers.ts";
 import type { EmbeddingsSettings, Settings } from "../config/settings.ts";
 import { mostTextTokens } from "../team/input-bound.ts";
 import { ModelError, type Usage } from "../team/model.ts";
 import { type Meter, type Priced, unmetered } from "../team/spend.ts";
 import { isRecord } from "../team/text.ts";
 import { type LocalOptions, localEmbeddings } from "./embeddings-local.ts";
-import { addressOf, OPENAI_URL, providerOf } from "./endpoint.ts";
+import { addressOf } from "./endpoint.ts";
 import { parseJson } from "./json.ts";
 import { costAt, findListing } from "./prices.ts";
 
@@ -41,7 +42,7 @@ function pricesOf({ model, baseUrl, price }: EmbeddingsSettings): Priced {
   const rates = price && { input: price.input, output: 0, cacheWrite: 0 };
   if (rates) return { name: model, cost: (usage) => costAt(rates, usage) };
   // The catalogue knows OpenAI's embedding models only at OpenAI's address.
-  const listing = findListing(model, baseUrl) ?? findListing(model, OPENAI_URL);
+  const listing = findListing({ model, baseUrl }) ?? findListing({ model, baseUrl: OPENAI_URL });
   return { name: model, cost: (usage) => listing?.cost(usage) };
 }
 
@@ -54,8 +55,8 @@ async function askEndpoint(
   const url = new URL(addressOf(baseUrl.replace(/\/embeddings\/?(?=$|\?)/, ""), "chat"));
   url.pathname = url.pathname.replace(/chat\/completions$/, "embeddings");
   const server = `The embeddings endpoint at ${url.host}`;
-  const key =
-    providerOf(baseUrl) === "azure" ? { "api-key": apiKey } : { authorization: `Bearer ${apiKey}` };
+  const keyHeader = providerOf({ baseUrl })?.keyHeader;
+  const key = keyHeader ? { [keyHeader]: apiKey } : { authorization: `Bearer ${apiKey}` };
   const silence = new AbortController();
   const timer = setTimeout(() => silence.abort(), TIMEOUT_MS);
   let status: number;

@@ -1,46 +1,37 @@
-export type Provider =
-  "openai" | "azure" | "anthropic" | "gemini" | "openrouter" | "ollama" | "other";
-
-export type Api = "chat" | "responses";
-
-export const OPENAI_URL = "https://api.openai.com/v1";
+import { OPENAI_URL, providerOf } from "../config/providers.ts";
+import type { Api } from "../config/settings.ts";
 
 const AZURE_API_VERSION = "2024-10-21";
 const AZURE_DEPLOYMENT = /\/openai\/deployments\/.*/;
 
-const HOSTS: [RegExp, Provider][] = [
-  [/(^|\.)api\.openai\.com$/, "openai"],
-  [/\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$/, "azure"],
-  [/^api\.anthropic\.com$/, "anthropic"],
-  [/^generativelanguage\.googleapis\.com$/, "gemini"],
-  [/(^|\.)openrouter\.ai$/, "openrouter"],
-  [/(^|[.-])ollama($|[.-])/, "ollama"],
-];
-
-export function providerOf(baseUrl: string): Provider {
-  if (!URL.canParse(baseUrl)) return "other";
-  const url = new URL(baseUrl);
-  if (url.port === "11434") return "ollama";
-  if (AZURE_DEPLOYMENT.test(url.pathname)) return "azure";
-  return HOSTS.find(([host]) => host.test(url.hostname))?.[1] ?? "other";
-}
+const PATHS: Record<Api | "models", string> = {
+  chat: "chat/completions",
+  responses: "responses",
+  anthropic: "messages",
+  models: "models",
+};
 
 /** Keeps the base's query, and forgives a base that was copied with its last segments on. */
-export function addressOf(baseUrl: string, api: Api): string {
+export function addressOf(baseUrl: string = OPENAI_URL, what: keyof typeof PATHS): string {
   const url = new URL(baseUrl);
-  const provider = providerOf(baseUrl);
-  let path = url.pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
-  if (path === "" && provider === "azure") path = "/openai/v1";
-  if (path === "" && ["ollama", "openai", "anthropic"].includes(provider)) path = "/v1";
+  let path = url.pathname.replace(/(\/chat\/completions|\/responses|\/messages)?\/*$/, "");
+  path ||= providerOf({ baseUrl })?.basePath ?? "";
   if (AZURE_DEPLOYMENT.test(path)) {
-    if (api === "responses") {
-      // Azure serves this API per resource, not per deployment.
+    if (what !== "chat") {
+      // Azure serves the others per resource, not per deployment.
       path = path.replace(AZURE_DEPLOYMENT, "/openai/v1");
       url.searchParams.delete("api-version");
     } else if (!url.searchParams.has("api-version")) {
       url.searchParams.set("api-version", AZURE_API_VERSION);
     }
   }
-  url.pathname = `${path}/${api === "chat" ? "chat/completions" : "responses"}`;
+  url.pathname = `${path}/${PATHS[what]}`;
+  return url.href;
+}
+
+/** A path of the server's own, beside its `/v1`. */
+export function ownAddress(baseUrl: string = OPENAI_URL, path: string): string {
+  const url = new URL(baseUrl);
+  url.pathname = url.pathname.replace(/(\/v1(\/.*)?)?\/*$/, path);
   return url.href;
 }

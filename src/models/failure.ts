@@ -1,4 +1,6 @@
+import type { Usage } from "../team/model.ts";
 import { isRecord } from "../team/text.ts";
+import { retryAfterOf } from "./retry-after.ts";
 
 interface Details {
   status?: number | undefined;
@@ -7,11 +9,22 @@ interface Details {
   param?: string | undefined;
   retryAfterMs?: number | undefined;
   billed?: boolean;
+  usage?: Usage | undefined;
 }
 
 /** What went wrong, in the server's own words, which may quote the key. It never leaves this folder. */
 export class Failure extends Error {
-  readonly kind: "answered" | "unreachable" | "silent" | "broken" | "foreign";
+  /** The last three are what a finish reason said of a reply that did arrive. */
+  readonly kind:
+    | "answered"
+    | "unreachable"
+    | "barred"
+    | "silent"
+    | "broken"
+    | "foreign"
+    | "malformed"
+    | "filtered"
+    | "failed";
   readonly details: Details;
 
   constructor(kind: Failure["kind"], message = "", details: Details = {}) {
@@ -26,7 +39,8 @@ export class Failure extends Error {
 }
 
 /** Reads `{error: {…}}`, Gemini's array of those, vLLM's bare fields, and plain text. */
-export function failureFrom(body: unknown, details: Details): Failure {
+export function failureFrom(body: unknown, known: Details = {}, headers?: Headers): Failure {
+  const details = { ...known, retryAfterMs: retryAfterOf(body, headers) };
   const outer: unknown = Array.isArray(body) ? body[0] : body;
   const error = isRecord(outer) && outer.error ? outer.error : outer;
   if (!isRecord(error)) return new Failure("answered", String(error ?? ""), details);
@@ -42,13 +56,4 @@ export function failureFrom(body: unknown, details: Details): Failure {
     code: [error.code, error.type, error.status].filter(Boolean).join(" "),
     param: typeof error.param === "string" ? error.param : undefined,
   });
-}
-
-export function retryAfterOf(headers: Headers): number | undefined {
-  const exact = Number.parseFloat(headers.get("retry-after-ms") ?? "");
-  if (exact >= 0) return exact;
-  const value = headers.get("retry-after");
-  if (!value) return undefined;
-  const wait = Number.isNaN(Number(value)) ? Date.parse(value) - Date.now() : Number(value) * 1000;
-  return Number.isFinite(wait) ? Math.max(0, wait) : undefined;
 }

@@ -1,7 +1,9 @@
+import { OPENAI_URL } from "../config/providers.ts";
 import type { ModelSettings } from "../config/settings.ts";
 import type { Model } from "../team/model.ts";
-import { OPENAI_URL } from "./endpoint.ts";
+import { firstQuirks } from "./quirks.ts";
 import { ServedModel } from "./served-model.ts";
+import { loadClient } from "./transport.ts";
 
 /**
  * `name` is the model's key under `models`, which error messages point to.
@@ -15,7 +17,7 @@ export function createModel(name: string, settings: ModelSettings): Model {
   });
 }
 
-/** The client takes a while to load, and a request that waited for it would miss what was said meanwhile. */
-export async function loadModelClient(): Promise<void> {
-  await import("./transport.ts");
+/** A client takes a while to load, and a request that waited for it would miss what was said meanwhile. */
+export async function loadModelClients(models: ModelSettings[]): Promise<void> {
+  await Promise.all(models.map((settings) => loadClient(firstQuirks(settings).api)));
 }

@@ -1,6 +1,7 @@
 import type { Json } from "../team/message.ts";
-import type { ModelMessage, ModelReply, ModelRequest } from "../team/model.ts";
+import type { ModelMessage, ModelReply, ModelRequest, Usage } from "../team/model.ts";
 import { isRecord } from "../team/text.ts";
+import { isCutOff } from "./finish-reason.ts";
 import { type Fields, parseJson } from "./json.ts";
 import { chatUserMessage, echoOf } from "./wire.ts";
 
@@ -14,7 +15,7 @@ export interface LangChainReply {
   usage_metadata?: {
     input_tokens: number;
     output_tokens: number;
-    input_token_details?: { cache_read?: number };
+    input_token_details?: { cache_read?: number; cache_creation?: number };
   };
   response_metadata?: object;
   additional_kwargs?: object;
@@ -53,12 +54,10 @@ export function textOf({ content }: LangChainReply): string {
   return content.map((block) => (isRecord(block) && isAnswer(block) ? block.text : "")).join("");
 }
 
-function wasCutOff(message: LangChainReply): boolean {
+function wasCutOff(message: LangChainReply, usage: Usage | undefined): boolean {
   const metadata: Fields = { ...message.additional_kwargs, ...message.response_metadata };
-  const reasons = REASON_FIELDS.map((field) => String(metadata[field]).toLowerCase());
-  return (
-    reasons.includes("length") || reasons.includes("max_tokens") || metadata.status === "incomplete"
-  );
+  const reasons = REASON_FIELDS.flatMap((field) => metadata[field] ?? []);
+  return isCutOff(reasons.join(", "), usage) || metadata.status === "incomplete";
 }
 
 /** Signed thinking travels in content blocks or beside them, depending on the provider. */
@@ -82,16 +81,18 @@ export function fromLangChainReply(message: LangChainReply, model: string): Mode
     name: name ?? "",
     arguments: args ?? "",
   }));
-  const usage = message.usage_metadata;
+  const counts = message.usage_metadata;
+  const usage = counts && {
+    inputTokens: counts.input_tokens,
+    outputTokens: counts.output_tokens,
+    cachedTokens: counts.input_token_details?.cache_read,
+    cacheWriteTokens: counts.input_token_details?.cache_creation,
+  };
   return {
     text: textOf(message),
     toolCalls,
-    cutOff: wasCutOff(message),
-    usage: usage && {
-      inputTokens: usage.input_tokens,
-      outputTokens: usage.output_tokens,
-      cachedTokens: usage.input_token_details?.cache_read,
-    },
+    cutOff: wasCutOff(message, usage),
+    usage,
     echo: toolCalls.length > 0 ? echoFrom(message, model) : undefined,
   };
 }

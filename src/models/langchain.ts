@@ -2,7 +2,7 @@ import type { ModelSettings } from "../config/settings.ts";
 import type { Model, ModelRequest } from "../team/model.ts";
 import { isRecord } from "../team/text.ts";
 import { abortable } from "./abort.ts";
-import { type Failure, failureFrom, retryAfterOf } from "./failure.ts";
+import { Failure, failureFrom } from "./failure.ts";
 import { explain } from "./faults.ts";
 import type { Fields } from "./json.ts";
 import {
@@ -86,6 +86,7 @@ async function gather(
 }
 
 function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
   const fields = isRecord(error) ? error : { message: String(error) };
   const response = isRecord(fields.response) ? fields.response : {};
   const status = [fields.status, fields.statusCode, fields.status_code, response.status].find(
@@ -94,11 +95,8 @@ function asFailure(error: unknown): Failure {
   const code = fields.name === "ContextOverflowError" ? "context_length_exceeded" : fields.code;
   return failureFrom(
     { message: fields.message, code, type: fields.type },
-    {
-      status,
-      retryAfterMs: fields.headers instanceof Headers ? retryAfterOf(fields.headers) : undefined,
-      billed: status === undefined,
-    },
+    { status, billed: status === undefined },
+    fields.headers instanceof Headers ? fields.headers : undefined,
   );
 }
 
@@ -112,7 +110,7 @@ function profileOf(
   return new Profile({
     model: name,
     // Only the kind of server matters here: Ollama's models are unpriced and its window is small.
-    baseUrl: "numCtx" in fields ? "http://ollama" : undefined,
+    provider: "numCtx" in fields ? "ollama" : undefined,
     contextWindow: [options.contextWindow, fields.numCtx, chatModel.profile?.maxInputTokens].find(
       positive,
     ),
@@ -137,7 +135,7 @@ export function fromLangChain(
   const subject = {
     model: name,
     server: chatModel.constructor.name,
-    apiKey: firstString(fields.apiKey),
+    secrets: [firstString(fields.apiKey) ?? ""],
     setting: (key: string): string => `the LangChain model's \`${key}\``,
   };
 

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import type * as Prices from "@pydantic/genai-prices";
+import { providerOf } from "../config/providers.ts";
 import type { ModelSettings } from "../config/settings.ts";
 import type { Usage } from "../team/model.ts";
-import { providerOf } from "./endpoint.ts";
 
 export interface Listing {
   contextWindow: number | undefined;
@@ -44,9 +44,9 @@ export function bareName(model: string): string {
 }
 
 /** The host's own price if the catalogue has one, else the price of the model's maker. */
-export function findListing(model: string, baseUrl = ""): Listing | undefined {
-  const provider = providerOf(baseUrl);
-  if (provider === "ollama") return undefined;
+export function findListing(settings: ModelSettings): Listing | undefined {
+  if (providerOf(settings)?.isLocal) return undefined;
+  const { model, baseUrl } = settings;
   const lookups: [string, Prices.PriceOptions][] = [[bareName(model), {}]];
   if (baseUrl) lookups.unshift([model, { providerApiUrl: baseUrl }]);
   for (const [id, options] of lookups) {

@@ -1,10 +1,7 @@
+import { providerOf } from "../config/providers.ts";
 import type { ModelSettings } from "../config/settings.ts";
 import type { Usage } from "../team/model.ts";
-import { providerOf } from "./endpoint.ts";
 import { bareName, costAt, findListing, type Listing } from "./prices.ts";
-
-/** Ollama's smallest default. Past its window it drops messages and reports nothing. */
-export const OLLAMA_WINDOW = 4096;
 
 const UNKNOWN_WINDOW = 32_768;
 const UNKNOWN_OUTPUT = 8192;
@@ -36,13 +33,24 @@ export class Profile {
   readonly #settings: ModelSettings;
   #lookup: { listing: Listing | undefined } | undefined;
   #serverWindow = Number.POSITIVE_INFINITY;
+  /** Stands in for the catalogue's window, which a local server seldom gives in full. */
+  #localWindow: number | undefined;
 
   constructor(settings: ModelSettings) {
     this.#settings = settings;
+    this.#localWindow = providerOf(settings)?.window;
   }
 
   get contextWindow(): number {
     return Math.min(this.#settings.contextWindow ?? this.#usualWindow(), this.#serverWindow);
+  }
+
+  /** The server set it, and neither the settings nor a guess. */
+  get isServersWindow(): boolean {
+    return (
+      this.contextWindow === this.#serverWindow &&
+      this.contextWindow !== this.#settings.contextWindow
+    );
   }
 
   get maxOutputTokens(): number {
@@ -67,14 +75,24 @@ export class Profile {
     this.#serverWindow = tokens;
   }
 
+  /** A local server's window, which the settings can still lower. */
+  setWindow(tokens: number): void {
+    this.#localWindow = tokens;
+    this.#serverWindow = tokens;
+  }
+
+  /** For a local server that has not told its window. The settings win over this guess. */
+  assumeWindow(tokens: number | undefined): void {
+    this.#localWindow = tokens;
+  }
+
   #usualWindow(): number {
-    const { model, baseUrl = "" } = this.#settings;
-    if (providerOf(baseUrl) === "ollama") return OLLAMA_WINDOW;
-    return this.#listing()?.contextWindow ?? byFamily(FAMILY_WINDOWS, model) ?? UNKNOWN_WINDOW;
+    const known = this.#localWindow ?? this.#listing()?.contextWindow;
+    return known ?? byFamily(FAMILY_WINDOWS, this.#settings.model) ?? UNKNOWN_WINDOW;
   }
 
   #listing(): Listing | undefined {
-    this.#lookup ??= { listing: findListing(this.#settings.model, this.#settings.baseUrl) };
+    this.#lookup ??= { listing: findListing(this.#settings) };
     return this.#lookup.listing;
   }
 }

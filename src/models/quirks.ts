@@ -1,5 +1,5 @@
-import type { ModelSettings } from "../config/settings.ts";
-import { type Api, OPENAI_URL, providerOf } from "./endpoint.ts";
+import { providerOf } from "../config/providers.ts";
+import type { Api, ModelSettings } from "../config/settings.ts";
 import type { Failure } from "./failure.ts";
 import { isOverflow } from "./faults.ts";
 import type { Fields } from "./json.ts";
@@ -25,6 +25,8 @@ export interface Quirks {
   echoes: boolean;
   /** Gemini wants a signature on every call, even on those that it did not sign. */
   signsCalls: boolean;
+  /** Claude caches only the prefixes that a request marks. */
+  marksCache: boolean;
   temperature: number | undefined;
   reasoningEffort: string | undefined;
 }
@@ -36,20 +38,27 @@ export interface Adaptation {
 }
 
 const OPENAI_REASONER = /^(gpt-[5-9]|o\d|codex)/;
-const NEEDS_RESPONSES = /^gpt-(5\.([4-9]|\d\d)|[6-9])|-pro\b|codex|deep-research/;
+/** The name that OpenRouter and other gateways give to Claude. */
+const ROUTED_CLAUDE = /^~?anthropic\//;
 const UNSUPPORTED =
   /unsupported|not (be )?(support|allow|permit|enabled)|n't support|only supported|unrecognized|unknown|unexpected|extra_forbidden|requires|no endpoints/i;
+/** Claude's thinking is void once anything before it has changed, as it does when a turn is shortened. */
+const REFUSED_ECHO =
+  /encrypted.content|reasoning_(content|details)|`(redacted_)?thinking` blocks?/i;
+/** A misspelt effort is the operator's to hear about; only a model with no such dial drops it. */
+const NO_EFFORT =
+  /(parameter|argument|field).*reasoning[._]effort|not support (thinking|the effort)|adaptive thinking is not|invalid (think|reasoning) value: \W*none/i;
 const OUTPUT_CAP =
   /(?:at most|less than or equal to|<=|\d >|\[1,|maximum value (?:of|is)) `?(\d{3,})/;
 
 export function firstQuirks(settings: ModelSettings): Quirks {
-  const provider = providerOf(settings.baseUrl ?? OPENAI_URL);
+  const provider = providerOf(settings);
   const name = bareName(settings.model);
-  const atOpenAi = provider === "openai" || provider === "azure";
-  const newLimitField = atOpenAi || (provider === "other" && OPENAI_REASONER.test(name));
+  const api = settings.api ?? provider?.api?.(name) ?? "chat";
+  const likeOpenAi = !provider && OPENAI_REASONER.test(name);
   return {
-    api: settings.api ?? (atOpenAi && NEEDS_RESPONSES.test(name) ? "responses" : "chat"),
-    limitField: newLimitField ? "max_completion_tokens" : "max_tokens",
+    api,
+    limitField: provider?.limitField ?? (likeOpenAi ? "max_completion_tokens" : "max_tokens"),
     outputCap: Number.POSITIVE_INFINITY,
     stream: settings.stream ?? true,
     streamUsage: true,
@@ -61,6 +70,7 @@ export function firstQuirks(settings: ModelSettings): Quirks {
     alternates: false,
     echoes: true,
     signsCalls: false,
+    marksCache: api === "anthropic" || ROUTED_CLAUDE.test(settings.model),
     temperature: settings.temperature,
     reasoningEffort: settings.reasoningEffort,
   };
@@ -98,10 +108,9 @@ function adaptParameter(words: string, sent: Fields): Partial<Quirks> | undefine
   }
   if (sent.temperature !== undefined && /temperature/i.test(words))
     return { temperature: undefined };
-  if (/encrypted.content|reasoning_(content|details)/i.test(words)) return { echoes: false };
-  // A misspelt effort is the operator's to hear about; only a model with no such dial drops it.
-  const noDial = /(parameter|argument|field).*reasoning[._]effort|not support thinking/i;
-  if ((sent.reasoning_effort || sent.reasoning) && noDial.test(words)) {
+  if (/cache_control/.test(words)) return { marksCache: false };
+  if (REFUSED_ECHO.test(words)) return { echoes: false };
+  if ((sent.reasoning_effort || sent.reasoning || sent.output_config) && NO_EFFORT.test(words)) {
     return { reasoningEffort: undefined };
   }
   if (sent.tools && /schema conversion failed/i.test(words)) return { patterns: false };
@@ -148,7 +157,10 @@ export function adapt(
     adaptParameter(words, sent) ??
     adaptTurns(words, sent, settings);
   if (change) return { change, once: change.echoes === false };
-  if (/image|vision|multimodal/i.test(words) && JSON.stringify(sent).includes('"image_url"')) {
+  if (
+    /image|vision|multimodal/i.test(words) &&
+    /"(image_url|media_type)"/.test(JSON.stringify(sent))
+  ) {
     const blind = /not support|only supported|no endpoints|not a multimodal/i.test(words);
     return { change: { images: false }, once: !blind };
   }

@@ -1,8 +1,26 @@
 import { bareName } from "./prices.ts";
 
-const MARK = /```|<\/?think(?:ing)?>/g;
+/** How a thought begins, and how it ends. */
+const PAIRS: [string, string][] = [
+  ...["think", "thinking", "seed:think", "mm:think"].map(element),
+  ...["reasoning", "reason", "thought", "thoughts", "reflection", "scratchpad"].map(element),
+  ["[think]", "[/think]"],
+  ["[thinking]", "[/thinking]"],
+  ["[reasoning]", "[/reasoning]"],
+  ["◁think▷", "◁/think▷"],
+  ["<|begin_of_thought|>", "<|end_of_thought|>"],
+  ["<|start_thinking|>", "<|end_thinking|>"],
+  ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"],
+  ["<|channel>thought", "<channel|>"],
+];
+const TAGS = PAIRS.flat();
+const CLOSER_OF = new Map(PAIRS);
+const LONGEST_TAG = 32;
+const MARK = new RegExp(
+  ["```", ...TAGS.map((tag) => tag.replace(/[|[\]]/g, "\\$&"))].join("|"),
+  "gi",
+);
 const QUOTES = ["`", '"', "'"];
-const TAGS = ["<thinking>", "<think>", "</thinking>", "</think>"];
 
 /** Services that never write their reasoning into the text without an opening tag. */
 const OPENS_ITS_TAGS = /^(gpt-\d|chatgpt|o\d|claude-|gemini-)/;
@@ -15,63 +33,105 @@ const STARTS_IN_THOUGHT = /deepseek-r1|qwq|thinking/;
 
 interface Split {
   answer: string;
+  /** The text began with a thought's opening tag. */
+  opened: boolean;
   /** The text began in mid-thought, and a closing tag ended that. */
   unopened: boolean;
   /** A thought that has not been closed, with its tag. */
   unclosed: string;
 }
 
-/** A tag in quotes or in a code block is something that the answer talks about. */
+function element(name: string): [string, string] {
+  return [`<${name}>`, `</${name}>`];
+}
+
+/** Models mix up these two. */
+function sameTag(a: string, b: string): boolean {
+  return a.replace("thinking", "think") === b.replace("thinking", "think");
+}
+
+/** A thought may well end on a quotation, so a closing tag needs a quote on both sides. */
+function isQuoted(raw: string, index: number, tag: string): boolean {
+  const before = raw.charAt(index - 1);
+  return QUOTES.includes(before) && (CLOSER_OF.has(tag) || raw[index + tag.length] === before);
+}
+
+/** The stretch stands inside one line, in a sentence that goes on after it. */
+function isInSentence(raw: string, start: number, end: number): boolean {
+  return (
+    /([\p{L}\p{N},:] |\(|\*\*)$/u.test(raw.slice(Math.max(0, start - 3), start)) &&
+    /^( [\p{Ll}(]|[.,;:)?*])/u.test(raw.slice(end, end + 2)) &&
+    !raw.slice(start, end).includes("\n")
+  );
+}
+
+/** The tag is the subject of a sentence, or an element of an XML answer. */
+function isOpenerInAnswer(raw: string, index: number, tag: string, kept: string): boolean {
+  const after = raw.slice(index + tag.length, index + tag.length + LONGEST_TAG);
+  if (/^( (tags?|blocks?|elements?) | (and|or) [<[])/.test(after)) return true;
+  return (
+    !tag.includes("think") &&
+    /^[ \t]*<[a-z][^<>\n]*>/im.test(kept) &&
+    /[>\n][ \t]*$/.test(kept.slice(-LONGEST_TAG))
+  );
+}
+
+/** A tag in quotes, in a code block or in the middle of a sentence is something that the answer talks about. */
 function split(raw: string): Split {
   let answer = "";
   let from = 0;
-  let thinking = false;
+  let closer: string | undefined;
   let fenced = false;
+  let opened = false;
   let unopened = false;
+  let hasOpener = false;
   for (const { 0: mark, index } of raw.matchAll(MARK)) {
-    const closes = mark.startsWith("</");
-    if (thinking) {
-      if (!closes) continue;
-      thinking = false;
-      from = index + mark.length;
+    const tag = mark.toLowerCase();
+    const end = index + mark.length;
+    if (closer) {
+      if (!sameTag(tag, closer) || isQuoted(raw, index, tag)) continue;
+      closer = undefined;
+      if (isInSentence(raw, from, end)) answer += raw.slice(from, end);
+      from = end;
     } else if (mark === "```") {
       fenced = !fenced;
-    } else if (fenced || isQuoted(raw, index, mark)) {
-      // Stays in the answer.
-    } else if (!closes) {
-      answer += raw.slice(from, index);
+    } else if (CLOSER_OF.has(tag)) {
+      const kept = answer + raw.slice(from, index);
+      const isText = fenced || isQuoted(raw, index, tag) || isOpenerInAnswer(raw, index, tag, kept);
+      hasOpener = true;
+      if (isText) continue;
+      opened ||= kept.trim() === "";
+      answer = kept;
       from = index;
-      thinking = true;
-    } else if (from === 0) {
+      closer = CLOSER_OF.get(tag);
+    } else if (from === 0 && !fenced && !isQuoted(raw, index, tag)) {
+      // After an opening tag that was only mentioned, a thought's end has its line to itself.
+      if (hasOpener ? !isThoughtEnd(raw, index, tag) : isInSentence(raw, index, end)) continue;
       unopened = true;
-      from = index + mark.length;
+      from = end;
     }
   }
   const rest = raw.slice(from);
-  answer += thinking ? "" : rest;
+  answer += closer ? "" : rest;
   return {
     answer: from > 0 ? answer.trimStart() : answer,
+    opened,
     unopened,
-    unclosed: thinking ? rest : "",
+    unclosed: closer ? rest : "",
   };
 }
 
-function isQuoted(raw: string, index: number, tag: string): boolean {
-  const before = raw.charAt(index - 1);
-  // A thought may well end on a quotation, so a closing tag needs a quote on both sides.
-  return QUOTES.includes(before) && (!tag.startsWith("</") || raw[index + tag.length] === before);
-}
-
-function marksThought(raw: string, reasonedApart: boolean): boolean {
-  return reasonedApart || /^\s*<think/.test(raw);
+function isThoughtEnd(raw: string, index: number, tag: string): boolean {
+  return tag.includes("think") && raw[index - 1] === "\n";
 }
 
 /** Holds back an ending that the next piece may turn into one of the tags. */
 export function withoutPartialTag(text: string, tags: string[]): string {
-  const at = text.lastIndexOf("<");
-  if (at < 0) return text;
-  const ending = text.slice(at);
-  return tags.some((tag) => tag.startsWith(ending)) ? text.slice(0, at) : text;
+  for (let at = Math.max(0, text.length - LONGEST_TAG); at < text.length; at++) {
+    const ending = text.slice(at).toLowerCase();
+    if (tags.some((tag) => tag.toLowerCase().startsWith(ending))) return text.slice(0, at);
+  }
+  return text;
 }
 
 /**
@@ -95,15 +155,15 @@ export class ReasoningFilter {
 
   /** What may be shown of a reply that is still arriving. */
   soFar(raw: string, reasonedApart: boolean): string {
-    const { answer, unopened } = split(raw);
-    const safe = this.#startsInThought === false || unopened || marksThought(raw, reasonedApart);
+    const { answer, opened, unopened } = split(raw);
+    const safe = this.#startsInThought === false || opened || unopened || reasonedApart;
     return safe ? withoutPartialTag(answer, TAGS) : "";
   }
 
   final(raw: string, reasonedApart: boolean, cutOff: boolean): string {
-    const { answer, unopened, unclosed } = split(raw);
+    const { answer, opened, unopened, unclosed } = split(raw);
     if (unopened) this.#startsInThought = true;
-    else if (marksThought(raw, reasonedApart) || (this.#isVouchedFor && raw && !cutOff))
+    else if (opened || reasonedApart || (this.#isVouchedFor && raw && !cutOff))
       this.#startsInThought ??= false;
     const untagged = answer === raw && !reasonedApart;
     if (cutOff) return this.#startsInThought && untagged ? "" : answer;

@@ -6,9 +6,10 @@ import type {
 import type { Json } from "../team/message.ts";
 import type { ModelMessage, ModelReply, ModelRequest, Usage } from "../team/model.ts";
 import { Failure, failureFrom } from "./failure.ts";
+import { isCutOff } from "./finish-reason.ts";
 import type { Fields } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
-import { dataUrl, echoOf, type ReplyReader } from "./wire.ts";
+import { dataUrl, echoOf, type ReplyReader, usageFrom } from "./wire.ts";
 
 const SMALLEST_OUTPUT_LIMIT = 16;
 
@@ -59,12 +60,7 @@ export function responsesBody(model: string, request: ModelRequest, quirks: Quir
 
 function usageOf({ usage }: Response): Usage | undefined {
   if (!usage) return undefined;
-  const cachedTokens = usage.input_tokens_details?.cached_tokens;
-  return {
-    inputTokens: usage.input_tokens,
-    outputTokens: usage.output_tokens,
-    ...(cachedTokens ? { cachedTokens } : {}),
-  };
+  return usageFrom(usage.input_tokens, usage.output_tokens, usage.input_tokens_details);
 }
 
 function echoFrom({ output }: Response, model: string): Json | undefined {
@@ -80,6 +76,7 @@ function echoFrom({ output }: Response, model: string): Json | undefined {
 
 export class ResponsesReader implements ReplyReader {
   text = "";
+  hasOutput = false;
   readonly reasonedApart = true;
   readonly #model: string;
   #response: Response | undefined;
@@ -90,6 +87,7 @@ export class ResponsesReader implements ReplyReader {
 
   event(fields: Fields): void {
     const event = fields as unknown as ResponseStreamEvent;
+    this.hasOutput ||= /^response\.(output|reasoning|function_call)/.test(event.type);
     switch (event.type) {
       case "response.output_text.delta":
         this.text += event.delta;
@@ -100,7 +98,7 @@ export class ResponsesReader implements ReplyReader {
         this.#response = event.response;
         break;
       case "error":
-        throw failureFrom(event, { billed: true });
+        throw failureFrom(event);
     }
   }
 
@@ -111,13 +109,12 @@ export class ResponsesReader implements ReplyReader {
 
   finish(): ModelReply {
     const response = this.#response;
-    if (response?.error) throw failureFrom(response, { billed: true });
+    if (response?.error) throw failureFrom({ error: response.error }, { usage: usageOf(response) });
     if (response?.status !== "completed" && response?.status !== "incomplete") {
       throw new Failure("broken", "", { billed: true });
     }
-    if (response.incomplete_details?.reason === "content_filter") {
-      throw new Failure("answered", "", { code: "content_filter", billed: true });
-    }
+    const usage = usageOf(response);
+    const cutOff = isCutOff(response.incomplete_details?.reason ?? "", usage);
     const text = response.output
       .flatMap((item) => (item.type === "message" ? item.content : []))
       .map((part) => (part.type === "refusal" ? part.refusal : part.text))
@@ -128,8 +125,8 @@ export class ResponsesReader implements ReplyReader {
     return {
       text,
       toolCalls,
-      cutOff: response.status === "incomplete",
-      usage: usageOf(response),
+      cutOff: cutOff || response.status === "incomplete",
+      usage,
       echo: toolCalls.length > 0 ? echoFrom(response, this.#model) : undefined,
     };
   }

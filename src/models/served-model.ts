@@ -1,30 +1,53 @@
-import type { ModelSettings } from "../config/settings.ts";
-import type { CallOptions, Model, ModelReply, ModelRequest, Usage } from "../team/model.ts";
+import { PROVIDERS, providerOf } from "../config/providers.ts";
+import type { Api, ModelSettings } from "../config/settings.ts";
+import type {
+  CallOptions,
+  Model,
+  ModelError,
+  ModelReply,
+  ModelRequest,
+  Usage,
+} from "../team/model.ts";
 import { abortable } from "./abort.ts";
+import { AnthropicReader } from "./anthropic-reader.ts";
+import { anthropicBody } from "./anthropic-request.ts";
 import { ChatReader } from "./chat-reader.ts";
 import { chatBody } from "./chat-request.ts";
-import type { Api } from "./endpoint.ts";
+import { addressOf, ownAddress } from "./endpoint.ts";
 import { Failure } from "./failure.ts";
-import { explain, windowIn } from "./faults.ts";
+import { explain, isNotServed, type Subject, windowIn } from "./faults.ts";
 import type { Fields } from "./json.ts";
 import { liveText } from "./live-text.ts";
-import { OLLAMA_WINDOW, Profile } from "./profile.ts";
+import { describeModels } from "./model-list.ts";
+import { askOllamaWindow } from "./ollama.ts";
+import { Profile } from "./profile.ts";
 import { type Adaptation, adapt, firstQuirks, type Quirks } from "./quirks.ts";
 import { ReasoningFilter } from "./reasoning.ts";
 import { withoutLoop } from "./repetition.ts";
 import { ResponsesReader, responsesBody } from "./responses-api.ts";
-import { checkedSubject } from "./subject.ts";
+import { checkedSubject, settingName } from "./subject.ts";
 import { type Complete, withRecoveredCalls, withTextTools } from "./text-protocol.ts";
-import type { LlamaProps, Receiver, Transport } from "./transport.ts";
+import { loadClient, type Receiver, Transport } from "./transport.ts";
 import { settleCalls, tidy } from "./turns.ts";
 import type { Wire } from "./wire.ts";
 
 const WIRES: Record<Api, Wire> = {
   chat: { body: chatBody, reader: (model) => new ChatReader(model) },
   responses: { body: responsesBody, reader: (model) => new ResponsesReader(model) },
+  anthropic: { body: anthropicBody, reader: (model) => new AnthropicReader(model) },
 };
 
-/** A model behind an OpenAI-compatible server. */
+const QUESTION_WAIT_MS = 30_000;
+/** With a smaller output limit, a local model's thinking often leaves no room for its answer. */
+const LEAST_OUTPUT_FOR_THINKING = 8192;
+
+/** llama.cpp's description of itself. A proxy or an older build may not serve one. */
+interface LlamaProps {
+  chat_template_caps?: { supports_tools?: boolean };
+  default_generation_settings?: { n_ctx?: number };
+}
+
+/** A model behind a server. */
 export class ServedModel implements Model {
   readonly name: string;
   readonly #key: string;
@@ -33,6 +56,8 @@ export class ServedModel implements Model {
   readonly #quirks: Quirks;
   readonly #reasoning: ReasoningFilter;
   #llamaProps: Promise<LlamaProps> | undefined;
+  #isOllama: boolean;
+  #hasThoughtTooLong = false;
   #transport: Promise<Transport> | undefined;
 
   constructor(key: string, settings: ModelSettings) {
@@ -41,6 +66,7 @@ export class ServedModel implements Model {
     this.#settings = settings;
     this.#profile = new Profile(settings);
     this.#quirks = firstQuirks(settings);
+    this.#isOllama = providerOf(settings) === PROVIDERS.ollama;
     this.#reasoning = new ReasoningFilter(settings.model, settings.stream === true);
   }
 
@@ -56,6 +82,33 @@ export class ServedModel implements Model {
     return this.#profile.vision && this.#quirks.images;
   }
 
+  get provider(): string {
+    const { baseUrl = "" } = this.#settings;
+    return URL.canParse(baseUrl) ? new URL(baseUrl).host : "its server";
+  }
+
+  get windowAdvice(): string {
+    const setting = settingName(this.#key, this.#settings, "contextWindow");
+    const larger = this.#isOllama
+      ? PROVIDERS.ollama.windowAdvice
+      : "Use a model with a larger one.";
+    const needsSetting = !this.#profile.isServersWindow;
+    return needsSetting ? `${larger} Set ${setting} to what the server holds.` : `${larger}`;
+  }
+
+  /** Asked afresh each time, because the operator may have restarted Ollama with another window. */
+  async checkWindow(signal: AbortSignal): Promise<boolean> {
+    if (!this.#isOllama) return true;
+    try {
+      const tokens = await askOllamaWindow(await this.#connect(), this.#settings, signal);
+      if (tokens) this.#profile.setWindow(tokens);
+      return true;
+    } catch {
+      // The call that follows meets the same trouble, and explains it.
+      return false;
+    }
+  }
+
   cost(usage: Usage): number | undefined {
     return this.#profile.cost(usage);
   }
@@ -68,6 +121,9 @@ export class ServedModel implements Model {
   async #negotiate(request: ModelRequest, options: CallOptions): Promise<ModelReply> {
     const subject = checkedSubject(this.#key, this.#settings);
     const quirks = { ...this.#quirks, images: this.vision };
+    const hasRoom =
+      request.maxOutputTokens >= LEAST_OUTPUT_FOR_THINKING && !this.#hasThoughtTooLong;
+    if (this.#isOllama && !hasRoom) quirks.reasoningEffort ??= "none";
     const lessons: Partial<Quirks> = {};
     const tried = new Set([JSON.stringify(quirks)]);
     for (;;) {
@@ -89,23 +145,40 @@ export class ServedModel implements Model {
         if (!(error instanceof Failure)) throw error;
         const next = this.#fitWindow(error) ?? adapt(error, sent, quirks, this.#settings);
         const changed = JSON.stringify(Object.assign(quirks, next?.change));
-        if (!next || tried.has(changed)) throw explain(error, subject);
+        if (!next || tried.has(changed)) throw await this.#explain(error, subject);
         tried.add(changed);
         if (!next.once) Object.assign(lessons, next.change);
       }
     }
   }
 
-  async #exchange(api: Api, body: Fields, { signal, onText }: CallOptions): Promise<ModelReply> {
-    this.#transport ??= import("./transport.ts").then(
-      ({ Transport }) => new Transport(this.#settings),
+  #connect(): Promise<Transport> {
+    this.#transport ??= loadClient(this.#quirks.api).then(
+      (createClient) => new Transport(createClient(this.#settings), this.#settings),
     );
-    const transport = await this.#transport;
+    return this.#transport;
+  }
+
+  /** Empty when the server gives no answer. */
+  async #ask(address: string): Promise<Fields> {
+    const transport = await this.#connect();
+    return transport.ask(address, AbortSignal.timeout(QUESTION_WAIT_MS)).catch(() => ({}));
+  }
+
+  async #explain(failure: Failure, subject: Subject): Promise<ModelError> {
+    if (!isNotServed(failure)) return explain(failure, subject);
+    const list = await this.#ask(addressOf(this.#settings.baseUrl, "models"));
+    const pull = this.#isOllama ? ` \`ollama pull ${this.name}\` fetches this one.` : "";
+    return explain(failure, subject, (describeModels(list, this.name) + pull).trim());
+  }
+
+  async #exchange(api: Api, body: Fields, { signal, onText }: CallOptions): Promise<ModelReply> {
+    const transport = await this.#connect();
     const reader = WIRES[api].reader(this.name);
     const show = liveText({ signal, onText });
     const receiver: Receiver = {
       begin: async (headers) => {
-        if (headers.get("server") === "llama.cpp") await this.#meetLlamaCpp(transport, body);
+        if (headers.get("server") === "llama.cpp") await this.#meetLlamaCpp(body);
       },
       whole: (reply) => reader.whole(reply),
       event: (event) => {
@@ -113,19 +186,25 @@ export class ServedModel implements Model {
         if (onText) show(this.#reasoning.soFar(reader.text, reader.reasonedApart));
       },
     };
-    await transport.post(api, body, receiver, signal);
-    const reply = reader.finish();
+    const reply = await transport
+      .send(addressOf(this.#settings.baseUrl, api), body, receiver, signal)
+      .then(() => reader.finish())
+      .catch((error: unknown) => {
+        if (error instanceof Failure && reader.hasOutput) error.details.billed = true;
+        throw error;
+      });
     this.#recognise(reader.fingerprint);
     const text = this.#reasoning.final(reply.text, reader.reasonedApart, reply.cutOff);
     show(text);
+    this.#hasThoughtTooLong ||= reply.cutOff && !text.trim() && reply.toolCalls.length === 0;
     // Asked to go on, a model that has fallen into a loop only loops further.
     const firstLap = reply.cutOff && reply.toolCalls.length === 0 ? withoutLoop(text) : undefined;
     return firstLap ? { ...reply, text: firstLap, cutOff: false } : { ...reply, text };
   }
 
   /** llama.cpp drops tools without a word when the chat template has no place for them. */
-  async #meetLlamaCpp(transport: Transport, sent: Fields): Promise<void> {
-    this.#llamaProps ??= transport.llamaProps();
+  async #meetLlamaCpp(sent: Fields): Promise<void> {
+    this.#llamaProps ??= this.#ask(ownAddress(this.#settings.baseUrl, "/props"));
     const props = await this.#llamaProps;
     const window = props.default_generation_settings?.n_ctx;
     if (window) this.#profile.limitWindow(window);
@@ -142,9 +221,10 @@ export class ServedModel implements Model {
     if (fingerprint.startsWith("vllm")) {
       this.#quirks.forcesCalls ??= true;
     }
-    if (fingerprint === "fp_ollama") {
+    if (fingerprint === "fp_ollama" && !this.#isOllama) {
+      this.#isOllama = true;
       this.#quirks.limitField = "max_tokens";
-      if (this.#settings.contextWindow === undefined) this.#profile.limitWindow(OLLAMA_WINDOW);
+      this.#profile.assumeWindow(PROVIDERS.ollama.window);
     }
   }
 

@@ -1,30 +1,24 @@
+import { OPENAI_URL, PROVIDERS, providerOf } from "../config/providers.ts";
 import type { ModelSettings } from "../config/settings.ts";
 import { ModelError } from "../team/model.ts";
-import { OPENAI_URL, type Provider, providerOf } from "./endpoint.ts";
 import type { Subject } from "./faults.ts";
 
-const VARIABLES: Record<string, string> = {
-  apiKey: "OPENAI_API_KEY",
-  baseUrl: "OPENAI_BASE_URL",
-  model: "TROUPE_MODEL",
-};
-
-/** Where a provider has variables of its own. */
-const OWN_VARIABLES: Partial<Record<Provider, Record<string, string>>> = {
-  anthropic: { apiKey: "ANTHROPIC_API_KEY" },
-  gemini: { apiKey: "GEMINI_API_KEY" },
-  openrouter: { apiKey: "OPENROUTER_API_KEY" },
-  ollama: { baseUrl: "OLLAMA_HOST" },
-};
+/** How a message names one of the model's settings, with the variable that stands for it. */
+export function settingName(name: string, settings: ModelSettings, key: string): string {
+  const variables: Record<string, string | undefined> = {
+    model: "TROUPE_MODEL",
+    ...PROVIDERS.openai.variables,
+    ...providerOf(settings)?.variables,
+  };
+  const variable = name === "default" ? variables[key] : undefined;
+  return `\`models.${name}.${key}\`${variable ? ` (or \`${variable}\`)` : ""}`;
+}
 
 /** Throws for settings that no request could survive, without repeating a secret in them. */
 export function checkedSubject(name: string, settings: ModelSettings): Subject {
-  const { model, apiKey, baseUrl = OPENAI_URL } = settings;
-  const variables = { ...VARIABLES, ...OWN_VARIABLES[providerOf(baseUrl)] };
-  const setting = (key: string): string => {
-    const variable = name === "default" ? variables[key] : undefined;
-    return `\`models.${name}.${key}\`${variable ? ` (or \`${variable}\`)` : ""}`;
-  };
+  const { model, apiKey, baseUrl = OPENAI_URL, headers = {} } = settings;
+  const provider = providerOf(settings);
+  const setting = (key: string): string => settingName(name, settings, key);
   const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new ModelError(
@@ -32,7 +26,8 @@ export function checkedSubject(name: string, settings: ModelSettings): Subject {
       `${setting("baseUrl")} must be an http or https address with no user name or password, such as ${OPENAI_URL}.`,
     );
   }
-  if (!apiKey && !["ollama", "other"].includes(providerOf(baseUrl))) {
+  const hasKeyHeader = Object.keys(headers).some((header) => /key|authorization/i.test(header));
+  if (!apiKey && !hasKeyHeader && provider && !provider.isLocal) {
     throw new ModelError(
       "setup",
       `${url.host} needs a key for ${model}. Set ${setting("apiKey")}.`,
@@ -44,5 +39,10 @@ export function checkedSubject(name: string, settings: ModelSettings): Subject {
       `${setting("apiKey")} holds a line break or another character that no key has. Copy the key again.`,
     );
   }
-  return { model, server: url.host, apiKey, setting };
+  // The credential in `Bearer abc` can turn up without its scheme.
+  const credentials = Object.values(headers).flatMap((value) => [
+    value,
+    value.replace(/^\w+ /, ""),
+  ]);
+  return { model, server: url.host, secrets: [apiKey ?? "", ...credentials], setting };
 }

@@ -1,4 +1,11 @@
-import type { Image, ModelMessage, ModelReply, ModelRequest, ToolSpec } from "../team/model.ts";
+import type {
+  Image,
+  ModelMessage,
+  ModelReply,
+  ModelRequest,
+  ToolSpec,
+  Usage,
+} from "../team/model.ts";
 import { isRecord } from "../team/text.ts";
 import type { Fields } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
@@ -9,15 +16,35 @@ export interface ReplyReader extends Receiver {
   readonly text: string;
   /** The server keeps reasoning apart from the text. */
   readonly reasonedApart: boolean;
+  /** The model has begun to write, so the call will be charged for however it ends. */
+  readonly hasOutput: boolean;
   readonly fingerprint?: string;
   /** Throws a Failure when the reply has no proper end. */
   finish(): ModelReply;
 }
 
-/** One of OpenAI's two APIs. */
+/** One API's requests and replies. */
 export interface Wire {
   body(model: string, request: ModelRequest, quirks: Quirks): Fields;
   reader(model: string): ReplyReader;
+}
+
+export interface CacheCounts {
+  cached_tokens?: number | null;
+  cache_write_tokens?: number | null;
+}
+
+export function usageFrom(
+  inputTokens: number,
+  outputTokens: number,
+  cache?: CacheCounts | null,
+): Usage {
+  return {
+    inputTokens,
+    outputTokens,
+    ...(cache?.cached_tokens ? { cachedTokens: cache.cached_tokens } : {}),
+    ...(cache?.cache_write_tokens ? { cacheWriteTokens: cache.cache_write_tokens } : {}),
+  };
 }
 
 export function dataUrl(image: Image): string {

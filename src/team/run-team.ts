@@ -22,6 +22,7 @@ import {
 import type { Turn } from "./state.ts";
 import { activeTurns, subtaskOf } from "./subtasks.ts";
 import { type Decision, decide, finalApproval } from "./supervisor.ts";
+import { requireRoomForTeam } from "./team-room.ts";
 import { plural } from "./text.ts";
 import { thinkAndAct } from "./think.ts";
 import { callOn } from "./waking.ts";
@@ -47,6 +48,7 @@ export async function runTeam(ports: StagePorts, beforeTurn: () => Promise<void>
     await stage.counts.recall(await stage.readLog());
   }
   try {
+    if (run.modelCalls === 0) await untilAborted(requireRoomForTeam(stage), signal);
     while (run.team === team) {
       await env.drain();
       signal.throwIfAborted();

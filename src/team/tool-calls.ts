@@ -65,7 +65,7 @@ export async function resolveTools(
   const tools = new Map<string, Tool>();
   const off = new Set<string>();
   for (const entry of action.tools ?? []) {
-    const group = await resolveEntry(journal, groups, entry);
+    const group = await resolveEntry(stage, journal.turn.role, groups, entry);
     if ("off" in group) off.add(group.off);
     for (const tool of "off" in group ? [] : group.tools) {
       // A tool that is in two groups needs approval when either does.
@@ -82,13 +82,14 @@ export async function resolveTools(
   return { tools: [...tools.values()], off: [...off], briefing };
 }
 
-async function resolveEntry(
-  { stage, turn }: Journal,
+export async function resolveEntry(
+  stage: Stage,
+  role: string,
   groups: Groups,
   entry: string | Tool | LangChainTool,
 ): Promise<ToolGroup> {
   if (entry === "ask") return { tools: [ASK_PERSON] };
-  if (entry === "delegate") return delegateGroup(stage, turn.role);
+  if (entry === "delegate") return delegateGroup(stage, role);
   if (typeof entry === "string") return groups.group(entry, stage.signal);
   return { tools: ["invoke" in entry ? await fromLangChainTool(entry) : entry] };
 }

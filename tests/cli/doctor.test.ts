@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
+import { checkModel } from "../../src/cli/doctor/models.ts";
 import { folderWith } from "../config/folder.ts";
 import { startDiscord } from "../servers/discord/index.ts";
 import { startGitHub } from "../servers/github/index.ts";
-import { startModelServer } from "../servers/model/index.ts";
+import { type SeenRequest, startModelServer } from "../servers/model/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { runCli, type Setting } from "../support/serve.ts";
@@ -25,10 +26,30 @@ function doctor(setting: Setting, settings: object = {}) {
   return runCli(["doctor"], { ...setting, files, env });
 }
 
-test("a sound set-up passes with one small model call, and opens no connection for events", async () => {
+const LOOK_UP = { toolCalls: [{ name: "look_up", arguments: { key: "colour" } }] };
+const callsItsTool = ({ last }: SeenRequest) => (last === "teal" ? "It is teal." : LOOK_UP);
+
+test.each([
+  [["OK"], 'did not call the tool that it was asked to, and wrote "OK"'],
+  [[""], "its reply was empty"],
+  [[{ toolCalls: [{ name: "look_up", arguments: "{key" }] }], "arguments that are not JSON"],
+  [[LOOK_UP, ""], "its reply to a tool's result was empty"],
+])("a model that answers %j fails", async (replies, fault) => {
+  const model = await started(startModelServer(() => replies.shift() ?? "", { dialect: "vllm" }));
+  const [finding] = await checkModel("default", { model: "m", baseUrl: model.url });
+  expect(finding).toEqual({ level: "failed", text: expect.stringContaining(fault) });
+});
+
+test("Ollama's window is read from the server, and a small one comes with its remedy", async () => {
+  const model = await started(startModelServer(callsItsTool, { dialect: "ollama", window: 2048 }));
+  const { stdout } = await doctor({ env: model.providerEnv });
+  expect(stdout).toMatch(/! Model +Its context window is 2,048 tokens.*OLLAMA_CONTEXT_LENGTH/);
+});
+
+test("a sound set-up passes with one small tool call, and opens no connection for events", async () => {
   const slack = await started(startSlack());
   const discord = await started(startDiscord());
-  const model = await started(startModelServer(() => "OK"));
+  const model = await started(startModelServer(callsItsTool));
   const den = discord.addServer("Den", [discord.addUser("Sam", { outsider: true })]);
   const { code, stdout } = await doctor({ servers: [slack, discord, model] });
   expect(stdout).toContain(`Troupe works in Local (${discord.serverId}).`);
@@ -37,12 +58,13 @@ test("a sound set-up passes with one small model call, and opens no connection f
   expect(stdout).toMatch(/✓ Slack +The app-level token can open Socket Mode/);
   expect(stdout).toMatch(/✓ Discord +The bot is .*, with Message Content Intent/);
   expect(stdout).toMatch(/✓ Discord +It has every permission/);
-  expect(stdout).toMatch(/✓ Model +gpt-5-mini answers/);
+  expect(stdout).toMatch(/✓ Model +gpt-5-mini answers, and calls tools/);
+  expect(stdout).toMatch(/✓ Model +Its context window is 400,000 tokens/);
   expect(stdout).toMatch(/✓ Database/);
   expect(code).toBe(0);
   expect(slack.connections()).toBe(0);
   expect(discord.requests).not.toContain("GET /gateway/bot");
-  expect(model.requests).toHaveLength(1);
+  expect(model.requests).toHaveLength(2);
   expect(model.requests[0].text.length).toBeLessThan(100);
   expect([...slack.violations, ...discord.violations, ...model.violations]).toEqual([]);
 });

@@ -8,10 +8,14 @@ import { faultsOf, folderWith } from "./folder.ts";
 const load = (env: Record<string, string>, yaml = "") =>
   loadSettings({ cwd: folderWith({ "troupe.yaml": yaml }), env }).settings;
 
-test.each(PROVIDERS.map((provider, index) => ({ ...provider, index })))(
+const KEYED = Object.values(PROVIDERS).flatMap(({ name, model, variables }) =>
+  variables?.apiKey ? { name, model, variable: variables.apiKey } : [],
+);
+
+test.each(KEYED.map((provider, index) => ({ ...provider, index })))(
   "$name wins over all that follow it, and its model has a price",
   ({ index, variable, model }) => {
-    const keys = PROVIDERS.slice(index).map((each) => [each.variable, `key-${each.variable}`]);
+    const keys = KEYED.slice(index).map((each) => [each.variable, `key-${each.variable}`]);
     const { models, secrets } = load({ ...Object.fromEntries(keys), OLLAMA_HOST: "not a host" });
     expect(models.default).toMatchObject({ model, apiKey: `key-${variable}` });
     expect(secrets).toEqual(keys.map(([, key]) => key));
@@ -39,6 +43,35 @@ test("each key goes to its own provider alone", () => {
   expect(Object.values(models).map(({ apiKey }) => apiKey)).toEqual(["o", "a", undefined]);
 });
 
+test.each(["http://gate.test/claude", "http://gate.test/claude/", "http://gate.test/claude/v1"])(
+  "ANTHROPIC_BASE_URL=%s gets Anthropic's key, workspace and API",
+  (ANTHROPIC_BASE_URL) => {
+    const env = { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY: "a", ANTHROPIC_WORKSPACE_ID: "w" };
+    const server = {
+      baseUrl: "http://gate.test/claude/v1",
+      apiKey: "a",
+      provider: "anthropic",
+      headers: { "anthropic-workspace-id": "w" },
+    };
+    expect(load(env).models.default).toMatchObject(server);
+    const yaml = "models: { claude: { model: c, api: anthropic } }";
+    const { models } = load({ ...env, OPENAI_API_KEY: "o" }, yaml);
+    expect(models.claude).toMatchObject(server);
+    expect(models.default).toEqual({ model: "gpt-6.1-sol", apiKey: "o" });
+    expect(load({ ANTHROPIC_BASE_URL }).models).toEqual({});
+  },
+);
+
+test("a model's headers are secrets, and a bad one is refused without being shown", async () => {
+  const read = (headers: string) => load({}, `models: { a: { model: m, headers: ${headers} } }`);
+  const { models, secrets } = read("{ X-Team: Bearer abc }");
+  expect([models.a.headers, secrets]).toEqual([{ "x-team": "Bearer abc" }, ["Bearer abc", "abc"]]);
+  const faults = await faultsOf(() => read('{ X-Team: "two\\nlines", "a b": c }'));
+  expect(faults).toMatch(/headers has a name that no header can have/);
+  expect(faults).toMatch(/headers.X-Team must be one line/);
+  expect(faults).not.toContain("lines");
+});
+
 test.each([
   ["box", "http://box:11434/v1"],
   ["box:1234", "http://box:1234/v1"],
@@ -52,7 +85,11 @@ test.each([
   ["http://box:11434/v1/", "http://box:11434/v1"],
   [' "box" ', "http://box:11434/v1"],
 ])("OLLAMA_HOST=%s", (OLLAMA_HOST, baseUrl) => {
-  expect(load({ OLLAMA_HOST }).models.default).toEqual({ model: "qwen3:8b", baseUrl });
+  expect(load({ OLLAMA_HOST }).models.default).toEqual({
+    model: "qwen3:8b",
+    baseUrl,
+    provider: "ollama",
+  });
 });
 
 test.each([

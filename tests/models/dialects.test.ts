@@ -6,6 +6,7 @@ const SERVERS = [
   ["openai", "gpt-5.6", "responses"],
   ["azure", "gpt-5-mini", "chat"],
   ["anthropic", "claude-opus-5-5", "chat"],
+  ["anthropic", "claude-opus-5-5", "anthropic"],
   ["gemini", "gemini-2.5-pro", "chat"],
   ["ollama", "qwen3:8b", "chat"],
   ["llamacpp", "local", "chat"],
@@ -21,7 +22,9 @@ describe.each(SERVERS)("%s with %s on %s", (dialect, model, api) => {
     [true, true],
     [false, true],
   ])("runs a tool loop (stream asked: %s, plain reply: %s)", async (stream, plain) => {
-    const toolCalls = [readA, { name: "read_file", arguments: '{"path": "b' }];
+    // The Messages API parses the calls of a whole reply itself.
+    const half = { name: "read_file", arguments: '{"path": "b' };
+    const toolCalls = [readA, plain && api === "anthropic" ? readA : half];
     const common = { reasoning: "secret plan", plain, pieceSize: 3 };
     const last = { ...common, text: "Teal, José.", usage: { input: 9, output: 4 } };
     const { ask, server, shown } = await serve(
@@ -57,6 +60,31 @@ describe.each(SERVERS)("%s with %s on %s", (dialect, model, api) => {
     for (let fault = 0; fault < 3; fault++) {
       await expect(ask()).rejects.toMatchObject({ fault: "transient", billed: true });
     }
+  });
+
+  test("an error before any output is free", async () => {
+    const fault = { error: { type: "overloaded_error", message: "Overloaded" } };
+    const { ask } = await serve([{ fault }], { model, api }, { dialect });
+    await expect(ask()).rejects.toMatchObject({
+      fault: "transient",
+      billed: false,
+      badReply: false,
+    });
+  });
+
+  test("sends the settings' headers, and never repeats their values", async () => {
+    const headers = { "x-gateway": "Bearer hunter2-gate" };
+    const reply = refusal(403, "No entry for hunter2-gate");
+    const { ask, server } = await serve([reply], { model, api, headers }, { dialect });
+    await expect(ask()).rejects.toThrow("No entry for [key]");
+    expect(server.requests[0].headers).toMatchObject(headers);
+  });
+
+  test("lists what is served in place of a model that is not", async () => {
+    const models = ["text-embedding-3", "other-1", "<!channel>", "other-2"];
+    const { ask } = await serve(["Hi"], { model, api }, { dialect, models });
+    const message = expect.stringContaining("It serves `other-1`, `other-2`.");
+    await expect(ask()).rejects.toMatchObject({ fault: "setup", message, billed: false });
   });
 });
 
@@ -130,10 +158,14 @@ test.each(["ollama", "llamacpp", "vllm", "openrouter"] as const)(
 );
 
 test.each(["chat", "responses"] as const)(
-  "sends images and reads cached tokens on %s",
+  "sends images and counts cache reads and writes on %s",
   async (api) => {
-    const { ask, server } = await serve([{ usage: { input: 9, output: 1, cached: 5 } }], { api });
-    expect(await ask(withImage)).toMatchObject({ text: "", usage: { cachedTokens: 5 } });
+    const { ask, server } = await serve(
+      [{ usage: { input: 9, output: 1, cached: 5, written: 3 } }],
+      { api },
+    );
+    const usage = { inputTokens: 9, cachedTokens: 5, cacheWriteTokens: 3 };
+    expect(await ask(withImage)).toMatchObject({ text: "", usage });
     expect(JSON.stringify(server.requests[0].body)).toContain("data:image/png;base64,AAAA");
   },
 );
@@ -169,9 +201,15 @@ test("ends a reply that looped until its limit at the first lap, so that it is n
 });
 
 test("recognises Ollama on any port", async () => {
-  const { ask, model } = await serve(["Hi"], { model: "qwen3:8b" }, { dialect: "ollama" });
+  const { ask, model } = await serve(
+    ["Hi"],
+    { model: "qwen3:8b" },
+    { dialect: "ollama", window: 65_536 },
+  );
   await ask();
   expect([model.contextWindow, model.maxOutputTokens]).toEqual([4096, 1024]);
+  await model.checkWindow?.(new AbortController().signal);
+  expect(model.contextWindow).toBe(65_536);
 });
 
 test("maps a tool name that servers refuse, both ways", async () => {

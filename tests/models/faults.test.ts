@@ -11,6 +11,7 @@ test.each([
   ["overflow", "contextWindow", gemini("The input token count (9) exceeds the maximum")],
   ["overflow", "contextWindow", { status: 400, body: { message: "maximum context length is 9" } }],
   ["overflow", "contextWindow", refusal(400, "request exceeds the available context size")],
+  ["overflow", "contextWindow", refusal(400, "input length and `max_tokens` exceed context limit")],
   ["credit", "credit", refusal(429, "No", { type: "insufficient_quota" })],
   ["credit", "credit", refusal(429, "No", { code: "project_spend_limit_exceeded" })],
   ["credit", "credit", refusal(429, "No", { code: "credit_balance_exhausted" })],
@@ -32,9 +33,82 @@ test.each([
   expect(server.requests).toHaveLength(1);
 });
 
-test("passes on how long to wait", async () => {
-  const { ask } = await serve([{ ...refusal(429, "No"), headers: { "retry-after": "7" } }]);
-  await expect(ask()).rejects.toMatchObject({ retryAfterMs: 7000 });
+const retryInfo = { "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: "34s" };
+const quota = {
+  code: 429,
+  message: "You exceeded your current quota, please check your plan and billing details.",
+  status: "RESOURCE_EXHAUSTED",
+  details: [{ "@type": "type.googleapis.com/google.rpc.QuotaFailure" }, retryInfo],
+};
+
+test.each([
+  [7000, { ...refusal(429, "No"), headers: { "retry-after": "7" } }],
+  [1500, { ...refusal(503, "No"), headers: { "retry-after-ms": "1500" } }],
+  [34_000, { status: 429, body: [{ error: quota }] }],
+  [34_000, { status: 429, body: { error: quota }, headers: { "retry-after": "1" } }],
+  [34_000, refusal(429, "Upstream", { metadata: { raw: JSON.stringify({ error: quota }) } })],
+  [12_000, refusal(429, "Upstream", { metadata: { retry_after_seconds: 12 } })],
+  [20_000, refusal(429, "Limit 3, Used 3. Please try again in 20s. Visit the docs.")],
+  [90_500, refusal(429, "Please try again in 1m30.5s.")],
+  [250, refusal(429, "Please try again in 250ms.")],
+  [9074, refusal(429, "Please retry in 9.073182s.")],
+  [120_000, { status: 429, body: "Please retry after 2 minutes" }],
+  [3000, { fault: { error: { code: "rate_limit_exceeded", message: "Try again in 3 seconds" } } }],
+  [undefined, refusal(429, "Try again in 5 short steps")],
+])("%#: passes on a wait of %s ms", async (retryAfterMs, reply) => {
+  const { ask } = await serve([reply]);
+  await expect(ask()).rejects.toMatchObject({ fault: "transient", retryAfterMs, billed: false });
+});
+
+test.each([
+  ["chat", "function_call_filter: MALFORMED_FUNCTION_CALL", "transient"],
+  ["chat", "UNEXPECTED_TOOL_CALL", "transient"],
+  ["chat", "error", "transient"],
+  ["chat", "insufficient_system_resource", "transient"],
+  ["chat", "OTHER", "transient"],
+  ["anthropic", "schema_enforcement_failed", "transient"],
+  ["chat", "content_filter: PROHIBITED_CONTENT", "refused"],
+  ["chat", "content_filter: OTHER", "refused"],
+  ["chat", "SAFETY", "refused"],
+  ["chat", "RECITATION", "refused"],
+  ["chat", "guardrail_intervened", "refused"],
+  ["responses", "content_filter", "refused"],
+  ["anthropic", "refusal", "refused"],
+] as const)("on %s, the finish reason %s is %s", async (api, finish, fault) => {
+  const reply = { text: "Half", finish, usage: { input: 9, output: 4 } };
+  const dialect = api === "anthropic" ? api : "openai";
+  const { ask } = await serve([reply], { api }, { dialect });
+  await expect(ask()).rejects.toMatchObject({
+    fault,
+    message: expect.stringContaining(finish),
+    badReply: fault === "transient",
+    billed: true,
+    usage: { inputTokens: 9, outputTokens: 4 },
+  });
+});
+
+test.each([
+  ["eos_token", false],
+  ["STOP", false],
+  ["MAX_TOKENS", true],
+  ["model_length", true],
+  ["model_context_window_exceeded", true],
+])("the finish reason %s is no failure (cut off: %s)", async (finish, cutOff) => {
+  const { ask } = await serve([{ text: "Hi", finish }]);
+  expect(await ask()).toMatchObject({ text: "Hi", cutOff });
+});
+
+test.each([
+  {
+    status: 200,
+    body: { choices: [{ finish_reason: "stop", native_finish_reason: "MALFORMED_FUNCTION_CALL" }] },
+  },
+  refusal(500, "error parsing tool call: unexpected end of JSON input"),
+  refusal(400, "Failed to call a function.", { code: "tool_use_failed" }),
+])("%#: a call that the server could not parse is a bad reply, and no outage", async (reply) => {
+  const { ask, server } = await serve([reply]);
+  await expect(ask()).rejects.toMatchObject({ fault: "transient", badReply: true });
+  expect(server.requests).toHaveLength(1);
 });
 
 test("learns the window from an overflow", async () => {

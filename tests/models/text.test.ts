@@ -9,12 +9,32 @@ test.each([
   "secret\n</think>\nAnswer",
   'secret, "quoted"</think>Answer',
   "Answer<think>secret</think>",
+  "[THINK]secret[/THINK]Answer",
+  "secret[/THINK]Answer",
+  "<reasoning>\nsecret\n</reasoning>\nAnswer",
+  "<Thought>secret</Thought>Answer",
+  "◁think▷secret◁/think▷Answer",
+  "<seed:think>secret</seed:think>Answer",
+  "<|channel>thought\nsecret<channel|>Answer",
+  "<|channel|>analysis<|message|>secret<|end|><|start|>assistant<|channel|>final<|message|>Answer",
+  '<think>a </reasoning> secret, and "</think>" too</think>Answer',
+  "<think>secret</think>\n<reasoning>secret</reasoning>\nAnswer",
+  "secret <think> tags are\n</think>\nAnswer",
 ])("hides reasoning in %j, however it is split", async (text) => {
   const { ask, shown } = await serve([{ text, pieceSize: 1 }], { model: "local" });
   expect((await ask()).text).toBe("Answer");
   expect((await ask()).text).toBe("Answer");
   expect(shown.filter((piece) => !"Answer".startsWith(piece))).toEqual([]);
 });
+
+test.each(["[THINK]secret[/THINK]Answer", "<reasoning>secret</reasoning>Answer"])(
+  "a model that is shown live never shows the thought in %j",
+  async (text) => {
+    const { ask, shown } = await serve([{ text, pieceSize: 1 }], { model: "mistral-small" });
+    await ask();
+    expect(shown).toEqual(["A", "An", "Ans", "Answ", "Answe", "Answer"]);
+  },
+);
 
 test("a thought that is cut off leaves no text", async () => {
   const { ask, shown } = await serve([{ text: "secret", finish: "length" }], { model: "qwq-32b" });
@@ -75,6 +95,13 @@ test.each([
   'Use text.split("</think>") on it.',
   fence("html", "<think>kept</think>"),
   "The <think> tag opens it.",
+  "The </think> tag closes it.",
+  "Mistral writes [THINK] and [/THINK] around it.",
+  "It writes <reasoning>its notes</reasoning> first, then `[THINK]`.",
+  "Strip `<think>...</think>`. Then post the rest.",
+  "<think> tags hold reasoning, which ends at </think>.",
+  "<review>\n  <reasoning>It is correct.</reasoning>\n</review>",
+  "Use:\n<error><reason>timeout</reason></error>",
 ])("leaves the answer %j alone", async (text) => {
   const { ask } = await serve([text]);
   expect(await ask({ tools })).toMatchObject({ text, toolCalls: [] });

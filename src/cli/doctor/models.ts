@@ -3,19 +3,18 @@ import type { ModelSettings, Settings } from "../../config/settings.ts";
 import { createModel } from "../../models/index.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
 import { mostTokens, piecesOf } from "../../team/input-bound.ts";
-import type { ModelRequest } from "../../team/model.ts";
+import type { Model } from "../../team/model.ts";
 import { charge, type Spend, withSettlement } from "../../team/spend.ts";
-import { type Check, type Finding, note, ok, wrongSetup } from "./finding.ts";
+import { type Check, type Finding, failed, note, ok, wrongSetup } from "./finding.ts";
+import { type Ask, tryToolCall } from "./tool-call.ts";
 
 /** Long enough for a local server to load its model. */
 const PATIENCE_MS = 120_000;
 const BETTER_MODEL = "Run troupe init, or put a provider's key in .env.";
-const TEST: ModelRequest = {
-  caller: "Doctor",
-  system: "This is a connection test.",
-  messages: [{ role: "user", text: "Reply with the word OK." }],
-  maxOutputTokens: 32,
-};
+/** Room for a short thought before the call. */
+const TEST_OUTPUT_TOKENS = 2048;
+/** What the tools of the `fix` team need. */
+const LEAST_WINDOW = 8192;
 
 export function modelChecks(settings: Settings): Check[] {
   const { models, embedded } = settings;
@@ -36,21 +35,37 @@ export function modelChecks(settings: Settings): Check[] {
   return [{ subject: "Model", run: async () => [finding] }, ...checks];
 }
 
-/** Makes one real call of a few tokens. Rejects with a ModelError. */
+function windowFinding({ contextWindow, windowAdvice }: Model): Finding {
+  const window = `Its context window is ${contextWindow.toLocaleString("en-US")} tokens`;
+  if (contextWindow >= LEAST_WINDOW) return ok(`${window}.`);
+  return note(`${window}, which is too small for teams with tools, such as fix. ${windowAdvice}`);
+}
+
+/** Makes two real calls of a few tokens. Rejects with a ModelError. */
 export async function checkModel(
   name: string,
   settings: ModelSettings,
   onSpend: (spend: Spend) => unknown = () => {},
 ): Promise<Finding[]> {
   const model = createModel(name, { timeoutMs: PATIENCE_MS, ...settings });
-  const most = {
-    inputTokens: mostTokens(piecesOf(model.name, TEST)),
-    outputTokens: TEST.maxOutputTokens,
-  };
   const { signal } = new AbortController();
-  await withSettlement(model, most, () => model.complete(TEST, { signal }), onSpend);
+  const ask: Ask = async (fields) => {
+    await model.checkWindow?.(signal);
+    const maxOutputTokens = Math.min(TEST_OUTPUT_TOKENS, model.maxOutputTokens);
+    const request = { ...fields, caller: "Doctor", maxOutputTokens };
+    const inputTokens = mostTokens(piecesOf(model.name, request));
+    const most = { inputTokens, outputTokens: maxOutputTokens };
+    return withSettlement(model, most, () => model.complete(request, { signal }), onSpend);
+  };
+  const fault = await tryToolCall(ask);
   const called = name === DEFAULT_MODEL ? settings.model : `${settings.model} (${name})`;
-  const findings = [ok(`${called} answers.`)];
+  const other = settings.tools === "text" ? "" : `set models.${name}.tools to text, or `;
+  const findings = [
+    fault
+      ? failed(`${called} answers, but ${fault}. For teams with tools, ${other}use another model.`)
+      : ok(`${called} answers, and calls tools.`),
+    windowFinding(model),
+  ];
   if (model.cost({ inputTokens: 1, outputTokens: 1 }) === undefined) {
     const remedy = `For costs in dollars, set models.${name}.price.`;
     findings.push(note(`Its price is not known, so budgets count its tokens. ${remedy}`));

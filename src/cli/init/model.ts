@@ -1,18 +1,19 @@
 import { confirm, log, select } from "@clack/prompts";
 import type { Env } from "../../config/field.ts";
-import { OLLAMA_MODEL, ollamaUrl, PROVIDERS, type Server } from "../../config/providers.ts";
+import { MODEL_VARIABLES, PROVIDERS, type Provider } from "../../config/providers.ts";
+import { ollamaUrl, type Server } from "../../config/read-servers.ts";
 import { isWebAddress } from "../../config/values.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
 import { listOf } from "../../team/text.ts";
+import { isFault, note } from "../doctor/finding.ts";
 import { checkModel } from "../doctor/models.ts";
 import type { Changes } from "./env-file.ts";
 import type { Setup } from "./platforms.ts";
 import { answered, askAndCheck, askSecret, askText, showLink } from "./prompts.ts";
 
 /** The variables that choose the default model's server. An earlier one wins. */
-const PRECEDENCE = ["OPENAI_BASE_URL", ...PROVIDERS.map(({ variable }) => variable), "OLLAMA_HOST"];
-
-type Provider = (typeof PROVIDERS)[number];
+const PRECEDENCE = ["OPENAI_BASE_URL", ...MODEL_VARIABLES];
+const HOSTED = Object.values(PROVIDERS).filter(({ keysPage }) => keysPage);
 
 interface Choice {
   server: Server;
@@ -28,7 +29,7 @@ export async function setUpModel(
     ? { label: `Keep ${current}` }
     : { label: "None for now", hint: "a small embedded model runs on this machine" };
   const options = [
-    ...PROVIDERS.map(({ name }) => ({ value: name as string, label: name })),
+    ...HOSTED.map(({ name }) => ({ value: name, label: name })),
     { value: "ollama", label: "Ollama" },
     { value: "other", label: "Another server", hint: "any that speaks OpenAI's API" },
     { value: "keep", ...unchanged },
@@ -39,14 +40,18 @@ export async function setUpModel(
   );
   if (kind === "keep") return undefined;
 
-  const provider = PROVIDERS.find(({ name }) => name === kind);
-  if (provider) showLink(`Create a key at ${provider.name}:`, provider.keysPage);
+  const provider = HOSTED.find(({ name }) => name === kind);
+  if (provider?.keysPage) showLink(`Create a key at ${provider.name}:`, provider.keysPage);
   const { server, changes } = await askAndCheck<Choice>({
     ask(last) {
       if (provider) return askProvider(provider, env, last?.server);
       return kind === "ollama" ? askOllama(env, last) : askServer(env, last?.server);
     },
-    check: (choice) => checkModel(DEFAULT_MODEL, choice.server),
+    // A model that answers was entered rightly, and some teams can use it even without tools.
+    check: async (choice) =>
+      (await checkModel(DEFAULT_MODEL, choice.server)).map((finding) =>
+        isFault(finding) ? note(finding.text) : finding,
+      ),
     secretOf: (choice) => choice.server.apiKey,
   });
 
@@ -67,14 +72,15 @@ export async function setUpModel(
 }
 
 async function askProvider(provider: Provider, env: Env, last?: Server): Promise<Choice> {
-  const { variable, baseUrl } = provider;
+  const variable = provider.variables?.apiKey ?? "";
   // Beside OPENAI_BASE_URL, the saved key is another server's.
   const isForeign = variable === "OPENAI_API_KEY" && env.OPENAI_BASE_URL;
   const current = last?.apiKey ?? (isForeign ? undefined : env[variable]?.trim());
   const apiKey = await askSecret({ message: "API key", current });
   const model = await askText("Model", last?.model ?? provider.model);
   const TROUPE_MODEL = model === provider.model ? undefined : model;
-  return { server: { model, baseUrl, apiKey }, changes: { [variable]: apiKey, TROUPE_MODEL } };
+  const changes = { [variable]: apiKey, TROUPE_MODEL };
+  return { server: { model, baseUrl: provider.baseUrl, apiKey }, changes };
 }
 
 async function askOllama(env: Env, last?: Choice): Promise<Choice> {
@@ -84,10 +90,10 @@ async function askOllama(env: Env, last?: Choice): Promise<Choice> {
   );
   const model = await askText(
     "Model, as `ollama list` names it",
-    last?.server.model ?? OLLAMA_MODEL,
+    last?.server.model ?? PROVIDERS.ollama.model,
   );
   return {
-    server: { model, baseUrl: ollamaUrl(host) },
+    server: { model, baseUrl: ollamaUrl(host), provider: "ollama" },
     changes: { OLLAMA_HOST: host, TROUPE_MODEL: model },
   };
 }

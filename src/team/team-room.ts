@@ -1,0 +1,30 @@
+import type { Stage } from "./stage.ts";
+import { resolveEntry } from "./tool-calls.ts";
+import { requireRoom } from "./window.ts";
+
+/** The built-in tools fit such a window with ease, so no tool server is started early on its account. */
+const ROOMY_WINDOW = 32_768;
+
+/**
+ * Throws before a run spends anything when a role's tools would not fit its model. An action that
+ * is code may keep its tools to itself, so its requests are checked only as they are made.
+ */
+export async function requireRoomForTeam(stage: Stage): Promise<void> {
+  for (const role of stage.team.roles.filter(({ human }) => !human)) {
+    for (const action of role.actions.filter(({ run, tools }) => !run && tools?.length)) {
+      const model = stage.model(role.model);
+      const isKnown = (await model.checkWindow?.(stage.signal)) ?? true;
+      if (!isKnown || model.contextWindow > ROOMY_WINDOW) break;
+      const groups = await Promise.all(
+        (action.tools ?? []).map((entry) => resolveEntry(stage, role.name, stage.toolbox, entry)),
+      );
+      const offered = groups
+        .flatMap((group) => ("off" in group ? [] : group.tools))
+        .filter(({ internal }) => !internal)
+        .map(
+          ({ name, description, parameters }) => [name, { name, description, parameters }] as const,
+        );
+      requireRoom(model, { caller: role.name, system: "", tools: [...new Map(offered).values()] });
+    }
+  }
+}
