@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { LocalChat, type LocalChatOptions } from "../adapters/local/local-chat.ts";
 import type { IncomingMessage, ThreadAddress } from "../service/ports/chat.ts";
+import { createRedactor, createSecretCheck, redactAll } from "../service/redact.ts";
 import type { Logged, PauseCause } from "../team/events.ts";
 import type { FileContent, Message, Person } from "../team/message.ts";
 import { unshelve } from "../team/shelf.ts";
@@ -21,6 +22,10 @@ export interface RunResult {
   messages: Message[];
   /** The deliverables: a file, a zip or a patch. */
   files: FileContent[];
+  /** The paths that would show a secret. With any, there are no files. */
+  withheld?: string[] | undefined;
+  /** What the team made that the files do not hold. A folder ends in a slash. */
+  leftOut?: string[] | undefined;
   /** Leaves out models with no known price. */
   usd: number;
   modelCalls: number;
@@ -72,16 +77,22 @@ export class LocalThread {
   }
 
   /** Those of a run that stopped short are worth having too, so they are packed as they stand. */
-  async #deliverables(run: Run): Promise<FileContent[]> {
-    const { store } = this.#wiring;
+  async #deliverables(run: Run): Promise<Pick<RunResult, "files" | "withheld" | "leftOut">> {
+    const { store, settings } = this.#wiring;
     const thread = await store.threadAt(this.chat.platform, this.address);
     const { checkpoint } = this.#state;
-    if (!thread || !this.#troupe || !checkpoint || run.status === "running") return [];
-    if (run.deliverables) return unshelve(store.shelf(thread.id), run.deliverables);
+    if (!thread || !this.#troupe || !checkpoint || run.status === "running") return { files: [] };
+    if (run.deliverables) {
+      const files = await unshelve(store.shelf(thread.id), run.deliverables);
+      return { files, withheld: run.withheld, leftOut: run.leftOut };
+    }
+    const showsSecret = createSecretCheck(settings.secrets);
     const request = { id: thread.uid, shelf: store.shelf(thread.id), repo: run.repo, checkpoint };
-    const workbench = this.#troupe.workbenches.open(request);
+    const workbench = this.#troupe.workbenches.open({ ...request, showsSecret });
     try {
-      return (await workbench.handOver(new AbortController().signal)).files;
+      const { files, withheld, leftOut } = await workbench.handOver(new AbortController().signal);
+      // These names have not been through the log.
+      return { files, ...redactAll({ withheld, leftOut }, createRedactor(settings.secrets)) };
     } finally {
       await workbench.close();
     }
@@ -102,7 +113,7 @@ export class LocalThread {
       status: FAILURES.includes(run.pause?.cause) ? "failed" : status,
       reason: run.reason || (question ? question.text || `${question.from} needs an answer` : ""),
       messages: messagesAfter(state, run.id),
-      files: await this.#deliverables(run),
+      ...(await this.#deliverables(run)),
       usd: totalSpend(run).usd,
       modelCalls: run.modelCalls,
     };

@@ -3,7 +3,9 @@ import { printable, Screen } from "../adapters/terminal/screen.ts";
 import type { RunResult } from "../app/local-thread.ts";
 import { teamFile } from "../config/team-file.ts";
 import type { Logged } from "../team/events.ts";
+import { withoutTags } from "../team/redacted.ts";
 import { oneLine } from "../team/text.ts";
+import { leftOutLine, whyWithheld } from "../team/undelivered.ts";
 
 const SUBJECT_KEYS = ["command", "query", "pattern", "url", "path"];
 /** The fix team's own bookkeeping, which says nothing to whoever watches. */
@@ -49,11 +51,19 @@ export function forPeople(): RunOutput {
       screen.dropDraft();
       screen.aside(text);
     },
-    end(_result, written) {
+    end({ status, withheld, leftOut }, written) {
       screen.dropDraft();
+      // A finished run's closing message has said both.
+      if (status !== "finished" && withheld) screen.aside(withheldLine(withheld));
+      if (status !== "finished" && leftOut)
+        screen.aside(leftOutLine(leftOut)?.replaceAll("**", "") ?? "");
       for (const path of written) screen.aside(`Wrote ${path}`);
     },
   };
+}
+
+function withheldLine(paths: string[]): string {
+  return `The files are withheld, because ${whyWithheld(paths)}.`;
 }
 
 function isPosted(event: Logged): boolean {
@@ -70,16 +80,18 @@ function subjectOf(args: unknown): string {
 }
 
 export function forPrograms(): RunOutput {
-  const print = (line: object): void => void process.stdout.write(`${JSON.stringify(line)}\n`);
+  const print = (line: object): void =>
+    void process.stdout.write(`${withoutTags(JSON.stringify(line))}\n`);
   return {
     chat: {},
     onEvent(event) {
       for (const line of linesOf(event)) print(line);
     },
     note: (text) => console.error(printable(text)),
-    end({ status, reason, usd, modelCalls }, files) {
+    end({ status, reason, usd, modelCalls, withheld, leftOut }, files) {
       if (status === "failed") console.error(printable(reason));
-      print({ type: "end", status, reason, usd, modelCalls, files });
+      if (withheld) console.error(withheldLine(withheld));
+      print({ type: "end", status, reason, usd, modelCalls, files, withheld, leftOut });
     },
   };
 }

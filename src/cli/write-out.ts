@@ -5,6 +5,7 @@ import { ConfigError } from "../config/config-error.ts";
 import { teamFile } from "../config/team-file.ts";
 import type { FileContent } from "../team/message.ts";
 import type { PinnedTeam } from "../team/pinned-team.ts";
+import { withoutTags } from "../team/redacted.ts";
 import { describeError } from "../team/stage.ts";
 
 /** Before the run, so that a wrong folder costs no money. */
@@ -17,7 +18,7 @@ export async function prepareOut(folder: string): Promise<void> {
 /** Writes the deliverables, or for a team that made no files what it said. Never overwrites. */
 export async function writeOut(folder: string, { files, messages }: RunResult): Promise<string[]> {
   const said = messages
-    .map(({ from, causeBy, text }) => `## ${from} (${causeBy})\n\n${text}\n`)
+    .map(({ from, causeBy, text }) => `## ${from} (${causeBy})\n\n${withoutTags(text)}\n`)
     .join("\n");
   const deliverables = files.length > 0 ? files : [{ name: "result.md", bytes: Buffer.from(said) }];
   await prepareOut(folder);

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { parse } from "dotenv";
+import { parseEnvFile, secretsInEnvFile } from "./env-file.ts";
 import { type Env, Field } from "./field.ts";
 import type { Findings } from "./findings.ts";
 import { readTextFile } from "./text-file.ts";
@@ -16,10 +16,8 @@ export function readEnvironment(cwd: string, real: Env, findings: Findings): Env
   // A folder of that name is a Python virtual environment.
   const stats = statSync(file, { throwIfNoEntry: false });
   const text = stats && !stats.isDirectory() ? readTextFile(file) : "";
-  // The library takes quadratic time over a run of blank lines.
-  const saved = Object.entries(
-    parse(text.replace(/\s{1000,}/g, (run) => (run.includes("\n") ? "\n" : " "))),
-  );
+  const saved = parseEnvFile(text);
+  findings.addSecrets(secretsInEnvFile(text));
   const env: Env = Object.fromEntries([
     ...saved.map(([name, value]) => [name.toUpperCase(), value]),
     ...saved,

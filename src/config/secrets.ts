@@ -1,13 +1,25 @@
 /** Takes API_KEY and Authorization, but not MAX_TOKENS, GIT_AUTHOR_NAME or KEYWORDS. */
 const SECRET_NAME =
-  /(token|key|auth|authorization|cookie|(^|[_-])(pat|pass|dsn))($|[^a-z])|secret|passw|passphrase|credential/i;
+  /(token|key|auth|authorization|cookie|(^|[_-])(pat|pass|pwd?|pin|salt|dsn))($|[^a-z])|secret|passw|passphrase|credential/i;
 const TOKEN_SHAPE = /\b(sk-|xox[a-z]-|xapp-|gh[pousr]_|github_pat_|tvly-)[\w-]{6,}/g;
 /** Spares the example in our own advice, but only when that is all that stands before the host. */
 const URL_USER = /(:\/\/)(?!USER:PASSWORD@(?![^\s/]*@))[^\s/]+@/g;
 /** Shorter values are placeholders such as `none`, and hiding them would garble other text. */
 const MIN_HIDDEN_LENGTH = 6;
-/** The usual passwords of a database on one's own machine. */
-const COMMON_WORDS = new Set(["postgres", "password", "troupe"]);
+/** Default passwords and other stand-ins, which code and prose are full of. */
+const COMMON_WORDS = new Set(
+  `admin administrator anonymous change-me change_me changeit changeme dashboard database default
+  development disabled elastic elasticsearch example grafana keycloak lm-studio localhost mariadb
+  minioadmin mongodb not-needed ollama optional password placeholder postgres postgresql production
+  rabbitmq redacted required secret staging testing troupe undefined username wordpress 123456 12345678`.split(
+    /\s+/,
+  ),
+);
+const STAND_IN = /^(?:x+|\*+|\[\w+\]|<.*>|your[-_ ][a-z_ -]+|(?:application|text)\/[a-z+-]+)$/i;
+/** What stands before a value that is assigned to a name, and what can follow the value. */
+const ASSIGNED = /([\w-]+)\\?["']?\s*[=:]\s*\\?["'`]?$/;
+const VALUE_END = /^[\s"'`,;&#)}\\\p{Cc}]?$/u;
+const LONGEST_ASSIGNMENT = 80;
 
 export const HIDDEN = "[hidden]";
 
@@ -67,39 +79,83 @@ function spellingsOf(secret: string): string[] {
     inUrl.replace(/%\w\w/g, (code) => code.toLowerCase()),
     new URLSearchParams({ "": secret }).toString().slice(1),
     bytes.toString("latin1"),
+    Buffer.from(inJson).toString("latin1"),
     ...inBase64,
   ];
 }
 
+/** Such a value is met in any project, so meeting it there gives nothing away. */
+export function isCommonValue(secret: string): boolean {
+  return (
+    secret.length < MIN_HIDDEN_LENGTH ||
+    COMMON_WORDS.has(secret.toLowerCase()) ||
+    STAND_IN.test(secret)
+  );
+}
+
 function isHiddenAnywhere(secret: string, shortest: number): boolean {
-  return secret.length >= shortest && !COMMON_WORDS.has(secret);
+  return secret.length >= shortest && !isCommonValue(secret);
 }
 
-/** The texts that a hider replaces. A secret that is too short or common goes only as an address's password. */
+/** The texts that a finder looks for. */
 export function hiddenFormsOf(secret: string, shortest: number): string[] {
-  if (isHiddenAnywhere(secret, shortest)) return spellingsOf(secret);
-  return secret ? [`:${secret}@`] : [];
+  if (isHiddenAnywhere(secret, shortest)) return [...new Set(spellingsOf(secret))];
+  return secret ? [secret] : [];
 }
 
-/** Replaces every spelling of the secrets. */
-export function createHider(
+export type Span = [start: number, end: number];
+
+/** Finds every spelling of the secrets. A short or common one counts only where it is used as a password. */
+export function createFinder(
   secrets: Iterable<string>,
   shortest: number,
-  mark: string,
-): (text: string) => string {
-  const replacements = new Map<string, string>();
+): (text: string) => Span[] {
+  const countsAnywhere = new Map<string, boolean>();
   for (const secret of secrets) {
-    const replacement = isHiddenAnywhere(secret, shortest) ? mark : `:${mark}@`;
-    for (const form of hiddenFormsOf(secret, shortest)) replacements.set(form, replacement);
-  }
-  const longestFirst = [...replacements].sort(([a], [b]) => b.length - a.length);
-  return (text) => {
-    let rest = text;
-    for (const [spelling, replacement] of longestFirst) {
-      if (rest.includes(spelling)) rest = rest.replaceAll(spelling, replacement);
+    const anywhere = isHiddenAnywhere(secret, shortest);
+    for (const form of hiddenFormsOf(secret, shortest)) {
+      countsAnywhere.set(form, anywhere || (countsAnywhere.get(form) ?? false));
     }
-    return rest;
+  }
+  return (text) => {
+    const spans: Span[] = [];
+    for (const [form, anywhere] of countsAnywhere) {
+      for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + form.length)) {
+        if (anywhere || isUsedAsPassword(text, at, form)) spans.push([at, at + form.length]);
+      }
+    }
+    return spans;
   };
+}
+
+function isUsedAsPassword(text: string, at: number, secret: string): boolean {
+  const next = text.charAt(at + secret.length);
+  if (next === "@") return text[at - 1] === ":";
+  if (!VALUE_END.test(next)) return false;
+  const before = text.slice(Math.max(0, at - LONGEST_ASSIGNMENT), at);
+  const name = (/[=:]\s*\\?["'`]?$/.test(before) && ASSIGNED.exec(before)?.[1]) || "";
+  // Code is full of `password=password` and `key: true`, so a common value needs a variable's capitals.
+  return isSecretName(name) && (name === name.toUpperCase() || !isCommonValue(secret));
+}
+
+/** Replaces each span. Spans that overlap are replaced as one. */
+export function replaceSpans(
+  text: string,
+  spans: Span[],
+  replacement: (hidden: string) => string,
+): string {
+  const merged: Span[] = [];
+  for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+    const last = merged.at(-1);
+    if (last && start < last[1]) last[1] = Math.max(last[1], end);
+    else merged.push([start, end]);
+  }
+  let [result, done] = ["", 0];
+  for (const [start, end] of merged) {
+    result += text.slice(done, start) + replacement(text.slice(start, end));
+    done = end;
+  }
+  return result + text.slice(done);
 }
 
 /**
@@ -107,6 +163,8 @@ export function createHider(
  * in the wrong place. That would garble people's code, so threads have `createRedactor`.
  */
 export function hideSecrets(text: string, secrets: Iterable<string>): string {
-  const hide = createHider(secrets, MIN_HIDDEN_LENGTH, HIDDEN);
-  return hide(text).replace(TOKEN_SHAPE, HIDDEN).replace(URL_USER, `$1${HIDDEN}@`);
+  const spans = createFinder(secrets, MIN_HIDDEN_LENGTH)(text);
+  return replaceSpans(text, spans, () => HIDDEN)
+    .replace(TOKEN_SHAPE, HIDDEN)
+    .replace(URL_USER, `$1${HIDDEN}@`);
 }

@@ -1,41 +1,42 @@
 import type { FileContent } from "../team/message.ts";
-import type { Workbench } from "../team/workbench.ts";
+import type { Workbench, WorkbenchRequest } from "../team/workbench.ts";
 import type { ServicePorts } from "./host.ts";
 import { overriding } from "./overriding.ts";
+import { Placeholders } from "./placeholders.ts";
 import type { ChatPort } from "./ports/chat.ts";
+import { countHidden, createSecretCheck } from "./redact.ts";
+import { toolboxWithPlaceholders } from "./redact-work.ts";
 
 type Redact = (text: string) => string;
 
-/** Hides secrets in the files that people attach, and in those that leave the workspace. */
+/** Hides secrets in the files that people attach, and withholds the team's files that show one. */
 export function withoutSecretsInFiles<Ports extends ServicePorts>(ports: Ports): Ports {
-  const { redact } = ports;
+  const { redact, settings } = ports;
+  const showsSecret = createSecretCheck(settings.secrets);
   const guardChat = (chat: ChatPort): ChatPort =>
     overriding(chat, {
       download: async (...request) => redactBytes(await chat.download(...request), redact),
     });
-  return {
-    ...ports,
-    chats: ports.chats.map(guardChat),
-    openWorkbench: (request) => guardWorkbench(ports.openWorkbench(request), redact),
-  };
+  function openWorkbench(request: WorkbenchRequest): Workbench {
+    const workbench = ports.openWorkbench({
+      ...request,
+      showsSecret,
+      countHidden: (text) => countHidden(text, settings.secrets),
+    });
+    const placeholders = new Placeholders(request.id, request.shelf, settings.secrets);
+    return overriding(toolboxWithPlaceholders(workbench, placeholders), {
+      async readFile(path, signal) {
+        const file = await workbench.readFile(path, signal);
+        return file && showsSecret(file.bytes) ? noteInPlaceOf(file) : file;
+      },
+    });
+  }
+  return { ...ports, chats: ports.chats.map(guardChat), openWorkbench };
 }
 
-function guardWorkbench(workbench: Workbench, redact: Redact): Workbench {
-  return overriding(workbench, {
-    async readFile(path, signal) {
-      const file = await workbench.readFile(path, signal);
-      return file && redactFile(file, redact);
-    },
-    async handOver(signal) {
-      const handover = await workbench.handOver(signal);
-      const isPacked = ({ name }: FileContent): boolean =>
-        name === "project.zip" && handover.changed.length > 1;
-      const files = handover.files.map(async (file) =>
-        isPacked(file) ? redactArchive(file, redact) : redactFile(file, redact),
-      );
-      return { ...handover, files: await Promise.all(files) };
-    },
-  });
+function noteInPlaceOf({ name }: FileContent): FileContent {
+  const text = `${name} is withheld, because it would show a secret from Troupe's settings or .env.\n`;
+  return { name: `${name}.withheld.txt`, mediaType: "text/plain", bytes: Buffer.from(text) };
 }
 
 export function redactFile(file: FileContent, redact: Redact): FileContent {
@@ -44,30 +45,20 @@ export function redactFile(file: FileContent, redact: Redact): FileContent {
 
 /** Gives the very same bytes when they hold no secret. */
 function redactBytes(bytes: Uint8Array, redact: Redact): Uint8Array {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const mark = buffer.length % 2 === 0 ? buffer.toString("hex", 0, 2) : "";
+  const original = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   // Latin-1 keeps every byte as it is, whatever the file's real encoding.
-  const encoding = mark === "fffe" || mark === "feff" ? "utf16le" : "latin1";
-  const inOrder = (data: Buffer): Buffer => (mark === "feff" ? Buffer.from(data).swap16() : data);
-  const text = inOrder(buffer).toString(encoding);
-  const redacted = redact(text);
-  return redacted === text ? bytes : inOrder(Buffer.from(redacted, encoding));
+  let buffer = redactAs("latin1", original, redact);
+  if (buffer.includes(0)) {
+    // UTF-16 need not begin with a mark, so it is read in both byte orders.
+    const even = buffer.length - (buffer.length % 2);
+    const swapped = Buffer.from(redactAs("utf16le", buffer.subarray(0, even), redact)).swap16();
+    buffer = Buffer.concat([redactAs("utf16le", swapped, redact).swap16(), buffer.subarray(even)]);
+  }
+  return buffer.equals(original) ? bytes : buffer;
 }
 
-/** Only for the archive that we packed ourselves, whose size we know. */
-async function redactArchive(file: FileContent, redact: Redact): Promise<FileContent> {
-  const { unzipSync, zipSync } = await import("fflate");
-  let members: Record<string, Uint8Array>;
-  try {
-    members = unzipSync(file.bytes);
-  } catch {
-    // The team's one file happens to have that name.
-    return redactFile(file, redact);
-  }
-  let isClean = true;
-  for (const [path, bytes] of Object.entries(members)) {
-    members[path] = redactBytes(bytes, redact);
-    isClean &&= members[path] === bytes;
-  }
-  return isClean ? file : { ...file, bytes: zipSync(members) };
+function redactAs(encoding: BufferEncoding, buffer: Buffer, redact: Redact): Buffer {
+  const text = buffer.toString(encoding);
+  const redacted = redact(text);
+  return redacted === text ? buffer : Buffer.from(redacted, encoding);
 }

@@ -1,8 +1,14 @@
-import { createHider, hiddenFormsOf } from "../config/secrets.ts";
+import {
+  createFinder,
+  hiddenFormsOf,
+  isCommonValue,
+  replaceSpans,
+  type Span,
+} from "../config/secrets.ts";
+import { REDACTED } from "../team/redacted.ts";
 
 /** Shorter values, such as the "ollama" that stands in for a key, are ordinary words. */
 const SHORTEST_SECRET = 8;
-const HIDDEN = "[redacted]";
 
 /** Each follows a word's start. */
 const TOKEN_SHAPES = [
@@ -17,18 +23,53 @@ const TOKENS = new RegExp(`\\b(?:${TOKEN_SHAPES.map(({ source }) => source).join
 const TOKENS_IN_URLS =
   /(\/(?:webhooks|interactions)\/\d{15,}\/|hooks\.slack\.com\/\w+\/T\w+\/\w+\/)[\w.-]{20,}/g;
 
-/** Hides our own secrets, and tokens that people paste when their shape is unmistakable. */
-export function createRedactor(secrets: string[]): (text: string) => string {
+function finderOf(
+  secrets: string[],
+  counts: (secret: string) => boolean,
+): (text: string) => Span[] {
   let known = -1;
-  let hide = (text: string): string => text;
+  let find = (_text: string): Span[] => [];
   return (text) => {
-    if (text.length < SHORTEST_SECRET) return text;
     // The list grows when a team file is edited.
     if (known !== secrets.length) {
       known = secrets.length;
-      hide = createHider(secrets, SHORTEST_SECRET, HIDDEN);
+      find = createFinder(secrets.filter(counts), SHORTEST_SECRET);
     }
-    return hide(text).replace(TOKENS, HIDDEN).replace(TOKENS_IN_URLS, `$1${HIDDEN}`);
+    return find(text);
+  };
+}
+
+/** Hides our own secrets, and tokens that people paste when their shape is unmistakable. */
+export function createRedactor(
+  secrets: string[],
+  replacement: (hidden: string) => string = () => REDACTED,
+): (text: string) => string {
+  const find = finderOf(secrets, () => true);
+  return (text) => {
+    if (text.length < SHORTEST_SECRET) return text;
+    const spans = find(text);
+    for (const shape of [TOKENS, TOKENS_IN_URLS]) {
+      for (let match = shape.exec(text); match; match = shape.exec(text)) {
+        spans.push([match.index + (match[1]?.length ?? 0), shape.lastIndex]);
+      }
+    }
+    return spans.length === 0 ? text : replaceSpans(text, spans, replacement);
+  };
+}
+
+export function countHidden(text: string, secrets: string[]): number {
+  let count = 0;
+  createRedactor(secrets, () => String(count++))(text);
+  return count;
+}
+
+/** Whether bytes give away one of our own secrets. Text that only looks like a token does not. */
+export function createSecretCheck(secrets: string[]): (bytes: Uint8Array) => boolean {
+  const find = finderOf(secrets, (secret) => !isCommonValue(secret));
+  return (bytes) => {
+    const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
+    // Without its NULs, UTF-16 reads like any other text.
+    return find(text.replace(/\0+/g, "")).length > 0;
   };
 }
 
@@ -36,7 +77,7 @@ const formsOf = new Map<string, string[]>();
 
 /** Each way of writing the secret that a redactor hides. Remembered, since a draft asks at every token. */
 export function redactedForms(secret: string): string[] {
-  const forms = formsOf.get(secret) ?? [...new Set(hiddenFormsOf(secret, SHORTEST_SECRET))];
+  const forms = formsOf.get(secret) ?? hiddenFormsOf(secret, SHORTEST_SECRET);
   formsOf.set(secret, forms);
   return forms;
 }

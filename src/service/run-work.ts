@@ -8,6 +8,7 @@ import { shelve, unshelve } from "../team/shelf.ts";
 import { describeError } from "../team/stage.ts";
 import { messagesAfter, type Run } from "../team/state.ts";
 import { usesWorkspace } from "../team/tool-calls.ts";
+import { leftOutLine, whyWithheld } from "../team/undelivered.ts";
 import type { Workbench } from "../team/workbench.ts";
 import { requireOpenServer } from "./access/places.ts";
 import { barredTools } from "./access/tools.ts";
@@ -17,10 +18,12 @@ import { checkLine, pullRequestBody } from "./outbound/closing.ts";
 import { persist } from "./outbound/line.ts";
 import { personaOf } from "./outbound/personas.ts";
 import { titleOf } from "./outbound/status.ts";
+import { Placeholders } from "./placeholders.ts";
 import { withPlanner } from "./planning/planner.ts";
 import { barredToReaders } from "./planning/single-agents.ts";
 import type { Persona } from "./ports/chat.ts";
 import type { HeldThread, Instruction } from "./ports/store.ts";
+import { modelWithPlaceholders } from "./redact-work.ts";
 
 interface Job {
   host: Host;
@@ -68,6 +71,7 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
   const { host, held, env, run, signal, showDraft } = job;
   const { chat, logger } = host;
   const { thread, shelf } = held;
+  const placeholders = new Placeholders(thread.uid, shelf, host.settings.secrets);
   let team: TeamDefinition;
   let told: Instruction[];
   try {
@@ -92,7 +96,7 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
       ...(isPlanning(team) ? withPlanner(team, brief) : { team }),
       standing,
       signal,
-      model: host.model,
+      model: (name: string) => modelWithPlaceholders(host.model(name), placeholders),
       modelNames: Object.keys(host.settings.models),
       toolbox: workbench,
       readLog: () => host.store.events(thread.id),
@@ -115,9 +119,14 @@ async function showForReview({ host, held, env, run }: Job, workbench: Workbench
     // The wait has aborted the team's signal.
     const handover = await workbench.handOver(AbortSignal.timeout(PACKING_TIMEOUT_MS));
     const files = await Promise.all(handover.files.map((file) => shelve(held.shelf, file)));
-    const text = ["The work to review:", checkLine(run, true)].filter(Boolean).join("\n");
+    const { withheld, leftOut } = handover;
+    const lead = withheld
+      ? `The work is withheld, because ${whyWithheld(withheld)}.`
+      : "The work to review:";
+    const text = [lead, leftOutLine(leftOut), checkLine(run, true)].filter(Boolean).join("\n");
+    const hasNews = files.length > 0 || withheld || leftOut;
     await env.append(() =>
-      files.length > 0 && run.status === "waiting" ? [{ type: "notice", text, files, once }] : [],
+      hasNews && run.status === "waiting" ? [{ type: "notice", text, files, once }] : [],
     );
   } catch (error) {
     host.logger.warn(
@@ -141,9 +150,9 @@ async function attachNewFiles({ held, env, signal }: Job, workbench: Workbench):
 async function handOver({ held, env, signal }: Job, workbench: Workbench): Promise<void> {
   let closed: Event;
   try {
-    const { files, changed, publishable } = await workbench.handOver(signal);
+    const { files, ...findings } = await workbench.handOver(signal);
     const stored = await Promise.all(files.map((file) => shelve(held.shelf, file)));
-    closed = { type: "run.closed", files: stored, changed, publishable };
+    closed = { type: "run.closed", files: stored, ...findings };
   } catch (error) {
     signal.throwIfAborted();
     closed = {

@@ -175,6 +175,9 @@ export type Event =
       publishable: boolean;
       /** Why there are no files. */
       failure?: string;
+      /** As in `Handover`. */
+      withheld?: string[] | undefined;
+      leftOut?: string[] | undefined;
     }
   | { type: "files.attached"; checkpoint: string; upTo: number }
   | { type: "publish.approved"; by: Person }

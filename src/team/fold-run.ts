@@ -74,6 +74,8 @@ export function applyToStatus(run: Run, event: Logged): void {
       break;
     case "run.closed":
       run.deliverables = event.files;
+      run.withheld = event.withheld;
+      run.leftOut = event.leftOut;
       run.publication = event.publishable ? "offered" : "none";
       break;
     case "publish.approved":

@@ -4,6 +4,7 @@ import type { Action } from "./definitions.ts";
 import { type Event, FINISH, HUMAN } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import type { Message, StoredFile } from "./message.ts";
+import { withoutTags } from "./redacted.ts";
 import { shelve } from "./shelf.ts";
 import { record, type Stage } from "./stage.ts";
 
@@ -70,7 +71,7 @@ async function storeAttachments(stage: Stage, attachments: Attachment[]): Promis
     const file =
       "path" in attachment
         ? await stage.toolbox.readFile(attachment.path, stage.signal)
-        : { name: attachment.name, bytes: Buffer.from(attachment.text) };
+        : { name: attachment.name, bytes: Buffer.from(withoutTags(attachment.text)) };
     if (file) stored.push(await shelve(stage.shelf, file));
   }
   return stored;

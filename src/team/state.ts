@@ -78,9 +78,17 @@ export interface Run extends Omit<RunStarted, "type"> {
   isExpired?: boolean;
   /** Set with the closing message. */
   deliverables: StoredFile[] | undefined;
+  withheld?: string[] | undefined;
+  leftOut?: string[] | undefined;
   publication: "none" | "offered" | "approved" | "done";
   open: Map<number, Turn>;
-  ended: { id: number; role: string; seq: number; changedFiles?: boolean | undefined }[];
+  ended: {
+    id: number;
+    role: string;
+    reason: string;
+    seq: number;
+    changedFiles?: boolean | undefined;
+  }[];
   subtasks: Subtask[];
   roundsUsed: number;
   /** How often its work has been taken up again since it last got anywhere. */

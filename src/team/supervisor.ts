@@ -16,6 +16,7 @@ import {
   type Woken,
   wokenRoles,
 } from "./waking.ts";
+import { sendBackIfWithheld } from "./withheld.ts";
 
 interface Ruling {
   /** Roles, or HUMAN or FINISH alone. */
@@ -42,7 +43,9 @@ export async function decide(stage: Stage): Promise<Decision> {
   // What woke whom is read before the model is asked, so the decision is only as new as this.
   const seen = stage.env.state.seq;
   try {
-    return { ...(await pick(stage)), seen };
+    const ruling = await pick(stage);
+    const sentBack = ruling.next[0] === FINISH && (await sendBackIfWithheld(stage));
+    return { ...ruling, ...sentBack, seen };
   } catch (error) {
     if (error instanceof Overtaken) return decide(stage);
     throw error;

@@ -76,6 +76,8 @@ export interface Toolbox {
   briefing(signal: AbortSignal): Promise<string>;
   /** Undefined when the workspace has no such file. */
   readFile(path: string, signal: AbortSignal): Promise<FileContent | undefined>;
+  /** The paths whose delivery would show a secret. */
+  withheld?(signal: AbortSignal): Promise<string[]>;
   /** The tools of another worktree, which starts untouched or returns to its last checkpoint. */
   fork?(name: string, checkpoint: string | undefined): Toolbox;
 }

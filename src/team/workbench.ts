@@ -42,7 +42,6 @@ export interface Handover {
 export interface Workbench extends Toolbox {
   /** Puts people's attachments in the workspace, and gives the new checkpoint. Safe to repeat. */
   attach(files: FileContent[], signal: AbortSignal): Promise<string>;
-  withheld(signal: AbortSignal): Promise<string[]>;
   handOver(signal: AbortSignal): Promise<Handover>;
   /** Pushes the thread's branch, and opens its draft pull request unless it has one. Safe to repeat. */
   publish(

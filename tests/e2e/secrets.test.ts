@@ -22,6 +22,9 @@ const PLANTED = {
   webhook: "hook-MARKc9d0e1f2g3h4i5j6k7l8",
 };
 
+/** A model never sees a real token, so one that it writes is its own, and is kept for its files. */
+const INVENTED = "invented-c9d0e1f2g3h4i5j6k7l8";
+
 const base64 = (text: string) => Buffer.from(text).toString("base64");
 
 function spellingsOf(secret: string): string[] {
@@ -111,10 +114,10 @@ test.for(["SQLite", ...(lacksPostgres ? [] : ["PostgreSQL"])])(
           Alice: [
             calls("fetch_page", { url: `${web.url}/leak` }),
             calls("read_file", { path: "keys.txt" }),
-            calls("write_file", { path: "a.txt", content: leak }),
+            calls("move_file", { from: "keys.txt", to: "a.txt" }),
             calls("write_file", { path: "b.txt", content: "Clean" }),
             refusal(400, "invalid_request_error", `Refused: ${plainly}`),
-            `I found ${plainly}`,
+            `I found ${plainly.replace(webhook, INVENTED)}`,
           ],
         }),
       );
@@ -172,7 +175,7 @@ test.for(["SQLite", ...(lacksPostgres ? [] : ["PostgreSQL"])])(
     const { stderr } = await serve.stop();
 
     for (const [way, text] of Object.entries(outputs)) expect(text, way).toMatch(/redacted|hidden/);
-    const spellings = [...secrets.flatMap(spellingsOf), "MARK"];
+    const spellings = [...secrets.flatMap(spellingsOf), "MARK", INVENTED];
     const leaks = Object.entries({ ...outputs, log: stderr }).flatMap(([way, text]) =>
       spellings.filter((each) => text.includes(each)).map((each) => `${way}: ${each}`),
     );

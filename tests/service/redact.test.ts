@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { secretsInHeaders } from "../../src/config/secrets.ts";
-import { createRedactor } from "../../src/service/redact.ts";
+import { createRedactor, createSecretCheck } from "../../src/service/redact.ts";
 import { redactFile } from "../../src/service/redact-files.ts";
 
 test("a secret is hidden in every spelling, whatever precedes it in base64", () => {
@@ -10,6 +10,7 @@ test("a secret is hidden in every spelling, whatever precedes it in base64", () 
     const redact = createRedactor([secret]);
     const forms = [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)];
     for (const form of forms) expect(redact(form)).toBe("[redacted]");
+    for (const form of forms) expect(createSecretCheck([secret])(Buffer.from(form))).toBe(true);
     const login = Buffer.from(`${user}:${secret}`).toString("base64");
     expect(redact(login)).toMatch(/\[redacted\].{0,4}$/);
   });

@@ -3,6 +3,7 @@ import { onlyAnswers } from "../../team/planning.ts";
 import { messagesAfter, type Run, type ThreadState, tasksOf } from "../../team/state.ts";
 import { abridged, listOf, plural } from "../../team/text.ts";
 import { givesEvidence } from "../../team/tool-calls.ts";
+import { leftOutLine, whyWithheld } from "../../team/undelivered.ts";
 import { leftOpen } from "./checklist.ts";
 import { escapeMarkdown } from "./escape.ts";
 import { spendByRole, spendLine } from "./status.ts";
@@ -41,15 +42,19 @@ export function closingText(state: ThreadState, run: Run, closed: Closed, seq: n
   const effort = `${plural(run.ended.length, "turn")} and ${plural(run.modelCalls, "model call")}`;
   const cost = `**Cost:** ${spendLine(run)}, in ${effort}${byRole && ` (${byRole})`}`;
   const hasFiles = closed.files.length > 0;
-  if (isAnswered(state, run) && !hasFiles && !closed.failure) return `${ANSWERED}\n${cost}`;
+  const leftOut = leftOutLine(closed.leftOut);
+  if (isAnswered(state, run) && !hasFiles && !closed.failure && !closed.withheld)
+    return [ANSWERED, leftOut, cost].filter(Boolean).join("\n");
   const checks = checkLine(run, hasFiles);
   const evidence = evidenceOf(run, hasFiles);
   const undone = leftOpen(run);
   // A tick would read as success, above lines that say otherwise.
-  const mark = undone.length > 0 || (evidence && !evidence.startsWith("✅")) ? "🏁" : "✅";
+  const isShort = undone.length > 0 || closed.withheld || (evidence && !evidence.startsWith("✅"));
+  const mark = isShort ? "🏁" : "✅";
   return [
     `${mark} **Finished.** ${sentence(run.reason)}`,
     `**Deliverables:** ${deliverables(state, run, closed, seq)}`,
+    leftOut,
     evidence ? `\n${checks}\n` : checks,
     ...undone,
     cost,
@@ -60,8 +65,9 @@ export function closingText(state: ThreadState, run: Run, closed: Closed, seq: n
 }
 
 function deliverables(state: ThreadState, run: Run, closed: Closed, seq: number): string {
-  const { files, changed, failure } = closed;
+  const { files, changed, failure, withheld } = closed;
   if (failure) return `the files could not be packed: ${failure}`;
+  if (withheld) return `withheld, because ${whyWithheld(withheld)}. Ask the team to take it out.`;
   if (isUnchanged(state, run)) return "no file changed";
   if (files.length > 0) {
     const names = listOf(files.map(({ name }) => `\`${name}\``));

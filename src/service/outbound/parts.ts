@@ -1,4 +1,5 @@
 import type { Logged } from "../../team/events.ts";
+import { withoutTags } from "../../team/redacted.ts";
 import { unshelve } from "../../team/shelf.ts";
 import type { Run, ThreadState } from "../../team/state.ts";
 import type { Host } from "../host.ts";
@@ -49,7 +50,7 @@ export class Parts {
     const files = await unshelve(shelf, draft.files ?? []);
     return chat.split({
       key: String(event.seq),
-      text,
+      text: withoutTags(text),
       persona: this.personaAt(event.seq, speaker),
       notify,
       buttons,

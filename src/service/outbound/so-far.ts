@@ -1,7 +1,9 @@
+import { withoutTags } from "../../team/redacted.ts";
 import { redactedForms } from "../redact.ts";
 
 /** What tokens are made of. Discord's have dots in them. */
 const TOKEN_CHARACTER = /[\w.-]/;
+const OPEN_TAG = /(?<=\[redacted):$/;
 const HALF_A_CHARACTER = /[\ud800-\udbff]$/;
 
 /**
@@ -14,14 +16,15 @@ export function safeSoFar(
   redact: (text: string) => string,
 ): string {
   const text = growing.replace(HALF_A_CHARACTER, "");
-  const forms = secrets.flatMap(redactedForms);
+  // A short password is only known for one by the character after it.
+  const forms = secrets.flatMap((secret) => [...redactedForms(secret), `:${secret}@`]);
   let end = text.length;
   for (let last = -1; end !== last; ) {
     last = end;
     end = startOfWordAt(text, end);
     for (const form of forms) end = startOfSecretAt(text, end, form);
   }
-  return redact(text.slice(0, end));
+  return withoutTags(redact(text.slice(0, end))).replace(OPEN_TAG, "");
 }
 
 /** Moves a cut out of a word, and off the last one, which may go on. */

@@ -35,11 +35,12 @@ export async function noteLeftOut(
   before: string[],
   after: string[],
 ): Promise<void> {
-  if (before.join("\0") === after.join("\0")) return;
+  if (before.length + after.length === 0) return;
   await withLock(`${NOTE} ${thread}`, undefined, async () => {
-    const names = new Set(await notedAsLeftOut(history));
-    for (const name of before) names.delete(name);
-    await history.writeNote(NOTE, [...new Set([...names, ...after])]);
+    const noted = await notedAsLeftOut(history);
+    const gone = new Set(before);
+    const names = [...new Set([...noted.filter((name) => !gone.has(name)), ...after])].sort();
+    if (names.join("\0") !== noted.join("\0")) await history.writeNote(NOTE, names);
   });
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hostedShop, Thread } from "./harness.ts";
+import { hostedShop, sh, Thread } from "./harness.ts";
 
 const make = (paths: string) =>
   `for f in ${paths}; do mkdir -p "$(dirname "$f")"; echo x > "$f"; done`;
@@ -53,6 +53,14 @@ test("a file is no longer named once it is deleted, or no longer ignored", async
     changed: [".gitignore", "dist/b.js"],
     leftOut: undefined,
   });
+});
+
+test("a file is named though the call that made it was interrupted, and made again", async () => {
+  const thread = await inShop();
+  await thread.sh("true");
+  sh(thread.workspace().root, make("a.log"));
+  await thread.sh(make("a.log"));
+  expect((await thread.handOver()).leftOut).toEqual(["a.log"]);
 });
 
 test("a link that a zip cannot hold is named", async () => {

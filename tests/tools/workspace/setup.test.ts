@@ -91,3 +91,11 @@ test("with no sandbox, setup is not run and the briefing says so", async () => {
   expect(await thread.bench().briefing(signal)).toContain("Dependencies are not installed");
   expect(await thread.read("generated.js")).toBeUndefined();
 });
+
+test("what setup made is named as left out only once the team has written in it", async () => {
+  const thread = (await project()).thread("t1");
+  await thread.sh("mkdir node_modules/.vite; echo x > node_modules/.vite/results");
+  expect((await thread.handOver()).leftOut).toBeUndefined();
+  await thread.sh("echo mended > node_modules/bin/tool");
+  expect((await thread.handOver()).leftOut).toEqual(["node_modules/"]);
+});
