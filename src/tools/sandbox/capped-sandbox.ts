@@ -72,7 +72,11 @@ export class CappedSandbox implements Sandbox {
     const disk = await DiskUse.begin(workspace, this.#limits.diskMb * 1024, this.#diskUses);
     try {
       const launch = await this.#backend.launch(workspace, network);
-      return await disk.settle(await supervise({ launch, script: startup, disk, caps, signal }));
+      const ran = await supervise({ launch, script: startup, disk, caps, signal });
+      return await disk.settle({
+        ...ran,
+        output: this.#backend.explain?.(ran.output) ?? ran.output,
+      });
     } finally {
       disk.leave();
     }

@@ -32,7 +32,7 @@ export async function openSandbox(
   const machine = thisMachine();
   const { findRegistries } = await import("./registries.ts");
   const registries = findRegistries(machine, settings.registries);
-  const proxy = new RegistryProxy(registries.hosts, machine);
+  const proxy = new RegistryProxy(registries.hosts, machine, settings.loopback);
   try {
     const backend = await backendFor(settings, { machine, proxy, hidden: options.hidden });
     const sandbox = new CappedSandbox(backend, registries, settings);
