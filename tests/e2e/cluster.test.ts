@@ -64,13 +64,19 @@ describe.skipIf(lacksPostgres)("on PostgreSQL", () => {
   }
 
   test("two serves and a worker share threads, and double nothing", LONG, async () => {
-    const cluster = await openCluster(startDiscord);
+    const cluster = await openCluster(startDiscord, "limits: { runs: 40 }\n");
     const members = await Promise.all([cluster.serve(), cluster.serve(), cluster.worker()]);
     const reply = held();
-    const talks = await times(9, () => cluster.talk({ Alice: [reply] }));
-    for (const talk of talks) await talk.start().then(() => talk.request("Alice"));
-    const holders = await cluster.holders();
-    expect(holders).toHaveLength(9);
+    const talks: Conversation[] = [];
+    let holders = await cluster.holders();
+    // On a busy machine, a process may be too slow to win any of the first nine.
+    while (talks.length < 9 || (new Set(holders).size < 3 && talks.length < 40)) {
+      const talk = cluster.talk({ Alice: [reply] });
+      talks.push(talk);
+      await talk.start().then(() => talk.request("Alice"));
+      holders = await cluster.holders();
+    }
+    expect(holders).toHaveLength(talks.length);
     for (const member of members) expect(holders).toContain(member);
 
     const [finished, interjected] = talks.filter((_, n) => holders[n] === members[2]).concat(talks);

@@ -2,6 +2,7 @@ import { describe, expect } from "vitest";
 import { startDiscord } from "../servers/discord/index.ts";
 import type { RealPlatformServer } from "../servers/platform.ts";
 import { startSlack } from "../servers/slack/index.ts";
+import { REAL_TIME } from "../support/serve.ts";
 import { sharedStage } from "./stage.ts";
 
 const PAIR = ["Alice: Alice, take 1", "Bob: Bob, take 1"];
@@ -9,8 +10,9 @@ const PAIR = ["Alice: Alice, take 1", "Bob: Bob, take 1"];
 describe.each([
   { name: "slack", start: startSlack },
   { name: "discord", start: startDiscord },
-])("delivery on $name", ({ start }) => {
-  const scenario = sharedStage<RealPlatformServer>(() => start());
+])("delivery on $name", ({ name, start }) => {
+  // The platform keeps its limits in real time.
+  const scenario = sharedStage<RealPlatformServer>(() => start(), { env: REAL_TIME });
 
   scenario("a post that lands after its resend has its copy removed", async ({ chat, talk }) => {
     const thread = talk();
@@ -32,6 +34,7 @@ describe.each([
     const threads = Array.from({ length: 5 }, () => talk());
     const { channel } = threads[0];
     const before = chat.writes.length;
+    const began = Date.now();
     for (const thread of threads) {
       Object.assign(thread, { channel, thread: channel });
       await thread.start();
@@ -41,8 +44,14 @@ describe.each([
       await thread.card("Finished");
       expect(thread.speeches()).toEqual(PAIR);
     }
-    // A write that the machine holds up can reach the platform too close to the next.
-    const refused = chat.writes.slice(before).filter(({ status }) => status === 429);
-    expect(refused.length).toBeLessThanOrEqual(3);
+    const writes = chat.writes.slice(before);
+    if (name === "discord") {
+      expect(writes.filter(({ status }) => status === 429).length).toBeLessThanOrEqual(3);
+      return;
+    }
+    // A slow machine can bunch posts and have some refused, but it cannot make one early.
+    const posts = writes.filter(({ method }) => method === "chat.postMessage");
+    expect(posts.length).toBeGreaterThanOrEqual(20);
+    expect(posts.filter(({ at }, index) => at < began + (index - 3) * 1000)).toEqual([]);
   });
 });

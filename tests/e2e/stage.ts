@@ -21,7 +21,7 @@ export type Scenario<Chat extends PlatformServer = PlatformServer> = (
 /** Starts one `troupe serve` for the enclosing `describe`, and gives the way to declare tests on it. */
 export function sharedStage<Chat extends PlatformServer>(
   start: () => Promise<Chat>,
-  { mayLogErrors = false } = {},
+  { mayLogErrors = false, env = {} } = {},
 ): Scenario<Chat> {
   let chat: Chat;
   let model: ScriptedModel;
@@ -30,7 +30,7 @@ export function sharedStage<Chat extends PlatformServer>(
     [chat, model] = await Promise.all([start(), startScriptedModel()]);
     const hasAccounts = chat.name === "slack" || chat.name === "discord";
     const account = hasAccounts ? { [chat.name]: chat.addAccount("Bob's bot") } : undefined;
-    serve = await startServe({ servers: [chat, model], files: teamFiles(account) });
+    serve = await startServe({ servers: [chat, model], files: teamFiles(account), env });
   });
   afterAll(async () => {
     await serve?.close();

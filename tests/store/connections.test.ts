@@ -16,7 +16,7 @@ test.each([
   expect(connectionString).toBe(`postgres://u@/db?${passed}`);
 });
 
-describe.skipIf(lacksPostgres)("the queue of threads", { timeout: 60_000 }, () => {
+describe.skipIf(lacksPostgres)("the queue of threads", () => {
   const postgres = sharedPostgres();
 
   test.each([
@@ -34,7 +34,7 @@ describe.skipIf(lacksPostgres)("the queue of threads", { timeout: 60_000 }, () =
     await jobs.start({ platforms: ["slack"], take, hesitationMs: () => hesitation });
     const offer = async (thread) => {
       await postgres().query(url, "select troupe_jobs.add_job('take:slack', $1)", [{ thread }]);
-      await expect.poll(() => taken, { timeout: 10_000 }).toContain(thread);
+      await expect.poll(() => taken).toContain(thread);
     };
     await offer(1);
 
