@@ -8,7 +8,8 @@ import { Conversation } from "./conversation.ts";
 
 const FILES = {
   "troupe.yaml": "teams: [./handy.yaml]\ndefaultTeam: handy\n",
-  "handy.yaml": `supervisor: sop
+  "handy.yaml": `name: handy
+supervisor: sop
 roles: [{ name: Alice, watch: [UserRequirement], actions: [{ name: Draft, tools: [files] }] }]`,
 };
 
