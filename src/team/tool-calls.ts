@@ -67,6 +67,7 @@ export async function resolveTools(
   for (const entry of action.tools ?? []) {
     const group = await resolveEntry(stage, journal.turn.role, groups, entry);
     if ("off" in group) off.add(group.off);
+    else if (group.leftOut) off.add(group.leftOut);
     for (const tool of "off" in group ? [] : group.tools) {
       // A tool that is in two groups needs approval when either does.
       if (!tools.get(tool.name)?.approval) tools.set(tool.name, tool);

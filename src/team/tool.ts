@@ -66,8 +66,8 @@ export const TOOL_GROUPS = [
   "evidence",
 ] as const;
 
-/** A group's tools, or the reason why they are off and how to turn them on. */
-export type ToolGroup = { tools: Tool[] } | { off: string };
+/** A group's tools, or the reason why they are off and how to turn them on. `leftOut` names single ones that are. */
+export type ToolGroup = { tools: Tool[]; leftOut?: string } | { off: string };
 
 /** A thread's tools and the workspace that they act on. */
 export interface Toolbox {

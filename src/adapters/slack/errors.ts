@@ -4,6 +4,7 @@ import {
   WebAPIRateLimitedError,
   WebAPIRequestError,
 } from "@slack/web-api";
+import { proxyFault } from "../../http/proxy-error.ts";
 import { ChatError, type ChatFault } from "../../service/ports/chat.ts";
 import { howToGrant } from "./scopes.ts";
 
@@ -160,6 +161,8 @@ function diagnose(error: unknown, credential: Credential): [ChatFault, string] {
   if (error instanceof WebAPIPlatformError) return diagnoseRefusal(error.data, credential);
   if (error instanceof WebAPIHTTPError) return diagnoseStatus(error.statusCode);
   if (isRateLimit(error)) return diagnoseStatus(429);
+  const unsent = proxyFault(error);
+  if (unsent) return ["busy", `${unsent}.`];
   const failure = error instanceof WebAPIRequestError ? error.original : error;
   const { name, cause } = (failure ?? {}) as { name?: string; cause?: NodeJS.ErrnoException };
   const code = cause?.code ?? name ?? "the connection closed";

@@ -1,12 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { RepoSettings, Settings } from "../../config/settings.ts";
 import { plural } from "../../team/text.ts";
+import type { ToolResult } from "../../team/tool.ts";
 import type { Shelf, Workbench } from "../../team/workbench.ts";
 import type { TestReport } from "../../tools/commands/test-report.ts";
 import type { Workbenches } from "../../tools/workbenches.ts";
 import { type Check, type Finding, failed, note, ok, wrongSetup } from "./finding.ts";
 
 const MAX_OUTPUT_LINES = 25;
+const TRIAL_QUERY = "weather";
 
 /** These go through the same workbenches as a run, so what works here works there. */
 export function toolChecks(settings: Settings, benches: Workbenches, signal: AbortSignal): Check[] {
@@ -25,11 +27,16 @@ export function toolChecks(settings: Settings, benches: Workbenches, signal: Abo
     }
   }
 
+  const search: Check = {
+    subject: "Search",
+    run: () => withBench(undefined, (bench) => checkSearch(bench, signal)),
+  };
   return [
     {
       subject: "Sandbox",
       run: () => withBench(undefined, (bench) => checkSandbox(settings, bench, signal)),
     },
+    ...(settings.web.search ? [search] : []),
     ...Object.keys(settings.mcp).map((name) => ({
       subject: "MCP",
       run: () => withBench(undefined, (bench) => checkMcp(name, bench, signal)),
@@ -64,11 +71,18 @@ async function checkSandbox(
 
 async function checkMcp(name: string, bench: Workbench, signal: AbortSignal): Promise<Finding[]> {
   const group = await bench.group(`mcp:${name}`, signal);
-  return [
-    "off" in group
-      ? failed(group.off)
-      : ok(`${name} offers ${plural(group.tools.length, "tool")}.`),
-  ];
+  if ("off" in group) return [failed(group.off)];
+  const offer = ok(`${name} offers ${plural(group.tools.length, "tool")}.`);
+  return group.leftOut ? [offer, note(group.leftOut)] : [offer];
+}
+
+async function checkSearch(bench: Workbench, signal: AbortSignal): Promise<Finding[]> {
+  const group = await bench.group("search", signal);
+  if ("off" in group) return [failed(group.off)];
+  const result = (await group.tools[0]?.run({ query: TRIAL_QUERY }, { signal })) as ToolResult;
+  // What follows is advice for a model.
+  const [fault = ""] = result.text.split(" Meanwhile,");
+  return [result.failed ? failed(fault) : ok("A trial search was answered.")];
 }
 
 async function checkRepo(

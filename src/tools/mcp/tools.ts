@@ -72,8 +72,7 @@ export async function toolGroup(
   if (faults.length === 0)
     return tools.length > 0 ? { tools } : { off: `${subject} has no tools. ${check}` };
   const leftOut = `${subject} has tools that are left out: ${causeOf(faults.join("; "), server.settings)}.`;
-  const offered = { tools, leftOut };
-  return tools.length > 0 ? offered : { off: leftOut };
+  return tools.length > 0 ? { tools, leftOut } : { off: leftOut };
 }
 
 /** Sorted, because providers cache a prompt only while its tools keep their order. */

@@ -46,6 +46,8 @@ export interface SlackServer extends RealPlatformServer {
   disconnect(reason?: "warning" | "refresh_requested" | "link_disabled"): void;
   /** Socket Mode: how many connections have ever been opened. */
   connections(): number;
+  /** Puts this origin in every address that it hands out, for a proxy to map. */
+  publishAt(origin: string): void;
   /** How many events still wait for an acknowledgement. */
   unacknowledged(): number;
 }
@@ -95,6 +97,9 @@ export async function startSlack(
         : { SLACK_SIGNING_SECRET: target.secret, SLACK_PORT: String(target.port) }),
     },
     violations: workspace.violations,
+    publishAt(origin) {
+      workspace.url = origin;
+    },
     mention: (user = workspace.app.user) => `<@${user.id}>`,
     addUser: (name, traits) => workspace.addUser(name, traits),
     addGroup(name) {
