@@ -2,7 +2,7 @@ import type { LocalChatOptions } from "../adapters/local/local-chat.ts";
 import { printable, Screen } from "../adapters/terminal/screen.ts";
 import type { RunResult } from "../app/local-thread.ts";
 import { teamFile } from "../config/team-file.ts";
-import type { Logged } from "../team/events.ts";
+import type { Logged, Outage } from "../team/events.ts";
 import { withoutTags } from "../team/redacted.ts";
 import { oneLine } from "../team/text.ts";
 import { leftOutLine, whyWithheld } from "../team/undelivered.ts";
@@ -42,8 +42,8 @@ export function forPeople(): RunOutput {
       if (event.type === "call.started" && usedTools.delete(event.role) && !unposted)
         screen.dropDraft(event.role);
       if (isPosted(event)) unposted = event.seq;
-      if (event.type !== "tool.started" || UNSHOWN_TOOLS.has(event.tool)) return;
-      const text = `  ${event.role} → ${event.tool} ${subjectOf(event.args)}`.trimEnd();
+      const text = asideFor(event);
+      if (!text) return;
       if (unposted) waiting.push({ after: unposted, text });
       else screen.aside(text);
     },
@@ -64,6 +64,17 @@ export function forPeople(): RunOutput {
 
 function withheldLine(paths: string[]): string {
   return `The files are withheld, because ${whyWithheld(paths)}.`;
+}
+
+function asideFor(event: Logged): string | undefined {
+  if (event.type === "outage.began") return describeWait(event);
+  if (event.type === "outage.ended") return "The wait is over.";
+  if (event.type !== "tool.started" || UNSHOWN_TOOLS.has(event.tool)) return undefined;
+  return `  ${event.role} → ${event.tool} ${subjectOf(event.args)}`.trimEnd();
+}
+
+function describeWait({ service, reason }: Outage): string {
+  return `Waiting for ${service}, for two minutes at most. ${reason}`;
 }
 
 function isPosted(event: Logged): boolean {
@@ -123,6 +134,8 @@ function linesOf(event: Logged): object[] {
           text: event.question.text,
         },
       ];
+    case "outage.began":
+      return [{ type: "notice", text: describeWait(event) }];
     case "notice":
       return [{ type: "notice", text: event.text }];
     default:

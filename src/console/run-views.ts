@@ -46,7 +46,7 @@ export function viewOf(log: Log, runId: number): RunView | undefined {
 
 function activeIn(run: Run): string[] {
   if (run.status === "waiting") return [...run.questions.values()].map(({ from }) => from);
-  if (run.status !== "running") return [];
+  if (run.status !== "running" || run.outage) return [];
   return run.open.size > 0 ? activeTurns(run).map(({ role }) => role) : [SUPERVISOR];
 }
 
@@ -67,6 +67,7 @@ export function summarise(log: Log, run: Run): RunSummary {
     status: run.status,
     reason: run.reason,
     active: activeIn(run),
+    waitsFor: run.outage?.service,
     startedAt: run.startedAt,
     updatedAt: last?.at ?? run.startedAt,
     spend: formatSpend(totalSpend(run)),

@@ -102,6 +102,8 @@ export interface RunSummary {
   reason: string;
   /** The roles that are working, or whose question is open. */
   active: string[];
+  /** The service whose outage it waits out. */
+  waitsFor?: string | undefined;
   startedAt: number;
   updatedAt: number;
   spend: string;

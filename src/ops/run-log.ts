@@ -8,6 +8,8 @@ const LINES: Partial<Record<Logged["type"], string>> = {
   "run.started": "A run started.",
   "run.queued": "A run waits for a slot.",
   "run.admitted": "A run got a slot.",
+  "outage.began": "A run waits for a service that is down or limiting calls.",
+  "outage.ended": "A run no longer waits for a service.",
   "run.waiting": "A run waits for a person.",
   "run.paused": "A run paused.",
   "run.resumed": "A run resumed.",
@@ -39,6 +41,7 @@ export function logRuns(plain: Logger): { watch: Watcher; logger: Logger } {
       ...(event.type === "run.started" && { user: run.starter.id }),
       ...("by" in event && event.by && { user: event.by.id }),
       ...(event.type === "budget.set" && { capUsd: event.capUsd, beyondCaps: !!event.beyondCaps }),
+      ...(event.type === "outage.began" && { service: event.service }),
       ...(event.type === "run.paused" && { cause: event.cause }),
       ...(event.type === "run.finished" && {
         ms: event.at - run.startedAt,

@@ -1,13 +1,19 @@
 import type { Logged } from "../team/events.ts";
 import { untilAborted } from "../team/stage.ts";
+import type { Run } from "../team/state.ts";
 
 /** At a shutdown, holds the team back from its next model call and says when nothing is under way. */
 export class Drain {
+  readonly #currentRun: () => Run | undefined;
   #onEmpty: (() => void) | undefined;
   #isWorking = false;
   #isHeldBack = false;
   #calls = 0;
   readonly #tools = new Set<string>();
+
+  constructor(currentRun: () => Run | undefined) {
+    this.#currentRun = currentRun;
+  }
 
   get isClosed(): boolean {
     return this.#onEmpty !== undefined;
@@ -53,7 +59,9 @@ export class Drain {
   }
 
   #check(): void {
-    const isUnderWay = !this.#isHeldBack || this.#calls > 0 || this.#tools.size > 0;
+    const run = this.#currentRun();
+    const isWaiting = this.#isHeldBack || run?.outage || run?.isQueued;
+    const isUnderWay = !isWaiting || this.#calls > 0 || this.#tools.size > 0;
     if (!this.#isWorking || !isUnderWay) this.#onEmpty?.();
   }
 }

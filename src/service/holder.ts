@@ -9,18 +9,28 @@ import { Chore } from "./chore.ts";
 import { Drain } from "./drain.ts";
 import type { Host } from "./host.ts";
 import { Mailroom } from "./mailroom.ts";
+import { waitOutFor } from "./outages/wait-out.ts";
 import { Delivery } from "./outbound/delivery.ts";
 import { ChatError } from "./ports/chat.ts";
 import { type HeldThread, ThreadLost } from "./ports/store.ts";
 import { Probation } from "./probation.ts";
-import { hasWork, workOn } from "./run-work.ts";
+import { workOn } from "./run-work.ts";
 import { Slot } from "./slot.ts";
 import { appendTo } from "./thread-log.ts";
 import { waitingForRoom } from "./wait-for-room.ts";
+import { hasWork } from "./wrap-up.ts";
 
 /** Together they stay within the ten seconds that Docker allows by default. */
 const DRAIN_WORK_MS = 6000;
 const DRAIN_POSTS_MS = 2000;
+
+const ENDS_WORK = new Set<Logged["type"]>([
+  "run.paused",
+  "run.waiting",
+  "run.finished",
+  "run.closed",
+  "publish.ended",
+]);
 
 /**
  * Runs one thread until there is nothing left to do. Mail, the team and posts each go at their own
@@ -34,7 +44,7 @@ export class Holder {
   readonly #mailroom: Mailroom;
   readonly #slot: Slot;
   readonly #probation: Probation;
-  readonly #drain = new Drain();
+  readonly #drain = new Drain(() => currentRun(this.#env.state));
   readonly #mail = new Chore(() => this.#readMail());
   readonly #posts = new Chore(() => this.#post());
   readonly #settling = new Chore(() => this.#delivery.settle());
@@ -99,6 +109,7 @@ export class Holder {
     this.#mailroom.isCalledFor = true;
     this.#start(this.#mail);
     // A slot may have come free.
+    this.#slot.wake();
     if (currentRun(this.#env.state)?.isQueued) this.#onChange();
   }
 
@@ -137,7 +148,9 @@ export class Holder {
     this.#work = new AbortController();
     const { signal } = this.#work;
     this.#life.signal.throwIfAborted();
-    if (run.status === "running" && !(await this.#slot.take(run))) return false;
+    // A run that waits out an outage takes its slot when that ends.
+    const needsSlot = run.status === "running" && !run.outage;
+    if (needsSlot && !(await this.#slot.take(run))) return false;
     if (!signal.aborted) await this.#drain.watch(this.#workOn(run, signal));
     return true;
   }
@@ -148,7 +161,9 @@ export class Holder {
     try {
       if (isRetry && !(await this.#probation.begin(run, signal))) return;
       const { showDraft } = this.#delivery;
-      await workOn({ host: this.#host, held: this.#held, env: this.#env, run, signal, showDraft });
+      const [host, held, env] = [this.#host, this.#held, this.#env];
+      const waitOut = waitOutFor(host, env, run, this.#slot);
+      await workOn({ host, held, env, run, signal, showDraft, waitOut });
     } finally {
       this.#probation.end();
     }
@@ -180,9 +195,9 @@ export class Holder {
 
   #follow(events: Logged[]): void {
     const { state } = this.#env;
-    const halts = ({ type }: Logged): boolean =>
-      type === "run.paused" || type === "run.waiting" || type === "run.finished";
-    if (events.some(halts)) this.#work.abort();
+    if (events.some(({ type }) => ENDS_WORK.has(type))) this.#work.abort();
+    // Mail that was left for the end of a handover must not wait for an outage's too.
+    if (events.some(({ type }) => type === "outage.began")) this.#start(this.#mail);
     if (currentRun(state)?.retries === 0) this.#probation.end();
     for (const event of events) this.#host.onEvent?.(event, state, this.#held.thread);
     this.#drain.follow(events);

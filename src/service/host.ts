@@ -4,6 +4,7 @@ import type { Logged } from "../team/events.ts";
 import type { Model } from "../team/model.ts";
 import type { ThreadState } from "../team/state.ts";
 import type { Workbench, WorkbenchRequest } from "../team/workbench.ts";
+import type { Backoff } from "./outages/backoff.ts";
 import type { ChatPort } from "./ports/chat.ts";
 import type { Logger } from "./ports/logger.ts";
 import type { Store, Thread } from "./ports/store.ts";
@@ -27,6 +28,8 @@ export interface ServicePorts {
 /** The service as the work on one platform sees it. */
 export interface Host extends ServicePorts {
   chat: ChatPort;
+  /** By service, for all of this process's runs. */
+  backoffs: Map<string, Backoff>;
   /** Sees to it that someone reads the thread's inbox. */
   wake(thread: number): void;
 }

@@ -1,4 +1,5 @@
 import type { Environment } from "../team/environment.ts";
+import type { Event } from "../team/events.ts";
 import { currentRun } from "../team/state.ts";
 import type { Host } from "./host.ts";
 import { hurriedByHalts } from "./inbound/hurry.ts";
@@ -6,7 +7,7 @@ import { openMail } from "./inbound/open-mail.ts";
 import { catchUp } from "./listening/catch-up.ts";
 import { applyClosure } from "./listening/closure.ts";
 import type { HeldThread, Mail } from "./ports/store.ts";
-import { isWrappingUp } from "./run-work.ts";
+import { failWrapUp, isWrappingUp } from "./wrap-up.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 const LATE_MS = 2000;
@@ -73,8 +74,18 @@ export class Mailroom {
     return this.#compareAt <= Date.now();
   }
 
+  /** A follow-up starts after the handover or the publication, unless those wait out an outage. */
   get #mustWait(): boolean {
-    return this.#life.aborted || isWrappingUp(currentRun(this.#env.state));
+    const run = currentRun(this.#env.state);
+    return this.#life.aborted || (isWrappingUp(run) && !run?.outage);
+  }
+
+  /** A run that is still wrapping up gives way to a follow-up, which delivers its work too. */
+  #givingWay(events: Event[]): Event[] {
+    const run = currentRun(this.#env.state);
+    if (!run || !isWrappingUp(run) || !events.some(({ type }) => type === "run.started"))
+      return events;
+    return [failWrapUp(run, "a follow-up began while I waited for the repository."), ...events];
   }
 
   async #open({ id, mail }: Entry, onMail: () => void): Promise<void> {
@@ -87,7 +98,7 @@ export class Mailroom {
     // Mail that a shutdown cut short stays in the inbox, for the next holder to open afresh.
     if (this.#life.aborted) return;
     if (mail.kind !== "closed" && mail.kind !== "reaction") onMail();
-    await this.#env.append(decide, { consumes: id });
+    await this.#env.append(() => this.#givingWay(decide()), { consumes: id });
   }
 
   /** Settles the requests among the entries with one look, unless a `stop` or `finish` cuts it short. */

@@ -4,6 +4,7 @@ import type { Run } from "../team/state.ts";
 import { activeTurns } from "../team/subtasks.ts";
 import { listOf } from "../team/text.ts";
 import { Turnstile } from "./turnstile.ts";
+import { failWrapUp } from "./wrap-up.ts";
 
 const SUSPECT_FROM = 2;
 const MOST_RETRIES = 4;
@@ -58,8 +59,5 @@ function setAside(run: Run): Event {
     const reason = `${crashed} during ${turn}, so I have set it aside. Its log may say why.`;
     return { type: "run.paused", cause: "error", reason };
   }
-  const failure = `${crashed} while at it.`;
-  return run.deliverables
-    ? { type: "publish.ended", failure }
-    : { type: "run.closed", files: [], changed: [], publishable: false, failure };
+  return failWrapUp(run, `${crashed} while at it.`);
 }

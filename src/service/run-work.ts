@@ -1,6 +1,7 @@
 import type { TeamDefinition } from "../team/definitions.ts";
 import type { Environment } from "../team/environment.ts";
 import type { Event } from "../team/events.ts";
+import type { WaitOut } from "../team/outage.ts";
 import { restoreTeam } from "../team/pinned-team.ts";
 import { isPlanning } from "../team/planning.ts";
 import { pauseFor, runTeam } from "../team/run-team.ts";
@@ -24,6 +25,7 @@ import { barredToReaders } from "./planning/single-agents.ts";
 import type { Persona } from "./ports/chat.ts";
 import type { HeldThread, Instruction } from "./ports/store.ts";
 import { modelWithPlaceholders } from "./redact-work.ts";
+import { hasWork, isWrappingUp } from "./wrap-up.ts";
 
 interface Job {
   host: Host;
@@ -31,6 +33,7 @@ interface Job {
   env: Environment;
   run: Run;
   signal: AbortSignal;
+  waitOut: WaitOut;
   /** Given all of a reply's text so far, not yet redacted. */
   showDraft: ((persona: Persona, text: string) => void) | undefined;
 }
@@ -38,15 +41,6 @@ interface Job {
 const PACKING_TIMEOUT_MS = 60_000;
 
 type Work = (job: Job, workbench: Workbench) => Promise<void>;
-
-/** Mail waits while a run is handed over or published, so that a follow-up starts after that. */
-export function isWrappingUp(run: Run | undefined): boolean {
-  return run?.status === "finished" && (!run.deliverables || run.publication === "approved");
-}
-
-export function hasWork(run: Run | undefined): run is Run {
-  return run?.status === "running" || isWrappingUp(run);
-}
 
 /** Does what the run needs next: its team's turns, its handover, or its pull request. */
 export async function workOn(job: Job): Promise<void> {
@@ -58,10 +52,14 @@ export async function workOn(job: Job): Promise<void> {
     shelf: held.shelf,
     repo: run.repo,
     checkpoint,
+    waitOut: job.waitOut,
     barred: { ...barredTools(host, held.thread.address.channel), ...barredToReaders(env.state) },
   });
   try {
     await work(job, workbench);
+  } catch (error) {
+    // A person has ended a handover or a publication that waited out an outage.
+    if (!job.signal.aborted || hasWork(run)) throw error;
   } finally {
     await workbench.close();
   }
@@ -98,6 +96,7 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
       signal,
       model: (name: string) => modelWithPlaceholders(host.model(name), placeholders),
       modelNames: Object.keys(host.settings.models),
+      waitOut: job.waitOut,
       toolbox: workbench,
       readLog: () => host.store.events(thread.id),
       shelf,
@@ -147,7 +146,7 @@ async function attachNewFiles({ held, env, signal }: Job, workbench: Workbench):
   await env.append(() => (signal.aborted ? [] : [{ type: "files.attached", checkpoint, upTo }]));
 }
 
-async function handOver({ held, env, signal }: Job, workbench: Workbench): Promise<void> {
+async function handOver({ held, env, run, signal }: Job, workbench: Workbench): Promise<void> {
   let closed: Event;
   try {
     const { files, ...findings } = await workbench.handOver(signal);
@@ -163,7 +162,7 @@ async function handOver({ held, env, signal }: Job, workbench: Workbench): Promi
       failure: describeError(error),
     };
   }
-  await env.append(() => [closed]);
+  await env.append(() => (isWrappingUp(run) ? [closed] : []));
 }
 
 async function publish({ env, run, signal }: Job, workbench: Workbench): Promise<void> {
@@ -174,5 +173,5 @@ async function publish({ env, run, signal }: Job, workbench: Workbench): Promise
       signal.throwIfAborted();
       return { failure: describeError(error) };
     });
-  await env.append(() => [{ type: "publish.ended", ...outcome }]);
+  await env.append(() => (isWrappingUp(run) ? [{ type: "publish.ended", ...outcome }] : []));
 }

@@ -33,6 +33,7 @@ export class Service {
   readonly #scheduler: Scheduler;
   readonly #isWorker: boolean;
   readonly #tenures = new Map<number, Tenure>();
+  readonly #backoffs: Host["backoffs"] = new Map();
   readonly #shutdown = new AbortController();
 
   constructor(ports: ServicePorts, { scheduler, isWorker = false }: Placement = {}) {
@@ -84,7 +85,8 @@ export class Service {
   }
 
   #hostFor(chat: ChatPort, logger = this.#ports.logger): Host {
-    return { ...this.#ports, chat, logger, wake: (thread) => this.wake(thread) };
+    const wake = (thread: number): void => this.wake(thread);
+    return { ...this.#ports, chat, logger, backoffs: this.#backoffs, wake };
   }
 
   #run(thread: number): void {

@@ -1,8 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Environment } from "../team/environment.ts";
 import type { Event } from "../team/events.ts";
 import type { Run } from "../team/state.ts";
 import type { Host } from "./host.ts";
 import type { HeldThread } from "./ports/store.ts";
+
+/** A wake from another process can be lost. */
+const LOOK_AGAIN_MS = 5000;
 
 /** A thread's place in its platform's line of runs, of which only the first `limits.runs` may work. */
 export class Slot {
@@ -11,6 +15,7 @@ export class Slot {
   readonly #env: Environment;
   /** An earlier holder may have left it in line. */
   #mayBeInLine: boolean;
+  #woken = new AbortController();
 
   constructor(host: Host, held: HeldThread, env: Environment) {
     this.#host = host;
@@ -19,15 +24,30 @@ export class Slot {
     this.#mayBeInLine = !host.chat.local && env.state.runs.length > 0;
   }
 
-  /** False while the run has to wait, which its thread is then told. */
-  async take(run: Run): Promise<boolean> {
+  /** False while the run has to wait, which its card then says, and unless `quiet` a post too. */
+  async take(run: Run, options: { quiet?: boolean } = {}): Promise<boolean> {
     const ahead = await this.#waitingAhead();
     await this.#env.append((): Event[] => {
       if (run.status !== "running") return [];
-      if (ahead < 0) return run.isQueued ? [{ type: "run.admitted" }] : [];
-      return run.isQueued ? [] : [{ type: "run.queued", ahead }];
+      if (ahead < 0) return run.isQueued ? [{ type: "run.admitted", ...options }] : [];
+      return run.isQueued ? [] : [{ type: "run.queued", ahead, ...options }];
     });
     return ahead < 0;
+  }
+
+  /** For work that is under way: repeats `tryTaking` whenever a slot may have come free. */
+  async until(tryTaking: () => Promise<boolean>, signal: AbortSignal): Promise<void> {
+    for (;;) {
+      signal.throwIfAborted();
+      const woken = AbortSignal.any([signal, this.#woken.signal]);
+      if (await tryTaking()) return;
+      await sleep(LOOK_AGAIN_MS, undefined, { signal: woken }).catch(() => {});
+    }
+  }
+
+  wake(): void {
+    this.#woken.abort();
+    this.#woken = new AbortController();
   }
 
   get mayBeHeld(): boolean {

@@ -35,7 +35,8 @@ export async function leaveLine(
   const line = await lineOf(db, platform);
   const place = line.findIndex((thread) => thread.id === id);
   if (place < 0) return [];
-  await db.updateTable("threads").set({ ticket: null }).where("id", "=", id).execute();
+  // Its holder may work on without a place, and must be replaced should it crash.
+  await db.updateTable("threads").set({ ticket: null, busy: 1 }).where("id", "=", id).execute();
   const next = place < slots ? line[slots] : undefined;
   if (!next) return [];
   await db.updateTable("threads").set({ busy: 1 }).where("id", "=", next.id).execute();

@@ -1,17 +1,21 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { giveWay } from "./give-way.ts";
 import { attempt, type Call, type CallResult } from "./meter.ts";
 import { type Model, ModelError } from "./model.ts";
 import type { Stage } from "./stage.ts";
 
-const ATTEMPTS = 4;
-const FIRST_RETRY_MS = 500;
-const LONGEST_RETRY_MS = 60_000;
+const BAD_REPLY_ATTEMPTS = 4;
 
 /** Every model call of a run goes through here. */
 export async function meteredCall(stage: Stage, call: Call): Promise<CallResult> {
+  const { name, provider } = call.model;
   await giveNotice(stage, call.model);
-  for (let failures = 0; ; ) {
+  // Providers limit each model by itself.
+  const service = provider ? `${name} at ${provider}` : name;
+  return stage.waitOut(service, () => callUntilUsable(stage, call), stage.signal);
+}
+
+async function callUntilUsable(stage: Stage, call: Call): Promise<CallResult> {
+  for (let badReplies = 0; ; ) {
     await giveWay();
     await stage.env.drain();
     // Outside the retries, because a summary that it asks for has had its own.
@@ -20,10 +24,8 @@ export async function meteredCall(stage: Stage, call: Call): Promise<CallResult>
       const result = await attempt(stage, call, request, seen);
       if (result) return result;
     } catch (error) {
-      if (!(error instanceof ModelError) || error.fault !== "transient") throw error;
-      const delay = error.retryAfterMs ?? FIRST_RETRY_MS * 3 ** failures;
-      if (++failures === ATTEMPTS || delay > LONGEST_RETRY_MS) throw error;
-      await sleep(delay, undefined, { signal: stage.signal });
+      const isBadReply = error instanceof ModelError && error.badReply;
+      if (!isBadReply || ++badReplies === BAD_REPLY_ATTEMPTS) throw error;
     }
   }
 }

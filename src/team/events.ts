@@ -21,6 +21,16 @@ export type Reply = Omit<ModelReply, "usage">;
 
 export type PauseCause = "stopped" | "budget" | "daily" | "limit" | "error" | "setup" | "closed";
 
+/** A run's wait for a service that is down or limiting calls. */
+export interface Outage {
+  service: string;
+  /** What the first failure said. */
+  reason: string;
+  since: number;
+  /** The end of the wait that the service asked for. */
+  until?: number | undefined;
+}
+
 export interface Question {
   kind: "answer" | "review" | "approval";
   /** The role that asks or whose seat it is, or the supervisor. */
@@ -149,9 +159,13 @@ export type Event =
   | { type: "run.waiting" }
   | { type: "run.paused"; cause: PauseCause; reason: string; by?: Person }
   | { type: "run.resumed"; by: Person }
-  /** It waits for a slot, behind this many runs. */
-  | { type: "run.queued"; ahead: number }
-  | { type: "run.admitted" }
+  /** It waits for a slot, behind this many runs. With `quiet`, only the card says so. */
+  | { type: "run.queued"; ahead: number; quiet?: boolean }
+  | { type: "run.admitted"; quiet?: boolean }
+  | ({ type: "outage.began" } & Outage)
+  /** The service has asked for a further wait, or a new holder has taken the wait over. */
+  | { type: "outage.extended"; until?: number | undefined }
+  | { type: "outage.ended" }
   /** Work is taken up where another holder left it undone. */
   | { type: "work.retried" }
   /** The process is shutting down in good order. */

@@ -1,7 +1,7 @@
 import type { Event, Logged, LoggedOf, RunStarted } from "./events.ts";
 import { applyToStatus, newRun } from "./fold-run.ts";
 import { applyToSteps, applyToTurns } from "./fold-turns.ts";
-import { currentRun, emptyState, findMessage, type ThreadState } from "./state.ts";
+import { currentRun, emptyState, findMessage, type Run, type ThreadState } from "./state.ts";
 import { applyToSubtasks } from "./subtasks.ts";
 
 /** After one of these, earlier crashes are no longer held against the run. */
@@ -14,6 +14,17 @@ const HEADWAY = new Set<Event["type"]>([
   "run.closed",
   "publish.ended",
   "work.left",
+  "outage.began",
+  "outage.extended",
+]);
+
+const ENDS_A_WAIT = new Set<Event["type"]>([
+  "outage.ended",
+  "run.paused",
+  "run.waiting",
+  "run.finished",
+  "run.closed",
+  "publish.ended",
 ]);
 
 export function fold(events: Iterable<Logged>): ThreadState {
@@ -28,11 +39,23 @@ export function apply(state: ThreadState, event: Logged): void {
   const run = currentRun(state);
   if (!run) return;
   applyToStatus(run, event);
+  applyToOutage(run, event);
   applyToTurns(state, run, event);
   applyToSteps(run, event);
   applyToSubtasks(run, event);
   if (event.type === "work.retried") run.retries += 1;
   else if (isHeadway(event)) run.retries = 0;
+}
+
+function applyToOutage(run: Run, event: Logged): void {
+  if (event.type === "outage.began") {
+    const { service, reason, since, until } = event;
+    run.outage = { service, reason, since, until };
+  } else if (event.type === "outage.extended" && run.outage) {
+    run.outage.until = event.until ?? run.outage.until;
+  } else if (ENDS_A_WAIT.has(event.type)) {
+    run.outage = undefined;
+  }
 }
 
 function isHeadway(event: Logged): boolean {

@@ -3,6 +3,7 @@ import type { Conditions, Environment } from "./environment.ts";
 import type { Event, Logged } from "./events.ts";
 import type { InputCounts } from "./input-counts.ts";
 import type { Model } from "./model.ts";
+import type { WaitOut } from "./outage.ts";
 import type { RequestRecorder } from "./request-recorder.ts";
 import type { Run } from "./state.ts";
 import type { Toolbox } from "./tool.ts";
@@ -20,6 +21,7 @@ export interface StagePorts {
   modelNames?: string[];
   /** What the channel has asked every run to keep to. */
   standing?: string[];
+  waitOut: WaitOut;
   toolbox: Toolbox;
   shelf: Shelf;
   /** The thread's log, as it is stored. */

@@ -2,6 +2,7 @@ import type {
   Answer,
   CallStarted,
   Logged,
+  Outage,
   PauseCause,
   Question,
   Reply,
@@ -66,6 +67,8 @@ export interface Run extends Omit<RunStarted, "type"> {
   status: "running" | "waiting" | "paused" | "finished";
   /** It is running, but has yet to get a slot. */
   isQueued?: boolean;
+  /** It has work, but waits for a service, and holds no slot meanwhile. */
+  outage?: Outage | undefined;
   /** An admin has lifted the daily caps for it. */
   beyondCaps?: boolean | undefined;
   /** Why it paused or finished. */

@@ -1,4 +1,5 @@
 import type { FileContent } from "./message.ts";
+import type { WaitOut } from "./outage.ts";
 import type { Toolbox } from "./tool.ts";
 
 /** A thread's durable bytes. They are erased with the thread. */
@@ -19,6 +20,8 @@ export interface WorkbenchRequest {
   barred?: Record<string, string>;
   /** Names a worktree beside the thread's own. */
   fork?: string;
+  /** Left out, an outage of the repository's server is a failure. */
+  waitOut?: WaitOut | undefined;
   /** A deliverable of which this holds is withheld. */
   showsSecret?: (bytes: Uint8Array) => boolean;
   /** How many pieces of a text are hidden from roles. */

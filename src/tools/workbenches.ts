@@ -138,7 +138,10 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       const body = paragraphs(withoutTags(proof), leftOutLine(leftOut));
       const { publish } = await import("./workspace/publish.ts");
       const publication = { id: request.id, dataDir: settings.dataDir, title, body };
-      return (await held.get()).inspect(signal, (now) => publish(now, publication, signal));
+      const { reaching } = await import("./workspace/remote.ts");
+      return (await held.get()).inspect(signal, (now) =>
+        reaching(now.source, request.waitOut, signal, () => publish(now, publication, signal)),
+      );
     },
     fork(name, checkpoint) {
       const fork = forks.get(name) ?? openWorkbench({ ...request, fork: name, checkpoint }, shared);

@@ -13,7 +13,7 @@ import { answersIn, answerWords, personWordsIn, serialOf } from "./words.ts";
 
 export const SUPERVISOR = "Supervisor";
 
-const FAULTS = { none: 86, "429": 2, "500": 2, stall: 2, drop: 3, end: 2, slow: 3 };
+const FAULTS = { none: 85, "429": 2, "500": 2, outage: 1, stall: 2, drop: 3, end: 2, slow: 3 };
 /** Words in an answer, and the pause between its pieces. A long one needs several messages. */
 const MANNERS: Record<string, { words: number; pieceMs?: number }> = {
   slow: { words: 40, pieceMs: 250 },
@@ -22,6 +22,8 @@ const MANNERS: Record<string, { words: number; pieceMs?: number }> = {
 };
 export const BRIEF_WORDS = 8;
 const BRIEF = { words: BRIEF_WORDS, pieceMs: undefined };
+/** Long enough for runs to give up their slots and change their cards. */
+const OUTAGE_MS = 5000;
 const PIECES = 9;
 const CHARGES_A_TURN = 2;
 const RELAY = ["Alice", "Bob", "Carol"];
@@ -91,11 +93,14 @@ export function startModel(scene: Scene, bait: (job: number) => string): Promise
   const dice = new Dice(scene.seed, "model");
   // The first use compiles a large schema, which would hold up every server in the middle of the run.
   violationsOf({ messages: [] });
+  let downUntil = 0;
   return startModelServer(async (request): Promise<Reply> => {
     const call = callOf(scene, request);
     scene.records.calls.push(call);
     scene.arrivals.emit("model", call.life);
-    const fault = scene.isStormy ? dice.weighted(FAULTS) : "none";
+    const drawn = scene.isStormy ? dice.weighted(FAULTS) : "none";
+    if (drawn === "outage") downUntil = Date.now() + OUTAGE_MS;
+    const fault = drawn === "outage" || Date.now() < downUntil ? "500" : drawn;
     if (fault !== "none") count(scene.records, `model: ${fault}`);
     if (fault !== "none" && fault !== "slow") call.fault = fault;
     if (fault === "429" || fault === "500") {

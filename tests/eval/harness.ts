@@ -44,7 +44,7 @@ export async function setUp(
   });
   const start = (...args: string[]) => {
     const command = ["eval", "tasks.jsonl", "--team", "team.yaml", "--out", "out", ...args];
-    const cli = startCli(command, { cwd, servers: [model] });
+    const cli = startCli(command, { cwd, servers: [model], env: { TROUPE_TIME_SCALE: "0.01" } });
     onTestFinished(async () => void (await cli.signal("SIGKILL")));
     return cli;
   };

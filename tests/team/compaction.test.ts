@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { estimateRequest } from "../../src/team/estimate.ts";
 import { ModelError } from "../../src/team/model.ts";
 import { calls, isSummary, open, role, solo, TASK, textOf, trio } from "./harness.ts";
@@ -50,9 +50,20 @@ test("a server for which everything is too long pauses the run", async () => {
   expect(await thread.say("ann", TASK)).toMatchObject({ status: "failed", modelCalls: 5 });
 });
 
-test("a summary that keeps failing is tried four times in all", async () => {
+test("a summary waits out an outage", async () => {
+  vi.stubEnv("TROUPE_TIME_SCALE", "0.01");
+  let failures = 0;
   const intercept = (request) =>
-    isSummary(request) ? new ModelError("transient", "Busy.", { retryAfterMs: 1 }) : undefined;
+    isSummary(request) && ++failures <= 8 ? new ModelError("transient", "Busy.") : undefined;
+  const { thread, eventsOf } = await longTalk({ intercept });
+  expect((await thread.say("ann", TASK)).status).not.toBe("failed");
+  expect(await eventsOf("summary")).not.toEqual([]);
+  expect(await eventsOf("outage.ended")).toHaveLength(1);
+});
+
+test("a summary that is always garbled is tried four times in all", async () => {
+  const intercept = (request) =>
+    isSummary(request) ? new ModelError("transient", "Busy.", { badReply: true }) : undefined;
   const { thread, model } = await longTalk({ intercept });
   expect((await thread.say("ann", TASK)).reason).toBe("Busy.");
   expect(model.requests.filter(isSummary)).toHaveLength(4);

@@ -82,14 +82,25 @@ describe("failures", () => {
     expect(textOf(model.requests[1])).toContain("use floats");
   });
 
-  test("four in a row pause the run, and resume carries on", async () => {
-    const { thread } = await open("sop", [solo()], { Alice: [busy, busy, busy, busy, "done"] });
+  test("four bad replies in a row pause the run, and resume carries on", async () => {
+    const bad = () => new ModelError("transient", "The reply was garbled.", { badReply: true });
+    const { thread } = await open("sop", [solo()], { Alice: [bad, bad, bad, bad, "done"] });
     expect(await thread.say("ann", TASK)).toMatchObject({
       status: "failed",
-      reason: "The server is busy.",
+      reason: "The reply was garbled.",
       usd: 0,
     });
     expect((await thread.say("ann", "@Troupe resume")).status).toBe("finished");
+  });
+
+  test("a program is not held for a wait of over two minutes", async () => {
+    const limited = () => new ModelError("transient", "Slow down.", { retryAfterMs: 180_000 });
+    const { thread } = await open("sop", [solo()], limited);
+    expect(await thread.say("ann", TASK)).toMatchObject({
+      status: "failed",
+      reason: expect.stringMatching(/^I cannot wait the 3 minutes .* Slow down\.$/),
+      modelCalls: 1,
+    });
   });
 
   test("no credit is not retried, and the thread is told", async () => {

@@ -9,7 +9,8 @@ import { Composer } from "./composer.tsx";
 import { Feed } from "./feed.tsx";
 import { Draft, Message, PrivateReply } from "./message.tsx";
 
-function activityOf({ active }: RunSummary): string {
+function activityOf({ active, waitsFor }: RunSummary): string {
+  if (waitsFor) return `Waiting for ${waitsFor}`;
   if (active[0] === "Supervisor") return "The supervisor is choosing who speaks";
   return `${active.join(" and ")} ${active.length > 1 ? "are" : "is"} working`;
 }

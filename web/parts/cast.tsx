@@ -39,5 +39,9 @@ export function Faces({ cast }: { cast: Cast }): VNode {
 }
 
 export function Status({ run }: { run: RunSummary }): VNode {
-  return <span class={`status ${run.status}`}>{capitalised(run.status)}</span>;
+  return (
+    <span class={`status ${run.status}`}>
+      {run.waitsFor ? `Waiting for ${run.waitsFor}` : capitalised(run.status)}
+    </span>
+  );
 }

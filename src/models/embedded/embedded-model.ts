@@ -85,7 +85,9 @@ export class EmbeddedModel implements Model {
         options.signal.throwIfAborted();
         const fault = error instanceof WorkerEnded ? "transient" : "setup";
         const advice = "If this keeps happening, free some memory or set another model.";
-        throw new ModelError(fault, `${this.name} stopped: ${error.message}. ${advice}`);
+        throw new ModelError(fault, `${this.name} stopped: ${error.message}. ${advice}`, {
+          badReply: fault === "transient",
+        });
       });
     if (outcome.type === "overflow") {
       const sizes = `${outcome.tokens} tokens, in a window of ${this.contextWindow}`;

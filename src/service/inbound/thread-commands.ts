@@ -8,6 +8,7 @@ import { describeStatus } from "../outbound/status.ts";
 import { formatTranscript } from "../outbound/transcript.ts";
 import { saveTeam } from "../planning/saved-teams.ts";
 import type { Order } from "../ports/store.ts";
+import { failWrapUp, isWrappingUp } from "../wrap-up.ts";
 import { judge, mayAnswer, type Pending, pendingFor } from "./answers.ts";
 import { prepareBudget } from "./budget.ts";
 import { answerInChannel, isAboutRun } from "./channel-commands.ts";
@@ -79,6 +80,9 @@ async function prepareRunCommand(
     if (command.name === "mute" || command.name === "unmute")
       return [{ type: "muted", muted: command.name === "mute" }];
     if (command.name === "approve") return approve(desk, run, asker.author, scope);
+    const isHalt = command.name === "stop" || command.name === "finish";
+    if (isHalt && isWrappingUp(run))
+      return [failWrapUp(run, `${escapeMarkdown(asker.author.name)} stopped the wait.`)];
     if (run.status === "finished") throw new Refusal(FINISHED);
     return setBudget?.() ?? steer(run, command, asker.author);
   };

@@ -99,12 +99,14 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
     case "run.paused":
       return { ...renderPause(event, scene), notify };
     case "run.queued": {
+      if (event.quiet) return undefined;
       const ahead = event.ahead === 0 ? "is next" : `has ${plural(event.ahead, "run")} ahead of it`;
       return {
         text: `🕒 **Queued.** Other runs are at work. This one ${ahead}, and starts by itself.`,
       };
     }
     case "run.admitted":
+      if (event.quiet) return undefined;
       return { text: "▶️ **Out of the queue.** The team is at work." };
     case "budget.set": {
       const isLifted = scene.heldBy === "daily" && event.beyondCaps;

@@ -1,4 +1,5 @@
 import { SUPERVISOR } from "../../team/definitions.ts";
+import type { Outage } from "../../team/events.ts";
 import { formatCap, formatSpend } from "../../team/spend.ts";
 import { findMessage, type Run, type ThreadState, totalSpend } from "../../team/state.ts";
 import { activeTurns } from "../../team/subtasks.ts";
@@ -6,6 +7,7 @@ import { listOf, oneLine, plural } from "../../team/text.ts";
 import { checklist } from "./checklist.ts";
 import { escapeMarkdown } from "./escape.ts";
 
+const LONG_WAIT_MS = 120_000;
 const WAITING_FOR = { answer: "an answer", review: "a review", approval: "an approval" };
 
 export function titleOf(state: ThreadState, run: Run): string {
@@ -15,6 +17,8 @@ export function titleOf(state: ThreadState, run: Run): string {
 
 function activityOf(run: Run): string {
   const [question] = run.questions.values();
+  if (run.outage)
+    return `⏳ Waiting for ${escapeMarkdown(run.outage.service)} to be available again`;
   if (run.status === "finished") return "✅ Finished";
   if (run.status === "paused") return "⏸️ Paused";
   if (run.status === "waiting") return `⏳ Waiting for ${WAITING_FOR[question?.kind ?? "answer"]}`;
@@ -22,6 +26,18 @@ function activityOf(run: Run): string {
   const working = activeTurns(run).map(({ role }) => escapeMarkdown(role));
   if (working.length === 0) return `🧭 The ${SUPERVISOR.toLowerCase()} is choosing who speaks`;
   return `⚙️ ${listOf(working)} ${working.length > 1 ? "are" : "is"} working`;
+}
+
+/** The cause of a wait, in plain text, and what happens next. */
+function explainOutage({ reason, until = 0 }: Outage): string {
+  const time = new Date(until).toISOString().slice(11, 16);
+  // A shorter wait is renewed so often that its time would keep the card changing.
+  const when = until - Date.now() > LONG_WAIT_MS ? `, from ${time} UTC as it asks` : "";
+  return `${oneLine(reason, 400)} I keep trying${when}, and carry on by myself.`;
+}
+
+function outageLines({ outage }: Run): string[] {
+  return outage ? [escapeMarkdown(explainOutage(outage))] : [];
 }
 
 export function spendLine(run: Run): string {
@@ -42,7 +58,8 @@ export function describeStatus(run: Run): string {
   const reasons = new Set(activeTurns(run).map(({ reason }) => reason));
   const why = run.reason || [...reasons].join("; ");
   return [
-    `**${activityOf(run)}**${why && `: ${why}`}`,
+    `**${activityOf(run)}**${why && !run.outage ? `: ${why}` : ""}`,
+    ...outageLines(run),
     `Team ${escapeMarkdown(run.team.name)} · ${plural(run.ended.length, "turn")} · ${plural(run.modelCalls, "model call")} · ${spendLine(run)}`,
     spendByRole(run),
     ...checklist(run),
@@ -61,6 +78,6 @@ export function cardText(run: Run, activity?: string, spend = spendLine(run)): s
   return [
     `**Team ${escapeMarkdown(run.team.name)}**${repo}: ${names}`,
     `${activity ?? activityOf(run)} · ${spend}`,
-    ...(activity ? [] : checklist(run)),
+    ...(activity ? [] : [...outageLines(run), ...checklist(run)]),
   ].join("\n");
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Unavailable } from "../../team/outage.ts";
 import type { PullRequestTarget } from "./target.ts";
 
 interface PullRequest {
@@ -42,6 +43,13 @@ function withOurs(body: string, text: string): string {
   const below = isMarked ? body.slice(end + OURS_ENDS.length) : "";
   const room = Math.max(0, MAX_BODY_LENGTH - above.length - below.length);
   return `${above}${OURS_BEGINS}\n${text.slice(0, room).toWellFormed()}\n${OURS_ENDS}${below}`;
+}
+
+/** GitHub gives seconds to wait, or the time at which a spent allowance is renewed. */
+function waitAskedIn(headers: Headers): number {
+  const isSpent = headers.get("x-ratelimit-remaining") === "0";
+  const renewal = isSpent ? Number(headers.get("x-ratelimit-reset")) * 1000 - Date.now() : 0;
+  return Math.max(0, Number(headers.get("retry-after")) * 1000 || renewal || 0);
 }
 
 /** The pull requests of one repository on GitHub. */
@@ -122,26 +130,33 @@ export class PullRequests {
       });
     } catch {
       this.signal.throwIfAborted();
-      throw new Error(`GitHub did not answer. Try again, or check ${this.setting}.apiUrl.`);
+      throw new Unavailable(`GitHub did not answer. If it is up, check ${this.setting}.apiUrl.`);
     }
     const answer: unknown = await response.json().catch(() => undefined);
-    if (!response.ok)
-      throw new Refusal(this.explain(response.status, answer).replaceAll(token, "***"));
+    if (!response.ok) throw this.explain(response, answer);
     const parsed = schema.safeParse(answer);
     if (parsed.success) return parsed.data;
     throw new Error(`The answer was not that of GitHub's API. Check ${this.setting}.apiUrl.`);
   }
 
-  private explain(status: number, answer: unknown): string {
+  private explain({ status, headers }: Response, answer: unknown): Error {
     const { message = "no reason given", errors = [] } = refusalSchema.safeParse(answer).data ?? {};
     const details = errors.map((error) => error.message ?? `${error.field} is ${error.code}`);
-    const reason = [message, ...details].join(": ").replace(/\.$/, "");
-    return `GitHub refused the pull request (${status}, ${reason}). ${this.advise(status, reason)}`;
+    const reason = [message, ...details]
+      .join(": ")
+      .replace(/\.$/, "")
+      .replaceAll(this.target.token, "***");
+    if (status >= 500 || status === 429 || /rate limit/i.test(reason)) {
+      const said = `GitHub is down or limiting calls (${status}, ${reason}).`;
+      return new Unavailable(said, waitAskedIn(headers));
+    }
+    return new Refusal(
+      `GitHub refused the pull request (${status}, ${reason}). ${this.advise(status)}`,
+    );
   }
 
-  private advise(status: number, reason: string): string {
+  private advise(status: number): string {
     const { setting } = this;
-    if (status >= 500 || status === 429 || /rate limit/i.test(reason)) return "Try again later.";
     if (status === 401) return `Replace ${setting}.token, which is wrong or has expired.`;
     if (status === 403) return `Give ${setting}.token the permission "Pull requests: write".`;
     if (status === 422) return `Check that the branch of ${setting}.branch still exists.`;

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import type { RepoSettings } from "../../config/settings.ts";
+import { Unavailable, type WaitOut } from "../../team/outage.ts";
 import { digest } from "./disk.ts";
 import { Git } from "./git.ts";
 import { withLock } from "./lock.ts";
-import { GitError, type GitOptions } from "./run-git.ts";
-import type { NamedRepo } from "./source.ts";
+import { GitError, type GitOptions, NO_ANSWER } from "./run-git.ts";
+import type { NamedRepo, Source } from "./source.ts";
 
 interface Address {
   /** Holds no credentials. */
@@ -18,7 +19,23 @@ interface Access extends Address {
   /** Who to blame, and what to check, when git fails. */
   label: string;
   advice: string;
+  isCheckout?: boolean;
 }
+
+const FIRST_SILENCE_MS = 8000;
+const MOST_SILENCE_MS = 120_000;
+
+/** What git, curl and ssh say of a server that is silent, and of one that is down. */
+const HANG = new RegExp(`${NO_ANSWER}|too slow|timed out|not responding`, "i");
+const DOWN =
+  /(error:|HTTP|response|code) (408|429|5\d\d)\b|Could(n't| not) (resolve|connect)|(Failed|unable) to (connect|look up)|Connection (refused|reset|closed)|unreachable|No route to host|Empty reply|(Recv|Send) failure|RPC failed|transfer closed|early EOF|unexpected (disconnect|eof)|hung up|non-properly terminated|SSL_ERROR_SYSCALL|Error in the pull function/i;
+/** A refusal often ends in a dropped connection too. */
+const REFUSAL =
+  /(error:|HTTP|response|code) 4(?!08|29)\d\d\b|denied|rejected|not our ref|No space left|exceeds/i;
+const NOISE = /^(fatal|error): |^remote: (\w+ objects:|Total \d).*$/gm;
+
+/** By command and mirror. */
+const hangingSince = new Map<string, number>();
 
 /** A repository elsewhere, and the mirror of it whose objects all threads borrow. */
 export class Remote {
@@ -34,7 +51,7 @@ export class Remote {
     const key = `repos.${name}`;
     const access: Access = {
       ...addressOf(settings),
-      label: `the repository "${name}"`,
+      label: labelOf(name),
       advice: settings.token
         ? `Check ${key}.url, and that ${key}.token is valid and may read and write its contents.`
         : `Check ${key}.url. A private repository needs ${key}.token.`,
@@ -44,7 +61,7 @@ export class Remote {
 
   static checkout(path: string, dataDir: string): Remote {
     const advice = "Check that it is a git checkout that you own.";
-    return new Remote({ url: path, label: path, advice }, dataDir);
+    return new Remote({ url: path, label: path, advice, isCheckout: true }, dataDir);
   }
 
   async defaultBranch(signal: AbortSignal | undefined): Promise<string | undefined> {
@@ -67,38 +84,82 @@ export class Remote {
       // A ref of its own keeps the commit for good, and no other process contends for it.
       const ref = `refs/fetched/${randomUUID()}`;
       const flags = ["--quiet", "--no-tags", "--keep", "--update-shallow", "--no-write-fetch-head"];
-      await this.read(["fetch", ...flags], `${wanted}:${ref}`, signal);
+      // With progress, a server that takes long to pack does not look silent.
+      await this.read(["fetch", "--progress", ...flags], `${wanted}:${ref}`, signal);
       return this.mirror.text(["rev-parse", `${ref}^{commit}`]);
     });
   }
 
   /** Never forced: a branch that has moved refuses it. */
   async push(from: Git, commit: string, branch: string, signal: AbortSignal): Promise<void> {
-    const args = ["push", "--quiet", "--", this.access.url, `${commit}:refs/heads/${branch}`];
-    await from
-      .text(args, optionsFor(this.access, signal))
-      .catch((error) => this.fail("push to", error));
+    await this.reach(from, ["push", "--quiet"], `${commit}:refs/heads/${branch}`, signal);
   }
 
   private async read(args: string[], ref: string, signal?: AbortSignal): Promise<string> {
     await this.mirror.create();
-    return this.mirror
-      .text([...args, "--", this.access.url, ref], optionsFor(this.access, signal))
-      .catch((error) => this.fail("read", error));
+    return this.reach(this.mirror, args, ref, signal);
   }
 
-  private fail(verb: string, error: unknown): never {
-    if (!(error instanceof GitError)) throw error;
+  /** The longer a command has hung, the longer it may be silent, so a slow server gets through in the end. */
+  private async reach(
+    git: Git,
+    args: string[],
+    ref: string,
+    signal?: AbortSignal,
+  ): Promise<string> {
+    const key = `${args[0]} ${this.mirror.directory}`;
+    const since = hangingSince.get(key) ?? Date.now();
+    const silenceMs = Math.min(
+      Math.max(FIRST_SILENCE_MS, (Date.now() - since) / 4),
+      MOST_SILENCE_MS,
+    );
+    const options = optionsFor(
+      this.access,
+      signal,
+      this.access.isCheckout ? MOST_SILENCE_MS : silenceMs,
+    );
+    try {
+      const output = await git.text([...args, "--", this.access.url, ref], options);
+      hangingSince.delete(key);
+      return output;
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      if (HANG.test(error.message)) hangingSince.set(key, since);
+      throw this.explain(args[0] === "push" ? "push to" : "read", error.message);
+    }
+  }
+
+  private explain(verb: string, complaint: string): Error {
     const { login, label, advice } = this.access;
-    let reason = /could not read Username|Authentication failed/.test(error.message)
+    const isRefused = /could not read Username|Authentication failed/.test(complaint);
+    let reason = isRefused
       ? "access was refused"
-      : error.message.replace(/^(fatal|error): /gm, "").replace(/\s+/g, " ");
+      : complaint.replace(NOISE, "").replace(/\s+/g, " ").trim();
     if (login) {
       const [user = "", password] = login.split(/:(.*)/);
       reason = reason.replaceAll(base64(login), "***").replaceAll(password || user, "***");
     }
-    throw new Error(`Could not ${verb} ${label}: ${reason.replace(/\.$/, "")}. ${advice}`);
+    const failure = `Could not ${verb} ${label}`;
+    if (!isRefused && !REFUSAL.test(complaint) && (HANG.test(complaint) || DOWN.test(complaint))) {
+      const cause = reason.replace(/ ?(Could not read from remote|Please make sure).*/, "");
+      return new Unavailable(`${failure}, as its server is down or out of reach (${cause}).`);
+    }
+    return new Error(`${failure}: ${reason.replace(/\.$/, "")}. ${advice}`);
   }
+}
+
+/** Does `work`, which must be safe to repeat, and waits out the outages of a named repository. */
+export function reaching<T>(
+  source: Source,
+  waitOut: WaitOut | undefined,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
+  return source.kind === "repo" && waitOut ? waitOut(labelOf(source.name), work, signal) : work();
+}
+
+function labelOf(repo: string): string {
+  return `the repository "${repo}"`;
 }
 
 /** Takes the credentials out of the address, which stands on git's command line for `ps` to see. */
@@ -113,8 +174,12 @@ export function addressOf({ url: given, token }: RepoSettings): Address {
   return { url: url.href, login };
 }
 
-/** For a git command that reaches the address. */
-export function optionsFor({ login }: Address, signal: AbortSignal | undefined): GitOptions {
+/** For a git command that reaches the address. It is stopped by a silence, however long it has run. */
+export function optionsFor(
+  { login }: Address,
+  signal: AbortSignal | undefined,
+  silenceMs = MOST_SILENCE_MS,
+): GitOptions {
   // A pack arrives whole or not at all, which loose objects do not.
   const config: Record<string, string> = { "fetch.unpackLimit": "1" };
   if (login) {
@@ -122,8 +187,11 @@ export function optionsFor({ login }: Address, signal: AbortSignal | undefined):
     // Git would send the header on to wherever a redirect leads.
     config["http.followRedirects"] = "false";
   }
-  const giveUpWhenSilent = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
-  return { signal, config, env: giveUpWhenSilent };
+  const seconds = Math.ceil(silenceMs / 1000);
+  config["http.lowSpeedLimit"] = "1";
+  config["http.lowSpeedTime"] = String(seconds);
+  config["core.sshCommand"] = `ssh -o ServerAliveInterval=${seconds} -o ServerAliveCountMax=1`;
+  return { signal, config, answerWithinMs: silenceMs };
 }
 
 function base64(text: string): string {

@@ -14,10 +14,14 @@ export interface GitOptions {
   /** Git is stopped once it has printed this much, and the output so far is the answer. */
   enoughBytes?: number;
   timeoutMs?: number;
+  /** Git is stopped, with a GitError, unless the remote has said something by then. */
+  answerWithinMs?: number;
 }
 
 /** Git ran and failed. The message is git's own. */
 export class GitError extends Error {}
+
+export const NO_ANSWER = "it does not answer";
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const TIMEOUT_MS = 20 * 60_000;
@@ -54,6 +58,7 @@ function environment(options: GitOptions): NodeJS.ProcessEnv {
     GIT_COMMITTER_NAME: "Troupe",
     GIT_COMMITTER_EMAIL: "troupe@localhost",
     GIT_CONFIG_COUNT: String(config.length),
+    ...(options.answerWithinMs && { GIT_TRACE_PACKET: "3" }),
     ...options.env,
   };
   for (const [index, [key, value]] of config.entries()) {
@@ -66,9 +71,12 @@ function environment(options: GitOptions): NodeJS.ProcessEnv {
 /** The only place that starts git. It reads neither the user's nor the system's configuration. */
 export function runGit(args: string[], options: GitOptions = {}): Promise<Buffer> {
   const { signal, enoughBytes = Number.POSITIVE_INFINITY, timeoutMs = TIMEOUT_MS } = options;
+  const { answerWithinMs } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const child = spawn("git", args, { cwd: "/", env: environment(options), detached: true });
+    const env = environment(options);
+    const stdio: "pipe"[] = Array(answerWithinMs ? 4 : 3).fill("pipe");
+    const child = spawn("git", args, { cwd: "/", env, detached: true, stdio });
     const output: Buffer[] = [];
     let size = 0;
     let complaint = "";
@@ -88,6 +96,10 @@ export function runGit(args: string[], options: GitOptions = {}): Promise<Buffer
       stop(new Error(`Git was stopped after ${timeoutMs / 1000} seconds without finishing.`));
     }, timeoutMs);
     signal?.addEventListener("abort", abort, { once: true });
+    // Git has no time-out for connecting, so its trace of packets is watched for the first one in.
+    const silence =
+      answerWithinMs && setTimeout(() => stop(new GitError(NO_ANSWER)), answerWithinMs);
+    child.stdio[3]?.on("data", (trace: Buffer) => trace.includes("< ") && clearTimeout(silence));
 
     child.stdout.on("data", (chunk: Buffer) => {
       output.push(chunk);
@@ -106,6 +118,7 @@ export function runGit(args: string[], options: GitOptions = {}): Promise<Buffer
     });
     child.on("close", (code) => {
       clearTimeout(timer);
+      clearTimeout(silence);
       signal?.removeEventListener("abort", abort);
       const answered = code === 0 || options.accept?.includes(code ?? -1) || size >= enoughBytes;
       if (failure) reject(failure);

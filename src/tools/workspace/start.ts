@@ -1,9 +1,10 @@
 import { realpath, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
+import type { WaitOut } from "../../team/outage.ts";
 import { entryAt } from "./disk.ts";
 import { nulSeparated } from "./git.ts";
 import type { History } from "./history.ts";
-import { Remote } from "./remote.ts";
+import { Remote, reaching } from "./remote.ts";
 import { runGit } from "./run-git.ts";
 import { scan, withoutIgnored } from "./scan.ts";
 import { findExcess } from "./size-limit.ts";
@@ -23,7 +24,8 @@ interface Context {
   dataDir: string;
   /** Paths that a copy of a plain folder leaves out. */
   hidden: string[];
-  signal: AbortSignal | undefined;
+  signal: AbortSignal;
+  waitOut: WaitOut | undefined;
 }
 
 const NOTE = "start";
@@ -36,10 +38,14 @@ export async function loadStart(source: Source, context: Context): Promise<Start
     const tree = await history.git.text(["mktree"]);
     return { checkpoint: await history.begin(tree), part: "" };
   }
+  const patiently = <T>(work: () => Promise<T>): Promise<T> =>
+    reaching(source, context.waitOut, signal, work);
   const start = await history.readNote<Start>(NOTE);
   if (!start) {
     const chosen =
-      source.kind === "repo" ? await fromRepo(source, context) : await fromPath(source, context);
+      source.kind === "repo"
+        ? await patiently(() => fromRepo(source, context))
+        : await fromPath(source, context);
     await history.writeNote(NOTE, chosen);
     return chosen;
   }
@@ -53,9 +59,13 @@ export async function loadStart(source: Source, context: Context): Promise<Start
       : Remote.checkout(start.base.checkout ?? source.path, context.dataDir);
   await remote.mirror.create();
   const { commit, branch } = start.base;
-  // The branch first, as not every server hands out a commit by its id.
-  if (branch && !(await remote.mirror.hasCommit(commit))) await remote.fetchBranch(branch, signal);
-  if (!(await remote.mirror.hasCommit(commit))) await remote.fetch(commit, signal);
+  if (!(await remote.mirror.hasCommit(commit))) {
+    await patiently(async () => {
+      // The branch first, as not every server hands out a commit by its id.
+      if (branch) await remote.fetchBranch(branch, signal);
+      if (!(await remote.mirror.hasCommit(commit))) await remote.fetch(commit, signal);
+    });
+  }
   await borrow(remote, commit, history);
   return start;
 }

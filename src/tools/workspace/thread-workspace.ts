@@ -58,6 +58,7 @@ export class ThreadWorkspace implements Workspace {
   private readonly countHidden: WorkbenchRequest["countHidden"];
   private readonly surroundings: Surroundings;
   private readonly history: History;
+  private readonly waitOut: WorkbenchRequest["waitOut"];
   private readonly forkFolder: string | undefined;
   private readonly closing = new AbortController();
   private checkpoint: string | undefined;
@@ -76,6 +77,7 @@ export class ThreadWorkspace implements Workspace {
     this.countHidden = request.countHidden;
     this.surroundings = surroundings;
     this.shelf = request.shelf;
+    this.waitOut = request.waitOut;
     this.source = sourceOf(request.repo, repos);
     this.root = join(folder, "files");
     this.tree = new WorkTree(this.root, join(folder, "git"));
@@ -205,7 +207,13 @@ export class ThreadWorkspace implements Workspace {
       await history.git.create();
       if (isStale) await markFolder(history.git.directory, mark);
       const dataDir = resolve(settings.dataDir);
-      const start = await loadStart(source, { history, dataDir, hidden, signal });
+      const start = await loadStart(source, {
+        history,
+        dataDir,
+        hidden,
+        signal,
+        waitOut: this.waitOut,
+      });
       if (this.checkpoint !== undefined) {
         await history.recover(this.checkpoint, signal);
         this.checkpoint = await history.withAttachments(this.checkpoint);

@@ -82,15 +82,14 @@ export function control(scenario: Scenario): void {
     });
   }
 
-  scenario("is told plainly of a model that keeps failing, and resumes", async ({ talk }) => {
+  scenario("is told plainly of a model that keeps failing, and is not needed", async ({ talk }) => {
     let isDown = true;
     const outage = { status: 500, body: "Oops", headers: { "retry-after-ms": "10" } };
     const t = talk({ Alice: () => (isDown ? outage : "A draft") });
     await t.start();
-    expect((await t.sees("overloaded or failing")).text).not.toMatch(/\n\s+at /);
+    expect((await t.card("overloaded or failing")).text).not.toMatch(/\n\s+at /);
     expect(t.part.requests().length).toBeGreaterThan(1);
     isDown = false;
-    await t.press("Resume");
     await t.closing();
     expect(t.speeches()).toEqual(["Alice: A draft", "Bob: Bob, take 1"]);
   });
