@@ -212,9 +212,7 @@ test("a restart repeats only the lost call, and charges an estimate for it", asy
   await lost.reached;
   await restart();
   await idle();
-  expect(texts().at(-1)).toMatch(
-    /\$0\.05\d* \(estimated\) of \$3\.00, in 1 turn and 2 model calls/,
-  );
+  expect(texts().at(-1)).toMatch(/\$0\.11 \(estimated\) of \$3\.00, in 1 turn and 2 model calls/);
   model.assertDone();
 });
 

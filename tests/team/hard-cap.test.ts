@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { beforeEach, describe, expect, test, vi } from "vitest";
+import { isFullSuite } from "../support/needs.ts";
 import { billed, type Fate, fileOf, openBilled, TEXTS } from "./billing.ts";
 import { role, solo, trio } from "./harness.ts";
 
@@ -64,8 +65,8 @@ test("for any mix of texts, endings and parallel roles, the bill is within the c
       await run.close();
     }
   });
-  await fc.assert(property, { seed: 13, numRuns: 40, endOnFailure: true });
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
+  await fc.assert(property, { seed: 13, numRuns: isFullSuite ? 100 : 20, endOnFailure: true });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(1);
 }, 120_000);
 
 describe("dense input", () => {

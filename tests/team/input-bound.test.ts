@@ -67,6 +67,8 @@ test.each([
   ["anthropic/claude-opus-4-7", 4032, 3024, 4784],
   ["gemini-2.5-pro", 3072, 3072, 16 * 258],
   ["gpt-6", 4032, 3024, 126 * 95 * 1.2],
+  ["gpt-6", 8000, 6000, 250 * 188 * 1.2],
+  ["gpt-6", 1920, 1080, 60 * 34 * 1.2],
   ["qwen2.5-vl", 3584, 3584, 128 * 128],
 ])("an image for %s is covered, by less than twice its cost", (model, width, height, tokens) => {
   const header = Buffer.from(`89504e470d0a1a0a0000000d49484452${"0".repeat(34)}`, "hex");
