@@ -36,23 +36,29 @@ const MODEL_KEYS = [
 
 export function readModels(field: Field, environment: Environment): Record<string, ModelSettings> {
   const servers = readServers(environment);
-  const [first] = servers;
   const models = new Map<string, ModelSettings>();
-  if (first) {
-    const model = environment.variable("TROUPE_MODEL").text() ?? first.model;
-    models.set(DEFAULT_MODEL, { ...first, model });
-  }
+  const usual = readDefaultModel(environment);
+  if (usual) models.set(DEFAULT_MODEL, usual);
   for (const [name, entry] of field.entries()) {
     const isMisplaced = respell(name, ["model", "baseUrl", "apiKey"]);
     if (isMisplaced && typeof entry.value !== "object") {
       entry.fault(`${entry.name} belongs one level down, under a model's name such as "default:".`);
     } else {
-      models.set(respell(name, [DEFAULT_MODEL]) ?? name, readModel(entry, servers));
+      models.set(
+        respell(name, [DEFAULT_MODEL]) ?? name,
+        withHeaderVariables(readModel(entry, servers), environment),
+      );
     }
   }
-  return Object.fromEntries(
-    [...models].map(([name, model]) => [name, withHeaderVariables(model, environment)]),
-  );
+  return Object.fromEntries(models);
+}
+
+/** The model that the variables alone set up. */
+export function readDefaultModel(environment: Environment): ModelSettings | undefined {
+  const [server] = readServers(environment);
+  if (!server) return undefined;
+  const model = environment.variable("TROUPE_MODEL").text() ?? server.model;
+  return withHeaderVariables({ ...server, model }, environment);
 }
 
 function withHeaderVariables(model: ModelSettings, environment: Environment): ModelSettings {

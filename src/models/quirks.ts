@@ -78,7 +78,7 @@ export function firstQuirks(settings: ModelSettings): Quirks {
 
 function adaptLimit(words: string, sent: Fields, quirks: Quirks): Partial<Quirks> | undefined {
   if (!/max_(completion_|output_)?tokens/.test(words)) return undefined;
-  const limit = Number(sent[quirks.limitField] ?? sent.max_output_tokens);
+  const limit = Number(sent.max_tokens ?? sent.max_completion_tokens ?? sent.max_output_tokens);
   const cap = Number(OUTPUT_CAP.exec(words)?.[1]);
   if (cap < limit) return { outputCap: cap };
   if (!words.includes(quirks.limitField) || !UNSUPPORTED.test(words)) return undefined;

@@ -56,24 +56,28 @@ function isQuoted(raw: string, index: number, tag: string): boolean {
   return QUOTES.includes(before) && (CLOSER_OF.has(tag) || raw[index + tag.length] === before);
 }
 
+function followsWords(raw: string, index: number): boolean {
+  return /([\p{L}\p{N},:|*-] |\(|\*\*)$/u.test(raw.slice(Math.max(0, index - 3), index));
+}
+
 /** The stretch stands inside one line, in a sentence that goes on after it. */
 function isInSentence(raw: string, start: number, end: number): boolean {
   return (
-    /([\p{L}\p{N},:] |\(|\*\*)$/u.test(raw.slice(Math.max(0, start - 3), start)) &&
-    /^( [\p{Ll}(]|[.,;:)?*])/u.test(raw.slice(end, end + 2)) &&
+    followsWords(raw, start) &&
+    /^( [\p{Ll}(|]|[.…,;:)?*])/u.test(raw.slice(end, end + 2)) &&
     !raw.slice(start, end).includes("\n")
   );
 }
 
-/** The tag is the subject of a sentence, or an element of an XML answer. */
+/** `kept` is the answer up to the tag. */
 function isOpenerInAnswer(raw: string, index: number, tag: string, kept: string): boolean {
-  const after = raw.slice(index + tag.length, index + tag.length + LONGEST_TAG);
-  if (/^( (tags?|blocks?|elements?) | (and|or) [<[])/.test(after)) return true;
-  return (
-    !tag.includes("think") &&
-    /^[ \t]*<[a-z][^<>\n]*>/im.test(kept) &&
-    /[>\n][ \t]*$/.test(kept.slice(-LONGEST_TAG))
-  );
+  const end = index + tag.length;
+  const isSubject = /^ ((tags?|blocks?|elements?) |(and|or) [<[])/.test(raw.slice(end, end + 10));
+  if (isSubject || isQuoted(raw, index, tag) || isInSentence(raw, index, end)) return true;
+  if (tag.includes("think")) return false;
+  // Tags such as <reason> are ordinary elements too.
+  const isInXml = /[>\n][ \t]*$/.test(kept.slice(-LONGEST_TAG)) && /^[ \t]*<[a-z]/im.test(kept);
+  return isInXml || followsWords(raw, index);
 }
 
 /** A tag in quotes, in a code block or in the middle of a sentence is something that the answer talks about. */
@@ -97,7 +101,7 @@ function split(raw: string): Split {
       fenced = !fenced;
     } else if (CLOSER_OF.has(tag)) {
       const kept = answer + raw.slice(from, index);
-      const isText = fenced || isQuoted(raw, index, tag) || isOpenerInAnswer(raw, index, tag, kept);
+      const isText = fenced || isOpenerInAnswer(raw, index, tag, kept);
       hasOpener = true;
       if (isText) continue;
       opened ||= kept.trim() === "";

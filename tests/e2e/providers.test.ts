@@ -1,9 +1,12 @@
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { git } from "../servers/github/repository.ts";
 import { type ServerOptions, startModelServer } from "../servers/model/index.ts";
 import type { Reply, SeenRequest } from "../servers/model/types.ts";
 import { startProxy } from "../servers/proxy/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
-import { startServe } from "../support/serve.ts";
+import { isFullSuite } from "../support/needs.ts";
+import { makeFolder, removeFolder, runCli, startServe } from "../support/serve.ts";
 import { Conversation } from "./conversation.ts";
 
 const FILES = {
@@ -66,7 +69,12 @@ function respond({ text, last }: SeenRequest, round: number): Reply {
   return { reasoning: "A private plan.", toolCalls: calls, text: calls.length > 0 ? "" : answer };
 }
 
-test.for(CASES)("a team with tools finishes on $name, given only its variables", async (each) => {
+// Every other end-to-end test runs on OpenAI's chat API.
+const RUN = CASES.filter(
+  ({ name }) => isFullSuite || !["OpenAI Chat", "OpenRouter"].includes(name),
+);
+
+test.for(RUN)("a team with tools finishes on $name, given only its variables", async (each) => {
   let round = 0;
   const model = await startModelServer((request) => respond(request, round++), each);
   onTestFinished(() => model.close());
@@ -90,4 +98,17 @@ test.for(CASES)("a team with tools finishes on $name, given only its variables",
     const [, second, third] = model.bill;
     expect([model.refused, third.cached]).toEqual([[], second.input]);
   }
+});
+
+test("`fix` does not start in Ollama's smallest window, and says what to change", async () => {
+  const model = await startModelServer(() => "Hi", { dialect: "ollama" });
+  const cwd = makeFolder({ "shop/cart.py": "TOTAL = 1\n" });
+  onTestFinished(() => model.close().then(() => removeFolder(cwd)));
+  for (const command of ["init -q", "add .", "commit -qm Start"]) {
+    git(join(cwd, "shop"), command.split(" "));
+  }
+  const args = ["run", "--team", "fix", "--repo", "shop", "the total is wrong"];
+  const { stdout, stderr } = await runCli(args, { cwd, env: model.providerEnv });
+  expect(stdout + stderr).toMatch(/4,096 tokens, is too small.*OLLAMA_CONTEXT_LENGTH=32768/);
+  expect(model.requests).toEqual([]);
 });

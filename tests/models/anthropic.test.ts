@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { createModel } from "../../src/models/index.ts";
 import type { ModelMessage } from "../../src/team/model.ts";
 import { afterCalls, asker, readA, serve, tools } from "./harness.ts";
@@ -125,7 +125,9 @@ test("a key of no single workspace names the variable, and works with the header
   expect((await ask()).text).toBe("Hi");
 });
 
-test("with no key, none is sent", async () => {
+test("with no key, none is sent, nor any from the environment", async () => {
+  vi.stubEnv("ANTHROPIC_API_KEY", "another-key");
+  vi.stubEnv("ANTHROPIC_CUSTOM_HEADERS", "gateway-api-key: another-key");
   const { ask, server } = await serve(["Hi"], { ...CLAUDE, apiKey: undefined }, ANTHROPIC);
   await expect(ask()).rejects.toMatchObject({ fault: "setup" });
   expect(Object.keys(server.refused[0].headers).join()).not.toMatch(/api-key|authorization/);

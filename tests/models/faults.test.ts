@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { open, solo, TASK } from "../team/harness.ts";
 import { refusal, serve } from "./harness.ts";
 
 const gemini = (message: string) => ({ status: 400, body: [{ error: { code: 400, message } }] });
@@ -109,6 +110,32 @@ test.each([
   const { ask, server } = await serve([reply]);
   await expect(ask()).rejects.toMatchObject({ fault: "transient", badReply: true });
   expect(server.requests).toHaveLength(1);
+});
+
+const MALFORMED = { text: "Half", finish: "function_call_filter: MALFORMED_FUNCTION_CALL" };
+
+test.each([
+  ["once malformed is tried again", [MALFORMED, "Whole"], 2, "Whole"],
+  ["always malformed is given up", [MALFORMED], 4, "could not be read"],
+  [
+    "filtered is reported",
+    [{ text: "Half", finish: "content_filter: PROHIBITED_CONTENT" }],
+    1,
+    "refused",
+  ],
+])("in a run, a reply that is %s", async (_what, replies, calls, said) => {
+  vi.stubEnv("TROUPE_TIME_SCALE", "0.01");
+  const { model, server } = await serve(replies, { stream: false });
+  const { thread, shown } = await open(
+    "sop",
+    [solo({}, { model: "served" })],
+    {},
+    { models: { served: model } },
+  );
+  await thread.say("ann", TASK);
+  expect(shown()).toContain(said);
+  expect(shown()).not.toContain("Half");
+  expect(server.requests).toHaveLength(calls);
 });
 
 test("learns the window from an overflow", async () => {

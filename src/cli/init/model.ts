@@ -1,6 +1,9 @@
 import { confirm, log, select } from "@clack/prompts";
+import { readEnvironment } from "../../config/environment.ts";
 import type { Env } from "../../config/field.ts";
+import { Findings } from "../../config/findings.ts";
 import { MODEL_VARIABLES, PROVIDERS, type Provider } from "../../config/providers.ts";
+import { readDefaultModel } from "../../config/read-models.ts";
 import { ollamaUrl, type Server } from "../../config/read-servers.ts";
 import { isWebAddress } from "../../config/values.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
@@ -80,7 +83,10 @@ async function askProvider(provider: Provider, env: Env, last?: Server): Promise
   const model = await askText("Model", last?.model ?? provider.model);
   const TROUPE_MODEL = model === provider.model ? undefined : model;
   const changes = { [variable]: apiKey, TROUPE_MODEL };
-  return { server: { model, baseUrl: provider.baseUrl, apiKey }, changes };
+  // The check uses the provider's other variables as a run would, such as its address.
+  const alone = { ...env, ...Object.fromEntries(PRECEDENCE.map((name) => [name, ""])), ...changes };
+  const server = readDefaultModel(readEnvironment(process.cwd(), alone, new Findings()));
+  return { server: { baseUrl: provider.baseUrl, ...server, model, apiKey }, changes };
 }
 
 async function askOllama(env: Env, last?: Choice): Promise<Choice> {
