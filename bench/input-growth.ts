@@ -1,13 +1,23 @@
 /**
  * Shows whether the time to read an input grows in proportion to its size: each is read at a quarter
  * of its limit and at the limit, so a ratio near 4 is linear and one near 16 quadratic.
- * Run: npx tsx bench/input-growth.ts [SCALE], where 0.2 tries a fifth of each size.
+ * Run: npx tsx bench/input-growth.ts [SCALE] [KIND], where 0.2 tries a fifth of each size, and `reply`
+ * only replies.
  */
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { split as splitForDiscord } from "../src/adapters/discord/payload.ts";
+import { lexMarkdown } from "../src/adapters/markdown/lex.ts";
+import { compose, splitForSlack } from "../src/adapters/slack/content.ts";
+import { toMarkdown } from "../src/adapters/slack/mrkdwn.ts";
+import { printable } from "../src/adapters/terminal/screen.ts";
+import { addressesIn } from "../src/bots/research/sources.ts";
+import { namedFiles } from "../src/bots/shared/file-blocks.ts";
 import { ConfigError } from "../src/config/config-error.ts";
+import { describeTeam } from "../src/config/describe-team.ts";
 import { loadSettings } from "../src/config/load-settings.ts";
+import { loadTeamFile } from "../src/config/load-teams.ts";
 import { storeFiles } from "../src/service/inbound/attachments.ts";
 import {
   parseCommand,
@@ -22,8 +32,15 @@ import {
   withoutBot,
 } from "../src/service/inbound/parse-message.ts";
 import type { ChatPort, IncomingMessage } from "../src/service/ports/chat.ts";
+import { readChoice } from "../src/team/choice.ts";
+import { findQuotations } from "../src/team/quotations.ts";
+import { CLIP_MARK, clip } from "../src/team/text.ts";
+import { tidy } from "../src/team/tidy.ts";
+import { readVerdict } from "../src/team/verdict.ts";
 
 const MESSAGE = 200_000;
+const REPLY = 200_000;
+const ROLES = 200;
 const FILE = 1_000_000;
 const ATTACHMENT = 25_000_000;
 const folder = mkdtempSync(join(tmpdir(), "troupe-growth-"));
@@ -36,6 +53,7 @@ function fill(unit: string | ((index: number) => string), size: number): string 
 }
 
 function readMessage(text: string): void {
+  toMarkdown(text, new Map());
   const body = withoutBot(text);
   isAside(text);
   parseCommand(body);
@@ -63,6 +81,62 @@ function readAttachment(text: string): Promise<unknown> {
   return storeFiles(chat, shelf, { id: "1", files } as IncomingMessage);
 }
 
+/** As each platform shows it, and as the teams read it. */
+function readReply(text: string): void {
+  for (const part of splitForSlack({ key: "k", text })) if (part.text) compose(part);
+  splitForDiscord({ key: "k", text });
+  for (const read of [lexMarkdown, printable, readVerdict, addressesIn, namedFiles]) read(text);
+  readChoice({ text: tidy(text, "Alice", true), toolCalls: [] }, [{ name: "Alice" }]);
+  findQuotations(`${text}\n${clip(text, text.length / 6)}`, [{ text, excerpt: { of: 1 } }]);
+}
+
+async function readTeam(text: string): Promise<void> {
+  const file = join(folder, "team.yaml");
+  writeFileSync(file, `name: big\nsupervisor: sop\n${text}`);
+  const { settings } = loadSettings({ cwd: folder, env: {} });
+  describeTeam(await loadTeamFile(file, { settings, env: {}, known: new Map() }));
+}
+
+const nested = (open: string, close: string) => (size: number) =>
+  `${fill(open, size / 2)}x${fill(close, size / 2)}`;
+const times = (count: number, item: (index: number) => string, between = ","): string =>
+  Array.from({ length: count }, (_, index) => item(index)).join(between);
+const roles = (count: number, rest: (index: number) => string): string =>
+  `roles:\n${times(count, (i) => `- name: R${i}\n  ${rest(i)}\n`, "")}`;
+const chained = (i: number): string =>
+  `watch: [${i === 0 ? "UserRequirement" : `A${i - 1}`}]\n  actions: [A${i}]`;
+const entangled = (count: number, cause: string): string =>
+  roles(
+    count,
+    (i) =>
+      `watch: UserRequirement,${times(count - 1, (j) => `${cause}${j}x9`)}\n` +
+      `  actions: ${times(20, (j) => `A${i}x${j}`)}`,
+  );
+
+const REPLIES: Record<string, (size: number) => string> = {
+  prose: (n) => fill("Some *words* and `code`, with a [link](https://a.example).\n\n", n),
+  "nested emphasis": nested("*a ", " a*"),
+  "open emphasis": (n) => fill(`${fill("**a ", 1000)}a**\n\n`, n),
+  asterisks: (n) => `${fill("*", n)}a*`,
+  underscores: (n) => fill("__a ", n),
+  brackets: nested("[", "](a)"),
+  "open links": (n) => fill("[a](", n),
+  backticks: (n) => fill((i) => `${"`".repeat(1 + (i % 50))}a`, n / 12),
+  "deep quotes": (n) => fill((i) => `${">".repeat(40 - (i % 40))}a\n`, n),
+  "lazy quotes": (n) => fill(">a\nb\n", n),
+  "deep lists": (n) => fill(`${"- ".repeat(20)}a\n`, n),
+  "a long list": (n) => fill("- a\n", n),
+  "a long table": (n) => `|a|b|\n|-|-|\n${fill("|é|d|\n", n)}`,
+  "a wide table": (n) => `${fill("|a", n / 4)}\n${fill("|-", n / 4)}\n${fill("a|\n", n / 2)}`,
+  spaces: (n) => `# a${fill(" ", n)}b`,
+  "line breaks": (n) => `a${fill("\n", n)}b`,
+  "an address of dots": (n) => `https://a${fill(".", n)}b`,
+  braces: (n) => fill("{a}", n),
+  "broken JSON": (n) => `{a:${fill("`a", n)}}`,
+  "short broken JSON": (n) => `{a:${fill("`a", n / 10.1)}}`,
+  "clip marks": (n) => fill(CLIP_MARK, n),
+};
+
 const yaml = readFile("troupe.yaml");
 const dotenv = readFile(".env");
 
@@ -74,6 +148,27 @@ const CASES: [string, Read, number, (size: number) => string][] = [
   ["message: options", readMessage, MESSAGE, (n) => fill("review=<@U1> ", n)],
   ["message: digits", readMessage, MESSAGE, (n) => `budget=${fill("1", n)}x`],
   ["message: asterisks", readMessage, MESSAGE, (n) => fill("*", n)],
+  ...Object.entries(REPLIES).map(([name, make]): (typeof CASES)[number] => [
+    `reply: ${name}`,
+    readReply,
+    REPLY,
+    make,
+  ]),
+  ["team: 4,000 roles", readTeam, 4000, (n) => roles(n, chained)],
+  ["team: a chain of roles", readTeam, ROLES, (n) => roles(n, chained)],
+  ["team: all watch all", readTeam, ROLES, (n) => entangled(n, "a")],
+  ["team: wrong names", readTeam, ROLES, (n) => entangled(n, "B")],
+  ["team: unknown keys", readTeam, 9000, (n) => times(n, (i) => `k${i}: 1`, "\n")],
+  ["team: signs", readTeam, FILE, (n) => fill("]", n)],
+  ["team: blank lines", readTeam, FILE, (n) => fill("#\n", n)],
+  ["team: commas", readTeam, FILE, (n) => roles(1, () => `watch: ${fill("a,", n)}`)],
+  [
+    "team: merged aliases",
+    readTeam,
+    96,
+    (n) =>
+      `a0: &a0 {x: 1}\n${times(n, (i) => `a${i + 1}: &a${i + 1} {<<: [*a${i}, *a${i}]}`, "\n")}`,
+  ],
   [
     "settings: ids",
     yaml,
@@ -118,6 +213,7 @@ async function cpuMs(read: Read, text: string): Promise<number> {
 const scale = Number(process.argv[2] ?? 1);
 console.log(`${"input".padEnd(28)}${"size".padStart(10)}${"CPU ms".padStart(9)}  ratio`);
 for (const [name, read, limit, make] of CASES) {
+  if (!name.startsWith(process.argv[3] ?? "")) continue;
   const size = limit * scale;
   await cpuMs(read, make(size / 40));
   const [small, large] = [await cpuMs(read, make(size / 4)), await cpuMs(read, make(size))];

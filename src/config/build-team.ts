@@ -1,6 +1,6 @@
 import { DEFAULT_MODEL, type TeamDefinition, withDefaults } from "../team/definitions.ts";
 import { BUILT_IN_CAUSES } from "../team/message.ts";
-import { findTeamFaults, type TeamFault } from "../team/team-faults.ts";
+import { findTeamFaults, firstFaults, type TeamFault } from "../team/team-faults.ts";
 import { isRecord } from "../team/text.ts";
 import { ConfigError } from "./config-error.ts";
 import { extendTeam } from "./extend-team.ts";
@@ -8,7 +8,7 @@ import { type Env, Field, type Path, type Source } from "./field.ts";
 import { type Reading, readTeam, type TeamDraft } from "./read-team.ts";
 import { toolGroups } from "./read-tools.ts";
 import type { Settings } from "./settings.ts";
-import { quote, respell, suggest } from "./spelling.ts";
+import { quote, respell, speller, suggest } from "./spelling.ts";
 
 /** The settings whose names a team may use. */
 export type Named = Pick<Settings, "models" | "mcp">;
@@ -30,7 +30,8 @@ export function teamFrom(
   const draft = applyExtends(readTeam(root, reading), root, known, reading);
   if (!draft) return undefined;
   const team = respellReferences(toDefinition(draft), settings);
-  for (const { path, message } of [...findTeamFaults(team), ...settingsFaults(team, settings)]) {
+  const faults = [...findTeamFaults(team), ...firstFaults(settingsFaults(team, settings))];
+  for (const { path, message } of faults) {
     locate(path, draft, root, reading).fault(message);
   }
   return team;
@@ -71,19 +72,25 @@ function respellReferences(team: TeamDefinition, settings: Named): TeamDefinitio
     `${cause}.approved`,
     `${cause}.rejected`,
   ]);
-  const models = modelNames(settings);
-  const groups = toolGroups(settings.mcp);
-  const exact = (name: string, valid: string[]): string => respell(name, valid) ?? name;
+  const among = (valid: string[]): ((name: string) => string) => {
+    const spell = speller(valid);
+    return (name) => spell(name) ?? name;
+  };
+  const [cause, model, group] = [
+    among(causes),
+    among(modelNames(settings)),
+    among(toolGroups(settings.mcp)),
+  ];
   const roles = team.roles.map((role) => ({
     ...role,
-    model: exact(role.model, models),
-    watch: role.watch.map((cause) => exact(cause, causes)),
+    model: model(role.model),
+    watch: role.watch.map(cause),
     actions: role.actions.map((action) => {
-      const tools = action.tools?.map((it) => (typeof it === "string" ? exact(it, groups) : it));
+      const tools = action.tools?.map((it) => (typeof it === "string" ? group(it) : it));
       return tools ? { ...action, tools } : action;
     }),
   }));
-  const supervisor = { ...team.supervisor, model: exact(team.supervisor.model, models) };
+  const supervisor = { ...team.supervisor, model: model(team.supervisor.model) };
   return { ...team, supervisor, roles };
 }
 

@@ -1,6 +1,6 @@
 import { type Action, DEFAULT_MODEL, type Role, type TeamDefinition } from "../team/definitions.ts";
 import { BUILT_IN_CAUSES, USER_REQUIREMENT } from "../team/message.ts";
-import { listOf } from "../team/text.ts";
+import { abridged, listOf } from "../team/text.ts";
 import { HIDDEN } from "./secrets.ts";
 import { actionOf, endlessLoop, neverWoken } from "./team-graph.ts";
 
@@ -8,16 +8,21 @@ import { actionOf, endlessLoop, neverWoken } from "./team-graph.ts";
 export function describeTeam(team: TeamDefinition): string {
   const { mode, model } = team.supervisor;
   const withModel = model === DEFAULT_MODEL ? "" : ` on model ${model}`;
+  const authors = new Map<string, string[]>();
+  for (const role of team.roles) {
+    for (const { name } of role.actions)
+      authors.set(name, [...(authors.get(name) ?? []), role.name]);
+  }
   const lines = [
     `Team ${team.name}${team.description ? `: ${team.description}` : ""}`,
     `  Supervisor: ${mode}${withModel}, at most ${team.maxTurns} turns`,
-    ...team.roles.flatMap((role) => describeRole(role, team)),
+    ...team.roles.flatMap((role) => describeRole(role, authors)),
     ...findWarnings(team).map((warning) => `  Warning: ${warning}`),
   ];
   return lines.join("\n");
 }
 
-function describeRole(role: Role, team: TeamDefinition): string[] {
+function describeRole(role: Role, authors: Map<string, string[]>): string[] {
   const traits = [
     role.profile !== role.name && role.profile,
     role.human && "a person",
@@ -25,7 +30,7 @@ function describeRole(role: Role, team: TeamDefinition): string[] {
     role.model !== DEFAULT_MODEL && `model ${role.model}`,
     role.actions.length > 1 && `thinks ${role.think}`,
   ].filter(Boolean);
-  const causes = role.watch.map((cause) => `${cause} (${sourceOf(cause, team)})`);
+  const causes = role.watch.map((cause) => `${cause} (${sourceOf(cause, authors)})`);
   return [
     `  ${role.name}${traits.length > 0 ? ` (${traits.join(", ")})` : ""}`,
     `    reacts to  ${causes.join(", ") || "being called on"}`,
@@ -40,11 +45,9 @@ function toolNames(action: Action): string[] | undefined {
   return action.tools?.map((tool) => (typeof tool === "string" ? tool : tool.name));
 }
 
-function sourceOf(cause: string, team: TeamDefinition): string {
+function sourceOf(cause: string, authors: Map<string, string[]>): string {
   if (cause === USER_REQUIREMENT) return "the task";
-  const action = actionOf(cause);
-  const authors = team.roles.filter((role) => role.actions.some(({ name }) => name === action));
-  return `from ${authors.map((role) => role.name).join(" or ") || "a person"}`;
+  return `from ${abridged(authors.get(actionOf(cause)) ?? ["a person"], 10).join(" or ")}`;
 }
 
 function findWarnings(team: TeamDefinition): string[] {

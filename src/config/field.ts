@@ -93,17 +93,18 @@ export class Field {
     return respell(text, valid) ?? this.reject(suggest(text, valid));
   }
 
-  /** The items of a list. Anything else is a list of one. */
-  list(): Field[] {
+  /** The items of a list. Anything else is a list of one. Those past `most` are a fault, and are not read. */
+  list(most?: number): Field[] {
     if (!Array.isArray(this.value)) return this.isSet ? [this] : [];
-    return this.value.map((item, index) => this.#child(index, item)).filter((item) => item.isSet);
+    const items = this.value.map((item, index) => this.#child(index, item));
+    return this.#atMost(items, most);
   }
 
   /** A list of names, which may also be written `a, b`. */
-  names(): Field[] {
-    if (typeof this.value !== "string") return this.list();
+  names(most?: number): Field[] {
+    if (typeof this.value !== "string") return this.list(most);
     const parts = this.value.split(",").map((part) => new Field(part, this.#source, this.#path));
-    return parts.filter((part) => part.isSet);
+    return this.#atMost(parts, most);
   }
 
   /** The entries of a mapping whose keys the user chooses. */
@@ -144,6 +145,12 @@ export class Field {
       if (key !== undefined) child = this.#child(key, this.value[key]);
     }
     return child ? child.at(rest) : this;
+  }
+
+  #atMost(all: Field[], most = Number.POSITIVE_INFINITY): Field[] {
+    const items = all.filter((item) => item.isSet);
+    if (items.length > most) this.fault(`${this.name} has ${items.length}. Use at most ${most}.`);
+    return items.slice(0, most);
   }
 
   #child(step: string | number, value: unknown): Field {

@@ -4,6 +4,7 @@ import { teamFrom, teamRoot } from "./build-team.ts";
 import { ConfigError } from "./config-error.ts";
 import type { Env } from "./field.ts";
 import { Findings } from "./findings.ts";
+import { TEAM_FILE_LIMIT } from "./read-team.ts";
 import { hideSecrets } from "./secrets.ts";
 import type { Settings } from "./settings.ts";
 import { quote, respell, suggest } from "./spelling.ts";
@@ -97,7 +98,7 @@ export async function loadTeamFile(
   const isModule = isTeamModule(file);
   const { data, place } = isModule
     ? { data: await importTeam(file, settings.secrets), place: () => file }
-    : readYamlFile(file);
+    : readYamlFile(file, TEAM_FILE_LIMIT);
   const team = teamFrom(teamRoot(data, { place, findings }), { settings, env, known, isModule });
   if (!team) throw findings.toError();
   findings.throwFaults();

@@ -60,7 +60,7 @@ export function readDesign(text: string, allowed: Allowed): Design {
     description: keys.description.value,
     // The watches alone decide who speaks, which is what lets the graph be checked.
     supervisor: "sop",
-    roles: atMost(MOST_ROLES, keys.roles).map((role) => confineRole(role, allowed)),
+    roles: keys.roles.names(MOST_ROLES).map((role) => confineRole(role, allowed)),
   };
   const ordinary = { settings: allowed.settings, env: {}, known: new Map(), isModule: false };
   const team = teamFrom(teamRoot(confined, { place, findings }), ordinary);
@@ -80,12 +80,6 @@ function checkLength({ length }: string): void {
   throw new ConfigError(`The file has ${length} characters. Keep it under ${MOST_CHARACTERS}.`);
 }
 
-function atMost(most: number, field: Field): Field[] {
-  const items = field.names();
-  if (items.length > most) field.fault(`${field.name} has ${items.length}. Use at most ${most}.`);
-  return items.slice(0, most);
-}
-
 function confineRole(field: Field, allowed: Allowed): object {
   const keys = field.keys(ROLE_KEYS, "name");
   if (isWebAddress(keys.avatar.text() ?? "")) keys.avatar.reject("Use an emoji, or leave it out.");
@@ -96,7 +90,7 @@ function confineRole(field: Field, allowed: Allowed): object {
     avatar: keys.avatar.value,
     model: keys.model.choice(modelNames(allowed.settings)),
     watch: keys.watch.value,
-    actions: atMost(MOST_ACTIONS, keys.actions).map((action) => confineAction(action, allowed)),
+    actions: keys.actions.names(MOST_ACTIONS).map((action) => confineAction(action, allowed)),
   };
 }
 

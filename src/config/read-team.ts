@@ -47,6 +47,17 @@ export const ROLE_KEYS = [
 export const ACTION_KEYS = ["name", "description", "prompt", "inputs", "tools"] as const;
 const CODE_KEYS = ["run", "memory"] as const;
 
+/** Checking a team compares its parts with one another, and a running service does that at each change. */
+const MAX_ROLES = 200;
+const MAX_ACTIONS = 20;
+/** Of what a role watches, and of an action's tools. */
+const MAX_NAMES = 200;
+const MAX_AVATAR_LENGTH = 40;
+export const TEAM_FILE_LIMIT = {
+  most: 30_000,
+  advice: `Split it into smaller teams, each of at most ${MAX_ROLES} roles.`,
+};
+
 const EMOJI =
   /^(\p{Extended_Pictographic}|\p{Regional_Indicator}|[#*0-9]\uFE0F?\u20E3)(\p{Extended_Pictographic}|\p{Emoji_Component})*$/u;
 const EMOJI_NAME = /^:[\w+'-]+:(:skin-tone-\d:)?$/;
@@ -84,7 +95,7 @@ export function readTeam(field: Field, reading: Reading): TeamDraft {
       prompt: supervisor.prompt.verbatim(),
     }),
     maxTurns: wholeNumber(keys.maxTurns),
-    roles: keys.roles.list().flatMap((role) => readRole(role, reading) ?? []),
+    roles: keys.roles.list(MAX_ROLES).flatMap((role) => readRole(role, reading) ?? []),
   });
 }
 
@@ -100,8 +111,8 @@ function readRole(field: Field, reading: Reading): RoleDraft | undefined {
     model: keys.model.text(),
     account: keys.account.isSet ? readAccount(keys.account.withVariables(reading.env)) : undefined,
     think: keys.think.choice(THINK_MODES),
-    watch: keys.watch.isSet ? keys.watch.names().flatMap(readCause) : undefined,
-    actions: keys.actions.names().flatMap((action) => readAction(action, reading) ?? []),
+    watch: keys.watch.isSet ? keys.watch.names(MAX_NAMES).flatMap(readCause) : undefined,
+    actions: keys.actions.names(MAX_ACTIONS).flatMap((action) => readAction(action, reading) ?? []),
     human: readHuman(keys.human),
     independent: flag(keys.independent),
   });
@@ -121,7 +132,8 @@ function readAvatar(field: Field): string | undefined {
   const text = field.text();
   if (text === undefined || isWebAddress(text)) return text;
   if (EMOJI_NAME.test(text)) return text.toLowerCase();
-  if (EMOJI.test(text) && [...new Intl.Segmenter().segment(text)].length === 1) return text;
+  const isEmoji = text.length <= MAX_AVATAR_LENGTH && EMOJI.test(text);
+  if (isEmoji && [...new Intl.Segmenter().segment(text)].length === 1) return text;
   return field.reject('Use one emoji, its name such as ":pencil:", or an https:// image address.');
 }
 
@@ -150,7 +162,7 @@ function readAction(field: Field, reading: Reading): Action | undefined {
     description: keys.description.text(),
     prompt: keys.prompt.verbatim(),
     inputs: keys.inputs.isSet ? readInputs(keys.inputs) : undefined,
-    tools: keys.tools.isSet ? keys.tools.names().flatMap(readTool) : undefined,
+    tools: keys.tools.isSet ? keys.tools.names(MAX_NAMES).flatMap(readTool) : undefined,
     run: reading.isModule ? readFunction<Action["run"]>(keys.run) : undefined,
     memory: reading.isModule ? readFunction<Action["memory"]>(keys.memory) : undefined,
   });

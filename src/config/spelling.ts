@@ -14,9 +14,16 @@ export function respell<Name extends string>(
   written: string,
   valid: readonly Name[],
 ): Name | undefined {
-  return (
-    valid.find((name) => name === written) ?? valid.find((name) => fold(name) === fold(written))
-  );
+  return valid.find((name) => name === written) ?? speller(valid)(written);
+}
+
+/** `respell` for many names against one list. */
+export function speller<Name extends string>(
+  valid: readonly Name[],
+): (written: string) => Name | undefined {
+  const exact = new Map<string, Name>(valid.map((name) => [name, name]));
+  const folded = new Map(valid.toReversed().map((name) => [fold(name), name]));
+  return (written) => exact.get(written) ?? folded.get(fold(written));
 }
 
 /** The end of a message about a wrong name: the nearest valid one, then all of them. */

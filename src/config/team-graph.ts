@@ -13,10 +13,6 @@ function isForward(cause: string): boolean {
   return !cause.endsWith(".rejected");
 }
 
-function does(role: Role, action: string): boolean {
-  return role.actions.some(({ name }) => name === action);
-}
-
 function delegates({ tools }: Action): boolean {
   return tools?.includes("delegate") ?? false;
 }
@@ -28,19 +24,22 @@ function isHelper({ watch }: Role): boolean {
 
 /** The roles whose work wakes this one when no review rejects anything. Its own work never does. */
 function sourcesOf(role: Role, { roles }: TeamDefinition): Role[] {
-  const watched = role.watch.filter(isForward).map(actionOf);
-  return roles.filter((other) => other !== role && watched.some((action) => does(other, action)));
+  const watched = new Set(role.watch.filter(isForward).map(actionOf));
+  return roles.filter(
+    (other) => other !== role && other.actions.some(({ name }) => watched.has(name)),
+  );
 }
 
 /** The roles that no chain of watches or sub-tasks leads to from one of the `starts`. */
 export function neverWoken(team: TeamDefinition, starts: readonly string[]): Role[] {
   const published = new Set(starts);
   const asleep = new Set(team.roles);
+  const watched = new Map(team.roles.map((role) => [role, new Set(role.watch.map(actionOf))]));
   let hasSubtasks = false;
   // A set's iterator also visits what is added on the way.
   for (const cause of published) {
     for (const role of asleep) {
-      if (!role.watch.some((watched) => actionOf(watched) === cause)) continue;
+      if (!watched.get(role)?.has(cause)) continue;
       asleep.delete(role);
       hasSubtasks ||= role.actions.some(delegates);
       for (const action of role.actions) published.add(action.name);
@@ -54,8 +53,11 @@ export function endlessLoop(team: TeamDefinition): Role[] {
   const sources = new Map(team.roles.map((role) => [role, sourcesOf(role, team)]));
   return team.roles.filter((role) => {
     const upstream = new Set(sources.get(role));
-    for (const each of upstream) for (const source of sources.get(each) ?? []) upstream.add(source);
-    return upstream.has(role);
+    for (const each of upstream) {
+      if (upstream.has(role)) return true;
+      for (const source of sources.get(each) ?? []) upstream.add(source);
+    }
+    return false;
   });
 }
 

@@ -1,4 +1,5 @@
 import {
+  type Alias,
   type Document,
   isAlias,
   isMap,
@@ -7,6 +8,7 @@ import {
   isSeq,
   Lexer,
   LineCounter,
+  type Node,
   type Pair,
   Parser,
   parseDocument,
@@ -22,6 +24,9 @@ import { readTextFile } from "./text-file.ts";
 
 const MAX_NESTING = 32;
 const MAX_ALIASES = 200;
+/** How much a file's aliases may repeat, in characters. Each key or value counts for some too. */
+const MAX_REPEATED = 1_000_000;
+const NODE_SIZE = 50;
 
 export interface YamlFile {
   data: unknown;
@@ -31,15 +36,21 @@ export interface YamlFile {
 
 type Report = (offset: number | undefined, message: string) => void;
 
-export function readYamlFile(file: string): YamlFile {
-  return readYaml(readTextFile(file), file);
+/** A limit on a file's keys, values and signs, which is checked before the slow work of parsing. */
+interface TokenLimit {
+  most: number;
+  advice: string;
+}
+
+export function readYamlFile(file: string, limit?: TokenLimit): YamlFile {
+  return readYaml(readTextFile(file), file, limit);
 }
 
 /** `file` is what the faults call it. */
-export function readYaml(written: string, file: string): YamlFile {
+export function readYaml(written: string, file: string, limit?: TokenLimit): YamlFile {
   // Text pasted from a web page has non-breaking spaces, which YAML and shells take for letters.
   const text = written.replaceAll("\u00a0", " ");
-  checkNesting(file, text);
+  checkShape(file, text, limit);
   const lineCounter = new LineCounter();
   const document = parseDocument(text, {
     lineCounter,
@@ -65,9 +76,17 @@ export function readYaml(written: string, file: string): YamlFile {
   return { data: toData(file, document), place: (path) => placeOf(offsetOf(document, path)) };
 }
 
-function checkNesting(file: string, text: string): void {
+function checkShape(file: string, text: string, limit: TokenLimit | undefined): void {
   const parser = new Parser();
+  let tokens = 0;
   for (const token of new Lexer().lex(text)) {
+    // The lexer's own marks are control characters.
+    if (limit && /^\s*[^\s\p{Cc}]/u.test(token) && ++tokens > limit.most) {
+      const most = limit.most.toLocaleString("en");
+      throw new ConfigError(
+        `${file} has more than ${most} keys, values and signs. ${limit.advice}`,
+      );
+    }
     Array.from(parser.next(token));
     if (parser.stack.length > MAX_NESTING) {
       const line = text.slice(0, parser.offset).split("\n").length;
@@ -97,29 +116,51 @@ function explain(error: YAMLError, line: string): string {
 }
 
 function inspect(document: Document, report: Report): void {
-  const anchors = new Set<string>();
+  const anchors = new Map<string, Node>();
+  const sizes = new Map<Alias, number>();
   let aliases = 0;
+  let repeated = 0;
   visit(document, {
     Node(_key, node) {
       if (isScalar(node)) keepAsWritten(node);
       if (isMap(node)) reportRepeatedKeys(node, report);
       if (isMap(node)) keepChannelNames(node);
       if (!isAlias(node)) {
-        if (node.anchor) anchors.add(node.anchor);
+        if (node.anchor) anchors.set(node.anchor, node);
         return;
       }
       aliases += 1;
       if (aliases === MAX_ALIASES + 1) {
         report(node.range?.[0], `A file may have at most ${MAX_ALIASES} aliases.`);
       }
-      if (!anchors.has(node.source)) {
+      const target = anchors.get(node.source);
+      if (!target) {
         report(
           node.range?.[0],
           "This alias has no anchor above it. Quote text that starts with *.",
         );
       }
+      const size = target ? sizeOf(target, sizes) : 0;
+      if (target) targets.set(node, target);
+      sizes.set(node, size);
+      repeated += size;
+      if (repeated <= MAX_REPEATED) return;
+      report(node.range?.[0], "The aliases cannot be expanded: they repeat more than 1 MB.");
+      return visit.BREAK;
     },
   });
+}
+
+/** With its aliases expanded. One that has no size yet lies inside its own anchor, and never ends. */
+function sizeOf(root: Node, sizes: Map<Alias, number>): number {
+  let size = 0;
+  visit(root, {
+    Node(_key, node) {
+      if (isAlias(node)) size += sizes.get(node) ?? Number.POSITIVE_INFINITY;
+      else size += NODE_SIZE + (isScalar(node) ? String(node.value).length : 0);
+    },
+  });
+  return size;
 }
 
 /** As numbers, branch `1.10` and a Discord id would lose digits. */
@@ -155,6 +196,8 @@ function toData(file: string, document: Document): unknown {
   }
 }
 
+/** The library searches the whole document each time that it is asked. */
+const targets = new WeakMap<Alias, Node>();
 const indexes = new WeakMap<YAMLMap, Map<unknown, Pair>>();
 
 /** Indexed, because every key of a long mapping may be a fault that asks for its line. */
@@ -170,7 +213,7 @@ function offsetOf(document: Document, path: Path): number | undefined {
   let node: unknown = document.contents;
   let offset = document.contents?.range?.[0];
   for (const step of path) {
-    if (isAlias(node)) node = node.resolve(document);
+    if (isAlias(node)) node = targets.get(node);
     let marker: unknown;
     if (isMap(node)) {
       const pair = pairsOf(node).get(step);

@@ -43,7 +43,7 @@ function readAnswer(answer: string, options: Option[]): Choice | { fault: string
   if (!answer.trim()) return { fault: "it was empty" };
   const json = findJsonObject(answer);
   if (!json) {
-    const labelled = /^\W*next\W*[:=](.+)$/im.exec(answer)?.[1];
+    const labelled = /^[^\w\n\r\u2028\u2029]*next\W{0,40}[:=](.+)$/im.exec(answer)?.[1];
     return matchName(labelled ?? answer, options);
   }
   const wrapped = json.arguments ?? json.parameters ?? json.route;

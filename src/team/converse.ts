@@ -6,7 +6,7 @@ import type { CallResult } from "./meter.ts";
 import type { ModelMessage, ToolCall } from "./model.ts";
 import { buildRequest, type Conversation } from "./role-request.ts";
 import { findJsonObject, isRecord } from "./text.ts";
-import { tidyDraft } from "./tidy.ts";
+import { drafter } from "./tidy.ts";
 import { type ActionTools, asksPerson, finishCall, startCall } from "./tool-calls.ts";
 import { fittedCall } from "./window.ts";
 
@@ -27,8 +27,7 @@ export function speak(conversation: Conversation, streamed = false): Promise<Cal
     return fittedCall(stage, {
       model,
       step,
-      onText:
-        streamed && onDraft ? (text) => onDraft(role.name, tidyDraft(text, role.name)) : undefined,
+      onText: streamed && onDraft ? drafter(role.name, onDraft) : undefined,
       build: (limits) => buildRequest(conversation, model, limits),
     });
   });

@@ -1,5 +1,6 @@
 import type { Message } from "./message.ts";
 import { onceFor } from "./once-for.ts";
+import { overlaps, reversed } from "./overlaps.ts";
 import type { Excerpt } from "./request-parts.ts";
 import type { ThreadState } from "./state.ts";
 import { CLIP_MARK } from "./text.ts";
@@ -73,13 +74,13 @@ export function sourcesIn({ messages, summaries }: ThreadState): Source[] {
  * because an action's own code can put a person's words anywhere in a prompt.
  */
 export function findQuotations(text: string, sources: Source[]): Quotation[] {
-  const marks = positionsOf(CLIP_MARK, text);
+  const aroundMarks = clippingsIn(text);
   const found: Quotation[] = [];
   for (const source of sources) {
     for (const at of positionsOf(source.text, text)) {
       if (standsApart(text, at, source.text.length)) found.push({ ...source, at });
     }
-    for (const mark of marks) found.push(...aroundMark(text, mark, source));
+    found.push(...aroundMarks(source));
   }
   // Of two alike the newer wins, as the older may have been summarised away.
   found.sort((a, b) => a.at - b.at || b.text.length - a.text.length || b.excerpt.of - a.excerpt.of);
@@ -108,29 +109,24 @@ function standsApart(text: string, at: number, length: number): boolean {
   return !/\w/.test(before + after);
 }
 
-/** The start and the end that `clip` kept of a source. */
-function aroundMark(text: string, mark: number, source: Source): Quotation[] {
-  const { length } = source.text;
-  if (length < PROBE_LENGTH) return [];
-  const slice = (at: number, from: number, to: number): Quotation => ({
-    at,
-    text: source.text.slice(from, to),
-    excerpt: { ...source.excerpt, range: [from, to] },
-  });
-  const earliest = Math.max(0, mark - length);
-  const before = text.slice(earliest, mark);
-  const head = positionsOf(source.text.slice(0, PROBE_LENGTH), before).find((at) =>
-    source.text.startsWith(before.slice(at)),
-  );
-  const start = mark + CLIP_MARK.length;
-  const after = text.slice(start, start + length);
-  const probe = source.text.slice(-PROBE_LENGTH);
-  let last = after.lastIndexOf(probe);
-  while (last >= 0 && !source.text.endsWith(after.slice(0, last + PROBE_LENGTH))) {
-    last = last === 0 ? -1 : after.lastIndexOf(probe, last - 1);
-  }
-  return [
-    ...(head === undefined ? [] : [slice(earliest + head, 0, before.length - head)]),
-    ...(last < 0 ? [] : [slice(start, length - last - PROBE_LENGTH, length)]),
-  ];
+/** Finds the starts and the ends that `clip` kept of a source. */
+function clippingsIn(text: string): (source: Source) => Quotation[] {
+  const marks = positionsOf(CLIP_MARK, text);
+  if (marks.length === 0) return () => [];
+  const backwards = reversed(text);
+  const ends = marks.map((mark) => text.length - mark - CLIP_MARK.length).reverse();
+  return (source) => {
+    const { length } = source.text;
+    const slice = (at: number, from: number, to: number): Quotation => ({
+      at,
+      text: source.text.slice(from, to),
+      excerpt: { ...source.excerpt, range: [from, to] },
+    });
+    const heads = overlaps(text, marks, source.text, PROBE_LENGTH);
+    const tails = overlaps(backwards, ends, reversed(source.text), PROBE_LENGTH);
+    return [
+      ...heads.map(({ end, size }) => slice(end - size, 0, size)),
+      ...tails.map(({ end, size }) => slice(text.length - end, length - size, length)),
+    ];
+  };
 }

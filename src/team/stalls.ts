@@ -25,12 +25,11 @@ function saysTheSame(first: Message, second: Message): boolean {
   return gistOf(first) === gistOf(second) && extrasOf(first) === extrasOf(second);
 }
 
-/** With one space between them and at both ends, so that a search finds only whole words. */
 const wordsOf = onceFor((message: Message): string => {
   const text = message.text.toLowerCase();
   // Unicode's classes are several times slower, and most replies do not need them.
   const words = text.match(/[^\s -~]/.test(text) ? /[\p{L}\p{N}]+/gu : /[a-z0-9]+/g) ?? [];
-  return ["", ...words, ""].join(" ");
+  return words.join(" ");
 });
 
 function isProse({ text, data, files }: Message): boolean {
@@ -45,11 +44,10 @@ function addsNothing(message: Message, earlier: Message[], names: string[]): boo
   const words = wordsOf(message).split(" ").filter(Boolean);
   const isShort = message.text.length <= LONGEST_ACKNOWLEDGEMENT;
   if (isShort && words.every((word) => COURTESY.has(word) || names.includes(word))) return true;
-  return own
-    .slice(-REWORDINGS_COMPARED)
-    .some((other) =>
-      words.every((word) => COURTESY.has(word) || wordsOf(other).includes(` ${word} `)),
-    );
+  return own.slice(-REWORDINGS_COMPARED).some((other) => {
+    const known = new Set(wordsOf(other).split(" "));
+    return words.every((word) => COURTESY.has(word) || known.has(word));
+  });
 }
 
 export interface Stall {

@@ -8,6 +8,7 @@ import {
   withDefaults,
 } from "./definitions.ts";
 import { BUILT_IN_CAUSES, USER_REQUIREMENT } from "./message.ts";
+import { abridged } from "./text.ts";
 import { TOOL_GROUPS } from "./tool.ts";
 
 export interface TeamFault {
@@ -18,6 +19,8 @@ export interface TeamFault {
 
 const RESERVED_NAMES = ["HUMAN", "FINISH", SUPERVISOR];
 const MAX_NAME_LENGTH = 60;
+const MAX_FAULTS = 100;
+const MAX_CHOICES_SHOWN = 50;
 
 export function defineTeam(input: TeamInput): TeamDefinition {
   const team = withDefaults(input);
@@ -32,14 +35,29 @@ export function findTeamFaults(team: TeamDefinition): TeamFault[] {
   if (team.roles.length === 0) {
     return [{ path: ["roles"], message: "A team needs at least one role." }];
   }
-  return [
-    ...settingFaults(team),
-    ...team.roles.flatMap((role, index) =>
-      [...nameFaults(team, role, index), ...actionFaults(role), ...watchFaults(team, role)].map(
-        ({ path, message }) => ({ path: ["roles", index, ...path], message }),
-      ),
-    ),
-  ];
+  return firstFaults(allFaults(team));
+}
+
+/** A large team can have a fault for every name in it, and nobody reads that many. */
+export function firstFaults(faults: Iterable<TeamFault>): TeamFault[] {
+  const first: TeamFault[] = [];
+  for (const fault of faults) if (first.push(fault) === MAX_FAULTS) break;
+  return first;
+}
+
+function* allFaults(team: TeamDefinition): Iterable<TeamFault> {
+  yield* settingFaults(team);
+  const actions = team.roles.flatMap((role) => (role.actions ?? []).map(({ name }) => name));
+  const causes = new Set([...BUILT_IN_CAUSES, ...actions]);
+  for (const [index, role] of team.roles.entries()) {
+    for (const faults of [
+      nameFaults(team, role, index),
+      actionFaults(role),
+      watchFaults(role, causes),
+    ]) {
+      for (const { path, message } of faults) yield { path: ["roles", index, ...path], message };
+    }
+  }
 }
 
 function* settingFaults(team: TeamDefinition): Iterable<TeamFault> {
@@ -58,7 +76,8 @@ function* settingFaults(team: TeamDefinition): Iterable<TeamFault> {
 }
 
 function* nameFaults(team: TeamDefinition, role: Role, index: number): Iterable<TeamFault> {
-  const isSame = (name: string): boolean => name.toLowerCase() === role.name.toLowerCase();
+  const own = role.name.toLowerCase();
+  const isSame = (name: string): boolean => name.toLowerCase() === own;
   const path = ["name"];
   if (!role.name.trim() || role.name.length > MAX_NAME_LENGTH || /[\r\n]/.test(role.name)) {
     const message = `A role is called "${role.name}". Use 1 to ${MAX_NAME_LENGTH} characters on one line.`;
@@ -100,16 +119,14 @@ function* actionFaults(role: Role): Iterable<TeamFault> {
   }
 }
 
-function* watchFaults(team: TeamDefinition, role: Role): Iterable<TeamFault> {
-  const actions = team.roles.flatMap((other) => (other.actions ?? []).map(({ name }) => name));
-  const causes = [...new Set([...BUILT_IN_CAUSES, ...actions])];
+function* watchFaults(role: Role, causes: Set<string>): Iterable<TeamFault> {
   for (const [index, cause] of role.watch.entries()) {
-    if (causes.includes(cause.replace(/\.(approved|rejected)$/, ""))) continue;
+    if (causes.has(cause.replace(/\.(approved|rejected)$/, ""))) continue;
     yield {
       path: ["watch", index],
       message:
         `${role.name} watches "${cause}", which nobody on this team does. ` +
-        `Choose one of ${causes.join(", ")}; a review may end in .approved or .rejected.`,
+        `Choose one of ${abridged([...causes], MAX_CHOICES_SHOWN).join(", ")}; a review may end in .approved or .rejected.`,
     };
   }
 }

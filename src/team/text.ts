@@ -1,4 +1,4 @@
-import { jsonrepair } from "jsonrepair";
+import { looseJsonParser } from "./loose-json.ts";
 
 /** Errs on the high side for prose and code alike, because windows rest on it. */
 const BYTES_PER_TOKEN = 3;
@@ -58,11 +58,12 @@ export function fillTemplate(template: string, values: Record<string, unknown>):
 
 /** The first whole JSON object in a reply, with small slips mended. One that is cut off is never completed. */
 export function findJsonObject(text: string): Record<string, unknown> | undefined {
+  const parse = looseJsonParser();
   let start = text.indexOf("{");
   while (start >= 0) {
     const end = closingBrace(text, start);
     if (end === undefined) return undefined;
-    const parsed = parseLoosely(text.slice(start, end + 1));
+    const parsed = parse(text.slice(start, end + 1));
     if (isRecord(parsed)) return parsed;
     start = text.indexOf("{", end);
   }
@@ -78,16 +79,6 @@ function closingBrace(text: string, start: number): number | undefined {
     else if (character === '"') quoted = !quoted;
     else if (!quoted && character === "{") depth++;
     else if (!quoted && character === "}" && --depth === 0) return index;
-  }
-  return undefined;
-}
-
-function parseLoosely(json: string): unknown {
-  // Valid JSON is never repaired: jsonrepair misreads a string that ends in a brace, as code does.
-  for (const mend of [String, jsonrepair]) {
-    try {
-      return JSON.parse(mend(json));
-    } catch {}
   }
   return undefined;
 }

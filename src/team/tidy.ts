@@ -21,3 +21,19 @@ export function tidyDraft(reply: string, role: string): string {
     [`[${role}`, YOUR_TURN].some((copied) => copied.startsWith(lastLine));
   return tidy(isUndecided ? reply.slice(0, reply.length - lastLine.length) : reply, role, false);
 }
+
+/** A draft is shown again once it has grown by this share, since each showing reads all of it. */
+const DRAFT_STEP = 0.01;
+
+/** Takes all of a reply so far at each piece, and passes on tidy drafts. */
+export function drafter(
+  role: string,
+  show: (role: string, draft: string) => void,
+): (reply: string) => void {
+  let shown = 0;
+  return (reply) => {
+    if (reply.length >= shown && reply.length < shown * (1 + DRAFT_STEP)) return;
+    shown = reply.length;
+    show(role, tidyDraft(reply, role));
+  };
+}

@@ -1,6 +1,7 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { lexMarkdown } from "../../src/adapters/markdown/lex.ts";
 import { Code } from "./code.tsx";
 
 const SAFE_SCHEMES = ["http:", "https:", "mailto:"];
@@ -17,12 +18,8 @@ const BOT_MENTION = /((?<![\w/<])@Troupe(?![\w/-]))/i;
 /** Built from tokens and never from HTML, so whatever the text holds stays text. */
 export function Markdown({ text }: { text: string }): VNode {
   const content = useMemo(() => {
-    try {
-      return drawAll(Lexer.lex(text, { gfm: true, breaks: true }));
-    } catch {
-      // Nesting can be deep enough to exhaust the stack.
-      return <p class="literal">{text}</p>;
-    }
+    const tokens = lexMarkdown(text, { breaks: true });
+    return tokens ? drawAll(tokens) : <p class="literal">{text}</p>;
   }, [text]);
   return <div class="markdown">{content}</div>;
 }

@@ -1,4 +1,5 @@
-import { Lexer, type Token, type Tokens } from "marked";
+import type { Token, Tokens } from "marked";
+import { lexMarkdown } from "../markdown/lex.ts";
 
 /** A longer cell juts out, so that it does not pad every other row. */
 const MAX_COLUMN_WIDTH = 60;
@@ -51,7 +52,7 @@ function plainText(cell: string): string {
     const inner = tokens ? tokens.map(flatten).join("") : (text ?? raw);
     return href && raw.endsWith(")") && href !== inner ? `${inner} (${href})` : inner;
   };
-  return Lexer.lexInline(cell).map(flatten).join("");
+  return lexMarkdown(cell, { inline: true })?.map(flatten).join("") ?? cell;
 }
 
 function widthOf(cell: string): number {

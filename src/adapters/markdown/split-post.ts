@@ -21,7 +21,7 @@ const FULL_TEXT_NOTE = `\n\n… The whole text is in \`${FULL_TEXT_FILE}\`.`;
 export function splitPost(post: Post, limits: PostLimits): Post[] {
   const { key, text, notify, buttons, files = [], ...shared } = post;
   const rendered = limits.render?.(text) ?? text;
-  let texts = splitMarkdown(rendered, limits.length, limits.measure);
+  let texts = splitMarkdown(rendered, limits.length, limits.measure, limits.maxParts + 1);
   let attached = files;
   if (texts.length > limits.maxParts) {
     texts = [headOf(rendered, limits)];
@@ -46,7 +46,7 @@ export function splitPost(post: Post, limits: PostLimits): Post[] {
 function headOf(text: string, limits: PostLimits): string {
   const measure = limits.measure ?? ((part: string): number => part.length);
   const length = Math.min(HEAD_LENGTH, limits.length);
-  const [head = ""] = splitMarkdown(text, length, (part) => measure(part + FULL_TEXT_NOTE));
+  const [head = ""] = splitMarkdown(text, length, (part) => measure(part + FULL_TEXT_NOTE), 1);
   return head + FULL_TEXT_NOTE;
 }
 

@@ -1,4 +1,4 @@
-import { type Block, type FencedCode, looksLikeFence, readBlocks } from "./fences.ts";
+import { type FencedCode, looksLikeFence, readBlocks } from "./fences.ts";
 
 interface Room {
   limit: number;
@@ -11,38 +11,54 @@ const MAX_RETREAT = 16;
 
 /**
  * Cuts Markdown into parts that are each within `limit` by `measure`, and each valid alone: a code
- * fence is closed and reopened around a cut. Only white space at a cut is dropped.
+ * fence is closed and reopened around a cut. Only white space at a cut is dropped. Measuring can be
+ * costly, so nothing past the first `most` parts is looked at.
  */
 export function splitMarkdown(
   text: string,
   limit: number,
   measure: (part: string) => number = (part) => part.length,
+  most = Number.POSITIVE_INFINITY,
 ): string[] {
   const room: Room = { limit, fits: (part) => measure(trimBlankLines(part)) <= limit };
-  const pieces = readBlocks(text).flatMap((block) => cutBlock(block, room));
+  const uncut = piecesOf(text, room);
+  const pieces: string[] = [];
+  const has = (count: number): boolean => {
+    while (pieces.length < count) {
+      const next = uncut.next();
+      if (next.done) return false;
+      pieces.push(next.value);
+    }
+    return true;
+  };
   const parts: string[] = [];
-  for (let start = 0; start < pieces.length; ) {
-    const join = (count: number): string => pieces.slice(start, start + count).join("");
-    const count = largest(pieces.length - start, (tried) => room.fits(join(tried)));
-    parts.push(trimBlankLines(join(count)));
-    start += count;
+  while (parts.length < most && has(1)) {
+    const fit = (count: number): boolean =>
+      has(count) && room.fits(pieces.slice(0, count).join(""));
+    const part = trimBlankLines(pieces.splice(0, largest(Number.POSITIVE_INFINITY, fit)).join(""));
+    if (part !== "") parts.push(part);
   }
-  return parts.filter((part) => part !== "");
+  return parts;
 }
 
-/** Pieces that each fit, and that read as the block does when they are put end to end. */
-function cutBlock(block: Block, room: Room): string[] {
-  if (block.kind === "prose") return cut(`${block.text}\n`, room);
-  const whole = [block.opening, ...block.lines, `${block.indent}${block.marker}\n`].join("\n");
-  if (whole.length <= room.limit + 1 && room.fits(whole)) return [whole];
-  return cutCode(block, room) ?? cut(whole, room);
+/** Pieces that each fit, and that read as the text does when they are put end to end. */
+function* piecesOf(text: string, room: Room): Generator<string> {
+  for (const block of readBlocks(text)) {
+    if (block.kind === "prose") {
+      yield* cut(`${block.text}\n`, room);
+      continue;
+    }
+    const whole = [block.opening, ...block.lines, `${block.indent}${block.marker}\n`].join("\n");
+    if (whole.length <= room.limit + 1 && room.fits(whole)) yield whole;
+    else yield* cutCode(block, whole, room);
+  }
 }
 
-/** Gives up when the fence alone would fill a part. */
-function cutCode(code: FencedCode, room: Room): string[] | undefined {
+/** When the fence alone would fill a part, the `whole` block is cut as prose is. */
+function* cutCode(code: FencedCode, whole: string, room: Room): Generator<string> {
   const bare = `${code.indent}${code.marker}`;
   const leavesRoom = (opening: string): boolean => room.fits(`${opening}\n${bare}\n`.repeat(2));
-  if (!leavesRoom(bare)) return undefined;
+  if (!leavesRoom(bare)) return yield* cut(whole, room);
 
   // An opening line too long to repeat is no language name, so it is kept once, as code.
   const repeatable = leavesRoom(code.opening);
@@ -55,13 +71,15 @@ function cutCode(code: FencedCode, room: Room): string[] | undefined {
   const later = repeatable ? `${bare}${code.info}` : bare;
   const fits = (piece: string): boolean =>
     room.fits(fence(piece, first)) && room.fits(fence(piece, later));
-  return cut(body, { limit: room.limit, fits })
-    .filter((piece) => piece.trim() !== "")
-    .map((piece, index) => fence(piece, index === 0 ? first : later));
+  let opening = first;
+  for (const piece of cut(body, { limit: room.limit, fits })) {
+    if (piece.trim() === "") continue;
+    yield fence(piece, opening);
+    opening = later;
+  }
 }
 
-function cut(text: string, room: Room): string[] {
-  const pieces: string[] = [];
+function* cut(text: string, room: Room): Generator<string> {
   for (let start = 0; start < text.length; ) {
     // One more than the limit, for the line break that a part sheds.
     const window = text.slice(start, start + room.limit + 1);
@@ -69,10 +87,9 @@ function cut(text: string, room: Room): string[] {
       ? window.length
       : largest(window.length, (length) => room.fits(window.slice(0, length)));
     const end = start + most === text.length ? text.length : borderBefore(text, start, most);
-    pieces.push(text.slice(start, end));
+    yield text.slice(start, end);
     start = end;
   }
-  return pieces;
 }
 
 /** Where to end a piece that begins at `start` and may take `most` characters. */

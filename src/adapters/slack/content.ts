@@ -32,22 +32,18 @@ export interface Content {
   blocks: types.KnownBlock[];
 }
 
-const escapedLength = (text: string): number => escapeMrkdwn(text).length;
-
 /** A part must fit both as text and as blocks. */
 function measure(text: string): number {
-  const length = escapedLength(text);
+  const { length } = escapeMrkdwn(text);
   if (length > PART_LENGTH) return length;
   const blocksLength = JSON.stringify(renderBlocks(text) ?? []).length;
   return Math.max(length, Math.ceil((blocksLength * PART_LENGTH) / MAX_BLOCKS_LENGTH));
 }
 
 export function splitForSlack(post: Post): Post[] {
-  // Text that is sure to become a file is not worth rendering piece by piece.
-  const isHuge = post.text.length > 2 * MAX_PARTS * PART_LENGTH;
   return splitPost(post, {
     length: PART_LENGTH,
-    measure: isHuge ? escapedLength : measure,
+    measure,
     maxParts: MAX_PARTS,
     filesPerPart: FILES_PER_PART,
   });
@@ -55,9 +51,8 @@ export function splitForSlack(post: Post): Post[] {
 
 /** For where no file can go: at most `count` texts, the last with an ellipsis if more was cut. */
 export function fitInto(text: string, count: number): string[] {
-  const head = text.slice(0, (count + 1) * PART_LENGTH);
-  const all = splitMarkdown(head, PART_LENGTH, measure);
-  const isCut = all.length > count || head !== text;
+  const all = splitMarkdown(text, PART_LENGTH, measure, count + 1);
+  const isCut = all.length > count;
   const kept = all.slice(0, count);
   return kept.map((part, index) => (isCut && index === kept.length - 1 ? `${part}\n\n…` : part));
 }

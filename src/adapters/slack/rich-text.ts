@@ -4,6 +4,7 @@
  */
 import type { types } from "@slack/bolt";
 import { Marked, type MarkedToken, type Token, type Tokens } from "marked";
+import { lexMarkdown } from "../markdown/lex.ts";
 import { type Inline, inlines, literal, plainText } from "./rich-inline.ts";
 
 type Paragraph = types.RichTextBlockElement;
@@ -19,25 +20,22 @@ const MAX_PADDING = 40;
 export const MAX_BLOCKS_LENGTH = 10_500;
 
 // `List<String>` is text, not a tag.
-const markdown = new Marked({ tokenizer: { html: () => undefined, tag: () => undefined } });
+const withoutHtml = new Marked({ tokenizer: { html: () => undefined, tag: () => undefined } })
+  .defaults;
 
-/** `lead` goes ahead of the text. Undefined when the text is nested too deeply to be read. */
+/** `lead` goes ahead of the text. Undefined when the text is too intricate to be read. */
 export function renderBlocks(
   text: string,
   lead: types.RichTextElement[] = [],
 ): ContentBlock[] | undefined {
-  try {
-    const tokens = markdown.lexer(text) as MarkedToken[];
-    // A message may hold one table. The others are drawn in a fixed-width font.
-    const native = tokens.find((token) => token.type === "table" && fitsNatively(token));
-    const parts = tokens.flatMap((token): Part[] =>
-      token === native && token.type === "table" ? [table(token)] : paragraphs(token, 0),
-    );
-    return assemble(parts, lead);
-  } catch (error) {
-    if (error instanceof RangeError) return undefined;
-    throw error;
-  }
+  const tokens = lexMarkdown(text, withoutHtml) as MarkedToken[] | undefined;
+  if (!tokens) return undefined;
+  // A message may hold one table. The others are drawn in a fixed-width font.
+  const native = tokens.find((token) => token.type === "table" && fitsNatively(token));
+  const parts = tokens.flatMap((token): Part[] =>
+    token === native && token.type === "table" ? [table(token)] : paragraphs(token, 0),
+  );
+  return assemble(parts, lead);
 }
 
 /** The text with its markup showing. */

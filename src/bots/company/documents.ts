@@ -36,7 +36,7 @@ export const prdSchema = z.object({
   requirements: list(
     entry({ priority, requirement: text("One behaviour that a test could check.") }, (written) => [
       /\bP\d\b/.exec(written)?.[0] ?? "P0",
-      written.replace(/^\W*P\d\b\W*|\s*\(P\d\)$/g, ""),
+      written.replace(/^\W*P\d\b\W*|(?<!\s)\s*\(P\d\)$/g, ""),
     ]),
     "P0 must be built, P1 should be, P2 is left for later.",
   ),
@@ -98,7 +98,7 @@ export type Bug = { file: string; problem: string };
 /** `existing` are the files in the workspace. */
 export function designSchema(existing: string[]): z.ZodType<Design> {
   return designShape
-    .transform((design) => ({ ...design, run: design.run.replace(/^[`$ ]+|`+$/g, "") }))
+    .transform((design) => ({ ...design, run: design.run.replace(/^[`$ ]+|(?<!`)`+$/g, "") }))
     .superRefine((design, issues) => {
       const paths = design.files.map((file) => file.path);
       const isKnown = (file: string): boolean => paths.includes(file) || existing.includes(file);

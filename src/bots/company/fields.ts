@@ -73,7 +73,7 @@ function splitAtColon(written: string): string[] {
 }
 
 export const path = z.preprocess(
-  (value) => String(toText(value)).replace(/^[`'"]*(\.?\/)?|[`'"]+$/g, ""),
+  (value) => String(toText(value)).replace(/^[`'"]*(\.?\/)?|(?<![`'"])[`'"]+$/g, ""),
   z
     .string()
     .refine(

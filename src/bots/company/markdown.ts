@@ -6,7 +6,7 @@ import type { Design, Plan, Prd, Task } from "./documents.ts";
 const NAMED_FILES = 8;
 
 export function bullets(items: string[]): string {
-  return items.map((item) => `- ${item.replace(/\s*\n\s*/g, " ")}`).join("\n");
+  return items.map((item) => `- ${item.replace(/(?<!\s)\s*\n\s*/g, " ")}`).join("\n");
 }
 
 export function fileNames(paths: string[]): string {

@@ -3,7 +3,8 @@ import { readFile, writeFiles } from "../shared/file-blocks.ts";
 import type { Design, Plan } from "./documents.ts";
 
 const REQUIREMENTS = "requirements.txt";
-const REQUIREMENT = /^[A-Za-z0-9][\w.-]*(\[[\w.,-]+\])?( *,? *(===?|[<>~!]=|[<>]) *[\w.*+!-]+)*/;
+const REQUIREMENT =
+  /^[A-Za-z0-9][\w.-]*(\[[\w.,-]+\])?( *(?:, *)?(===?|[<>~!]=|[<>]) *[\w.*+!-]+)*/;
 
 /** Models often list these, and a registry's package of the same name is a stranger's. */
 const STANDARD_MODULES = new Set(

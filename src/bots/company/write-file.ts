@@ -14,7 +14,7 @@ const ATTEMPTS = 2;
 const LONGEST_REWRITE = 12_000;
 
 const LEFT_OUT =
-  /^\s*(#|\/\/|\/\*).{0,12}\b(rest of (the )?(code|file|class)|(existing|previous|other) (code|methods))\b.{0,20}(unchanged|the same|as before|\.\.\.|…)/im;
+  /^[ \t]*(#|\/\/|\/\*).{0,12}\b(rest of (the )?(code|file|class)|(existing|previous|other) (code|methods))\b.{0,20}(unchanged|the same|as before|\.\.\.|…)/im;
 
 export const WRITE_FILE = `{documents}
 

@@ -109,7 +109,7 @@ async function testProject(context: ActionContext): Promise<ActionResult> {
   const file = { path: language.testPath(main, code), code };
   const faults = await writeFiles(context, [file]);
   // The thread shows the file that is run. Other words are kept only as an answer to a person.
-  const answer = context.calledBy ? reply.slice(0, reply.search(/^\s*(```|~~~)/m)).trim() : "";
+  const answer = context.calledBy ? reply.slice(0, reply.search(/^[ \t]*(```|~~~)/m)).trim() : "";
   return report(context, answer, showFile(file, language.fences[0]), ...faults);
 }
 
@@ -117,7 +117,7 @@ function testsIn(reply: string, language: Language | undefined): CodeBlock | und
   const blocks = findCodeBlocks(reply)
     .filter((block) => !block.language || languageOfFence(block.language) === language)
     // A block with only a file's name or a comment in it must not replace the tests.
-    .filter(({ code }) => /\s/.test(code.replace(/^\s*(#|\/\/).*/gm, "").trim()));
+    .filter(({ code }) => /\s/.test(code.replace(/^[ \t]*(#|\/\/).*/gm, "").trim()));
   return blocks.find(({ code }) => /test/i.test(code)) ?? blocks[0];
 }
 

@@ -5,7 +5,9 @@ const ADDRESS = /https?:\/\/(?:[^\s<>()[\]"`|]|\([^\s()]*\))+/gi;
 
 /** The web addresses in a text, each once, without the punctuation that follows them. */
 export function addressesIn(text: string): string[] {
-  const found = (text.match(ADDRESS) ?? []).map((address) => address.replace(/[.,;:!?'*_]+$/, ""));
+  const found = (text.match(ADDRESS) ?? []).map((address) =>
+    address.replace(/(?<![.,;:!?'*_])[.,;:!?'*_]+$/, ""),
+  );
   return [...new Map(found.map((address) => [pageOf(address), address])).values()];
 }
 

@@ -11,7 +11,8 @@ export const CODE_ONLY =
 /** A small model often describes or copies the code that a task shows, and writes none of its own. */
 export function evadesTask(reply: string, task: string): boolean {
   const code = codeIn(reply);
-  const isCopy = code.every((block) => squeezed(task).includes(block));
+  const shown = squeezed(task);
+  const isCopy = [...new Set(code)].every((block) => shown.includes(block));
   const isQuestion = code.length === 0 && reply.includes("?");
   return ASKS_FOR_CODE.test(task) && isCopy && !isQuestion;
 }

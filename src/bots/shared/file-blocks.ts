@@ -84,7 +84,7 @@ function withClosingFence(reply: string): string {
   if (!last || last.closed || !languageOfFence(last.language)) return reply;
   const [own, prose] = splitOffProse(reply);
   const fence = reply
-    .match(/^\s*(?:`{3,}|~{3,})(?=\w)/gm)
+    .match(/^[ \t]*(?:`{3,}|~{3,})(?=\w)/gm)
     ?.at(-1)
     ?.trim();
   return prose && fence ? `${own}\n${fence}\n\n${prose}` : reply;

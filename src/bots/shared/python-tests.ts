@@ -23,12 +23,13 @@ export function bindToCode(
   );
   const modules = new Set(sources.map(({ path }) => pythonModule(path)));
   let isCopy = false;
+  let definition = 0;
   const lines = withoutRepeats(tests, isCutOff)
     .split("\n")
     .flatMap((line, index, all) => {
-      const undecorated = line.startsWith("@")
-        ? all.slice(index).find((each) => !each.startsWith("@"))
-        : line;
+      definition = Math.max(definition, index);
+      while (all[definition]?.startsWith("@")) definition++;
+      const undecorated = all[definition];
       if (/^[^\s)#]/.test(line)) isCopy = owners.has(DEFINITION.exec(undecorated ?? "")?.[1] ?? "");
       return isCopy ? [] : [withRealModule(line, owners, modules)];
     });
@@ -36,7 +37,7 @@ export function bindToCode(
   const imports = lines.filter((line) => /^\s*(from|import)\s/.test(line)).join("\n");
   const isMissing = (name: string): boolean =>
     new RegExp(`(?<![\\w.])${name}\\b`).test(body) &&
-    !new RegExp(`import\\s.*(\\b${name}\\b|\\*|\\($)`, "m").test(imports);
+    !new RegExp(`^\\s*(?:from\\s+\\S+\\s+)?import\\s.*(\\b${name}\\b|\\*|\\($)`, "m").test(imports);
   const added = [
     ...(/\bpytest\./.test(body) && isMissing("pytest") ? ["import pytest"] : []),
     ...[...owners].flatMap(([name, module]) =>

@@ -38,7 +38,8 @@ function bare(text: string): string {
     .replace(/\s+/g, " ")
     .replace(/ ?= ?/g, "=")
     .replace(/=["“”„'‘’]([^"“”'‘’ ]*)["“”'‘’]/g, "=$1")
-    .replace(/^[\s"'`*_“”„‘’«»/,:–—-]+|[\s"'`*_“”‘’«».。,;!?]+$/g, "")
+    .replace(/^[\s"'`*_“”„‘’«»/,:–—-]+/, "")
+    .replace(/(?<![\s"'`*_“”‘’«».。,;!?])[\s"'`*_“”‘’«».。,;!?]+$/, "")
     .replace(/^troupe (?=\S)/i, (name) => (text.includes("/") ? "" : name))
     .replace(/^(budget|default|forget):/i, "$1 ")
     .replace(/ +/g, " ");

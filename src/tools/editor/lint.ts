@@ -8,7 +8,7 @@ const MAX_LINT_MS = 60_000;
 const MAX_FINDINGS = 20;
 const NOT_FOUND = 127;
 /** Source quoted under a finding, and the frame around it. */
-const CODE_FRAME = /^\s*>?\s*\d*\s*[|│]/;
+const CODE_FRAME = /^\s*(?:>\s*)?(?:\d+\s*)?[|│]/;
 const POSITION = /(?:^\s*|[:([]|line )(\d+)[:,)]/;
 
 /** Kept between a run's actions, each of which gets tools of its own. */

@@ -40,7 +40,7 @@ const NOTEBOOK_FRAME = /^(?:File )?(\S+\.py)(?::(\d+),)? in \S/;
 const JAVA_FRAME = /\bat (?:[\w.@]+\/+)?((?:\w+\.)*)[\w$]+\.[\w$<>]+\((\w+\.\w+):(\d+)\)/;
 /** Node, Go, Rust and pytest. */
 const PLAIN_FRAME = /(?:^\s*|\bat |\(|@|--> )(?:file:\/\/)?((?:\w:)?[\w./\\@~+-]+\.[a-z]+):(\d+)/;
-const MENTION = /[\w-]+(?:(?:[./\\]|::)[\w-]+)+/g;
+const MENTION = /(?<![\w-])[\w-]+(?:(?:[./\\]|::)[\w-]+)+/g;
 const IDENTIFIER = /[A-Za-z_]\w*/g;
 
 export function cluesOf(report: string): Clues {

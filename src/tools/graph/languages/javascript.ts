@@ -72,7 +72,7 @@ function bindLoaded(name: Node, load: RegExpExecArray, value: string, file: Coll
     }
   }
   for (const part of name.namedChildren) {
-    const [taken = "", local = taken] = file.text(part).split(/\s*:\s*/);
+    const [taken = "", local = taken] = file.text(part).split(/(?<!\s)\s*:\s*/);
     file.addImport(part, module, taken, local);
   }
   return true;

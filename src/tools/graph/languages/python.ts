@@ -46,7 +46,7 @@ function assignment(node: Node, file: Collector): void {
 
 function importedNames(node: Node, file: Collector): [name: string, local: string][] {
   return node.childrenForFieldName("name").map((item) => {
-    const [name = "", alias = name] = file.text(item).split(/[\s\\]+as[\s\\]+/);
+    const [name = "", alias = name] = file.text(item).split(/(?<![\s\\])[\s\\]+as[\s\\]+/);
     return [name, alias];
   });
 }
