@@ -32,6 +32,14 @@ describe("on Slack", () => {
     expect(chat.writes.map(({ channel }) => channel)).not.toContain(notice.thread.channel);
   });
 
+  scenario("a 27 KB reply of nested emphasis is posted", async ({ talk }) => {
+    const text = `${"*a ".repeat(4500)}x${" a*".repeat(4500)}`;
+    const thread = talk({ Alice: [{ text, pieceSize: 1000 }] });
+    await thread.start();
+    expect(Buffer.from((await thread.file("full-text.md")).bytes).toString()).toBe(text);
+    await thread.closing();
+  });
+
   scenario("the team reads a canvas", async ({ talk }) => {
     const thread = talk();
     const canvas = { ...textFile("Plan", "<h1>Launch</h1><p>On Monday</p>"), mediaType: CANVAS };

@@ -4,6 +4,8 @@ import { useMemo, useState } from "preact/hooks";
 import { Icon } from "../parts/icon.tsx";
 
 const LONGEST_HIGHLIGHTED = 60_000;
+/** Some grammars take quadratic time within a line. */
+const LONGEST_LINE = 1000;
 const COPIED_MS = 1500;
 
 const lowlight = createLowlight(common);
@@ -31,6 +33,7 @@ function highlighted(text: string, label: string): ComponentChildren {
     .find((name) => lowlight.registered(name));
   if (!language || text.length > LONGEST_HIGHLIGHTED) return text;
   if (language !== "diff" && language !== "patch") {
+    if (text.split("\n").some(({ length }) => length > LONGEST_LINE)) return text;
     return lowlight.highlight(language, text).children.map(draw);
   }
   return text

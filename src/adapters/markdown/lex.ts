@@ -23,7 +23,7 @@ class CountingLexer extends Lexer {
 
   override blockTokens(source: string, tokens?: Token[], isClipped?: boolean): TokensList {
     this.spend(source.length + this.lines / 16);
-    return super.blockTokens(source, tokens as TokensList, isClipped);
+    return super.blockTokens(source, tokens, isClipped) as TokensList;
   }
 
   override inline(source: string, tokens?: Token[]): Token[] {
