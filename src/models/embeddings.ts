@@ -1,5 +1,6 @@
 import { OPENAI_URL, providerOf } from "../config/providers.ts";
 import type { EmbeddingsSettings, Settings } from "../config/settings.ts";
+import { proxyFault } from "../http/proxy-error.ts";
 import { mostTextTokens } from "../team/input-bound.ts";
 import { ModelError, type Usage } from "../team/model.ts";
 import { type Meter, type Priced, unmetered } from "../team/spend.ts";
@@ -72,8 +73,10 @@ async function askEndpoint(
     });
     status = response.status;
     body = parseJson(await response.text());
-  } catch {
+  } catch (error) {
     signal.throwIfAborted();
+    const unsent = proxyFault(error);
+    if (unsent) throw new ModelError("refused", `${server} was not reached: ${unsent}.`);
     throw new Error(`${server} did not answer. Check \`embeddings.baseUrl\`.`);
   } finally {
     clearTimeout(timer);

@@ -6,7 +6,8 @@ test("doctor tries a search, and names SearXNG's limiter", async () => {
   const web = await startWeb({ pages: {}, limiter: true });
   onTestFinished(web.close);
   const files = { "troupe.yaml": "sandbox: { kind: off }" };
-  const { code, stdout } = await runCli(["doctor"], { env: { SEARXNG_URL: web.url }, files });
+  const env = { SEARXNG_URL: web.url, TROUPE_EMBEDDED_MODEL: undefined };
+  const { code, stdout } = await runCli(["doctor"], { env, files });
   expect(stdout).toMatch(/✗ Search .*429.*SearXNG's limiter.*pass_ip.*settings\.yml\.\n/);
   expect(code).toBe(1);
 });

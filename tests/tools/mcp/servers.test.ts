@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { McpSettings } from "../../../src/config/settings.ts";
+import { withProxy } from "../../../src/http/proxy.ts";
 import type { ToolGroup, ToolResult } from "../../../src/team/tool.ts";
 import { createMcpServers } from "../../../src/tools/mcp/index.ts";
 import { startTracker, stdioTracker } from "../../servers/mcp/index.ts";
@@ -109,6 +110,18 @@ describe("a stdio server", () => {
     expect(() => process.kill(pid, 0)).toThrow("ESRCH");
     expect((await call(group, "list_tickets")).text).toContain("was not sent");
     expect(await servers.group("tracker", signal)).toHaveProperty("off");
+  });
+
+  test("gets the proxy, unless it names its own", async () => {
+    const { settings } = overStdio();
+    const servers = open({ ...settings, env: { ...settings.env, NO_PROXY: "own.test" } });
+    const proxy = { https: new URL("http://proxy.test"), http: undefined, bypass: [] };
+    const { env } = await processOf(await withProxy(proxy, () => servers.group("tracker", signal)));
+    expect(env.filter((name) => /proxy/i.test(name)).sort()).toEqual([
+      "HTTPS_PROXY",
+      "NO_PROXY",
+      "https_proxy",
+    ]);
   });
 
   test("that dies in a call is started again, and the call is not resent", async () => {
