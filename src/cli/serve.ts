@@ -13,6 +13,7 @@ import { ConfigError } from "../config/config-error.ts";
 import type { Settings } from "../config/settings.ts";
 import { InProcessScheduler } from "../service/in-process.ts";
 import type { ChatPort } from "../service/ports/chat.ts";
+import type { Service } from "../service/service.ts";
 import type { OpenedStore } from "../store/opened.ts";
 import { lockForServing, lockOwnFolder } from "../store/serve-lock.ts";
 import { listOf } from "../team/text.ts";
@@ -35,7 +36,7 @@ interface Base {
   ops: Operations;
   fallback: DefaultModel;
   /** Connects the platforms and the console's chat, and begins to run threads. */
-  begin(console: Pick<Wiring, "onEvent"> & { chat: ChatPort }): Promise<void>;
+  begin(console: Pick<Wiring, "onEvent"> & { chat: ChatPort }): Promise<Service>;
 }
 
 /** Takes events, serves the console, and runs threads. */
@@ -53,9 +54,9 @@ export async function serve(options: { config?: string }): Promise<void> {
       tour: TOUR_TASK,
     });
     closers.push(page.close);
-    await base.begin(page);
+    const service = await base.begin(page);
     return () => {
-      announce(lasting, base, "Troupe is ready", `Console: ${page.address}`);
+      announce(lasting, base, service, "Troupe is ready", `Console: ${page.address}`);
       if (base.platforms.length === 0) console.log(NO_PLATFORM);
     };
   });
@@ -67,8 +68,9 @@ export async function worker(options: { config?: string }): Promise<void> {
   if (loaded.settings.databaseUrl === undefined) throw new ConfigError(NO_DATABASE);
   await untilSignal(loaded, async (lasting) => {
     const base = await openBase(lasting, true);
-    await base.begin({ chat: new ConsoleChat(base.store.console) });
-    return () => announce(lasting, base, "Troupe is ready to work", `Probes: ${base.ops.origin}`);
+    const service = await base.begin({ chat: new ConsoleChat(base.store.console) });
+    return () =>
+      announce(lasting, base, service, "Troupe is ready to work", `Probes: ${base.ops.origin}`);
   });
 }
 
@@ -100,6 +102,7 @@ async function openBase(lasting: Lasting, isWorker: boolean): Promise<Base> {
     });
     closers.push(troupe.stop, watchTeams(lasting, logger));
     if (store.sharedScheduler) closers.push(watchSetup(store, lasting, { logger, isWorker }));
+    return troupe.service;
   };
   return { platforms, store, ops, fallback, begin };
 }
@@ -114,12 +117,23 @@ function withOwnFolder({ settings, closers }: Lasting): Settings {
   return { ...settings, dataDir: folder };
 }
 
-function announce({ teams }: Lasting, base: Base, opening: string, address: string): void {
-  const places = listOf(base.platforms.map(({ platform }) => PLATFORM_NAMES[platform] ?? platform));
+function announce(
+  { teams }: Lasting,
+  base: Base,
+  { absent }: Service,
+  opening: string,
+  address: string,
+): void {
+  const named = (platforms: string[]): string =>
+    listOf(platforms.map((name) => PLATFORM_NAMES[name] ?? name));
+  const places = named(
+    base.platforms.map(({ platform }) => platform).filter((name) => !absent.includes(name)),
+  );
   const cast = `the ${teams.size === 1 ? "team" : "teams"} ${listOf([...teams.keys()])}`;
   // A progress bar may hold the terminal's current line.
   if (process.stdout.isTTY) process.stdout.write("\r\u001b[K");
   console.log(`${opening}${places && ` on ${places}`}, with ${cast}. ${address}`);
+  if (absent.length > 0) console.log(`It is not connected to ${named(absent)}. The log says why.`);
   void base.fallback.ready.then(() => {
     const { kind, message } = base.fallback.status();
     if (kind === "embedded" || kind === "scripted") console.log(message);

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDiskFull } from "../team/disk-full.ts";
 import { scaled } from "../team/timing.ts";
+import { Connections } from "./connections.ts";
 import { Holder } from "./holder.ts";
 import type { Host, ServicePorts } from "./host.ts";
 import { InProcessScheduler } from "./in-process.ts";
@@ -35,27 +36,38 @@ export class Service {
   readonly #tenures = new Map<number, Tenure>();
   readonly #backoffs: Host["backoffs"] = new Map();
   readonly #shutdown = new AbortController();
+  readonly #connections: Connections;
 
   constructor(ports: ServicePorts, { scheduler, isWorker = false }: Placement = {}) {
     this.#ports = ports;
     this.#scheduler = scheduler ?? new InProcessScheduler(ports.store);
     this.#isWorker = isWorker;
+    this.#connections = new Connections(ports.logger, this.#shutdown.signal);
     // Any number of threads may be waiting to try again.
     setMaxListeners(0, this.#shutdown.signal);
   }
 
   async start(): Promise<void> {
     const { chats } = this.#ports;
-    for (const outcome of await Promise.allSettled(chats.map((chat) => this.#connect(chat)))) {
-      if (outcome.status === "rejected") throw outcome.reason;
-    }
-    await this.#scheduler.start({
+    // The console and the terminal have no connection that could be waited for.
+    for (const chat of chats) if (!chat.isConnected) await this.#connect(chat);
+    const remote = chats.filter((chat) => chat.isConnected);
+    const opening = this.#connections.open(remote, (chat) => this.#connect(chat));
+    const scheduling = this.#scheduler.start({
       // A local thread belongs to the process that started it, which may be running beside this one.
       platforms: chats.filter(({ local }) => !local).map(({ platform }) => platform),
       running: this.#tenures,
       run: (thread) => this.#run(thread),
       lose: (thread) => this.#tenures.get(thread)?.holder?.stop(new ThreadLost()),
     });
+    for (const outcome of await Promise.allSettled([opening, scheduling])) {
+      if (outcome.status === "rejected") throw outcome.reason;
+    }
+  }
+
+  /** The platforms that have yet to connect. */
+  get absent(): string[] {
+    return this.#connections.absent;
   }
 
   /** Resolves when no thread in this process has anything left to do. */
@@ -137,6 +149,9 @@ export class Service {
 
   async #hold(thread: number, tenure: Tenure, logger: Logger): Promise<void> {
     const { store, chats } = this.#ports;
+    // A thread waits for its platform, where a `stop` may have been said meanwhile.
+    const waiting = this.absent.length > 0 ? await store.thread(thread) : undefined;
+    if (waiting) await this.#connections.until(waiting.platform);
     const held = await this.#scheduler.take(thread);
     if (!held) return;
     const chat = chats.find(({ platform }) => platform === held.thread.platform);

@@ -110,7 +110,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       if (off !== undefined) return { off };
       const group = await loadGroup(name, held, shared, signal);
       if ("off" in group || !settings.approval.includes(name)) return group;
-      return { tools: group.tools.map((tool) => ({ ...tool, approval: true })) };
+      return { ...group, tools: group.tools.map((tool) => ({ ...tool, approval: true })) };
     },
     async briefing(signal) {
       const { brief } = await import("./workspace/briefing.ts");

@@ -29,9 +29,11 @@ describe("exits 2 with the remedy, and with no stack trace or token", () => {
     expectRefusal(await runCli(["serve"], { servers: [slack], env: { [name]: value } }), remedy);
   });
 
-  test("on a bad Discord token, though Slack's are good", async () => {
-    const setting = { servers: [slack, discord], env: { DISCORD_TOKEN: "hunter2.hunter2" } };
-    expectRefusal(await runCli(["serve"], setting), /Reset Token.*DISCORD_TOKEN/s);
+  test("on bad tokens for both platforms", async () => {
+    const env = { DISCORD_TOKEN: "hunter2.hunter2", SLACK_BOT_TOKEN: "xoxb-hunter2" };
+    const ended = await runCli(["serve"], { servers: [slack, discord], env });
+    expectRefusal(ended, /Reset Token.*DISCORD_TOKEN/s);
+    expect(ended.stdout + ended.stderr).toContain("Slack refused SLACK_BOT_TOKEN");
   });
 
   test("on a missing intent", async () => {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { proxyFault } from "../../http/proxy-error.ts";
 import { Unavailable } from "../../team/outage.ts";
 import type { PullRequestTarget } from "./target.ts";
 
@@ -128,8 +129,10 @@ export class PullRequests {
         body: body && JSON.stringify(body),
         signal: AbortSignal.any([this.signal, AbortSignal.timeout(TIMEOUT_MS)]),
       });
-    } catch {
+    } catch (error) {
       this.signal.throwIfAborted();
+      const unsent = proxyFault(error);
+      if (unsent) throw new Unavailable(`GitHub was not reached: ${unsent}.`);
       throw new Unavailable(`GitHub did not answer. If it is up, check ${this.setting}.apiUrl.`);
     }
     const answer: unknown = await response.json().catch(() => undefined);
