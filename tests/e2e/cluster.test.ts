@@ -8,7 +8,7 @@ import { closedAfterTest, sharedPostgres, times } from "../store/support.ts";
 import { lacksPostgres } from "../support/postgres.ts";
 import { runCli, type Serve, startServe, startWorker } from "../support/serve.ts";
 import { Conversation } from "./conversation.ts";
-import { calls, HANG, held, type Script, startScriptedModel } from "./script.ts";
+import { calls, HANG, held, refusal, type Script, startScriptedModel } from "./script.ts";
 import { teamFiles } from "./teams.ts";
 
 const LONG = { timeout: 300_000 };
@@ -96,6 +96,26 @@ describe.skipIf(lacksPostgres)("on PostgreSQL", () => {
       expect(talk.part.requests()).toHaveLength(2);
       expectEachOnce(talk);
     }
+    cluster.expectNoFault();
+  });
+
+  test("runs wait out an outage with no slot, through a worker's death", LONG, async () => {
+    const cluster = await openCluster(startSlack, "limits: { runs: 1 }\n");
+    const first = await cluster.serve();
+    let isDown = true;
+    const Alice = () => (isDown ? refusal(529, "overloaded_error", "Overloaded") : "A draft");
+    const talks = await times(3, () => cluster.talk({ Alice }));
+    for (const talk of talks) await talk.start().then(() => talk.card("Waiting for"));
+    await expect.poll(() => cluster.query("select id from threads where ticket > 0")).toEqual([]);
+    await Promise.all([cluster.worker(), cluster.worker()]);
+    await first.kill();
+    await expect.poll(async () => (await cluster.holders()).includes(first)).toBe(false);
+    isDown = false;
+    for (const talk of talks) {
+      await talk.closing();
+      expect(talk.speeches()).toEqual(["Alice: A draft", "Bob: Bob, take 1"]);
+    }
+    await cluster.atRest();
     cluster.expectNoFault();
   });
 

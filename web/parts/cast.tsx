@@ -39,9 +39,11 @@ export function Faces({ cast }: { cast: Cast }): VNode {
 }
 
 export function Status({ run }: { run: RunSummary }): VNode {
-  return (
-    <span class={`status ${run.status}`}>
-      {run.waitsFor ? `Waiting for ${run.waitsFor}` : capitalised(run.status)}
-    </span>
-  );
+  if (run.waitsFor)
+    return (
+      <span class="status waiting" title={`Waiting for ${run.waitsFor}`}>
+        Outage
+      </span>
+    );
+  return <span class={`status ${run.status}`}>{capitalised(run.status)}</span>;
 }

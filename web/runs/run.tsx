@@ -173,6 +173,7 @@ export function Run({ thread, id }: { thread: string; id: string }): VNode {
       {!run && <Pending error={error} />}
       {run && (
         <div class="scroll">
+          {run.waitsFor && <p class="activity dots">Waiting for {run.waitsFor}</p>}
           <Body run={run} />
         </div>
       )}

@@ -11,9 +11,12 @@ export function pauseAfter(outageMs: number): number {
   return most * (1 - 0.3 * Math.random());
 }
 
-/** When a caller may try again at the earliest, and when it tries whatever the others do. */
-export interface TryWindow {
+/** When a caller may try again. */
+interface TryWindow {
   earliest: number;
+  /** The earliest while the service has answered nobody, for a try that costs money. */
+  earliestIfDown?: number;
+  /** It tries then, whatever the others do. */
   latest: number;
 }
 
@@ -93,8 +96,9 @@ export class Backoff {
     this.#timer = setTimeout(() => this.#admit(), next - now);
   }
 
-  #dueAt({ earliest, latest, jitterMs }: Waiter): number {
-    const shared = Math.max(this.#openAt + jitterMs, this.#down?.nextTryAt ?? 0);
+  #dueAt({ earliest, earliestIfDown = 0, latest, jitterMs }: Waiter): number {
+    const nextTryAt = this.#down ? Math.max(this.#down.nextTryAt, earliestIfDown) : 0;
+    const shared = Math.max(this.#openAt + jitterMs, nextTryAt);
     return Math.max(earliest, Math.min(shared, latest));
   }
 }

@@ -26,6 +26,7 @@ const HICCUP_MS = 3000;
 /** After failures that cost money the pauses are 2, 8, 32 seconds and so on: eight tries in an hour. */
 const FIRST_BILLED_PAUSE_MS = 2000;
 const BILLED_GROWTH = 4;
+const MOST_BILLED_FAILURES = 8;
 /** A reply or a clone can take minutes. One that outlasts the last refusal by this has been accepted. */
 const ACCEPTED_AFTER_MS = 3000;
 
@@ -60,6 +61,7 @@ class Retry implements Wait {
   #mustWait: boolean;
   /** Its own pause, so that a request which alone keeps failing is not repeated at every other's success. */
   #earliest = 0;
+  #earliestIfDown = 0;
   #billedFailures = 0;
   #lastTryMs = 0;
   /** How long the last try took to fail, unless the service was at work meanwhile. */
@@ -100,6 +102,8 @@ class Retry implements Wait {
       } catch (error) {
         if (!isOutage(error)) throw error;
         this.#note(error, startedAt);
+        const cause = this.#causeToGiveUp();
+        if (cause) throw lasting(error, cause);
       }
     }
   }
@@ -109,7 +113,10 @@ class Retry implements Wait {
   }
 
   async #wait(signal: AbortSignal): Promise<void> {
-    const turn = this.#backoff.turn({ earliest: this.#earliest, latest: this.#deadline }, signal);
+    const turn = this.#backoff.turn(
+      { earliest: this.#earliest, earliestIfDown: this.#earliestIfDown, latest: this.#deadline },
+      signal,
+    );
     const began = Math.min(this.since - this.#hungMs, this.#backoff.downSince ?? this.since);
     const hiccupEnd = began + scaled(HICCUP_MS);
     const mayBeHiccup = Math.max(Date.now(), this.#earliest) < hiccupEnd;
@@ -130,7 +137,6 @@ class Retry implements Wait {
     return setTimeout(accept, ACCEPTED_AFTER_MS + 2 * this.#lastTryMs);
   }
 
-  /** Throws when there is to be no further try. */
   #note(error: Unavailable | ModelError, startedAt: number): void {
     const now = Date.now();
     const { message, retryAfterMs = 0 } = error;
@@ -139,27 +145,35 @@ class Retry implements Wait {
     this.#mustWait = true;
     this.reason = message;
     this.until = retryAfterMs > HICCUP_MS ? Math.ceil(now + retryAfterMs) : undefined;
-    const isBilled = error instanceof ModelError && error.billed;
-    this.#lastTryMs = now - startedAt;
-    this.#hungMs = isBilled ? 0 : this.#lastTryMs;
-    const { words, overtimeMs } = this.#patience;
-    if (now >= this.#deadline) {
-      throw lasting(error, `I waited ${words} for ${this.service}, and it is still unavailable.`);
-    }
-    if (this.until && this.until > this.#deadline + overtimeMs) {
-      const minutes = plural(Math.ceil(retryAfterMs / 60_000), "minute");
-      throw lasting(error, `I cannot wait the ${minutes} that ${this.service} asks for.`);
-    }
-    const own = isBilled
-      ? now + scaled(FIRST_BILLED_PAUSE_MS) * BILLED_GROWTH ** this.#billedFailures++
-      : startedAt + pauseAfter(now - this.since);
+    const own = startedAt + pauseAfter(now - this.since);
     this.#earliest = Math.max(Math.min(own, this.#deadline), now + retryAfterMs);
+    this.#lastTryMs = now - startedAt;
+    this.#hungMs = this.#lastTryMs;
+    if (error instanceof ModelError && error.billed) {
+      this.#hungMs = 0;
+      this.#earliestIfDown =
+        now + scaled(FIRST_BILLED_PAUSE_MS) * BILLED_GROWTH ** this.#billedFailures++;
+    }
+  }
+
+  /** Why there is to be no further try. */
+  #causeToGiveUp(): string | undefined {
+    const { service, until = 0 } = this;
+    const { words, overtimeMs } = this.#patience;
+    if (Date.now() >= this.#deadline)
+      return `I waited ${words} for ${service}, and it is still unavailable.`;
+    if (this.#billedFailures === MOST_BILLED_FAILURES) {
+      return `This call to ${service} has failed ${MOST_BILLED_FAILURES} times, and each try costs money.`;
+    }
+    if (until <= this.#deadline + overtimeMs) return undefined;
+    const minutes = plural(Math.max(1, Math.round((until - Date.now()) / 60_000)), "minute");
+    return `I cannot wait the ${minutes} that ${service} asks for.`;
   }
 }
 
 /** Both kinds pause the run and keep the turn's steps, and neither is waited out again. */
-function lasting(error: Error, verdict: string): Error {
-  const message = `${verdict} ${error.message}`;
+function lasting(error: Error, cause: string): Error {
+  const message = `${cause} ${error.message}`;
   return error instanceof ModelError ? new ModelError("refused", message) : new Halt(message);
 }
 

@@ -8,6 +8,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Unavailable } from "../../../src/team/outage.ts";
 import { Git } from "../../../src/tools/workspace/git.ts";
 import { optionsFor, Remote } from "../../../src/tools/workspace/remote.ts";
+import { isFullSuite } from "../../support/needs.ts";
 import { calls } from "../../team/harness.ts";
 import { hostedShop, temporaryFolder } from "../../tools/workspace/harness.ts";
 import { openOffice } from "../access/office.ts";
@@ -62,7 +63,7 @@ async function openShopOffice(overrides = {}) {
   };
 }
 
-test.each<Trouble>([503, "hang"])(
+test.each<Trouble>(isFullSuite ? [503, "hang"] : [503])(
   "a remote that meets a new thread with %s is waited for, across a restart",
   async (trouble) => {
     const o = await openShopOffice();
@@ -85,28 +86,31 @@ test("a wrong token is said at once", async () => {
   expect(o.last()).toMatch(/Paused.*access was refused/);
 });
 
-test("a pull request waits for the push and the API, and `stop` or a follow-up ends that", async () => {
-  const o = await openShopOffice();
-  await o.start();
-  await o.idle();
-  for (const words of ["stop", "once more"]) {
-    o.relay.trouble = (path) =>
-      path.includes(words === "stop" ? "/api/" : "receive-pack") ? 502 : undefined;
+test.runIf(isFullSuite)(
+  "a pull request waits for the push and the API, and `stop` or a follow-up ends that",
+  async () => {
+    const o = await openShopOffice();
+    await o.start();
+    await o.idle();
+    for (const words of ["stop", "once more"]) {
+      o.relay.trouble = (path) =>
+        path.includes(words === "stop" ? "/api/" : "receive-pack") ? 502 : undefined;
+      await o.send(o.ana, "@Troupe approve");
+      await o.shows(WAITING);
+      await o.say(o.ana, `@Troupe ${words}`);
+      expect(o.card()).toContain("Finished");
+    }
+    expect(o.said(/could not be opened/)).toEqual([
+      expect.stringContaining("stopped the wait"),
+      expect.stringContaining("a follow-up began"),
+    ]);
     await o.send(o.ana, "@Troupe approve");
-    await o.shows(WAITING);
-    await o.say(o.ana, `@Troupe ${words}`);
-    expect(o.card()).toContain("Finished");
-  }
-  expect(o.said(/could not be opened/)).toEqual([
-    expect.stringContaining("stopped the wait"),
-    expect.stringContaining("a follow-up began"),
-  ]);
-  await o.send(o.ana, "@Troupe approve");
-  await expect.poll(() => o.count("outage.began")).toBe(3);
-  o.relay.trouble = () => undefined;
-  await o.idle();
-  expect(o.last()).toContain("The draft pull request is open");
-});
+    await expect.poll(() => o.count("outage.began")).toBe(3);
+    o.relay.trouble = () => undefined;
+    await o.idle();
+    expect(o.last()).toContain("The draft pull request is open");
+  },
+);
 
 test.each<[Trouble, boolean]>([
   [429, true],
