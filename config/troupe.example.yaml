@@ -7,7 +7,7 @@ models:
   #   baseUrl: http://localhost:11434/v1
   #   contextWindow: 32768
   default: # takes its server and key from .env
-    model: gpt-5-mini
+    model: gpt-6.1-sol
 
 # Paths start from this file's folder.
 # teams: [./config/teams/support.yaml]
