@@ -9,6 +9,7 @@ import { withoutSecretsInFiles } from "../service/redact-files.ts";
 import { type Placement, Service } from "../service/service.ts";
 import { DEFAULT_MODEL } from "../team/definitions.ts";
 import { type Model, ModelError } from "../team/model.ts";
+import type { Embedder } from "../tools/locate/meaning.ts";
 import { createWorkbenches, type Workbenches } from "../tools/workbenches.ts";
 import { privatePaths } from "./private-paths.ts";
 
@@ -51,8 +52,9 @@ export async function startTroupe({
 }: Wiring): Promise<Troupe> {
   await loadModelClients(Object.values(settings.models));
   const hidden = privatePaths(wholeDataDir, settingsFile);
-  const workbenches =
-    given ?? createWorkbenches(settings, { hidden, embedder: createEmbedder(settings) });
+  const redact = createRedactor(settings.secrets);
+  const embedder = redacting(createEmbedder(settings), redact);
+  const workbenches = given ?? createWorkbenches(settings, { hidden, embedder });
   const service = new Service(
     withoutSecretsInFiles({
       ...ports,
@@ -60,7 +62,7 @@ export async function startTroupe({
       settings,
       model: modelFinder(settings, models, fallbackModel),
       openWorkbench: workbenches.open,
-      redact: createRedactor(settings.secrets),
+      redact,
     }),
     { scheduler, isWorker },
   );
@@ -75,6 +77,15 @@ export async function startTroupe({
     throw error;
   }
   return { service, workbenches, stop };
+}
+
+/** An embedding model is sent a repository's text straight from its files, not from the log. */
+function redacting(
+  embedder: Embedder | undefined,
+  redact: (text: string) => string,
+): Embedder | undefined {
+  if (!embedder) return undefined;
+  return { ...embedder, embed: (texts, ...rest) => embedder.embed(texts.map(redact), ...rest) };
 }
 
 function modelFinder(

@@ -8,6 +8,7 @@ import { defineAction } from "../../src/team/definitions.ts";
 import { applied, call, openFix, shown, write } from "../bots/fix-script.ts";
 import { folderWith } from "../config/folder.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
+import { startEmbeddings } from "../tools/locate/projects.ts";
 import { held, open, solo, writer } from "./support.ts";
 
 const FIXTURE = `ghp_${"aB".repeat(18)}`;
@@ -122,6 +123,18 @@ test("work that shows a secret goes back to the team, and is delivered once it i
   expect(asked(2)).toContain("withheld, because `auth.py` would show a secret");
   expect(Buffer.from(files[0].bytes).toString()).toBe("key = None\n");
   expect(JSON.stringify([model.requests, await thread.events()])).not.toContain("kQ9zLp2");
+});
+
+test("an embedding model is not sent a secret that the repository holds", async () => {
+  const { embeddings, requests } = await startEmbeddings();
+  const { report } = await openShop(
+    { Wendy: [call("search_by_meaning", { query: "limit" }), "Done."] },
+    { files: { "auth.py": `# ${SECRET}\nlimit = 1\n` }, settings: { ...settings, embeddings } },
+  );
+  await report();
+  const sent = requests.flatMap(({ input }) => input).join("\n");
+  expect(sent).toContain("# [redacted] limit = 1");
+  expect(sent).not.toContain("kQ9zLp2");
 });
 
 const edit = (path: string) => call("edit_file", { path, old: "limit = 1", new: "limit = 2" });
