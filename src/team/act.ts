@@ -8,7 +8,8 @@ import { checked, publish } from "./publish.ts";
 import type { Stage } from "./stage.ts";
 import { subtaskOf } from "./subtasks.ts";
 import { resolveTools } from "./tool-calls.ts";
-import { readVerdict, VERDICT_REQUEST } from "./verdict.ts";
+import { askForReview } from "./turn-results.ts";
+import { VERDICT_REQUEST } from "./verdict.ts";
 
 /** Runs one action and publishes its result. `note` is the role's own plan for this step. */
 export async function act(
@@ -50,10 +51,12 @@ async function runByPrompt(
     watch.some((cause) => cause.startsWith(`${action.name}.`)),
   );
   if (!isJudged) return { text: await context.ask(undefined, { stream: true }) };
-  const text = await context.ask(`${promptOf(action)}\n\n${VERDICT_REQUEST}`, { stream: true });
+  const prompt = `${promptOf(action)}\n\n${VERDICT_REQUEST}`;
+  const review = await askForReview(context, prompt, { handOff: false });
+  const { text } = review;
+  if (review.verdict || !text) return review;
   const question = `You wrote this review:\n{review}\n\nDoes it approve the work? ${VERDICT_REQUEST}`;
-  const options = { inputs: { review: text }, messages: [], tools: false };
-  const verdict =
-    readVerdict(text) ?? (text ? readVerdict(await context.ask(question, options)) : undefined);
+  const options = { inputs: { review: text }, messages: [], tools: false, stream: false };
+  const { verdict } = await askForReview(context, question, { ...options, handOff: false });
   return { text, verdict };
 }

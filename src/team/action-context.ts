@@ -35,6 +35,11 @@ export interface AskOptions {
   model?: string | undefined;
 }
 
+export interface DocumentOptions<T> extends AskOptions {
+  /** Lets a plain reply end the turn too, and says what it stands for. */
+  plain?: (text: string) => T;
+}
+
 /** A zod schema, or any other that implements Standard Schema and Standard JSON Schema. */
 export interface DocumentSchema<T> {
   "~standard": {
@@ -64,6 +69,8 @@ export interface ActionContext {
   readonly repo: string | undefined;
   /** What `candidates=` asked for. */
   readonly candidates: number | undefined;
+  /** The names of the team's other roles. */
+  readonly colleagues: string[];
   readonly signal: AbortSignal;
   /** The name of the role that has this action, whatever a team file has called it. */
   whoDoes(action: string): string | undefined;
@@ -71,8 +78,8 @@ export interface ActionContext {
   otherModels(role?: string): string[];
   /** Asks the role's model, by default with the action's prompt, and runs the tools that it calls. */
   ask(prompt?: string, options?: AskOptions): Promise<string>;
-  /** Asks for a document that fits the schema. A malformed or cut-off one is repaired or asked for again. */
-  askFor<T>(schema: DocumentSchema<T>, prompt?: string, options?: AskOptions): Promise<T>;
+  /** The same, until the model calls `submit` with a result that fits the schema. It has three tries. */
+  askFor<T>(schema: DocumentSchema<T>, prompt?: string, options?: DocumentOptions<T>): Promise<T>;
   /** Calls one of the action's tools. A tool that is off answers with a failure that says why. */
   tool(name: string, args?: Record<string, Json>): Promise<ToolResult>;
   /** Whether the tools have changed the workspace in this turn. */

@@ -1,11 +1,10 @@
-import type { DocumentSchema } from "./action-context.ts";
 import { findCodeBlocks } from "./code-blocks.ts";
 import type { Reply } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import type { CallResult } from "./meter.ts";
 import type { ModelMessage, ToolCall } from "./model.ts";
 import { buildRequest, type Conversation } from "./role-request.ts";
-import { findJsonObject, isRecord } from "./text.ts";
+import { isRecord } from "./text.ts";
 import { drafter } from "./tidy.ts";
 import { type ActionTools, asksPerson, finishCall, startCall } from "./tool-calls.ts";
 import { fittedCall } from "./window.ts";
@@ -14,7 +13,14 @@ const MAX_TOOL_ROUNDS = 40;
 const MAX_SAME_CALLS = 3;
 const MAX_CONTINUATIONS = 2;
 const SAME_START_LENGTH = 24;
-const DOCUMENT_ATTEMPTS = 3;
+
+/** A tool that ends the conversation, once a call to it has been accepted. */
+export interface Ending {
+  name: string;
+  /** What the model is told of its call. `args` is left out when they are cut off or malformed. */
+  answer(args: Record<string, unknown> | undefined, beside: string): string | Promise<string>;
+  isReached(): boolean;
+}
 
 /** One journaled model call, on the conversation as it stands. */
 export function speak(conversation: Conversation, streamed = false): Promise<CallResult> {
@@ -48,6 +54,7 @@ export async function converse(
   conversation: Conversation,
   tools: ActionTools,
   streamed: boolean,
+  ending?: Ending,
 ): Promise<CallResult> {
   let written = "";
   let continuations = 0;
@@ -58,11 +65,13 @@ export async function converse(
     const result = await speak(conversation, streamed && !written);
     const { reply } = result;
     conversation.journal.hear(result.seen);
-    if (reply.toolCalls.length > 0 && !lastCall) {
+    const isEnding = reply.toolCalls.some(({ name }) => name === ending?.name);
+    if (reply.toolCalls.length > 0 && (!lastCall || isEnding)) {
       calls.push(JSON.stringify(reply.toolCalls.map((call) => [call.name, call.arguments])));
       const repeats = calls.slice(-MAX_SAME_CALLS).filter((each) => each === calls.at(-1));
       lastCall = calls.length >= MAX_TOOL_ROUNDS || repeats.length >= MAX_SAME_CALLS;
-      await runCalls(conversation, tools, result, lastCall);
+      await runCalls(conversation, tools, result, { lastCall, ending });
+      if (ending?.isReached()) return result;
       written = "";
       continue;
     }
@@ -99,7 +108,7 @@ async function runCalls(
   conversation: Conversation,
   tools: ActionTools,
   { reply, seen }: CallResult,
-  lastCall: boolean,
+  { lastCall, ending }: { lastCall: boolean; ending: Ending | undefined },
 ): Promise<void> {
   const parsed = reply.toolCalls.map((call) => ({ call, args: parseArguments(call) }));
   // Some servers refuse a history whose arguments are not JSON.
@@ -111,9 +120,11 @@ async function runCalls(
   const started = [];
   for (const { call, args } of parsed) {
     const read =
-      args && !reply.cutOff
-        ? await start(conversation.journal.branch(), tools, call.name, args)
-        : async () => malformed(reply);
+      call.name === ending?.name
+        ? async () => ending.answer(reply.cutOff ? undefined : args, reply.text)
+        : args && !reply.cutOff
+          ? await start(conversation.journal.branch(), tools, call.name, args)
+          : async () => malformed(reply);
     started.push({ toolCallId: call.id, read });
   }
   for (const { toolCallId, read } of started) {
@@ -157,40 +168,4 @@ function malformed(reply: Reply): string {
   return reply.cutOff
     ? "This call was cut off at the output limit and was not run. Do the work in smaller calls."
     : "The arguments were not a valid JSON object, so the call was not run. Send it again as valid JSON.";
-}
-
-export class MalformedDocument extends Error {}
-
-export async function converseForDocument<T>(
-  conversation: Conversation,
-  tools: ActionTools,
-  { "~standard": schema }: DocumentSchema<T>,
-): Promise<T> {
-  const { $schema: _dialect, ...shape } = schema.jsonSchema.input({ target: "draft-07" });
-  conversation.suffix += `\n\nAnswer with one JSON object and nothing else. It must be an instance of this schema:\n${JSON.stringify(shape)}`;
-  let fault = "";
-  for (let attempt = 0; attempt < DOCUMENT_ATTEMPTS; attempt++) {
-    const result = await converse(conversation, tools, false);
-    const json = result.reply.cutOff ? undefined : findJsonObject(result.reply.text);
-    const outcome = json && (await schema.validate(json));
-    if (outcome && !outcome.issues) return outcome.value;
-    fault =
-      outcome?.issues.slice(0, 8).map(describeIssue).join("; ") ??
-      (result.reply.text.includes("{")
-        ? "it is cut off, so make it shorter"
-        : "it holds no JSON object");
-    respond(
-      conversation,
-      result,
-      `That cannot be used: ${fault}. Send the whole JSON object again.`,
-    );
-  }
-  throw new MalformedDocument(
-    `${conversation.role.name}'s model gave no usable document in ${DOCUMENT_ATTEMPTS} tries (${fault}).`,
-  );
-}
-
-function describeIssue(issue: { message: string; path?: readonly unknown[] | undefined }): string {
-  const path = issue.path?.map((part) => String(isRecord(part) ? part.key : part)).join(".");
-  return path ? `${path}: ${issue.message}` : issue.message;
 }

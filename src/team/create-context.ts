@@ -1,6 +1,6 @@
 import type { ActionContext, AskOptions } from "./action-context.ts";
 import { type Actor, promptOf, startConversation } from "./actor.ts";
-import { converse, converseForDocument } from "./converse.ts";
+import { converse } from "./converse.ts";
 import type { Action, Role } from "./definitions.ts";
 import { forkGroups } from "./fork.ts";
 import type { Journal } from "./journal.ts";
@@ -9,6 +9,7 @@ import type { Json } from "./message.ts";
 import { checked, publish } from "./publish.ts";
 import { type Conversation, instructionOf, visibleTo } from "./role-request.ts";
 import { record } from "./stage.ts";
+import { converseForDocument } from "./submit.ts";
 import { subtaskOf } from "./subtasks.ts";
 import { tidy } from "./tidy.ts";
 import { type ActionTools, askPerson, callTool, narrowTools, resolveTools } from "./tool-calls.ts";
@@ -54,6 +55,9 @@ export function createContext(
       offered,
     ];
   };
+  // Only what the turn's own role says by itself is likely to be posted as it stands.
+  const isStreamed = ({ role }: Conversation, { stream = false }: AskOptions): boolean =>
+    stream && !isBranch && role.name === actor.role.name;
   return {
     get instruction() {
       return instructionOf(stage, bodyOf);
@@ -63,22 +67,24 @@ export function createContext(
     subtask: subtask && { from: subtask.from, text: subtask.text },
     repo: stage.run.repo,
     candidates: stage.run.candidates,
+    colleagues: roles.map(({ name }) => name).filter((name) => name !== actor.role.name),
     signal: stage.signal,
     whoDoes: (wanted) =>
       roles.find(({ actions }) => actions.some(({ name }) => name === wanted))?.name,
     otherModels: (role) => stage.modelNames?.filter((name) => name !== roleNamed(role).model) ?? [],
     async ask(prompt, options = {}) {
       const [conversation, offered] = begin(prompt, options);
-      // Only what the turn's own role says by itself is likely to be posted as it stands.
-      const isShown = !isBranch && conversation.role.name === actor.role.name;
       const { reply } = await conversation.journal.contain(() =>
-        converse(conversation, offered, isShown && (options.stream ?? false)),
+        converse(conversation, offered, isStreamed(conversation, options)),
       );
       return tidy(reply.text, conversation.role.name, reply.cutOff);
     },
     askFor(schema, prompt, options = {}) {
       const [conversation, offered] = begin(prompt, options);
-      return conversation.journal.contain(() => converseForDocument(conversation, offered, schema));
+      const how = { plain: options.plain, stream: isStreamed(conversation, options) };
+      return conversation.journal.contain(() =>
+        converseForDocument(conversation, offered, schema, how),
+      );
     },
     tool: (name, args = {}) => callTool(journal.branch(), tools, name, args),
     askPerson: (question) => askPerson(journal, question),

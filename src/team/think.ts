@@ -3,11 +3,12 @@ import { act } from "./act.ts";
 import type { ActionResult } from "./action-context.ts";
 import { type Actor, startConversation } from "./actor.ts";
 import { choiceTool, readChoice } from "./choice.ts";
-import { converseForDocument, MalformedDocument, respond, speak } from "./converse.ts";
+import { respond, speak } from "./converse.ts";
 import type { Action } from "./definitions.ts";
 import { askSeat } from "./delegate.ts";
 import type { Journal } from "./journal.ts";
 import { publish } from "./publish.ts";
+import { converseForDocument, MalformedDocument } from "./submit.ts";
 import { subtaskOf } from "./subtasks.ts";
 import { NO_TOOLS } from "./tool-calls.ts";
 

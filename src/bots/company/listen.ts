@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { MalformedDocument } from "../../team/converse.ts";
 import type { Message } from "../../team/message.ts";
+import { MalformedDocument } from "../../team/submit.ts";
 import { listFiles } from "../shared/file-blocks.ts";
 import { designedFiles, documentsOf, type Project, showFiles } from "./project.ts";
 

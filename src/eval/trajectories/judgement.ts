@@ -1,6 +1,9 @@
+import { parseJson } from "../../models/json.ts";
 import type { Logged } from "../../team/events.ts";
 import { HUMAN_MESSAGE, type Verdict } from "../../team/message.ts";
 import { closingOf, feedbackOn } from "../../team/outcome.ts";
+import { isSubmit } from "../../team/submit.ts";
+import { isRecord } from "../../team/text.ts";
 import { readVerdict } from "../../team/verdict.ts";
 import type { Work } from "./work.ts";
 
@@ -146,6 +149,7 @@ class Judge implements Judgement {
 /** Its model wrote the verdict. An action's code may also give one, to the action's own work. */
 function isReviewing({ result, exchanges }: Work, verdict = result?.verdict): boolean {
   if (!verdict || verdict !== result?.verdict) return false;
-  const said = exchanges.at(-1)?.calls.at(-1)?.reply.text ?? "";
-  return readVerdict(said) !== undefined;
+  const { text = "", toolCalls = [] } = exchanges.at(-1)?.calls.at(-1)?.reply ?? {};
+  const submitted = parseJson(toolCalls.find(isSubmit)?.arguments ?? "");
+  return (isRecord(submitted) && "verdict" in submitted) || readVerdict(text) !== undefined;
 }

@@ -3,6 +3,7 @@ import { readChoice } from "../../team/choice.ts";
 import type { Logged, Reply } from "../../team/events.ts";
 import type { ModelRequest } from "../../team/model.ts";
 import { rebuildRequest } from "../../team/request-record.ts";
+import { isSubmit } from "../../team/submit.ts";
 import { isRecord } from "../../team/text.ts";
 import type { Omission } from "./omissions.ts";
 import type { Call, Exchange } from "./work.ts";
@@ -51,7 +52,10 @@ export function faultOf(
   if (!callsAreSound(reply, request)) return "unusable";
   if (call.toolFailed) return "toolFailed";
   const isLast = call === calls.at(-1);
-  if (request.expectsCall) return isLast && isChoice(reply, request) ? undefined : "unusable";
+  if (reply.toolCalls.some(isSubmit))
+    return isLast && !isLastChance(calls) ? undefined : "unusable";
+  if (request.expectsCall && !request.tools?.some(isSubmit))
+    return isLast && isChoice(reply, request) ? undefined : "unusable";
   // A last reply's calls were never run, and words that were not the last were asked for again.
   if (reply.toolCalls.length > 0) return isLast ? "unusable" : undefined;
   return isLast && reply.text.trim() && !isLastChance(calls) ? undefined : "unusable";
@@ -59,7 +63,7 @@ export function faultOf(
 
 /** After two refused answers no third is asked for, so the log cannot show that the last was taken. */
 function isLastChance(calls: Call[]): boolean {
-  return calls.filter(({ reply }) => reply.toolCalls.length === 0).length > 2;
+  return calls.filter(({ reply }) => reply.toolCalls.every(isSubmit)).length > 2;
 }
 
 function callsAreSound({ toolCalls }: Reply, { tools = [] }: ModelRequest): boolean {
