@@ -10,8 +10,8 @@ import {
   emptyState,
   messagesAfter,
   type Run,
+  spendAtMost,
   type ThreadState,
-  totalSpend,
 } from "../team/state.ts";
 import { startTroupe, type Troupe, type Wiring } from "./wire.ts";
 
@@ -28,6 +28,8 @@ export interface RunResult {
   leftOut?: string[] | undefined;
   /** Leaves out models with no known price. */
   usd: number;
+  /** A call's usage never arrived, so `usd` is the most that the run can have cost. */
+  estimated?: boolean | undefined;
   modelCalls: number;
 }
 
@@ -107,6 +109,7 @@ export class LocalThread {
       const reason = this.#last?.type === "notice" ? this.#last.text : "No run has started.";
       return { status: "failed", reason, messages: [], files: [], usd: 0, modelCalls: 0 };
     }
+    const { usd, estimated } = spendAtMost(run);
     const [question] = run.questions.values();
     const status = run.status === "running" ? "paused" : run.status;
     return {
@@ -114,7 +117,8 @@ export class LocalThread {
       reason: run.reason || (question ? question.text || `${question.from} needs an answer` : ""),
       messages: messagesAfter(state, run.id),
       ...(await this.#deliverables(run)),
-      usd: totalSpend(run).usd,
+      usd,
+      estimated,
       modelCalls: run.modelCalls,
     };
   }

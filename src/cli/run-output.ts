@@ -99,10 +99,10 @@ export function forPrograms(): RunOutput {
       for (const line of linesOf(event)) print(line);
     },
     note: (text) => console.error(printable(text)),
-    end({ status, reason, usd, modelCalls, withheld, leftOut }, files) {
+    end({ status, reason, usd, estimated, modelCalls, withheld, leftOut }, files) {
       if (status === "failed") console.error(printable(reason));
       if (withheld) console.error(withheldLine(withheld));
-      print({ type: "end", status, reason, usd, modelCalls, files, withheld, leftOut });
+      print({ type: "end", status, reason, usd, estimated, modelCalls, files, withheld, leftOut });
     },
   };
 }

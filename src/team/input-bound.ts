@@ -9,6 +9,8 @@ const TOOL_PREAMBLE = 1000;
 const FRAME = 48;
 /** Text may split into tokens differently where it has a new neighbour. */
 const SEAM = 16;
+/** A long line, or several short ones, so that no text has a great many pieces. */
+const LINES = /(?:[^\n]{0,32}\n){1,64}|[^\n]+\n/g;
 
 /** A request as lines of text, among the other things that it is billed for. */
 export type Piece = string | { key: string; tokens: number };
@@ -32,12 +34,16 @@ export function piecesOf(model: string, request: ModelRequest): Piece[] {
     ...tools.map((tool) => framed(tool, FRAME)),
     // As one piece, since a server that refuses one image is sent none, and so has counted none.
     {
-      key: `\n${imageKeys}`,
+      key: JSON.stringify({ imageKeys }),
       tokens: images.reduce((sum, image) => sum + FRAME + mostImageTokens(model, image), 0),
     },
   ];
-  const turns = messages.flatMap((message) => [[openingOf(message)], message.text.split("\n")]);
-  return head.concat(system.split("\n"), ...turns);
+  const turns = messages.flatMap((message) => [[openingOf(message)], linesOf(message.text)]);
+  return head.concat(linesOf(system), ...turns);
+}
+
+function linesOf(text: string): string[] {
+  return `${text}\n`.match(LINES) ?? [];
 }
 
 /** All of a message but its text and images: ids, calls and replayed reasoning. */
@@ -49,9 +55,9 @@ function openingOf(message: ModelMessage): Piece {
 }
 
 function framed(value: unknown, frame: number): Piece {
-  const json = JSON.stringify(value);
-  // No line of text holds a line break, so none is mistaken for this.
-  return { key: `\n${json}`, tokens: frame + mostTextTokens(json) };
+  // Text ends in a line break and JSON does not, so neither is mistaken for the other.
+  const key = JSON.stringify(value);
+  return { key, tokens: frame + mostTextTokens(key) };
 }
 
 export function keyOf(piece: Piece): string {
@@ -62,7 +68,7 @@ export function mostTokens(pieces: Piece[]): number {
   const lines = pieces.filter((piece) => typeof piece === "string");
   return pieces.reduce(
     (sum, piece) => (typeof piece === "string" ? sum : sum + piece.tokens),
-    mostTextTokens(lines.join("\n")),
+    mostTextTokens(lines.join("")),
   );
 }
 

@@ -126,10 +126,10 @@ describe("a call whose usage never arrives", () => {
     "%s, after 20,000 tokens each time",
     async (end) => {
       const run = await billed(trio({ cycle: true }), () => ({ end, output: 20_000 }));
-      const { status, reason } = await run.say("write");
+      const { status, reason, estimated } = await run.say("write");
       expect([status, reason]).toEqual(["paused", expect.stringContaining("can have cost")]);
       expect(run.bill()).toBeGreaterThan(2.5);
-      expect(run.card().isEstimate).toBe(true);
+      expect([estimated, run.card().isEstimate]).toEqual([true, true]);
       expectHonest(run);
     },
   );
