@@ -69,6 +69,9 @@ export async function openOperations(given: OperationsWiring): Promise<Operation
     readiness.isServing = true;
     const stopSweeps = startSweeps({
       upkeep,
+      store: wiring.store,
+      platforms: wiring.chats.filter(({ local }) => !local).map(({ platform }) => platform),
+      wake: (thread) => troupe.service.wake(thread),
       logger,
       folders: () => WorkspaceFolders.under(wiring.wholeDataDir ?? settings.dataDir),
       retentionMs: settings.retentionMs,

@@ -1,3 +1,5 @@
+import type { ExpiryMail } from "../service/ports/store.ts";
+
 /** What probes, metrics and sweeps ask of the database. */
 export interface Upkeep {
   /** Rejects unless a write goes through. */
@@ -5,7 +7,7 @@ export interface Upkeep {
   /** For each platform, how many runs are at work or wait for a slot. */
   lines(): Promise<Map<string, number>>;
   /** Erases what has had its time, in small steps. Each gives the number of threads that it erased. */
-  expire(retentionMs: number | undefined, now: number): AsyncIterable<number>;
+  expire(retentionMs: number | undefined, now: number, mail: ExpiryMail): AsyncIterable<number>;
   /** Those of the threads that exist. `mark` changes when one of their attachments is erased. */
   describe(
     uids: string[],

@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
+import type { ExpiryMail } from "../service/ports/store.ts";
 import { transact } from "./engine.ts";
 import { eraseConsoleThread, eraseThread } from "./erasure.ts";
 import { noteErasure } from "./purge.ts";
@@ -9,9 +10,17 @@ const DAY_MS = 86_400_000;
 const KEYS_KEPT_MS = 7 * DAY_MS;
 const LEDGER_KEPT_MS = 35 * DAY_MS;
 const WITHOUT_RUN_KEPT_MS = 7 * DAY_MS;
+/** After its warning a waiting run is kept for this long, or for the retention if that is shorter. */
+const GRACE_MS = 7 * DAY_MS;
 const ROWS_AT_ONCE = 200;
 
 export const LAST_EVENT_AT: RawBuilder<number | null> = sql`(select at from events
+  where events.thread_id = threads.id order by seq desc limit 1)`;
+
+const LAST_SEQ = sql<number | null>`(select max(seq) from events
+  where events.thread_id = threads.id)`;
+/** Enough of the last event to read its type. */
+const LAST_EVENT_START = sql<string | null>`(select substr(body, 1, 30) from events
   where events.thread_id = threads.id order by seq desc limit 1)`;
 
 interface Candidate {
@@ -21,6 +30,15 @@ interface Candidate {
   busy: number;
   ticket: number | null;
   lastAt: number | null;
+  lastSeq: number | null;
+  lastStart: string | null;
+}
+
+interface Terms {
+  keptMs: number;
+  graceMs: number;
+  now: number;
+  mail: ExpiryMail | undefined;
 }
 
 /** Each step is one small transaction or query, and gives how many threads it erased. */
@@ -28,9 +46,10 @@ export async function* expire(
   db: Database,
   retentionMs: number | undefined,
   now: number,
+  mail?: ExpiryMail,
 ): AsyncGenerator<number> {
   const keptMs = retentionMs ?? Number.POSITIVE_INFINITY;
-  yield* expireThreads(db, keptMs, now);
+  yield* expireThreads(db, { keptMs, graceMs: Math.min(keptMs, GRACE_MS), now, mail });
   if (retentionMs !== undefined) yield* expireConsoleChat(db, now - retentionMs);
   const oldKeys = db
     .selectFrom("inbox")
@@ -45,23 +64,30 @@ export async function* expire(
   await db.deleteFrom("ledger").where("day", "<", firstDay).execute();
 }
 
-async function* expireThreads(db: Database, keptMs: number, now: number): AsyncGenerator<number> {
+async function* expireThreads(db: Database, terms: Terms): AsyncGenerator<number> {
+  const { keptMs, graceMs } = terms;
   const read = (from: Database, after: number, limit: number): Promise<Candidate[]> =>
     from
       .selectFrom("threads")
       .select(["id", "platform", "open", "busy", "ticket", LAST_EVENT_AT.as("lastAt")])
+      .select([LAST_SEQ.as("lastSeq"), LAST_EVENT_START.as("lastStart")])
       .where("id", ">", after)
       .orderBy("id")
       .limit(limit)
       .execute();
   for (let after: number | undefined = 0; after !== undefined; ) {
     const page: Candidate[] = await read(db, after, ROWS_AT_ONCE);
-    for (const { id } of page.filter((thread) => hasExpired(thread, keptMs, now))) {
+    for (const thread of page.filter((each) => dueFor(each, terms) === "mail")) {
+      const [seq, isWarned] = [thread.lastSeq ?? 0, endsWith(thread, "run.expiring")];
+      await terms.mail?.send(thread.id, { kind: "expiry", seq, isWarned, keptMs, graceMs });
+      yield 0;
+    }
+    for (const { id } of page.filter((thread) => dueFor(thread, terms) === "erasure")) {
       yield await transact(db, async (locked) => {
         // Takes the row's lock, so that mail or another sweep either came before this or waits.
         await locked.selectFrom("threads").select("id").where("id", "=", id).forUpdate().execute();
         const [thread] = await read(locked, id - 1, 1);
-        if (thread?.id !== id || !hasExpired(thread, keptMs, now)) return 0;
+        if (thread?.id !== id || dueFor(thread, terms) !== "erasure") return 0;
         const mail = locked.selectFrom("inbox").select("id").where("thread_id", "=", id);
         if (await mail.where("mail", "is not", null).executeTakeFirst()) return 0;
         await eraseThread(locked, id);
@@ -73,15 +99,32 @@ async function* expireThreads(db: Database, keptMs: number, now: number): AsyncG
   }
 }
 
-function hasExpired(thread: Candidate, keptMs: number, now: number): boolean {
+/** A run that is still open is for its holder to warn and to end, and only then is it erased. */
+function dueFor(thread: Candidate, terms: Terms): "mail" | "erasure" | undefined {
   const { platform, open, busy, ticket, lastAt } = thread;
-  if (ticket !== null) return false;
-  // The console's messages go with their thread, so there only the retention erases.
-  const isChat = platform === "console";
-  if (lastAt === null) return busy === 0 && !isChat;
-  const limit = open === null && !isChat ? Math.min(keptMs, WITHOUT_RUN_KEPT_MS) : keptMs;
+  if (ticket !== null) return undefined;
+  if (lastAt === null) return busy === 0 && platform !== "console" ? "erasure" : undefined;
+  const idleMs = terms.now - lastAt;
+  if (open === 1 && terms.mail?.platforms.includes(platform)) {
+    const isInGrace = endsWith(thread, "run.expiring") && Number.isFinite(terms.keptMs);
+    return idleMs > (isInGrace ? terms.graceMs : terms.keptMs) ? "mail" : undefined;
+  }
+  const limit = limitOf(thread, terms);
   // A thread that has been held in silence for a day was left by a process that never came back.
-  return now - lastAt > (busy === 1 ? Math.max(limit, DAY_MS) : limit);
+  return idleMs > (busy === 1 ? Math.max(limit, DAY_MS) : limit) ? "erasure" : undefined;
+}
+
+function limitOf(thread: Candidate, { keptMs, graceMs }: Terms): number {
+  if (endsWith(thread, "run.expired")) return 0;
+  // There is no way to tell it, but its platform may be only briefly out of the settings.
+  if (thread.open === 1) return keptMs + graceMs;
+  // The console's messages go with their thread, so there only the retention erases.
+  const isRunless = thread.open === null && thread.platform !== "console";
+  return isRunless ? Math.min(keptMs, WITHOUT_RUN_KEPT_MS) : keptMs;
+}
+
+function endsWith({ lastStart }: Candidate, type: "run.expiring" | "run.expired"): boolean {
+  return lastStart?.startsWith(`{"type":"${type}"`) === true;
 }
 
 /** What was said in the console's chat without leaving any event. */

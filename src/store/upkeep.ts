@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { ExpiryMail } from "../service/ports/store.ts";
 import type { Engine } from "./engine.ts";
 import { ERASURE_MARK } from "./erasure.ts";
 import { purge } from "./purge.ts";
@@ -34,8 +35,8 @@ export class SqlUpkeep {
     return new Map(rows.map(({ platform, runs }) => [platform, Number(runs)]));
   }
 
-  expire(retentionMs: number | undefined, now: number): AsyncIterable<number> {
-    return expire(this.#db, retentionMs, now);
+  expire(retentionMs: number | undefined, now: number, mail?: ExpiryMail): AsyncIterable<number> {
+    return expire(this.#db, retentionMs, now, mail);
   }
 
   async describe(

@@ -178,7 +178,7 @@ export type Event =
       beyondCaps?: boolean | undefined;
     }
   /** Retention will erase the thread, unless something happens in this time. A retry shows nothing. */
-  | { type: "run.expiring"; graceMs: number; isRetry?: boolean }
+  | { type: "run.expiring"; keptMs: number; graceMs: number; isRetry?: boolean }
   /** Follows `run.finished` in place of a handover. The next sweep erases the thread. */
   | { type: "run.expired" }
   | { type: "run.finished"; reason: string; by?: Person }

@@ -78,6 +78,10 @@ export function applyToStatus(run: Run, event: Logged): void {
       run.leftOut = event.leftOut;
       run.publication = event.publishable ? "offered" : "none";
       break;
+    case "run.expired":
+      run.isExpired = true;
+      run.deliverables = [];
+      break;
     case "publish.approved":
       run.publication = "approved";
       break;

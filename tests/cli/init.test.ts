@@ -96,6 +96,7 @@ test("Discord: the intent is checked again, and Ctrl-C loses no token", async ()
   expect(init.screen()).toContain(
     `client_id=${discord.world.bot.id}&scope=bot+applications.commands&permissions=309774634048`,
   );
+  expect(init.screen()).toContain(discord.serverId);
   expect(init.saved()).toBe(`DISCORD_TOKEN=${DISCORD_TOKEN}\n`);
 });
 

@@ -113,7 +113,7 @@ test.concurrent("a run deleted by the command or in the console is gone whole", 
   await expect.poll(() => markers.flatMap((each) => filesWith(dataDir, each)), SWEEP).toEqual([]);
 });
 
-test("retention erases an idle run at the start, and the catch-up does not bring it back", async () => {
+test("retention warns a waiting run before it erases it, and the catch-up does not bring it back", async () => {
   const [slack] = chats;
   const idle = new Conversation(
     slack,
@@ -122,14 +122,21 @@ test("retention erases an idle run at the start, and the catch-up does not bring
   await idle.start("team=handy");
   await idle.sees("Fig?");
   await idle.card("Waiting");
-  await serve.stop();
-  const database = new Sqlite(join(dataDir, "troupe.db"));
-  database.prepare("update events set at = at - ?").run(91 * 86_400_000);
-  database.close();
-
   const settings = `${teamFiles()["troupe.yaml"]}retention: 90d\n`;
-  await serve.restart({ files: { "troupe.yaml": settings } });
+  async function restartAfter(days: number): Promise<void> {
+    await serve.stop();
+    const database = new Sqlite(join(dataDir, "troupe.db"));
+    database.prepare("update events set at = at - ?").run(days * 86_400_000);
+    database.close();
+    await serve.restart({ files: { "troupe.yaml": settings } });
+  }
 
+  await restartAfter(91);
+  await idle.sees("will be erased in 7 days");
+  expect((await idle.card("Waiting")).buttons).toContain("Finish");
+  await restartAfter(8);
+
+  expect((await idle.card("Expired")).buttons).toEqual([]);
   await expect.poll(() => filesWith(dataDir, idle.task), SWEEP).toEqual([]);
   await serve.restart();
   const next = new Conversation(slack, model.cast());

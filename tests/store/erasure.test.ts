@@ -215,7 +215,7 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
 
   test("retention erases idle threads once, and spares those with work or mail", async () => {
     const { store, db, thread, enqueue, sweep, tablesWith } = await open();
-    const ages = { old: 91, waiting: 91, young: 89, queued: 91, mailed: 91, runless: 8 };
+    const ages = { old: 91, waiting: 98, young: 89, queued: 98, mailed: 98, runless: 8 };
     const ids = {};
     for (const [name, days] of Object.entries(ages)) {
       const { id, held, append } = await thread(name);

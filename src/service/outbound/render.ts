@@ -29,6 +29,11 @@ export interface Scene {
 }
 
 const LEAST_TOP_UP_USD = 1;
+const UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
 
 function button(
   { thread }: Scene,
@@ -120,6 +125,12 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
           ? "Muted. The team still reads this thread, but only replies that mention me or name a role wake it."
           : "Unmuted. Every reply reaches the team again.",
       };
+    case "run.expiring":
+      return event.isRetry ? undefined : { text: describeExpiry(event.graceMs), notify };
+    case "run.expired":
+      return {
+        text: "🗑️ **Expired.** Nobody came back to this run, so I am erasing my record of the thread. Mention me with a task to start afresh.",
+      };
     case "run.closed": {
       const publish = event.publishable
         ? [button(scene, run.id, "Open pull request", "approve", "primary")]
@@ -200,6 +211,15 @@ function adviceFor(cause: PauseCause, toResume: string): string {
 
 function howTo({ typed }: Scene, { label }: Button, command: string): string {
   return typed ? `type \`${command}\`` : `press **${label}** or mention me with \`${command}\``;
+}
+
+function describeExpiry(graceMs: number): string {
+  const [unit, ms] = UNITS.find(([, each]) => graceMs >= each) ?? ["second", 1000];
+  return (
+    `⌛ **This run is still waiting, and will be erased in ${plural(Math.floor(graceMs / ms), unit)}**, ` +
+    "with its files, because the thread has been idle for longer than `retention` allows. To keep " +
+    "it, carry on here or mention me with `status`. To get its files, mention me with `finish`."
+  );
 }
 
 function describePublication({

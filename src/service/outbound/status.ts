@@ -19,6 +19,7 @@ function activityOf(run: Run): string {
   const [question] = run.questions.values();
   if (run.outage)
     return `⏳ Waiting for ${escapeMarkdown(run.outage.service)} to be available again`;
+  if (run.isExpired) return "🗑️ Expired";
   if (run.status === "finished") return "✅ Finished";
   if (run.status === "paused") return "⏸️ Paused";
   if (run.status === "waiting") return `⏳ Waiting for ${WAITING_FOR[question?.kind ?? "answer"]}`;

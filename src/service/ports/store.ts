@@ -45,7 +45,8 @@ export interface Expiry {
   seq: number;
   /** That event is the warning. */
   isWarned: boolean;
-  /** The time that people have after the warning. */
+  /** The retention, and the time that people have after the warning. */
+  keptMs: number;
   graceMs: number;
 }
 

@@ -64,6 +64,8 @@ export async function openRig<Chat extends RealPlatformServer>(chat: Chat, setti
     log,
     outcome,
     warnings,
+    errors,
+    service: () => running.service,
     store: () => running.store,
     talk: (script?: Script) => new Conversation(chat, model.cast(script)),
     /** Waits for the run to have this many 👍 and 👎. */
