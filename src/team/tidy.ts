@@ -14,7 +14,7 @@ export function tidy(reply: string, role: string, cutOff: boolean): string {
 }
 
 /** The same for a reply that is still being written, whose last line may be the start of either. */
-export function tidyDraft(reply: string, role: string): string {
+function tidyDraft(reply: string, role: string): string {
   const lastLine = reply.slice(reply.lastIndexOf("\n") + 1);
   const isUndecided =
     lastLine.startsWith(`[${role}`) ||
