@@ -19,6 +19,7 @@ const PLANTED = {
   mcpHeader: "header-MARKq7r8s9t0",
   search: "search-MARKu1v2w3x4",
   hub: "hub-MARKy5z6a7b8",
+  unused: "env-MARKd3e4f5g6",
   webhook: "hook-MARKc9d0e1f2g3h4i5j6k7l8",
 };
 
@@ -84,6 +85,7 @@ test.for(["SQLite", ...(lacksPostgres ? [] : ["PostgreSQL"])])(
       servers: [slack, discord, model],
       env: { HF_TOKEN: PLANTED.hub, TROUPE_DATABASE_URL: await postgres?.freshDatabase() },
       files: {
+        ".env": `DB_PASSWORD=${PLANTED.unused}\n`,
         "troupe.yaml": JSON.stringify(settings),
         "team.yaml": JSON.stringify({ name: "leaky", supervisor: "sop", roles }),
       },
