@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startSlack } from "../servers/slack/index.ts";
+import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import type { Launched } from "../support/serve.ts";
 import { lacksVolume, mountVolume } from "../support/volume.ts";
@@ -17,6 +18,7 @@ roles:
 `,
 };
 const STACK = /"stack"|\n\s+at /;
+const LONG_REPLY = `A reply that was paid for. ${"It is long. ".repeat(200)}`.trim();
 const shell = (command: string) => calls("shell", { command });
 
 describeSandboxed("on a volume of 128 MB", () => {
@@ -60,7 +62,7 @@ describeSandboxed("on a volume of 128 MB", () => {
           "head -c 500000 /dev/zero >waiting; until [ -e go ]; do sleep .1; done; rm go; echo fine",
         ),
       );
-      await expect.poll(() => pathsOf("waiting"), { timeout: 60_000 }).toHaveLength(1);
+      await expect.poll(() => pathsOf("waiting")).toHaveLength(1);
       const before = volume.freeMb();
       const forEver = (write: string) => `while :; do ((i++)); ${write}; done`;
       const hogs = [
@@ -71,13 +73,15 @@ describeSandboxed("on a volume of 128 MB", () => {
         forEver("touch out/$i-{1..200}"),
       ];
       const threads = await Promise.all(
-        hogs.map((hog) =>
-          talk(
-            shell("mkdir out; echo out >.gitignore; echo earlier >out/old; echo one >app.txt"),
-            shell(`echo two >app.txt; echo be''gun; ${hog}`),
-            shell('echo "left:" $(cat app.txt out/old; ls out)'),
+        hogs
+          .slice(0, isFullSuite ? undefined : 3)
+          .map((hog) =>
+            talk(
+              shell("mkdir out; echo out >.gitignore; echo earlier >out/old; echo one >app.txt"),
+              shell(`echo two >app.txt; echo be''gun; ${hog}`),
+              shell('echo "left:" $(cat app.txt out/old; ls out)'),
+            ),
           ),
-        ),
       );
 
       for (const each of threads) {
@@ -105,35 +109,47 @@ describeSandboxed("on a volume of 128 MB", () => {
       const reply = held();
       const thinking = await talk(reply);
       const working = await talk(
-        shell(
-          "echo >>runs; touch $TMPDIR/busy; until [ -e $TMPDIR/go ]; do sleep .1; done; echo made >app.txt; rm runs",
-        ),
+        shell("touch $TMPDIR/busy; until [ -e $TMPDIR/go ]; do sleep .1; done; echo made >app.txt"),
       );
       await thinking.request("Alice");
-      await expect.poll(() => pathsOf("busy"), { timeout: 60_000 }).toHaveLength(1);
+      await expect.poll(() => pathsOf("busy")).toHaveLength(1);
       const logged = serve.stderr.length;
 
-      volume.fill();
-      // SQLite's log gives back a little when it is emptied.
-      const refill = setInterval(volume.fill, 20);
-      const text = `A reply that was paid for. ${"It is long. ".repeat(200)}`.trim();
-      try {
-        reply.release(text);
-        writeFileSync(join(pathsOf("busy")[0], "..", "go"), "");
+      const late = new Conversation(chat, model.cast());
+      await volume.whileFull(async () => {
+        reply.release(LONG_REPLY);
         await Promise.all([thinking.sees("disk is full"), working.sees("disk is full")]);
-      } finally {
-        clearInterval(refill);
-        volume.empty();
-      }
+        await late.start();
+        await late.sees("disk is full");
+      });
 
-      await Promise.all([thinking.closing(), working.closing()]);
-      expect(thinking.speeches()).toEqual([`Alice: ${text}`]);
+      // The command was stopped, and runs again.
+      await expect.poll(() => pathsOf("busy")).toHaveLength(1);
+      writeFileSync(join(pathsOf("busy")[0], "..", "go"), "");
+      await Promise.all([thinking.closing(), working.closing(), late.closing()]);
+      expect(thinking.speeches()).toEqual([`Alice: ${LONG_REPLY}`]);
       expect(thinking.part.requests()).toHaveLength(1);
       expect((await working.request("Alice", 2)).text).toContain("Exit code 0.\nChanged: app.txt.");
-      for (const each of [thinking, working]) expect(each.matching("disk is full")).toHaveLength(1);
+      for (const each of [thinking, working, late])
+        expect(each.matching("disk is full")).toHaveLength(1);
       const complaints = serve.stderr.slice(logged).match(/.*"level":"(warn|error)".*/g);
       expect(complaints).toEqual([expect.stringContaining("The disk is full.")]);
       expect(serve.output).not.toMatch(STACK);
+    });
+
+    test.runIf(isFullSuite)("`troupe run` waits for room too", async () => {
+      const reply = held();
+      const part = model.cast({ Alice: [reply] });
+      const run = troupe("run", `write the note for ${part.marker}`);
+      await expect.poll(() => part.requests()).toHaveLength(1);
+      await volume.whileFull(async () => {
+        reply.release(LONG_REPLY);
+        await run.printed("disk is full");
+      });
+      const { code, stdout, stderr } = await run.ended;
+      expect(code).toBe(0);
+      expect(stdout).toMatch(/Troupe's disk is full.*A reply that was paid for/s);
+      expect(stderr.trim().split("\n")).toEqual([expect.stringContaining("The disk is full.")]);
     });
 
     test("when it is full, `runs delete` works and `serve` starts, with no reserve too", async () => {
@@ -155,9 +171,7 @@ describeSandboxed("on a volume of 128 MB", () => {
       expect(workspaces().length).toBeLessThan(count - 1);
       volume.empty();
       await (await talk(shell("true"))).closing();
-      await expect
-        .poll(() => existsSync(join(volume.data, "reserve")), { timeout: 60_000 })
-        .toBe(true);
+      await expect.poll(() => existsSync(join(volume.data, "reserve"))).toBe(true);
     });
   });
 });

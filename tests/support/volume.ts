@@ -4,6 +4,7 @@ import { appendFileSync, rmSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { Launched, MAIN, makeFolder, removeFolder, type Setting } from "./serve.ts";
 
+const MEGABYTE = Buffer.alloc(2 ** 20);
 const isRoot = process.getuid?.() === 0;
 const UNSHARE = ["--mount", ...(isRoot ? [] : ["--map-root-user"])];
 const ENTER = ["--mount", ...(isRoot ? [] : ["--user", "--preserve-credentials"])];
@@ -25,6 +26,15 @@ export async function mountVolume(megabytes: number, files: number) {
   const { pid } = keeper.child;
   const path = `/proc/${pid}/root${inside}`;
   const filler = join(path, "filler");
+  /** Takes all the room that there is, as another program might. */
+  const fill = () => {
+    try {
+      for (;;) appendFileSync(filler, MEGABYTE);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ENOSPC") throw error;
+    }
+  };
+  const empty = () => rmSync(filler, { force: true });
   return {
     /** The data folder, as this process reaches it. */
     data: join(path, "data"),
@@ -32,15 +42,19 @@ export async function mountVolume(megabytes: number, files: number) {
       const { bavail, bsize } = statfsSync(path);
       return (bavail * bsize) / 2 ** 20;
     },
-    /** Takes all the room that there is, as another program might. */
-    fill() {
+    fill,
+    empty,
+    async whileFull(work: () => Promise<void>) {
+      fill();
+      // SQLite's log gives back a little whenever it is emptied.
+      const refills = setInterval(fill, 20);
       try {
-        for (;;) appendFileSync(filler, Buffer.alloc(2 ** 20));
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== "ENOSPC") throw error;
+        await work();
+      } finally {
+        clearInterval(refills);
+        empty();
       }
     },
-    empty: () => rmSync(filler, { force: true }),
     /** Starts `troupe ARGS` with its data folder on the volume. */
     troupe(args: string[], setting: Setting = {}) {
       makeFolder(setting.files, cwd);

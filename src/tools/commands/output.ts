@@ -3,6 +3,7 @@ import { readdir, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { type CommandResult, SCRATCH_FOLDER } from "../sandbox/port.ts";
+import { volumeOf } from "../sandbox/volume.ts";
 import type { Workspace } from "../workspace/port.ts";
 import { replaceFile, scratchFolder } from "./workspace-files.ts";
 
@@ -74,6 +75,8 @@ export async function shownOutput(
 /** The log's path from the working folder, or undefined when it cannot be written. */
 export async function saveLog(workspace: Workspace, text: string): Promise<string | undefined> {
   try {
+    // We write it after the command, where no cap applies.
+    if (volumeOf(workspace.root).spare.kb < (LOGS_KEPT * text.length) / 1024) return undefined;
     const folder = await scratchFolder(workspace.root, "logs");
     const stale = (await readdir(folder)).sort().slice(0, 1 - LOGS_KEPT);
     for (const name of stale) await rm(join(folder, name), { force: true, recursive: true });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { DiskFull, isDiskFull } from "../../team/disk-full.ts";
 import { regainAccess } from "../workspace/disk.ts";
 import type { CommandResult } from "./port.ts";
@@ -11,6 +12,8 @@ const ALLOWED: Record<Resource, number> = { kb: 256, files: 20 };
 const LARGEST_SHARE = 0.75;
 /** Time for whichever command filled the volume to be found. */
 const FULL_PATIENCE_MS = 2000;
+const CLEAN_UP_POLL_MS = 50;
+/** The exit code of a command that SIGXFSZ ended. */
 const FILE_TOO_LARGE = 128 + 25;
 
 interface Start {
@@ -29,13 +32,19 @@ export class DiskUse {
   readonly #all: Set<DiskUse>;
   readonly #start: Start;
   readonly #capKb: number;
+  /** The size that the workspace could reach at the start. */
+  readonly #grantedKb: number;
   readonly #mostGrown: Record<Resource, number> = { kb: 0, files: 0 };
   #isAtFault = false;
+  /** The volume ran short while the command was running. */
   #sawShortage = false;
   #fullSince: number | undefined;
 
   /** It is one of `all` until `leave`. */
   static async begin(workspace: string, capKb: number, all: Set<DiskUse>): Promise<DiskUse> {
+    // The room that a stopped command took is about to come back.
+    while (DiskUse.#isAnyAtFault(all) && volumeOf(workspace).spare.kb < 0)
+      await sleep(CLEAN_UP_POLL_MS);
     refuseFullVolume(workspace);
     // Date.now() rounds down, and a file's time does not.
     const at = Date.now() + 1;
@@ -43,18 +52,26 @@ export class DiskUse {
     return new DiskUse(workspace, capKb, all, start);
   }
 
+  static #isAnyAtFault(all: Set<DiskUse>): boolean {
+    return [...all].some((each) => each.#isAtFault);
+  }
+
   private constructor(workspace: string, capKb: number, all: Set<DiskUse>, start: Start) {
     const { usedKb, volume } = start;
-    const shareKb = Math.floor((usedKb + volume.spare.kb) * LARGEST_SHARE);
-    this.#capKb = Math.max(Math.min(capKb, shareKb), usedKb + ALLOWED.kb);
-    this.largestFileKb = Math.min(this.#capKb, Math.max(volume.spare.kb, 0) + 2 * ALLOWED.kb) + 1;
+    this.#capKb = capKb;
+    this.#grantedKb = Math.max(this.#capFor(usedKb, volume), usedKb + ALLOWED.kb);
+    const roomKb = Math.max(volume.spare.kb, 0) + 2 * ALLOWED.kb;
+    this.largestFileKb = Math.min(this.#grantedKb, roomKb) + 1;
     this.#workspace = workspace;
     this.#start = start;
     this.#all = all.add(this);
   }
 
   async isOverCap(): Promise<boolean> {
-    if (this.#start.usedKb + (await this.#growth("kb")) > this.#capKb) this.#isAtFault = true;
+    const usedKb = this.#start.usedKb + (await this.#growth("kb"));
+    // Room that has come free since the start counts, but room that others have taken does not.
+    const capKb = Math.max(this.#grantedKb, this.#capFor(usedKb, volumeOf(this.#workspace)));
+    if (usedKb > capKb) this.#isAtFault = true;
     return this.#isAtFault;
   }
 
@@ -62,8 +79,7 @@ export class DiskUse {
   async mustYieldVolume(): Promise<boolean> {
     if (await this.#fillsVolume()) return true;
     // What fills it may be hidden from us, as in a folder that was made unreadable.
-    const isUnexplained =
-      volumeOf(this.#workspace).isFull && ![...this.#all].some((each) => each.#isAtFault);
+    const isUnexplained = volumeOf(this.#workspace).isFull && !DiskUse.#isAnyAtFault(this.#all);
     this.#fullSince = isUnexplained ? (this.#fullSince ?? Date.now()) : undefined;
     return Date.now() - (this.#fullSince ?? Date.now()) > FULL_PATIENCE_MS;
   }
@@ -73,16 +89,26 @@ export class DiskUse {
     const workspace = this.#workspace;
     this.pid = undefined;
     if (volumeOf(workspace).isFull) await regainAccess(workspace);
+    const isAtFault = (await this.isOverCap()) || (await this.#fillsVolume());
     // It may have lost the race for the last of the room, before anyone was found at fault.
     const isCutShort = this.#sawShortage && isDiskFull(result.output);
-    if (!(await this.isOverCap()) && !(await this.#fillsVolume())) {
-      refuseFullVolume(workspace);
-      if (isCutShort && this.#mostGrown.kb <= ALLOWED.kb) throw new DiskFull();
-      if (!isCutShort && result.limit !== "disk" && result.exitCode !== FILE_TOO_LARGE)
-        return result;
-    }
+    const isVictim =
+      !isAtFault &&
+      (volumeOf(workspace).isFull || (isCutShort && this.#mostGrown.kb <= ALLOWED.kb));
+    const isStopped = isCutShort || result.limit === "disk" || result.exitCode === FILE_TOO_LARGE;
+    if (!isAtFault && !isVictim && !isStopped) return result;
+
     await regainAccess(workspace);
-    const removed = await removeWritten(workspace, this.#start.at);
+    const written = await writtenSince(workspace, this.#start.at);
+    if (isVictim) {
+      // It will run again, and should not find its own half-made files.
+      await removeWritten(
+        workspace,
+        written.filter(({ isNew }) => isNew),
+      );
+      throw new DiskFull();
+    }
+    const removed = await removeWritten(workspace, written);
     return { exitCode: null, output: result.output, limit: "disk", removed };
   }
 
@@ -90,11 +116,15 @@ export class DiskUse {
     this.#all.delete(this);
   }
 
+  #capFor(usedKb: number, { spare }: Volume): number {
+    return Math.min(this.#capKb, Math.floor((usedKb + spare.kb) * LARGEST_SHARE));
+  }
+
   /** Only the largest writers are stopped, and only if commands, not other programs, took the room. */
   async #fillsVolume(): Promise<boolean> {
     for (const resource of ["kb", "files"] as const) {
       if (volumeOf(this.#workspace).spare[resource] >= 0) continue;
-      for (const each of this.#all) each.#sawShortage = true;
+      for (const each of this.#all) each.#sawShortage ||= each.#start.volume.spare[resource] >= 0;
       const own = await this.#growth(resource);
       if (own <= ALLOWED[resource]) continue;
       const others = [...this.#all].filter((each) => each !== this);

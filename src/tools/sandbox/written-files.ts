@@ -2,10 +2,11 @@ import { readdir, rmdir, unlink } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { entryAt } from "../workspace/disk.ts";
 
-interface Written {
+export interface Written {
   path: string;
   bytes: number;
   isFolder: boolean;
+  isNew: boolean;
 }
 
 /**
@@ -20,14 +21,14 @@ export async function writtenSince(root: string, since: number, folder = ""): Pr
     if (!entry) return [];
     const isFolder = entry.isDirectory();
     const inside = isFolder ? await writtenSince(root, since, path) : [];
-    return entry.ctimeMs > since ? [...inside, { path, bytes: entry.size, isFolder }] : inside;
+    const own = { path, bytes: entry.size, isFolder, isNew: entry.birthtimeMs > since };
+    return entry.ctimeMs > since ? [...inside, own] : inside;
   });
   return (await Promise.all(found)).flat();
 }
 
 /** Gives the files that it removed, the largest first. A folder goes only if that leaves it empty. */
-export async function removeWritten(root: string, since: number): Promise<string[]> {
-  const written = await writtenSince(root, since);
+export async function removeWritten(root: string, written: Written[]): Promise<string[]> {
   const files = written.filter(({ isFolder }) => !isFolder).sort((a, b) => b.bytes - a.bytes);
   for (const { path } of files) await unlink(join(root, path));
   for (const { path, isFolder } of written) {
