@@ -91,6 +91,7 @@ describeSandboxed("on a volume of 128 MB", () => {
         expect(text).toContain("left: one earlier old\n");
       }
       expect(volume.freeMb()).toBeGreaterThan(before - 5);
+      await expect.poll(() => pathsOf("waiting")).toHaveLength(1);
       writeFileSync(join(pathsOf("waiting")[0], "..", "go"), "");
       await bystander.closing();
       expect((await bystander.request("Alice", 2)).text).toContain("fine\nExit code 0.");

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DiskFull, isDiskFull } from "../../team/disk-full.ts";
-import { regainAccess } from "../workspace/disk.ts";
 import type { CommandResult } from "./port.ts";
 import { deletedFilesKb, folderSizeKb } from "./usage.ts";
 import { type Resource, refuseFullVolume, type Volume, volumeOf } from "./volume.ts";
@@ -88,18 +87,21 @@ export class DiskUse {
   async settle(result: CommandResult): Promise<CommandResult> {
     const workspace = this.#workspace;
     this.pid = undefined;
-    if (volumeOf(workspace).isFull) await regainAccess(workspace);
+    const findWritten = (): ReturnType<typeof writtenSince> =>
+      writtenSince(workspace, this.#start.at, { unlock: true });
+    // So that a folder which it made unreadable is measured too.
+    if (volumeOf(workspace).isFull) await findWritten();
     const isAtFault = (await this.isOverCap()) || (await this.#fillsVolume());
     // It may have lost the race for the last of the room, before anyone was found at fault.
     const isCutShort = this.#sawShortage && isDiskFull(result.output);
     const isVictim =
       !isAtFault &&
-      (volumeOf(workspace).isFull || (isCutShort && this.#mostGrown.kb <= ALLOWED.kb));
-    const isStopped = isCutShort || result.limit === "disk" || result.exitCode === FILE_TOO_LARGE;
-    if (!isAtFault && !isVictim && !isStopped) return result;
+      (result.limit === "disk" ||
+        volumeOf(workspace).isFull ||
+        (isCutShort && this.#mostGrown.kb <= ALLOWED.kb));
+    if (!isAtFault && !isVictim && !isCutShort && result.exitCode !== FILE_TOO_LARGE) return result;
 
-    await regainAccess(workspace);
-    const written = await writtenSince(workspace, this.#start.at);
+    const written = await findWritten();
     if (isVictim) {
       // It will run again, and should not find its own half-made files.
       await removeWritten(
@@ -120,7 +122,7 @@ export class DiskUse {
     return Math.min(this.#capKb, Math.floor((usedKb + spare.kb) * LARGEST_SHARE));
   }
 
-  /** Only the largest writers are stopped, and only if commands, not other programs, took the room. */
+  /** A far smaller writer than another is spared, and so are all if other programs took the room. */
   async #fillsVolume(): Promise<boolean> {
     for (const resource of ["kb", "files"] as const) {
       if (volumeOf(this.#workspace).spare[resource] >= 0) continue;
@@ -133,7 +135,7 @@ export class DiskUse {
       const total = grown.reduce((sum, each) => sum + each, own);
       const { free, spare } = volumeOf(this.#workspace);
       const taken = this.#start.volume.free[resource] - free[resource];
-      if (spare[resource] < 0 && total >= taken / 4 && grown.every((each) => own >= each / 2)) {
+      if (spare[resource] < 0 && total >= taken / 4 && grown.every((each) => own >= each / 8)) {
         this.#isAtFault = true;
       }
     }

@@ -24,6 +24,7 @@ type Limit = NonNullable<CommandResult["limit"]>;
 export const MAX_PROCESSES = 1024;
 const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MOST_SLOWED = 20;
 const KILLED = 137;
 
 /**
@@ -146,7 +147,7 @@ async function overMemory(child: ChildProcess, caps: Caps): Promise<boolean> {
   return usedKb > caps.memoryKb || tree.length > MAX_PROCESSES;
 }
 
-/** Measures less often when measuring is slow, so that it takes at most a fifth of the time. */
+/** Measures less often when measuring is slow, so that up to a point it takes a fifth of the time. */
 async function watch(
   everyMs: number,
   running: AbortSignal,
@@ -160,7 +161,8 @@ async function watch(
     const started = performance.now();
     // A workspace can be removed under its command, as by `troupe runs delete --force`.
     if (await isOver().catch(() => false)) break;
-    pauseMs = Math.max(everyMs, 4 * (performance.now() - started));
+    const tookMs = performance.now() - started;
+    pauseMs = Math.max(everyMs, Math.min(4 * tookMs, MOST_SLOWED * everyMs));
   }
   if (!running.aborted) exceed();
 }

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { readdirSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { describeSandboxed, sandboxSettings } from "../../support/sandbox.ts";
@@ -38,9 +38,13 @@ function capsHold(kind: "auto" | "host") {
     expect(Number(big.output.match(/\d+$/m)?.[0])).toBeLessThan(4.1 * 2 ** 20);
     expect(readdirSync(workspace)).toEqual([]);
     writeFileSync(join(workspace, "big"), Buffer.alloc(5 * 2 ** 20));
-    expect((await run("head -c 1000000 /dev/zero >more")).limit).toBe("disk");
+    chmodSync(join(workspace, "big"), 0o444);
+    const hidden =
+      "mkdir in; head -c 1000000 /dev/zero >in/more; touch -t 200001010000 in/more; chmod 500 in";
+    expect((await run(hidden)).limit).toBe("disk");
+    expect(readdirSync(workspace)).toEqual(["big"]);
     expect((await run("ls")).exitCode).toBe(0);
-    expect((await run("rm big")).exitCode).toBe(0);
+    expect((await run("rm -f big")).exitCode).toBe(0);
     const many = "for i in 1 2 3 4 5; do head -c 1000000 /dev/zero >part$i; done; sleep 300";
     expect(await run(many)).toMatchObject({ exitCode: null, limit: "disk" });
   });
