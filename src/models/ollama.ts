@@ -5,8 +5,6 @@ import { Failure } from "./failure.ts";
 import type { Fields } from "./json.ts";
 import type { Transport } from "./transport.ts";
 
-const IN_CLOUD = /[:-]cloud$/;
-
 function fullName(model: unknown): string {
   return String(model)
     .toLowerCase()
@@ -20,10 +18,10 @@ function loadedWindow(running: Fields, model: string): number | undefined {
 }
 
 /** `context_length` is what the model was trained for. Only a model in Ollama's cloud gets it all. */
-function describedWindow(shown: Fields, model: string): number | undefined {
+function describedWindow(shown: Fields, inCloud: boolean): number | undefined {
   const facts = Object.entries(isRecord(shown.model_info) ? shown.model_info : {});
   const trained = Number(facts.find(([key]) => /^[^.]+\.context_length$/.test(key))?.[1]);
-  if (shown.remote_host || IN_CLOUD.test(model)) return trained || undefined;
+  if (inCloud || shown.remote_host) return trained || undefined;
   const chosen = Number(/^num_ctx\s+(\d+)/m.exec(String(shown.parameters))?.[1]);
   return Math.min(chosen, trained || chosen) || undefined;
 }
@@ -31,7 +29,7 @@ function describedWindow(shown: Fields, model: string): number | undefined {
 /** A proxy in front of Ollama may pass on `/v1` alone. That is an answer, which an outage is not. */
 function unlessBarred(error: unknown): Fields {
   const status = error instanceof Failure ? (error.details.status ?? 0) : 0;
-  if (status >= 401 && status <= 405 && !/model.*not found/i.test(String(error))) return {};
+  if (status >= 400 && status <= 405 && !/model.*not found/i.test(String(error))) return {};
   throw error;
 }
 
@@ -46,8 +44,9 @@ export async function askOllamaWindow(
 ): Promise<number | undefined> {
   const ask = (path: string, body?: Fields): Promise<Fields> =>
     transport.ask(ownAddress(baseUrl, path), signal, body).catch(unlessBarred);
+  const inCloud = /[:-]cloud$/.test(model) || /^https:\/\/ollama\.com(\/|$)/.test(baseUrl ?? "");
   // With no prompt this only loads the model, with the window that our calls will get.
-  if (!IN_CLOUD.test(model)) await ask("/api/generate", { model, stream: false });
+  if (!inCloud) await ask("/api/generate", { model, stream: false });
   const loaded = loadedWindow(await ask("/api/ps"), model);
-  return loaded ?? describedWindow(await ask("/api/show", { model }), model);
+  return loaded ?? describedWindow(await ask("/api/show", { model }), inCloud);
 }

@@ -89,11 +89,10 @@ export class ServedModel implements Model {
 
   get windowAdvice(): string {
     const setting = settingName(this.#key, this.#settings, "contextWindow");
-    const larger = this.#isOllama
-      ? PROVIDERS.ollama.windowAdvice
-      : "Use a model with a larger one.";
-    const needsSetting = !this.#profile.isServersWindow;
-    return needsSetting ? `${larger} Set ${setting} to what the server holds.` : `${larger}`;
+    const own = this.#isOllama ? PROVIDERS.ollama.windowAdvice : undefined;
+    const advice = own ?? "Use a model with a larger one.";
+    if (this.#profile.isServersWindow) return advice;
+    return `${advice} Set ${setting} to what the server holds.`;
   }
 
   /** Asked afresh each time, because the operator may have restarted Ollama with another window. */

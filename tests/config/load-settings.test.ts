@@ -95,7 +95,7 @@ describe("the settings file", () => {
       written: { model: m, baseUrl: "https://other.test", apiKey: "\${OPENAI_API_KEY}" }`;
     const baseUrl = "https://proxy.test/v1";
     const { models } = load(yaml, { OPENAI_API_KEY: "k", OPENAI_BASE_URL: baseUrl });
-    expect(models.default).toEqual({ model: "gpt-5-mini", baseUrl, apiKey: "k" });
+    expect(models.default).toEqual({ model: "gpt-6.1-sol", baseUrl, apiKey: "k" });
     expect(models.plain).toEqual({ model: "small", baseUrl, apiKey: "k" });
     const keys = [models.same.apiKey, models.other.apiKey, models.written.apiKey];
     expect(keys).toEqual(["k", undefined, "k"]);
