@@ -72,6 +72,7 @@ describeSandboxed("the dev team through troupe serve", () => {
       const github = await startGitHub();
       onTestFinished(() => github.close());
       const shop = github.seed("acme/shop", {
+        ".github/workflows/ci.yml": "on: push\n",
         "AGENTS.md": "Prices are in cents.",
         "cart.py": "def total(prices):\n    return sum(prices)\n",
       });
@@ -119,6 +120,8 @@ describeSandboxed("the dev team through troupe serve", () => {
       });
       expect(shop.branches()).toEqual(["main"]);
 
+      // GitHub now refuses the base that the thread began from.
+      shop.commit({ ".github/workflows/ci.yml": "on: pull_request\n" });
       const crashed = new Promise((resolve) =>
         github.loseAnswer("pull", () => serve.kill().then(resolve)),
       );
