@@ -1,13 +1,21 @@
 /** No name under .test can be resolved, so the proxy is the only way to any of these servers. */
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startDiscord } from "../servers/discord/index.ts";
 import { startGitHub } from "../servers/github/index.ts";
 import { startPlainMcp } from "../servers/mcp/plain.ts";
-import type { PlatformServer } from "../servers/platform.ts";
+import type { RealPlatformServer } from "../servers/platform.ts";
 import { startProxy, type TestProxy } from "../servers/proxy/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
 import { startWeb, type Web } from "../servers/web/index.ts";
-import { runCli, type Serve, type Setting, startServe } from "../support/serve.ts";
+import {
+  Launched,
+  makeFolder,
+  removeFolder,
+  runCli,
+  type Serve,
+  type Setting,
+  startServe,
+} from "../support/serve.ts";
 import { Conversation, textFile } from "./conversation.ts";
 import { calls, type ScriptedModel, startScriptedModel } from "./script.ts";
 
@@ -25,13 +33,14 @@ const ODD_TOOLS = [
 ];
 
 let servers: { close(): Promise<void> }[];
-let chats: PlatformServer[];
+let chats: RealPlatformServer[];
 let channels: Map<string, { channel: string }>;
 let model: ScriptedModel;
 let web: Web;
 let proxy: TestProxy;
 let setting: (more?: object, via?: string) => Setting;
 let repo: object;
+let routes: Record<string, string>;
 let serve: Serve;
 
 beforeAll(async () => {
@@ -41,7 +50,7 @@ beforeAll(async () => {
   web = await startWeb({
     pages: { "/apples": "<title>Apples</title>150 tonnes", "/v1/traces": "" },
   });
-  const routes = {
+  routes = {
     "slack.test": slack.env.SLACK_API_URL,
     "discord.test": discord.env.DISCORD_API_URL,
     "model.test": model.env.OPENAI_BASE_URL,
@@ -125,6 +134,27 @@ test.concurrent.each(["slack", "discord"])("a team with tools finishes on %s", a
   expect([...chat.violations, ...model.violations]).toEqual([]);
 });
 
+test("both platforms come back after the proxy has turned them away for a while", async () => {
+  const allowed = { ...routes };
+  const asked = proxy.seen.length;
+  const hosts = ["slack.test", "discord.test"];
+  for (const host of hosts) delete routes[host];
+  for (const chat of chats) chat.dropSockets({ resumable: true });
+  const tries = (host: string) =>
+    proxy.seen.slice(asked).filter((each) => each.startsWith(host)).length;
+  await expect.poll(() => Math.min(...hosts.map(tries)), { timeout: 60_000 }).toBeGreaterThan(1);
+  Object.assign(routes, allowed);
+  await serve.process.printed("Connected to Slack again");
+  const answers = chats.map(async (chat) => {
+    const talk = new Conversation(chat, model.cast());
+    talk.thread = channels.get(chat.name);
+    await talk.start("team=desk");
+    await talk.closing();
+    return talk.speeches();
+  });
+  expect(await Promise.all(answers)).toEqual([["Clerk: Clerk, take 1"], ["Clerk: Clerk, take 1"]]);
+});
+
 test("doctor clones, searches and lists tools through it", async () => {
   const { stdout } = await runCli(["doctor"], {
     ...setting({ repos: { shop: repo }, sandbox: { kind: "off" } }),
@@ -141,8 +171,39 @@ test("doctor names a proxy that refuses the login, for each service, and not its
     ["doctor"],
     setting({ repos: { shop: repo }, sandbox: { kind: "off" } }, wrong),
   );
-  for (const subject of ["Slack", "Discord", "Model", "Search", "MCP"]) {
+  for (const subject of ["Slack", "Discord", "Model", "Search", "MCP", "Repository"]) {
     expect(stdout).toMatch(new RegExp(`${subject} .*proxy ${origin} refused the login \\(407\\)`));
   }
   expect(stdout + stderr).not.toContain("hunter2222");
+});
+
+test("the library uses it for a run, and leaves the program's own requests alone", async () => {
+  const { marker } = model.cast({ Clerk: ["Counted."] });
+  const program = `
+    import { Team } from ${JSON.stringify(new URL("../../dist/app/index.js", import.meta.url))};
+    const team = new Team().hire({ name: "Clerk", watch: ["UserRequirement"], actions: [{ name: "Count" }] });
+    const dispatch = () => { throw new Error("its own dispatcher"); };
+    globalThis[Symbol.for("undici.globalDispatcher.1")] = { dispatch };
+    console.log((await team.run("count ${marker}")).status);
+    console.log(await fetch("https://own.test/").catch(({ cause }) => cause.message));`;
+  const cwd = makeFolder({ ".env": `HTTPS_PROXY=${proxy.url}`, "program.mjs": program });
+  onTestFinished(() => removeFolder(cwd));
+  const { stdout, stderr } = await new Launched([process.execPath, "program.mjs"], {
+    ...setting(),
+    cwd,
+  }).ended;
+  expect(stdout, stderr).toBe("finished\nits own dispatcher\n");
+});
+
+test("serve starts, and names a proxy that lets no WebSocket through", async () => {
+  const [slack, discord] = await Promise.all([startSlack(), startDiscord()]);
+  slack.publishAt("https://barred.test");
+  discord.world.origin = "https://barred.test";
+  servers.push(slack, discord);
+  const barred = await startServe({ servers: [slack, discord, proxy] });
+  onTestFinished(() => barred.close());
+  const { origin } = new URL(proxy.url);
+  await barred.process.printed(`the proxy ${origin} allows WebSockets`);
+  await barred.process.printed(`the proxy ${origin} would not connect to barred.test`);
+  expect((await barred.stop()).code).toBe(0);
 });

@@ -4,6 +4,7 @@ import {
   WebAPIRateLimitedError,
   WebAPIRequestError,
 } from "@slack/web-api";
+import { currentProxy } from "../../http/proxy.ts";
 import { proxyFault } from "../../http/proxy-error.ts";
 import { ChatError, type ChatFault } from "../../service/ports/chat.ts";
 import { howToGrant } from "./scopes.ts";
@@ -167,7 +168,10 @@ function diagnose(error: unknown, credential: Credential): [ChatFault, string] {
   const { name, cause } = (failure ?? {}) as { name?: string; cause?: NodeJS.ErrnoException };
   const code = cause?.code ?? name ?? "the connection closed";
   const fault = UNSENT_CODES.has(code) ? "busy" : "uncertain";
-  return [fault, `Slack did not answer (${code}). ${CHECK_ROUTE}`];
+  // The library keeps to itself why a WebSocket was not opened.
+  const proxy = credential === APP_TOKEN ? currentProxy()?.https.origin : undefined;
+  const advice = proxy ? `Check that the proxy ${proxy} allows WebSockets to Slack.` : CHECK_ROUTE;
+  return [fault, `Slack did not answer (${code}). ${advice}`];
 }
 
 function diagnoseStatus(status: number): [ChatFault, string] {

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import type { RepoSettings } from "../../config/settings.ts";
+import { proxyFor } from "../../http/proxy.ts";
+import { ProxyError } from "../../http/proxy-error.ts";
 import { Unavailable, type WaitOut } from "../../team/outage.ts";
 import { digest } from "./disk.ts";
 import { Git } from "./git.ts";
@@ -130,7 +132,7 @@ export class Remote {
   }
 
   private explain(verb: string, complaint: string): Error {
-    const { login, label, advice } = this.access;
+    const { url, login, label, advice } = this.access;
     const isRefused = /could not read Username|Authentication failed/.test(complaint);
     let reason = isRefused
       ? "access was refused"
@@ -139,7 +141,12 @@ export class Remote {
       const [user = "", password] = login.split(/:(.*)/);
       reason = reason.replaceAll(base64(login), "***").replaceAll(password || user, "***");
     }
-    const failure = `Could not ${verb} ${label}`;
+    const proxy = /^https?:/.test(url) && URL.canParse(url) ? proxyFor(new URL(url)) : undefined;
+    const failure = `Could not ${verb} ${label}${proxy ? ` through the proxy ${proxy.origin}` : ""}`;
+    if (proxy && /(error:|response|code) 407\b/.test(complaint)) {
+      const { message } = new ProxyError(proxy, new URL(url), 407);
+      return new Error(`Could not ${verb} ${label}: ${message}.`);
+    }
     if (!isRefused && !REFUSAL.test(complaint) && (HANG.test(complaint) || DOWN.test(complaint))) {
       const cause = reason.replace(/ ?(Could not read from remote|Please make sure).*/, "");
       return new Unavailable(`${failure}, as its server is down or out of reach (${cause}).`);

@@ -7,7 +7,9 @@ import {
   symlinkSync,
 } from "node:fs";
 import { join } from "node:path";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { withProxy } from "../../../src/http/proxy.ts";
+import { startProxy } from "../../servers/proxy/index.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
 import { folderWith } from "../commands/project.ts";
 import { download, sandboxed, serve } from "./helpers.ts";
@@ -134,6 +136,20 @@ describeSandboxed("what a command sees", () => {
 });
 
 describeSandboxed("the network", () => {
+  onLinux("an install goes through the company's proxy, whose password it never sees", async () => {
+    const registry = await serve({ "/package": "the package" });
+    const login = { user: "ada", password: "open-sesame" };
+    const proxy = await startProxy({ "registry.test": registry.url }, { login });
+    onTestFinished(proxy.close);
+    const url = new URL(proxy.url);
+    const { output } = await withProxy({ https: url, http: url, bypass: [] }, async () => {
+      const { run } = await sandboxed({ registries: ["registry.test"] });
+      return run(`env; ${download("http://registry.test/package")}`, { network: "registries" });
+    });
+    expect(output).toContain("the package");
+    expect(output).not.toContain(login.password);
+  });
+
   onLinux("only installs reach a listed registry, and they reach nothing else", async () => {
     const registry = await serve({ "/package": "the package" });
     const other = await serve({ "/page": "a page" });
