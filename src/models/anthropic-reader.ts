@@ -47,7 +47,8 @@ export class AnthropicReader implements ReplyReader {
     const event = fields as unknown as RawMessageStreamEvent;
     switch (event.type) {
       case "message_start":
-        this.#count(event.message.usage);
+        // Its output count is a placeholder, which must not stand in for one that never comes.
+        this.#count({ ...event.message.usage, output_tokens: 0 });
         break;
       case "content_block_start":
         this.#blocks.set(event.index, event.content_block);

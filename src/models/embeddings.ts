@@ -7,6 +7,7 @@ import { type Meter, type Priced, unmetered } from "../team/spend.ts";
 import { isRecord } from "../team/text.ts";
 import { type LocalOptions, localEmbeddings } from "./embeddings-local.ts";
 import { addressOf } from "./endpoint.ts";
+import { neverConnected } from "./failure.ts";
 import { parseJson } from "./json.ts";
 import { costAt, findListing } from "./prices.ts";
 
@@ -77,7 +78,8 @@ async function askEndpoint(
     signal.throwIfAborted();
     const unsent = proxyFault(error);
     if (unsent) throw new ModelError("refused", `${server} was not reached: ${unsent}.`);
-    throw new Error(`${server} did not answer. Check \`embeddings.baseUrl\`.`);
+    const message = `${server} did not answer. Check \`embeddings.baseUrl\`.`;
+    throw new ModelError("transient", message, { billed: !neverConnected(error) });
   } finally {
     clearTimeout(timer);
   }

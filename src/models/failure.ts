@@ -2,6 +2,9 @@ import type { Usage } from "../team/model.ts";
 import { isRecord } from "../team/text.ts";
 import { retryAfterOf } from "./retry-after.ts";
 
+const NEVER_CONNECTED =
+  /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|bad port/;
+
 interface Details {
   status?: number | undefined;
   /** The error's code and type, joined: servers disagree about which of the two says what. */
@@ -56,4 +59,15 @@ export function failureFrom(body: unknown, known: Details = {}, headers?: Header
     code: [error.code, error.type, error.status].filter(Boolean).join(" "),
     param: typeof error.param === "string" ? error.param : undefined,
   });
+}
+
+export function rootCause(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  if (error.cause) return rootCause(error.cause);
+  return "code" in error && typeof error.code === "string" ? error.code : error.message;
+}
+
+/** The request did not leave, so it cannot be billed. */
+export function neverConnected(error: unknown): boolean {
+  return NEVER_CONNECTED.test(rootCause(error));
 }

@@ -2,12 +2,10 @@ import type { Api, ModelSettings } from "../config/settings.ts";
 import { proxyFault } from "../http/proxy-error.ts";
 import { isRecord } from "../team/text.ts";
 import { type Client, type CreateClient, LONGEST_TIMER_MS } from "./client.ts";
-import { Failure, failureFrom } from "./failure.ts";
+import { Failure, failureFrom, neverConnected, rootCause } from "./failure.ts";
 import { type Fields, parseJson } from "./json.ts";
 
 const DEFAULT_SILENCE_MS = 300_000;
-const NEVER_CONNECTED =
-  /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|bad port/;
 
 export interface Receiver {
   /** Runs before the body is read. Throwing hangs up. */
@@ -30,12 +28,6 @@ function checked(data: unknown): Fields {
   if (isRecord(first) && first.error) throw failureFrom(first);
   if (!isRecord(data)) throw new Failure("broken", "", { billed: true });
   return data;
-}
-
-function rootCause(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  if (error.cause) return rootCause(error.cause);
-  return "code" in error && typeof error.code === "string" ? error.code : error.message;
 }
 
 /** Sends one request and never repeats it. */
@@ -91,10 +83,9 @@ export class Transport {
       if (known) throw known;
       const barred = proxyFault(error);
       if (barred) throw new Failure("barred", barred);
-      const cause = rootCause(error);
-      // A stream's headers come before its work, but a whole reply's come after.
-      const neverBegan = !response && (body?.stream === true || NEVER_CONNECTED.test(cause));
-      throw new Failure(neverBegan ? "unreachable" : "broken", cause, { billed: !neverBegan });
+      // Even before the headers work may have been done, as a gateway holds them until the first token.
+      const billed = response !== undefined || !neverConnected(error);
+      throw new Failure(billed ? "broken" : "unreachable", rootCause(error), { billed });
     } finally {
       clearTimeout(silence);
       signal.removeEventListener("abort", hangUp);

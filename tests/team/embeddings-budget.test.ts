@@ -46,3 +46,9 @@ test.each([
   endpoint.answer = { status, body: {} };
   expect((await run()).card).toContain(shown);
 });
+
+test("an endpoint that cannot be reached costs nothing", async () => {
+  const { endpoint, run } = await search(3, "tiny", { input: 1000 });
+  endpoint.server.close();
+  expect(await run()).toMatchObject({ usd: 0, found: expect.stringContaining("did not answer") });
+});
