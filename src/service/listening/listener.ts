@@ -3,6 +3,7 @@ import { describeError } from "../../team/stage.ts";
 import type { Host } from "../host.ts";
 import { type FromPerson, receive } from "../inbound/intake.ts";
 import { receiveReaction } from "../learning/reactions.ts";
+import { eraseTeamsOf } from "../planning/team-shelf.ts";
 import type {
   Incoming,
   IncomingClosure,
@@ -128,6 +129,8 @@ export class Listener {
       await store.enqueue(chat.platform, each.address, `closed:${each.id}:${Date.now()}`, closure);
       wake(each.id);
     }
-    if (closure.deleted) await store.instructions.eraseIn(chat.platform, channel, thread);
+    if (!closure.deleted) return;
+    await store.instructions.eraseIn(chat.platform, channel, thread);
+    if (thread !== undefined) await eraseTeamsOf(this.#host, thread);
   }
 }

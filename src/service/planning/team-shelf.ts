@@ -51,6 +51,11 @@ export async function savedTeams(
     .map((team) => restoreTeam(team, undefined));
 }
 
+/** Nobody could reach a deleted private thread's teams again, not even to drop them. */
+export async function eraseTeamsOf(host: Host, thread: string): Promise<void> {
+  await host.store.values.delete(keyOf(host, thread));
+}
+
 /** Gives the teams as they were. */
 export async function changeTeams(
   host: Host,

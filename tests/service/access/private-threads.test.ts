@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { any } from "../../../src/bots/any/index.ts";
+import { storedTeams } from "../../../src/service/planning/team-shelf.ts";
 import { startDiscord } from "../../servers/discord/index.ts";
 import { openRig } from "../learning/rig.ts";
 import { POET, yaml } from "../planning/designs.ts";
@@ -61,6 +62,18 @@ test("a team that is saved in a private thread works there alone", async () => {
   expect((await o.run("secret")).team.name).toBe("merger");
   expect(await o.answer("forget team merger", SECRET)).toContain("is dropped");
   expect(await o.answer("teams", SECRET)).not.toContain("merger");
+
+  await o.answer("save as again", SECRET);
+  const kept = () => storedTeams({ store: o.store, chat: { platform: "discord" } }, "secret");
+  expect(await kept()).toHaveLength(1);
+  await o.deliver({
+    kind: "closed",
+    channel: o.channel,
+    ...SECRET,
+    deleted: true,
+    reason: "Gone.",
+  });
+  expect(await kept()).toEqual([]);
 });
 
 test.each([
