@@ -27,7 +27,8 @@ export async function latency(repository: string | undefined): Promise<void> {
   const model = await startBenchModel({ comparesRequests: false });
   const library = chats[0].addChannel();
   const repos = repository && { large: { url: repository, channels: [library.channel] } };
-  const more = { teams: ["./auto.yaml", "./reader.yaml"], repos };
+  const access = { discord: { teams: ["auto"] } };
+  const more = { teams: ["./auto.yaml", "./reader.yaml"], access, repos };
   const files = { ...filesFor(model.baseUrl, WINDOW, more), "reader.yaml": READER };
   const serve = await startServe({ servers: chats, files });
   const own = new Map<string, (asked: Asked) => Promise<object> | object | undefined>();

@@ -35,6 +35,7 @@ export function filesFor(baseUrl: string, contextWindow: number, more: object = 
     models: { default: { ...model, price, maxOutputTokens: 2000 } },
     teams: modes.map((mode) => `./${mode}.yaml`),
     defaultTeam: "auto",
+    access: { discord: { teams: modes } },
     budget: { run: 1000, user: 100_000, day: 100_000 },
     limits: { runs: 2000, messagesPerMinute: 100_000 },
     ...more,

@@ -15,7 +15,7 @@ test("$50 spent on Slack reaches the day's cap on Discord, and the terminal stil
     "{ model: costly, maxOutputTokens: 25000, contextWindow: 200000, price: { input: 0, output: 2000 } }";
   files["troupe.yaml"] = files["troupe.yaml"].replace(
     "models:",
-    `budget: { run: 50 }\nmodels:\n  default: ${costly}`,
+    `access: { discord: { teams: [pair] } }\nbudget: { run: 50 }\nmodels:\n  default: ${costly}`,
   );
   const serve = await startServe({ servers, files });
   onTestFinished(() => serve.close());

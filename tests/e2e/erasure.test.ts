@@ -19,7 +19,9 @@ let dataDir: string;
 beforeAll(async () => {
   model = await startScriptedModel();
   chats = await Promise.all(PLATFORMS.map(({ start }) => start()));
-  serve = await startServe({ servers: [...chats, model], files: teamFiles() });
+  const files = teamFiles();
+  files["troupe.yaml"] += "access: { discord: { teams: [pair, handy] } }\n";
+  serve = await startServe({ servers: [...chats, model], files });
   dataDir = chats[2].env.TROUPE_DATA_DIR;
 });
 afterAll(async () => {

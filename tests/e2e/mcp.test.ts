@@ -31,6 +31,7 @@ beforeAll(async () => {
   channels = chats.map((chat) => chat.addChannel());
   const settings = {
     teams: ["./desk.yaml"],
+    access: { discord: { teams: ["desk"] } },
     mcp: {
       tracker: {
         ...tracker.settings,

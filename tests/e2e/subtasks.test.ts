@@ -20,7 +20,8 @@ let serve: Serve;
 beforeAll(async () => {
   model = await startScriptedModel();
   chats = await Promise.all(REAL_PLATFORMS.map(({ start }) => start()));
-  const files = { "launch.yaml": TEAM, "troupe.yaml": "teams: [./launch.yaml]" };
+  const settings = { teams: ["./launch.yaml"], access: { discord: { teams: ["launch"] } } };
+  const files = { "launch.yaml": TEAM, "troupe.yaml": JSON.stringify(settings) };
   serve = await startServe({ servers: [...chats, model], files });
 });
 
