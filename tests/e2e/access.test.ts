@@ -129,6 +129,15 @@ test("a stranger's own Discord server is refused, and the log gives its id", asy
   await expect.poll(() => serve.output).toMatch(new RegExp(`"level":"warn".*${server.id}`));
 });
 
+test("what is remembered in a private Discord thread is not in its channel's memory", async () => {
+  const t = talk(discord).asAdmin();
+  t.thread = discord.addPrivateThread(t.channel);
+  await t.mention("remember: the merger is on");
+  await t.sees("Remembered");
+  expect((await t.command("memory")).text).toContain("merger");
+  expect((await t.command("memory", t.channel)).text).toContain("no standing instructions");
+});
+
 test("the company's teams and MCP servers stay on Slack", async () => {
   const [inside, outside] = [talk(slack), talk(discord)];
   expect(plain(await inside.command("teams"))).toContain("payroll");
