@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { proxyVariables } from "../../http/proxy.ts";
 import { withLock } from "./cache.ts";
 import type { Job } from "./progress.ts";
 
@@ -41,7 +42,7 @@ async function runNpm(install: Install, { signal }: Job): Promise<void> {
   await writeFile(join(draft, "package.json"), JSON.stringify({ private: true, dependencies }));
   await promisify(execFile)("npm", ["install", ...FLAGS, ...HERE, ...flags], {
     cwd: draft,
-    env,
+    env: { ...env, ...proxyVariables() },
     signal,
     timeout: INSTALL_MS,
     shell: process.platform === "win32",

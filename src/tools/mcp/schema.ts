@@ -140,7 +140,8 @@ class Repairer {
       if (required.length > 0) typed.required = required;
       const more = schema.additionalProperties;
       if (typeof more === "boolean") typed.additionalProperties = more;
-      else if (isRecord(more)) typed.additionalProperties = this.repair(more, within);
+      else if (isRecord(more) && Object.keys(more).length > 0)
+        typed.additionalProperties = this.repair(more, within);
     }
     return typed;
   }
