@@ -1,10 +1,19 @@
-import type { ActionContext } from "../../team/action-context.ts";
+import type { ActionContext, Attachment } from "../../team/action-context.ts";
 import { fenced } from "../../team/code-blocks.ts";
 import type { Message } from "../../team/message.ts";
-import { clip } from "../../team/text.ts";
-import type { TestReport } from "../../tools/commands/test-report.ts";
+import { abridged, clip, oneLine } from "../../team/text.ts";
+import type { ToolResult } from "../../team/tool.ts";
+import type { TestReport, TestResult } from "../../tools/commands/test-report.ts";
 
-const DETAIL_TOKENS = 500;
+const FAILURES_SHOWN = 5;
+const LINE_LENGTH = 120;
+
+const HEADINGS: Record<TestReport["outcome"], string> = {
+  passed: "✅ **Tests passed:**",
+  failed: "❌ **Tests failed:**",
+  error: "❌ **Tests did not run:**",
+  "no tests": "⚠️ **Not tested:**",
+};
 
 const MANAGERS: Record<string, string> = {
   "requirements.txt": "pip",
@@ -16,20 +25,50 @@ const MANAGERS: Record<string, string> = {
 
 export interface TestRun {
   outcome: TestReport["outcome"] | "not run";
-  /** For the thread: our own words, from the exit code, and then the failures. */
+  /** For the post: our own words, from the exit code, and a line for each failure. */
   text: string;
+  /** For the post: the output of a run that did not pass. */
+  files: Attachment[];
+  /** For a model, which does not see what a colleague attached. */
+  output: string;
 }
 
+/** Runs all the tests. The action needs the `test` tools. */
 export async function runTests(context: ActionContext): Promise<TestRun> {
-  const { text, data, check } = await context.tool("run_tests");
-  if (!check) return { outcome: "not run", text: `⚠️ **Not run:** ${whyNot(text)}` };
-  const { outcome } = data as TestReport;
-  if (check.passed) return { outcome, text: `✅ **Tests passed:** ${check.summary}` };
-  const heading = outcome === "failed" ? "Tests failed" : "Tests did not run";
-  return {
-    outcome,
-    text: `❌ **${heading}:** ${check.summary}\n${fenced(clip(text, DETAIL_TOKENS))}`,
-  };
+  return describeTestRun(await context.tool("run_tests"));
+}
+
+export function describeTestRun({ text: output, data, check }: ToolResult): TestRun {
+  if (!check) {
+    const text = `⚠️ **Not run:** ${whyNot(output)}`;
+    return { outcome: "not run", text, files: [], output: text };
+  }
+  const { outcome, tests, errors = [] } = data as TestReport;
+  const heading = `${HEADINGS[outcome]} ${check.summary}`;
+  const failures = tests.filter(({ status }) => status === "failed").map(failureLine);
+  const faults = [...errors.map((error) => codeSpan(error)), ...failures];
+  const lines = abridged(faults, FAILURES_SHOWN, "and ").map((line) => `- ${line}`);
+  const files = hasFailed(outcome) ? [outputFile(output)] : [];
+  return { outcome, text: [heading, ...lines].join("\n"), files, output };
+}
+
+export function hasFailed(outcome: TestRun["outcome"] | undefined): boolean {
+  return outcome === "failed" || outcome === "error";
+}
+
+/** A failed test in one line. pytest marks the lines that give the reason with an E. */
+export function failureLine({ name, message = "" }: TestResult): string {
+  const reason = /^E +(\S.*)/m.exec(message)?.[1] ?? message.split("\n")[0];
+  return reason ? `${codeSpan(name)}: ${codeSpan(reason)}` : codeSpan(name);
+}
+
+/** A command's output as an attachment, without the pointer to a log that only roles can open. */
+export function outputFile(output: string, name = "test-output.txt"): Attachment {
+  return { name, text: `${output.replace(/^The full output is in .*/m, "").trimEnd()}\n` };
+}
+
+function codeSpan(text: string): string {
+  return `\`${oneLine(text, LINE_LENGTH).replaceAll("`", "'")}\``;
 }
 
 /** A tool that is off answers with the list of the others, and the thread has been told the reason. */

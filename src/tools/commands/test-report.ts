@@ -12,6 +12,8 @@ export type TestReport = {
   failed: number;
   skipped: number;
   tests: TestResult[];
+  /** Why tests could not be collected or compiled. */
+  errors?: string[];
 };
 
 export type TestResult = {

@@ -25,6 +25,9 @@ const MISSING_DEPENDENCY =
 export function reportOf(run: TestRun): TestReport {
   const { plan, ran, results } = run;
   const tests = (results?.tests ?? []).map(tidy);
+  const errors = (results?.errors ?? [])
+    .slice(0, FAILURES_EXPLAINED)
+    .map((error) => clip(plainText(error), 300));
   const count = (status: TestResult["status"]): number =>
     tests.filter((test) => test.status === status).length;
   return {
@@ -36,6 +39,7 @@ export function reportOf(run: TestRun): TestReport {
     failed: count("failed"),
     skipped: count("skipped"),
     tests,
+    ...(errors.length > 0 && { errors }),
   };
 }
 
@@ -77,8 +81,7 @@ export async function summaryOf(
     const log = await saveLog(workspace, plainText(output));
     if (log) parts.push(`The full output is in ${log}.`);
   } else {
-    const firstLines = (results?.errors ?? []).map((error) => clip(plainText(error), 300));
-    parts.push(...firstLines.slice(0, FAILURES_EXPLAINED));
+    parts.push(...(report.errors ?? []));
     parts.push(await shownOutput(workspace, output, OUTPUT_LENGTH), endingOf(ran));
   }
   if (report.outcome === "no tests") parts.push(plan.runner?.convention ?? "");
