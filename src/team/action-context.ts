@@ -16,6 +16,8 @@ export interface ActionResult {
   quiet?: boolean;
   /** Overrides the supervisor: hand off to a role, wait for a person (`HUMAN`), or `FINISH`. */
   next?: string;
+  /** What was asked for but not done or not checked. The closing message lists the action's latest. */
+  undone?: string[];
 }
 
 export interface AskOptions {

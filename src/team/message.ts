@@ -46,6 +46,8 @@ export interface Message {
   data?: Json;
   files?: StoredFile[];
   verdict?: Verdict;
+  /** What was asked for but not done or not checked. Each is a `text`, so that the store can erase it. */
+  undone?: { text: string }[];
   /** Set when a person wrote it, in their own name or from a role's seat. */
   person?: Person;
   /** When the person wrote it and last edited it, by the platform's clock. */

@@ -20,6 +20,10 @@ export function checked(stage: Stage, action: Action, output: string | ActionRes
   if (result.to !== undefined && !Array.isArray(result.to)) {
     throw new Error(`${action.name}'s \`to\` is "${result.to}". Use a list of roles' names.`);
   }
+  const { undone = [] } = result;
+  if (!Array.isArray(undone) || undone.some((each) => typeof each !== "string")) {
+    throw new Error(`${action.name}'s \`undone\` is "${undone}". Use a list of sentences.`);
+  }
   const names = stage.team.roles.map(({ name }) => name);
   const isEnd = result.next === HUMAN || result.next === FINISH;
   const named = [...(result.to ?? []), ...(result.next && !isEnd ? [result.next] : [])];
@@ -42,6 +46,7 @@ export function publish(
     to,
     quiet,
     resultOf,
+    undone,
   }: ActionResult & Pick<Message, "resultOf">,
 ): Promise<void> {
   const { stage, turn } = journal;
@@ -54,9 +59,10 @@ export function publish(
     const stored = await storeAttachments(stage, files);
     const id = `turn-${turn.id}-${stage.env.state.seq}-${step.key}`;
     const message = { id, from, causeBy, text, data, verdict, to, quiet, resultOf, turn: turn.id };
+    const extras = { files: stored[0] && stored, undone: undone?.map((text) => ({ text })) };
     const events: Event[] =
       text.trim() || stored.length > 0
-        ? [{ type: "message", message: { ...message, files: stored[0] && stored }, step }]
+        ? [{ type: "message", message: { ...message, ...extras }, step }]
         : [
             { type: "notice", text: `${from} gave an empty reply.` },
             { type: "step.ended", step, value: null },

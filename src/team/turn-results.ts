@@ -4,14 +4,19 @@ import type { ActionContext, ActionResult, AskOptions } from "./action-context.t
 import { HUMAN } from "./events.ts";
 import { readVerdict } from "./verdict.ts";
 
-export type Report = Pick<ActionResult, "text" | "next">;
-export type Review = Pick<ActionResult, "text" | "next" | "verdict">;
+export type Report = Pick<ActionResult, "text" | "next" | "undone">;
+export type Review = Report & Pick<ActionResult, "verdict">;
 
 export const textField = z
   .string()
   .describe("Your post in the thread, with any doubts and anything that you could not do.");
 
 export const verdictField = z.enum(["approved", "rejected"]);
+
+export const undoneField = z
+  .array(z.string())
+  .optional()
+  .describe("Whatever was asked for and is still not done or not checked, a short line each.");
 
 /** The optional hand-off of a result's schema. */
 export function nextField({
@@ -31,7 +36,7 @@ export function askForReport(
   prompt?: string,
   options?: AskOptions,
 ): Promise<Report> {
-  const schema = z.object({ text: textField, next: nextField(context) });
+  const schema = z.object({ text: textField, next: nextField(context), undone: undoneField });
   const plain = (text: string): Report => ({ text });
   return context.askFor<Report>(schema, prompt, { stream: true, ...options, plain });
 }
@@ -43,7 +48,9 @@ export function askForReview(
   { handOff = true, ...options }: AskOptions & { handOff?: boolean } = {},
 ): Promise<Review> {
   const fields = { verdict: verdictField, text: textField };
-  const schema = z.object(handOff ? { ...fields, next: nextField(context) } : fields);
+  const schema = z.object(
+    handOff ? { ...fields, next: nextField(context), undone: undoneField } : fields,
+  );
   const plain = (text: string): Review => ({ text, verdict: readVerdict(text) });
   return context.askFor<Review>(schema, prompt, { stream: true, ...options, plain });
 }
