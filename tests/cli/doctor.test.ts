@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
-import { checkModel } from "../../src/cli/doctor/models.ts";
+import { addToDay } from "../../src/app/day-meter.ts";
+import { checkModel, modelChecks } from "../../src/cli/doctor/models.ts";
+import { loadSettings } from "../../src/config/load-settings.ts";
 import { folderWith } from "../config/folder.ts";
 import { startDiscord } from "../servers/discord/index.ts";
 import { startGitHub } from "../servers/github/index.ts";
@@ -38,6 +40,17 @@ test.each([
   const model = await started(startModelServer(() => replies.shift() ?? "", { dialect: "vllm" }));
   const [finding] = await checkModel("default", { model: "m", baseUrl: model.url });
   expect(finding).toEqual({ level: "failed", text: expect.stringContaining(fault) });
+});
+
+test("its calls count towards the day's total", async () => {
+  const usage = { input: 1000, output: 1000 };
+  const model = await started(startModelServer(() => ({ text: "OK", usage })));
+  const models = { default: { model: "m", price: { input: 500, output: 1500 } } };
+  const cwd = folderWith({ "troupe.yaml": stringify({ models }) });
+  const { settings } = loadSettings({ cwd, env: model.env });
+  await modelChecks(settings)[0].run();
+  const more = addToDay(settings, { usd: 49, caps: { user: 99, day: 50 } });
+  await expect(more).rejects.toMatchObject({ cap: "day", leftUsd: 48 });
 });
 
 test("Ollama's window is read from the server, and a small one comes with its remedy", async () => {

@@ -4,7 +4,7 @@ import { createModel } from "../../src/models/index.ts";
 import { type Reply, type SeenRequest, startModelServer } from "../servers/model/index.ts";
 
 /** Dollars per million tokens, of a costly model. */
-export const PRICE = { input: 15, output: 75 };
+const PRICE = { input: 15, output: 75 };
 const TOOL_PREAMBLE = 700;
 const TOKENS_PER_IMAGE = 4784;
 
