@@ -1,13 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { resolve } from "node:path";
+import { readdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import type { RepoSettings } from "../../config/settings.ts";
 import { proxyFor } from "../../http/proxy.ts";
 import { ProxyError } from "../../http/proxy-error.ts";
 import { Unavailable, type WaitOut } from "../../team/outage.ts";
-import { digest } from "./disk.ts";
+import { digest, remove } from "./disk.ts";
 import { Git } from "./git.ts";
+import { isDown, isHang } from "./git-outage.ts";
 import { withLock } from "./lock.ts";
-import { GitError, type GitOptions, NO_ANSWER } from "./run-git.ts";
+import { GitError, type GitOptions } from "./run-git.ts";
 import type { NamedRepo, Source } from "./source.ts";
 
 interface Address {
@@ -21,19 +23,12 @@ interface Access extends Address {
   /** Who to blame, and what to check, when git fails. */
   label: string;
   advice: string;
-  isCheckout?: boolean;
 }
 
 const FIRST_SILENCE_MS = 8000;
 const MOST_SILENCE_MS = 120_000;
 
-/** What git, curl and ssh say of a server that is silent, and of one that is down. */
-const HANG = new RegExp(`${NO_ANSWER}|too slow|timed out|not responding`, "i");
-const DOWN =
-  /(error:|HTTP|response|code) (408|429|5\d\d)\b|Could(n't| not) (resolve|connect)|(Failed|unable) to (connect|look up)|Connection (refused|reset|closed)|unreachable|No route to host|Empty reply|(Recv|Send) failure|RPC failed|transfer closed|early EOF|unexpected (disconnect|eof)|hung up|non-properly terminated|SSL_ERROR_SYSCALL|Error in the pull function/i;
-/** A refusal often ends in a dropped connection too. */
-const REFUSAL =
-  /(error:|HTTP|response|code) 4(?!08|29)\d\d\b|denied|rejected|not our ref|No space left|exceeds/i;
+/** Git's prefixes, and the progress that a server reports. */
 const NOISE = /^(fatal|error): |^remote: (\w+ objects:|Total \d).*$/gm;
 
 /** By command and mirror. */
@@ -63,7 +58,7 @@ export class Remote {
 
   static checkout(path: string, dataDir: string): Remote {
     const advice = "Check that it is a git checkout that you own.";
-    return new Remote({ url: path, label: path, advice, isCheckout: true }, dataDir);
+    return new Remote({ url: path, label: path, advice }, dataDir);
   }
 
   async defaultBranch(signal: AbortSignal | undefined): Promise<string | undefined> {
@@ -86,8 +81,16 @@ export class Remote {
       // A ref of its own keeps the commit for good, and no other process contends for it.
       const ref = `refs/fetched/${randomUUID()}`;
       const flags = ["--quiet", "--no-tags", "--keep", "--update-shallow", "--no-write-fetch-head"];
-      // With progress, a server that takes long to pack does not look silent.
-      await this.read(["fetch", "--progress", ...flags], `${wanted}:${ref}`, signal);
+      const others = await this.partialPacks();
+      try {
+        // With progress, a server that takes long to pack does not look silent.
+        await this.read(["fetch", "--progress", ...flags], `${wanted}:${ref}`, signal);
+      } catch (error) {
+        // Git leaves what it had received, and an hour of tries would fill the disk.
+        for (const path of await this.partialPacks())
+          if (!others.includes(path)) await remove(path);
+        throw error;
+      }
       return this.mirror.text(["rev-parse", `${ref}^{commit}`]);
     });
   }
@@ -95,6 +98,13 @@ export class Remote {
   /** Never forced: a branch that has moved refuses it. */
   async push(from: Git, commit: string, branch: string, signal: AbortSignal): Promise<void> {
     await this.reach(from, ["push", "--quiet"], `${commit}:refs/heads/${branch}`, signal);
+  }
+
+  private async partialPacks(): Promise<string[]> {
+    await this.mirror.create();
+    const folder = join(this.mirror.directory, "objects", "pack");
+    const names = await readdir(folder);
+    return names.filter((name) => name.startsWith("tmp_")).map((name) => join(folder, name));
   }
 
   private async read(args: string[], ref: string, signal?: AbortSignal): Promise<string> {
@@ -118,7 +128,7 @@ export class Remote {
     const options = optionsFor(
       this.access,
       signal,
-      this.access.isCheckout ? MOST_SILENCE_MS : silenceMs,
+      isLocal(this.access.url) ? MOST_SILENCE_MS : silenceMs,
     );
     try {
       const output = await git.text([...args, "--", this.access.url, ref], options);
@@ -126,7 +136,7 @@ export class Remote {
       return output;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      if (HANG.test(error.message)) hangingSince.set(key, since);
+      if (isHang(error.message)) hangingSince.set(key, since);
       throw this.explain(args[0] === "push" ? "push to" : "read", error.message);
     }
   }
@@ -147,7 +157,7 @@ export class Remote {
       const { message } = new ProxyError(proxy, new URL(url), 407);
       return new Error(`Could not ${verb} ${label}: ${message}.`);
     }
-    if (!isRefused && !REFUSAL.test(complaint) && (HANG.test(complaint) || DOWN.test(complaint))) {
+    if (!isRefused && !isLocal(url) && isDown(complaint)) {
       const cause = reason.replace(/ ?(Could not read from remote|Please make sure).*/, "");
       return new Unavailable(`${failure}, as its server is down or out of reach (${cause}).`);
     }
@@ -163,6 +173,11 @@ export function reaching<T>(
   work: () => Promise<T>,
 ): Promise<T> {
   return source.kind === "repo" && waitOut ? waitOut(labelOf(source.name), work, signal) : work();
+}
+
+/** Git takes it for a path unless a colon comes before any slash. */
+function isLocal(url: string): boolean {
+  return url.startsWith("file:") || !/^[^/]+:/.test(url);
 }
 
 function labelOf(repo: string): string {

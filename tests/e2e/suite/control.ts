@@ -82,17 +82,20 @@ export function control(scenario: Scenario): void {
     });
   }
 
-  scenario("is told plainly of a model that keeps failing, and is not needed", async ({ talk }) => {
-    let isDown = true;
-    const outage = { status: 500, body: "Oops", headers: { "retry-after-ms": "10" } };
-    const t = talk({ Alice: () => (isDown ? outage : "A draft") });
-    await t.start();
-    expect((await t.card("overloaded or failing")).text).not.toMatch(/\n\s+at /);
-    expect(t.part.requests().length).toBeGreaterThan(1);
-    isDown = false;
-    await t.closing();
-    expect(t.speeches()).toEqual(["Alice: A draft", "Bob: Bob, take 1"]);
-  });
+  scenario(
+    "is told plainly of a model that keeps failing, and need not resume",
+    async ({ talk }) => {
+      let isDown = true;
+      const outage = { status: 500, body: "Oops", headers: { "retry-after-ms": "10" } };
+      const t = talk({ Alice: () => (isDown ? outage : "A draft") });
+      await t.start();
+      expect((await t.card("overloaded or failing")).text).not.toMatch(/\n\s+at /);
+      expect(t.part.requests().length).toBeGreaterThan(1);
+      isDown = false;
+      await t.closing();
+      expect(t.speeches()).toEqual(["Alice: A draft", "Bob: Bob, take 1"]);
+    },
+  );
 
   scenario("is asked for help when the team goes in circles", async ({ talk }) => {
     const t = talk({ Supervisor: () => route("Alice"), Alice: () => "The same again" });

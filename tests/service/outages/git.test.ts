@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { createServer, request as forward } from "node:http";
 import { type AddressInfo, createServer as createTcpServer } from "node:net";
 import { buffer } from "node:stream/consumers";
@@ -16,11 +17,11 @@ import { solo, writer } from "../support.ts";
 import { watch } from "./rig.ts";
 
 const WAITING = 'Waiting for the repository "shop"';
-type Trouble = number | "drop" | "hang" | "trickle" | undefined;
+type Trouble = number | "drop" | "cut" | "hang" | "trickle" | undefined;
 
 /** The shop, behind a relay that meets each request with the trouble that a test sets. */
 async function troubledShop() {
-  const { repo } = await hostedShop({ noise: randomBytes(60_000).toString("base64") });
+  const { repo } = await hostedShop({ noise: randomBytes(200_000).toString("base64") });
   const upstream = new URL(repo.url);
   const relay = { trouble: (_path: string): Trouble => undefined };
   const server = createServer((request, response) => {
@@ -33,8 +34,10 @@ async function troubledShop() {
     request.pipe(onward).on("response", async (answer) => {
       const body = await buffer(answer);
       response.writeHead(answer.statusCode ?? 500, answer.headers);
-      for (let at = 0; at < body.length; at += 2000) {
-        response.write(body.subarray(at, at + 2000));
+      if (trouble === "cut" && body.length > 100_000)
+        return void response.write(body.subarray(0, 150_000), () => response.destroy());
+      for (let at = 0; at < body.length; at += 6000) {
+        response.write(body.subarray(at, at + 6000));
         if (trouble === "trickle") await sleep(100);
       }
       response.end();
@@ -130,6 +133,29 @@ test.each<[Trouble, boolean]>([
     expect(error.message).toContain("Could not read");
     expect(error instanceof Unavailable, error.message).toBe(isOutage);
   }
+});
+
+test("a clone that is cut off is an outage, and leaves nothing on the disk", async () => {
+  const { relay, repo } = await troubledShop();
+  const remote = Remote.named({ kind: "repo", name: "shop", settings: repo }, temporaryFolder());
+  relay.trouble = () => "cut";
+  await expect(remote.fetch("refs/heads/main", undefined)).rejects.toThrow(Unavailable);
+  expect(readdirSync(`${remote.mirror.directory}/objects/pack`)).toEqual([]);
+});
+
+test("a closed port is an outage, and a missing folder is none", async () => {
+  const server = createTcpServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  const folder = temporaryFolder();
+  const read = (url: string) => {
+    const settings = { url, channels: [], setupEnv: {}, env: {} };
+    return Remote.named({ kind: "repo", name: "shop", settings }, folder).defaultBranch(undefined);
+  };
+  for (const scheme of ["http", "git"])
+    await expect(read(`${scheme}://127.0.0.1:${port}/shop.git`)).rejects.toThrow(Unavailable);
+  await expect(read(`${folder}/none.git`)).rejects.toThrow("Check repos.shop.url");
 });
 
 test("a silence stops git before and after the remote's first word, and a slow clone goes on", async () => {

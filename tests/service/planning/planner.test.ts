@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scriptedModel, startThread } from "../../../src/app/testing.ts";
 import { any } from "../../../src/bots/any/index.ts";
+import { ModelError } from "../../../src/team/model.ts";
 import { makeFolder, removeFolder } from "../../support/serve.ts";
 import { calls, gate, textOf } from "../../team/harness.ts";
 import { BROKEN, LAUNCH, POET, yaml } from "./designs.ts";
@@ -334,4 +335,12 @@ describe("while it plans", () => {
     await t.thread.say("ann", "Planner, is it autumn?");
     expect(t.callers()).toEqual(["Planner", "Planner", "Guide"]);
   });
+});
+
+test("the planner waits out an outage", async () => {
+  vi.stubEnv("TROUPE_TIME_SCALE", "0.01");
+  const failures = Array(8).fill(() => new ModelError("transient", "Overloaded."));
+  const t = await open({ Planner: [...failures, "ANSWER"], Guide: ["Fourteen lines."] });
+  expect((await t.thread.say("ann", "@Troupe what is a sonnet?")).status).toBe("finished");
+  expect(await t.eventsOf("outage.ended")).toHaveLength(1);
 });
