@@ -227,6 +227,9 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await store.busyThreads(["slack"])).toHaveLength(4);
 
     expect(await first.held.leaveLine(1)).toEqual([second.id]);
+    // Its holder may wait out an outage with no place, and a restart must find it.
+    expect(await store.markedBusy(["slack"])).toContain(first.id);
+    await first.held.release();
     await second.held.release();
     expect(await store.markedBusy(["slack"])).toEqual([second.id]);
 
