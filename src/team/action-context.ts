@@ -61,6 +61,9 @@ type SchemaOutcome<T> =
 export interface ActionContext {
   /** The task, with any follow-ups. */
   readonly instruction: string;
+  /** The action's prompt and inputs, with a team file's changes. */
+  readonly prompt: string;
+  readonly inputs: Record<string, string | number | boolean>;
   /** What the role had observed when the action began. */
   readonly memory: Memory;
   /** A person's message that called on this role and has had no answer. */

@@ -62,6 +62,8 @@ export function createContext(
     get instruction() {
       return instructionOf(stage, bodyOf);
     },
+    prompt: promptOf(action),
+    inputs: action.inputs ?? {},
     memory,
     calledBy: actor.calledBy,
     subtask: subtask && { from: subtask.from, text: subtask.text },

@@ -66,6 +66,8 @@ export interface CallOptions {
   signal: AbortSignal;
   /** Called with all of the reply's text so far. */
   onText?: (text: string) => void;
+  /** Whether the run works on a repository. Left out, it may. */
+  inRepository?: boolean;
 }
 
 export interface Model {
