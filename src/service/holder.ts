@@ -50,6 +50,8 @@ export class Holder {
   readonly #settling = new Chore(() => this.#delivery.settle());
   /** Aborts at a shutdown, or with the fault that makes this holder give up. */
   readonly #life = new AbortController();
+  /** Aborts the writes that wait for room on the disk. */
+  readonly #patience = new AbortController();
   /** Aborts the team's work in hand. */
   #work = new AbortController();
   #onChange = (): void => {};
@@ -60,7 +62,7 @@ export class Holder {
 
   constructor(givenHost: Host, givenHeld: HeldThread, log: Logged[]) {
     const { signal } = this.#life;
-    const { host, held } = waitingForRoom(givenHost, givenHeld, signal);
+    const { host, held } = waitingForRoom(givenHost, givenHeld, this.#patience.signal);
     this.#host = host;
     this.#held = held;
     const state = fold(log);
@@ -124,6 +126,7 @@ export class Holder {
   stop(reason: unknown): void {
     this.#life.abort(reason);
     this.#work.abort(reason);
+    this.#patience.abort(reason);
   }
 
   async #windDown(): Promise<void> {
@@ -131,6 +134,7 @@ export class Holder {
       Promise.race([work, sleep(ms, undefined, { signal: this.#life.signal })]);
     await within(DRAIN_WORK_MS, this.#drain.close());
     this.#work.abort();
+    this.#patience.abort();
     await this.#env.append(() =>
       currentRun(this.#env.state)?.retries ? [{ type: "work.left" }] : [],
     );

@@ -27,7 +27,7 @@ type Retry = <T>(work: () => Promise<T>, signal: AbortSignal) => Promise<T>;
 export function waitingForRoom(
   host: Host,
   held: HeldThread,
-  life: AbortSignal,
+  patience: AbortSignal,
 ): { host: Host; held: HeldThread } {
   const report = (error: unknown): void => {
     host.logger.error({ err: error }, "Work on a thread waits for room.");
@@ -49,7 +49,7 @@ export function waitingForRoom(
   const retried =
     <Args extends unknown[], T>(work: (...args: Args) => Promise<T>) =>
     (...args: Args): Promise<T> =>
-      untilRoom(() => work(...args), life, report);
+      untilRoom(() => work(...args), patience, report);
   const { shelf } = held;
   return {
     host: { ...host, openWorkbench: (request) => benchWith(host.openWorkbench(request), retry) },
