@@ -7,7 +7,14 @@ const spendByRole = new Map([
   ["Alice", { usd: 0.1 }],
   ["Bob", { usd: 0.2 }],
 ]);
-const run = { id: 1, team: { name: "dev" }, startedAt: 0, modelCalls: 2, spendByRole };
+const run = {
+  id: 1,
+  team: { name: "dev" },
+  startedAt: 0,
+  modelCalls: 2,
+  spendByRole,
+  calls: new Map(),
+};
 
 test.each([
   [
