@@ -54,6 +54,8 @@ function extendRole(original: RoleDraft, change: RoleDraft, fields: Reading["fie
 
 function extendAction(original: Action, change: Action): Action {
   const action = { ...original, ...change, name: original.name };
+  // Whoever names the groups gets all of their tools.
+  if (change.tools && !change.offer) delete action.offer;
   if (change.inputs) action.inputs = { ...original.inputs, ...change.inputs };
   return action;
 }

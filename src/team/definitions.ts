@@ -21,6 +21,8 @@ export interface Action {
   inputs?: Record<string, string | number | boolean>;
   /** Groups such as `files` or `mcp:tracker`, and tools of your own. */
   tools?: (string | Tool | LangChainTool)[];
+  /** Of the tools that work on the workspace, the model is offered only these. Code can call them all. */
+  offer?: string[];
   /** Chooses what the model is shown. The task and people's messages in this run are always added. */
   memory?: (memory: Memory) => Message[];
   /** Replaces the default, which is to ask the model with `prompt` and publish its reply. */

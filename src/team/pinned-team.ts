@@ -1,6 +1,6 @@
 import type { Action, Role, TeamDefinition } from "./definitions.ts";
 
-type PinnedAction = Pick<Action, "name" | "description" | "prompt" | "inputs"> & {
+type PinnedAction = Pick<Action, "name" | "description" | "prompt" | "inputs" | "offer"> & {
   tools?: string[];
   /** It has parts that cannot be stored, which come from the team as it is loaded now. */
   code?: boolean;
@@ -31,12 +31,13 @@ function pinAction({
   prompt,
   inputs,
   tools,
+  offer,
   run,
   memory,
 }: Action): PinnedAction {
   const groups = tools?.filter((tool) => typeof tool === "string");
   const code = Boolean(run || memory || groups?.length !== tools?.length);
-  return { name, description, prompt, inputs, tools: groups, ...(code && { code }) };
+  return { name, description, prompt, inputs, tools: groups, offer, ...(code && { code }) };
 }
 
 export function restoreTeam(

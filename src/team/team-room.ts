@@ -1,5 +1,5 @@
 import type { Stage } from "./stage.ts";
-import { resolveEntry } from "./tool-calls.ts";
+import { toolsOf } from "./tool-calls.ts";
 import { requireRoom } from "./window.ts";
 
 /** The built-in tools fit such a window with ease, so no tool server is started early on its account. */
@@ -15,16 +15,10 @@ export async function requireRoomForTeam(stage: Stage): Promise<void> {
       const model = stage.model(role.model);
       const isKnown = (await model.checkWindow?.(stage.signal)) ?? true;
       if (!isKnown || model.contextWindow > ROOMY_WINDOW) break;
-      const groups = await Promise.all(
-        (action.tools ?? []).map((entry) => resolveEntry(stage, role.name, stage.toolbox, entry)),
-      );
-      const offered = groups
-        .flatMap((group) => ("off" in group ? [] : group.tools))
+      const tools = (await toolsOf(stage, role.name, action)).tools
         .filter(({ internal }) => !internal)
-        .map(
-          ({ name, description, parameters }) => [name, { name, description, parameters }] as const,
-        );
-      requireRoom(model, { caller: role.name, system: "", tools: [...new Map(offered).values()] });
+        .map(({ name, description, parameters }) => ({ name, description, parameters }));
+      requireRoom(model, { caller: role.name, system: "", tools });
     }
   }
 }

@@ -20,10 +20,12 @@ import {
   type ToolResult,
 } from "./tool.ts";
 
-export function usesWorkspace(action: Action): boolean {
-  return ["files", "shell", "test", "repo", "evidence"].some((group) =>
-    action.tools?.includes(group),
-  );
+const WORKSPACE_GROUPS: unknown[] = ["files", "shell", "test", "repo", "evidence"];
+/** An `offer` leaves these jobs to commands, so they come back when none can be run freely. */
+const SHELL_SUBSTITUTES = ["list_files", "delete_file", "move_file"];
+
+export function usesWorkspace({ tools = [] }: Action): boolean {
+  return tools.some((entry) => WORKSPACE_GROUPS.includes(entry));
 }
 
 /** Such a team works on a repository, and what it has not proved is called unverified. */
@@ -56,34 +58,53 @@ export interface ActionTools {
 
 export const NO_TOOLS: ActionTools = { tools: [], off: [], briefing: "" };
 
-export async function resolveTools(
-  journal: Journal,
+/** An action's tools. Those that its `offer` leaves out are marked as internal. */
+export async function toolsOf(
+  stage: Stage,
+  role: string,
   action: Action,
-  groups: Groups = journal.stage.toolbox,
-): Promise<ActionTools> {
-  const { stage } = journal;
+  groups: Groups = stage.toolbox,
+): Promise<Pick<ActionTools, "tools" | "off">> {
   const tools = new Map<string, Tool>();
   const off = new Set<string>();
+  const inWorkspace = new Set<Tool>();
   for (const entry of action.tools ?? []) {
-    const group = await resolveEntry(stage, journal.turn.role, groups, entry);
+    const group = await resolveEntry(stage, role, groups, entry);
     if ("off" in group) off.add(group.off);
     else if (group.leftOut) off.add(group.leftOut);
     for (const tool of "off" in group ? [] : group.tools) {
       // A tool that is in two groups needs approval when either does.
       if (!tools.get(tool.name)?.approval) tools.set(tool.name, tool);
+      if (WORKSPACE_GROUPS.includes(entry)) inWorkspace.add(tool);
     }
   }
+  const shell = tools.get("shell");
+  const offer = action.offer?.concat(shell && !shell.approval ? [] : SHELL_SUBSTITUTES);
+  for (const [name, tool] of tools) {
+    const isLeftOut = offer && inWorkspace.has(tool) && !offer.includes(name);
+    if (isLeftOut) tools.set(name, { ...tool, internal: true });
+  }
+  return { tools: [...tools.values()], off: [...off] };
+}
+
+export async function resolveTools(
+  journal: Journal,
+  action: Action,
+  groups?: Groups,
+): Promise<ActionTools> {
+  const { stage, turn } = journal;
+  const { tools, off } = await toolsOf(stage, turn.role, action, groups);
   await stage.env.append(() => {
     stage.signal.throwIfAborted();
-    return [...off]
+    return off
       .filter((reason) => !stage.run.noticesGiven.has(reason))
       .map((reason) => ({ type: "notice", text: reason, once: reason }));
   });
   const briefing = usesWorkspace(action) ? await stage.toolbox.briefing(stage.signal) : "";
-  return { tools: [...tools.values()], off: [...off], briefing };
+  return { tools, off, briefing };
 }
 
-export async function resolveEntry(
+async function resolveEntry(
   stage: Stage,
   role: string,
   groups: Groups,

@@ -11,20 +11,15 @@ import { sourceFiles } from "./workspace-files.ts";
 
 const schema = z.object({
   manager: z.enum(MANAGERS),
-  packages: z
-    .array(z.string().trim())
-    .max(100)
-    .optional()
-    .describe("Names, with versions if needed. Leave out to install what the project lists."),
+  packages: z.array(z.string().trim()).max(100).optional(),
 });
 
 export function installTool(workspace: Workspace, sandbox: Sandbox): Tool {
   return defineTool({
     name: "install_packages",
     description:
-      "Installs dependencies from the package registry, for all later commands and tests. " +
-      "Without `packages`, it installs those in the project's requirements.txt, " +
-      "pyproject.toml, package.json, go.mod, Cargo.toml or pom.xml.",
+      "Installs `packages` from the registry, with versions if given, or else those that the " +
+      "project lists.",
     schema,
     repeatable: true,
     async run(args, { signal }) {

@@ -8,9 +8,7 @@ import { commandCall } from "./command-call.ts";
 export function runTestsTool(workspace: Workspace, sandbox: Sandbox): Tool {
   return defineTool({
     name: "run_tests",
-    description:
-      "Runs the project's tests and reports each failure with its message. " +
-      "With no arguments it finds the test runner and runs everything.",
+    description: "Runs the project's tests, and reports each failure.",
     schema: z.object({
       path: z.string().optional().describe("One test file or folder."),
       framework: z

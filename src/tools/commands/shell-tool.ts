@@ -20,16 +20,11 @@ export function shellTool(workspace: Workspace, sandbox: Sandbox): Tool {
   return defineTool({
     name: "shell",
     description:
-      "Runs a bash command in the project's folder and returns its output and exit code. " +
-      "Each call starts afresh: files stay, but the directory, variables and background " +
-      "processes do not. There is no keyboard, screen or network; use install_packages for " +
-      "dependencies. To try a server, start it with & and call it in the same command.",
+      "Runs bash in the project's folder, with no network or terminal. Only files last from one " +
+      "call to the next, so start a server with & in the command that tries it.",
     schema: z.object({
-      command: commandSchema.describe("For example: python main.py --help"),
-      discard: z
-        .boolean()
-        .optional()
-        .describe("Undo its changes to the project's files afterwards."),
+      command: commandSchema,
+      discard: z.boolean().optional().describe("Undo its changes to files."),
     }),
     repeatable: true,
     async run({ command, discard }, { signal }) {

@@ -10,18 +10,17 @@ export function debugTool(workspace: Workspace, sandbox: Sandbox): Tool {
   return defineTool({
     name: "debug_run",
     description:
-      "Runs a failing script or one test and shows the project's lines that ran nearest to the " +
-      "failure, with the real values of their variables. Use it instead of adding prints. " +
-      "Python and Node are traced; other languages get the code of their traceback.",
+      "Runs a failing script or one test, and shows the lines that ran nearest to the failure. " +
+      "In Python and Node they come with their variables' values.",
     schema: z.object({
-      command: commandSchema.describe("For example: python -m pytest tests/test_cart.py::test_sum"),
+      command: commandSchema,
       focus: z
         .string()
         .trim()
         .max(300)
         .regex(/^[^\0]*$/, "it holds a NUL character")
         .optional()
-        .describe("A function or file to show instead, such as Cart.total or src/cart.py."),
+        .describe("A function or file to show instead."),
     }),
     repeatable: true,
     async run(request, { signal }) {

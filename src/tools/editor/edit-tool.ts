@@ -52,14 +52,14 @@ export function editFileTool(
   return defineTool({
     name: "edit_file",
     description:
-      'Replaces one passage of a file: the text "old", or else the lines "from" to "to". ' +
-      "An edit that breaks the syntax is refused.",
+      "Replaces the exact text `old`, or else the lines `from` to `to`, with `new`, and shows the " +
+      "result. With `old`, `from` picks one of several matches. `to` = `from` - 1 inserts.",
     schema: z.object({
       path: filePath,
-      old: z.string().optional().describe("The exact text, without line numbers."),
-      new: z.string().describe("The text to put in its place."),
-      from: lineNumber.describe('The first line. With "old", it picks one of several matches.'),
-      to: lineNumber.describe('The last line. One less than "from" inserts.'),
+      old: z.string().optional(),
+      new: z.string(),
+      from: lineNumber,
+      to: lineNumber,
     }),
     // A restart first returns the files to the last logged state.
     repeatable: true,

@@ -17,7 +17,7 @@ interface Done {
   place?: string;
 }
 
-export const filePath = z.string().min(1).describe("A relative path, such as src/main.py.");
+export const filePath = z.string().min(1);
 
 /** These tools are repeatable because a restart first returns the files to the last logged state. */
 function changeTool<Schema extends z.ZodObject>(
@@ -58,7 +58,7 @@ export function writeFileTool(workspace: ThreadWorkspace): Tool {
   const tool = {
     name: "write_file",
     description: "Creates a file, with its folders, or replaces all of its content.",
-    schema: z.object({ path: filePath, content: z.string().describe("The whole file.") }),
+    schema: z.object({ path: filePath, content: z.string() }),
   };
   return changeTool(workspace, tool, async ({ path, content }, signal) => {
     if (path.endsWith("/")) throw new PathError(`${path} names a folder. Name a file in it.`);

@@ -12,12 +12,9 @@ import { decode, linesOf } from "./text.ts";
 
 const MAX_LISTED = 300;
 const MAX_LISTED_AS_DATA = 5000;
-const MAX_READ_CHARACTERS = 30_000;
+const MAX_READ_CHARACTERS = 80_000;
 
-export const folderPath = z
-  .string()
-  .optional()
-  .describe("A folder or a file. Left out, everything.");
+export const folderPath = z.string().optional().describe("A folder or a file.");
 // Some models write numbers as strings.
 const lineNumber = z.coerce.number().int().min(1).optional();
 
@@ -35,11 +32,11 @@ export function listFilesTool(workspace: ThreadWorkspace): Tool {
 export function readFileTool(workspace: ThreadWorkspace): Tool {
   return defineTool({
     name: "read_file",
-    description: "Reads a text file of the workspace. A range of it comes with line numbers.",
+    description: "Reads a whole text file, or the lines `from` to `to` with their numbers.",
     schema: z.object({
       path: z.string().min(1),
-      from: lineNumber.describe("The first line to read, counted from 1."),
-      to: lineNumber.describe("The last line to read."),
+      from: lineNumber,
+      to: lineNumber,
     }),
     repeatable: true,
     run: (args, { signal }) =>

@@ -23,10 +23,8 @@ export function searchByMeaningTool(
 ): Tool {
   return defineTool({
     name: "search_by_meaning",
-    description:
-      "Finds the functions that best fit a description, when you do not know their names. " +
-      "Give a question, an error message, a traceback or a whole bug report, its gist first.",
-    schema: z.object({ query: z.string().trim().min(1).describe("What to look for") }),
+    description: "Finds the functions that best fit a question, a traceback or a bug report.",
+    schema: z.object({ query: z.string().trim().min(1) }),
     repeatable: true,
     async run({ query }, { signal, meter }) {
       // Every edit ends in a checkpoint, whose objects never change, so the lock need not be kept.

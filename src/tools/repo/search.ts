@@ -33,13 +33,9 @@ const MAX_FILE_BYTES = 2 ** 20;
 export function searchFilesTool(workspace: ThreadWorkspace): Tool {
   return defineTool({
     name: "search_files",
-    description: "Finds a pattern, and shows each match (marked >) in its numbered block of code.",
+    description: "Finds a Perl-style regular expression, and shows the code around the matches.",
     schema: z.object({
-      pattern: z
-        .string()
-        .min(1)
-        .max(2000)
-        .describe("A regular expression. Start with (?i) to ignore case."),
+      pattern: z.string().min(1).max(2000),
       path: folderPath,
       offset,
     }),

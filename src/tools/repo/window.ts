@@ -6,7 +6,7 @@ import { PathError } from "../workspace/paths.ts";
 const MAX_LINES = 150;
 const MAX_CHARACTERS = 10_000;
 
-export const offset = z.coerce.number().int().min(0).optional().describe("To go on from there.");
+export const offset = z.coerce.number().int().min(0).optional();
 
 /** As many of the lines as fit one answer, and how to get the next ones. */
 export function windowOf(lines: string[], start = 0): string {

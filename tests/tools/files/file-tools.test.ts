@@ -56,7 +56,7 @@ test("a long file is read in bounded parts that add up to it", async () => {
   let whole = "";
   for (let from: string | undefined = "1"; from; ) {
     const { text, data } = await thread.call("read_file", { path: "long.txt", from });
-    expect([data, text.length < 31_000]).toEqual([undefined, true]);
+    expect([data, text.length < 81_000]).toEqual([undefined, true]);
     whole += text.replace(/\[Lines .*$/, "").replace(/^(\d+)\|\1$/gm, "$1");
     from = /"from": (\d+)/.exec(text)?.[1];
   }
@@ -66,11 +66,11 @@ test("a long file is read in bounded parts that add up to it", async () => {
 test("binary files, one huge line and the scratch folder's logs can be looked at", async () => {
   const thread = new Thread();
   await thread.sh(
-    "printf 'a\\0' > bin; seq 1 15000 | tr -d '\\n' > line; mkdir -p .troupe-scratch/logs; echo boom > .troupe-scratch/logs/1.log",
+    "printf 'a\\0' > bin; seq 1 20000 | tr -d '\\n' > line; mkdir -p .troupe-scratch/logs; echo boom > .troupe-scratch/logs/1.log",
   );
   expect((await thread.call("read_file", { path: "bin" })).text).toMatch(/binary file of 2 bytes/);
   expect((await thread.call("read_file", { path: "line" })).text).toMatch(
-    /^1\|\d{30000}… \[the line has/,
+    /^1\|\d{80000}… \[the line has/,
   );
   expect((await thread.call("read_file", { path: ".troupe-scratch/logs/1.log" })).text).toBe(
     "boom\n",
