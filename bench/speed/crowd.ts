@@ -31,7 +31,7 @@ export async function crowd(): Promise<void> {
     for (let index = 0; index < THREADS / chats.length; index++) {
       const text = `${chat.mention()} ${taskOf(newJob(TURNS))}`;
       const said = await chat.say(channels[index % CHANNELS_EACH], chat.addUser("Ana"), text);
-      threads.push(() => chat.messages(said.thread).at(-1)?.text.includes("Deliverables"));
+      threads.push(() => chat.messages(said.thread).at(-1)?.text.includes("Finished."));
     }
   }
   await until(() => rounds === TURNS, "the last turn", 500);

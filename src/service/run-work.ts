@@ -108,10 +108,14 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
   await showForReview(job, workbench);
 }
 
+function filesNotice({ state }: Environment): string {
+  return `files-${state.checkpoint}`;
+}
+
 /** Nobody should have to approve files that they cannot open. */
 async function showForReview({ host, held, env, run }: Job, workbench: Workbench): Promise<void> {
   const isReview = [...run.questions.values()].some(({ kind }) => kind === "review");
-  const once = `files-${env.state.checkpoint}`;
+  const once = filesNotice(env);
   if (run.status !== "waiting" || !isReview || !env.state.checkpoint || run.noticesGiven.has(once))
     return;
   try {
@@ -151,7 +155,8 @@ async function handOver({ held, env, run, signal }: Job, workbench: Workbench): 
   try {
     const { files, ...findings } = await workbench.handOver(signal);
     const stored = await Promise.all(files.map((file) => shelve(held.shelf, file)));
-    closed = { type: "run.closed", files: stored, ...findings };
+    const wasShown = run.noticesGiven.has(filesNotice(env)) || undefined;
+    closed = { type: "run.closed", files: stored, ...findings, wasShown };
   } catch (error) {
     signal.throwIfAborted();
     closed = {

@@ -192,6 +192,8 @@ export type Event =
       /** As in `Handover`. */
       withheld?: string[] | undefined;
       leftOut?: string[] | undefined;
+      /** A review has shown these files already, with their evidence. */
+      wasShown?: boolean | undefined;
     }
   | { type: "files.attached"; checkpoint: string; upTo: number }
   | { type: "publish.approved"; by: Person }

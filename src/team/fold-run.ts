@@ -68,6 +68,7 @@ export function applyToStatus(run: Run, event: Logged): void {
     case "run.finished":
       run.status = "finished";
       run.reason = event.reason;
+      run.finishedBy = event.by;
       run.pause = undefined;
       run.open.clear();
       run.questions.clear();

@@ -18,8 +18,8 @@ export function applyToTurns(state: ThreadState, run: Run, event: Logged): void 
       run.progress.set(turn.role, { served, heard: event.heard });
       forgetSteps(run, turn.id);
       run.open.delete(turn.id);
-      const { id, role, reason, changedFiles } = turn;
-      run.ended.push({ id, role, reason, seq: event.seq, changedFiles });
+      const { id, role, reason, start, changedFiles } = turn;
+      run.ended.push({ id, role, reason, start, seq: event.seq, changedFiles });
       if (event.next) run.handOffs.set(role, event.next);
       else if (!event.answeredOnly) run.handOffs.delete(role);
       break;

@@ -77,6 +77,8 @@ export interface Run extends Omit<RunStarted, "type"> {
   pause: { cause: PauseCause; seq: number } | undefined;
   /** Ties the card's Stop to the stretch of work since the last pause. */
   resumedSeq?: number;
+  /** Who ended it with `finish`. */
+  finishedBy?: Person | undefined;
   /** Retention has finished it. */
   isExpired?: boolean;
   /** Set with the closing message. */
@@ -89,6 +91,8 @@ export interface Run extends Omit<RunStarted, "type"> {
     id: number;
     role: string;
     reason: string;
+    /** The turns of one round share it. */
+    start: number;
     seq: number;
     changedFiles?: boolean | undefined;
   }[];

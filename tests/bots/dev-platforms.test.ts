@@ -54,9 +54,7 @@ describeSandboxed("the dev team through troupe serve", () => {
         Charlie: [APPROVAL, APPROVAL],
       });
       const { thread } = await mention(channel, "write a function that multiplies a list");
-      expect((await waitFor(thread, "Deliverables")).text).toContain(
-        "5 passed (pytest, exit code 0)",
-      );
+      expect((await waitFor(thread, "Finished.")).text).toContain("5 passed (pytest, exit code 0)");
       const bobs = platform.messages(thread).filter(({ author }) => author === "Bob");
       expect(bobs.flatMap(({ text }) => text.match(/tests (passed|failed)/gi) ?? [])).toEqual([
         "Tests failed",
@@ -105,7 +103,7 @@ describeSandboxed("the dev team through troupe serve", () => {
 
       const elsewhere = await mention(platform.addChannel(), "repo=shop add dearest");
       const { thread } = await mention(channel, "repo=shop add dearest");
-      const closing = await waitFor(thread, "Deliverables");
+      const closing = await waitFor(thread, "Finished.");
       expect(closing.text).toContain("1 passed");
       expect(platform.messages(elsewhere.thread).map(({ author }) => author)).not.toContain(
         "Alice",
@@ -135,7 +133,7 @@ describeSandboxed("the dev team through troupe serve", () => {
       await serve.restart();
       Object.assign(script, feature("cheapest", "min(prices)", "cheapest([1, 2]) == 1"));
       await mention(thread, "add cheapest too");
-      expect((await waitFor(thread, "Deliverables", 2)).text).toContain("2 passed");
+      expect((await waitFor(thread, "Finished.", 2)).text).toContain("2 passed");
       await mention(thread, "approve");
       await waitFor(thread, "/pull/1", 2);
 

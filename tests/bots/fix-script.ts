@@ -59,7 +59,7 @@ export async function openFix(script, options = {}) {
     model,
     thread,
     report: (text = REPORT) => thread.say("Ana", `@Troupe repo=shop ${text}`),
-    closing: () => thread.posts().findLast(({ text }) => text.includes("Deliverables"))?.text,
+    closing: () => thread.posts().findLast(({ text }) => text.includes("Finished."))?.text,
     postsOf: (role: string) =>
       thread.posts().flatMap(({ from, text }) => (from === role ? text : [])),
   };

@@ -54,7 +54,7 @@ describeSandboxed("the fix team through troupe serve", () => {
         .flatMap((shown) => shown.files)
         .find(({ name }) => name === "changes.patch");
     await expect.poll(patch).toBeDefined();
-    const closing = slack.messages(thread).find(({ text }) => text.includes("Deliverables"));
+    const closing = slack.messages(thread).find(({ text }) => text.includes("Finished."));
     expect(closing.text).toMatch(/Verified[\s\S]*votes 3–0[\s\S]*max\(len/);
     const { cwd, paths } = applied(shop, patch().bytes);
     expect(paths).toEqual(["cart.py", "test_cart.py"]);

@@ -50,7 +50,7 @@ describe.each(REAL_PLATFORMS)("$name", (platform) => {
 
     await serve.restart();
     await missed.status();
-    expect(missed.matching("Deliverables:")).toHaveLength(1);
+    expect(missed.matching("Finished.")).toHaveLength(1);
     expect(missed.part.requests("Alice")).toHaveLength(1);
   });
 

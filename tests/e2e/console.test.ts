@@ -136,7 +136,7 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
     ]);
     await startTask(page, `<b>${part.marker}</b>\n\n${hostile}`);
     const thread = threadOf(page);
-    await thread.getByText("Deliverables:").waitFor();
+    await thread.getByText("Finished.").waitFor();
     const staysText = async (area: ReturnType<typeof threadOf>) => {
       for (const piece of [
         "<script>document",
@@ -194,7 +194,7 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
     const part = model.cast();
     const page = await visit();
     await startTask(page, `erase the note for ${part.marker}`);
-    await threadOf(page).getByText("Deliverables:").waitFor();
+    await threadOf(page).getByText("Finished.").waitFor();
     await page.getByRole("link", { name: "Timeline" }).click();
     await button(page, "Delete run").click();
     await button(page, "Keep it").click();
@@ -238,7 +238,7 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
     await page.getByText("Not sent.").waitFor();
 
     await serve.restart({ env: { TROUPE_CONSOLE_PORT: new URL(page.url()).port } });
-    await threadOf(page).getByText("Deliverables:").waitFor();
+    await threadOf(page).getByText("Finished.").waitFor();
     expect(await page.getByText("Offline").count()).toBe(0);
     await page.keyboard.press("Enter");
     await threadOf(page).getByRole("article").filter({ hasText: "Thank you" }).waitFor();
@@ -294,7 +294,7 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
     const page = await visit();
     await startTask(page, `write the note for ${model.cast().marker}`);
     const posts = threadOf(page).getByRole("article");
-    const closing = posts.filter({ hasText: "Deliverables:" });
+    const closing = posts.filter({ hasText: "Finished." });
     const draft = posts.filter({ hasText: "Alice, take 1" });
     await closing.getByRole("button", { name: "Thumbs up" }).click();
     await closing.getByRole("button", { name: "Thumbs up: 1", pressed: true }).waitFor();

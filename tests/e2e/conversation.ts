@@ -12,7 +12,7 @@ import type {
 import type { Part } from "./script.ts";
 
 const PATIENCE_MS = 180_000;
-const CLOSING = "Deliverables:";
+const CLOSING = "Finished.";
 
 export function textFile(name: string, text: string): Upload {
   return { name, bytes: new TextEncoder().encode(text), mediaType: "text/plain" };

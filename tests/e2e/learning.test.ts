@@ -20,7 +20,7 @@ test("in the console a thumb is given and taken back, on the team's work alone",
   // Alice's, Bob's and the closing message, but not the card.
   await expect.poll(rated).toHaveLength(3);
   const { id, text } = (await rated())[2];
-  expect(text).toContain("Deliverables:");
+  expect(text).toContain("Finished.");
   const ups = async () => (await rated())[2].thumbs.up.map(({ name }) => name);
   await client.as("Kim").ask(`/api/messages/${id}/thumbs`, { value: "up" });
   await expect.poll(ups).toEqual(["Kim"]);

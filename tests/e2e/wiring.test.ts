@@ -65,7 +65,7 @@ test("a mention goes through to the closing message on the `emulate` package's S
     .toMatchObject([
       { text: expect.stringMatching(/Team handy.*Finished/s) },
       { username: "Alice", text: "It is written.", icon_emoji: expect.stringMatching(/^:\w+:$/) },
-      { text: expect.stringMatching(/Finished.*note\.txt.*Cost/s) },
+      { text: expect.stringMatching(/Finished.*note\.txt/s) },
       { files: [{ name: "note.txt", size: 6 }] },
     ]);
   expect(model.violations).toEqual([]);

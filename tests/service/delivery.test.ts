@@ -207,12 +207,12 @@ test("the same message three times is one run", async () => {
 
 test("a restart repeats only the lost call, and charges an estimate for it", async () => {
   const lost = held("never");
-  const { send, idle, restart, texts, model } = await start({ Wendy: [lost.step, "Hello"] });
+  const { edits, send, idle, restart, texts, model } = await start({ Wendy: [lost.step, "Hello"] });
   await send("greet");
   await lost.reached;
   await restart();
   await idle();
-  expect(texts().at(-1)).toMatch(/\$0\.11 \(estimated\) of \$3\.00, in 1 turn and 2 model calls/);
+  expect(edits.at(-1)).toMatch(/\$0\.11 \(estimated\) of \$3\.00/);
   model.assertDone();
 });
 

@@ -299,7 +299,7 @@ test("the card ends at the run's last state, and log attaches the transcript", a
     text: expect.stringMatching(/Finished · \$0\.000\d+ of \$3\.00/),
     buttons: [],
   });
-  expect(last()?.text).toMatch(/Draft by Wendy.*\n.*\(Wendy \$0\.000\d+\)/);
+  expect(last()?.text).toMatch(/message from Wendy.*\n.*\(Wendy \$0\.000\d+\)/);
   await thread.say("Ana", "@Troupe log");
   expect(String(last()?.files[0]?.bytes)).toContain(
     "> Next: Wendy. Wendy watches UserRequirement\n\n## Wendy (Draft)\n\nHello there",

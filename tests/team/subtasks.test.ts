@@ -290,7 +290,7 @@ describe("the checklist", () => {
 
     const closing = thread.posts().at(-1).text;
     expect(closing).toMatch(/^🏁/);
-    expect(closing).toContain("Research by Bob");
+    expect(closing).toContain("What the team has so far is above.");
     expect(closing).toContain("**Left open:**\n⬜ Bob: Rivals\n⬜ Bob: Shops\n");
     expect(cardOf(thread)).toContain("1 of 3 done");
   });

@@ -1,7 +1,8 @@
-import type { Event } from "../../team/events.ts";
+import type { Event, Logged } from "../../team/events.ts";
+import type { Message } from "../../team/message.ts";
 import { onlyAnswers } from "../../team/planning.ts";
 import { messagesAfter, type Run, type ThreadState, tasksOf } from "../../team/state.ts";
-import { abridged, listOf, plural } from "../../team/text.ts";
+import { abridged, listOf, oneLine } from "../../team/text.ts";
 import { givesEvidence } from "../../team/tool-calls.ts";
 import { leftOutLine, whyWithheld } from "../../team/undelivered.ts";
 import { leftOpen } from "./checklist.ts";
@@ -11,10 +12,7 @@ import { spendByRole, spendLine } from "./status.ts";
 type Closed = Extract<Event, { type: "run.closed" }>;
 
 const LISTED_PATHS = 12;
-
-function sentence(text: string): string {
-  return /[.!?]$/.test(text) ? text : `${text}.`;
-}
+const UNDONE_LENGTH = 300;
 
 /** Whether a follow-up delivers the very same files as the run before it. */
 export function isUnchanged({ runs }: ThreadState, run: Run): boolean {
@@ -29,57 +27,88 @@ function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
   return run.evidence ?? (hasFiles && givesEvidence(run.team) ? UNVERIFIED : undefined);
 }
 
-const ANSWERED = "✅ **Finished.** The answer is above.";
-
-/** An answer needs no list of deliverables. */
-function isAnswered(state: ThreadState, run: Run): boolean {
-  const hasSpoken = messagesAfter(state, run.id).some(({ person, quiet }) => !person && !quiet);
-  return onlyAnswers(run.team) && hasSpoken;
+/** An answer is complete in itself, so it gets no closing message. */
+export function isAnswer(state: ThreadState, run: Run, closed: Logged<Closed>): boolean {
+  const hasNews = closed.files.length > 0 || closed.failure || closed.withheld;
+  return onlyAnswers(run.team) && workOf(state, run, closed).length > 0 && !hasNews;
 }
 
-export function closingText(state: ThreadState, run: Run, closed: Closed, seq: number): string {
-  const byRole = spendByRole(run);
-  const effort = `${plural(run.ended.length, "turn")} and ${plural(run.modelCalls, "model call")}`;
-  const cost = `**Cost:** ${spendLine(run)}, in ${effort}${byRole && ` (${byRole})`}`;
+/** What the roles have published as their work. */
+function workOf(state: ThreadState, run: Run, closed: Logged<Closed>): Message[] {
+  return messagesAfter(state, run.id)
+    .filter(({ seq, person }) => seq < closed.seq && !person)
+    .filter(({ quiet, resultOf }) => !quiet || resultOf !== undefined);
+}
+
+/** `showsCost` is for a chat whose card cannot be edited. */
+export function closingText(
+  state: ThreadState,
+  run: Run,
+  closed: Logged<Closed>,
+  showsCost = false,
+): string {
+  const work = workOf(state, run, closed);
   const hasFiles = closed.files.length > 0;
-  const leftOut = leftOutLine(closed.leftOut);
-  if (isAnswered(state, run) && !hasFiles && !closed.failure && !closed.withheld)
-    return [ANSWERED, leftOut, cost].filter(Boolean).join("\n");
-  const checks = checkLine(run, hasFiles);
   const evidence = evidenceOf(run, hasFiles);
-  const undone = leftOpen(run);
+  const checks = checkLine(run, hasFiles);
+  const isShown = closed.wasShown || isUnchanged(state, run);
+  const unfinished = leftOpen(run);
   // A tick would read as success, above lines that say otherwise.
-  const isShort = undone.length > 0 || closed.withheld || (evidence && !evidence.startsWith("✅"));
-  const mark = isShort ? "🏁" : "✅";
+  const isShort =
+    unfinished.length > 0 || closed.withheld || (evidence && !evidence.startsWith("✅"));
+  const files = deliverables(state, run, closed);
+  const opening = [
+    `${isShort ? "🏁" : "✅"} **Finished.**`,
+    // The supervisor's reasons are about routing, and `log` has them.
+    run.finishedBy && `${run.reason}.`,
+    !files && pointToResult(run, work),
+  ];
   return [
-    `${mark} **Finished.** ${sentence(run.reason)}`,
-    `**Deliverables:** ${deliverables(state, run, closed, seq)}`,
-    leftOut,
-    evidence ? `\n${checks}\n` : checks,
-    ...undone,
-    cost,
-    closed.publishable && "Nothing is pushed until someone presses **Open pull request**.",
+    opening.filter(Boolean).join(" "),
+    files && `**Deliverables:** ${files}`,
+    leftOutLine(closed.leftOut),
+    evidence && (isShown ? evidence.split("\n")[0] : `\n${evidence}\n`),
+    !evidence && checks,
+    ...undoneLines(work),
+    ...unfinished,
+    showsCost && `**Cost:** ${spendLine(run)}${spendByRole(run) && ` (${spendByRole(run)})`}`,
   ]
     .filter(Boolean)
-    .join("\n");
+    .join("\n")
+    .trimEnd();
 }
 
-function deliverables(state: ThreadState, run: Run, closed: Closed, seq: number): string {
+function pointToResult(run: Run, work: Message[]): string {
+  const last = work.findLast(({ verdict }) => !verdict) ?? work.at(-1);
+  if (!last) return "";
+  if (run.finishedBy) return "What the team has so far is above.";
+  const { start } = run.ended.find(({ id }) => id === last.turn) ?? {};
+  const round = run.ended.filter((turn) => turn.start === start).map(({ id }) => id);
+  const authors = work.filter(({ turn = 0, verdict }) => !verdict && round.includes(turn));
+  const names = [...new Set([...authors, last].map(({ from }) => escapeMarkdown(from)))];
+  return `The result is above, in the last ${names.length > 1 ? "messages" : "message"} from ${listOf(names)}.`;
+}
+
+/** An action's later message replaces what its earlier ones left undone. */
+function undoneLines(work: Message[]): string[] {
+  const latest = new Map(work.map(({ from, causeBy, undone }) => [`${from} ${causeBy}`, undone]));
+  const texts = [...latest.values()].flatMap((undone = []) =>
+    undone.map(({ text }) => oneLine(text, UNDONE_LENGTH)),
+  );
+  const lines = [...new Set(texts)].filter(Boolean).map((text) => `- ${text}`);
+  return lines.length > 0 ? ["**Not done or not checked:**", ...lines] : [];
+}
+
+function deliverables(state: ThreadState, run: Run, closed: Closed): string | undefined {
   const { files, changed, failure, withheld } = closed;
   if (failure) return `the files could not be packed: ${failure}`;
   if (withheld) return `withheld, because ${whyWithheld(withheld)}. Ask the team to take it out.`;
   if (isUnchanged(state, run)) return "no file changed";
-  if (files.length > 0) {
-    const names = listOf(files.map(({ name }) => `\`${name}\``));
-    if (changed.length === 1 && changed[0]?.endsWith(files[0]?.name ?? "")) return names;
-    const paths = changed.map((path) => `\`${path}\``);
-    return `${names}, with ${listOf(abridged(paths, LISTED_PATHS))}`;
-  }
-  const work = messagesAfter(state, run.id)
-    .filter((message) => message.seq < seq && !message.person)
-    .filter(({ quiet, resultOf }) => !quiet || resultOf !== undefined)
-    .map(({ from, causeBy }) => escapeMarkdown(`${causeBy} by ${from}`));
-  return work.length > 0 ? `${listOf([...new Set(work)])}, in the thread above` : "none";
+  if (files.length === 0) return undefined;
+  const names = listOf(files.map(({ name }) => `\`${name}\``));
+  if (changed.length === 1 && changed[0]?.endsWith(files[0]?.name ?? "")) return names;
+  const paths = changed.map((path) => `\`${path}\``);
+  return `${names}, with ${listOf(abridged(paths, LISTED_PATHS))}`;
 }
 
 /** From an exit code that our code saw, whatever the roles have claimed. */

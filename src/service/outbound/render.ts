@@ -8,7 +8,7 @@ import { listOf, plural } from "../../team/text.ts";
 import type { Button, Post } from "../ports/chat.ts";
 import type { Thread } from "../ports/store.ts";
 import { buttonValue } from "./buttons.ts";
-import { closingText, isUnchanged } from "./closing.ts";
+import { closingText, isAnswer, isUnchanged } from "./closing.ts";
 import { escapeMarkdown } from "./escape.ts";
 import { cardText } from "./status.ts";
 
@@ -132,12 +132,13 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
         text: "🗑️ **Expired.** Nobody came back to this run, so I am erasing my record of the thread. Mention me with a task to start afresh.",
       };
     case "run.closed": {
+      if (isAnswer(scene.state, run, event)) return undefined;
       const publish = event.publishable
         ? [button(scene, run.id, "Open pull request", "approve", "primary")]
         : [];
       const buttons = [...publish, button(scene, run.id, "Request changes", "changes")];
       return {
-        text: closingText(scene.state, run, event, event.seq),
+        text: closingText(scene.state, run, event, scene.typed),
         files: isUnchanged(scene.state, run) ? [] : event.files,
         buttons,
         notify,

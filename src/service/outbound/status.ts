@@ -76,9 +76,10 @@ export function cardText(run: Run, activity?: string, spend = spendLine(run)): s
   );
   const repo = run.repo ? ` on **${escapeMarkdown(run.repo)}**` : "";
   const names = escapeMarkdown(oneLine(cast.join(", "), 600));
+  const byRole = !activity && run.status === "finished" && oneLine(spendByRole(run), 400);
   return [
     `**Team ${escapeMarkdown(run.team.name)}**${repo}: ${names}`,
-    `${activity ?? activityOf(run)} · ${spend}`,
+    `${activity ?? activityOf(run)} · ${spend}${byRole ? ` (${byRole})` : ""}`,
     ...(activity ? [] : [...outageLines(run), ...checklist(run)]),
   ].join("\n");
 }

@@ -38,7 +38,8 @@ export function control(scenario: Scenario): void {
     await t.sees("would not fit the budget");
     expect(t.part.requests()).toEqual([]);
     await t.mention("budget +2");
-    expect(plain(await t.closing())).toMatch(/Cost: .*unpriced/);
+    await t.closing();
+    expect(plain(await t.card("Finished"))).toContain("unpriced");
   });
 
   scenario("stops between two tool calls", async ({ talk, serve }) => {

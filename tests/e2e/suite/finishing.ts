@@ -20,7 +20,8 @@ export function finishing(scenario: Scenario): void {
       await finish(t);
       await hanging.closed;
       const closing = await t.closing();
-      expect(plain(closing)).toMatch(/José finished.*Deliverables: .*Alice.*Cost: .*Alice.*Bob/s);
+      expect(plain(closing)).toMatch(/José finished the run. What the team has so far is above/);
+      expect(plain(await t.card("Finished"))).toMatch(/Finished.*\(Alice .*Bob /);
       expect(closing).toMatchObject({ buttons: ["Request changes"], notified: [t.user.id] });
       expect((await t.card("Finished")).buttons).toEqual([]);
       expect(t.part.requests()).toHaveLength(2);
@@ -76,6 +77,6 @@ export function finishing(scenario: Scenario): void {
     await t.closing();
     await t.mention("finish");
     await t.sees("This run has finished");
-    expect(t.matching("Deliverables:")).toHaveLength(1);
+    expect(t.matching("Finished.")).toHaveLength(1);
   });
 }

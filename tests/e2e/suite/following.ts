@@ -149,6 +149,6 @@ export function following(scenario: Scenario, platform: Platform): void {
     await t.status();
     await t.card("Finished");
     expect(t.matching("Team pair:")).toHaveLength(1);
-    expect(t.matching("Deliverables:")).toHaveLength(1);
+    expect(t.matching("Finished.")).toHaveLength(1);
   });
 }

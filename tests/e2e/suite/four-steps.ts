@@ -23,7 +23,9 @@ export async function fourSteps({ talk }: Pick<Stage, "talk">): Promise<void> {
   await t.command("finish");
   await hanging.closed;
   const closing = await t.closing();
-  expect(plain(closing)).toMatch(/Finished. José finished the run.\nDeliverables: .*Alice/);
+  expect(plain(closing)).toMatch(
+    /Finished. José finished the run. What the team has so far is above/,
+  );
   expect(closing).toMatchObject({ buttons: ["Request changes"], notified: [t.user.id] });
   expect(await t.card("Finished")).toMatchObject({ id: card.id, buttons: [] });
 

@@ -53,7 +53,7 @@ export function reviewing(scenario: Scenario): void {
     await t.say("Add the date", { by: kim });
     await t.sees("Your review", 2);
     expect((await t.request("Alice", 2)).text).toContain("Add the date");
-    expect(t.matching("Deliverables:")).toEqual([]);
+    expect(t.matching("Finished.")).toEqual([]);
     await t.press("Approve", kim);
     const closing = await t.closing();
     expect(plain(closing)).toContain("Kim approved");

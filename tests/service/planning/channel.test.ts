@@ -32,7 +32,7 @@ async function open(written = {}) {
       return o.last();
     },
     async rate(value) {
-      const messageId = String(o.posts.findLastIndex(({ text }) => text.includes("Deliverables")));
+      const messageId = String(o.posts.findLastIndex(({ text }) => text.includes("Finished.")));
       const [author, emoji] = [
         { id: o.ana, name: "Ana" },
         { name: value, value },

@@ -63,8 +63,7 @@ describe("a question", () => {
     );
     expect(t.asked("Guide", 1)).toMatch(/billing\.py.*def refund/s);
     expect(t.asked("Guide", 2)).toContain("There is no tool called write_file");
-    expect(t.thread.posts().map(({ from }) => from)).toEqual(["Troupe", "Guide", "Troupe"]);
-    expect(t.thread.posts().at(-1).text).toMatch(/^.*The answer is above.*\n\*\*Cost:.*$/);
+    expect(t.thread.posts().map(({ from }) => from)).toEqual(["Troupe", "Guide"]);
   });
 
   test("with no repository may be looked up on the web, and its follow-up is planned afresh", async () => {
@@ -312,7 +311,7 @@ describe("while it plans", () => {
     expect(t.callers()).toEqual([]);
     expect((await t.eventsOf("run.paused"))[0].cause).toBe("budget");
     await t.thread.say("ann", "@Troupe budget 2");
-    expect(t.thread.posts().at(-1).text).toMatch(/3 model calls \(Planner \$0\.0\d+ · Poet/);
+    expect(t.thread.posts().at(-1).text).toMatch(/\(Planner \$0\.0\d+ · Poet/);
   });
 
   test("a team that extends `any` plans with its own model, in follow-ups too", async () => {
