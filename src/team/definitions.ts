@@ -23,6 +23,8 @@ export interface Action {
   tools?: (string | Tool | LangChainTool)[];
   /** Of the tools that work on the workspace, the model is offered only these. Code can call them all. */
   offer?: string[];
+  /** Its tools work in a copy of the files, which is thrown away when the turn ends. */
+  throwaway?: boolean;
   /** Chooses what the model is shown. The task and people's messages in this run are always added. */
   memory?: (memory: Memory) => Message[];
   /** Replaces the default, which is to ask the model with `prompt` and publish its reply. */

@@ -2,12 +2,15 @@ import type { Journal } from "./journal.ts";
 import type { Tool } from "./tool.ts";
 import type { Groups } from "./tool-calls.ts";
 
-/** The tool groups of a new worktree. It is named after its step, so a replay finds the same one. */
-export function forkGroups(journal: Journal): Promise<Groups> {
+/**
+ * The tool groups of a new worktree, which starts at `checkpoint` or else untouched. It is named after
+ * its step, so a replay finds the same one.
+ */
+export function forkGroups(journal: Journal, checkpoint?: string): Promise<Groups> {
   const { stage, turn } = journal;
   return journal.step(["fork"], async (step) => {
     const name = `${step.turn}-${step.key}`;
-    const toolbox = stage.toolbox.fork?.(name, turn.forks?.get(name));
+    const toolbox = stage.toolbox.fork?.(name, turn.forks?.get(name) ?? checkpoint);
     if (!toolbox) throw new Error("This workspace cannot be forked.");
     return {
       async group(wanted, signal) {

@@ -1,6 +1,9 @@
 import type { Action, Role, TeamDefinition } from "./definitions.ts";
 
-type PinnedAction = Pick<Action, "name" | "description" | "prompt" | "inputs" | "offer"> & {
+type PinnedAction = Pick<
+  Action,
+  "name" | "description" | "prompt" | "inputs" | "offer" | "throwaway"
+> & {
   tools?: string[];
   /** It has parts that cannot be stored, which come from the team as it is loaded now. */
   code?: boolean;
@@ -32,12 +35,22 @@ function pinAction({
   inputs,
   tools,
   offer,
+  throwaway,
   run,
   memory,
 }: Action): PinnedAction {
   const groups = tools?.filter((tool) => typeof tool === "string");
   const code = Boolean(run || memory || groups?.length !== tools?.length);
-  return { name, description, prompt, inputs, tools: groups, offer, ...(code && { code }) };
+  return {
+    name,
+    description,
+    prompt,
+    inputs,
+    tools: groups,
+    offer,
+    throwaway,
+    ...(code && { code }),
+  };
 }
 
 export function restoreTeam(

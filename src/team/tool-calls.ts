@@ -2,6 +2,7 @@ import type { AskOptions } from "./action-context.ts";
 import { fenced } from "./code-blocks.ts";
 import type { Action } from "./definitions.ts";
 import { assigneeOf, awaitSubtask, declareSubtask, delegateGroup, isDelegate } from "./delegate.ts";
+import { forkGroups } from "./fork.ts";
 import type { Journal } from "./journal.ts";
 import { fromLangChainTool } from "./langchain-tool.ts";
 import type { Json } from "./message.ts";
@@ -93,7 +94,9 @@ export async function resolveTools(
   groups?: Groups,
 ): Promise<ActionTools> {
   const { stage, turn } = journal;
-  const { tools, off } = await toolsOf(stage, turn.role, action, groups);
+  const isCopied = !groups && action.throwaway && usesWorkspace(action);
+  const source = isCopied ? await forkGroups(journal, stage.env.state.checkpoint) : groups;
+  const { tools, off } = await toolsOf(stage, turn.role, action, source);
   await stage.env.append(() => {
     stage.signal.throwIfAborted();
     return off

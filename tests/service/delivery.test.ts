@@ -207,7 +207,7 @@ test("the same message three times is one run", async () => {
 
 test("a restart repeats only the lost call, and charges an estimate for it", async () => {
   const lost = held("never");
-  const { edits, send, idle, restart, texts, model } = await start({ Wendy: [lost.step, "Hello"] });
+  const { edits, send, idle, restart, model } = await start({ Wendy: [lost.step, "Hello"] });
   await send("greet");
   await lost.reached;
   await restart();
