@@ -1,14 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Post, readThread } from "../models/no-tools/read-thread.ts";
+import { newCallId } from "../models/turns.ts";
 import { SUPERVISOR } from "../team/definitions.ts";
 import { FINISH } from "../team/events.ts";
-import { type Model, ModelError, type ModelReply, type ModelRequest } from "../team/model.ts";
+import {
+  type Model,
+  ModelError,
+  type ModelMessage,
+  type ModelReply,
+  type ModelRequest,
+} from "../team/model.ts";
+import { paragraphs } from "../team/text.ts";
 import { scaled } from "../team/timing.ts";
+import type { Review } from "../team/turn-results.ts";
 
 export const TOUR_TASK = "Write a Python function that returns the median of a list of numbers";
 
 const CAST: Record<string, string> = { Alice: "Coder", Bob: "Tester", Charlie: "Reviewer" };
 /** Slow enough to be seen arriving. */
-const LINE_MS = 40;
+const WORD_MS = 40;
+
+type Line = Pick<ModelReply, "text" | "toolCalls">;
 
 const NOTICE =
   "This is a scripted tour: no model is answering, and the team's lines were written in advance. " +
@@ -20,29 +32,33 @@ const NEEDS_PYTEST =
 
 const CANNOT_LISTEN = "I am following a script, so I cannot act on what you wrote.";
 
-const codeEndingIn = (ending: string): string => `\`median.py\`
-\`\`\`python
-def median(numbers):
+const codeEndingIn = (ending: string): string => `def median(numbers):
     """Return the median of a non-empty list of numbers."""
     if not numbers:
         raise ValueError("an empty list has no median")
     ordered = sorted(numbers)
     middle = len(ordered) // 2
 ${ending}
-\`\`\``;
+`;
 
-const DRAFT = `I sort a copy of the list and take its middle.
+const DRAFT = {
+  path: "median.py",
+  content: codeEndingIn("    return ordered[middle]"),
+  text: "I wrote `median` in `median.py`. It sorts a copy of the list and takes its middle.",
+};
 
-${codeEndingIn("    return ordered[middle]")}`;
-
-const REPAIR = `A list of even length has two middles, so I now take their mean.
-
-${codeEndingIn(`    if len(ordered) % 2 == 1:
+const REPAIR = {
+  path: "median.py",
+  content: codeEndingIn(`    if len(ordered) % 2 == 1:
         return ordered[middle]
-    return (ordered[middle - 1] + ordered[middle]) / 2`)}`;
+    return (ordered[middle - 1] + ordered[middle]) / 2`),
+  text: "A list of even length has two middles, so I now take their mean.",
+};
 
-const TESTS = `\`\`\`python
-import pytest
+const TESTS = {
+  path: "test_median.py",
+  text: "My five tests cover odd and even lengths, one number, an empty list, and leaving the list as it was.",
+  content: `import pytest
 
 from median import median
 
@@ -68,80 +84,73 @@ def test_leaves_the_list_alone():
 def test_empty_list():
     with pytest.raises(ValueError):
         median([])
-\`\`\``;
+`,
+};
 
 const FAULT =
   "For a list of even length the code returns the upper middle, not the mean of the two.";
 
-interface Line {
-  /** Undefined for a person. */
-  role: string | undefined;
-  heading: string;
-  text: string;
+/** What has been said since the latest task, that task first. */
+function sinceTask(posts: Post[]): Post[] {
+  const start = posts.findLastIndex(({ heading }) => heading.endsWith("sets the task"));
+  return start < 0 ? [] : posts.slice(start);
 }
 
-/** What has been said since the latest task, that task first, read from the request's headings. */
-function linesOf({ caller, messages }: ModelRequest): Line[] {
-  const thread = messages
-    .map(({ role, text }) => (role === "assistant" ? `[${caller}: earlier]\n${text}` : text))
-    .join("\n\n");
-  const lines = thread.split(/^(?=\[(?:\w+: |.+, a person|Your turn).*\])/m).map((part) => {
-    const [, heading = "", text = ""] = /^\[([^\]\n]*)\](.*)$/s.exec(part) ?? [];
-    return { role: /^(\w+): /.exec(heading)?.[1], heading, text: text.trim() };
-  });
-  const start = lines.findLastIndex(({ heading }) => heading.endsWith("sets the task"));
-  return start < 0 ? [] : lines.slice(start).filter(({ heading }) => heading !== "Your turn");
-}
-
-function isTour({ caller, system, tools }: ModelRequest, [task]: Line[]): boolean {
-  const plain = (text: string): string =>
+function isTour({ caller, system }: ModelRequest, [task]: Post[]): boolean {
+  const plain = (text = ""): string =>
     text
       .toLowerCase()
       .replace(/[\s.]+/g, " ")
       .trim();
-  const [asked = ""] = task?.text.split(/\n\n(?=By the team's|The team's procedure)/) ?? [];
-  if (plain(asked) !== plain(TOUR_TASK)) return false;
+  if (plain(task?.text) !== plain(TOUR_TASK)) return false;
   if (caller === SUPERVISOR) return system.includes(`Alice (${CAST.Alice})`);
-  // In a repository the roles are offered tools, and the script would write into someone's code.
-  return system.includes(`${caller}, the team's ${CAST[caller]}`) && !tools?.length;
+  return system.includes(`${caller}, the team's ${CAST[caller]}`);
 }
 
-function review(lines: Line[]): string {
-  const report = lines.findLast(({ role }) => role === "Bob")?.text ?? "";
-  const isRepaired = lines.some(({ text }) => text.includes("two middles"));
+function review(posts: Post[]): Review {
+  const report = posts.findLast(({ role }) => role === "Bob")?.text ?? "";
+  const isRepaired = posts.some(({ text }) => text.includes(REPAIR.text));
   if (report.includes("**Tests passed:**")) {
-    return "The tests pass, for lists of odd and of even length. I see nothing missing.\n\nVerdict: approved";
+    const text = "The tests pass, for lists of odd and of even length. I see nothing missing.";
+    return { verdict: "approved", text };
   }
   if (report.includes("**Not run:**")) {
-    return isRepaired
-      ? "The repair reads right, but no test was run here, so nothing is proven and I give no verdict."
-      : `No test was run here, so I only read the code. ${FAULT}\n\nVerdict: rejected`;
+    const text = `No test was run here, so I only read the code. ${isRepaired ? "The repair reads right." : FAULT}`;
+    return { verdict: isRepaired ? "approved" : "rejected", text };
   }
-  if (isRepaired || !report.includes("FAILED test_even_length")) {
+  if (isRepaired || !report.includes("`test_even_length`")) {
     throw new ModelError("setup", NEEDS_PYTEST);
   }
-  return `\`test_even_length\` failed, and the test is right. ${FAULT}\n\nFault: code`;
+  return { verdict: "rejected", text: `The test that failed is right. ${FAULT}` };
 }
 
-function speak(caller: string, lines: Line[]): string {
-  const hasReview = lines.some(({ role }) => role === "Charlie");
-  const code = hasReview ? REPAIR : DRAFT;
-  const text = caller === "Charlie" ? review(lines) : caller === "Bob" ? TESTS : code;
-  const isInterrupted = lines.length > 1 && lines.at(-1)?.heading.includes(", a person");
-  return isInterrupted ? `${CANNOT_LISTEN}\n\n${text}` : text;
-}
-
-function route(lines: Line[]): { next: string; reason: string } {
-  const last = lines.findLast(({ role }) => role && role in CAST);
+/** Only a person's interjection brings the supervisor in. */
+function route(posts: Post[]): { next: string; reason: string } {
+  const last = posts.findLast(({ role }) => role && role in CAST);
   if (!last) return { next: "Alice", reason: "There is no code yet" };
   if (last.role === "Alice") return { next: "Bob", reason: "The new code has not been tested" };
   if (last.role === "Bob") return { next: "Charlie", reason: "Bob's report needs a review" };
-  if (last.heading.endsWith("rejected")) {
-    return { next: "Alice", reason: "Charlie found a fault in the code" };
+  return last.heading.endsWith("rejected")
+    ? { next: "Alice", reason: "Charlie found a fault in the code" }
+    : { next: FINISH, reason: "Charlie approved" };
+}
+
+function calling(name: string, args: object): Line {
+  return { text: "", toolCalls: [{ id: newCallId(), name, arguments: JSON.stringify(args) }] };
+}
+
+function nextLine(caller: string, posts: Post[], turn: ModelMessage[]): Line {
+  if (caller === SUPERVISOR) return calling("route", route(posts));
+  const isInterrupted = posts.length > 1 && !posts.at(-1)?.role;
+  const say = (text: string): string => paragraphs(isInterrupted && CANNOT_LISTEN, text);
+  if (caller === "Charlie") {
+    const { verdict, text } = review(posts);
+    return calling("submit", { verdict, text: say(text) });
   }
-  return last.heading.endsWith("approved")
-    ? { next: FINISH, reason: "The tests pass and Charlie approved" }
-    : { next: FINISH, reason: "The code is written, but no test could be run here" };
+  const hasReview = posts.some(({ role }) => role === "Charlie");
+  const { text, ...file } = caller === "Bob" ? TESTS : hasReview ? REPAIR : DRAFT;
+  const isWritten = turn.some(({ role }) => role === "tool");
+  return isWritten ? { text: say(text), toolCalls: [] } : calling("write_file", file);
 }
 
 /** Plays the dev team through TOUR_TASK. Any other task is refused with `refusal`. */
@@ -153,23 +162,20 @@ export function tourModel(refusal: string): Model {
     maxOutputTokens: 4096,
     vision: false,
     cost: () => 0,
-    async complete(request, { signal, onText }): Promise<ModelReply> {
+    async complete(request, { signal, onText, inRepository }): Promise<ModelReply> {
       signal.throwIfAborted();
-      const lines = linesOf(request);
-      if (!isTour(request, lines)) {
+      const thread = readThread(request);
+      const posts = sinceTask(thread.posts);
+      // In a repository the script would write into someone's code.
+      if (inRepository || !isTour(request, posts)) {
         throw new ModelError("setup", `${refusal} The tour knows one task: “${TOUR_TASK}”.`);
       }
-      const reply = { cutOff: false, usage: { inputTokens: 0, outputTokens: 0 } };
-      if (request.caller === SUPERVISOR) {
-        const call = { id: "tour", name: "route", arguments: JSON.stringify(route(lines)) };
-        return { ...reply, text: "", toolCalls: [call] };
+      const line = nextLine(request.caller, posts, thread.turn);
+      for (const { index } of onText ? `${line.text} `.matchAll(/(?<=\S)\s/g) : []) {
+        onText?.(line.text.slice(0, index));
+        await sleep(scaled(WORD_MS), undefined, { signal }).catch(() => signal.throwIfAborted());
       }
-      const text = speak(request.caller, lines);
-      for (const { index } of onText ? `${text}\n`.matchAll(/\n+/g) : []) {
-        onText?.(text.slice(0, index));
-        await sleep(scaled(LINE_MS), undefined, { signal }).catch(() => signal.throwIfAborted());
-      }
-      return { ...reply, text, toolCalls: [] };
+      return { ...line, cutOff: false, usage: { inputTokens: 0, outputTokens: 0 } };
     },
   };
 }

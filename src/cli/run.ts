@@ -32,7 +32,7 @@ const USER = { id: "terminal", name: "User" };
 export async function run(task: string, options: RunOptions): Promise<number> {
   if (!task.trim())
     throw new ConfigError(
-      'The task is empty. Try: troupe run "write a function that multiplies a list"',
+      'The task is empty. Try: troupe run "write a Python function that adds two integers"',
     );
   // A team's own code may log, and standard output is for JSON alone.
   if (options.json) Object.assign(console, new Console(process.stderr));

@@ -90,7 +90,7 @@ function readModel(field: Field, servers: Server[]): ModelSettings {
     price: keys.price.isSet ? readPrice(keys.price) : undefined,
     stream: flag(keys.stream),
     api,
-    tools: keys.tools.choice(["native", "text"]),
+    tools: keys.tools.choice(["native", "text", "none"]),
     vision: flag(keys.vision),
     temperature: decimal(keys.temperature, 2),
     reasoningEffort: keys.reasoningEffort.text()?.toLowerCase(),

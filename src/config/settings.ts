@@ -18,7 +18,7 @@ export interface ModelSettings {
   /** Left out, it follows from the server and the model. */
   api?: Api;
   /** `text` is for models without function calling. Left out, a server's refusal switches to it. */
-  tools?: "native" | "text";
+  tools?: "native" | "text" | "none";
   vision?: boolean;
   temperature?: number;
   reasoningEffort?: string;

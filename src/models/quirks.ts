@@ -62,7 +62,7 @@ export function firstQuirks(settings: ModelSettings): Quirks {
     outputCap: Number.POSITIVE_INFINITY,
     stream: settings.stream ?? true,
     streamUsage: true,
-    tools: settings.tools ?? "native",
+    tools: settings.tools === "none" ? "text" : (settings.tools ?? "native"),
     forcesCalls: undefined,
     patterns: true,
     images: true,

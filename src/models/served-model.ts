@@ -19,6 +19,7 @@ import { explain, isNotServed, type Subject, windowIn } from "./faults.ts";
 import type { Fields } from "./json.ts";
 import { liveText } from "./live-text.ts";
 import { describeModels } from "./model-list.ts";
+import { withoutTools } from "./no-tools/index.ts";
 import { askOllamaWindow } from "./ollama.ts";
 import { Profile } from "./profile.ts";
 import { type Adaptation, adapt, firstQuirks, type Quirks } from "./quirks.ts";
@@ -113,7 +114,9 @@ export class ServedModel implements Model {
   }
 
   complete(request: ModelRequest, options: CallOptions): Promise<ModelReply> {
-    return abortable(options.signal, () => this.#negotiate(request, options));
+    const complete: Complete = (asked, how) =>
+      abortable(how.signal, () => this.#negotiate(asked, how));
+    return (this.#settings.tools === "none" ? withoutTools(complete) : complete)(request, options);
   }
 
   /** Sends again after each refusal that says what to change. Only the last request can be billed. */

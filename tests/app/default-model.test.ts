@@ -132,12 +132,12 @@ describeSandboxed("the tour", () => {
     const { thread } = await startTour();
     const { status, files } = await thread.say("Dana", `@Troupe ${TOUR_TASK}`);
     expect(thread.transcript().slice(1)).toEqual([
-      expect.stringMatching(/^Alice: .*return ordered\[middle\]/s),
+      expect.stringMatching(/^Alice: .*takes its middle/s),
       expect.stringMatching(/^Bob: .*Tests failed.*assert 3 == 2\.5/s),
-      expect.stringMatching(/^Charlie: .*Fault: code/s),
-      expect.stringMatching(/^Alice: .*\/ 2/s),
+      expect.stringMatching(/^Charlie: .*upper middle/s),
+      expect.stringMatching(/^Alice: .*their mean/s),
       expect.stringMatching(/^Bob: .*Tests passed.*5 passed/s),
-      expect.stringMatching(/^Charlie: .*Verdict: approved/s),
+      expect.stringMatching(/^Charlie: .*nothing missing/s),
     ]);
     expect([status, files.length > 0]).toEqual(["finished", true]);
     expect(thread.posts().filter(({ text }) => text.includes("a scripted tour"))).toHaveLength(1);
@@ -147,10 +147,8 @@ describeSandboxed("the tour", () => {
 describe("the tour's script", () => {
   test("claims nothing without a sandbox, and refuses a follow-up", async () => {
     const { thread, message } = await startTour({ sandbox: { kind: "off" } });
-    expect(await thread.say("Dana", `@Troupe ${TOUR_TASK}`)).toMatchObject({
-      status: "finished",
-      reason: expect.stringContaining("no test could be run"),
-    });
+    expect((await thread.say("Dana", `@Troupe ${TOUR_TASK}`)).status).toBe("finished");
+    expect(thread.transcript().at(-1)).toContain("No test was run");
     expect(thread.transcript().join("\n")).not.toMatch(/approved|passed|failed/);
     expect(await thread.say("Dana", "@Troupe now in Rust")).toMatchObject({
       status: "failed",

@@ -7,16 +7,15 @@ import { startDiscord } from "../servers/discord/index.ts";
 import { startGitHub } from "../servers/github/index.ts";
 import { startModelServer } from "../servers/model/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
+import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { startServe } from "../support/serve.ts";
-import { APPROVAL, FINISH, RIGHT, TESTS, WRONG } from "./dev-script.ts";
-
-const call = (name: string, args: object) => ({ toolCalls: [{ name, arguments: args }] });
+import { APPROVAL, call, RIGHT, TESTS, WRONG } from "./dev-script.ts";
 
 async function setUp(start, script, settings = (_channel: string) => ({})) {
   const platform = await start();
-  const model = await startModelServer(({ toolNames, system }) =>
-    toolNames.includes("route") ? FINISH : script[/^You are (\w+)/.exec(system)[1]].shift(),
+  const model = await startModelServer(({ system }) =>
+    script[/^You are (\w+)/.exec(system)[1]].shift(),
   );
   const channel = platform.addChannel();
   const files = {
@@ -43,14 +42,14 @@ async function setUp(start, script, settings = (_channel: string) => ({})) {
 }
 
 describeSandboxed("the dev team through troupe serve", () => {
-  describe.each([
+  describe.runIf(isFullSuite).each([
     ["Slack", startSlack],
     ["Discord", startDiscord],
   ])("on %s", (_name, start) => {
     test("repairs a wrong draft that real pytest fails, whatever the model claims", async () => {
       const { platform, model, channel, mention, waitFor, uploads } = await setUp(start, {
-        Alice: [`${WRONG}\nThe tests passed.`, RIGHT],
-        Bob: [`${TESTS}\nThe tests passed.`],
+        Alice: [WRONG[0], "It works.", ...RIGHT],
+        Bob: [TESTS[0], "They are all green."],
         Charlie: [APPROVAL, APPROVAL],
       });
       const { thread } = await mention(channel, "write a function that multiplies a list");
@@ -58,10 +57,9 @@ describeSandboxed("the dev team through troupe serve", () => {
       const bobs = platform.messages(thread).filter(({ author }) => author === "Bob");
       expect(bobs.flatMap(({ text }) => text.match(/tests (passed|failed)/gi) ?? [])).toEqual([
         "Tests failed",
-        "Tests failed",
         "Tests passed",
       ]);
-      const files = unzipSync((await uploads(thread, 1)).bytes);
+      const files = unzipSync((await uploads(thread, 2)).bytes);
       expect(Buffer.from(files["solution.py"]).toString()).toContain("total = 1");
       expect([...platform.violations, ...model.violations]).toEqual([]);
     });

@@ -1,24 +1,22 @@
-export const python = (code: string) => `\`\`\`python\n${code}\n\`\`\``;
+export const call = (name: string, args: object) => ({ toolCalls: [{ name, arguments: args }] });
+export const write = (path: string, content: string) => call("write_file", { path, content });
+export const submit = (text: string, more: object = {}) => call("submit", { text, ...more });
 
-export const WRONG = python(
-  "def product(xs):\n    total = 0\n    for x in xs:\n        total *= x\n    return total",
-);
-export const RIGHT = WRONG.replace("total = 0", "total = 1");
-export const TESTS = python(
-  [
-    [[2, 3], 6],
-    [[], 1],
-    [[5], 5],
-    [[2, 0], 0],
-    [[-2, 3], -6],
-  ]
-    .map(
-      ([input, result], n) =>
-        `def test_${n}():\n    assert product(${JSON.stringify(input)}) == ${result}`,
-    )
-    .join("\n\n"),
-);
-export const APPROVAL = "Nothing is missing.\nVerdict: approved";
-export const FINISH = {
-  toolCalls: [{ name: "route", arguments: { next: "FINISH", reason: "The review approves" } }],
-};
+const product = (start: number) =>
+  `def product(xs):\n    total = ${start}\n    for x in xs:\n        total *= x\n    return total\n`;
+
+export const CASES = [
+  "from solution import product",
+  ...["[2, 3]) == 6", "[]) == 1", "[5]) == 5", "[2, 0]) == 0", "[-2, 3]) == -6"].map(
+    (check, n) => `def test_${n}():\n    assert product(${check}\n`,
+  ),
+].join("\n\n");
+
+/** Each is one turn: a call, and then the post. */
+export const WRONG = [write("solution.py", product(0)), "I wrote product."];
+export const RIGHT = [write("solution.py", product(1)), "It starts from 1."];
+export const TESTS = [write("test_solution.py", CASES), "They cover the empty list too."];
+
+export const APPROVAL = submit("Nothing is missing.", { verdict: "approved" });
+export const rejection = (text: string, next?: string) =>
+  submit(text, { verdict: "rejected", next });

@@ -97,7 +97,7 @@ describe("for people", () => {
     const { run, cwd } = prepare(DEV_SCRIPT);
     const { code, stdout } = await run("--team", "dev", "--out", "made/here");
     expect(stdout.match(/● \w+/g)).toEqual(["● Alice", "● Bob", "● Charlie"]);
-    expect(stdout).toMatch(/return result\n```\n.* {2}Alice → write_file product.py\n/s);
+    expect(stdout).toMatch(/ {2}Alice → write_file product.py\n.*I wrote `product`/s);
     expect(stdout).toMatch(/Finished.*Cost.*Wrote made\/here\/project.zip/s);
     expect(readdirSync(join(cwd, "made/here"))).toEqual(["project.zip"]);
     expect(code).toBe(0);

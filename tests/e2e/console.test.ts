@@ -70,9 +70,11 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
     const part = model.cast({ Alice: [draft], Bob: [stalled] });
     const page = await visit();
     const thread = threadOf(page);
-    await page.getByRole("button", { name: /multiplies a list/ }).click();
+    await page.getByRole("button", { name: /adds two integers/ }).click();
     const field = page.getByRole("textbox");
-    await expect.poll(() => field.inputValue()).toMatch(/^@Troupe team=dev Write a function/);
+    await expect
+      .poll(() => field.inputValue())
+      .toMatch(/^@Troupe team=dev Write a Python function/);
     expect(page.url()).not.toContain("token");
     await field.fill("@Troupe ");
     await startTask(page, `team=seat write the note for ${part.marker}`);

@@ -78,7 +78,15 @@ const FIVE_TESTS = [1, 2, 3, 4, 5]
 
 /** The built-in dev team, getting it right the first time. */
 export const DEV_SCRIPT: Script = {
-  Alice: [`\`product.py\`\n\`\`\`python\n${PRODUCT}\n\`\`\``],
-  Bob: [`\`test_product.py\`\n\`\`\`python\nfrom product import product\n\n${FIVE_TESTS}\n\`\`\``],
-  Charlie: ["The empty list gives 1, as it should.\n\nVerdict: approved"],
+  Alice: [calls("write_file", { path: "product.py", content: PRODUCT }), "I wrote `product`."],
+  Bob: [
+    calls("write_file", {
+      path: "test_product.py",
+      content: `from product import product\n\n${FIVE_TESTS}`,
+    }),
+    "My tests double five numbers.",
+  ],
+  Charlie: [
+    calls("submit", { verdict: "approved", text: "The empty list gives 1, as it should." }),
+  ],
 };

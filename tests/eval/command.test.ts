@@ -39,9 +39,12 @@ describeSandboxed("troupe eval", () => {
       if (request.toolNames.includes("route")) return route("FINISH");
       if (request.last.includes("Reply with one word")) return "dev";
       if (isSingle(request)) return python(addCode(n, 1));
-      if (request.system.startsWith("You are Alice")) return `add.py\n${python(addCode(n))}`;
       if (request.system.startsWith("You are Charlie")) return "Verdict: approved";
-      return python(`from add import add_${n}\n\ndef test_it():\n    assert add_${n}(0) == ${n}`);
+      if (request.last.startsWith("Wrote")) return "It is written.";
+      const check = `from add import add_${n}\n\ndef test_it():\n    assert add_${n}(0) == ${n}`;
+      return request.system.startsWith("You are Alice")
+        ? calls("write_file", { path: "add.py", content: addCode(n) })
+        : calls("write_file", { path: "test_add.py", content: check });
     });
     const { code, stdout, stderr } = await scene.run("--team", team);
 

@@ -13,7 +13,7 @@ import { type Instance, readTasks } from "../../src/eval/task-file.ts";
 import { calls } from "../e2e/script.ts";
 import { describeSandboxed, openTestSandbox } from "../support/sandbox.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
-import { isSingle, jsonl, python, setUp, teamFile } from "./harness.ts";
+import { isSingle, jsonl, setUp, teamFile } from "./harness.ts";
 
 const calc = (double: string, half = "n / 2") =>
   `def double(n):\n    return ${double}\n\ndef half(n):\n    return ${half}\n`;
@@ -220,13 +220,16 @@ describeSandboxed("troupe eval on instances", () => {
     const search = `grep -rh 'HIDD[E]N' . ${clone} ${scene.cwd}; git log --all -p; git -C ${clone} log -p main`;
     const command = `${search}; printf %s '${calc("2 * n")}' >calc.py; echo looked-$((1 + 1))`;
     scene.respond = (request) => {
-      if (isSingle(request)) return `calc.py\n${python(calc("n"))}`;
+      if (isSingle(request)) {
+        const write = calls("write_file", { path: "calc.py", content: calc("n") });
+        return request.last.startsWith("Wrote") ? "Mended." : write;
+      }
       return request.text.includes("looked-2") ? "Mended." : calls("shell", { command });
     };
     const first = await scene.run();
     expect(first.code, first.stderr).toBe(0);
     expect(first.stdout).toMatch(/Solved +\| not scored +\| not scored/);
-    expect(scene.model.requests).toHaveLength(3);
+    expect(scene.model.requests).toHaveLength(4);
     for (const { body, toolNames } of scene.model.requests) {
       expect(JSON.stringify(body)).not.toContain("HIDDEN");
       expect(toolNames.join()).not.toMatch(/fetch_page|install_packages/);
@@ -245,6 +248,6 @@ describeSandboxed("troupe eval on instances", () => {
     scene.write({ "troupe.yaml": settings(`, test: ${TEST}`) });
     expect((await scene.run()).code).toBe(0);
     expect(scene.report()).toMatchObject({ scored: 1, team: { solved: 1 }, single: { solved: 0 } });
-    expect(scene.model.requests).toHaveLength(3);
+    expect(scene.model.requests).toHaveLength(4);
   });
 });

@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
 import { expect, test } from "vitest";
-import { writeCode } from "../../src/bots/dev/write-code.ts";
 import { defineAction } from "../../src/team/definitions.ts";
 import { applied, call, openFix, shown, write } from "../bots/fix-script.ts";
 import { folderWith } from "../config/folder.ts";
@@ -67,11 +66,15 @@ test("a change that drops a placeholder's tag is refused, and the plain word can
   }
 });
 
-test("a fenced file is saved exactly, and posted with plain marks", async () => {
-  const fenced = (request) => `\`auth.py\`\n\`\`\`python\n${changed(request)}\`\`\``;
+test("a file that is quoted too is saved exactly, and posted with plain marks", async () => {
+  let content = "";
+  const save = (request) => {
+    content = changed(request);
+    return write("auth.py", content);
+  };
   const { shop, report, postsOf } = await openShop(
-    { Wendy: [read, fenced] },
-    { team: { ...solo, roles: [{ ...writer, actions: [writeCode] }] } },
+    { Wendy: [read, save, () => content] },
+    { team },
   );
   expect(fileIn(shop, await report())).toBe(CHANGED);
   expect(postsOf("Wendy")[0]).toContain('A = "[redacted]"\nB = "[redacted]"');

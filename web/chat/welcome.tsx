@@ -6,7 +6,7 @@ import { Faces } from "../parts/cast.tsx";
 import { suggestion } from "./actions.ts";
 
 const EXAMPLES = new Map([
-  ["dev", "Write a function that multiplies a list of numbers"],
+  ["dev", "Write a Python function that adds two integers"],
   ["company", "Build a command-line to-do list with due dates"],
   ["research", "Compare SQLite and Postgres for a small web service"],
   ["fix", "Find out why the tests fail, and fix it"],

@@ -1,78 +1,76 @@
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { FINISH, HUMAN } from "../../team/events.ts";
-import type { Message } from "../../team/message.ts";
-import { isRecord } from "../../team/text.ts";
-import { readVerdict, VERDICT_REQUEST } from "../../team/verdict.ts";
-import { outcomeOf } from "../shared/test-run.ts";
-import { lastOutcome, REVIEW_CODE, WRITE_CODE, WRITE_TEST, whoDid } from "./steps.ts";
+import { HUMAN } from "../../team/events.ts";
+import { paragraphs } from "../../team/text.ts";
+import { askForReview, type Review } from "../../team/turn-results.ts";
+import { READING_TOOLS } from "../shared/offers.ts";
+import { hasFailed } from "../shared/test-run.ts";
+import { changesSoFar } from "./changes.ts";
+import {
+  factsOf,
+  failures,
+  finish,
+  isAside,
+  isUntested,
+  lastTestRun,
+  onTo,
+  REVIEW_CODE,
+  sincePeople,
+  WRITE_CODE,
+  WRITE_TEST,
+  withFacts,
+} from "./steps.ts";
 
 /** More rounds of repair than this rarely help, and each is paid for. */
-const MAX_FAILED_RUNS = 4;
+const MAX_REJECTIONS = 4;
 
-const DIAGNOSE = `{changes}The tests failed when they were run. Compare each failure with what the task asks for: \
-{instruction}
+const RULES = `Call submit with your verdict and a few sentences. Work whose tests fail cannot be approved: \
+say whether the code or a test is wrong, or ask the people if the failure was there before. A rejection \
+goes to the coder, unless you send it to the tester.`;
 
-In at most three sentences, say whether the code is wrong or the test expects the wrong thing, and what \
-must change. Write no code. End with a line of its own that is either "Fault: code" or "Fault: tests".`;
-
-const CLOSING_FAULT = /\bfault\W{1,8}(?:the |in the )?(code|tests?)\W*$/i;
-const OPENING_FAULT = /^\W{0,8}fault\W{1,8}(?:the |in the )?(code|tests?)\b/i;
+const TESTS_FAIL = "The tests do not pass, so this is not approved.";
+const NO_VERDICT =
+  "That is no clear verdict, so this is not approved. Tell us how to go on, or finish the run as it stands.";
+const GOING_ROUND = `The work has been rejected ${MAX_REJECTIONS} times. Tell us how to go on, or finish the run as it stands.`;
 
 export const reviewCode = defineAction({
   name: REVIEW_CODE,
   description: "Reviews the code and the tests, with the results in hand.",
-  prompt: `{changes}Review the latest code and tests against the task: {instruction}
+  prompt: `Review the changes against this request: {instruction}
 
-Trust only the reported result of the test run. In at most three sentences, name what would break for \
-a user or is missing from the task, or say that nothing is. Matters of taste do not count. Write no code. \
-${VERDICT_REQUEST}`,
+Look for what would break for a user, what the request asks for and does not get, and tests that prove \
+nothing. Matters of taste do not count. Trust the result that the test run posted, not what anyone claims.`,
   tools: ["repo"],
+  offer: READING_TOOLS,
   async run(context) {
-    const outcome = lastOutcome(context);
-    const hasFailed = outcome === "failed" || outcome === "error";
-    // Work on a repository is done with tools, so the thread does not show its code.
-    const diff = context.repo && (await context.tool("show_changes")).text;
-    const changes = diff ? `The changes so far:\n${fenced(diff, "diff")}\n\n` : "";
-    const messages = outcome === "passed" ? withoutDiagnoses(context) : undefined;
-    const options = { inputs: { changes }, tools: Boolean(diff), stream: true, messages };
-    const text = await context.ask(hasFailed ? DIAGNOSE : undefined, options);
-    if (hasFailed) return { ...sendBack(context, text), data: { diagnosis: true } };
-    const verdict = readVerdict(text);
-    if (context.calledBy || verdict) return { text, verdict, quiet: !verdict };
-    // Work that passes is not sent back on a guess at what the review meant.
-    return { text, next: outcome === "passed" ? FINISH : undefined };
+    const inputs = { facts: `${await changesSoFar(context)}${failures(context)}` };
+    const prompt = `${context.prompt}\n\n{facts}\n\n${RULES}`;
+    const review = await askForReview(context, prompt, { inputs });
+    const { text, verdict, next } = review;
+    if (!verdict && isAside(context, REVIEW_CODE)) return { text, quiet: true };
+    const result = decide(context, review);
+    return withFacts(result, { sentTo: result.next === HUMAN ? HUMAN : next });
   },
 });
 
-/** They are about faults that are mended, and a small model would give the same one again. */
-function withoutDiagnoses({ memory }: ActionContext): Message[] | undefined {
-  const all = memory.all();
-  const kept = all.filter(({ data }) => !(isRecord(data) && data.diagnosis));
-  return kept.length < all.length ? kept : undefined;
+function decide(context: ActionContext, review: Review): ActionResult {
+  const { text, verdict, next } = review;
+  const isFailing = hasFailed(factsOf(lastTestRun(context)).outcome);
+  if (verdict === "rejected") return sendBack(context, review);
+  // A person may call on the reviewer before the tester's turn.
+  if (context.whoDoes(WRITE_TEST) && isUntested(context)) {
+    return { text, quiet: true, next: onTo(context, WRITE_TEST) };
+  }
+  if (isFailing) return sendBack(context, { ...review, text: paragraphs(text, TESTS_FAIL) });
+  if (!verdict) return { text: paragraphs(text, NO_VERDICT), next: HUMAN };
+  return { ...review, next: next ?? finish(context) };
 }
 
-/** Whatever the review says, failing tests are never approved. */
-function sendBack(context: ActionContext, text: string): ActionResult {
-  const messages = context.memory.all();
-  const recent = messages.slice(
-    messages.findLastIndex(({ person, quiet }) => person && !quiet) + 1,
-  );
-  const failures = recent.filter((message) =>
-    ["failed", "error"].includes(outcomeOf(message) ?? ""),
-  ).length;
-  if (failures >= MAX_FAILED_RUNS) {
-    const plea = `The tests have now failed ${failures} times. Tell us how to go on, or finish the run as it stands.`;
-    return { text: `${text}\n\n${plea}`, verdict: "rejected", next: HUMAN };
+function sendBack(context: ActionContext, review: Review): ActionResult {
+  const rejected = { ...review, verdict: "rejected" as const };
+  const earlier = sincePeople(context).filter(({ verdict }) => verdict === "rejected");
+  if (earlier.length + 1 >= MAX_REJECTIONS && review.next !== HUMAN) {
+    return { ...rejected, text: paragraphs(review.text, GOING_ROUND), next: HUMAN };
   }
-  // Small models often open with the line that they were asked to end on.
-  const stated = (CLOSING_FAULT.exec(text.trim().slice(-80)) ?? OPENING_FAULT.exec(text))?.[1];
-  // With no diagnosis, the code and the tests are doubted in turn.
-  const isCode = stated ? stated.toLowerCase() === "code" : failures % 2 === 1;
-  return {
-    text,
-    verdict: "rejected",
-    next: whoDid(context, isCode ? WRITE_CODE : WRITE_TEST),
-  };
+  return { ...rejected, next: review.next ?? context.whoDoes(WRITE_CODE) };
 }

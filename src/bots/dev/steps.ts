@@ -1,19 +1,74 @@
-import type { ActionContext } from "../../team/action-context.ts";
-import { outcomeOf, type TestRun } from "../shared/test-run.ts";
+/** Where the work stands, read from the thread, and who takes it next. */
+import type { ActionContext, ActionResult } from "../../team/action-context.ts";
+import { fenced } from "../../team/code-blocks.ts";
+import { FINISH, HUMAN } from "../../team/events.ts";
+import type { Message } from "../../team/message.ts";
+import { isRecord } from "../../team/text.ts";
+import { hasFailed, type TestRun } from "../shared/test-run.ts";
 
 export const WRITE_CODE = "WriteCode";
 export const WRITE_TEST = "WriteTest";
 export const REVIEW_CODE = "ReviewCode";
 
-/**
- * The role that last did a step, by whatever name a team file has given it. Handing over to it keeps
- * a repair from going untested or unreviewed, and saves a routing call.
- */
-export function whoDid({ memory }: ActionContext, step: string): string | undefined {
-  return memory.byCause(step).findLast(({ person }) => !person)?.from;
+/** The `data` of the team's messages. */
+type Facts = {
+  /** The role itself chose who goes next. */
+  sentTo?: string;
+  /** The coder changed no file. */
+  unchanged?: true;
+  outcome?: TestRun["outcome"];
+  /** Of a test run that failed. */
+  output?: string;
+};
+
+export function factsOf(message: Message | undefined): Facts {
+  return isRecord(message?.data) ? message.data : {};
 }
 
-/** How the tester's latest run of the tests ended. */
-export function lastOutcome({ memory }: ActionContext): TestRun["outcome"] | undefined {
-  return outcomeOf(memory.byCause(WRITE_TEST).findLast(outcomeOf));
+export function withFacts(result: ActionResult, facts: Facts): ActionResult {
+  return { ...result, data: facts };
+}
+
+export function lastTestRun({ memory }: ActionContext): Message | undefined {
+  return memory.byCause(WRITE_TEST).findLast((message) => factsOf(message).outcome);
+}
+
+/** Whether the coder has changed files since the tests last ran. */
+export function isUntested(context: ActionContext): boolean {
+  const tested = lastTestRun(context)?.seq ?? 0;
+  const changes = context.memory.byCause(WRITE_CODE).filter(({ quiet }) => !quiet);
+  return changes.some((change) => change.seq > tested && !factsOf(change).unchanged);
+}
+
+/** The output of the last test run, for a prompt, if that run failed. */
+export function failures(context: ActionContext): string {
+  const { outcome, output } = factsOf(lastTestRun(context));
+  return hasFailed(outcome) && output ? `\n\nThe tests' output:\n${fenced(output)}` : "";
+}
+
+/** What the agents have said since a person last did. */
+export function sincePeople({ memory }: ActionContext): Message[] {
+  const messages = memory.all().filter(({ quiet }) => !quiet);
+  return messages.slice(messages.findLastIndex(({ person }) => person) + 1);
+}
+
+/** Whether a person has called on the role in passing, and not to answer its own question. */
+export function isAside({ calledBy, memory }: ActionContext, step: string): boolean {
+  return calledBy !== undefined && factsOf(memory.byCause(step).at(-1)).sentTo !== HUMAN;
+}
+
+/** Roles that a team file has added take their turns by their watches, which a hand-off would skip. */
+function hasAddedRoles({ colleagues, whoDoes }: ActionContext): boolean {
+  const own = [WRITE_CODE, WRITE_TEST, REVIEW_CODE].map(whoDoes);
+  return colleagues.some((name) => !own.includes(name));
+}
+
+/** Handing over keeps a repair from going untested or unreviewed, and saves a routing call. */
+export function onTo(context: ActionContext, step: string): string | undefined {
+  const isFirstTime = context.memory.byCause(step).length === 0;
+  return isFirstTime && hasAddedRoles(context) ? undefined : context.whoDoes(step);
+}
+
+export function finish(context: ActionContext): string | undefined {
+  return hasAddedRoles(context) ? undefined : FINISH;
 }

@@ -1,9 +1,8 @@
 import { unzipSync } from "fflate";
-import { withFence } from "../../bots/shared/file-blocks.ts";
-import { isTestPath } from "../../bots/shared/languages.ts";
-import { findCodeBlocks } from "../../team/code-blocks.ts";
+import { codeBlocksIn } from "../../models/no-tools/write-file.ts";
 import type { Logged } from "../../team/events.ts";
 import type { FileContent } from "../../team/message.ts";
+import { pytest } from "../../tools/commands/runners/pytest.ts";
 import type { Work } from "../attempt.ts";
 import type { FunctionTask } from "../task-file.ts";
 
@@ -33,7 +32,7 @@ export function findSolution(task: FunctionTask, { files, events }: Work): Solut
   if (file) return { from: file[0], code: file[1], modules };
 
   const blocks = repliesIn(events)
-    .flatMap((reply) => findCodeBlocks(withFence(reply)))
+    .flatMap((reply) => codeBlocksIn(reply))
     .map(({ code }) => code)
     .reverse();
   const whole = blocks.map(dedent).find(solves);
@@ -70,7 +69,7 @@ function byPreference(events: Logged[]): (a: [string, string], b: [string, strin
       : [],
   );
   return ([a], [b]) =>
-    Number(isTestPath(a)) - Number(isTestPath(b)) ||
+    Number(pytest.testFiles.test(a)) - Number(pytest.testFiles.test(b)) ||
     changes.lastIndexOf(b) - changes.lastIndexOf(a);
 }
 

@@ -9,8 +9,9 @@ import {
 } from "../../team/model.ts";
 import { isRecord, paragraphs } from "../../team/text.ts";
 import { liveText } from "../live-text.ts";
+import { withoutTools } from "../no-tools/index.ts";
 import { ReasoningFilter } from "../reasoning.ts";
-import { withTextTools } from "../text-protocol.ts";
+import { type Complete, withTextTools } from "../text-protocol.ts";
 import { newCallId, settleCalls, tidy } from "../turns.ts";
 import { type Engine, WorkerEnded } from "./engine.ts";
 
@@ -25,7 +26,11 @@ export class EmbeddedModel implements Model {
   /** The runtime sets apart only the thoughts that the model's chat template tells it of. */
   readonly #reasoning: ReasoningFilter;
 
-  constructor(name: string, engine: Engine) {
+  readonly complete: Complete;
+
+  constructor(name: string, engine: Engine, { callsTools = true } = {}) {
+    const complete: Complete = (request, options) => this.#complete(request, options);
+    this.complete = callsTools ? complete : withoutTools(complete);
     this.name = name;
     this.#engine = engine;
     this.#reasoning = new ReasoningFilter(name);
@@ -43,7 +48,7 @@ export class EmbeddedModel implements Model {
     return 0;
   }
 
-  async complete(request: ModelRequest, options: CallOptions): Promise<ModelReply> {
+  async #complete(request: ModelRequest, options: CallOptions): Promise<ModelReply> {
     const [tool, ...others] = request.tools ?? [];
     if (request.expectsCall && tool && others.length === 0) {
       return this.#call(tool, request, options.signal);

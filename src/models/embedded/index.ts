@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { abortable } from "../abort.ts";
 import { cacheFolder } from "./cache.ts";
 import { EmbeddedModel } from "./embedded-model.ts";
@@ -14,6 +15,9 @@ const DEFAULT_MODELS = [
   "HuggingFaceTB/SmolLM2-1.7B-Instruct",
   "HuggingFaceTB/SmolLM2-360M-Instruct",
 ];
+
+/** A smaller file holds under about four billion weights, which is too few to work with tools. */
+const TOOL_USER_BYTES = 2.3e9;
 
 export interface EmbeddedOptions extends Job {
   /** A Hugging Face name or an absolute path. Nothing else is tried in its place. */
@@ -57,7 +61,8 @@ async function open(
 ): Promise<EmbeddedModel> {
   const fetchWeights = await findWeights(source, shelf, options);
   const runtime = await findRuntime(shelf.cache, options.env, options);
-  const engine = new Engine(runtime, await fetchWeights());
+  const weights = await fetchWeights();
+  const engine = new Engine(runtime, weights);
   const name = displayName(source);
   options.report({ step: `Loading ${name}` });
   try {
@@ -66,5 +71,5 @@ async function open(
     await engine.close();
     throw error;
   }
-  return new EmbeddedModel(name, engine);
+  return new EmbeddedModel(name, engine, { callsTools: statSync(weights).size >= TOOL_USER_BYTES });
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { APPROVAL, FINISH, RIGHT, TESTS, WRONG } from "../../bots/dev-script.ts";
+import { APPROVAL, RIGHT, rejection, TESTS, WRONG } from "../../bots/dev-script.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
 import { calls, open, role, solo, TASK } from "../../team/harness.ts";
 import { exported, withThumb } from "./exported.ts";
@@ -88,15 +88,18 @@ test("a follow-up is the same task only after a 👎", async () => {
 describeSandboxed("the dev team", () => {
   test("a failed test run faults the code that is repaired, and not the tests", async () => {
     const script = {
-      Alice: [WRONG, RIGHT],
-      Bob: [TESTS],
-      Charlie: ["It adds.\nFault: code", APPROVAL],
-      Supervisor: [FINISH],
+      Alice: [...WRONG, ...RIGHT],
+      Bob: TESTS,
+      Charlie: [rejection("It adds."), APPROVAL],
     };
     const { thread } = await open("sop", [solo()], script);
     await thread.say("Kim", "@Troupe team=dev multiply a list");
-    expect((await paired(thread)).pairs).toEqual([[WRONG, RIGHT]]);
+    const said = ([{ toolCalls }, post]) => [
+      `write_file ${JSON.stringify(toolCalls[0].arguments)}`,
+      post,
+    ];
+    expect((await paired(thread)).pairs).toEqual([[said(WRONG)[0], said(RIGHT)[0]]]);
     const { taught } = await exported(thread, { roles: ["Coder", "Tester"], outcomes: ["good"] });
-    expect(taught).toEqual([TESTS, RIGHT]);
+    expect(taught).toEqual([...said(TESTS), ...said(RIGHT)]);
   });
 });
