@@ -36,6 +36,8 @@ export async function act(
   });
   if (!result) return undefined;
   const resultOf = subtaskOf(stage.run, journal.turn.id)?.id;
+  const isOnlyHandOff = result.next && !result.text && !result.files && resultOf === undefined;
+  if (isOnlyHandOff && stage.team.roles.some(({ name }) => name === result.next)) return result;
   // A sub-task's result is for the role that asked, so it wakes no watcher.
   const delivery = resultOf === undefined ? {} : { resultOf, quiet: true };
   await publish(journal, actor, action.name, { ...result, ...delivery });

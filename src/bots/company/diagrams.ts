@@ -25,7 +25,11 @@ function message(call: string): string {
   return call.replace(/\s+/g, " ").replace(/[#;%<>&`$]/g, (sign) => `#${sign.charCodeAt(0)};`);
 }
 
-export function classDiagram({ interfaces }: Design): string {
+export function classDiagram(design: Design): string {
+  const interfaces =
+    design.interfaces.length > 0
+      ? design.interfaces
+      : design.files.map(({ path }): Design["interfaces"][number] => ({ name: path, file: path, members: [], uses: [] }));
   const classes = interfaces.flatMap(({ name, members }, index) => {
     const heading = `  class C${index}["${label(name)}"]`;
     const body = members.map(member).filter(Boolean);

@@ -1,5 +1,5 @@
 import { defineRole } from "../../team/definitions.ts";
-import { USER_REQUIREMENT } from "../../team/message.ts";
+import { HUMAN_MESSAGE, USER_REQUIREMENT } from "../../team/message.ts";
 import { defineTeam } from "../../team/team-faults.ts";
 import { buildProject } from "./build-project.ts";
 import { testProject } from "./test-project.ts";
@@ -12,7 +12,7 @@ const productManager = defineRole({
   profile: "Product Manager",
   goal: "Work out what people need, and state it so that it can be built and checked.",
   avatar: ":clipboard:",
-  watch: [USER_REQUIREMENT],
+  watch: [USER_REQUIREMENT, HUMAN_MESSAGE],
   actions: [writePrd],
 });
 
@@ -28,7 +28,7 @@ const architect = defineRole({
 const projectManager = defineRole({
   name: "Morgan",
   profile: "Project Manager",
-  goal: "Order the work so that each file can be written from those before it.",
+  goal: "Order the work, and see what could go wrong before it does.",
   avatar: ":calendar:",
   watch: [writeDesign],
   actions: [writeTasks],

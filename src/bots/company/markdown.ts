@@ -1,17 +1,12 @@
-import { fenced } from "../../team/code-blocks.ts";
-import { abridged, listOf, paragraphs } from "../../team/text.ts";
+import { fenced, findCodeBlocks } from "../../team/code-blocks.ts";
+import { paragraphs } from "../../team/text.ts";
 import { classDiagram, sequenceDiagram } from "./diagrams.ts";
-import type { Design, Plan, Prd, Task } from "./documents.ts";
+import type { Design, Plan, Prd } from "./documents.ts";
 
-const NAMED_FILES = 8;
+const START = "Starting it";
 
 export function bullets(items: string[]): string {
   return items.map((item) => `- ${item.replace(/(?<!\s)\s*\n\s*/g, " ")}`).join("\n");
-}
-
-export function fileNames(paths: string[]): string {
-  const names = paths.map((path) => `\`${path}\``);
-  return listOf(abridged(names, NAMED_FILES));
 }
 
 function section(heading: string, body: string): string {
@@ -50,53 +45,38 @@ export function prdMarkdown(prd: Prd): string {
   );
 }
 
-/** Prompts leave the diagrams out, as they only repeat the rest. */
-export function designMarkdown(design: Design, { diagrams }: { diagrams: boolean }): string {
+export function designMarkdown(design: Design): string {
   const files = design.files.map(({ path, purpose }) => [`\`${path}\``, purpose]);
   const interfaces = design.interfaces.map(({ name, file, members }) =>
     paragraphs(`### ${name}, in \`${file}\``, members.length > 0 && fenced(members.join("\n"))),
   );
-  const calls = bullets(design.flow.map(({ from, to, call }) => `${from} to ${to}: ${call}`));
   return paragraphs(
     "# Design",
     section("Approach", design.approach),
-    section("Starting it", design.run && fenced(design.run, "sh")),
+    section(START, design.run && fenced(design.run, "sh")),
     section("Files", table(["File", "Purpose"], files)),
-    section(
-      "Interfaces",
-      paragraphs(diagrams && fenced(classDiagram(design), "mermaid"), ...interfaces),
-    ),
-    section("Call flow", diagrams ? fenced(sequenceDiagram(design), "mermaid") : calls),
+    section("Interfaces", paragraphs(fenced(classDiagram(design), "mermaid"), ...interfaces)),
+    design.flow.length > 0 && section("Call flow", fenced(sequenceDiagram(design), "mermaid")),
   );
 }
 
-export function planMarkdown(plan: Plan, done: Task[] = []): string {
-  const tasks = (all: Task[]): string =>
-    table(
-      ["#", "File", "Work", "Depends on"],
-      all.map((task, index) => [
-        String(index + 1),
-        `\`${task.file}\``,
-        task.delete ? `Delete it. ${task.work}` : task.work,
-        task.dependsOn.map((file) => `\`${file}\``).join(", "),
-      ]),
-    );
+/** It is read from the file, since the engineer may have changed it there. */
+export function startCommandIn(design: string): string {
+  const body = design.split(/^## /m).findLast((part) => part.startsWith(START)) ?? "";
+  return findCodeBlocks(body)[0]?.code.trim() ?? "";
+}
+
+export function planMarkdown({ packages, conventions, tasks }: Plan): string {
+  const rows = tasks.map(({ work, files, check }, index) => [
+    String(index + 1),
+    work,
+    files.map((file) => `\`${file}\``).join(", "),
+    check,
+  ]);
   return paragraphs(
     "# Tasks",
-    section("Packages", bullets(plan.packages) || "None."),
-    section("Conventions", bullets(plan.conventions)),
-    section("In order", tasks(plan.tasks)),
-    section("Done earlier", tasks(done)),
-  );
-}
-
-export function readmeMarkdown(prd: Prd, design: Design, plan: Plan, folder: string): string {
-  const packages = plan.packages.length > 0 && `It needs ${listOf(plan.packages)}.`;
-  return paragraphs(
-    `# ${prd.title}`,
-    prd.summary,
-    packages,
-    design.run && fenced(design.run, "sh"),
-    `See the [requirements](${folder}/prd.md), the [design](${folder}/design.md) and the [tasks](${folder}/tasks.md).`,
+    section("Packages", bullets(packages) || "None."),
+    section("Conventions", bullets(conventions)),
+    section("In order", table(["#", "Work", "Files", "Done when"], rows)),
   );
 }

@@ -1,112 +1,59 @@
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { estimateTokens, isRecord, paragraphs } from "../../team/text.ts";
-import { readFile, showFile, writeFiles } from "../shared/file-blocks.ts";
-import type { Bug, Design, Plan, Prd, Task } from "./documents.ts";
-import { designMarkdown, planMarkdown, prdMarkdown } from "./markdown.ts";
+/** The documents. The files are their only copy, so an edit by the engineer counts. */
+import { createHash } from "node:crypto";
+import type { ActionContext } from "../../team/action-context.ts";
+import { fenced } from "../../team/code-blocks.ts";
+import { isRecord, listOf, paragraphs } from "../../team/text.ts";
+import { DESIGN, lastWorkOf, notesOf, PRD, postsOf, TASKS } from "./procedure.ts";
 
-const SOURCE_TOKENS = 16_000;
+export const FILES = { [PRD]: "prd.md", [DESIGN]: "design.md", [TASKS]: "tasks.md" };
 
-/** What each role's message carries. `basis` is the `seq` of the work that it was made from. */
-type Records = {
-  prd: { document: Prd; folder: string };
-  design: { document: Design; basis: number };
-  plan: { document: Plan; basis: number; done: Task[] };
-  build: { basis: number; files: string[] };
-  report: {
-    basis: number;
-    /** The plan that the tests were written for. */
-    plan: number;
-    tests: string[];
-    outcome: "passed" | "failed" | "stuck" | "not run";
-    bugs: Bug[];
-  };
-};
+export type DocumentStep = keyof typeof FILES;
 
-export type Work<Kind extends keyof Records> = Records[Kind] & { seq: number; from: string };
-
-/** The latest work of each role. It is read from the thread, so it survives restarts and renamed roles. */
-export type Project = { [Kind in keyof Records]: Work<Kind> | undefined };
-
-export function dataOf<Kind extends keyof Records>(
-  { repo }: ActionContext,
-  kind: Kind,
-  record: Records[Kind],
-): ActionResult["data"] {
-  return { ...record, kind, repo: repo ?? null };
+export function folderOf(context: ActionContext): string | undefined {
+  return notesOf(lastWorkOf(context, PRD)).folder;
 }
 
-export function historyOf<Kind extends keyof Records>(
-  { memory, repo }: ActionContext,
-  kind: Kind,
-): Work<Kind>[] {
-  return memory.all().flatMap(({ data, seq, from }) => {
-    const isWanted = isRecord(data) && data.kind === kind && data.repo === (repo ?? null);
-    return isWanted ? [{ ...data, seq, from } as Work<Kind>] : [];
-  });
-}
-
-export function projectOf(context: ActionContext): Project {
-  return {
-    prd: historyOf(context, "prd").at(-1),
-    design: historyOf(context, "design").at(-1),
-    plan: historyOf(context, "plan").at(-1),
-    build: historyOf(context, "build").at(-1),
-    report: historyOf(context, "report").at(-1),
-  };
-}
-
-/** The documents, once each follows from the one before. Until then a revision is still on its way. */
-export type Planned = Project & { prd: Work<"prd">; design: Work<"design">; plan: Work<"plan"> };
-
-export function isPlanned(project: Project): project is Planned {
-  const { prd, design, plan } = project;
-  return prd !== undefined && design?.basis === prd.seq && plan?.basis === design.seq;
-}
-
-/** For a prompt. */
-export function documentsOf({ prd, design, plan }: Partial<Project>): string {
-  return paragraphs(
-    prd && prdMarkdown(prd.document),
-    design && designMarkdown(design.document, { diagrams: false }),
-    plan && planMarkdown(plan.document),
-  );
-}
-
-export function designedFiles({ design }: Project): string[] {
-  return design?.document.files.map(({ path }) => path) ?? [];
-}
-
-/** A large repository's listing is cut short, so the path itself is looked for. */
-export async function exists(context: ActionContext, path: string): Promise<boolean> {
-  return !(await context.tool("list_files", { path })).failed;
-}
-
-/** For a role that plans: a repository may be read, and a new project has nothing to read. */
-export function readingTools({ repo }: ActionContext): string[] | false {
-  return repo !== undefined && ["list_files", "read_file", "search_files"];
-}
-
-/** For a prompt: these files, each whole, for as long as there is room. */
-export async function showFiles(context: ActionContext, paths: string[]): Promise<string> {
-  const shown: string[] = [];
-  let room = SOURCE_TOKENS;
-  for (const path of new Set(paths)) {
-    const code = room > 0 ? await readFile(context, path) : undefined;
-    const fits = code !== undefined && estimateTokens(code) <= room;
-    if (fits) room -= estimateTokens(code);
-    shown.push(fits ? showFile({ path, code }) : `\`${path}\` is not shown.`);
+/** A repository's docs/ is its own, so there each piece of work gets a new folder inside it. */
+export async function freeFolder(context: ActionContext, title: string): Promise<string> {
+  const exists = async (path: string): Promise<boolean> =>
+    !(await context.tool("list_files", { path })).failed;
+  if (!context.repo && !(await exists("docs"))) return "docs";
+  const words = title.toLowerCase().match(/[a-z0-9]+/g) ?? ["change"];
+  const folder = `docs/${words.slice(0, 5).join("-").slice(0, 60)}`;
+  for (let copy = 1; ; copy++) {
+    const candidate = copy === 1 ? folder : `${folder}-${copy}`;
+    if (!(await exists(candidate))) return candidate;
   }
-  return paragraphs(...shown) || "(None.)";
 }
 
-/** Saves a document, and gives the post that carries it. */
-export async function saveDocument(
+/** Empty if it has not been written. Of a very long one it gives the start, and how to read on. */
+export async function readDocument(context: ActionContext, step: DocumentStep): Promise<string> {
+  if (!lastWorkOf(context, step)) return "";
+  const path = `${folderOf(context)}/${FILES[step]}`;
+  const { data, text, failed } = await context.tool("read_file", { path });
+  if (failed) return "";
+  return isRecord(data) && typeof data.text === "string" ? data.text : text;
+}
+
+/** For a prompt. A role keeps its conversation, so it is shown each version of a document once. */
+export async function showDocuments(
   context: ActionContext,
-  path: string,
-  markdown: string,
-  summary: string,
-): Promise<ActionResult> {
-  const faults = await writeFiles(context, [{ path, code: markdown }]);
-  const name = path.split("/").at(-1) ?? path;
-  return { text: paragraphs(summary, ...faults), files: [{ name, text: `${markdown}\n` }] };
+  reader: string,
+  steps: DocumentStep[] = [PRD, DESIGN, TASKS],
+): Promise<{ documents: string; shown: string[] }> {
+  const before = notesOf(postsOf(context, reader).at(-1)).shown ?? [];
+  const shown: string[] = [];
+  const changed: string[] = [];
+  const same: string[] = [];
+  for (const step of steps) {
+    const markdown = await readDocument(context, step);
+    if (!markdown) continue;
+    const path = `\`${folderOf(context)}/${FILES[step]}\``;
+    const digest = createHash("sha256").update(markdown).digest("hex").slice(0, 12);
+    shown.push(digest);
+    if (before.includes(digest)) same.push(path);
+    else changed.push(`${path} as it stands:\n${fenced(markdown.trimEnd(), "markdown")}`);
+  }
+  const unchanged = same.length > 0 && `Unchanged since your last turn: ${listOf(same)}.`;
+  return { documents: paragraphs(...changed, unchanged), shown };
 }

@@ -1,7 +1,6 @@
-import type { ActionContext } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
-import { clip } from "../../team/text.ts";
+import type { ActionContext, Attachment } from "../../team/action-context.ts";
 import { quote } from "../../tools/sandbox/shell-words.ts";
+import { outputFile } from "../shared/test-run.ts";
 
 const SECONDS = 5;
 /** The exit code of `timeout`. */
@@ -36,17 +35,20 @@ if program.poll() is None:
     sys.exit(${STILL_RUNNING})
 sys.exit(program.returncode)`;
 
-export interface Start {
-  hasFailed: boolean;
-  /** For the thread. Empty when there was nowhere to start it. */
+interface Start {
+  outcome: "started" | "failed" | "not checked" | "not tried";
+  /** For the thread. Empty when there was no command, or nowhere to try it. */
   text: string;
+  /** What a failed start printed, for the engineer and as a file. */
+  output?: string;
+  files?: Attachment[];
 }
+
+const NOT_TRIED: Start = { outcome: "not tried", text: "" };
 
 /** A program starts if it ends well, or is still running after a few seconds. */
 export async function checkStart(context: ActionContext, command: string): Promise<Start> {
-  if (!command) {
-    return { hasFailed: false, text: "The design has no start command, so none was tried." };
-  }
+  if (!command) return NOT_TRIED;
   // Otherwise the compiler would be what is still running. The trial itself shows a build's errors.
   const build = BUILDS.find(([pattern]) => pattern.test(command))?.[1];
   const { text, data } = await context.tool("shell", {
@@ -56,20 +58,22 @@ else sleep ${SECONDS + 1} | timeout ${SECONDS} sh -c "$start"; fi`,
     // What a trial leaves behind, such as a saved score, is no part of the project.
     discard: true,
   });
-  if (!data) return { hasFailed: false, text: "" };
+  if (!data) return NOT_TRIED;
   const { exitCode } = data as { exitCode: number | null };
   const shown = `\`${command}\``;
   if (exitCode === 0 || exitCode === STILL_RUNNING) {
     const how =
       exitCode === 0 ? "ran and ended cleanly" : `was still running after ${SECONDS} seconds`;
-    return { hasFailed: false, text: `✅ **It starts:** ${shown} ${how}.` };
+    return { outcome: "started", text: `✅ **It starts:** ${shown} ${how}.` };
   }
   if (NEEDS_MORE.test(text)) {
     const reason = "needs a screen or the network, and the sandbox has neither";
-    return { hasFailed: false, text: `⚠️ **Start not checked:** ${shown} ${reason}.` };
+    return { outcome: "not checked", text: `⚠️ **Start not checked:** ${shown} ${reason}.` };
   }
   return {
-    hasFailed: true,
-    text: `❌ **It does not start:** ${shown}\n${fenced(clip(text, 400))}`,
+    outcome: "failed",
+    text: `❌ **It does not start:** ${shown} ended with an error.`,
+    output: text,
+    files: [outputFile(text, "start-output.txt")],
   };
 }

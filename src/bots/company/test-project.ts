@@ -1,160 +1,99 @@
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
 import { HUMAN } from "../../team/events.ts";
-import { abridged, oneLine, paragraphs, plural } from "../../team/text.ts";
-import { runTests } from "../shared/test-run.ts";
-import { type Bug, bugsSchema } from "./documents.ts";
-import { lastWord, listen, requestOf, unlessMalformed } from "./listen.ts";
-import { bullets, fileNames } from "./markdown.ts";
+import { clip, paragraphs } from "../../team/text.ts";
+import { askForReview, type Review } from "../../team/turn-results.ts";
+import { WRITING_TOOLS } from "../shared/offers.ts";
+import { hasFailed, runTests } from "../shared/test-run.ts";
+import { startCommandIn } from "./markdown.ts";
 import {
-  dataOf,
-  designedFiles,
-  documentsOf,
-  historyOf,
-  isPlanned,
-  type Planned,
-  projectOf,
-  showFiles,
-  type Work,
-} from "./project.ts";
+  DESIGN,
+  endTurn,
+  isFromPeople,
+  isOnlyAnswer,
+  lastWorkOf,
+  PRD,
+  postsOf,
+  TEST,
+  whenDue,
+} from "./procedure.ts";
+import { readDocument, showDocuments } from "./project.ts";
 import { checkStart } from "./start-check.ts";
-import { WRITE_TESTS, writeTests } from "./write-tests.ts";
 
 /** More rounds than these rarely help, and each is paid for. */
 const MAX_REPAIRS = 3;
-const MAX_TEST_REWRITES = 2;
-const POSTED_BUGS = 5;
+const OUTPUT_TOKENS = 2000;
 
-const COVER =
-  "Write tests for each P0 and P1 requirement that has none yet: the ordinary case, then its edges.";
+const STUCK = `It is still not right after ${MAX_REPAIRS} repairs. Tell us how to go on, or finish the run as it stands.`;
 
-const DIAGNOSE = `{documents}
-
-The code and the tests:
-{sources}
-
-They were just run:
-{results}
-
-Find the cause of each failure. The requirements decide who is right: blame a test only if it expects \
-what they do not ask for, or is itself broken. Name the file that must change, which may not be the one \
-where the error shows. The engineer sees only your words, so give the input, the result, the expected \
-result and the mend. Failures with one cause are one bug.`;
+/** For prompts that a team file has replaced. */
+const OTHER_INPUTS = {
+  sources: "(Read it with your tools.)",
+  tests: "(Read them with your tools.)",
+  example: "the runner's usual name for a test file",
+};
 
 export const testProject = defineAction({
-  name: "TestProject",
-  description: "Writes tests, runs them, starts the program, and reports bugs.",
-  prompt: WRITE_TESTS,
-  tools: ["files", "shell", "test"],
-  async run(context) {
-    const project = projectOf(context);
-    const { plan, build, report } = project;
-    const isDue = report?.basis !== build?.seq;
-    const isStuck = !isDue && report?.outcome === "stuck";
-    const turn = await listen(context, project, {
-      job: "write, change or run tests, or to get a failure mended",
-      isReady: isPlanned(project) && build?.basis === plan?.seq,
-      isDue,
-    });
-    if (turn !== "work") return turn && isStuck ? { next: HUMAN, ...turn } : turn;
-    if (!isPlanned(project)) return undefined;
+  name: TEST,
+  description: "Reviews the code, writes and runs tests, and starts the program.",
+  prompt: `{documents}
 
-    // A repair is judged by the tests that caught the fault, not by new ones.
-    const isAsked = !isStuck && (context.calledBy !== undefined || !isDue);
-    const work = paragraphs(
-      report?.plan !== project.plan.seq && COVER,
-      isAsked && `Write or change tests as this person asks: ${requestOf(context)}`,
-    );
-    const own = report?.tests ?? [];
-    const written = work ? await writeTests(context, project, own, work) : [];
-    const unwritten = work && "⚠️ I could not write new tests.";
-    const said = written.length > 0 ? `I wrote ${fileNames(written)}.` : unwritten;
-    return check(context, project, [...new Set([...own, ...written])], said);
-  },
+{work} {testing}
+
+Take expected values from the requirements and from what people said last, not from the code. The \
+tests run with no keyboard, screen or network. Mend your own tests, and leave the code to the engineer: \
+reject it with each bug's input, result and expected result. Put under "undone" what was asked for \
+and is not built, or what you could not check, unless a colleague has listed it. Post a few sentences. \
+After you submit, the tests are run and the program is started, and the results join your post.`,
+  tools: ["files", "shell", "test"],
+  offer: [...WRITING_TOOLS, "run_tests"],
+  run: (context) => whenDue(context, TEST, () => review(context)),
 });
 
-async function check(
-  context: ActionContext,
-  project: Planned,
-  tests: string[],
-  said: string,
-  rewrites = 0,
-): Promise<ActionResult> {
-  const start = await checkStart(context, project.design.document.run);
+async function review(context: ActionContext): Promise<ActionResult> {
+  const { documents, shown } = await showDocuments(context, TEST, [PRD, DESIGN]);
+  const work = lastWorkOf(context, TEST)
+    ? "Review what has changed since your last turn. Keep the tests that still hold, and add any that it needs."
+    : "Read the code, and review it against the requirements.";
+  const testing = context.repo
+    ? "Write the tests that the change needs, if any, in the repository's style, with write_file or edit_file."
+    : "Test each P0 and P1 requirement on the language's usual runner (pytest for Python), and save the tests with write_file.";
+  const inputs = { ...OTHER_INPUTS, documents, work, testing };
+  const said = await askForReview(context, undefined, { inputs });
+  if (await isOnlyAnswer(context, TEST, said)) {
+    return endTurn(context, TEST, { text: said.text, quiet: true }, { shown });
+  }
+  const { output, ...result } = await check(context, said);
+  return endTurn(context, TEST, result, { shown, output });
+}
+
+/** Whatever the model says, only work whose checks ran and did not fail can be approved. */
+async function check(context: ActionContext, said: Review): Promise<ActionResult & { output: string }> {
   const run = await runTests(context);
-  const report = (outcome: Work<"report">["outcome"], bugs: Bug[] = []): ActionResult["data"] => {
-    const basis = project.build?.seq ?? 0;
-    return dataOf(context, "report", { basis, plan: project.plan.seq, tests, outcome, bugs });
+  const start = await checkStart(context, startCommandIn(await readDocument(context, DESIGN)));
+  const isFailing = hasFailed(run.outcome) || start.outcome === "failed";
+  const isRejected = isFailing || said.verdict === "rejected";
+  const isUntested = run.outcome === "not run" || (run.outcome === "no tests" && !context.repo);
+  const isStuck = isRejected && repairsSoFar(context) >= MAX_REPAIRS;
+  const gaps = [
+    hasFailed(run.outcome) && "The tests fail.",
+    start.outcome === "failed" && "The program does not start.",
+    isUntested && "No tests were run.",
+    start.outcome === "not checked" && "Whether the program starts was not checked.",
+    !isRejected && !said.verdict && "QA gave no verdict.",
+  ];
+  return {
+    text: paragraphs(said.text, run.text, start.text, isStuck && STUCK),
+    files: [...run.files, ...(start.files ?? [])],
+    verdict: isRejected ? "rejected" : isUntested ? undefined : said.verdict,
+    next: isStuck ? HUMAN : said.next,
+    undone: [...(said.undone ?? []), ...gaps.filter((gap) => gap !== false)],
+    output: clip(paragraphs(hasFailed(run.outcome) && run.output, start.output), OUTPUT_TOKENS),
   };
-  if (run.outcome === "not run" && !start.hasFailed) {
-    const untried =
-      !start.text && "The program was not run either, so try it before you rely on it.";
-    return { text: paragraphs(said, run.text, start.text, untried), data: report("not run") };
-  }
-  const results = paragraphs(run.text, start.text);
-  if (run.outcome === "passed" && !start.hasFailed) {
-    return { text: paragraphs(said, results), verdict: "approved", data: report("passed") };
-  }
-
-  const giveUp = (why: string): ActionResult => ({
-    text: paragraphs(said, results, `${why} Tell us how to go on, or finish the run as it stands.`),
-    data: report("stuck"),
-    quiet: true,
-    next: HUMAN,
-  });
-  const repairs = repairsSoFar(context);
-  if (repairs >= MAX_REPAIRS) return giveUp(`It still fails after ${plural(repairs, "repair")}.`);
-  const lacksTests = run.outcome === "no tests" && !start.hasFailed;
-  const bugs = lacksTests ? [] : await diagnose(context, project, tests, results);
-  if (!bugs) return giveUp("I could not find the cause.");
-
-  const inCode = bugs.filter(({ file }) => !tests.includes(file));
-  const inTests = bugs.filter(({ file }) => tests.includes(file));
-  const headlines = paragraphs(headline(run.text), headline(start.text));
-  if (inCode.length > 0) {
-    const heading = `**${plural(inCode.length, "bug")} to mend** (round ${repairs + 1} of ${MAX_REPAIRS}):`;
-    const text = paragraphs(said, headlines, `${heading}\n${listBugs(inCode)}`);
-    return { text, verdict: "rejected", data: report("failed", inCode) };
-  }
-  if (rewrites >= MAX_TEST_REWRITES) return giveUp("I could not get my own tests right.");
-  const blame = inTests.length > 0 && `The fault is in my tests:\n${listBugs(inTests)}`;
-  await context.post(paragraphs(said, headlines, blame));
-  const faults = bullets(inTests.map(({ file, problem }) => `${file}: ${problem}`));
-  const work = `${lacksTests ? COVER : `Mend these faults in the tests:\n${faults}`}\n\nThe last run:\n${results}\n`;
-  const written = await writeTests(context, project, tests, work);
-  const again = written.length > 0 ? `I rewrote ${fileNames(written)}.` : "";
-  return check(context, project, [...new Set([...tests, ...written])], again, rewrites + 1);
 }
 
 /** Whatever a person says earns the team its rounds again. */
 function repairsSoFar(context: ActionContext): number {
-  const since = lastWord(context)?.seq ?? 0;
-  return historyOf(context, "report").filter(
-    ({ seq, outcome }) => seq > since && outcome === "failed",
-  ).length;
-}
-
-async function diagnose(
-  context: ActionContext,
-  project: Planned,
-  tests: string[],
-  results: string,
-): Promise<Bug[] | undefined> {
-  const files = [
-    ...new Set([...designedFiles(project), ...tests, ...(project.build?.files ?? [])]),
-  ];
-  const sources = await showFiles(context, files);
-  const inputs = { documents: documentsOf(project), sources, results };
-  const options = { inputs, messages: [], tools: false };
-  return (await unlessMalformed(context.askFor(bugsSchema(files), DIAGNOSE, options)))?.bugs;
-}
-
-/** The bugs say what went wrong, so the raw output stays in the log. */
-function headline(result: string): string {
-  return result.split("\n", 1)[0] ?? "";
-}
-
-function listBugs(bugs: Bug[]): string {
-  const lines = bugs.map(({ file, problem }) => `\`${file}\`: ${oneLine(problem, 240)}`);
-  return bullets(abridged(lines, POSTED_BUGS, "and "));
+  const since = context.memory.all().findLast(isFromPeople)?.seq ?? 0;
+  return postsOf(context, TEST).filter(({ seq, verdict }) => seq > since && verdict === "rejected").length;
 }

@@ -1,0 +1,95 @@
+import type { z } from "zod";
+import type { ActionContext, ActionResult } from "../../team/action-context.ts";
+import { HUMAN } from "../../team/events.ts";
+import { USER_REQUIREMENT } from "../../team/message.ts";
+import { paragraphs } from "../../team/text.ts";
+import { nextField, type Report, textField, undoneField } from "../../team/turn-results.ts";
+import {
+  BUILD,
+  DESIGN,
+  dueStep,
+  endTurn,
+  isFromPeople,
+  lastWorkOf,
+  PRD,
+  TASKS,
+} from "./procedure.ts";
+import { type DocumentStep, FILES, folderOf, freeFolder, showDocuments } from "./project.ts";
+
+export const DOCUMENT_TOOLS = ["read_file", "search_files", "list_files"];
+
+const STEPS: DocumentStep[] = [PRD, DESIGN, TASKS];
+
+const FIRST = "Give the document with submit. It is saved, and attached to your post.";
+
+const REVISION = `If your document must change, submit all of it again: drop whatever the latest \
+word contradicts, and keep the rest as it is. Then your post says only what changed. If it still \
+holds, reply in a line without submit.`;
+
+interface Document<T> {
+  step: DocumentStep;
+  schema: z.ZodObject & z.ZodType<T>;
+  markdown(document: T): string;
+  /** What the role needs to know beside its prompt. */
+  situation: string;
+  /** What follows the role's words in its post. */
+  footnote?(document: T): string;
+}
+
+/** The turn of a role that keeps a document. A plain reply leaves the document as it is. */
+export async function writeDocument<T extends object>(
+  context: ActionContext,
+  { step, schema, markdown, situation, footnote }: Document<T>,
+): Promise<ActionResult> {
+  const isWritten = lastWorkOf(context, step) !== undefined;
+  const steps = STEPS.slice(0, STEPS.indexOf(step) + 1);
+  const { documents, shown } = await showDocuments(context, step, steps);
+  const fields = { text: textField, next: nextField(context), undone: undoneField };
+  const mayReply = isWritten || step === PRD || context.calledBy !== undefined;
+  const result = await context.askFor<string | (T & Report)>(
+    schema.extend(fields) as unknown as z.ZodType<T & Report>,
+    // A replaced prompt need not hold these inputs, and the role cannot work without them.
+    paragraphs(
+      !context.prompt.includes("{documents}") && "{documents}",
+      context.prompt,
+      !context.prompt.includes("{situation}") && "{situation}",
+    ),
+    {
+      inputs: { documents, situation: paragraphs(situation, isWritten ? REVISION : FIRST) },
+      ...(mayReply && { plain: (text) => text }),
+    },
+  );
+  if (typeof result === "string") {
+    const reply = { text: result, quiet: true, next: afterReply(context, step) };
+    return endTurn(context, step, reply, { shown });
+  }
+
+  const title = "title" in result ? String(result.title) : "";
+  const folder = folderOf(context) ?? (await freeFolder(context, title));
+  const [name, content] = [FILES[step], `${markdown(result)}\n`];
+  const saved = await context.tool("write_file", { path: `${folder}/${name}`, content });
+  if (saved.failed) throw new Error(`${folder}/${name} was not saved: ${saved.text}`);
+  const { text, next, undone } = result;
+  const post = { text: paragraphs(text, footnote?.(result)), files: [{ name, text: content }] };
+  return endTurn(context, step, { ...post, next: firstWriting(context, step, next), undone }, { folder, shown });
+}
+
+/** A hand-off may skip a revision, but not a document that has never been written. */
+function firstWriting(context: ActionContext, step: DocumentStep, next?: string): string | undefined {
+  const later = STEPS.slice(STEPS.indexOf(step) + 1);
+  const earlier = STEPS.slice(0, STEPS.indexOf(step)).map((each) => context.whoDoes(each));
+  const isSkipping = next !== HUMAN && !earlier.includes(next);
+  return isSkipping && later.some((each) => !lastWorkOf(context, each)) ? undefined : next;
+}
+
+/** Who goes on when a document stays as it is. The documents that follow from it stay too. */
+function afterReply(context: ActionContext, step: DocumentStep): string | undefined {
+  if (!lastWorkOf(context, step)) return HUMAN;
+  const due = dueStep(context);
+  const request = context.memory.all().findLast(isFromPeople);
+  const isRequest = request?.causeBy === USER_REQUIREMENT || request?.verdict === "rejected";
+  if (due === step || (due === null && step === PRD && isRequest && !context.calledBy)) {
+    return context.whoDoes(STEPS.find((each) => !lastWorkOf(context, each)) ?? BUILD);
+  }
+  return due === null ? undefined : context.whoDoes(due);
+}
