@@ -1,9 +1,13 @@
 /** What a good model would answer for a small game, and then for "add a high-score table". */
 
-export const python = (code: string) => `\`\`\`python\n${code}\n\`\`\``;
-export const json = (value: object) => JSON.stringify(value);
+const call = (name: string, args: object) => ({ name, arguments: args });
+export const submit = (args: object) => ({ toolCalls: [call("submit", args)] });
+export const writes = (files: Record<string, string>) => ({
+  toolCalls: Object.entries(files).map(([path, content]) => call("write_file", { path, content })),
+});
 
 export const PRD = {
+  text: "A one-key bird game.",
   title: "Flappy",
   summary: "A one-key bird game for the terminal.",
   goals: ["Playable within a second of starting"],
@@ -18,6 +22,7 @@ export const PRD = {
 };
 
 export const DESIGN = {
+  text: "The rules stay apart from the keyboard.",
   approach: "Python's standard library, with the rules kept apart from the keyboard.",
   files: [
     { path: "main.py", purpose: "Reads keys and prints" },
@@ -35,11 +40,8 @@ export const DESIGN = {
 };
 
 export const PLAN = {
-  packages: [],
-  tasks: [
-    { file: "main.py", work: "Play until the bird lands.", dependsOn: ["game.py"] },
-    { file: "game.py", work: "Height and score." },
-  ],
+  text: "The risk is the last step, which must not score.",
+  tasks: [{ work: "Height and score.", files: ["game.py"] }, { work: "Play until the bird lands." }],
 };
 
 export const GAME = `class Game:
@@ -83,73 +85,38 @@ const SCORES = "def best(scores):\n    return sorted(scores, reverse=True)[:3]";
 const SCORE_TESTS =
   "from scores import best\n\n\ndef test_best():\n    assert best([1, 4, 2, 3]) == [4, 3, 2]";
 
-const FIRST = {
-  intent: json({ intent: "feature" }),
-  answer: "Glad you asked.",
-  prd: json(PRD),
-  design: json(DESIGN),
-  plan: json(PLAN),
-  "game.py": python(GAME),
-  "main.py": python(MAIN),
-  review: json({ faults: [] }),
-  tests: `\`test_game.py\`\n${python(TESTS)}`,
+export const APPROVAL = submit({ verdict: "approved", text: "It keeps to the rules." });
+
+/** Each role's replies, in turn. */
+export const FIRST = {
+  Paula: [submit(PRD)],
+  Archie: [submit(DESIGN)],
+  Morgan: [submit(PLAN)],
+  Erin: [writes({ "game.py": GAME, "main.py": MAIN }), "The bird flies."],
+  Quinn: [writes({ "test_game.py": TESTS }), APPROVAL],
 };
 
 export const HIGH_SCORES = {
-  prd: json({
-    ...PRD,
-    requirements: [...PRD.requirements, { priority: "P0", requirement: "Shows the best three" }],
-    change: "Added a high-score table.",
-  }),
-  design: json({
-    ...DESIGN,
-    files: [...DESIGN.files, { path: "scores.py", purpose: "Ranks scores" }],
-    change: "A new module ranks the scores.",
-  }),
-  plan: json({
-    tasks: [
-      { file: "scores.py", work: "Keep the best three." },
-      { file: "main.py", work: "Print the table.", dependsOn: ["scores.py"] },
-    ],
-  }),
-  "scores.py": python(SCORES),
-  "main.py": python(
-    `from scores import best\n${MAIN.replace('"Score:", play()', '"High scores:", best([play()])')}`,
-  ),
-  tests: `\`test_scores.py\`\n${python(SCORE_TESTS)}`,
+  Paula: [
+    submit({
+      ...PRD,
+      requirements: [...PRD.requirements, { requirement: "Shows the best three" }],
+      text: "Added a high-score table.",
+      next: "Erin",
+    }),
+  ],
+  Erin: [
+    writes({
+      "scores.py": SCORES,
+      "main.py": `from scores import best\n${MAIN.replace('"Score:", play()', '"High scores:", best([play()])')}`,
+    }),
+    "It shows the best three.",
+  ],
+  Quinn: [writes({ "test_scores.py": SCORE_TESTS }), APPROVAL],
 };
 
-const STEPS: [string, RegExp][] = [
-  ["intent", /^Sort that message/m],
-  ["answer", /^Reply to them/m],
-  ["prd", /^Write the product requirements/m],
-  ["design", /^Design the simplest program/m],
-  ["plan", /^Break the design/m],
-  ["review", /^Review this file/m],
-  ["bugs", /^Find the cause|^List the files that must change/m],
-  ["tests", /^The tests so far/m],
-];
-
-/** The step that a request is for, or the name of the file that it asks for. */
-function stepOf(prompt: string) {
-  const step = STEPS.find(([, pattern]) => pattern.test(prompt))?.[0];
-  return step ?? /^Write `(.+?)`\./m.exec(prompt)?.[1] ?? "unknown";
-}
-
-/** Each step's `lines` are used first, in turn, and then its usual answer. */
-export function companyScript<Line>(lines: Record<string, Line[]> = {}) {
-  const usual: Record<string, string> = { ...FIRST };
-  const asked: { step: string; prompt: string }[] = [];
-  return {
-    usual,
-    steps: () => asked.map(({ step }) => step),
-    prompts: (step: string) => asked.flatMap((each) => (each.step === step ? each.prompt : [])),
-    respond(prompt: string): Line | string {
-      const step = stepOf(prompt);
-      asked.push({ step, prompt });
-      const line = lines[step]?.shift() ?? usual[step];
-      if (line === undefined) throw new Error(`The script has no answer for ${step}.`);
-      return line;
-    },
-  };
+/** One script after another. */
+export function inTurn<Line>(...scripts: Record<string, Line[]>[]): Record<string, Line[]> {
+  const roles = scripts.flatMap((script) => Object.keys(script));
+  return Object.fromEntries(roles.map((role) => [role, scripts.flatMap((each) => each[role] ?? [])]));
 }

@@ -1,10 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { checkStart } from "../../src/bots/company/start-check.ts";
-import { listFiles, readFile } from "../../src/bots/shared/file-blocks.ts";
 import { defineAction, defineRole } from "../../src/team/definitions.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
-import { hasToolchain } from "../support/needs.ts";
+import { hasToolchain, isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 
 /** What QA says of the command, and each file as the trial left it. */
@@ -17,9 +16,11 @@ async function trial(files: Record<string, string>, command: string) {
       for (const [path, content] of Object.entries(files)) {
         await context.tool("write_file", { path, content });
       }
-      const { text } = await checkStart(context, command);
-      for (const path of await listFiles(context)) after[path] = await readFile(context, path);
-      return text;
+      const { text, output = "" } = await checkStart(context, command);
+      for (const path of (await context.tool("list_files")).data) {
+        after[path] = (await context.tool("read_file", { path })).data.text;
+      }
+      return `${text}\n${output}`;
     },
   });
   const roles = [defineRole({ name: "Quinn", watch: ["UserRequirement"], actions: [action] })];
@@ -36,6 +37,11 @@ describeSandboxed("a trial start", () => {
     const { text, after } = await trial(files, "echo [7] >scores.json; mv level.txt played.txt");
     expect(text).toContain("ran and ended cleanly");
     expect(after).toEqual(files);
+  });
+
+  test.runIf(isFullSuite)("gives a full-screen program a terminal", async () => {
+    const files = { "main.py": "import curses\n\ncurses.wrapper(lambda screen: screen.getch())\n" };
+    expect((await trial(files, "python3 main.py")).text).toContain("still running after 5 seconds");
   });
 
   test.runIf(hasToolchain("cargo"))("does not take a slow build for the program", async () => {

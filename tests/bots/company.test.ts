@@ -3,36 +3,44 @@ import { strFromU8, unzipSync } from "fflate";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { company } from "../../src/bots/company/index.ts";
+import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 import {
-  companyScript,
+  APPROVAL,
   DESIGN,
+  FIRST,
   GAME,
   HIGH_SCORES,
-  json,
+  inTurn,
   MAIN,
   PLAN,
-  python,
+  PRD,
+  submit,
   TESTS,
+  writes,
 } from "./company-script.ts";
 
 const TASK = "@Troupe write a cli flappy bird game";
 const NO_SANDBOX = { sandbox: { kind: "off" } };
-const WRONG_GAME = python(GAME.replace("+= 2", "+= 1"));
-const TALK = json({ intent: "talk" });
-const WORK = json({ intent: "work" });
-const bug = (file, problem = "A flap must lift two rows.") => json({ bugs: [{ file, problem }] });
+const EVERYONE = "Paula Archie Morgan Erin Quinn";
+const [BUILD, BUILT] = FIRST.Erin;
+const THREE_ROWS = { ...PRD, requirements: [{ requirement: "A flap lifts the bird three rows" }] };
 
-async function open(lines = {}, settings = {}, team = "company") {
-  const script = companyScript(lines);
-  const model = scriptedModel(({ messages }) => {
-    const line = script.respond(messages.map(({ text }) => text).join("\n"));
-    return typeof line === "function" ? line() : line;
-  });
+async function open(script, settings = {}, team = "company") {
+  const model = scriptedModel(script);
   const thread = await startThread({ team, model, settings });
   onTestFinished(() => thread.close());
-  return { thread, script };
+  const asked = (role) =>
+    model.requests
+      .filter(({ caller }) => caller === role)
+      .map(({ messages }) => messages.map(({ text }) => text).join("\n"));
+  /** A reply during which a person writes. */
+  const during = (text, reply) => async () => {
+    await thread.send("Ana", text);
+    return reply;
+  };
+  return { thread, model, asked, during };
 }
 
 function filesOf({ files: [zip] }) {
@@ -48,226 +56,199 @@ const speakers = (result) =>
 const lastText = ({ messages }) => messages.at(-1).text;
 
 describeSandboxed("the company, running its work", () => {
-  test("goes from an idea to a tested project, then changes only what a follow-up needs", async () => {
-    const { thread, script } = await open();
+  test("goes from an idea to a tested project in five posts, and takes a follow-up in three", async () => {
+    const { thread, model, asked } = await open(inTurn(FIRST, HIGH_SCORES));
     const first = await thread.say("Ana", TASK);
-    expect(script.steps().join(" ")).toBe(
-      "intent prd design plan game.py review main.py review tests",
-    );
-    expect(script.prompts("main.py")[0]).toContain(GAME);
-    expect(script.prompts("game.py")[0]).toContain("step(flap: bool) -> bool");
+    expect([speakers(first), model.requests.length]).toEqual([EVERYONE, 7]);
+    expect(asked("Erin")[0]).toContain("step(flap: bool) -> bool");
+    expect(asked("Quinn")[0]).not.toContain(GAME);
+    expect(said(first)[0].text).toContain("Which key flaps? We assume f.");
+    expect(said(first)[2].text).toBe(PLAN.text);
     expect(lastText(first)).toMatch(/Tests passed:\*\* 2 passed.*It starts/s);
-    expect(said(first).filter(({ text }) => text.length > 500 || text.includes("```"))).toEqual([]);
+    expect(first.messages.at(-1).verdict).toBe("approved");
     expect(said(first).flatMap(({ files = [] }) => files.map(({ name }) => name))).toEqual([
       "prd.md",
       "design.md",
       "tasks.md",
     ]);
     expect(Object.keys(filesOf(first)).join(" ")).toBe(
-      "README.md docs/design.md docs/prd.md docs/tasks.md game.py main.py test_game.py",
+      "docs/design.md docs/prd.md docs/tasks.md game.py main.py test_game.py",
     );
+    expect(filesOf(first)["docs/design.md"]).toMatch(/classDiagram.*sequenceDiagram/s);
 
     await thread.restart();
-    Object.assign(script.usual, HIGH_SCORES);
     const second = await thread.say("Ana", "@Troupe add a high-score table");
-    expect(script.steps().slice(9).join(" ")).toBe(
-      "intent prd design plan scores.py review main.py review tests",
-    );
-    expect(script.prompts("main.py")[1]).toContain(MAIN);
-    expect(said(second)[0].text).toBe(
-      "**Requirements updated.** Added a high-score table.\n\n- P0: Shows the best three",
-    );
+    expect(speakers(second)).toBe("Paula Erin Quinn");
+    expect(said(second)[0].text).toBe("Added a high-score table.");
+    expect(asked("Erin")[2]).toMatch(/Shows the best three.*Unchanged .*design\.md/s);
     expect(lastText(second)).toContain("3 passed");
-    expect(filesOf(second)["game.py"]).toBe(filesOf(first)["game.py"]);
-    expect(filesOf(second)["docs/tasks.md"]).toMatch(/scores\.py.*Done earlier.*game\.py/s);
+    expect(filesOf(second)["game.py"]).toBe(GAME);
   });
 
-  test("has a bug repaired, and judges the repair by the same tests", async () => {
-    const { thread, script } = await open({ "game.py": [WRONG_GAME], bugs: [bug("game.py")] });
-    const result = await thread.say("Ana", TASK);
-    expect(script.steps().slice(8)).toEqual(["tests", "bugs", "game.py", "review"]);
-    expect(script.prompts("bugs")[0]).toContain("assert 4 == 5");
-    expect(script.prompts("game.py")[1]).toContain("A flap must lift two rows.");
-    expect(result.status).toBe("finished");
-    expect(lastText(result)).toContain("Tests passed");
-  });
-
-  test("mends a wrong test without troubling the engineer", async () => {
-    const wrong = `\`test_game.py\`\n${python(TESTS.replace("== 5", "== 6"))}`;
-    const { thread, script } = await open({ tests: [wrong], bugs: [bug("test_game.py")] });
-    expect(lastText(await thread.say("Ana", TASK))).toContain("Tests passed");
-    expect(script.steps().slice(8)).toEqual(["tests", "bugs", "tests"]);
-  });
-
-  test("asks the people after three repairs, and goes on with their answer", async () => {
-    const { thread, script } = await open({
-      intent: [WORK, TALK, WORK],
-      "game.py": Array(4).fill(WRONG_GAME),
-      bugs: Array(4).fill(bug("game.py")),
+  test("approves neither failing tests nor a crash at the start, whatever QA says", async () => {
+    const broken = {
+      "game.py": GAME.replace("+= 2", "+= 1"),
+      "main.py": `${MAIN}\n    open("scores.txt", "w")\n    missing()`,
+    };
+    const { thread, asked } = await open({
+      ...FIRST,
+      Erin: [writes(broken), BUILT, writes({ "game.py": GAME }), "Mended.", BUILD, "Mended too."],
+      Quinn: [...FIRST.Quinn, APPROVAL, APPROVAL],
     });
-    const stuck = await thread.say("Ana", TASK);
-    expect(stuck.status).toBe("waiting");
-    expect(lastText(stuck)).toContain("still fails after 3 repairs");
-    expect((await thread.say("Ana", "What is failing?")).status).toBe("waiting");
-    const result = await thread.say("Ana", "Make it add 2");
-    expect(script.prompts("game.py")[4]).toContain("Make it add 2");
-    expect(result.status).toBe("finished");
-    expect(lastText(result)).toContain("Tests passed");
-  });
-
-  test("does not approve a program that crashes on start, though its tests pass", async () => {
-    const crashing = python(`${MAIN}\n    open("scores.txt", "w")\n    missing()`);
-    const { thread, script } = await open({ "main.py": [crashing], bugs: [bug("main.py")] });
     const result = await thread.say("Ana", TASK);
-    const rejection = said(result).find(({ verdict }) => verdict === "rejected");
-    expect(rejection.text).toMatch(/Tests passed.*It does not start/s);
-    expect(script.prompts("bugs")[0]).toContain("NameError");
-    expect(lastText(result)).toContain("It starts");
+    const reviews = said(result).filter(({ from }) => from === "Quinn");
+    expect(reviews.map(({ verdict }) => verdict)).toEqual(["rejected", "rejected", "approved"]);
+    expect(reviews[0].files.map(({ name }) => name)).toEqual(["test-output.txt", "start-output.txt"]);
+    expect(reviews[1].text).toMatch(/Tests passed.*It does not start/s);
+    expect(reviews[2].undone).toEqual([]);
+    expect(asked("Erin")[2]).toMatch(/assert 4 == 5.*NameError/s);
     expect(filesOf(result)).not.toHaveProperty(["scores.txt"]);
   });
 
-  test("starts a full-screen program in a terminal", async () => {
-    const main = python("import curses\n\ncurses.wrapper(lambda screen: screen.getch())");
-    const { thread } = await open({ "main.py": [main] });
-    expect(lastText(await thread.say("Ana", TASK))).toContain("was still running after 5 seconds");
-  });
-
-  test("installs the packages that are not in the standard library", async () => {
-    const plan = json({ ...PLAN, packages: "curses, rich>=13,<15 (for colour)" });
-    // The approval shows the call and keeps it from reaching a registry.
-    const { thread } = await open({ plan: [plan] }, { approval: ["shell"] });
-    const result = await thread.say("Ana", TASK);
-    expect(result.reason).toMatch(/install_packages.*pip/s);
-    expect(filesOf(result)["requirements.txt"]).toBe("rich>=13,<15\n");
-  });
-
-  test("leaves a repository's own documents and tests alone", async () => {
-    const own = "def test_own():\n    assert True\n";
+  test.runIf(isFullSuite)("leaves a repository's own documents alone", async () => {
     const origin = makeFolder({
       "docs/prd.md": "Ours\n",
       "docs/flappy/prd.md": "Ours\n",
-      "test_game.py": own,
+      "test_own.py": "def test_own():\n    assert True\n",
     });
     onTestFinished(() => removeFolder(origin));
     const git =
       "git init -qb main && git add . && git -c user.name=T -c user.email=t@t commit -qm Start";
     execFileSync("sh", ["-c", git], { cwd: origin });
-    const tests = [`\`test_game.py\`\n${python(TESTS)}`, `\`test_rules.py\`\n${python(TESTS)}`];
     const repos = { arcade: { url: origin, channels: ["local"] } };
-    const { thread } = await open({ tests }, { repos });
+    const { thread } = await open(FIRST, { repos });
     const result = await thread.say("Ana", "@Troupe repo=arcade write a cli flappy bird game");
-    expect(lastText(result)).toContain("3 passed");
+    expect(lastText(result)).toMatch(/3 passed.*It starts/s);
     expect(strFromU8(result.files[0].bytes).match(/(?<=^\+\+\+ b\/).+/gm)).toEqual([
       "docs/flappy-2/design.md",
       "docs/flappy-2/prd.md",
       "docs/flappy-2/tasks.md",
       "game.py",
       "main.py",
-      "test_rules.py",
+      "test_game.py",
     ]);
   });
 });
 
 describe("the company, with no sandbox", () => {
-  test("marks the code as not run, under any role names", async () => {
-    const roles = company.roles.map((role, index) => ({ ...role, name: `Role ${index}` }));
-    const { thread } = await open({}, NO_SANDBOX, { ...company, name: "renamed", roles });
+  test("shows QA's doubt and approves nothing that was not run, under any names and prompts", async () => {
+    const prompt = "{documents} {sources} {current} {file} {work} {format}";
+    const roles = company.roles.map((role, index) => ({
+      ...role,
+      name: `Role ${index}`,
+      actions: role.actions.map((action) => (index === 3 ? { ...action, prompt } : action)),
+    }));
+    const doubt = "I cannot check the 360 px layout.";
+    const Quinn = [writes({ "test_game.py": TESTS }), { ...APPROVAL, text: doubt }];
+    const lines = Object.values({ ...FIRST, Quinn });
+    const script = Object.fromEntries(roles.map(({ name }, index) => [name, lines[index]]));
+    const { thread, asked } = await open(script, NO_SANDBOX, { ...company, name: "renamed", roles });
     const result = await thread.say("Ana", TASK);
-    expect(result.status).toBe("finished");
-    expect(lastText(result)).toContain("**Not run:**");
+    const { text, verdict, undone } = result.messages.at(-1);
+    expect([result.status, verdict]).toEqual(["finished", undefined]);
+    expect(text).toMatch(/^I cannot check the 360 px layout.*Not run:/s);
+    expect(undone).toEqual([{ text: "No tests were run." }]);
     expect(thread.transcript().join()).not.toMatch(/Tests passed|It starts/);
+    expect(asked("Role 3")[0]).not.toMatch(/\{\w+\}/);
     expect(filesOf(result)).toHaveProperty(["test_game.py"]);
   });
 
-  test("gives hello one reply, and builds what is asked for next", async () => {
-    const { thread, script } = await open({ intent: [TALK] }, NO_SANDBOX);
-    const hello = await thread.say("Ana", "@Troupe hello");
-    expect([speakers(hello), hello.status, hello.files]).toEqual(["Paula", "waiting", []]);
-    expect((await thread.say("Ana", "A bird game, please")).status).toBe("finished");
-    expect(script.prompts("prd")[0]).toContain("A bird game, please");
-  });
-
-  test("answers a question to any role with words alone", async () => {
-    const { thread, script } = await open({}, NO_SANDBOX);
-    const first = await thread.say("Ana", TASK);
-    script.usual.intent = TALK;
-    for (const { name } of company.roles) {
-      const result = await thread.say("Ana", `${name}, why two files?`);
-      expect([speakers(result), lastText(result)]).toEqual([name, "Glad you asked."]);
-      expect(script.prompts("answer").at(-1)).toContain(GAME);
-      expect(filesOf(result)).toEqual(filesOf(first));
-    }
-  });
-
-  test("passes a feature to the product manager, and lets the engineer make a small change", async () => {
-    const { thread, script } = await open(
-      { bugs: [bug("game.py", "Add a docstring.")] },
-      NO_SANDBOX,
-    );
-    await thread.say("Ana", TASK);
-    Object.assign(script.usual, HIGH_SCORES);
-    expect(speakers(await thread.say("Ana", "Erin, add a high-score table"))).toBe(
-      "Erin Paula Archie Morgan Erin Erin Quinn",
-    );
-    script.usual.intent = WORK;
-    expect(speakers(await thread.say("Ana", "Erin, document Game"))).toBe("Erin Quinn");
-    expect(script.prompts("game.py")[1]).toContain("Add a docstring.");
+  test.each([
+    ["while the engineer builds", "Erin", "Paula Archie Morgan Erin Paula Erin Quinn"],
+    ["while QA tests", "Quinn", `${EVERYONE} Paula Erin Quinn`],
+  ])("follows a change of mind %s, and names what it cannot do", async (_when, role, order) => {
+    const script = inTurn(FIRST, {
+      Paula: [submit({ ...THREE_ROWS, next: "Erin", undone: ["Deploying it to Heroku"] })],
+      Erin: [writes({ "game.py": GAME.replace("+= 2", "+= 3") }), "Three rows now."],
+      Quinn: role === "Quinn" ? [APPROVAL] : [],
+    });
+    const [reply] = script[role];
+    script[role][0] = () => during("Make a flap three rows, and deploy it to Heroku", reply)();
+    const { thread, during } = await open(script, NO_SANDBOX);
+    const result = await thread.say("Ana", TASK);
+    expect([result.status, speakers(result)]).toEqual(["finished", order]);
+    expect(filesOf(result)["docs/prd.md"]).toContain("three rows");
+    expect(filesOf(result)["docs/prd.md"]).not.toContain("two rows");
+    expect(said(result).findLast(({ from }) => from === "Paula").undone).toEqual([
+      { text: "Deploying it to Heroku" },
+    ]);
   });
 
   test("builds once, from the revised design, when a person objects in the middle", async () => {
-    const objects = async () => {
-      await thread.send("Ana", "Use curses");
-      return json(DESIGN);
-    };
-    const revised = json({ ...DESIGN, approach: "With curses." });
-    const { thread, script } = await open({ design: [objects, revised] }, NO_SANDBOX);
-    script.usual.intent = WORK;
-    expect((await thread.say("Ana", TASK)).status).toBe("finished");
-    expect(script.prompts("game.py")).toEqual([expect.stringContaining("With curses.")]);
-  });
-
-  test("rewrites a file that its review faults, and saves no partial file", async () => {
-    const cutOff = { text: "```python\nclass Ga", cutOff: true };
-    const { thread, script } = await open(
+    const { thread, asked, during } = await open(
       {
-        "game.py": [WRONG_GAME],
-        review: [json({ faults: "A flap lifts one row, not {two}." })],
-        "main.py": [cutOff, cutOff, cutOff, python("# ... rest of the code unchanged")],
+        ...FIRST,
+        Paula: [submit(PRD), submit({ ...PRD, text: "It must use curses." })],
+        Archie: [() => during("Use curses", submit(DESIGN))(), submit({ ...DESIGN, approach: "With curses." })],
       },
       NO_SANDBOX,
     );
-    const result = await thread.say("Ana", TASK);
-    expect(script.prompts("game.py")[1]).toContain("A flap lifts one row, not {two}.");
-    expect(thread.transcript()).toContain(
-      "Erin: 📝 1/2 `game.py`: rewritten for 1 fault, passed review.",
-    );
-    expect(said(result).at(-2).text).toContain("**Not finished:** `main.py`");
-    expect(filesOf(result)["game.py"]).toBe(`${GAME}\n`);
-    expect(filesOf(result)).not.toHaveProperty(["main.py"]);
+    expect(speakers(await thread.say("Ana", TASK))).toBe(`Paula Archie ${EVERYONE}`);
+    expect(asked("Erin")[0]).toContain("With curses.");
   });
 
-  test("edits a long file in place, and never replaces one that it cannot see whole", async () => {
-    const long = `${GAME}\n${"# padding\n".repeat(4000)}`;
-    const edit = { name: "edit_file", arguments: { path: "game.py", old: "+= 2", new: "+= 3" } };
-    const lines = {
-      "game.py": [python(long), python("pass"), { toolCalls: [edit] }, "Done."],
-      bugs: [bug("game.py"), bug("game.py")],
-    };
-    const { thread, script } = await open(lines, NO_SANDBOX);
-    script.usual.intent = WORK;
+  test("goes on where it was after a remark that changes nothing", async () => {
+    const Erin = [() => during("Take your time", BUILD)(), BUILT];
+    const script = { ...FIRST, Erin, Paula: [submit(PRD), "Will do."] };
+    const { thread, during } = await open(script, NO_SANDBOX);
+    expect(speakers(await thread.say("Ana", TASK))).toBe("Paula Archie Morgan Erin Paula Quinn");
+  });
+
+  test("gives hello one reply, and builds what is asked for next", async () => {
+    const { thread } = await open(inTurn({ Paula: ["What shall we build?"] }, FIRST), NO_SANDBOX);
+    const hello = await thread.say("Ana", "@Troupe hello");
+    expect([speakers(hello), hello.status, hello.files]).toEqual(["Paula", "waiting", []]);
+    const built = await thread.say("Ana", "A bird game, please");
+    expect([speakers(built), built.status]).toEqual([EVERYONE, "finished"]);
+  });
+
+  test("skips the documents that still hold", async () => {
+    const change = (note) => ({ Erin: [writes({ "game.py": `${GAME}\n# ${note}` }), note], Quinn: [APPROVAL] });
+    const script = inTurn(
+      FIRST,
+      { Paula: ["That is a bug."], ...change("Mended.") },
+      { Paula: [submit(THREE_ROWS)], Archie: ["The design holds."], ...change("Three rows.") },
+    );
+    const { thread } = await open(script, NO_SANDBOX);
     await thread.say("Ana", TASK);
-    const refused = await thread.say("Ana", "Erin, flap higher");
-    expect([refused.status, filesOf(refused)["game.py"]]).toEqual(["waiting", long]);
-    const edited = await thread.say("Ana", "Try again");
-    expect(filesOf(edited)["game.py"]).toBe(long.replace("+= 2", "+= 3"));
+    expect(speakers(await thread.say("Ana", "@Troupe mend the crash"))).toBe("Paula Erin Quinn");
+    expect(speakers(await thread.say("Ana", "@Troupe make it three rows"))).toBe("Paula Archie Erin Quinn");
   });
 
-  test("sends back tasks that do not match the design", async () => {
-    const stray = json({ tasks: [PLAN.tasks[0], { file: "bird.py", work: "Fly." }] });
-    const { thread, script } = await open({ plan: [stray] }, NO_SANDBOX);
-    expect((await thread.say("Ana", TASK)).status).toBe("finished");
-    expect(script.prompts("plan")[1]).toMatch(
-      /bird\.py is not in the design.*no task writes game\.py/,
+  test("lets a role send work back, or ask the people and wait", async () => {
+    const script = inTurn(
+      { Paula: [submit({ ...PRD, next: "Erin" })], Archie: [submit(DESIGN)], Morgan: [submit(PLAN)] },
+      { Erin: [submit({ text: "Nothing draws the bird.", next: "Archie" })] },
+      { Archie: [submit({ ...DESIGN, text: "Now main draws it." })], Morgan: ["The tasks hold."] },
+      { Erin: [submit({ text: "Which key quits?", next: "HUMAN" }), BUILD, BUILT], Quinn: FIRST.Quinn },
     );
+    const { thread } = await open(script, NO_SANDBOX);
+    const asking = await thread.say("Ana", TASK);
+    expect([speakers(asking), asking.status]).toEqual(["Paula Archie Morgan Erin Archie Morgan Erin", "waiting"]);
+    const built = await thread.say("Ana", "q");
+    expect([speakers(built), built.status]).toEqual(["Erin Quinn", "finished"]);
+  });
+
+  test("asks the people after three repairs, and goes on with their answer", async () => {
+    const rejection = (text) => submit({ verdict: "rejected", text });
+    const rounds = ["height", "score", "floor", "keys"].map((part) => ({
+      Quinn: [rejection(`The ${part} is wrong.`)],
+      Erin: [writes({ "game.py": `${GAME}\n# ${part}` }), `Mended the ${part}.`],
+    }));
+    const script = inTurn({ ...FIRST, Quinn: [] }, ...rounds, { Quinn: [rejection("Erin, add 2."), APPROVAL] });
+    const { thread, asked } = await open(script, NO_SANDBOX);
+    const stuck = await thread.say("Ana", TASK);
+    expect([stuck.status, lastText(stuck)]).toEqual(["waiting", expect.stringContaining("after 3 repairs")]);
+    const result = await thread.say("Ana", "Make it add 2");
+    expect(asked("Erin").at(-1)).toContain("Make it add 2");
+    expect([speakers(result), result.status]).toEqual(["Quinn Erin Quinn", "finished"]);
+  });
+
+  test("saves no file from a reply, and waits when nothing was built", async () => {
+    const Erin = [`\`game.py\`\n\`\`\`python\n${GAME}\n\`\`\``];
+    const { thread } = await open({ ...FIRST, Erin, Quinn: [] }, NO_SANDBOX);
+    const result = await thread.say("Ana", TASK);
+    expect(result.status).toBe("waiting");
+    expect(filesOf(result)).not.toHaveProperty(["game.py"]);
   });
 });

@@ -3,7 +3,6 @@ import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { addressesIn } from "../../src/bots/research/sources.ts";
 import { startWeb } from "../servers/web/index.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
-import { python } from "./company-script.ts";
 import { CHART, calls, PAGES, PNG_SIGNATURE, route, signatureOf } from "./research-script.ts";
 
 let web: Awaited<ReturnType<typeof startWeb>>;
@@ -21,6 +20,7 @@ async function open(role, lines, settings = {}) {
   onTestFinished(() => thread.close());
   return {
     thread,
+    model,
     post: () => thread.posts().findLast(({ from }) => from === role),
     asked: (nth) =>
       model.requests
@@ -82,6 +82,14 @@ describe("the researcher", () => {
     expect(post().text).toContain("this cites no source");
   });
 
+  test("ends the run itself, with no second routing call, and says what is left", async () => {
+    const result = { text: "I found none.", next: "FINISH", undone: ["This year's harvest"] };
+    const { thread, model } = await open("Researcher", [calls("submit", result)]);
+    const { status, messages } = await thread.say("Ana", "@Troupe how was the harvest?");
+    expect([status, messages.at(-1).undone]).toEqual(["finished", [{ text: "This year's harvest" }]]);
+    expect(model.requests.map(({ caller }) => caller)).toEqual(["Supervisor", "Researcher"]);
+  });
+
   test("finds addresses in links, brackets and sentences", () => {
     const text =
       "[a](https://a.test/Pie_(food)), <https://b.test/x|b>, **https://c.test/?q=1**. (https://b.test/x/)";
@@ -95,15 +103,17 @@ describe("the researcher", () => {
 
 describeSandboxed("the coder", () => {
   const TASK = "@Troupe chart 120 and 150";
+  // The end-to-end test draws with matplotlib, which is slow to import.
+  const DRAW = `png = bytes.fromhex("${PNG_SIGNATURE}")\nopen("harvest.png", "wb").write(png)`;
 
   test("attaches new and changed charts, and no others", async () => {
     const { thread, post } = await open("Coder", [
-      calls("write_file", { path: "chart.py", content: `${CHART}\nplt.savefig("copy.png")` }),
+      calls("write_file", { path: "chart.py", content: `${DRAW}\nopen("copy.png", "wb").write(png)` }),
       calls("shell", { command: "python3 chart.py" }),
       "It grew by 25%.",
       calls("write_file", {
         path: "chart.py",
-        content: CHART.replace("150])", '150], color="red")'),
+        content: DRAW.replace("write(png)", 'write(png + b"red")'),
       }),
       calls("shell", { command: "python3 chart.py" }),
       "Now in red.",
@@ -120,12 +130,11 @@ describeSandboxed("the coder", () => {
   test("attaches a chart that it has renamed", async () => {
     const { thread, post } = await open("Coder", [
       calls("shell", { command: "mkdir out; echo a >chart.png; echo b >out/rain.png" }),
-      calls("move_file", { from: "./chart.png", to: "harvest.png" }),
-      calls("move_file", { from: "out", to: "charts" }),
+      calls("shell", { command: "mv chart.png harvest.png; mv out charts" }),
       "It grew by 25%.",
     ]);
     await thread.say("Ana", TASK);
-    expect(post().files.map(({ name }) => name)).toEqual(["harvest.png", "rain.png"]);
+    expect(post().files.map(({ name }) => name).sort()).toEqual(["harvest.png", "rain.png"]);
   });
 
   test("does not hide a failed script behind a look at the files", async () => {
@@ -138,42 +147,16 @@ describeSandboxed("the coder", () => {
     expect(post().text).toContain("The last command failed");
   });
 
-  test("has a code block run and repaired, and reports the real result", async () => {
-    const { thread, post, asked } = await open("Coder", [
-      `It doubled.\n${python("print(growth)")}`,
-      python(CHART.replace('plt.savefig("harvest.png")', "plt.show()")),
-      "It grew by 25%.",
-    ]);
-    await thread.say("Ana", TASK);
-    expect(asked(1)).toContain("NameError");
-    expect(asked(2)).toContain("Growth: 0.25");
-    expect(post().text).toBe("It grew by 25%.");
-    expect(post().files.map(signatureOf)).toEqual([PNG_SIGNATURE]);
-  });
-
-  test("gives up on a script after two repairs, and shows the error", async () => {
-    const { thread, post } = await open("Coder", Array(3).fill(python("print(1 / 0)")));
-    await thread.say("Ana", TASK);
-    expect(post().text).toMatch(/The script failed.*ZeroDivisionError/s);
-  });
-
-  test("installs matplotlib when a script lacks it", async () => {
-    const lacking = python(`raise ModuleNotFoundError("No module named 'matplotlib'")`);
-    // The approval shows the call and keeps it from reaching a registry.
-    const { thread } = await open("Coder", [lacking], { approval: ["shell"] });
-    await thread.say("Ana", TASK);
-    expect((await thread.press("Ana", "Approve")).reason).toMatch(/install_packages.*matplotlib/s);
-  });
-
-  test("has a result that no code produced marked", async () => {
-    const { thread, post } = await open("Coder", ["Here is the chart: it grew by 30%."]);
-    await thread.say("Ana", TASK);
+  test("has a result that no code produced marked, and a code block is never run", async () => {
+    const { thread, post } = await open("Coder", [`It grew by 30%.\n\`\`\`python\n${CHART}\n\`\`\``]);
+    const { files } = await thread.say("Ana", TASK);
     expect(post().text).toContain("**Not run:**");
+    expect(files).toEqual([]);
   });
 });
 
 test("with no sandbox the coder's script is attached and marked as not run", async () => {
-  const { thread, post } = await open("Coder", [python(CHART)], { sandbox: { kind: "off" } });
+  const { thread, post } = await open("Coder", [calls("write_file", { path: "analysis.py", content: CHART }), "I cannot run it."], { sandbox: { kind: "off" } });
   await thread.say("Ana", "@Troupe chart 120 and 150");
   expect(post().text).toContain("**Not run:**");
   expect(post().files.map(({ name }) => name)).toEqual(["analysis.py"]);

@@ -1,18 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
-import { companyScript, HIGH_SCORES } from "../bots/company-script.ts";
+import { FIRST, HIGH_SCORES, inTurn } from "../bots/company-script.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { makeFolder, removeFolder, startServe } from "../support/serve.ts";
 import { Conversation } from "./conversation.ts";
 import { PLATFORMS } from "./platforms.ts";
 import { HANG, startScriptedModel } from "./script.ts";
 
-const ROLES = ["Paula", "Archie", "Morgan", "Erin", "Quinn"];
-
 /** Unpacks the nth run's zip as a user would, and gives a way to run Python in it. */
 async function unpack(talk: Conversation, nth: number) {
-  await talk.sees("Ready for QA", nth);
+  await talk.sees("It keeps to the rules", nth);
   await talk.closing(nth);
   const uploads = () => talk.posts().flatMap(({ files }) => files);
   const look = () => uploads().filter(({ name }) => name === "project.zip")[nth - 1];
@@ -35,9 +33,8 @@ describeSandboxed("the company, on every platform", () => {
       await Promise.all([model, ...chats].map((server) => server.close()));
     });
     const threads = chats.map((chat) => {
-      const script = companyScript({ plan: [HANG] });
-      const lines = ROLES.map((role) => [role, ({ text }) => script.respond(text)]);
-      return { script, talk: new Conversation(chat, model.cast(Object.fromEntries(lines))) };
+      const part = model.cast(inTurn({ Morgan: [HANG] }, FIRST, HIGH_SCORES));
+      return { part, talk: new Conversation(chat, part) };
     });
 
     for (const { talk } of threads) await talk.start("team=company");
@@ -49,24 +46,16 @@ describeSandboxed("the company, on every platform", () => {
     await serve.restart();
 
     const delivered = [];
-    for (const { talk, script } of threads) {
+    for (const { talk, part } of threads) {
       const { files, python } = await unpack(talk, 1);
       delivered.push(files);
-      expect(script.steps().slice(0, 6)).toEqual([
-        "intent",
-        "prd",
-        "design",
-        "plan",
-        "plan",
-        "game.py",
-      ]);
-      expect(talk.matching("Design.")).toHaveLength(1);
+      expect(["Paula", "Archie", "Morgan"].map((role) => part.requests(role).length)).toEqual([1, 1, 2]);
+      expect(talk.matching("The rules stay apart")).toHaveLength(1);
       expect((await talk.sees("Tests passed: 2 passed")).author).toContain("Quinn");
       expect(strFromU8((await talk.file("design.md")).bytes)).toBe(files["docs/design.md"]);
       expect(python("main.py", "--demo")).toBe("Score: 2\n");
       expect(python("-m", "pytest", "-q")).toContain("2 passed");
 
-      Object.assign(script.usual, HIGH_SCORES);
       await talk.mention("add a high-score table");
     }
     for (const [index, { talk }] of threads.entries()) {

@@ -29,16 +29,16 @@ describeSandboxed("the research team", () => {
     const chat = chats.find((each) => each.name === name);
     const url = `${web.url}/harvest`;
     const part = model.cast({
-      Supervisor: [route("Researcher"), route("Coder")],
+      Supervisor: [route("Researcher")],
       Researcher: [
         calls("web_search", { query: "apple harvest" }),
         calls("fetch_page", { url }),
-        `120 tonnes in 2022 and 150 in 2023 ([Apple harvest](${url})).`,
+        calls("submit", { text: `120 tonnes in 2022 and 150 in 2023 ([Apple harvest](${url})).`, next: "Coder" }),
       ],
       Coder: [
         calls("write_file", { path: "chart.py", content: CHART }),
         calls("shell", { command: "python3 chart.py" }),
-        "The harvest grew by 25%.",
+        calls("submit", { text: "The harvest grew by 25%.", next: "FINISH" }),
       ],
     });
     const talk = new Conversation(chat, part);
@@ -49,6 +49,7 @@ describeSandboxed("the research team", () => {
     expect((await talk.request("Researcher", 3)).last).toMatch(/2023.*150/);
     expect((await talk.request("Coder", 3)).last).toContain("Growth: 0.25");
     expect(talk.matching("1 cited page fetched")).toHaveLength(1);
+    expect(part.requests("Supervisor")).toHaveLength(1);
     const chart = await talk.file("harvest.png");
     expect(signatureOf(chart)).toBe(PNG_SIGNATURE);
     expect(Buffer.from(chart.bytes).readUInt32BE(16)).toBe(640);

@@ -51,7 +51,7 @@ function workOf(context: ActionContext): string {
   const review = lastWorkOf(context, TEST);
   const output = review && review.seq > built.seq && notesOf(review).output;
   return paragraphs(
-    "Make the change that was asked for since your last turn, and no other.",
+    "Do what is still asked of you, and change no more than that needs.",
     output && `QA's checks printed:\n${fenced(output)}`,
   );
 }

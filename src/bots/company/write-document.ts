@@ -88,7 +88,7 @@ function afterReply(context: ActionContext, step: DocumentStep): string | undefi
   const due = dueStep(context);
   const request = context.memory.all().findLast(isFromPeople);
   const isRequest = request?.causeBy === USER_REQUIREMENT || request?.verdict === "rejected";
-  if (due === step || (due === null && step === PRD && isRequest && !context.calledBy)) {
+  if (due === step || (due === null && step === PRD && isRequest)) {
     return context.whoDoes(STEPS.find((each) => !lastWorkOf(context, each)) ?? BUILD);
   }
   return due === null ? undefined : context.whoDoes(due);

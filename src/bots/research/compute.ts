@@ -22,13 +22,13 @@ Draw with matplotlib, and save each chart as a PNG with a telling name, a title 
 and axis labels with units. New and changed images are attached to your post for you.
 
 End with submit: at most three sentences on what you found, with no code and no links to files, and who goes next.`,
-  // For prompts that a team file has replaced. The role still has its last script in its conversation.
-  inputs: { script: "" },
   tools: ["files", "shell"],
   offer: WRITING_TOOLS,
   async run(context) {
     const seen = new Commands();
-    const report = await askForFindings(context, undefined, { onTool: seen.note.bind(seen) });
+    // A replaced prompt may hold {script}. The role has its last script in its conversation.
+    const options = { inputs: { script: "" }, onTool: seen.note.bind(seen) };
+    const report = await askForFindings(context, undefined, options);
     const hasClaim = !context.calledBy && /\d|chart|plot|graph/i.test(report.text);
     const isUnproven = seen.last === undefined && (hasClaim || seen.written.size > 0);
     const warning =
