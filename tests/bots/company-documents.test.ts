@@ -16,7 +16,9 @@ test("requires few fields, and refuses a document with nothing in it", () => {
 });
 
 test("draws the files of a design that names no interfaces", () => {
-  const markdown = designMarkdown(designSchema.parse({ approach: "One file.", files: [{ path: "a.py" }] }));
+  const markdown = designMarkdown(
+    designSchema.parse({ approach: "One file.", files: [{ path: "a.py" }] }),
+  );
   expect(markdown).toContain('```mermaid\nclassDiagram\n  class C0["a.py"]\n```');
   expect(startCommandIn(markdown)).toBe("");
 });

@@ -41,7 +41,10 @@ export const DESIGN = {
 
 export const PLAN = {
   text: "The risk is the last step, which must not score.",
-  tasks: [{ work: "Height and score.", files: ["game.py"] }, { work: "Play until the bird lands." }],
+  tasks: [
+    { work: "Height and score.", files: ["game.py"] },
+    { work: "Play until the bird lands." },
+  ],
 };
 
 export const GAME = `class Game:
@@ -118,5 +121,7 @@ export const HIGH_SCORES = {
 /** One script after another. */
 export function inTurn<Line>(...scripts: Record<string, Line[]>[]): Record<string, Line[]> {
   const roles = scripts.flatMap((script) => Object.keys(script));
-  return Object.fromEntries(roles.map((role) => [role, scripts.flatMap((each) => each[role] ?? [])]));
+  return Object.fromEntries(
+    roles.map((role) => [role, scripts.flatMap((each) => each[role] ?? [])]),
+  );
 }

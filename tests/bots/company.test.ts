@@ -98,7 +98,10 @@ describeSandboxed("the company, running its work", () => {
     const result = await thread.say("Ana", TASK);
     const reviews = said(result).filter(({ from }) => from === "Quinn");
     expect(reviews.map(({ verdict }) => verdict)).toEqual(["rejected", "rejected", "approved"]);
-    expect(reviews[0].files.map(({ name }) => name)).toEqual(["test-output.txt", "start-output.txt"]);
+    expect(reviews[0].files.map(({ name }) => name)).toEqual([
+      "test-output.txt",
+      "start-output.txt",
+    ]);
     expect(reviews[1].text).toMatch(/Tests passed.*It does not start/s);
     expect(reviews[2].undone).toEqual([]);
     expect(asked("Erin")[2]).toMatch(/assert 4 == 5.*NameError/s);
@@ -142,7 +145,11 @@ describe("the company, with no sandbox", () => {
     const Quinn = [writes({ "test_game.py": TESTS }), { ...APPROVAL, text: doubt }];
     const lines = Object.values({ ...FIRST, Quinn });
     const script = Object.fromEntries(roles.map(({ name }, index) => [name, lines[index]]));
-    const { thread, asked } = await open(script, NO_SANDBOX, { ...company, name: "renamed", roles });
+    const { thread, asked } = await open(script, NO_SANDBOX, {
+      ...company,
+      name: "renamed",
+      roles,
+    });
     const result = await thread.say("Ana", TASK);
     const { text, verdict, undone } = result.messages.at(-1);
     expect([result.status, verdict]).toEqual(["finished", undefined]);
@@ -179,7 +186,10 @@ describe("the company, with no sandbox", () => {
       {
         ...FIRST,
         Paula: [submit(PRD), submit({ ...PRD, text: "It must use curses." })],
-        Archie: [() => during("Use curses", submit(DESIGN))(), submit({ ...DESIGN, approach: "With curses." })],
+        Archie: [
+          () => during("Use curses", submit(DESIGN))(),
+          submit({ ...DESIGN, approach: "With curses." }),
+        ],
       },
       NO_SANDBOX,
     );
@@ -199,11 +209,14 @@ describe("the company, with no sandbox", () => {
     const hello = await thread.say("Ana", "@Troupe hello");
     expect([speakers(hello), hello.status, hello.files]).toEqual(["Paula", "waiting", []]);
     const built = await thread.say("Ana", "A bird game, please");
-    expect([speakers(built), built.status]).toEqual([EVERYONE, "finished"]);
+    expect([speakers(built), built.status]).toEqual([`Paula ${EVERYONE}`, "finished"]);
   });
 
   test("skips the documents that still hold", async () => {
-    const change = (note) => ({ Erin: [writes({ "game.py": `${GAME}\n# ${note}` }), note], Quinn: [APPROVAL] });
+    const change = (note) => ({
+      Erin: [writes({ "game.py": `${GAME}\n# ${note}` }), note],
+      Quinn: [APPROVAL],
+    });
     const script = inTurn(
       FIRST,
       { Paula: ["That is a bug."], ...change("Mended.") },
@@ -212,21 +225,33 @@ describe("the company, with no sandbox", () => {
     const { thread } = await open(script, NO_SANDBOX);
     await thread.say("Ana", TASK);
     expect(speakers(await thread.say("Ana", "@Troupe mend the crash"))).toBe("Paula Erin Quinn");
-    expect(speakers(await thread.say("Ana", "@Troupe make it three rows"))).toBe("Paula Archie Erin Quinn");
+    expect(speakers(await thread.say("Ana", "@Troupe make it three rows"))).toBe(
+      "Paula Archie Erin Quinn",
+    );
   });
 
   test("lets a role send work back, or ask the people and wait", async () => {
     const script = inTurn(
-      { Paula: [submit({ ...PRD, next: "Erin" })], Archie: [submit(DESIGN)], Morgan: [submit(PLAN)] },
+      {
+        Paula: [submit({ ...PRD, next: "Erin" })],
+        Archie: [submit(DESIGN)],
+        Morgan: [submit(PLAN)],
+      },
       { Erin: [submit({ text: "Nothing draws the bird.", next: "Archie" })] },
       { Archie: [submit({ ...DESIGN, text: "Now main draws it." })], Morgan: ["The tasks hold."] },
-      { Erin: [submit({ text: "Which key quits?", next: "HUMAN" }), BUILD, BUILT], Quinn: FIRST.Quinn },
+      {
+        Erin: [submit({ text: "Which key quits?", next: "HUMAN" }), BUILD, BUILT],
+        Quinn: FIRST.Quinn,
+      },
     );
     const { thread } = await open(script, NO_SANDBOX);
     const asking = await thread.say("Ana", TASK);
-    expect([speakers(asking), asking.status]).toEqual(["Paula Archie Morgan Erin Archie Morgan Erin", "waiting"]);
+    expect([speakers(asking), asking.status]).toEqual([
+      "Paula Archie Morgan Erin Archie Morgan Erin",
+      "waiting",
+    ]);
     const built = await thread.say("Ana", "q");
-    expect([speakers(built), built.status]).toEqual(["Erin Quinn", "finished"]);
+    expect([speakers(built), built.status]).toEqual([`${speakers(asking)} Erin Quinn`, "finished"]);
   });
 
   test("asks the people after three repairs, and goes on with their answer", async () => {
@@ -235,13 +260,40 @@ describe("the company, with no sandbox", () => {
       Quinn: [rejection(`The ${part} is wrong.`)],
       Erin: [writes({ "game.py": `${GAME}\n# ${part}` }), `Mended the ${part}.`],
     }));
-    const script = inTurn({ ...FIRST, Quinn: [] }, ...rounds, { Quinn: [rejection("Erin, add 2."), APPROVAL] });
+    const script = inTurn({ ...FIRST, Quinn: [] }, ...rounds, {
+      Quinn: [rejection("Erin, add 2."), APPROVAL],
+    });
     const { thread, asked } = await open(script, NO_SANDBOX);
     const stuck = await thread.say("Ana", TASK);
-    expect([stuck.status, lastText(stuck)]).toEqual(["waiting", expect.stringContaining("after 3 repairs")]);
+    expect([stuck.status, lastText(stuck)]).toEqual([
+      "waiting",
+      expect.stringContaining("after 3 repairs"),
+    ]);
     const result = await thread.say("Ana", "Make it add 2");
     expect(asked("Erin").at(-1)).toContain("Make it add 2");
-    expect([speakers(result), result.status]).toEqual(["Quinn Erin Quinn", "finished"]);
+    expect([speakers(result), result.status]).toEqual([
+      `${speakers(stuck)} Quinn Erin Quinn`,
+      "finished",
+    ]);
+  });
+
+  test("builds from documents that version 0.1.0 posted", async () => {
+    const posted = (kind, action) => ({
+      ...action,
+      async run(context) {
+        const name = kind === "plan" ? "tasks" : kind;
+        await context.tool("write_file", { path: `docs/${name}.md`, content: `# Old ${kind}` });
+        return { text: kind, data: { kind, repo: null, document: {}, basis: 1, folder: "docs" } };
+      },
+    });
+    const roles = company.roles.map((role, index) => {
+      const kind = ["prd", "design", "plan"][index];
+      return kind ? { ...role, actions: [posted(kind, role.actions[0])] } : role;
+    });
+    const script = { Erin: FIRST.Erin, Quinn: FIRST.Quinn };
+    const { thread, asked } = await open(script, NO_SANDBOX, { ...company, name: "old", roles });
+    expect(speakers(await thread.say("Ana", TASK))).toBe(EVERYONE);
+    expect(asked("Erin")[0]).toMatch(/Old prd.*Old design.*Old plan/s);
   });
 
   test("saves no file from a reply, and waits when nothing was built", async () => {

@@ -86,7 +86,10 @@ describe("the researcher", () => {
     const result = { text: "I found none.", next: "FINISH", undone: ["This year's harvest"] };
     const { thread, model } = await open("Researcher", [calls("submit", result)]);
     const { status, messages } = await thread.say("Ana", "@Troupe how was the harvest?");
-    expect([status, messages.at(-1).undone]).toEqual(["finished", [{ text: "This year's harvest" }]]);
+    expect([status, messages.at(-1).undone]).toEqual([
+      "finished",
+      [{ text: "This year's harvest" }],
+    ]);
     expect(model.requests.map(({ caller }) => caller)).toEqual(["Supervisor", "Researcher"]);
   });
 
@@ -108,7 +111,10 @@ describeSandboxed("the coder", () => {
 
   test("attaches new and changed charts, and no others", async () => {
     const { thread, post } = await open("Coder", [
-      calls("write_file", { path: "chart.py", content: `${DRAW}\nopen("copy.png", "wb").write(png)` }),
+      calls("write_file", {
+        path: "chart.py",
+        content: `${DRAW}\nopen("copy.png", "wb").write(png)`,
+      }),
       calls("shell", { command: "python3 chart.py" }),
       "It grew by 25%.",
       calls("write_file", {
@@ -134,7 +140,11 @@ describeSandboxed("the coder", () => {
       "It grew by 25%.",
     ]);
     await thread.say("Ana", TASK);
-    expect(post().files.map(({ name }) => name).sort()).toEqual(["harvest.png", "rain.png"]);
+    expect(
+      post()
+        .files.map(({ name }) => name)
+        .sort(),
+    ).toEqual(["harvest.png", "rain.png"]);
   });
 
   test("does not hide a failed script behind a look at the files", async () => {
@@ -148,7 +158,9 @@ describeSandboxed("the coder", () => {
   });
 
   test("has a result that no code produced marked, and a code block is never run", async () => {
-    const { thread, post } = await open("Coder", [`It grew by 30%.\n\`\`\`python\n${CHART}\n\`\`\``]);
+    const { thread, post } = await open("Coder", [
+      `It grew by 30%.\n\`\`\`python\n${CHART}\n\`\`\``,
+    ]);
     const { files } = await thread.say("Ana", TASK);
     expect(post().text).toContain("**Not run:**");
     expect(files).toEqual([]);
@@ -156,7 +168,11 @@ describeSandboxed("the coder", () => {
 });
 
 test("with no sandbox the coder's script is attached and marked as not run", async () => {
-  const { thread, post } = await open("Coder", [calls("write_file", { path: "analysis.py", content: CHART }), "I cannot run it."], { sandbox: { kind: "off" } });
+  const { thread, post } = await open(
+    "Coder",
+    [calls("write_file", { path: "analysis.py", content: CHART }), "I cannot run it."],
+    { sandbox: { kind: "off" } },
+  );
   await thread.say("Ana", "@Troupe chart 120 and 150");
   expect(post().text).toContain("**Not run:**");
   expect(post().files.map(({ name }) => name)).toEqual(["analysis.py"]);

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
-import { FIRST, HIGH_SCORES, inTurn } from "../bots/company-script.ts";
+import { FIRST, HIGH_SCORES, inTurn, PRD, submit } from "../bots/company-script.ts";
+import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { makeFolder, removeFolder, startServe } from "../support/serve.ts";
 import { Conversation } from "./conversation.ts";
@@ -23,17 +24,20 @@ async function unpack(talk: Conversation, nth: number) {
   return { files, python };
 }
 
-describeSandboxed("the company, on every platform", () => {
+describeSandboxed("the company, in chat", () => {
   test("is killed after the design, resumes at the tasks, delivers a working zip, and changes it", async () => {
     const model = await startScriptedModel();
-    const chats = await Promise.all(PLATFORMS.map(({ start }) => start()));
+    const chats = await Promise.all(
+      PLATFORMS.slice(0, isFullSuite ? undefined : 1).map(({ start }) => start()),
+    );
     const serve = await startServe({ servers: [...chats, model] });
     onTestFinished(async () => {
       await serve.close();
       await Promise.all([model, ...chats].map((server) => server.close()));
     });
     const threads = chats.map((chat) => {
-      const part = model.cast(inTurn({ Morgan: [HANG] }, FIRST, HIGH_SCORES));
+      const Paula = [submit({ ...PRD, undone: ["Deploying it to Heroku"] })];
+      const part = model.cast(inTurn({ Morgan: [HANG] }, { ...FIRST, Paula }, HIGH_SCORES));
       return { part, talk: new Conversation(chat, part) };
     });
 
@@ -49,7 +53,10 @@ describeSandboxed("the company, on every platform", () => {
     for (const { talk, part } of threads) {
       const { files, python } = await unpack(talk, 1);
       delivered.push(files);
-      expect(["Paula", "Archie", "Morgan"].map((role) => part.requests(role).length)).toEqual([1, 1, 2]);
+      expect(["Paula", "Archie", "Morgan"].map((role) => part.requests(role).length)).toEqual([
+        1, 1, 2,
+      ]);
+      expect((await talk.closing(1)).text).toContain("Deploying it to Heroku");
       expect(talk.matching("The rules stay apart")).toHaveLength(1);
       expect((await talk.sees("Tests passed: 2 passed")).author).toContain("Quinn");
       expect(strFromU8((await talk.file("design.md")).bytes)).toBe(files["docs/design.md"]);

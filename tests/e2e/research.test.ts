@@ -33,7 +33,10 @@ describeSandboxed("the research team", () => {
       Researcher: [
         calls("web_search", { query: "apple harvest" }),
         calls("fetch_page", { url }),
-        calls("submit", { text: `120 tonnes in 2022 and 150 in 2023 ([Apple harvest](${url})).`, next: "Coder" }),
+        calls("submit", {
+          text: `120 tonnes in 2022 and 150 in 2023 ([Apple harvest](${url})).`,
+          next: "Coder",
+        }),
       ],
       Coder: [
         calls("write_file", { path: "chart.py", content: CHART }),

@@ -29,7 +29,12 @@ export function classDiagram(design: Design): string {
   const interfaces =
     design.interfaces.length > 0
       ? design.interfaces
-      : design.files.map(({ path }): Design["interfaces"][number] => ({ name: path, file: path, members: [], uses: [] }));
+      : design.files.map(({ path }): Design["interfaces"][number] => ({
+          name: path,
+          file: path,
+          members: [],
+          uses: [],
+        }));
   const classes = interfaces.flatMap(({ name, members }, index) => {
     const heading = `  class C${index}["${label(name)}"]`;
     const body = members.map(member).filter(Boolean);

@@ -95,7 +95,8 @@ export function endTurn(
   notes: Notes,
 ): ActionResult {
   const { next, quiet, verdict } = result;
-  const handedTo = next === HUMAN ? step : STEPS.find((each) => next && context.whoDoes(each) === next);
+  const handedTo =
+    next === HUMAN ? step : STEPS.find((each) => next && context.whoDoes(each) === next);
   const due = handedTo ?? (quiet ? dueStep(context) : stepAfter(step, verdict));
   const heard = context.memory.last()[0]?.seq ?? 0;
   return { ...result, data: { ...notes, repo: context.repo ?? null, heard, due } };
@@ -108,6 +109,6 @@ export async function isOnlyAnswer(
   { next, verdict, undone }: ActionResult,
 ): Promise<boolean> {
   const isOutOfTurn = context.calledBy !== undefined && dueStep(context) !== step;
-  const hasEffect = next !== undefined || verdict === "rejected" || Boolean(undone?.length);
+  const hasEffect = next !== undefined || verdict !== undefined || Boolean(undone?.length);
   return isOutOfTurn && !hasEffect && !(await context.hasChangedFiles());
 }

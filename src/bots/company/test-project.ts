@@ -68,7 +68,10 @@ async function review(context: ActionContext): Promise<ActionResult> {
 }
 
 /** Whatever the model says, only work whose checks ran and did not fail can be approved. */
-async function check(context: ActionContext, said: Review): Promise<ActionResult & { output: string }> {
+async function check(
+  context: ActionContext,
+  said: Review,
+): Promise<ActionResult & { output: string }> {
   const run = await runTests(context);
   const start = await checkStart(context, startCommandIn(await readDocument(context, DESIGN)));
   const isFailing = hasFailed(run.outcome) || start.outcome === "failed";
@@ -95,5 +98,6 @@ async function check(context: ActionContext, said: Review): Promise<ActionResult
 /** Whatever a person says earns the team its rounds again. */
 function repairsSoFar(context: ActionContext): number {
   const since = context.memory.all().findLast(isFromPeople)?.seq ?? 0;
-  return postsOf(context, TEST).filter(({ seq, verdict }) => seq > since && verdict === "rejected").length;
+  return postsOf(context, TEST).filter(({ seq, verdict }) => seq > since && verdict === "rejected")
+    .length;
 }

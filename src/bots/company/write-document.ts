@@ -71,11 +71,20 @@ export async function writeDocument<T extends object>(
   if (saved.failed) throw new Error(`${folder}/${name} was not saved: ${saved.text}`);
   const { text, next, undone } = result;
   const post = { text: paragraphs(text, footnote?.(result)), files: [{ name, text: content }] };
-  return endTurn(context, step, { ...post, next: firstWriting(context, step, next), undone }, { folder, shown });
+  return endTurn(
+    context,
+    step,
+    { ...post, next: firstWriting(context, step, next), undone },
+    { folder, shown },
+  );
 }
 
 /** A hand-off may skip a revision, but not a document that has never been written. */
-function firstWriting(context: ActionContext, step: DocumentStep, next?: string): string | undefined {
+function firstWriting(
+  context: ActionContext,
+  step: DocumentStep,
+  next?: string,
+): string | undefined {
   const later = STEPS.slice(STEPS.indexOf(step) + 1);
   const earlier = STEPS.slice(0, STEPS.indexOf(step)).map((each) => context.whoDoes(each));
   const isSkipping = next !== HUMAN && !earlier.includes(next);

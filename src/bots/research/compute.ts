@@ -51,7 +51,8 @@ class Commands {
   readonly images = new Set<string>();
 
   note(tool: string, args: Record<string, unknown>, { data, failed }: ToolResult): void {
-    if (!failed && (tool === "write_file" || tool === "edit_file")) this.written.add(String(args.path));
+    if (!failed && (tool === "write_file" || tool === "edit_file"))
+      this.written.add(String(args.path));
     if (tool !== "shell" || !isRecord(data) || ONLY_LOOKS.test(String(args.command))) return;
     this.last = data.exitCode === 0 ? "ran" : "failed";
     for (const path of data.changed as string[]) if (IMAGE.test(path)) this.images.add(path);

@@ -12,7 +12,10 @@ export function askForFindings(
   prompt: string | undefined,
   options: AskOptions,
 ): Promise<Report> {
-  const next = z.enum([FINISH, HUMAN, ...context.colleagues]).optional().describe(NEXT);
+  const next = z
+    .enum([FINISH, HUMAN, ...context.colleagues])
+    .optional()
+    .describe(NEXT);
   const schema = z.object({ text: textField, next, undone: undoneField });
   return context.askFor<Report>(schema, prompt, { ...options, plain: (text) => ({ text }) });
 }
