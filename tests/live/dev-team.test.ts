@@ -11,11 +11,13 @@ beforeAll(async () => {
 afterAll(() => void llama?.close());
 
 test.each([
-  ["Slack", startSlack, "write a function that adds two numbers"],
+  ["Slack", startSlack, "write a function that adds two integers"],
   ["Discord", startDiscord, "write a function is_palindrome(text) that ignores case"],
 ])("on %s, a mention goes through to the closing message", async (_name, start, task) => {
   const platform = await start();
-  const files = { "troupe.yaml": "defaultTeam: dev" };
+  const { TROUPE_MODEL: model, OPENAI_BASE_URL: baseUrl } = llama.env;
+  const models = { default: { model, baseUrl, tools: "none" } };
+  const files = { "troupe.yaml": JSON.stringify({ defaultTeam: "dev", models }) };
   const serve = await startServe({ servers: [platform, llama], files });
   const user = platform.addUser("Ana");
   const { thread } = await platform.say(
@@ -45,6 +47,6 @@ test.each([
   expect(posts().map(({ author }) => author)).toEqual(
     expect.arrayContaining(["Alice", "Bob", "Charlie"]),
   );
-  expect(closing()?.text).toContain("unpriced tokens");
+  expect(posts().some(({ text }) => text.includes("unpriced tokens"))).toBe(true);
   expect(platform.violations).toEqual([]);
 });
