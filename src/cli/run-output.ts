@@ -2,7 +2,7 @@ import type { LocalChatOptions } from "../adapters/local/local-chat.ts";
 import { printable, Screen } from "../adapters/terminal/screen.ts";
 import type { RunResult } from "../app/local-thread.ts";
 import { teamFile } from "../config/team-file.ts";
-import type { Logged, Outage } from "../team/events.ts";
+import { beginsWork, type Logged, type Outage } from "../team/events.ts";
 import { withoutTags } from "../team/redacted.ts";
 import { oneLine } from "../team/text.ts";
 import { leftOutLine, whyWithheld } from "../team/undelivered.ts";
@@ -79,7 +79,7 @@ function describeWait({ service, reason }: Outage): string {
 
 function isPosted(event: Logged): boolean {
   if (event.type === "message") return !event.message.person;
-  return event.type === "team.chosen" ? event.text !== "" : event.type === "run.started";
+  return event.type === "team.chosen" ? event.text !== "" : beginsWork(event);
 }
 
 /** The one argument that says what a tool call is about. */

@@ -15,10 +15,10 @@ import { requireOpenServer } from "./access/places.ts";
 import { barredTools } from "./access/tools.ts";
 import type { Host } from "./host.ts";
 import { instructionsFor, withStandingInstructions } from "./learning/instructions.ts";
-import { checkLine, pullRequestBody } from "./outbound/closing.ts";
+import { checkLine } from "./outbound/closing.ts";
 import { persist } from "./outbound/line.ts";
 import { personaOf } from "./outbound/personas.ts";
-import { titleOf } from "./outbound/status.ts";
+import { describePullRequest } from "./outbound/pull-request.ts";
 import { Placeholders } from "./placeholders.ts";
 import { withPlanner } from "./planning/planner.ts";
 import { barredToReaders } from "./planning/single-agents.ts";
@@ -102,7 +102,8 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
       shelf,
     };
     await runTeam({ ...ports, onDraft: showDraft && onDraft }, async () => {
-      if (hasWorkspace) await attachNewFiles(job, workbench);
+      // Attaching would change the files that the evidence is about.
+      if (hasWorkspace && !run.inquiry) await attachNewFiles(job, workbench);
     });
   });
   await showForReview(job, workbench);
@@ -171,9 +172,8 @@ async function handOver({ held, env, run, signal }: Job, workbench: Workbench): 
 }
 
 async function publish({ env, run, signal }: Job, workbench: Workbench): Promise<void> {
-  const body = pullRequestBody(env.state, run);
   const outcome = await workbench
-    .publish({ title: titleOf(env.state, run), body }, signal)
+    .publish(describePullRequest(env.state, run), signal)
     .catch((error: unknown) => {
       signal.throwIfAborted();
       return { failure: describeError(error) };

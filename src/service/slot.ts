@@ -25,7 +25,7 @@ export class Slot {
   }
 
   /** False while the run has to wait, which its card then says, and unless `quiet` a post too. */
-  async take(run: Run, options: { quiet?: boolean } = {}): Promise<boolean> {
+  async take(run: Run, options = { quiet: run.inquiry?.isPlain }): Promise<boolean> {
     const ahead = await this.#waitingAhead();
     await this.#env.append((): Event[] => {
       if (run.status !== "running") return [];

@@ -61,6 +61,18 @@ export interface RunStarted {
   repo?: string;
   reviewers?: Person[];
   candidates?: number;
+  inquiry?: Inquiry | undefined;
+}
+
+/**
+ * Marks a run whose task may be only a question about the finished work. It has no card and no
+ * closing message, unless `run.confirmed` makes it a run like any other.
+ */
+export interface Inquiry {
+  /** The task was not addressed to the team, so it may get silence. */
+  isPlain: boolean;
+  /** The team for a request, where that is not the one that answers. */
+  team?: PinnedTeam | undefined;
 }
 
 export interface CallStarted {
@@ -106,6 +118,8 @@ export interface TeamChosen {
 export type Event =
   | RunStarted
   | TeamChosen
+  /** In an inquiry, this message has turned out to be a request. */
+  | { type: "run.confirmed"; task: string; team: PinnedTeam }
   | { type: "message"; message: Omit<Message, "seq">; step?: StepRef }
   | {
       type: "message.edited";
@@ -218,3 +232,8 @@ export type Event =
 export type Logged<E = Event> = E & { seq: number; at: number };
 
 export type LoggedOf<Type extends Event["type"]> = Logged<Extract<Event, { type: Type }>>;
+
+/** Whether a team starts on a task here. Such an event's post is the run's card. */
+export function beginsWork(event: Event): boolean {
+  return event.type === "run.confirmed" || (event.type === "run.started" && !event.inquiry);
+}

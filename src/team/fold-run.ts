@@ -6,6 +6,7 @@ export function newRun({ type: _type, seq, at, ...started }: Logged<RunStarted>)
   return {
     ...started,
     id: seq,
+    cardSeq: seq,
     startedAt: at,
     status: "running",
     reason: "",
@@ -68,6 +69,7 @@ export function applyToStatus(run: Run, event: Logged): void {
     case "run.finished":
       run.status = "finished";
       run.reason = event.reason;
+      run.finishedSeq = event.seq;
       run.finishedBy = event.by;
       run.pause = undefined;
       run.open.clear();

@@ -55,6 +55,8 @@ export interface Message {
   editedAt?: number | undefined;
   /** The role that the person called on, which speaks next. */
   calls?: string;
+  /** The others, when they named several. */
+  alsoCalls?: string[];
   /** Observed, but wakes nobody. */
   quiet?: boolean;
   /** The turn that published it. */
@@ -63,6 +65,10 @@ export interface Message {
   subtask?: { role: string; text: string };
   /** It is the result of the sub-task that was declared at this position. */
   resultOf?: number;
+}
+
+export function rolesCalled({ calls, alsoCalls = [] }: Message): string[] {
+  return calls === undefined ? [] : [calls, ...alsoCalls];
 }
 
 export function isObservedBy(message: Message, role: string): boolean {

@@ -110,12 +110,16 @@ export function outcomesOf(events: Logged[]): RunOutcome[] {
       team: run.team,
       status: run.status,
       ...thumbsOf(run, own, thumbs),
-      tests: testsOf(run),
+      tests: run.inquiry ? undefined : testsOf(run),
       turns: run.ended.length,
       usd: totalSpend(run).usd,
       tokens: tokensIn(own),
     };
-    const end = ending(own);
+    // The closing message's buttons outlast the inquiries about it.
+    const later = runs.filter(({ about }) => about === run).length;
+    const end = run.inquiry
+      ? undefined
+      : ending(events.slice(starts[index], starts[index + later + 1]));
     const corrections = correctionsIn(run, own, deleted) + Number(end === "sentBack");
     return { ...facts, corrections, rating: rate(facts, end) };
   });

@@ -2,6 +2,7 @@ import { SUPERVISOR } from "./definitions.ts";
 import { InboxNotEmpty } from "./environment.ts";
 import { type Event, FINISH, HUMAN, type Question } from "./events.ts";
 import { InputCounts } from "./input-counts.ts";
+import { answer, steerInquiry } from "./inquiry.ts";
 import { Journal } from "./journal.ts";
 import { HUMAN_REVIEW } from "./message.ts";
 import { ModelError } from "./model.ts";
@@ -57,8 +58,11 @@ export async function runTeam(ports: StagePorts, beforeTurn: () => Promise<void>
         await untilAborted(playRound(stage), signal);
       } else if (run.questions.size > 0) {
         await waitForAnswers(stage);
+      } else if (run.inquiry) {
+        await carryOut(stage, env.state.seq, () => steerInquiry(stage));
       } else {
-        await carryOut(stage, await decide(stage));
+        const decision = await decide(stage);
+        await carryOut(stage, decision.seen, () => eventsFor(stage, decision));
       }
     }
   } catch (error) {
@@ -104,7 +108,8 @@ async function takeTurn(stage: Stage, turn: Turn, restarts = 0): Promise<void> {
   const calledBy = call && call.seq < turn.start ? call : undefined;
   const journal = new Journal(stage, turn);
   try {
-    const results = await thinkAndAct(journal, { role, calledBy, position: turn.start });
+    const play = stage.run.inquiry ? answer : thinkAndAct;
+    const results = await play(journal, { role, calledBy, position: turn.start });
     // A sub-task's result goes to the role that asked, and leaves the procedure where it was.
     const isSubtask = subtaskOf(stage.run, turn.id) !== undefined;
     const answeredOnly = isSubtask || (calledBy && results.every((result) => result?.quiet));
@@ -127,13 +132,13 @@ async function takeTurn(stage: Stage, turn: Turn, restarts = 0): Promise<void> {
 }
 
 /** Does nothing when a person has written since the decision, so that it is made again. */
-async function carryOut(stage: Stage, decision: Decision): Promise<void> {
+async function carryOut(stage: Stage, seen: number, events: () => Event[]): Promise<void> {
   const { env, signal } = stage;
   try {
     await env.append(
       () => {
         signal.throwIfAborted();
-        return env.state.peopleSeq > decision.seen ? [] : eventsFor(stage, decision);
+        return env.state.peopleSeq > seen ? [] : events();
       },
       { emptyInbox: true },
     );
@@ -141,7 +146,7 @@ async function carryOut(stage: Stage, decision: Decision): Promise<void> {
     if (!(error instanceof InboxNotEmpty)) throw error;
     // The inbox may hold only a command, which need not cost another routing call.
     await env.drain();
-    await carryOut(stage, decision);
+    await carryOut(stage, seen, events);
   }
 }
 

@@ -64,6 +64,10 @@ export interface Run extends Omit<RunStarted, "type"> {
   startedAt: number;
   /** The team that it started with, once that has chosen `team` to take over. */
   plannedBy?: string;
+  /** In an inquiry, the finished run that it is about. */
+  about?: Run | undefined;
+  /** The position of the event whose post is its card. */
+  cardSeq: number;
   status: "running" | "waiting" | "paused" | "finished";
   /** It is running, but has yet to get a slot. */
   isQueued?: boolean;
@@ -77,6 +81,7 @@ export interface Run extends Omit<RunStarted, "type"> {
   pause: { cause: PauseCause; seq: number } | undefined;
   /** Ties the card's Stop to the stretch of work since the last pause. */
   resumedSeq?: number;
+  finishedSeq?: number;
   /** Who ended it with `finish`. */
   finishedBy?: Person | undefined;
   /** Retention has finished it. */
@@ -158,6 +163,12 @@ export function emptyState(): ThreadState {
 
 export function currentRun(state: ThreadState): Run | undefined {
   return state.runs.at(-1);
+}
+
+/** The newest run that is no inquiry. */
+export function lastWork(state: ThreadState): Run | undefined {
+  const run = currentRun(state);
+  return run?.about ?? run;
 }
 
 /** The most that a call with no result can have cost. */

@@ -95,10 +95,12 @@ function bySubtasks(stage: Stage): Ruling {
 
 function byCall(stage: Stage): Ruling | undefined {
   const free = stage.team.roles.filter(({ name }) => isFree(stage, name));
-  const calls = free.flatMap((role) => callOn(stage, role) ?? []);
-  const [first] = calls.sort((a, b) => a.seq - b.seq);
-  if (!first?.calls) return undefined;
-  return { next: [first.calls], reason: `${first.from} addressed ${first.calls}` };
+  const calls = free.flatMap((role) => {
+    const message = callOn(stage, role);
+    return message ? [{ name: role.name, message }] : [];
+  });
+  const [first] = calls.sort((a, b) => a.message.seq - b.message.seq);
+  return first && { next: [first.name], reason: `${first.message.from} addressed ${first.name}` };
 }
 
 /** The review that `review=` asked for, when nothing has been said since. */

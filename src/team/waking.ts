@@ -6,6 +6,7 @@ import {
   hasCause,
   isObservedBy,
   type Message,
+  rolesCalled,
   USER_REQUIREMENT,
 } from "./message.ts";
 import type { Stage } from "./stage.ts";
@@ -51,7 +52,7 @@ function wakeReason(role: Role, message: Message): string | undefined {
 /** The oldest message that calls on the role and that it has not yet read. */
 export function callOn(stage: Stage, role: Role): Message | undefined {
   const unread = messagesAfter(stage.env.state, progressOf(stage, role).heard);
-  return unread.find((message) => message.calls === role.name);
+  return unread.find((message) => rolesCalled(message).includes(role.name));
 }
 
 function needsAttention(message: Message): boolean {

@@ -1,5 +1,5 @@
 import type { AccessSettings } from "../../config/settings.ts";
-import { currentRun, type ThreadState } from "../../team/state.ts";
+import { lastWork, type ThreadState } from "../../team/state.ts";
 import type { Origin } from "../ports/chat.ts";
 
 export interface Rules extends AccessSettings {
@@ -68,7 +68,7 @@ export function isAdmitted(rules: Rules, visitor: Visitor): Ruling {
 
 /** For someone who is admitted. A thread with no run is anyone's. */
 export function maySteer(rules: Rules, visitor: Visitor, state: ThreadState): Ruling {
-  const run = currentRun(state);
+  const run = lastWork(state);
   if (!run || rules.steer === "anyone") return true;
   const owners = [
     // A follow-up does not take the thread from whoever began it.

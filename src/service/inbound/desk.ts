@@ -32,6 +32,10 @@ export type Decide = () => Event[];
 
 export type NewMessage = Omit<Message, "seq">;
 
+export function observe(message: NewMessage): Event {
+  return { type: "message", message };
+}
+
 export function notice(text: string, extras: Omit<Notice, "type" | "text"> = {}): Notice {
   return { type: "notice", text, ...extras };
 }

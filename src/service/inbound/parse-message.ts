@@ -1,3 +1,4 @@
+import type { Message } from "../../team/message.ts";
 import type { PinnedRole } from "../../team/pinned-team.ts";
 import { BOT_MENTION, type IncomingText } from "../ports/chat.ts";
 
@@ -47,11 +48,22 @@ export function isAside(text: string, direct = false): boolean {
   return text.includes(BOT_MENTION) || (direct && !/^aside from\b/i.test(body));
 }
 
+interface Called {
+  role: PinnedRole;
+  /** Those that are named with it, as in `Alice and Bob, …`. */
+  others: PinnedRole[];
+  rest: string;
+}
+
+const BETWEEN_NAMES = /^[*_]*(?:,? (?:and|&) |, ?| (?=@))/i;
+
+export function callsOf(called: Called | undefined): Pick<Message, "calls" | "alsoCalls"> {
+  const others = called?.others.map(({ name }) => name);
+  return { calls: called?.role.name, alsoCalls: others?.length ? others : undefined };
+}
+
 /** The role that a reply leads with, as in `@Bob …`, `Bob, …` or `Tester: …`, and what follows. */
-export function calledRole(
-  body: string,
-  roles: PinnedRole[],
-): { role: PinnedRole; rest: string } | undefined {
+export function calledRole(body: string, roles: PinnedRole[]): Called | undefined {
   const [, at = "", text = ""] = /^[*_]*(@?)(.*)$/s.exec(body.normalize()) ?? [];
   const labels = [
     ...roles.map((role) => ({ role, label: role.name })),
@@ -61,8 +73,13 @@ export function calledRole(
   for (const { role, label } of labels) {
     const name = label.normalize();
     if (!name || text.slice(0, name.length).toLowerCase() !== name.toLowerCase()) continue;
-    const end = ending.exec(text.slice(name.length));
-    if (end) return { role, rest: text.slice(name.length + end[0].length).trim() };
+    const after = text.slice(name.length);
+    const joint = BETWEEN_NAMES.exec(after)?.[0];
+    const colleagues = roles.filter((each) => each !== role);
+    const more = joint && calledRole(after.slice(joint.length), colleagues);
+    if (more) return { role, others: [more.role, ...more.others], rest: more.rest };
+    const end = ending.exec(after);
+    if (end) return { role, others: [], rest: after.slice(end[0].length).trim() };
   }
   return undefined;
 }

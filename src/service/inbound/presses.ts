@@ -16,13 +16,15 @@ interface Press {
  */
 export function isSpent({ action, scope }: Press, log: Logged[], state: ThreadState): boolean {
   const run = currentRun(state);
-  if (!run || scope < run.id) return true;
+  // An inquiry leaves the closing message's buttons as they were.
+  const isBeforeInquiry = scope === run?.about?.id && ["approve", "changes"].includes(action);
+  if (!run || (scope < run.id && !isBeforeInquiry)) return true;
   const step = log.find(({ seq }) => seq === scope);
   const later = log.filter(({ seq }) => seq > scope);
   const came = (...types: Logged["type"][]): boolean =>
     later.some(({ type }) => types.includes(type));
-  const isOver = run.status === "finished";
-  const isOnClosing = scope === run.id;
+  const isOver = run.status === "finished" || isBeforeInquiry;
+  const isOnClosing = scope === run.id || isBeforeInquiry;
 
   switch (action) {
     case "stop":

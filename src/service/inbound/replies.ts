@@ -4,12 +4,14 @@ import { HELP } from "../outbound/help.ts";
 import type { IncomingMessage } from "../ports/chat.ts";
 import { answer, judge, mayAnswer, pendingFor } from "./answers.ts";
 import { storeFiles } from "./attachments.ts";
-import { type Asker, type Decide, type Desk, type NewMessage, notice } from "./desk.ts";
+import { type Asker, type Decide, type Desk, type NewMessage, notice, observe } from "./desk.ts";
+import { afterWork } from "./follow-ups.ts";
 import { readHistory } from "./history.ts";
 import { tooLong } from "./length.ts";
 import { type Command, parseCommand, parseOptions, Refusal } from "./parse-command.ts";
 import {
   calledRole,
+  callsOf,
   isAside,
   isForBot,
   opensWithPerson,
@@ -65,16 +67,16 @@ export async function prepareMessage(
     const isForPerson = opensWithPerson(mail.text) && !mentioned;
     const isInvited = state.changesFrom?.id === author.id && !isForPerson;
     const addressed = mentioned || called !== undefined || isInvited;
-    if (!run || (run.status === "finished" && addressed)) {
-      return [...history, ...startRun(desk, terms, message), ...notices];
+    if (!run) return [...history, ...startRun(desk, terms, message), ...notices];
+    if (isForPerson) return [observe({ ...message, quiet: true }), ...notices];
+    const named = { ...message, ...callsOf(called) };
+    if (run.status === "finished" || (run.inquiry && run.questions.size === 0)) {
+      const words = called?.rest ?? task;
+      const reply = { message: named, words, isAddressed: addressed };
+      return [...afterWork(desk, run, terms, reply), ...notices];
     }
-    if (run.status === "finished" || isForPerson || (state.muted && !addressed)) {
-      return [observe({ ...message, quiet: true }), ...notices];
-    }
-    return [
-      ...duringRun(run, mail, { ...message, calls: called?.role.name }, addressed),
-      ...notices,
-    ];
+    if (state.muted && !addressed) return [observe({ ...message, quiet: true }), ...notices];
+    return [...duringRun(run, mail, named, addressed), ...notices];
   };
 }
 
@@ -97,10 +99,6 @@ function isForEarlierRun(state: ThreadState, { name }: Command, { at }: Incoming
   const run = currentRun(state);
   if (!run || at === undefined || !STEERING.includes(name)) return false;
   return at < (findMessage(state, run.task)?.writtenAt ?? 0);
-}
-
-function observe(message: NewMessage): Event {
-  return { type: "message", message };
 }
 
 function duringRun(

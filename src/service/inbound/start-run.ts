@@ -1,9 +1,9 @@
 import type { TeamDefinition } from "../../team/definitions.ts";
-import type { Event } from "../../team/events.ts";
+import type { Event, Inquiry } from "../../team/events.ts";
 import { HUMAN_MESSAGE, type Person, USER_REQUIREMENT } from "../../team/message.ts";
-import { pinTeam, restoreTeam } from "../../team/pinned-team.ts";
+import { type PinnedTeam, pinTeam, restoreTeam } from "../../team/pinned-team.ts";
 import { ANY, isPlanning } from "../../team/planning.ts";
-import { currentRun, type Run } from "../../team/state.ts";
+import { lastWork, type Run } from "../../team/state.ts";
 import { givesEvidence } from "../../team/tool-calls.ts";
 import { ifKnown, quickCheck } from "../access/lookups.ts";
 import { allowsDesigns, defaultTeamOf, usableRepos } from "../access/offers.ts";
@@ -17,7 +17,7 @@ import { type Cap, firstCap } from "./budget.ts";
 import { findRepo, findTeam } from "./channel-defaults.ts";
 import type { Asker, Desk, NewMessage } from "./desk.ts";
 import { type Options, parseCandidates, Refusal } from "./parse-command.ts";
-import { calledRole, mentionedIds, withNames } from "./parse-message.ts";
+import { calledRole, callsOf, mentionedIds, withNames } from "./parse-message.ts";
 import { quoted } from "./quoted.ts";
 import { type ChannelDefaults, defaultsOf } from "./stored-defaults.ts";
 
@@ -40,7 +40,7 @@ export function messageFrom(
   };
 }
 
-interface Terms {
+export interface Terms {
   mail: IncomingMessage;
   options: Options;
   defaults: ChannelDefaults;
@@ -94,10 +94,16 @@ function teamFor(host: Host, terms: Terms, previous: Run | undefined): TeamDefin
   return findTeam(host, team.origin === "single" ? plannedBy : team.name, saved);
 }
 
-export function startRun({ host, state }: Desk, terms: Terms, message: NewMessage): Event[] {
+/** With `asking`, the run is an inquiry, unless no agent is there to answer. */
+export function startRun(
+  { host, state }: Desk,
+  terms: Terms,
+  message: NewMessage,
+  asking?: Inquiry,
+): Event[] {
   const { mail, options, defaults, cap, named } = terms;
   const { start = {}, address, author } = mail;
-  const previous = currentRun(state);
+  const previous = lastWork(state);
   const definition = teamFor(host, terms, previous);
   const team = pinTeam(definition);
   const repoName = options.repo ?? (previous ? previous.repo : defaults.repo);
@@ -115,17 +121,25 @@ export function startRun({ host, state }: Desk, terms: Terms, message: NewMessag
     options.candidates === undefined ? undefined : parseCandidates(options.candidates);
   const reopens = state.changesFrom?.id === author.id;
   const reviewers = named ?? (reopens ? previous?.reviewers : undefined);
-  const calls = isPlanning(definition)
-    ? undefined
-    : calledRole(message.text, team.roles)?.role.name;
+  // One agent answers for itself, though a request is planned afresh.
+  const answering = previous?.team.origin === "single" ? previous.team : team;
+  const inquiry = asking &&
+    canAnswer(answering, definition, message) && {
+      ...asking,
+      team: answering === team ? undefined : team,
+    };
+  const cast = inquiry ? answering : team;
+  const called =
+    !inquiry && isPlanning(definition) ? undefined : calledRole(message.text, cast.roles);
   // A follow-up for one role is that role's to handle, and does not start the whole procedure again.
-  const causeBy = calls && previous?.team.name === team.name ? HUMAN_MESSAGE : USER_REQUIREMENT;
+  const isForRole = called && previous?.team.name === team.name;
+  const causeBy = inquiry || isForRole ? HUMAN_MESSAGE : USER_REQUIREMENT;
   const capUsd = start.budget ?? cap.capUsd;
   const lifted: Event[] = cap.beyondCaps ? [{ type: "budget.set", ...cap, by: author }] : [];
   return [
     {
       type: "run.started",
-      team,
+      team: cast,
       starter: author,
       task: message.id,
       capUsd,
@@ -133,10 +147,16 @@ export function startRun({ host, state }: Desk, terms: Terms, message: NewMessag
       repo,
       reviewers,
       candidates,
+      inquiry: inquiry || undefined,
     },
-    { type: "message", message: { ...message, causeBy, calls } },
+    { type: "message", message: { ...message, causeBy, ...callsOf(called) } },
     ...lifted,
   ];
+}
+
+function canAnswer(team: PinnedTeam, definition: TeamDefinition, { calls }: NewMessage): boolean {
+  if (team.origin !== "single" && isPlanning(definition)) return false;
+  return team.roles.some(({ name, human }) => !human && (calls ?? name) === name);
 }
 
 function needsRepo(host: Host, channel: string, team: string): Refusal {

@@ -14,6 +14,7 @@ import { prepareBudget } from "./budget.ts";
 import { answerInChannel, isAboutRun } from "./channel-commands.ts";
 import { findRepo } from "./channel-defaults.ts";
 import { type Asker, type Decide, type Desk, notice } from "./desk.ts";
+import { dismissalOf } from "./follow-ups.ts";
 import { type Command, parseCommand, Refusal } from "./parse-command.ts";
 import { isSpent, TRANSCRIPT } from "./presses.ts";
 
@@ -55,7 +56,7 @@ export async function prepareOrder(desk: Desk, order: Order, asker: Asker): Prom
     if (!run || isStale()) return sayStale();
     if (decide) return decide();
     if (text === "refuse") return giveVerdict(run, author, "rejected", scope);
-    if (run.status !== "finished") pendingVerdict(run, author, scope);
+    if (run.status !== "finished" && !run.inquiry) pendingVerdict(run, author, scope);
     return [{ type: "changes.invited", person: author }];
   };
 }
@@ -83,6 +84,8 @@ async function prepareRunCommand(
     const isHalt = command.name === "stop" || command.name === "finish";
     if (isHalt && isWrappingUp(run))
       return [failWrapUp(run, `${escapeMarkdown(asker.author.name)} stopped the wait.`)];
+    if (run.status === "finished" && command.name === "finish")
+      return [notice(FINISHED, { once: dismissalOf(run) })];
     if (run.status === "finished") throw new Refusal(FINISHED);
     return setBudget?.() ?? steer(run, command, asker.author);
   };

@@ -69,7 +69,8 @@ async function runsIn(
   const log = await store.events(thread.id);
   const state = fold(log);
   const runs = outcomesOf(log).flatMap((outcome, index) => {
-    const task = findMessage(state, state.runs[index]?.task)?.text;
+    const run = state.runs[index];
+    const task = run?.inquiry ? undefined : findMessage(state, run?.task)?.text;
     const hasEnded = outcome.status === "finished" || outcome.status === "paused";
     return task && hasEnded ? { ...outcome, task, similarity: similarity(task) } : [];
   });

@@ -79,7 +79,7 @@ export class Card {
 
   #current(state = this.#state, run = this.#run): Post {
     const scene = { thread: this.#outlet.held.thread, state, run };
-    return { key: String(this.#run.id), ...renderCard(scene), files: undefined };
+    return { key: String(this.#run.cardSeq), ...renderCard(scene), files: undefined };
   }
 
   async #catchUp(): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Event, Logged } from "../../team/events.ts";
 import type { Message } from "../../team/message.ts";
 import { onlyAnswers } from "../../team/planning.ts";
-import { messagesAfter, type Run, type ThreadState, tasksOf } from "../../team/state.ts";
+import { messagesAfter, type Run, type ThreadState } from "../../team/state.ts";
 import { abridged, listOf, oneLine } from "../../team/text.ts";
 import { givesEvidence } from "../../team/tool-calls.ts";
 import { leftOutLine, whyWithheld } from "../../team/undelivered.ts";
@@ -23,7 +23,7 @@ export function isUnchanged({ runs }: ThreadState, run: Run): boolean {
 const UNVERIFIED = "⚠️ **Unverified:** the team has not finished its checks on these files.";
 
 /** It takes the place of the line on tests, which would tell only of whatever was run last. */
-function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
+export function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
   return run.evidence ?? (hasFiles && givesEvidence(run.team) ? UNVERIFIED : undefined);
 }
 
@@ -122,16 +122,4 @@ export function checkLine(run: Run, hasFiles: boolean): string | undefined {
   if (!check) return hasFiles && canTest ? "**Tests:** not run" : undefined;
   if (!check.isCurrent) return "**Tests:** not run since the files last changed";
   return `**Tests:** ${check.passed ? "✅" : "❌"} ${check.summary}`;
-}
-
-/** The body of the pull request. */
-export function pullRequestBody(state: ThreadState, run: Run): string {
-  const task = tasksOf(state, run)
-    .map(({ text }) => text)
-    .join("\n\n");
-  const { check } = run;
-  const quoted = task.replace(/@(?=\w)/g, "@\u200b").replace(/^/gm, "> ");
-  const tests = check?.isCurrent ? check.summary : "not run on these files";
-  const proof = evidenceOf(run, true) ?? `Tests: ${tests}`;
-  return `Written by Troupe's ${run.team.name} team, for this task:\n\n${quoted}\n\n${proof}`;
 }

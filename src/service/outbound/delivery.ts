@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Logged } from "../../team/events.ts";
+import { beginsWork, type Logged } from "../../team/events.ts";
 import { fold } from "../../team/fold.ts";
 import { currentRun, type ThreadState } from "../../team/state.ts";
 import type { Host } from "../host.ts";
@@ -132,7 +132,7 @@ export class Delivery {
 
   async #deliver(entry: Queued): Promise<void> {
     const { event, spent } = entry;
-    const run = event.type === "run.started" ? this.#parts.runAt(event.seq) : undefined;
+    const run = beginsWork(event) ? this.#parts.runAt(event.seq) : undefined;
     if (run) await this.#openThread(run.id, titleOf(this.#state, run));
     const parts = await this.#parts.of(entry);
     for (const [index, part] of parts.entries()) {

@@ -1,6 +1,7 @@
 import { SUPERVISOR } from "../../team/definitions.ts";
 import type { Event, Logged, PauseCause, Question } from "../../team/events.ts";
 import type { StoredFile } from "../../team/message.ts";
+import type { PinnedTeam } from "../../team/pinned-team.ts";
 import { PLANNER } from "../../team/planning.ts";
 import { formatCap } from "../../team/spend.ts";
 import type { Run, ThreadState } from "../../team/state.ts";
@@ -71,12 +72,15 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
   const { run } = scene;
   const notify = [run.starter.id];
   switch (event.type) {
-    case "run.started": {
-      const spend = `$0.00 of ${formatCap(event.capUsd)}`;
-      const text = cardText({ ...run, team: event.team }, "🎬 Starting", spend);
-      const stop = button(scene, run.id, "Stop", "stop");
-      return { text, buttons: [stop, button(scene, run.id, "Finish", "finish")] };
-    }
+    case "run.started":
+      return event.inquiry
+        ? undefined
+        : firstCard(scene, event.team, `$0.00 of ${formatCap(event.capUsd)}`);
+    case "run.confirmed":
+      return firstCard(scene, event.team, "");
+    case "run.finished":
+      // An inquiry has no closing message to say so.
+      return run.inquiry && event.by ? { text: `⏹️ ${event.reason}.` } : undefined;
     case "team.chosen":
       return event.text ? { speaker: PLANNER, text: event.text, files: event.files } : undefined;
     case "message": {
@@ -149,6 +153,15 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
     default:
       return undefined;
   }
+}
+
+function firstCard(scene: Scene, team: PinnedTeam, spend: string): Draft {
+  const { run } = scene;
+  const buttons = [
+    button(scene, run.id, "Stop", "stop"),
+    button(scene, run.id, "Finish", "finish"),
+  ];
+  return { text: cardText({ ...run, team }, "🎬 Starting", spend), buttons };
 }
 
 function renderQuestion(id: number, question: Question, scene: Scene): Draft {

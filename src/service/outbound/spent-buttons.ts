@@ -1,4 +1,4 @@
-import type { Logged, PauseCause } from "../../team/events.ts";
+import { beginsWork, type Logged, type PauseCause } from "../../team/events.ts";
 
 /** Whether `event` leaves the buttons of the `earlier` event's post with nothing to do. */
 function spends(event: Logged, earlier: Logged): boolean {
@@ -12,7 +12,7 @@ function spends(event: Logged, earlier: Logged): boolean {
     case "run.paused":
       return event.type === "run.resumed" || event.type === "run.finished";
     default:
-      return event.type === "run.started";
+      return beginsWork(event);
   }
 }
 

@@ -56,6 +56,10 @@ export function spendByRole(run: Run): string {
 }
 
 export function describeStatus(run: Run): string {
+  if (run.about && run.status === "finished") {
+    const calls = plural(run.modelCalls, "model call");
+    return `${describeStatus(run.about)}\nThe last reply to it: ${calls} · ${spendLine(run)}`;
+  }
   const reasons = new Set(activeTurns(run).map(({ reason }) => reason));
   const why = run.reason || [...reasons].join("; ");
   return [
@@ -79,7 +83,7 @@ export function cardText(run: Run, activity?: string, spend = spendLine(run)): s
   const byRole = !activity && run.status === "finished" && oneLine(spendByRole(run), 400);
   return [
     `**Team ${escapeMarkdown(run.team.name)}**${repo}: ${names}`,
-    `${activity ?? activityOf(run)} · ${spend}${byRole ? ` (${byRole})` : ""}`,
+    `${activity ?? activityOf(run)}${spend && ` · ${spend}`}${byRole ? ` (${byRole})` : ""}`,
     ...(activity ? [] : [...outageLines(run), ...checklist(run)]),
   ].join("\n");
 }

@@ -46,7 +46,7 @@ export class Upkeep {
     const mayBeBehind = (run: Run, index: number): boolean =>
       index >= runs.length - 2 || records.some(({ key }) => key === cardKey(run));
     for (const run of runs.filter(mayBeBehind)) {
-      const entry = entryAt(run.id);
+      const entry = entryAt(run.cardSeq);
       const [part] = entry ? await this.#parts.of(entry) : [];
       this.followCard(run, part && (await held.post(part.key)));
     }

@@ -1,0 +1,40 @@
+/** What a reply to a finished run evidently is. Only the evident is decided here, to save a model call. */
+export type Intent = "request" | "thanks" | "question" | "unclear";
+
+/** Enough to hold a reply's opening, and short enough for any pattern. */
+const OPENING_LENGTH = 200;
+
+const LEAD = "(?:(?:ok|okay|yes|yep|sure|great|thanks|now|then|and|also|so|but|just|hey|hi)\\W+)*";
+const VERB =
+  "(?:add|fix|change|remove|delete|rename|update|implement|replace|revert|undo|refactor|apply)";
+const OBJECT = "(?:it|this|that|them|these|those|the|an?|another|all|both)";
+const GO_AHEAD = "(?:go ahead|go for it|do it|do that|please do)\\W*(?:please\\W*)?$";
+
+const ORDER = new RegExp(`^${LEAD}(?:${VERB} ${OBJECT}\\b|please ${VERB} (?!me|us)|${GO_AHEAD})`);
+const POLITE_ORDER = new RegExp(
+  `^${LEAD}(?:can|could|would|will) you (?:please |also |just )*(?:${VERB} (?!me\\b|us\\b)|make (?:it|them) )`,
+);
+const QUESTION = new RegExp(
+  `^${LEAD}(?:why|what|how|which|who|where|when|is|are|was|were|does|did|do (?:you|we|i|they)|(?:please )?(?:explain|tell me))\\b`,
+);
+const PRAISE = "thanks?|thx|ty|cheers|great|perfect|nice|awesome|cool|lgtm|good";
+const FILLER = "ok|okay|you|a|lot|so|very|much|many|all|team|looks|work|job";
+
+export function intentOf(text: string): Intent {
+  const opening = text
+    .slice(0, OPENING_LENGTH)
+    .toLowerCase()
+    .replace(/^[\s*_]+/, "");
+  if (POLITE_ORDER.test(opening)) return "request";
+  if (/[?？؟](?![\w=])|¿/.test(text) || QUESTION.test(opening)) return "question";
+  if (ORDER.test(opening)) return "request";
+  return text.length <= OPENING_LENGTH && isThanks(opening) ? "thanks" : "unclear";
+}
+
+function isThanks(text: string): boolean {
+  const praise = new RegExp(`\\b(?:${PRAISE})\\b|🙏|🎉|:pray:|:tada:`, "gu");
+  const rest = text.replace(praise, "");
+  return (
+    rest !== text && /^[\s,.!]*$/.test(rest.replace(new RegExp(`\\b(?:${FILLER})\\b`, "g"), ""))
+  );
+}

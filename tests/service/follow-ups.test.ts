@@ -1,0 +1,211 @@
+import { describe, expect, test } from "vitest";
+import { intentOf } from "../../src/service/inbound/intent.ts";
+import { ModelError } from "../../src/team/model.ts";
+import { askForReport } from "../../src/team/turn-results.ts";
+import { calls, gate, open, role, TASK, textOf } from "../team/harness.ts";
+
+const pair = () => [
+  role("Alice", "Write", ["UserRequirement"], { prompt: "Write for: {instruction}" }),
+  role("Bob", "Polish", ["Write"]),
+];
+const REQUEST = calls("submit", { kind: "request" });
+const NOTHING = calls("submit", { kind: "nothing" });
+
+/** A run that has finished, with what the roles say from then on. */
+async function finished({ Alice = [], Bob = [] } = {}) {
+  const t = await open("sop", pair(), { Alice: ["Draft", ...Alice], Bob: ["Final", ...Bob] });
+  await t.thread.say("ann", TASK);
+  const before = t.thread.posts().length;
+  return {
+    ...t,
+    news: () =>
+      t.thread
+        .posts()
+        .slice(before)
+        .map(({ from, text }) => `${from}: ${text.split("\n")[0]}`),
+    laterCallers: () => t.callers().slice(2),
+    closingButtons: () => t.thread.posts()[before - 1].buttons,
+  };
+}
+
+const rerun = (alice, bob) => [
+  "Troupe: **Team crew**: Alice, Bob",
+  `Alice: ${alice}`,
+  `Bob: ${bob}`,
+  "Troupe: ✅ **Finished.** The result is above, in the last message from Bob.",
+];
+
+test("a user's own team closes by pointing to the result", async () => {
+  const t = await finished();
+  expect(t.thread.posts().at(-1).text).toMatch(
+    /^✅.*result is above, in the last message from Bob/,
+  );
+  expect(t.shown()).not.toMatch(/Deliverables|Polish|Every role/);
+  expect(t.thread.posts()[0].text).toMatch(/Finished · .*\(Alice \$.* · Bob \$/);
+});
+
+test("the closing message lists what each action last left undone", async () => {
+  const report = (undone) => calls("submit", { text: "Done.", undone });
+  const run = (context) => askForReport(context);
+  const roles = [
+    role("Alice", "Write", ["UserRequirement"], { run }),
+    role("Bob", "Check", ["Write"], { run }),
+  ];
+  const t = await open("sop", roles, {
+    Alice: [report(["The export"]), report(["No SMS is sent"])],
+    Bob: [calls("submit", { text: "Again.", next: "Alice" }), report(["The 360 px\nlayout"])],
+  });
+  await t.thread.say("ann", TASK);
+  const { text } = t.thread.posts().at(-1);
+  expect(text).toContain("**Not done or not checked:**\n- No SMS is sent\n- The 360 px layout\n");
+  expect(text).not.toContain("export");
+});
+
+describe("a question to a finished run", () => {
+  test("gets one answer in one call, and spends no button", async () => {
+    const t = await finished({ Bob: ["Because it is shorter."] });
+    const result = await t.thread.say("ben", "@Troupe why a loop?");
+    expect(t.news()).toEqual(["Bob: Because it is shorter."]);
+    expect(t.laterCallers()).toEqual(["Bob"]);
+    expect(t.closingButtons()).toEqual(["Request changes"]);
+    expect(result).toMatchObject({ status: "finished", modelCalls: 1 });
+    expect(result.usd).toBeGreaterThan(0);
+  });
+
+  test.each(["Alice and Bob, why?", "@Alice @Bob why?", "Bob, Alice: why"])(
+    "is answered by each role that it names: %s",
+    async (text) => {
+      const t = await finished({ Alice: ["Speed."], Bob: ["Size."] });
+      await t.thread.say("ann", text);
+      expect(t.news().sort()).toEqual(["Alice: Speed.", "Bob: Size."]);
+    },
+  );
+
+  test("can be passed to the colleague who knows", async () => {
+    const t = await finished({ Bob: [calls("submit", { passTo: "Alice" })], Alice: ["Speed."] });
+    await t.thread.say("ann", "@Troupe why a loop?");
+    expect(t.news()).toEqual(["Alice: Speed."]);
+  });
+
+  test.each([
+    ["the role says so", REQUEST],
+    ["the call fails", () => Promise.reject(new ModelError("rejected", "Bad request."))],
+  ])("is a request when %s", async (_, reading) => {
+    const t = await finished({ Bob: [reading, "Final 2"], Alice: ["Draft 2"] });
+    await t.thread.say("ann", "@Troupe how about floats too?");
+    expect(t.news()).toEqual(rerun("Draft 2", "Final 2"));
+    expect(textOf(t.requestsOf("Alice")[1])).toContain("sets the task]\nhow about floats too?");
+    expect(t.closingButtons()).toEqual([]);
+    expect(t.thread.posts().at(-4).text).toContain("✅ Finished");
+  });
+
+  test("is held to a cap", async () => {
+    const t = await finished({ Bob: ["Speed."] });
+    await t.thread.say("ann", "@Troupe budget=0.00001 why a loop?");
+    expect(t.laterCallers()).toEqual([]);
+    expect(t.news().join()).toContain("would not fit the budget");
+    await t.thread.say("ann", "@Troupe budget 1");
+    expect(t.news().at(-1)).toBe("Bob: Speed.");
+  });
+
+  test("is answered once across a restart, and a request sent meanwhile follows it", async () => {
+    const lost = gate();
+    const t = await finished({ Bob: [lost.step, "Speed.", "Final 2"], Alice: ["Draft 2"] });
+    await t.thread.send("ann", "@Troupe why a loop?");
+    await lost.reached;
+    await t.thread.send("ann", "@Troupe use reduce");
+    await t.thread.restart();
+    await t.thread.settled();
+    expect(t.news()).toEqual(["Bob: Speed.", ...rerun("Draft 2", "Final 2")]);
+  });
+
+  test("leaves Request changes working", async () => {
+    const t = await finished({ Bob: ["Speed.", "Final 2"], Alice: ["Draft 2"] });
+    await t.thread.say("ann", "@Troupe why a loop?");
+    await t.thread.press("ann", "Request changes");
+    await t.thread.say("ann", "why not reduce?");
+    expect(t.news().slice(-4)).toEqual(rerun("Draft 2", "Final 2"));
+  });
+});
+
+describe("a plain reply to a finished run", () => {
+  test("starts the work with no extra call when it is an order, also after an answer", async () => {
+    const t = await finished({ Bob: ["It is a bug.", "Final 2"], Alice: ["Draft 2"] });
+    await t.thread.say("ann", "why is the empty list 0?");
+    await t.thread.say("ann", "ok fix it");
+    expect(t.news()).toEqual(["Bob: It is a bug.", ...rerun("Draft 2", "Final 2")]);
+    t.model.assertDone();
+  });
+
+  test("is read by a role when it is unclear", async () => {
+    const t = await finished({ Bob: [REQUEST, "Final 2"], Alice: ["Draft 2"] });
+    await t.thread.say("ann", "das geht kürzer");
+    expect(t.news()).toEqual(rerun("Draft 2", "Final 2"));
+  });
+
+  test.each([
+    ["thanks!", []],
+    ["I will merge it on Monday", [NOTHING]],
+  ])("gets silence when it asks for nothing: %s", async (text, Bob) => {
+    const t = await finished({ Bob });
+    await t.thread.say("ann", text);
+    expect(t.news()).toEqual([]);
+    expect(t.closingButtons()).toEqual(["Request changes"]);
+    t.model.assertDone();
+  });
+
+  test("gets one hint when it is another's, or comes after other talk", async () => {
+    const t = await finished();
+    await t.thread.say("ben", "fix it");
+    await t.thread.say("ann", "fix it");
+    expect(t.news()).toEqual([expect.stringContaining("Mention me")]);
+    expect(t.laterCallers()).toEqual([]);
+  });
+
+  test.each([
+    ["@Troupe mute", "fix it"],
+    ["@Troupe finish", "fix it"],
+    ["@Troupe status", "<@ben> fix it"],
+  ])("does nothing after %s: %s", async (command, text) => {
+    const t = await finished();
+    await t.thread.say("ann", command);
+    await t.thread.say("ann", text);
+    await t.thread.say("ann", text);
+    expect(t.news()).toHaveLength(1);
+    expect(t.laterCallers()).toEqual([]);
+  });
+
+  test("does nothing when `finish` ended the run", async () => {
+    const held = gate();
+    const t = await open("sop", pair(), { Alice: [held.step] });
+    await t.thread.send("ann", TASK);
+    await held.reached;
+    await t.thread.say("ann", "@Troupe finish");
+    const posts = t.thread.posts().length;
+    await t.thread.say("ann", "ok fix it");
+    expect(t.thread.posts()).toHaveLength(posts);
+  });
+});
+
+test.each([
+  ["request", ["ok fix it", "Can you add a test?", "yes, go ahead", "thanks! please add logging"]],
+  ["question", ["Why 422 and not 400", "can you update me?", "fix it or not?", "¿por qué"]],
+  ["thanks", ["Thank you so much!", "looks good, thanks 🙏", "LGTM"]],
+  [
+    "unclear",
+    ["ok", "fix looks wrong", "thanks, but no", "see http://a.test/?q=1", "go ahead Ben"],
+  ],
+])("what is evidently a %s needs no model", (intent, texts) => {
+  expect(texts.map(intentOf)).toEqual(texts.map(() => intent));
+});
+
+test.each(["auto", "llm", "sop"])("a hand-off needs no routing call in %s", async (mode) => {
+  const steps = [{ next: "HUMAN" }, { next: "Bob" }, { next: "Alice" }, { next: "FINISH" }];
+  const run = async () => ({ text: `Step ${steps.length}`, ...steps.shift() });
+  const roles = pair().map((each) => ({ ...each, actions: [{ ...each.actions[0], run }] }));
+  const t = await open(mode, roles, {});
+  expect((await t.thread.say("ann", "@Troupe Alice, start")).status).toBe("waiting");
+  await t.thread.say("ann", "floats");
+  expect(await t.routes()).toEqual(["Alice", "HUMAN", "Alice", "Bob", "Alice", "FINISH"]);
+  expect(t.callers()).toEqual([]);
+});
