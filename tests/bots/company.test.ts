@@ -204,6 +204,23 @@ describe("the company, with no sandbox", () => {
     expect(speakers(await thread.say("Ana", TASK))).toBe("Paula Archie Morgan Erin Paula Quinn");
   });
 
+  test("gives a role that is named the turn: an answer changes nothing, and a change is tested", async () => {
+    const change = writes({ "game.py": `${GAME}\n# Flies` });
+    const script = {
+      ...FIRST,
+      Archie: [submit(DESIGN), () => during("Erin, document Game", "To test the rules.")()],
+      Erin: [BUILD, BUILT, change, "Documented."],
+      Quinn: [() => during("Archie, why two files?", APPROVAL)(), APPROVAL],
+    };
+    const { thread, during } = await open(script, NO_SANDBOX);
+    const result = await thread.say("Ana", TASK);
+    expect([speakers(result), result.status]).toEqual([
+      `${EVERYONE} Archie Erin Quinn`,
+      "finished",
+    ]);
+    expect(filesOf(result)["game.py"]).toContain("# Flies");
+  });
+
   test("gives hello one reply, and builds what is asked for next", async () => {
     const { thread } = await open(inTurn({ Paula: ["What shall we build?"] }, FIRST), NO_SANDBOX);
     const hello = await thread.say("Ana", "@Troupe hello");

@@ -1,7 +1,5 @@
 import type { ActionContext, Attachment } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
-import type { Message } from "../../team/message.ts";
-import { abridged, clip, oneLine } from "../../team/text.ts";
+import { abridged, oneLine } from "../../team/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import type { TestReport, TestResult } from "../../tools/commands/test-report.ts";
 
@@ -13,14 +11,6 @@ const HEADINGS: Record<TestReport["outcome"], string> = {
   failed: "❌ **Tests failed:**",
   error: "❌ **Tests did not run:**",
   "no tests": "⚠️ **Not tested:**",
-};
-
-const MANAGERS: Record<string, string> = {
-  "requirements.txt": "pip",
-  "package.json": "npm",
-  "go.mod": "go",
-  "Cargo.toml": "cargo",
-  "pom.xml": "maven",
 };
 
 export interface TestRun {
@@ -76,21 +66,4 @@ function whyNot(failure: string): string {
   return failure.startsWith("There is no tool")
     ? "there is no sandbox to run the tests in."
     : failure;
-}
-
-/** The outcome that a message's `data` carries. */
-export function outcomeOf(message: Message | undefined): TestRun["outcome"] | undefined {
-  return (message?.data as { outcome?: TestRun["outcome"] } | undefined)?.outcome;
-}
-
-/** Installs what the manifests among these paths list. Gives a line for each install that failed. */
-export async function installFor(context: ActionContext, paths: string[]): Promise<string[]> {
-  const faults: string[] = [];
-  for (const manager of new Set(paths.flatMap((path) => MANAGERS[path] ?? []))) {
-    const { failed, text, data } = await context.tool("install_packages", { manager });
-    // With no data the tool is off, and the thread has been told why.
-    if (failed && data)
-      faults.push(`⚠️ Installing the dependencies failed:\n${fenced(clip(text, 300))}`);
-  }
-  return faults;
 }
