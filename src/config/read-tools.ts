@@ -31,6 +31,7 @@ const SANDBOX_KEYS = [
 const SANDBOX_LIMITS = { timeoutMs: 600_000, memoryMb: 2048, diskMb: 2048 };
 const REPO_KEYS = [
   "url",
+  "description",
   "token",
   "apiUrl",
   "channels",
@@ -57,6 +58,7 @@ export function readRepo(field: Field, folder: string): RepoSettings {
   }
   return compact({
     url: REMOTE.test(url) ? url : absolutePath(url, folder),
+    description: keys.description.text(),
     token: token(keys.token),
     apiUrl: webAddress(keys.apiUrl),
     channels: readIds(keys.channels, "channel"),

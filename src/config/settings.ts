@@ -53,6 +53,8 @@ export interface DiscordSettings {
 
 export interface RepoSettings {
   url: string;
+  /** Helps the planner choose. */
+  description?: string;
   token?: string;
   /** GitHub's API, when it does not follow from `url`. */
   apiUrl?: string;

@@ -59,6 +59,8 @@ export interface RunStarted {
   capUsd: number;
   rounds?: number;
   repo?: string;
+  /** Nobody has named a repository, or none, so a hand-off may. */
+  isRepoOpen?: boolean | undefined;
   reviewers?: Person[];
   candidates?: number;
   inquiry?: Inquiry | undefined;
@@ -104,10 +106,12 @@ export interface Notice {
   choices?: { label: string; value: string }[];
 }
 
-/** The planner's decision. Its team takes over the run, and the task wakes that team's roles. */
+/** An action's hand-off. Its team takes over the run, and the task wakes that team's roles. */
 export interface TeamChosen {
   type: "team.chosen";
   team: PinnedTeam;
+  /** The role that handed the run on. Older logs leave the planner out. */
+  from?: string;
   /** The plan, for people. No role sees it. Empty when there is nothing to announce. */
   text: string;
   /** The team file of a design. */
@@ -118,6 +122,8 @@ export interface TeamChosen {
 export type Event =
   | RunStarted
   | TeamChosen
+  /** Settles the repository of a run that is being planned, or that it has none. */
+  | { type: "repo.chosen"; repo?: string | undefined }
   /** In an inquiry, this message has turned out to be a request. */
   | { type: "run.confirmed"; task: string; team: PinnedTeam }
   | { type: "message"; message: Omit<Message, "seq">; step?: StepRef }

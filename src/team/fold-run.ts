@@ -8,6 +8,7 @@ export function newRun({ type: _type, seq, at, ...started }: Logged<RunStarted>)
     id: seq,
     cardSeq: seq,
     startedAt: at,
+    formerTeams: [],
     status: "running",
     reason: "",
     pause: undefined,
@@ -99,7 +100,7 @@ export function applyToStatus(run: Run, event: Logged): void {
 
 /** The new roles have read nothing yet, so the task wakes them. Planning uses up none of their limits. */
 function takeOver(run: Run, team: PinnedTeam): void {
-  run.plannedBy = run.team.name;
+  run.formerTeams.push(run.team);
   run.team = team;
   run.turnLimit = run.ended.length + team.maxTurns;
   run.roundsUsed = 0;

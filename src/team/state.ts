@@ -9,6 +9,7 @@ import type {
   RunStarted,
 } from "./events.ts";
 import type { Json, Message, Person, StoredFile } from "./message.ts";
+import type { PinnedTeam } from "./pinned-team.ts";
 import { addSpend, NO_SPEND, type Spend } from "./spend.ts";
 import type { ToolResult } from "./tool.ts";
 
@@ -62,8 +63,8 @@ export interface Run extends Omit<RunStarted, "type"> {
   /** The position of its first event. */
   id: number;
   startedAt: number;
-  /** The team that it started with, once that has chosen `team` to take over. */
-  plannedBy?: string;
+  /** Those that have handed it on, oldest first. */
+  formerTeams: PinnedTeam[];
   /** In an inquiry, the finished run that it is about. */
   about?: Run | undefined;
   /** The position of the event whose post is its card. */

@@ -1,5 +1,5 @@
 import type { TeamDefinition } from "../../team/definitions.ts";
-import type { Event, Inquiry } from "../../team/events.ts";
+import type { Event, Inquiry, RunStarted } from "../../team/events.ts";
 import { HUMAN_MESSAGE, type Person, USER_REQUIREMENT } from "../../team/message.ts";
 import { type PinnedTeam, pinTeam, restoreTeam } from "../../team/pinned-team.ts";
 import { ANY, isPlanning } from "../../team/planning.ts";
@@ -89,9 +89,29 @@ function teamFor(host: Host, terms: Terms, previous: Run | undefined): TeamDefin
   if (typed !== undefined || !previous) {
     return findTeam(host, typed ?? defaults.team ?? defaultTeamOf(host), saved);
   }
-  const { team, plannedBy = ANY } = previous;
+  const { team, formerTeams } = previous;
+  const plannedBy = formerTeams.at(-1)?.name ?? ANY;
   if (team.origin === "designed" && allowsDesigns(host)) return restoreTeam(team, undefined);
   return findTeam(host, team.origin === "single" ? plannedBy : team.name, saved);
+}
+
+/** The one that is named, or the thread's, or the channel's default. Otherwise it is yet to be chosen. */
+function repoFor(
+  host: Host,
+  { mail, options, defaults }: Terms,
+  team: PinnedTeam,
+  previous: Run | undefined,
+): Pick<RunStarted, "repo" | "isRepoOpen"> {
+  const { channel } = mail.address;
+  if (mail.start?.repo !== undefined) return { repo: mail.start.repo };
+  const name = options.repo ?? (previous ? previous.repo : defaults.repo);
+  if (name !== undefined) {
+    const isOwnPath = host.chat.local && name === previous?.repo;
+    return { repo: isOwnPath ? name : findRepo(host, channel, name) };
+  }
+  if (previous && !previous.isRepoOpen) return {};
+  const [only, another] = usableRepos(host, channel);
+  return givesEvidence(team) && !another ? { repo: only } : { isRepoOpen: true };
 }
 
 /** With `asking`, the run is an inquiry, unless no agent is there to answer. */
@@ -101,16 +121,12 @@ export function startRun(
   message: NewMessage,
   asking?: Inquiry,
 ): Event[] {
-  const { mail, options, defaults, cap, named } = terms;
+  const { mail, options, cap, named } = terms;
   const { start = {}, address, author } = mail;
   const previous = lastWork(state);
   const definition = teamFor(host, terms, previous);
   const team = pinTeam(definition);
-  const repoName = options.repo ?? (previous ? previous.repo : defaults.repo);
-  const isOwnPath = host.chat.local && repoName === previous?.repo;
-  const repo =
-    start.repo ??
-    (repoName === undefined || isOwnPath ? repoName : findRepo(host, address.channel, repoName));
+  const { repo, isRepoOpen } = repoFor(host, terms, team, previous);
   if (repo === undefined && givesEvidence(team)) throw needsRepo(host, address.channel, team.name);
   if (options.candidates !== undefined && !givesEvidence(team)) {
     throw new Refusal(
@@ -145,6 +161,7 @@ export function startRun(
       capUsd,
       rounds: start.rounds,
       repo,
+      isRepoOpen,
       reviewers,
       candidates,
       inquiry: inquiry || undefined,

@@ -33,7 +33,12 @@ export class Parts {
     const { teams, chat } = this.#host;
     const run = this.runAt(seq);
     if (!run || speaker === undefined) return undefined;
-    return personaOf(speaker, run.team, teams.get(run.team.name), chat.platform);
+    // A role that handed the run on has left its team by the time that its words are posted.
+    const team =
+      [...run.formerTeams, run.team].findLast(({ roles }) =>
+        roles.some(({ name }) => name === speaker),
+      ) ?? run.team;
+    return personaOf(speaker, team, teams.get(team.name), chat.platform);
   }
 
   async of({ event, heldBy }: Entry): Promise<Post[]> {

@@ -1,6 +1,5 @@
 import { SUPERVISOR, type TeamDefinition } from "../../team/definitions.ts";
 import type { PinnedTeam } from "../../team/pinned-team.ts";
-import { PLANNER, PLANNER_AVATAR } from "../../team/planning.ts";
 import type { Persona } from "../ports/chat.ts";
 
 const SUPERVISOR_AVATAR = ":compass:";
@@ -20,8 +19,6 @@ export function personaOf(
   platform: string,
 ): Persona {
   const role = team.roles.find((each) => each.name === name);
-  // It has left the run's team by the time that its plan is posted.
-  if (!role && name === PLANNER) return { name, avatar: PLANNER_AVATAR };
   if (!role) return { name: SUPERVISOR, avatar: SUPERVISOR_AVATAR };
   const spare = SPARE_AVATARS.filter(
     (avatar) => !team.roles.some((each) => each.avatar === avatar),

@@ -81,8 +81,10 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
     case "run.finished":
       // An inquiry has no closing message to say so.
       return run.inquiry && event.by ? { text: `⏹️ ${event.reason}.` } : undefined;
-    case "team.chosen":
-      return event.text ? { speaker: PLANNER, text: event.text, files: event.files } : undefined;
+    case "team.chosen": {
+      const { from = PLANNER, text, files } = event;
+      return text || files?.length ? { speaker: from, text, files } : undefined;
+    }
     case "message": {
       const { person, from, text, files } = event.message;
       return person ? undefined : { speaker: from, text, files };
