@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { dev } from "../../src/bots/dev/index.ts";
 import { startGitHub } from "../servers/github/index.ts";
-import { open } from "../service/support.ts";
+import { held, open } from "../service/support.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import {
   APPROVAL,
@@ -182,6 +182,23 @@ describe("hand-offs", () => {
     };
     const { thread, model } = await open("dev", script, OFF);
     expect(speakers(await thread.say("Ana", TASK))).toBe("Alice Bob Alice Bob Charlie");
+    model.assertDone();
+  });
+
+  test("a question to one role in the middle of the work is answered, and the work goes on", async () => {
+    const draft = held("I wrote it.");
+    const script = {
+      ...FIRST_TIME,
+      Alice: [RIGHT[0], draft.step],
+      Charlie: ["Not yet.", APPROVAL],
+    };
+    const { thread, model } = await open("dev", script, OFF);
+    const run = thread.say("Ana", TASK);
+    await draft.reached;
+    const asked = thread.say("Ana", "Charlie, have you seen it?");
+    draft.release();
+    await asked;
+    expect(speakers(await run)).toBe("Alice Charlie Bob Charlie");
     model.assertDone();
   });
 

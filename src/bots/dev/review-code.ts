@@ -13,6 +13,7 @@ import {
   isAside,
   isUntested,
   lastTestRun,
+  namesOf,
   onTo,
   REVIEW_CODE,
   sincePeople,
@@ -26,7 +27,7 @@ const MAX_REJECTIONS = 4;
 
 const RULES = `Call submit with your verdict and a few sentences. Work whose tests fail cannot be approved: \
 say whether the code or a test is wrong, or ask the people if the failure was there before. A rejection \
-goes to the coder, unless you send it to the tester.`;
+goes to {coder}, unless you send it to {tester} for a fault in the tests.`;
 
 const TESTS_FAIL = "The tests do not pass, so this is not approved.";
 const NO_VERDICT =
@@ -43,7 +44,10 @@ nothing. Matters of taste do not count. Trust the result that the test run poste
   tools: ["repo"],
   offer: READING_TOOLS,
   async run(context) {
-    const inputs = { facts: `${await changesSoFar(context)}${failures(context)}` };
+    const inputs = {
+      ...namesOf(context),
+      facts: `${await changesSoFar(context)}${failures(context)}`,
+    };
     const prompt = `${context.prompt}\n\n{facts}\n\n${RULES}`;
     const review = await askForReview(context, prompt, { inputs });
     const { text, verdict, next } = review;

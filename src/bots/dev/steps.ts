@@ -46,6 +46,11 @@ export function failures(context: ActionContext): string {
   return hasFailed(outcome) && output ? `\n\nThe tests' output:\n${fenced(output)}` : "";
 }
 
+/** For a prompt, since a hand-off goes by name and a team file may rename the roles. */
+export function namesOf({ whoDoes }: ActionContext): { coder: string; tester: string } {
+  return { coder: whoDoes(WRITE_CODE) ?? "the coder", tester: whoDoes(WRITE_TEST) ?? "the tester" };
+}
+
 /** What the agents have said since a person last did. */
 export function sincePeople({ memory }: ActionContext): Message[] {
   const messages = memory.all().filter(({ quiet }) => !quiet);

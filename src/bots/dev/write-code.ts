@@ -11,6 +11,7 @@ import {
   isAside,
   isUntested,
   lastTestRun,
+  namesOf,
   onTo,
   REVIEW_CODE,
   sincePeople,
@@ -27,22 +28,22 @@ sentences on what you changed and why, without the code.`;
 
 const REPAIR = `The work has come back to you: see the last post. Mend the cause, and never weaken a \
 test to pass it. If no test catches the fault, add one, because the tests are then only run again. If \
-a test is what is wrong, send the work to the tester. If you disagree with the review, say why.`;
+a test is what is wrong, send the work to {tester}. If you disagree with the review, say why.`;
 
 export const writeCode = defineAction({
   name: WRITE_CODE,
   description: "Writes the code, or repairs it after a failed test or a review.",
   prompt: `Write the code for this request: {instruction}
 
-{conventions} Install any package that you add. The tester writes the tests after you, so a request \
-for tests alone goes to them.`,
+{conventions} Install any package that you add. The tests are written after you by {tester}, so \
+send a request for tests alone on to them.`,
   tools: ["files", "shell", "test"],
   offer: [...WRITING_TOOLS, "run_tests"],
   async run(context) {
     const isRepair = sincePeople(context).some(({ causeBy }) => causeBy === WRITE_CODE);
     const job = paragraphs(context.prompt, isRepair && REPAIR);
     const conventions = context.repo ? IN_REPOSITORY : ON_ITS_OWN;
-    const inputs = { conventions, failures: failures(context) };
+    const inputs = { ...namesOf(context), conventions, failures: failures(context) };
     const report = await askForReport(context, `${job}{failures}\n\n${RULES}`, { inputs });
     const isChanged = await context.hasChangedFiles();
     // The reviewer gets no code that the tests have not seen.

@@ -10,6 +10,7 @@ import {
   factsOf,
   failures,
   isAside,
+  namesOf,
   onTo,
   REVIEW_CODE,
   sincePeople,
@@ -30,7 +31,7 @@ const RULES = `Files change only through your tools: code in a reply is not save
 tests are run and the result is posted for you. End with a sentence or two on what they cover.`;
 
 const REPAIR = `The work has come back to you: see the last post. Correct any test that expects the wrong \
-thing, and add what is missing. If a test is right and the code is wrong, send the work to the coder.`;
+thing, and add what is missing. If a test is right and the code is wrong, send the work to {coder}.`;
 
 export const writeTest = defineAction({
   name: WRITE_TEST,
@@ -38,7 +39,7 @@ export const writeTest = defineAction({
   prompt: `Write {count} tests for the code that was written for this request: {instruction}
 
 Take each expected value from the request, not from the code, and test nothing that it leaves open. \
-{conventions} If you find a fault in the code, send the work back to the coder.`,
+{conventions} If you find a fault in the code, send the work back to {coder}.`,
   tools: ["files", "shell", "test"],
   offer: [...WRITING_TOOLS, "run_tests"],
   async run(context) {
@@ -64,6 +65,7 @@ async function askForTests(context: ActionContext, job: string): Promise<Report>
   const count = context.inputs.count ?? (context.repo ? undefined : DEFAULT_COUNT);
   const style = context.repo ? IN_REPOSITORY : ON_ITS_OWN;
   const inputs = {
+    ...namesOf(context),
     count: count ?? "the necessary",
     conventions: count === undefined ? `${style} ${NONE_NEEDED}` : style,
     facts: `${await changesSoFar(context)}${failures(context)}`,
