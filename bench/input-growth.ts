@@ -33,7 +33,7 @@ import {
 } from "../src/service/inbound/parse-message.ts";
 import type { ChatPort, IncomingMessage } from "../src/service/ports/chat.ts";
 import { readChoice } from "../src/team/choice.ts";
-import { findQuotations } from "../src/team/quotations.ts";
+import { Quotations } from "../src/team/quotations.ts";
 import { CLIP_MARK, clip } from "../src/team/text.ts";
 import { tidy } from "../src/team/tidy.ts";
 import { readVerdict } from "../src/team/verdict.ts";
@@ -87,7 +87,8 @@ function readReply(text: string): void {
   splitForDiscord({ key: "k", text });
   for (const read of [lexMarkdown, printable, readVerdict, addressesIn, namedFiles]) read(text);
   readChoice({ text: tidy(text, "Alice", true), toolCalls: [] }, [{ name: "Alice" }]);
-  findQuotations(`${text}\n${clip(text, text.length / 6)}`, [{ text, excerpt: { of: 1 } }]);
+  const quotations = new Quotations().add({ text, excerpt: { of: 1 }, isErasable: true });
+  quotations.split(`${text}\n${clip(text, text.length / 6)}`);
 }
 
 async function readTeam(text: string): Promise<void> {

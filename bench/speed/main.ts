@@ -2,6 +2,7 @@
 import { cpus, totalmem } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { cost } from "./cost.ts";
 import { crowd } from "./crowd.ts";
 import { helpTime } from "./help-time.ts";
 import { latency } from "./latency.ts";
@@ -17,6 +18,7 @@ const { values, positionals } = parseArgs({
 const PARTS: Record<string, () => Promise<void>> = {
   peers: sideBySide,
   long: longRun,
+  cost,
   crowd,
   old: oldThreads,
   latency: () => latency(values.repo && resolve(values.repo)),

@@ -10,6 +10,7 @@ import type { ModelReply, ToolCall, Usage } from "../team/model.ts";
 import { Failure } from "./failure.ts";
 import { isCutOff } from "./finish-reason.ts";
 import type { Fields } from "./json.ts";
+import { ThinkingPrefix } from "./thinking-prefix.ts";
 import { type ReplyReader, usageFrom } from "./wire.ts";
 
 /** Text and calls are stored with the turn, so only their places are kept. */
@@ -23,13 +24,15 @@ function echoBlock(block: ContentBlock): Json[] {
 export class AnthropicReader implements ReplyReader {
   readonly reasonedApart = true;
   readonly #model: string;
+  readonly #request: Fields;
   readonly #blocks = new Map<number, ContentBlock>();
   /** The arguments of each streamed call, as they were written. */
   readonly #written = new Map<number, string>();
   readonly #counts: Partial<MessageDeltaUsage> = {};
   #stopReason: string | null = null;
 
-  constructor(model: string) {
+  constructor(model: string, request: Fields) {
+    this.#request = request;
     this.#model = model;
   }
 
@@ -77,7 +80,13 @@ export class AnthropicReader implements ReplyReader {
     const toolCalls = this.#calls();
     const blocks = [...this.#blocks.values()];
     const echoes = toolCalls.length > 0 && blocks.some(({ type }) => type.endsWith("thinking"));
-    const echo = echoes ? { model: this.#model, blocks: blocks.flatMap(echoBlock) } : undefined;
+    const echo = echoes
+      ? {
+          model: this.#model,
+          prefix: ThinkingPrefix.of(this.#request).digest(),
+          blocks: blocks.flatMap(echoBlock),
+        }
+      : undefined;
     return { text: this.text, toolCalls, cutOff, usage, echo };
   }
 

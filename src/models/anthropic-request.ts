@@ -3,6 +3,7 @@ import { isRecord } from "../team/text.ts";
 import { turnsToCache, withCacheMark } from "./cache-marks.ts";
 import { type Fields, parseJson } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
+import { ThinkingPrefix } from "./thinking-prefix.ts";
 import { echoOf } from "./wire.ts";
 
 /** A stored run may hold another server's ids, which can repeat and hold any character. */
@@ -56,12 +57,20 @@ function blocksOf(turn: ModelMessage, echo: Fields, ids: CallIds): Fields[] {
   return inEchoedOrder(echo, text, calls);
 }
 
-function messagesOf(model: string, request: ModelRequest, quirks: Quirks): Fields[] {
+function messagesOf(
+  model: string,
+  request: ModelRequest,
+  quirks: Quirks,
+  prefix: ThinkingPrefix,
+): Fields[] {
   const ids = new CallIds();
   const marked = quirks.marksCache ? turnsToCache(request) : undefined;
   const messages: { role: string; content: Fields[] }[] = [];
   for (const [index, turn] of request.messages.entries()) {
-    const blocks = blocksOf(turn, quirks.echoes ? echoOf(turn, model) : {}, ids);
+    const echo = quirks.echoes ? echoOf(turn, model) : {};
+    const isVoid = echo.prefix !== undefined && echo.prefix !== prefix.digest();
+    const blocks = blocksOf(turn, isVoid ? {} : echo, ids);
+    prefix.add(blocks);
     const content = marked?.has(index) ? withCacheMark(blocks) : blocks;
     const role = turn.role === "assistant" ? "assistant" : "user";
     const last = messages.at(-1);
@@ -81,15 +90,16 @@ function effortFields(effort: string | undefined): Fields {
 
 export function anthropicBody(model: string, request: ModelRequest, quirks: Quirks): Fields {
   const system = textBlocks(request.system);
+  const tools = request.tools?.map(({ name, description, parameters }) => ({
+    name,
+    description,
+    input_schema: { type: "object", ...parameters },
+  }));
   return {
     model,
-    tools: request.tools?.map(({ name, description, parameters }) => ({
-      name,
-      description,
-      input_schema: { type: "object", ...parameters },
-    })),
+    tools,
     ...(system.length > 0 && { system: quirks.marksCache ? withCacheMark(system) : system }),
-    messages: messagesOf(model, request, quirks),
+    messages: messagesOf(model, request, quirks, new ThinkingPrefix([...(tools ?? []), ...system])),
     max_tokens: request.maxOutputTokens,
     temperature: quirks.temperature,
     ...effortFields(quirks.reasoningEffort),

@@ -6,15 +6,15 @@ import type { Fields } from "./json.ts";
  * they make four at most, which is the limit. A mark finds an earlier entry only within 20 blocks.
  */
 export function turnsToCache({ messages, tools, expectsCall }: ModelRequest): Set<number> {
-  // What follows the role's own last post changes with each of its turns, and what precedes it stays.
+  const lastReply = messages.findLastIndex((turn) => turn.role === "assistant");
+  // A write costs more than plain input, so the end is marked only when a tool loop may read it.
+  if (!tools || expectsCall) return new Set([lastReply]);
+  // An action with a memory of its own keeps no prompt, so its next turn shares only this much.
   const lastPost = messages.findLastIndex(
     (turn) => turn.role === "assistant" && !turn.toolCalls?.length,
   );
-  // A write costs more than plain input, so the end is marked only when a tool loop may read it.
-  if (!tools || expectsCall) return new Set([lastPost]);
-  // One round of parallel calls can add more than 20 blocks.
-  const previousEnd = messages.findLastIndex((turn) => turn.role === "assistant") - 1;
-  return new Set([lastPost, previousEnd, messages.length - 1]);
+  // The request before ended just ahead of the last reply, which can be more than 20 blocks back.
+  return new Set([lastPost, lastReply - 1, messages.length - 1]);
 }
 
 export function withCacheMark(blocks: Fields[]): Fields[] {

@@ -35,7 +35,7 @@ import type { Wire } from "./wire.ts";
 const WIRES: Record<Api, Wire> = {
   chat: { body: chatBody, reader: (model) => new ChatReader(model) },
   responses: { body: responsesBody, reader: (model) => new ResponsesReader(model) },
-  anthropic: { body: anthropicBody, reader: (model) => new AnthropicReader(model) },
+  anthropic: { body: anthropicBody, reader: (model, body) => new AnthropicReader(model, body) },
 };
 
 const QUESTION_WAIT_MS = 30_000;
@@ -176,7 +176,7 @@ export class ServedModel implements Model {
 
   async #exchange(api: Api, body: Fields, { signal, onText }: CallOptions): Promise<ModelReply> {
     const transport = await this.#connect();
-    const reader = WIRES[api].reader(this.name);
+    const reader = WIRES[api].reader(this.name, body);
     const show = liveText({ signal, onText });
     const receiver: Receiver = {
       begin: async (headers) => {

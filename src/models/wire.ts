@@ -26,7 +26,7 @@ export interface ReplyReader extends Receiver {
 /** One API's requests and replies. */
 export interface Wire {
   body(model: string, request: ModelRequest, quirks: Quirks): Fields;
-  reader(model: string): ReplyReader;
+  reader(model: string, body: Fields): ReplyReader;
 }
 
 export interface CacheCounts {

@@ -1,16 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import type { Event } from "../team/events.ts";
+import { scrubAsk } from "../team/kept-asks.ts";
+import { DELETED, type Scrub, scrubberFor } from "../team/scrub.ts";
 import { standingEntry } from "../team/standing.ts";
 import { inline, referenceIn } from "./event-rows.ts";
 import type { Database } from "./schema.ts";
 
-const DELETED = "(deleted)";
-/** A shorter line, such as `else:` or `Thanks!`, turns up in texts that never quoted it. */
-const SHORTEST_LINE = 12;
 const EVENTS_AT_ONCE = 500;
 const TEXTS_AT_ONCE = 50;
-
-type Scrub = (text: string) => string;
 
 interface Deleted {
   id: string;
@@ -23,7 +20,8 @@ interface Deleted {
 
 /**
  * Erases the copies that our own code made of a message: its files' names, and its lines wherever a
- * tool's result, a step's value or a stored request has them. What a model wrote is left alone.
+ * tool's result, a step's value, a kept conversation or a stored request has them. A model's replies
+ * are left alone.
  */
 export async function eraseCopies(db: Database, thread: number, deleted: Deleted): Promise<void> {
   const scrub = (deleted.isInstruction ? instructionScrubberFor : scrubberFor)(deleted.texts);
@@ -40,6 +38,10 @@ export async function eraseCopies(db: Database, thread: number, deleted: Deleted
     for (const { seq, body } of rows) {
       const event: Event = JSON.parse(body);
       if (deleted.isInstruction && event.type !== "call.started") continue;
+      if (event.type === "tool.ended" && event.result.quotes === deleted.id) {
+        // Kept conversations and requests refer to the same row.
+        await eraseText(db, thread, event.result.text);
+      }
       rewrite(event, deleted.id, scrub, scrubStored);
       const rewritten = JSON.stringify(event);
       if (rewritten === body) continue;
@@ -69,11 +71,19 @@ function rewrite(event: Event, id: string, scrub: Scrub, scrubStored: Scrub): vo
     if (result.data) result.data = deeply(result.data);
   } else if (event.type === "step.ended" && event.value) {
     event.value = deeply(event.value);
+  } else if (event.type === "ask.kept") {
+    event.ask = scrubAsk(event.ask, { text: scrubStored, json: scrub });
   } else if (event.type === "call.started") {
     for (const part of event.request?.parts ?? []) {
       if ("text" in part && !("role" in part)) part.text = scrubStored(part.text);
     }
   }
+}
+
+async function eraseText(db: Database, thread: number, stored: string): Promise<void> {
+  const key = referenceIn(stored) ?? "";
+  const update = db.updateTable("texts").set({ body: Buffer.from(DELETED) });
+  await update.where((row) => row.and({ thread_id: thread, key })).execute();
 }
 
 async function scrubTexts(
@@ -103,47 +113,4 @@ function instructionScrubberFor(texts: string[]): Scrub {
       .replaceAll(`\n${standingEntry(text)}\n`, `\n${standingEntry(DELETED)}\n`)
       .slice(0, -1);
   return (prompt) => scrubLines(texts.reduce(withoutEntry, prompt));
-}
-
-/** Looks each place up by its first characters, so the time follows the text and not the number of lines. */
-function scrubberFor(texts: string[]): Scrub {
-  const lengthsByStart = new Map<string, Set<number>>();
-  const lines = new Set<string>();
-  // Rules out nearly every position without making a string for it.
-  const mayStart = new Uint8Array(2 ** 16);
-  for (const line of texts.flatMap((text) => text.split("\n")).map((each) => each.trim())) {
-    if (line.length < SHORTEST_LINE) continue;
-    for (const form of [line, JSON.stringify(line).slice(1, -1)]) {
-      const start = form.slice(0, SHORTEST_LINE);
-      lengthsByStart.set(start, (lengthsByStart.get(start) ?? new Set<number>()).add(form.length));
-      lines.add(form);
-      mayStart[hashAt(form, 0)] = 1;
-    }
-  }
-  const longestLineAt = (text: string, at: number): number => {
-    let longest = 0;
-    for (const length of lengthsByStart.get(text.slice(at, at + SHORTEST_LINE)) ?? []) {
-      if (length > longest && lines.has(text.slice(at, at + length))) longest = length;
-    }
-    return longest;
-  };
-  return (text) => {
-    if (lines.size === 0) return text;
-    let scrubbed = "";
-    let copied = 0;
-    for (let at = 0; at + SHORTEST_LINE <= text.length; at++) {
-      const length = mayStart[hashAt(text, at)] ? longestLineAt(text, at) : 0;
-      if (length === 0) continue;
-      scrubbed += text.slice(copied, at) + DELETED;
-      copied = at + length;
-      at = copied - 1;
-    }
-    return scrubbed + text.slice(copied);
-  };
-}
-
-/** Sixteen bits from the first, a middle and the last of the SHORTEST_LINE characters at a position. */
-function hashAt(text: string, at: number): number {
-  const last = text.charCodeAt(at + SHORTEST_LINE - 1);
-  return ((text.charCodeAt(at) << 10) ^ (text.charCodeAt(at + 5) << 5) ^ last) & 0xffff;
 }

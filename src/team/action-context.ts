@@ -27,6 +27,8 @@ export interface AskOptions {
   messages?: Message[];
   /** False keeps the action's tools out of this request, and a list of names all but those. */
   tools?: boolean | string[];
+  /** False shows only the name and size of a large attachment, and offers no tool to read it. */
+  previews?: boolean;
   /** Hears of each tool call that the model makes, on a replay too. */
   onTool?: (name: string, args: Record<string, unknown>, result: ToolResult) => void;
   /** Shows the reply as it is written, where the chat can. For a reply that the action will publish. */

@@ -39,6 +39,8 @@ export function startConversation(journal: Journal, actor: Actor, template: stri
     selection: undefined,
     tools: [],
     briefing: "",
+    large: "name",
+    isKept: false,
     exchanges: [],
   };
 }

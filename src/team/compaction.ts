@@ -2,6 +2,7 @@ import { meteredCall } from "./call-model.ts";
 import { TOKENS_PER_IMAGE } from "./estimate.ts";
 import type { Message } from "./message.ts";
 import type { Model } from "./model.ts";
+import type { Shown } from "./previews.ts";
 import type { Limits, Stage } from "./stage.ts";
 import { type Summary, tasksOf } from "./state.ts";
 import { clip, estimateTokens } from "./text.ts";
@@ -23,7 +24,7 @@ decided and why, names of files and functions, what was tried and failed, and wh
 Leave out greetings and long code. Answer with the summary alone.`;
 
 export interface Recollection {
-  summary: string | undefined;
+  summary: Summary | undefined;
   entries: Entry[];
 }
 
@@ -39,6 +40,7 @@ export interface Recall {
   summarise: boolean;
   /** The position of the first message that the role may not see yet, which no summary may skip over. */
   horizon: number;
+  large: Shown;
 }
 
 /** Fits a role's memory into the room that it has, summarising old turns when it must. */
@@ -50,24 +52,24 @@ export async function recollect(stage: Stage, recall: Recall): Promise<Recollect
       ({ model, upTo }) => recall.summarise && model === recall.model.name && upTo < newest,
     );
     const upTo = summary?.upTo ?? 0;
-    const recent = recall.messages.filter(({ seq }) => seq > upTo).map(toEntry);
+    const recent = recall.messages.filter(({ seq }) => seq > upTo).map(toEntry(recall));
     const entries = [...keptWhole(recall, upTo, tasks), ...recent];
     const room = recall.room - estimateTokens(summary?.text ?? "");
-    if (sizeOf(entries, recall.model) <= room) return { summary: summary?.text, entries };
+    if (sizeOf(entries, recall.model) <= room) return { summary, entries };
     const oldest = recall.summarise ? oldestOf(recent, recall, tasks) : [];
     if (oldest.length === 0) {
-      return { summary: summary?.text, entries: clipToFit(entries, room, tasks) };
+      return { summary, entries: clipToFit(entries, room, tasks) };
     }
     // A person spoke meanwhile, so these messages may be out of date. The meter will build again.
     if (!(await summarise(stage, recall, summary, oldest))) return { summary: undefined, entries };
   }
 }
 
-function toEntry(message: Message): Entry {
-  return { message, body: bodyOf(message) };
+function toEntry({ large }: Recall): (message: Message) => Entry {
+  return (message) => ({ message, body: bodyOf(message, large) });
 }
 
-function sizeOf(entries: Entry[], model: Model): number {
+export function sizeOf(entries: Entry[], model: Model): number {
   return entries.reduce((sum, { message, body }) => {
     const images =
       model.vision && message.person ? (message.files?.filter(isImage).length ?? 0) : 0;
@@ -80,7 +82,7 @@ function keptWhole(recall: Recall, upTo: number, tasks: Set<string>): Entry[] {
   let left = recall.room * PEOPLE_SHARE;
   return recall.messages
     .filter((message) => message.seq <= upTo && (message.person || message.to))
-    .map(toEntry)
+    .map(toEntry(recall))
     .reverse()
     .filter((entry) => {
       if (tasks.has(entry.message.id)) return true;

@@ -1,18 +1,21 @@
 import { findCodeBlocks } from "./code-blocks.ts";
 import type { Reply } from "./events.ts";
 import type { Journal } from "./journal.ts";
+import type { KeptMessage } from "./kept-asks.ts";
+import { LoopWatch, type Outcome } from "./loop-watch.ts";
 import type { CallResult } from "./meter.ts";
 import type { ModelMessage, ToolCall } from "./model.ts";
+import { readAttachment } from "./previews.ts";
 import { buildRequest, type Conversation } from "./role-request.ts";
 import { isRecord } from "./text.ts";
 import { drafter } from "./tidy.ts";
+import { failure, type ToolResult } from "./tool.ts";
 import { type ActionTools, asksPerson, finishCall, startCall } from "./tool-calls.ts";
 import { fittedCall } from "./window.ts";
 
-const MAX_TOOL_ROUNDS = 40;
-const MAX_SAME_CALLS = 3;
 const MAX_CONTINUATIONS = 2;
 const SAME_START_LENGTH = 24;
+const LAST_CALL = "Call no more tools. Say what you did, what you found, and what is still undone.";
 
 /** A tool that ends the conversation, once a call to it has been accepted. */
 export interface Ending {
@@ -46,6 +49,7 @@ export function respond(
   text: string,
 ): void {
   const said: ModelMessage[] = reply.text.trim() ? [{ role: "assistant", text: reply.text }] : [];
+  conversation.lastWords = undefined;
   conversation.exchanges.push({ seen, messages: [...said, { role: "user", text }] });
 }
 
@@ -60,18 +64,19 @@ export async function converse(
   let continuations = 0;
   let nudged = false;
   let lastCall = false;
-  const calls: string[] = [];
+  const { journal, role } = conversation;
+  const watch = new LoopWatch(journal.stage.model(role.model));
   for (;;) {
     const result = await speak(conversation, streamed && !written);
     const { reply } = result;
-    conversation.journal.hear(result.seen);
+    journal.hear(result.seen);
     const isEnding = reply.toolCalls.some(({ name }) => name === ending?.name);
     if (reply.toolCalls.length > 0 && (!lastCall || isEnding)) {
-      calls.push(JSON.stringify(reply.toolCalls.map((call) => [call.name, call.arguments])));
-      const repeats = calls.slice(-MAX_SAME_CALLS).filter((each) => each === calls.at(-1));
-      lastCall = calls.length >= MAX_TOOL_ROUNDS || repeats.length >= MAX_SAME_CALLS;
-      await runCalls(conversation, tools, result, { lastCall, ending });
+      const { messages, outcomes } = await runCalls(conversation, tools, reply, ending);
+      conversation.exchanges.push({ seen: result.seen, messages });
       if (ending?.isReached()) return result;
+      lastCall ||= watch.isStuck(outcomes);
+      if (lastCall) messages.push({ role: "user", text: LAST_CALL });
       written = "";
       continue;
     }
@@ -91,6 +96,7 @@ export async function converse(
           "Raise `maxOutputTokens` or lower `reasoningEffort` in its settings.",
       );
     } else {
+      conversation.lastWords = { seen: result.seen, text: reply.text };
       return { ...result, reply: { ...reply, text: written } };
     }
   }
@@ -107,13 +113,13 @@ function join(written: string, more: string): string {
 async function runCalls(
   conversation: Conversation,
   tools: ActionTools,
-  { reply, seen }: CallResult,
-  { lastCall, ending }: { lastCall: boolean; ending: Ending | undefined },
-): Promise<void> {
+  reply: Reply,
+  ending: Ending | undefined,
+): Promise<{ messages: KeptMessage[]; outcomes: Outcome[] }> {
   const parsed = reply.toolCalls.map((call) => ({ call, args: parseArguments(call) }));
   // Some servers refuse a history whose arguments are not JSON.
   const toolCalls = parsed.map(({ call, args }) => (args ? call : { ...call, arguments: "{}" }));
-  const messages: ModelMessage[] = [
+  const messages: KeptMessage[] = [
     { role: "assistant", text: reply.text, toolCalls, echo: reply.echo },
   ];
   // Every sub-task is declared before the first is waited for, so that they are done at the same time.
@@ -121,20 +127,27 @@ async function runCalls(
   for (const { call, args } of parsed) {
     const read =
       call.name === ending?.name
-        ? async () => ending.answer(reply.cutOff ? undefined : args, reply.text)
+        ? async () => ({ text: await ending.answer(reply.cutOff ? undefined : args, reply.text) })
         : args && !reply.cutOff
-          ? await start(conversation.journal.branch(), tools, call.name, args)
-          : async () => malformed(reply);
-    started.push({ toolCallId: call.id, read });
+          ? await start(conversation.journal.branch(), usable(conversation, tools), call.name, args)
+          : async () => failure(malformed(reply));
+    started.push({ call, read });
   }
-  for (const { toolCallId, read } of started) {
-    messages.push({ role: "tool", toolCallId, text: (await read()) || "(No output.)" });
+  const outcomes: Outcome[] = [];
+  for (const { call, read } of started) {
+    const result: ToolResult = await read();
+    const { text, quotes } = result;
+    outcomes.push({ call, result });
+    const told = { toolCallId: call.id, text: text || "(No output.)", ...(quotes && { quotes }) };
+    messages.push({ role: "tool", ...told });
   }
-  if (lastCall) {
-    const text = "Call no more tools. Say what you did, what you found, and what is still undone.";
-    messages.push({ role: "user", text });
-  }
-  conversation.exchanges.push({ seen, messages });
+  return { messages, outcomes };
+}
+
+/** A person may attach a large file at any time, so its tool is not among the action's own. */
+function usable(conversation: Conversation, tools: ActionTools): ActionTools {
+  const reader = readAttachment(conversation.journal, conversation.large, tools.tools);
+  return reader ? { ...tools, tools: [...tools.tools, reader] } : tools;
 }
 
 /** Makes a call, and gives the way to read what the model is told of it. */
@@ -143,14 +156,14 @@ async function start(
   tools: ActionTools,
   name: string,
   args: Record<string, unknown>,
-): Promise<() => Promise<string>> {
+): Promise<() => Promise<ToolResult>> {
   const call = await startCall(journal, tools, name, args);
   return async () => {
     const result = await finishCall(journal, call);
     tools.onCall?.(name, args, result);
     // The answer comes as the person's own message, which an edit or a deletion still reaches.
     const isAnswer = !result.failed && asksPerson(journal.stage, tools, name, args);
-    return isAnswer ? "A person has answered. Their message follows." : result.text;
+    return isAnswer ? { text: "A person has answered. Their message follows." } : result;
   };
 }
 

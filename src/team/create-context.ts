@@ -4,10 +4,12 @@ import { converse } from "./converse.ts";
 import type { Action, Role } from "./definitions.ts";
 import { forkGroups } from "./fork.ts";
 import type { Journal } from "./journal.ts";
+import { keeping } from "./keep-conversation.ts";
 import { Memory } from "./memory.ts";
 import type { Json } from "./message.ts";
+import { isPlanning } from "./planning.ts";
 import { checked, publish } from "./publish.ts";
-import { type Conversation, instructionOf, visibleTo } from "./role-request.ts";
+import { type Conversation, instructionOf, specOf, visibleTo } from "./role-request.ts";
 import { record } from "./stage.ts";
 import { converseForDocument } from "./submit.ts";
 import { subtaskOf } from "./subtasks.ts";
@@ -39,17 +41,18 @@ export function createContext(
     const role = roleNamed(options.role);
     const speaker = { ...actor, role: { ...role, model: options.model ?? role.model } };
     const conversation = startConversation(journal.branch(), speaker, prompt ?? promptOf(action));
+    const selection = options.messages ?? action.memory?.(memory);
+    const isOwn = role.name === actor.role.name && speaker.role.model === role.model;
     return [
       {
         ...conversation,
         inputs: { ...action.inputs, ...options.inputs },
         suffix: [note, conversation.suffix].filter(Boolean).join("\n"),
-        selection: options.messages ?? action.memory?.(memory),
-        tools: offered.tools.map(({ name, description, parameters }) => ({
-          name,
-          description,
-          parameters,
-        })),
+        selection,
+        // Anything else is a side question, which neither sees the role's work nor adds to it.
+        isKept: isOwn && !isBranch && !selection && !conversation.template.includes("{context}"),
+        large: options.previews === false || isPlanning(stage.team) ? "name" : "preview",
+        tools: offered.tools.map(specOf),
         briefing: tools.briefing,
       },
       offered,
@@ -77,7 +80,9 @@ export function createContext(
     async ask(prompt, options = {}) {
       const [conversation, offered] = begin(prompt, options);
       const { reply } = await conversation.journal.contain(() =>
-        converse(conversation, offered, isStreamed(conversation, options)),
+        keeping(conversation, () =>
+          converse(conversation, offered, isStreamed(conversation, options)),
+        ),
       );
       return tidy(reply.text, conversation.role.name, reply.cutOff);
     },
@@ -85,7 +90,7 @@ export function createContext(
       const [conversation, offered] = begin(prompt, options);
       const how = { plain: options.plain, stream: isStreamed(conversation, options) };
       return conversation.journal.contain(() =>
-        converseForDocument(conversation, offered, schema, how),
+        keeping(conversation, () => converseForDocument(conversation, offered, schema, how)),
       );
     },
     tool: (name, args = {}) => callTool(journal.branch(), tools, name, args),

@@ -143,7 +143,7 @@ function resultOf({ env, team }: Stage, { id, role, answer }: Subtask): ToolResu
   if (replies.length === 0) {
     return failure(`${role} gave no reply. Check what was done, and do the rest yourself.`);
   }
-  return { text: replies.map(bodyOf).join("\n\n"), data: replies.at(-1)?.data };
+  return { text: replies.map((reply) => bodyOf(reply)).join("\n\n"), data: replies.at(-1)?.data };
 }
 
 /** What the role that does a sub-task is told, after its action's own prompt. */

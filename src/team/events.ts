@@ -1,3 +1,4 @@
+import type { KeptAsk } from "./kept-asks.ts";
 import type { Json, Message, Person, StoredFile, Verdict } from "./message.ts";
 import type { ModelReply, Usage } from "./model.ts";
 import type { PinnedTeam } from "./pinned-team.ts";
@@ -172,6 +173,8 @@ export type Event =
   | { type: "tool.started"; step: StepRef; role: string; tool: string; args: Json }
   | { type: "tool.ended"; step: StepRef; result: ToolResult }
   | { type: "step.ended"; step: StepRef; value: Json }
+  /** A finished ask joins its role's conversation. */
+  | { type: "ask.kept"; role: string; ask: KeptAsk }
   | { type: "summary"; model: string; upTo: number; text: string }
   | { type: "question"; question: Question }
   | { type: "answered"; question: number; answer: Answer }

@@ -1,6 +1,7 @@
 import type { Event, Logged, LoggedOf, RunStarted } from "./events.ts";
 import { applyToStatus, newRun } from "./fold-run.ts";
 import { applyToSteps, applyToTurns } from "./fold-turns.ts";
+import { applyToConversations } from "./kept-asks.ts";
 import { currentRun, emptyState, findMessage, type Run, type ThreadState } from "./state.ts";
 import { applyToSubtasks } from "./subtasks.ts";
 
@@ -43,6 +44,7 @@ export function apply(state: ThreadState, event: Logged): void {
   applyToTurns(state, run, event);
   applyToSteps(run, event);
   applyToSubtasks(run, event);
+  applyToConversations(state, run, event);
   if (event.type === "work.retried") run.retries += 1;
   else if (isHeadway(event)) run.retries = 0;
 }
@@ -110,6 +112,7 @@ function startRun(state: ThreadState, event: Logged<RunStarted>): void {
   } else {
     state.checkpoint = undefined;
     state.attachedUpTo = 0;
+    state.conversations.clear();
   }
   state.runs.push(run);
   state.changesFrom = undefined;
@@ -147,6 +150,12 @@ function reviseMessage(
   }
   state.peopleSeq = event.seq;
   if (!message) return;
+  const { seq, id } = event;
+  const isDeletion = event.type === "message.deleted";
+  const versions = state.revisions.flatMap((each) => (each.id === id ? each.texts : []));
+  const attached = message.files?.map(({ text = "" }) => text) ?? [];
+  const texts = isDeletion ? [...versions, message.text, ...attached] : [message.text];
+  state.revisions.push({ seq, id, isDeletion, texts });
   const revised =
     event.type === "message.edited"
       ? [{ ...message, text: event.text, editedAt: event.editedAt }]

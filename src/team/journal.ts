@@ -40,6 +40,16 @@ export class Journal {
     return new Journal(this.stage, this.turn, this.#attempt, `${this.#nextKey()}.`);
   }
 
+  /** Names this branch within its turn. */
+  get key(): string {
+    return this.#prefix;
+  }
+
+  /** For a step that is not always taken, and so must not renumber the others. */
+  aside(name: string): Journal {
+    return new Journal(this.stage, this.turn, this.#attempt, `${this.#prefix}${name}.`);
+  }
+
   /** `perform` is given what the log holds of this step, if anything. */
   async step<T>(
     asked: unknown,

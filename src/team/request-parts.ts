@@ -9,22 +9,34 @@ export interface Opening {
 /** Words that the log already holds, in the message or summary at position `of`. */
 export interface Excerpt {
   of: number;
-  /** Which of the message's texts: its own, its body with the attachments, then each attachment. */
+  /** They are in the attachment with this index, and not in the message's own text. */
+  file?: number;
+  /** Only in older logs, as `older-excerpts.ts` reads them. */
   piece?: number;
-  /** In place of a piece, the message as a paragraph with its heading: whole, or cut to one line. */
   as?: "quote" | "line";
+  /** Left out, it is the whole text. */
   range?: [from: number, to: number];
 }
 
-export type Part = Opening | Excerpt | { text: string } | { image: string; mediaType: string };
+/** A text is a list of these. */
+export type Words = Excerpt | { text: string };
 
-/** A request as the log keeps it: the first `keep` parts of the call at `base`, and then its own. */
-export interface RequestRecord {
-  base?: number;
-  keep?: number;
-  parts: Part[];
+export type Part = Opening | Words | { image: string; mediaType: string };
+
+/** All of a request but its turns. */
+export interface RequestOptions {
   /** As JSON, in a `text` so that it is stored once. */
   tools?: { text: string };
   expectsCall?: boolean;
   maxOutputTokens: number;
+}
+
+/**
+ * A request as the log keeps it: the first `keep` parts of the call at `base`, and then its own.
+ * Without `maxOutputTokens`, its options are those of `base`.
+ */
+export interface RequestRecord extends Partial<RequestOptions> {
+  base?: number;
+  keep?: number;
+  parts: Part[];
 }

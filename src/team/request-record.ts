@@ -1,11 +1,9 @@
 import type { CallStarted, Logged } from "./events.ts";
 import type { Message } from "./message.ts";
 import type { ModelMessage, ModelRequest } from "./model.ts";
-import { paragraphOf, textsOf } from "./quotations.ts";
+import { olderExcerpt } from "./older-excerpts.ts";
 import type { Excerpt, Part } from "./request-parts.ts";
-
-/** Stands where the words of a deleted message were, or a summary that covered it. */
-const DELETED = "(deleted)";
+import { DELETED } from "./scrub.ts";
 
 /**
  * The request that the call at position `call` sent, less what has been deleted since.
@@ -42,7 +40,8 @@ export function rebuildRequest(
     }
   }
   const [system, ...messages] = turns;
-  const { tools, expectsCall, maxOutputTokens } = last.request;
+  const options = chain.findLast(({ request }) => request?.maxOutputTokens !== undefined)?.request;
+  const { tools, expectsCall, maxOutputTokens = 0 } = options ?? {};
   return {
     caller: last.role,
     system: system?.text ?? "",
@@ -78,7 +77,8 @@ function readerOf(
     const when = event.type === "message" && deletions.get(event.message.id);
     return when ? [{ seq: event.seq, when }] : [];
   });
-  return ({ of, piece = 0, as, range = [] }, seen) => {
+  return (excerpt, seen) => {
+    const { of, file, range = [] } = excerpt;
     const source = bySeq.get(of);
     if (source?.type === "summary") {
       const isErased = deleted.some(({ seq, when }) => seq <= source.upTo && when > of);
@@ -87,6 +87,7 @@ function readerOf(
     if (source?.type !== "message" || deletions.has(source.message.id)) return DELETED;
     const edit = edits.findLast(({ id, seq }) => id === source.message.id && seq <= seen);
     const message: Message = { ...source.message, seq: of, text: (edit ?? source.message).text };
-    return (as ? paragraphOf(message, as) : textsOf(message)[piece])?.slice(...range) ?? "";
+    const text = file === undefined ? message.text : message.files?.[file]?.text;
+    return (olderExcerpt(message, excerpt) ?? text)?.slice(...range) ?? "";
   };
 }

@@ -1,11 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ModelMessage, ModelRequest } from "./model.ts";
-import { findQuotations, type Source, sourcesIn } from "./quotations.ts";
-import type { Opening, Part, RequestRecord } from "./request-parts.ts";
+import { type Piece, Quotations } from "./quotations.ts";
+import type { Opening, Part, RequestOptions, RequestRecord } from "./request-parts.ts";
 import type { ThreadState } from "./state.ts";
 
-/** Each quoted message and each prompt begins like this, so the text between seams recurs. */
-const SEAM = "\n\n[";
-const BEFORE_SEAM = /(?=\n\n\[)/;
+/** A role's choices and side questions come between the requests of its conversation. */
+const BASES_FOR_EACH_CALLER = 3;
 
 /** Shared, so that most of a long request is compared with the last by identity. */
 const PLAIN_OPENINGS: Record<ModelMessage["role"], Opening> = {
@@ -17,10 +17,12 @@ const PLAIN_OPENINGS: Record<ModelMessage["role"], Opening> = {
 /** A request is a list of these: openings and images as they are, and texts still to be split. */
 type Item = string | Part;
 
-/** A part, and the text that it stands for. */
-interface Piece {
-  part: Part;
-  words?: string;
+/** A logged request, with the pieces of each of its items. */
+interface Base {
+  call: number;
+  options: RequestOptions;
+  items: Item[];
+  pieces: Piece<Part>[][];
 }
 
 export interface Recording {
@@ -29,28 +31,47 @@ export interface Recording {
   logged(call: number): void;
 }
 
-/** Records each request by what it adds to its caller's last, and quotes the log by reference. */
+/** Records each request by what it adds to an earlier one of its caller, and quotes the log by reference. */
 export class RequestRecorder {
-  readonly #last = new Map<string, { call: number; pieces: Piece[] }>();
+  readonly #bases = new Map<string, Base[]>();
+  readonly #quotations = new Quotations();
 
   record(request: ModelRequest, state: ThreadState): Recording {
     const { caller, tools, expectsCall, maxOutputTokens } = request;
-    const last = this.#last.get(caller);
-    const { keep, rest } = sharedStart(last?.pieces ?? [], itemsOf(request));
-    const sources = sourcesIn(state);
-    const added = rest.flatMap((item): Piece[] =>
-      typeof item === "string" ? split(item, sources) : [{ part: item }],
-    );
-    const pieces = [...(last?.pieces.slice(0, keep) ?? []), ...added];
+    const options = {
+      ...(tools && { tools: { text: JSON.stringify(tools) } }),
+      ...(expectsCall && { expectsCall }),
+      maxOutputTokens,
+    };
+    const items = itemsOf(request);
+    const bases = this.#bases.get(caller) ?? [];
+    const lengths = bases.map((each) => sharedLength(each.items, items));
+    const same = Math.max(0, ...lengths);
+    const base = bases[lengths.indexOf(same)];
+    const quotations = this.#quotations.follow(state);
+    const kept = base?.pieces.slice(0, same) ?? [];
+    const fresh = items
+      .slice(same)
+      .map((item) =>
+        typeof item === "string" ? quotations.split(item) : [{ part: item, words: "" }],
+      );
+    // The first item that differs may still begin alike.
+    const alike = sharedLength(base?.pieces[same] ?? [], fresh[0] ?? []);
+    const keep = kept.reduce((sum, { length }) => sum + length, alike);
     return {
       record: {
-        ...(last && keep > 0 && { base: last.call, keep }),
-        parts: added.map(({ part }) => part),
-        ...(tools && { tools: { text: JSON.stringify(tools) } }),
-        ...(expectsCall && { expectsCall }),
-        maxOutputTokens,
+        ...(base && keep > 0 && { base: base.call, keep }),
+        parts: fresh
+          .flat()
+          .slice(alike)
+          .map(({ part }) => part),
+        ...(!(keep > 0 && isDeepStrictEqual(options, base?.options)) && options),
       },
-      logged: (call) => this.#last.set(caller, { call, pieces }),
+      logged: (call) => {
+        const others = bases.filter((each) => each !== base || same < each.items.length - 1);
+        const latest = { call, options, items, pieces: [...kept, ...fresh] };
+        this.#bases.set(caller, [latest, ...others].slice(0, BASES_FOR_EACH_CALLER));
+      },
     };
   }
 }
@@ -72,42 +93,9 @@ function openingOf(message: ModelMessage): Opening {
   return json === "{}" ? { role } : { role, text: json };
 }
 
-/**
- * Parts company only at an opening or a seam that both have. Anywhere else could be the middle of a
- * message that an edit has made longer, whose end would then be stored where no deletion finds it.
- */
-function sharedStart(pieces: Piece[], items: Item[]): { keep: number; rest: Item[] } {
-  let safe = { keep: 0, index: 0, offset: 0 };
-  let [index, offset] = [0, 0];
-  for (const [keep, { part, words }] of pieces.entries()) {
-    const item = items[index];
-    const isSame =
-      typeof item === "string"
-        ? words !== undefined && item.slice(offset, offset + words.length) === words
-        : words === undefined && (item === part || JSON.stringify(item) === JSON.stringify(part));
-    if (!isSame) break;
-    if (words === undefined || words.startsWith(SEAM)) safe = { keep, index, offset };
-    offset += words?.length ?? 0;
-    if (typeof item !== "string" || offset === item.length) [index, offset] = [index + 1, 0];
-  }
-  const rest = items.slice(safe.index);
-  if (typeof rest[0] === "string") rest[0] = rest[0].slice(safe.offset);
-  return { keep: safe.keep, rest };
-}
-
-function split(text: string, sources: Source[]): Piece[] {
-  const pieces: Piece[] = [];
-  const addPlain = (plain: string): void => {
-    for (const words of plain.split(BEFORE_SEAM)) {
-      if (words) pieces.push({ part: { text: words }, words });
-    }
-  };
-  let end = 0;
-  for (const { at, excerpt, text: words } of findQuotations(text, sources)) {
-    addPlain(text.slice(end, at));
-    pieces.push({ part: excerpt, words });
-    end = at + words.length;
-  }
-  addPlain(text.slice(end));
-  return pieces;
+function sharedLength<T>(first: T[], second: T[]): number {
+  const differs = first.findIndex(
+    (each, n) => each !== second[n] && !isDeepStrictEqual(each, second[n]),
+  );
+  return differs < 0 ? first.length : differs;
 }

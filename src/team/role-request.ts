@@ -1,26 +1,28 @@
 import { recollect } from "./compaction.ts";
 import type { Role } from "./definitions.ts";
-import { estimateMessage, estimateRequest } from "./estimate.ts";
+import { estimateRequest } from "./estimate.ts";
 import type { Journal } from "./journal.ts";
+import {
+  type Exchange,
+  earlierAsks,
+  readPrompt,
+  scrubberSince,
+  withoutDeleted,
+} from "./kept-asks.ts";
 import { isObservedBy, type Message } from "./message.ts";
-import type { Model, ModelMessage, ModelRequest, ToolSpec } from "./model.ts";
+import type { Model, ModelRequest, ToolSpec } from "./model.ts";
+import { isLarge, readAttachment, type Shown } from "./previews.ts";
 import type { Limits, Stage } from "./stage.ts";
 import { standingOrders } from "./standing.ts";
-import { messagesAfter, type Turn, tasksOf } from "./state.ts";
-import { clip, fillTemplate, listOf, oneLine } from "./text.ts";
-import { alternate, bodyOf, type Entry, imagesOf, isOwn, quote } from "./transcript.ts";
+import { findMessage, messagesAfter, type Turn, tasksOf } from "./state.ts";
+import { clip, estimateTokens, fillTemplate, listOf, paragraphs } from "./text.ts";
+import { type Ask, layOut, WORK_SHARE } from "./timeline.ts";
+import { turnsOf } from "./timeline-turns.ts";
+import { alternate, imagesOf, quote } from "./transcript.ts";
 
 /** A longer task is already whole in the memory above the prompt. */
 const INLINE_TASK_TOKENS = 1500;
-export const YOUR_TURN = "[Your turn]";
-const EXCHANGES_SHARE = 0.55;
-
-/** A reply of the model and what answered it, which must stay together. */
-export interface Exchange {
-  /** The log position that the request before the reply saw. */
-  seen: number;
-  messages: ModelMessage[];
-}
+const PROMPT_FRAME_TOKENS = 16;
 
 /** One question to a role's model, and all that has followed from it. */
 export interface Conversation {
@@ -35,8 +37,14 @@ export interface Conversation {
   selection: Message[] | undefined;
   tools: ToolSpec[];
   briefing: string;
+  /** How much it is shown of a large attachment. */
+  large: Shown;
+  /** It follows the role's earlier asks, and later ones will follow it. */
+  isKept: boolean;
   expectsCall?: boolean;
   exchanges: Exchange[];
+  /** The reply in words that ended it. */
+  lastWords?: { seen: number; text: string } | undefined;
 }
 
 /** People are heard at once. Other roles are heard from the next turn on, so a round is fair. */
@@ -48,9 +56,10 @@ export function visibleTo(stage: Stage, turn: Turn, position: number, people: nu
   });
 }
 
-export function instructionOf(stage: Stage, textOf: (task: Message) => string): string {
-  const tasks = tasksOf(stage.env.state, stage.run).map(textOf);
-  return tasks.join("\n\nThe follow-up, which is the job now: ");
+/** The newest request is the task. Earlier ones are in the conversation. */
+export function instructionOf({ env, run }: Stage, textOf: (task: Message) => string): string {
+  const task = findMessage(env.state, run.task);
+  return task ? textOf(task) : "";
 }
 
 function systemPrompt(stage: Stage, role: Role, briefing: string): string {
@@ -72,48 +81,99 @@ function systemPrompt(stage: Stage, role: Role, briefing: string): string {
     .join("\n");
 }
 
-/** The stable parts come first, so that providers can cache all but the end. */
+/** Each request repeats the one before and adds to its end, so that providers can cache it. */
 export async function buildRequest(
   conversation: Conversation,
   model: Model,
   limits: Limits,
 ): Promise<{ request: Omit<ModelRequest, "maxOutputTokens">; seen: number }> {
-  const { journal, role, template, selection, expectsCall, exchanges } = conversation;
+  const { journal, role, template, selection, position, large } = conversation;
   const { stage, turn } = journal;
-  const seen = stage.env.state.seq;
+  const { state } = stage.env;
+  const seen = state.seq;
+  const exchanges = conversation.exchanges.map((exchange) => withoutDeleted(state, exchange));
+  const begun = exchanges[0]?.seen ?? seen;
+  const visible = visibleTo(stage, turn, position, seen);
+  const messages = selection ? selected(stage, visible, selection) : visible;
   const system = systemPrompt(stage, role, conversation.briefing);
-  const tools = conversation.tools.length > 0 ? conversation.tools : undefined;
-  const tail = await tailOf(conversation, model, limits.input * EXCHANGES_SHARE);
-  const prompt = (context: string): string => promptOf(conversation, context, limits);
-  const fixed = [{ role: "user" as const, text: prompt("") }, ...tail];
-  const visible = visibleTo(stage, turn, conversation.position, exchanges[0]?.seen ?? seen);
+  const reader =
+    messages.some(({ files }) => files?.some(isLarge)) &&
+    readAttachment(journal, large, conversation.tools);
+  const offered = [...conversation.tools, ...(reader ? [specOf(reader)] : [])];
+  const tools = offered.length > 0 ? offered : undefined;
+  const expectsCall = reader ? undefined : conversation.expectsCall;
+
+  const room = limits.input - estimateRequest({ system, tools, messages: [] });
+  const mayWork = exchanges.length > 0 || (tools && !expectsCall);
+  const forWork = mayWork ? Math.min(limits.input * WORK_SHARE, room / 2) : 0;
+  const prompt = promptOf(conversation, limits);
   const { summary, entries } = await recollect(stage, {
     caller: role.name,
     model,
     limits,
-    messages: selection ? selected(stage, visible, selection) : visible,
-    room: limits.input - estimateRequest({ system, tools, messages: fixed }),
+    messages,
+    large,
+    room: room - forWork - estimateTokens(prompt) - PROMPT_FRAME_TOKENS,
     summarise: !selection,
     horizon: horizonOf(conversation, visible),
   });
-  const earlier = summary ? [`[A summary of earlier messages]\n${summary}`] : [];
-  const history = await Promise.all(entries.map((entry) => toTurn(stage, role, model, entry)));
-  const images = history.flatMap((each) => (each.role === "user" && each.images) || []);
-  const opening: ModelMessage[] = template.includes("{context}")
-    ? [
-        {
-          role: "user",
-          text: prompt([...earlier, ...entries.map(quote)].join("\n\n")),
-          ...(images.length > 0 && { images }),
-        },
-      ]
-    : [
-        ...earlier.map((text) => ({ role: "user" as const, text })),
-        ...history,
-        { role: "user", text: `${YOUR_TURN}\n${prompt("")}` },
-      ];
-  const messages = alternate([...opening, ...tail]);
-  return { request: { caller: role.name, system, messages, tools, expectsCall }, seen };
+  const opening = summary ? [`[A summary of earlier messages]\n${summary.text}`] : [];
+  // Such a prompt places the messages that precede it.
+  const isWhole = template.includes("{context}");
+  const placed = isWhole ? entries.filter(({ message }) => message.seq <= begun) : [];
+  const context = paragraphs(...opening, ...placed.map(quote));
+  const images = await Promise.all(
+    placed.map(({ message }) => (model.vision ? imagesOf(message, stage.shelf) : [])),
+  );
+  const earlier = (conversation.isKept ? earlierAsks(journal, begun) : [])
+    // The summary has what such an ask led to, and it read nothing.
+    .filter((ask) => ask.exchanges.length > 1 || ask.seen > (summary?.upTo ?? 0))
+    .map(
+      (ask): Ask => ({
+        ...ask,
+        prompt: readPrompt(state, ask),
+        exchanges: ask.exchanges.map((exchange) => withoutDeleted(state, exchange)),
+      }),
+    );
+  const current: Ask = {
+    turn: turn.id,
+    start: turn.start,
+    position,
+    seen: begun,
+    prompt: isWhole ? promptOf(conversation, limits, context) : prompt,
+    whole: isWhole ? { images: images.flat() } : undefined,
+    exchanges,
+  };
+  const items = layOut({
+    role: role.name,
+    model,
+    input: limits.input,
+    room: room - (isWhole ? 0 : estimateTokens(context)),
+    entries: entries.filter((entry) => !placed.includes(entry)),
+    asks: [...earlier, current],
+  });
+  const turns = await turnsOf(items, {
+    current,
+    offered,
+    model,
+    shelf: stage.shelf,
+    role: role.name,
+  });
+  const first = isWhole ? [] : opening.map((text) => ({ role: "user" as const, text }));
+  return {
+    request: {
+      caller: role.name,
+      system,
+      messages: alternate([...first, ...turns]),
+      tools,
+      expectsCall,
+    },
+    seen,
+  };
+}
+
+export function specOf({ name, description, parameters }: ToolSpec): ToolSpec {
+  return { name, description, parameters };
 }
 
 function horizonOf({ journal }: Conversation, visible: Message[]): number {
@@ -127,55 +187,18 @@ function selected(stage: Stage, visible: Message[], selection: Message[]): Messa
   return visible.filter(({ id, person, seq }) => ids.has(id) || (person && seq > stage.run.id));
 }
 
-function promptOf(conversation: Conversation, context: string, limits: Limits): string {
+export function promptOf(conversation: Conversation, limits: Limits, context = ""): string {
   const { journal, template, inputs, suffix } = conversation;
-  const instruction = instructionOf(journal.stage, (task) =>
+  const { stage, turn } = journal;
+  const instruction = instructionOf(stage, (task) =>
     clip(
       task.text || "(see the attached files)",
       Math.min(INLINE_TASK_TOKENS, limits.input / 4 + 200),
     ),
   );
-  const filled = fillTemplate(template, { instruction, context, ...inputs });
-  return [filled, suffix].filter(Boolean).join("\n\n");
-}
-
-async function toTurn(stage: Stage, role: Role, model: Model, entry: Entry): Promise<ModelMessage> {
-  if (isOwn(entry.message, role.name)) return { role: "assistant", text: entry.body };
-  const images = model.vision ? await imagesOf(entry.message, stage.shelf) : [];
-  return { role: "user", text: quote(entry), ...(images.length > 0 && { images }) };
-}
-
-/** The exchanges so far, with what people said between them. The oldest shrink to a note when room runs out. */
-async function tailOf(
-  conversation: Conversation,
-  model: Model,
-  room: number,
-): Promise<ModelMessage[]> {
-  const { journal, role, exchanges } = conversation;
-  const { stage } = journal;
-  const tail: ModelMessage[][] = [];
-  let left = room;
-  for (const [index, exchange] of [...exchanges.entries()].reverse()) {
-    const until = exchanges[index + 1]?.seen ?? Number.POSITIVE_INFINITY;
-    const said = messagesAfter(stage.env.state, exchange.seen)
-      .filter((message) => message.person && message.seq <= until)
-      .map((message) => ({ message, body: clip(bodyOf(message), room / 2) }));
-    const heard = await Promise.all(said.map((entry) => toTurn(stage, role, model, entry)));
-    const share = room / Math.max(2, exchange.messages.length);
-    const messages = exchange.messages.map((message) =>
-      message.role === "tool" ? { ...message, text: clip(message.text, share) } : message,
-    );
-    left -= [...messages, ...heard].reduce((sum, each) => sum + estimateMessage(each), 0);
-    const fits = left >= 0 || tail.length === 0;
-    tail.unshift([...(fits ? messages : noteOf(exchange)), ...heard]);
-  }
-  return tail.flat();
-}
-
-function noteOf({ messages: [reply] }: Exchange): ModelMessage[] {
-  const calls = (reply?.role === "assistant" && reply.toolCalls) || [];
-  return calls.map(({ name, arguments: args }) => ({
-    role: "user",
-    text: `(You called ${name} ${oneLine(args, 80)}; its result is left out, to fit.)`,
-  }));
+  // An action's code may have pasted in a message that has been deleted since.
+  const scrub = scrubberSince(stage.env.state, turn.start);
+  const given = Object.entries(inputs).map(([name, value]) => [name, scrub(String(value))]);
+  const values = { instruction, context, ...Object.fromEntries(given) };
+  return paragraphs(fillTemplate(scrub(template), values), scrub(suffix));
 }

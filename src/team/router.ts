@@ -159,5 +159,7 @@ function latestOf(replies: Message[]): Message[] {
 }
 
 function lineOf(message: Message, whole: boolean, tokens: number): string {
-  return whole ? `${headingOf(message)}\n${clip(bodyOf(message), tokens)}` : briefOf(message);
+  return whole
+    ? `${headingOf(message)}\n${clip(bodyOf(message, "name"), tokens)}`
+    : briefOf(message);
 }

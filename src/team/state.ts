@@ -8,6 +8,7 @@ import type {
   Reply,
   RunStarted,
 } from "./events.ts";
+import type { LoggedAsk } from "./kept-asks.ts";
 import type { Json, Message, Person, StoredFile } from "./message.ts";
 import type { PinnedTeam } from "./pinned-team.ts";
 import { addSpend, NO_SPEND, type Spend } from "./spend.ts";
@@ -57,6 +58,15 @@ export interface Summary {
   model: string;
   upTo: number;
   text: string;
+}
+
+/** An edit or a deletion of a message. */
+export interface Revision {
+  seq: number;
+  id: string;
+  isDeletion: boolean;
+  /** What it took away. Empty once the store has erased that. */
+  texts: string[];
 }
 
 export interface Run extends Omit<RunStarted, "type"> {
@@ -137,6 +147,9 @@ export interface ThreadState {
   peopleSeq: number;
   messages: Message[];
   summaries: Summary[];
+  revisions: Revision[];
+  /** Each role's finished asks. */
+  conversations: Map<string, LoggedAsk[]>;
   runs: Run[];
   turnCount: number;
   muted: boolean;
@@ -153,6 +166,8 @@ export function emptyState(): ThreadState {
     peopleSeq: 0,
     messages: [],
     summaries: [],
+    revisions: [],
+    conversations: new Map(),
     runs: [],
     turnCount: 0,
     muted: false,

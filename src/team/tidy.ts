@@ -1,5 +1,5 @@
 import { CUT_OFF_NOTE, findCodeBlocks } from "./code-blocks.ts";
-import { YOUR_TURN } from "./role-request.ts";
+import { YOUR_TURN } from "./timeline.ts";
 
 /** Drops the heading and the prompt that small models copy from the history, and marks what is incomplete. */
 export function tidy(reply: string, role: string, cutOff: boolean): string {

@@ -15,6 +15,8 @@ export interface ToolResult {
   check?: { passed: boolean; summary: string };
   /** The proof of the files as they are, in Markdown, for the closing message and the pull request. */
   evidence?: { text: string };
+  /** The id of a person's message that `text` is a part of. It is erased with that message. */
+  quotes?: string | undefined;
   /** In place of `checkpoint`, for a call in a fork of the workspace. */
   fork?: { name: string; checkpoint: string };
 }
@@ -76,6 +78,8 @@ export interface Toolbox {
   briefing(signal: AbortSignal): Promise<string>;
   /** Undefined when the workspace has no such file. */
   readFile(path: string, signal: AbortSignal): Promise<FileContent | undefined>;
+  /** The paths that differ from a checkpoint, or without one from the untouched workspace. */
+  changedSince?(checkpoint: string | undefined, signal: AbortSignal): Promise<string[]>;
   /** The paths whose delivery would show a secret. */
   withheld?(signal: AbortSignal): Promise<string[]>;
   /** The tools of another worktree, which starts untouched or returns to its last checkpoint. */

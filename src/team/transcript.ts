@@ -1,8 +1,8 @@
-import { fenced } from "./code-blocks.ts";
 import { type Message, type StoredFile, USER_REQUIREMENT } from "./message.ts";
 import type { Image, ModelMessage } from "./model.ts";
 import { onceFor } from "./once-for.ts";
-import { oneLine } from "./text.ts";
+import { type Shown, showFile } from "./previews.ts";
+import { oneLine, paragraphs } from "./text.ts";
 import type { Shelf } from "./workbench.ts";
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -14,14 +14,9 @@ export function isImage(file: StoredFile): boolean {
   return IMAGE_TYPES.includes(file.mediaType ?? "") && file.size <= MAX_IMAGE_BYTES;
 }
 
-/** A message's text with its attachments. */
-export function bodyOf(message: Message): string {
-  const files = (message.files ?? []).map((file) =>
-    file.text === undefined
-      ? `(Attached: ${file.name})`
-      : `Attached file ${file.name}:\n${fenced(file.text)}`,
-  );
-  return [message.text, ...files].filter(Boolean).join("\n\n");
+/** A message's text with its attachments. `large` says how much is shown of a large one. */
+export function bodyOf(message: Message, large: Shown = "preview"): string {
+  return paragraphs(message.text, ...(message.files ?? []).map((file) => showFile(file, large)));
 }
 
 /** The speaker is named in the content, because servers disagree on the `name` field. */

@@ -21,6 +21,10 @@ function statedLimits(model: Model): Limits {
   return { input: model.contextWindow - output, output };
 }
 
+export function limitsOf(stage: Stage, model: Model): Limits {
+  return stage.limits.get(model.name) ?? statedLimits(model);
+}
+
 /** Throws a ModelError when the model could not work with these tools. */
 export function requireRoom(
   model: Model,
@@ -49,7 +53,7 @@ export async function fittedCall(stage: Stage, call: FittedCall): Promise<CallRe
     let tried = 0;
     const build: Call["build"] = async () => {
       const isKnown = (await model.checkWindow?.(stage.signal)) ?? true;
-      limits = shrunk ?? stage.limits.get(model.name) ?? statedLimits(model);
+      limits = shrunk ?? limitsOf(stage, model);
       const { request, seen } = await call.build(limits);
       if (isKnown && request.tools && !request.expectsCall) requireRoom(model, request);
       tried = Math.min(limits.input, estimateRequest(request));

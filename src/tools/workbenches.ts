@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { withoutTags } from "../team/redacted.ts";
 import { paragraphs } from "../team/text.ts";
@@ -126,6 +127,15 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return attach(await held.get(), files, signal);
     },
     handOver,
+    async changedSince(checkpoint, signal) {
+      return (await held.get()).inspect(signal, async ({ history, start, ...now }) => {
+        const paths = await history.git.changedPaths(
+          checkpoint ?? start.checkpoint,
+          now.checkpoint,
+        );
+        return paths.map((path) => posix.relative(`/${start.part}`, `/${path}`));
+      });
+    },
     async withheld(signal) {
       const workspace = await touched();
       if (!workspace || !showsSecret) return [];

@@ -34,7 +34,14 @@ test("thinking that an edit has made void is left out, for that request alone", 
   await ask({ ...stored, system: "Be thorough." });
   await ask(stored);
   const thinks = server.requests.map(({ body }) => JSON.stringify(body).includes("secret plan"));
-  expect([server.refused.length, thinks]).toEqual([1, [false, false, true]]);
+  expect([server.refused.length, thinks]).toEqual([0, [false, false, true]]);
+
+  // Thinking that was stored without its request's digest is tried, and left out once refused.
+  const undigested = JSON.parse(JSON.stringify(stored), (key, value) =>
+    key === "prefix" ? undefined : value,
+  );
+  await ask({ ...undigested, system: "Be thorough." });
+  expect([server.refused.length, server.requests.length]).toEqual([1, 4]);
 });
 
 test("a tool loop that began on a chat API carries on", async () => {

@@ -71,8 +71,19 @@ test("for any mix of texts, endings and parallel roles, the bill is within the c
 
 describe("dense input", () => {
   test.each(["csv", "base64"])("two %s files of 200 KB are not sent past the cap", async (kind) => {
-    const run = await billed([solo()], brief, { contextWindow: 1_000_000 });
     const files = ["a.txt", "b.txt"].map((name) => fileOf(name, TEXTS[kind](200_000)));
+    const previewed = await billed([solo()], brief, { contextWindow: 1_000_000 });
+    expect((await previewed.say("compare these", files)).status).toBe("finished");
+    expectHonest(previewed);
+
+    const paste = (context) =>
+      context.ask(
+        context.memory
+          .all()[0]
+          .files.map(({ text }) => text)
+          .join("\n"),
+      );
+    const run = await billed([solo({ run: paste })], brief, { contextWindow: 1_000_000 });
     const { status, reason } = await run.say("compare these", files);
     expect([status, run.bill()]).toEqual(["paused", 0]);
     const needed = Number(/needs room for \$([\d.]+)/.exec(reason)?.[1]);
@@ -94,7 +105,9 @@ describe("dense input", () => {
 
 describe("an ordinary run", () => {
   // At a token a byte it takes $1.90 to reserve, and it is billed at about $0.40.
-  const report = [fileOf("report.txt", TEXTS.prose(100_000))];
+  const report = [1, 2, 3, 4, 5].map((n) =>
+    fileOf(`part${n}.txt`, TEXTS.prose(20_000).slice(0, 20_000)),
+  );
 
   test("goes on for as long as its calls really fit, though the reader changes", async () => {
     const run = await billed(trio({ cycle: true }), (call) => ({

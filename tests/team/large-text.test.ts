@@ -1,7 +1,5 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readChoice } from "../../src/team/choice.ts";
-import { overlaps, reversed } from "../../src/team/overlaps.ts";
 import { findJsonObject } from "../../src/team/text.ts";
 import { drafter } from "../../src/team/tidy.ts";
 
@@ -30,20 +28,4 @@ test("the drafts of a reply add up to a multiple of its length, and a new start 
   expect(drafts.slice(0, 2)).toEqual(["word", "wordword"]);
   write("Again");
   expect(drafts.at(-1)).toBe("Again");
-});
-
-test("overlaps are those that trying every size finds", () => {
-  const text = (maxLength: number) =>
-    fc.string({ unit: fc.constantFrom("a", "a", "b"), minLength: 1, maxLength, size: "max" });
-  const property = fc.property(text(60), text(12), fc.nat(6), (haystack, source, gap) => {
-    const ends = Array.from(haystack, (_, at) => at + 1).filter((end) => end % (gap + 1) === 0);
-    const expected = ends.flatMap((end) => {
-      const sizes = Array.from(source, (_, at) => at + 1);
-      const size = sizes.findLast((each) => haystack.endsWith(source.slice(0, each), end)) ?? 0;
-      return size >= 3 ? [{ end, size }] : [];
-    });
-    expect(overlaps(haystack, ends, source, 3)).toEqual(expected);
-  });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
-  expect(reversed(reversed("a🧪\ud800"))).toBe("a🧪\ud800");
 });

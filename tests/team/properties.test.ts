@@ -169,10 +169,16 @@ const SAMPLES: Record<Event["type"], (n: number, earlier: (type: string) => numb
     return { step: stepAt(n), result: { text: "", checkpoint: `c${n}`, ...extras[n % 3] } };
   },
   "step.ended": (n) => ({ step: stepAt(n), value: n }),
+  "ask.kept": (n) => ({
+    role: "Alice",
+    ask: { turn: stepAt(n).turn, key: "0.1.", prompt: [{ text: "Go" }], exchanges: [] },
+  }),
   summary: (n) => ({ model: "default", upTo: n, text: "So far" }),
   question: (n) => ({ question: { kind: "review", from: "Bob", text: "Good?", step: stepAt(n) } }),
   answered: (_, earlier) => ({ question: earlier("question"), answer: { person: by } }),
   "changes.invited": () => ({ person: by }),
+  "run.confirmed": () => ({ task: "none", team }),
+  "repo.chosen": (n) => ({ repo: `repo-${n % 2}` }),
   "run.waiting": () => ({}),
   "run.paused": (n) => ({ cause: ["limit", "daily", "closed"][n % 3], reason: "Paused" }),
   "run.resumed": () => ({ by }),

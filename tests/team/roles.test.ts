@@ -86,19 +86,17 @@ describe("requests", () => {
     expect(textOf(model.requests[2])).toMatch(/\[José, a person.*\[Chart Generator: Draw\]/s);
   });
 
-  test("each is a prefix of the role's next, up to its closing prompt", async () => {
+  test("each is a prefix of the role's next", async () => {
     let n = 0;
     const { thread, requestsOf } = await open("sop", trio({ cycle: true }), () => `idea ${++n}`, {
       team: { maxTurns: 9 },
     });
     await thread.say("ann", TASK);
-    const texts = requestsOf("Bob").map(({ system, messages }) =>
-      JSON.stringify([system, messages]),
-    );
-    expect(texts).toHaveLength(4);
-    for (const [index, text] of texts.slice(1).entries()) {
-      const [stable] = texts[index].split("\\n\\n[Your turn]");
-      expect(text.slice(0, stable.length)).toBe(stable);
+    const requests = requestsOf("Bob");
+    expect(requests).toHaveLength(4);
+    for (const [index, { system, messages }] of requests.slice(0, -1).entries()) {
+      expect(requests[index + 1].system).toBe(system);
+      expect(requests[index + 1].messages.slice(0, messages.length)).toEqual(messages);
     }
   });
 
@@ -173,7 +171,7 @@ describe("requests", () => {
     await thread.restart({ ...team, roles: [solo({ prompt: "New words" })] });
     await thread.settled();
     await thread.say("ann", "@Troupe again");
-    expect(model.requests.map((each) => /(\w+) words/.exec(textOf(each))[1])).toEqual([
+    expect(model.requests.map((each) => /(\w+) words/.exec(each.messages.at(-1).text)[1])).toEqual([
       "Old",
       "Old",
       "New",

@@ -25,6 +25,8 @@ export function formatLog(events: Logged[]): string {
     }
     // A stored request is a list of references, which mean nothing outside the store.
     if (event.type === "call.started") return { ...event, request: undefined };
+    // It only repeats the calls and results before it.
+    if (event.type === "ask.kept") return { ...event, ask: undefined };
     const mayQuote = event.type === "step.ended" && event.seq < quotableUntil;
     return mayQuote ? { ...event, value: null } : event;
   });

@@ -22,7 +22,7 @@ export function formatTranscript(events: Logged[]): string {
         const verdict = message?.verdict ? `, ${message.verdict}` : "";
         return (
           message &&
-          `## ${escapeMarkdown(message.from)} (${message.causeBy}${verdict})\n\n${bodyOf(message)}`
+          `## ${escapeMarkdown(message.from)} (${message.causeBy}${verdict})\n\n${bodyOf(message, "whole")}`
         );
       }
       case "route":

@@ -1,0 +1,52 @@
+/** Stands where the words of a deleted message were. */
+export const DELETED = "(deleted)";
+/** A shorter line, such as `else:` or `Thanks!`, turns up in texts that never quoted it. */
+const SHORTEST_LINE = 12;
+
+export type Scrub = (text: string) => string;
+
+/**
+ * Takes the lines of `texts` out of any text. It looks each place up by its first characters, so
+ * the time follows the text and not the number of lines.
+ */
+export function scrubberFor(texts: string[]): Scrub {
+  const lengthsByStart = new Map<string, Set<number>>();
+  const lines = new Set<string>();
+  // Rules out nearly every position without making a string for it.
+  const mayStart = new Uint8Array(2 ** 16);
+  for (const line of texts.flatMap((text) => text.split("\n")).map((each) => each.trim())) {
+    if (line.length < SHORTEST_LINE) continue;
+    for (const form of [line, JSON.stringify(line).slice(1, -1)]) {
+      const start = form.slice(0, SHORTEST_LINE);
+      lengthsByStart.set(start, (lengthsByStart.get(start) ?? new Set<number>()).add(form.length));
+      lines.add(form);
+      mayStart[hashAt(form, 0)] = 1;
+    }
+  }
+  const longestLineAt = (text: string, at: number): number => {
+    let longest = 0;
+    for (const length of lengthsByStart.get(text.slice(at, at + SHORTEST_LINE)) ?? []) {
+      if (length > longest && lines.has(text.slice(at, at + length))) longest = length;
+    }
+    return longest;
+  };
+  return (text) => {
+    if (lines.size === 0) return text;
+    let scrubbed = "";
+    let copied = 0;
+    for (let at = 0; at + SHORTEST_LINE <= text.length; at++) {
+      const length = mayStart[hashAt(text, at)] ? longestLineAt(text, at) : 0;
+      if (length === 0) continue;
+      scrubbed += text.slice(copied, at) + DELETED;
+      copied = at + length;
+      at = copied - 1;
+    }
+    return scrubbed + text.slice(copied);
+  };
+}
+
+/** Sixteen bits from the first, a middle and the last of the SHORTEST_LINE characters at a position. */
+function hashAt(text: string, at: number): number {
+  const last = text.charCodeAt(at + SHORTEST_LINE - 1);
+  return ((text.charCodeAt(at) << 10) ^ (text.charCodeAt(at + 5) << 5) ^ last) & 0xffff;
+}
