@@ -1,16 +1,18 @@
 import type { Journal } from "./journal.ts";
 import type { Tool } from "./tool.ts";
 import type { Groups } from "./tool-calls.ts";
+import { THROWAWAY } from "./workbench.ts";
 
 /**
- * The tool groups of a new worktree, which starts at `checkpoint` or else untouched. It is named after
- * its step, so a replay finds the same one.
+ * The tool groups of a new worktree, which starts untouched, or as a copy of the thread's files. It is
+ * named after its step, so a replay finds the same one.
  */
-export function forkGroups(journal: Journal, checkpoint?: string): Promise<Groups> {
+export function forkGroups(journal: Journal, isCopy = false): Promise<Groups> {
   const { stage, turn } = journal;
   return journal.step(["fork"], async (step) => {
-    const name = `${step.turn}-${step.key}`;
-    const toolbox = stage.toolbox.fork?.(name, turn.forks?.get(name) ?? checkpoint);
+    const name = `${isCopy ? THROWAWAY : ""}${step.turn}-${step.key}`;
+    const start = isCopy ? stage.env.state.checkpoint : undefined;
+    const toolbox = stage.toolbox.fork?.(name, turn.forks?.get(name) ?? start);
     if (!toolbox) throw new Error("This workspace cannot be forked.");
     return {
       async group(wanted, signal) {

@@ -95,7 +95,7 @@ export async function resolveTools(
 ): Promise<ActionTools> {
   const { stage, turn } = journal;
   const isCopied = !groups && action.throwaway && usesWorkspace(action);
-  const source = isCopied ? await forkGroups(journal, stage.env.state.checkpoint) : groups;
+  const source = isCopied ? await forkGroups(journal, true) : groups;
   const { tools, off } = await toolsOf(stage, turn.role, action, source);
   await stage.env.append(() => {
     stage.signal.throwIfAborted();

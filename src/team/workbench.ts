@@ -8,6 +8,9 @@ export interface Shelf {
   get(key: string): Promise<Uint8Array | undefined>;
 }
 
+/** Starts the name of a fork from which nothing is ever delivered. */
+export const THROWAWAY = "throwaway-";
+
 export interface WorkbenchRequest {
   /** Unique to the thread, even across databases, and safe as a folder or branch name. */
   id: string;

@@ -6,7 +6,8 @@ export const HELP = `**Mention me with a task, and a team works on it in the thr
 Options may lead the task: \`team=NAME\`, \`repo=NAME\`, \`budget=2\`, \`review=@person\`, and for the fix team \`candidates=3\`.
 
 Reply in the thread at any time, and the team reads it. Start with a role's name (\`Bob, why five tests?\`) \
-to have that role speak next, or mention me with \`aside …\` to say something that no role sees.
+to have that role speak next, or mention me with \`aside …\` to say something that no role sees. \
+After the run, mention me with a question or a change.
 
 **Commands**, after a mention of me or after \`/troupe\`:
 - \`finish\`: end the run now and hand over what exists

@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join, posix, resolve } from "node:path";
 import type { Settings } from "../../config/settings.ts";
-import type { Shelf, WorkbenchRequest } from "../../team/workbench.ts";
+import { type Shelf, THROWAWAY, type WorkbenchRequest } from "../../team/workbench.ts";
 import type { SandboxOffer } from "../sandbox/port.ts";
 import { digest, remove } from "./disk.ts";
 import { erasureMarkOf, markFolder, markOfFolder, threadFolder } from "./folders.ts";
@@ -60,6 +60,7 @@ export class ThreadWorkspace implements Workspace {
   private readonly history: History;
   private readonly waitOut: WorkbenchRequest["waitOut"];
   private readonly forkFolder: string | undefined;
+  private readonly isThrowaway: boolean;
   private readonly closing = new AbortController();
   private checkpoint: string | undefined;
   private start: Start | undefined;
@@ -73,6 +74,7 @@ export class ThreadWorkspace implements Workspace {
     // A fork shares the shelf, so its checkpoints and the thread's own can be recovered in either.
     const folder = request.fork === undefined ? home : join(home, "forks", digest(request.fork));
     this.forkFolder = request.fork === undefined ? undefined : folder;
+    this.isThrowaway = request.fork?.startsWith(THROWAWAY) ?? false;
     this.id = request.id;
     this.countHidden = request.countHidden;
     this.surroundings = surroundings;
@@ -153,7 +155,7 @@ export class ThreadWorkspace implements Workspace {
   ): Promise<{ checkpoint: string; changed: string[] }> {
     const before = this.tree.leftOut;
     const tree = await this.tree.record(forced);
-    await noteLeftOut(this.history, this.id, before, this.tree.leftOut);
+    await this.noteLeftOut(before, this.tree.leftOut);
     const paths = await this.history.git.changedPaths(now.checkpoint, tree);
     if (paths.length === 0 && forced.length === 0) {
       return { checkpoint: now.checkpoint, changed: [] };
@@ -169,7 +171,11 @@ export class ThreadWorkspace implements Workspace {
 
   /** For a file that a role wrote by name where no scan looks: among caches, or what `setup` made. */
   async nameAsLeftOut(path: string): Promise<void> {
-    if (!covers(this.tree.leftOut, path)) await noteLeftOut(this.history, this.id, [], [path]);
+    if (!covers(this.tree.leftOut, path)) await this.noteLeftOut([], [path]);
+  }
+
+  private async noteLeftOut(before: string[], after: string[]): Promise<void> {
+    if (!this.isThrowaway) await noteLeftOut(this.history, this.id, before, after);
   }
 
   /** Runs `work` with another tree in place of the files, and then puts them back. Only inside `read`. */

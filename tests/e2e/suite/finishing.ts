@@ -21,7 +21,7 @@ export function finishing(scenario: Scenario): void {
       await hanging.closed;
       const closing = await t.closing();
       expect(plain(closing)).toMatch(/José finished the run. What the team has so far is above/);
-      expect(plain(await t.card("Finished"))).toMatch(/Finished.*\(Alice .*Bob /);
+      expect(plain(await t.card(" · Bob "))).toMatch(/Finished.*\(Alice .*Bob /);
       expect(closing).toMatchObject({ buttons: ["Request changes"], notified: [t.user.id] });
       expect((await t.card("Finished")).buttons).toEqual([]);
       expect(t.part.requests()).toHaveLength(2);

@@ -36,6 +36,28 @@ export function following(scenario: Scenario, platform: Platform): void {
     expect(t.posts()[0]).toMatchObject({ id, notified: [] });
   });
 
+  scenario(
+    "gets one answer to a question, and a follow-up from a plain reply",
+    async ({ talk }) => {
+      const t = talk({ Bob: ["Checked", "It is shorter."] });
+      await t.start();
+      const { id } = await t.closing();
+      await t.mention("why a loop?");
+      await t.sees("It is shorter.");
+      expect(await t.status()).toContain("Finished");
+      expect(t.posts().find((post) => post.id === id)?.buttons).toEqual(["Request changes"]);
+      await t.say("ok fix it");
+      await t.closing(2);
+      await t.card("Finished");
+      expect(t.posts().filter((post) => plain(post).startsWith("Team pair:"))).toHaveLength(2);
+      expect(t.speeches().slice(2)).toEqual([
+        "Bob: It is shorter.",
+        "Alice: Alice, take 2",
+        "Bob: Bob, take 3",
+      ]);
+    },
+  );
+
   unlessOwn("sees a role post from its own account, which wakes nobody", async ({ talk, chat }) => {
     const t = talk({ Bob: [`Alice, ${chat.mention()} please redo it`] });
     await t.start("team=own");
