@@ -38,7 +38,8 @@ export function steerInquiry(stage: Stage): Event[] {
   const handOffs = [...run.handOffs.values()];
   const isHandedOn = handOffs.includes(REQUEST);
   const next = isHandedOn ? [] : handOffs[0] ? handOffs : answerers(stage);
-  if (next.length > 0) return [{ type: "route", next, reason: "A person has replied to the finished work" }];
+  if (next.length > 0)
+    return [{ type: "route", next, reason: "A person has replied to the finished work" }];
 
   const task = request ?? (isHandedOn ? unanswered(stage, said) : undefined);
   if (!task) {

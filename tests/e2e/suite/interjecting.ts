@@ -144,13 +144,13 @@ export function interjecting(scenario: Scenario): void {
     });
     await t.start("team=handy");
     await t.closing();
-    await t.say("Nice, though a bit dry");
+    await t.say("Nice, thanks a lot");
     expect(await t.status()).toContain("Finished");
     expect(t.part.requests()).toHaveLength(2);
     await t.mention("finish the second line too");
     await t.closing(2);
     const request = await t.request("Alice", 4);
-    expect(request.text).toMatch(/It is in note.txt.*a bit dry.*finish the second line/s);
+    expect(request.text).toMatch(/It is in note.txt.*thanks a lot.*finish the second line/s);
     expect(request.last).toContain("Doors open at nine");
     expect(t.matching("Team handy:")).toHaveLength(2);
     await t.status();
