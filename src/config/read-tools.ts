@@ -137,8 +137,12 @@ export function readSandbox(field: Field, folder: string): SandboxSettings {
 }
 
 export function readWeb(field: Field, environment: Environment): WebSettings {
-  const keys = field.keys(["hosts", "search"]);
-  return compact({ hosts: hosts(keys.hosts), search: readSearch(keys.search, environment) });
+  const keys = field.keys(["hosts", "trustProxy", "search"]);
+  return compact({
+    hosts: hosts(keys.hosts),
+    trustProxy: flag(keys.trustProxy),
+    search: readSearch(keys.search, environment),
+  });
 }
 
 function readSearch(field: Field, { variable }: Environment): WebSettings["search"] {

@@ -92,6 +92,8 @@ export interface SandboxSettings {
 export interface WebSettings {
   /** Hosts that may be fetched although their addresses are not public. */
   hosts: string[];
+  /** The proxy keeps private hosts out, so it may be asked for a name that this machine cannot resolve. */
+  trustProxy?: boolean;
   search?:
     | { provider: "tavily"; apiKey: string; url?: string }
     | { provider: "searxng"; url: string };

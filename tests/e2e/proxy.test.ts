@@ -72,7 +72,7 @@ beforeAll(async () => {
   const settings = {
     teams: ["./desk.yaml"],
     access: { discord: { teams: ["desk"] } },
-    web: { search: { provider: "searxng", url: "https://search.test" } },
+    web: { trustProxy: true, search: { provider: "searxng", url: "https://search.test" } },
     mcp: {
       odd: {
         url: "https://mcp.test/mcp",

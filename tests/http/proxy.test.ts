@@ -1,3 +1,4 @@
+import type { LookupAddress } from "node:dns";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load-settings.ts";
 import { proxyFor, proxyVariables, withProxy } from "../../src/http/proxy.ts";
@@ -121,12 +122,23 @@ describe("fetch_page through a proxy", () => {
     ["https://wiki/", unknown, "not a public address"],
     ["https://wiki.internal./", unknown, "not a public address"],
     ["http://site.test/", unknown, "cannot look up site.test"],
+    ["https://site.test/", unknown, "web.trustProxy"],
   ])("does not ask it for %s", async (url, resolve, reason) => {
     const { web, proxy } = await start();
     const local = url.replace("https://127.0.0.1", web.url);
     const fetching = through(proxy.url, () => download(local, { hosts: [], signal, resolve }));
     await expect(fetching).rejects.toThrow(reason);
     expect([proxy.seen, web.requests]).toEqual([[], []]);
+  });
+
+  test("with trustProxy, asks it for an unknown name, and still for no private one", async () => {
+    const { proxy } = await start();
+    const get = (url: string, resolve: () => Promise<LookupAddress[]>) =>
+      through(proxy.url, () => download(url, { hosts: [], trustProxy: true, signal, resolve }));
+    expect((await get("http://site.test/", unknown)).bytes.toString()).toBe("the page");
+    await expect(get("http://wiki.internal/", unknown)).rejects.toThrow("not a public address");
+    await expect(get("http://site.test/", at("127.0.0.1"))).rejects.toThrow("not a public address");
+    expect(proxy.seen).toEqual(["site.test:80"]);
   });
 
   test("checks again after a redirect from a listed host", async () => {

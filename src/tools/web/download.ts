@@ -21,8 +21,9 @@ const HEADERS = {
   "accept-encoding": "gzip, br",
 };
 
-interface DownloadOptions {
+export interface DownloadOptions {
   hosts: readonly string[];
+  trustProxy?: boolean;
   signal: AbortSignal;
   timeoutMs?: number;
   resolve?: (hostname: string) => Promise<LookupAddress[]>;
@@ -120,7 +121,7 @@ async function get(url: URL, options: DownloadOptions): Promise<IncomingMessage>
 export async function guardedProxy(
   proxy: URL,
   url: URL,
-  { hosts, resolve = lookupAll }: DownloadOptions,
+  { hosts, trustProxy, resolve = lookupAll }: DownloadOptions,
 ): Promise<http.RequestOptions> {
   if (isListed(url, hosts) || literalAddress(url)) return { agent: agentThrough(proxy, url) };
   // Behind a proxy, many machines can resolve only their own network's names.
@@ -129,14 +130,17 @@ export async function guardedProxy(
   const isPublic =
     found.length > 0 ? mayConnect(url, addresses, hosts) : isPublicName(url.hostname);
   if (!isPublic) throw refusal(url);
-  const agent = new TunnelAgent(proxy, url);
-  if (url.protocol === "https:") return { agent };
   const checked = found.find(({ family }) => family === 4) ?? found[0];
-  if (checked) return { agent, hostname: checked.address };
-  throw new WebFailure(
-    `This machine cannot look up ${url.hostname} to see that it is public, so it was not fetched ` +
-      `over http://. Use https://, or tell the people that the operator can add "${url.host}" to web.hosts.`,
-  );
+  if (!checked) {
+    if (trustProxy) return { agent: agentThrough(proxy, url) };
+    throw new WebFailure(
+      `This machine cannot look up ${url.hostname} to see that it is public, so it was not fetched. ` +
+        `Check the URL, or tell the people that the operator can add "${url.host}" to web.hosts, ` +
+        "or set web.trustProxy if the proxy keeps private hosts out.",
+    );
+  }
+  const agent = new TunnelAgent(proxy, url);
+  return url.protocol === "https:" ? { agent } : { agent, hostname: checked.address };
 }
 
 function lookupAll(hostname: string): Promise<LookupAddress[]> {

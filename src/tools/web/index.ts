@@ -10,7 +10,7 @@ import { searchProvider } from "./search-providers.ts";
 /** Tavily refuses longer queries. */
 const MAX_QUERY_LENGTH = 400;
 
-export function fetchGroup({ hosts }: WebSettings): ToolGroup {
+export function fetchGroup({ hosts, trustProxy }: WebSettings): ToolGroup {
   const badHost = hosts.find((host) => parseHost(host) === undefined);
   if (badHost !== undefined) {
     const shown = JSON.stringify(badHost.replace(/[^/]*@/, ""));
@@ -35,7 +35,9 @@ export function fetchGroup({ hosts }: WebSettings): ToolGroup {
     repeatable: true,
     async run({ url, offset = 0 }, { signal }) {
       const { readPage } = await import("./read-page.ts");
-      return readPage(url, offset, { hosts, signal }).catch((error) => failedCall(error, signal));
+      return readPage(url, offset, { hosts, trustProxy, signal }).catch((error) =>
+        failedCall(error, signal),
+      );
     },
   });
   return { tools: [fetchPage] };

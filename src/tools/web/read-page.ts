@@ -1,7 +1,7 @@
 import type { ToolResult } from "../../team/tool.ts";
 import { MAX_MEGABYTES } from "./body.ts";
 import { decode } from "./decode.ts";
-import { download } from "./download.ts";
+import { type DownloadOptions, download } from "./download.ts";
 import { WebFailure } from "./failure.ts";
 import { htmlToText } from "./html.ts";
 
@@ -11,7 +11,7 @@ const PART_LENGTH = 12_000;
 export async function readPage(
   address: string,
   offset: number,
-  options: { hosts: readonly string[]; signal: AbortSignal },
+  options: DownloadOptions,
 ): Promise<ToolResult> {
   const page = await download(address, options);
   const { text: source, isHtml } = decode(page);
