@@ -22,6 +22,7 @@ export class Failure extends Error {
     | "answered"
     | "unreachable"
     | "barred"
+    | "redirected"
     | "silent"
     | "broken"
     | "foreign"
@@ -59,6 +60,12 @@ export function failureFrom(body: unknown, known: Details = {}, headers?: Header
     code: [error.code, error.type, error.status].filter(Boolean).join(" "),
     param: typeof error.param === "string" ? error.param : undefined,
   });
+}
+
+/** The Failure behind an error, which `fetch` and the SDKs wrap in their own. */
+export function failureIn(error: unknown): Failure | undefined {
+  if (error instanceof Failure) return error;
+  return error instanceof Error ? failureIn(error.cause) : undefined;
 }
 
 export function rootCause(error: unknown): string {

@@ -135,6 +135,11 @@ function diagnose(failure: Failure, subject: Subject): [ModelFault, string] {
       ];
     case "barred":
       return ["transient", `Could not reach ${server} for ${model} through the proxy.`];
+    case "redirected":
+      return [
+        "setup",
+        `${server} redirects calls to another server, and they are not sent on. If you trust that one, put its address in ${setting("baseUrl")}.`,
+      ];
     case "silent":
       return [
         "transient",

@@ -2,7 +2,7 @@ import OpenAI from "openai";
 import { Stream } from "openai/streaming";
 import { PROVIDERS, providerOf } from "../config/providers.ts";
 import type { ModelSettings } from "../config/settings.ts";
-import { type Client, SDK_OPTIONS } from "./client.ts";
+import { type Client, fetchOptionsFor, SDK_OPTIONS, withoutHeadersIn } from "./client.ts";
 import { failureFrom } from "./failure.ts";
 
 /** Keeps the whole error body. The stock client drops any that is not `{error: …}`. */
@@ -21,12 +21,16 @@ export function createClient(settings: ModelSettings): Client {
   const { apiKey, headers } = settings;
   const provider = providerOf(settings);
   const keyHeader = provider?.keyHeader ? { [provider.keyHeader]: apiKey } : {};
+  const keyHeaders = apiKey
+    ? { authorization: `Bearer ${apiKey}`, ...keyHeader }
+    : { authorization: null };
   // Explicit values, or the client would send the environment's OpenAI account to any server.
   const sdk = new WholeErrorClient({
     apiKey: apiKey || "none",
     adminAPIKey: null,
     ...(provider === PROVIDERS.openai ? {} : { organization: null, project: null }),
-    defaultHeaders: { ...(apiKey ? keyHeader : { authorization: null }), ...headers },
+    defaultHeaders: { ...withoutHeadersIn("OPENAI_CUSTOM_HEADERS"), ...keyHeaders, ...headers },
+    fetchOptions: fetchOptionsFor(settings),
     ...SDK_OPTIONS,
   });
   return {

@@ -7,8 +7,7 @@ import type { Subject } from "./faults.ts";
 export function settingName(name: string, settings: ModelSettings, key: string): string {
   const variables: Record<string, string | undefined> = {
     model: "TROUPE_MODEL",
-    ...PROVIDERS.openai.variables,
-    ...providerOf(settings)?.variables,
+    ...(providerOf(settings)?.variables ?? PROVIDERS.openai.variables),
   };
   const variable = name === "default" ? variables[key] : undefined;
   return `\`models.${name}.${key}\`${variable ? ` (or \`${variable}\`)` : ""}`;

@@ -2,7 +2,7 @@ import type { Api, ModelSettings } from "../config/settings.ts";
 import { proxyFault } from "../http/proxy-error.ts";
 import { isRecord } from "../team/text.ts";
 import { type Client, type CreateClient, LONGEST_TIMER_MS } from "./client.ts";
-import { Failure, failureFrom, neverConnected, rootCause } from "./failure.ts";
+import { Failure, failureFrom, failureIn, neverConnected, rootCause } from "./failure.ts";
 import { type Fields, parseJson } from "./json.ts";
 
 const DEFAULT_SILENCE_MS = 300_000;
@@ -79,7 +79,7 @@ export class Transport {
         const words = `nothing came for ${this.#silenceMs / 1000} s`;
         throw new Failure("silent", words, { billed: true });
       }
-      const known = error instanceof Failure ? error : this.#client.answerIn(error);
+      const known = failureIn(error) ?? this.#client.answerIn(error);
       if (known) throw known;
       const barred = proxyFault(error);
       if (barred) throw new Failure("barred", barred);

@@ -11,3 +11,9 @@ test.each([
   const { setting } = checkedSubject("default", { model: "any", baseUrl, apiKey: "key" });
   expect(setting(key)).toBe(`\`models.default.${key}\` (or \`${variable}\`)`);
 });
+
+test("an error about Gemini's address names no other provider's variable", () => {
+  const baseUrl = "https://generativelanguage.googleapis.com/v1beta/openai/";
+  const { setting } = checkedSubject("default", { model: "any", baseUrl, apiKey: "key" });
+  expect(setting("baseUrl")).toBe("`models.default.baseUrl`");
+});
