@@ -1,7 +1,6 @@
 import { builtInTeams } from "../bots/index.ts";
 import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
 import type { Settings } from "../config/settings.ts";
-import { createEmbedder } from "../models/embeddings.ts";
 import { createModel, loadModelClients } from "../models/index.ts";
 import type { ServicePorts } from "../service/host.ts";
 import { createRedactor } from "../service/redact.ts";
@@ -9,8 +8,8 @@ import { withoutSecretsInFiles } from "../service/redact-files.ts";
 import { type Placement, Service } from "../service/service.ts";
 import { DEFAULT_MODEL } from "../team/definitions.ts";
 import { type Model, ModelError } from "../team/model.ts";
-import type { Embedder } from "../tools/locate/meaning.ts";
 import { createWorkbenches, type Workbenches } from "../tools/workbenches.ts";
+import { createRedactingEmbedder } from "./embedder.ts";
 import { privatePaths } from "./private-paths.ts";
 
 const NO_MODEL = `No model is set up. Put ${MODEL_VARIABLES_TEXT} in .env, or describe \`models.default\` in troupe.yaml.`;
@@ -52,8 +51,7 @@ export async function startTroupe({
 }: Wiring): Promise<Troupe> {
   await loadModelClients(Object.values(settings.models));
   const hidden = privatePaths(wholeDataDir, settingsFile);
-  const redact = createRedactor(settings.secrets);
-  const embedder = redacting(createEmbedder(settings), redact);
+  const embedder = createRedactingEmbedder(settings);
   const workbenches = given ?? createWorkbenches(settings, { hidden, embedder });
   const service = new Service(
     withoutSecretsInFiles({
@@ -62,7 +60,7 @@ export async function startTroupe({
       settings,
       model: modelFinder(settings, models, fallbackModel),
       openWorkbench: workbenches.open,
-      redact,
+      redact: createRedactor(settings.secrets),
     }),
     { scheduler, isWorker },
   );
@@ -77,15 +75,6 @@ export async function startTroupe({
     throw error;
   }
   return { service, workbenches, stop };
-}
-
-/** An embedding model is sent a repository's text straight from its files, not from the log. */
-function redacting(
-  embedder: Embedder | undefined,
-  redact: (text: string) => string,
-): Embedder | undefined {
-  if (!embedder) return undefined;
-  return { ...embedder, embed: (texts, ...rest) => embedder.embed(texts.map(redact), ...rest) };
 }
 
 function modelFinder(

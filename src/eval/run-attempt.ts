@@ -1,6 +1,6 @@
+import { createRedactingEmbedder } from "../app/embedder.ts";
 import { LocalThread, type RunResult } from "../app/local-thread.ts";
 import type { Settings } from "../config/settings.ts";
-import { createEmbedder } from "../models/embeddings.ts";
 import { formatTranscript } from "../service/outbound/transcript.ts";
 import type { Logger } from "../service/ports/logger.ts";
 import { openSqliteStore } from "../store/sqlite.ts";
@@ -120,7 +120,7 @@ async function playOut(thread: LocalThread, signal: AbortSignal): Promise<RunRes
 
 /** The total budget is asked after the run's own, as it is for a model. */
 function embedderFor({ settings, budget }: AttemptJob, faults: Faults): Embedder | undefined {
-  const embedder = createEmbedder(settings);
+  const embedder = createRedactingEmbedder(settings);
   if (!embedder) return undefined;
   return {
     name: embedder.name,

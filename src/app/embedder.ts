@@ -1,0 +1,16 @@
+import type { Settings } from "../config/settings.ts";
+import { createEmbedder } from "../models/embeddings.ts";
+import type { LocalOptions } from "../models/embeddings-local.ts";
+import { createRedactor } from "../service/redact.ts";
+import type { Embedder } from "../tools/locate/meaning.ts";
+
+/** An embedding model is sent a repository's text straight from its files, not from the log. */
+export function createRedactingEmbedder(
+  settings: Settings,
+  options?: LocalOptions,
+): Embedder | undefined {
+  const embedder = createEmbedder(settings, options);
+  if (!embedder) return undefined;
+  const redact = createRedactor(settings.secrets);
+  return { ...embedder, embed: (texts, ...rest) => embedder.embed(texts.map(redact), ...rest) };
+}
