@@ -9,7 +9,7 @@ export function withoutLoop(text: string): string | undefined {
     while (start > 0 && text[start - 1] === text[start - 1 + period]) start--;
     if (text.length - start < Math.max(LEAST_LENGTH, period * LEAST_REPEATS)) continue;
     const kept = text.slice(0, breakAfter(text, start + period));
-    const isInCode = (kept.match(/^\s*```/gm) ?? []).length % 2 === 1;
+    const isInCode = (kept.match(/^[ \t]*```/gm) ?? []).length % 2 === 1;
     return isInCode ? `${kept.trimEnd()}\n\`\`\`` : kept.trimEnd();
   }
   return undefined;

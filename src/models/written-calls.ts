@@ -14,12 +14,15 @@ const OPENING = /(?<!`)<(tool_call|function_call|tools)>(?=\s*(?:[[{`]|$))/g;
 const OPENING_TAGS = ["<tool_call>", "<function_call>", "<tools>"];
 const INVENTED_RESULT = /<tool_(result|response)/;
 const CALL_TOKEN = /^(\[TOOL_CALLS\]|<\|python_tag\|>)\s*/;
-const JSON_FENCE = /^```(?:json|tool_call|xml)?\s*\n(.*?)\s*```$/s;
+const JSON_FENCE = /^```(?:json|tool_call|xml)?[^\S\n]*\n/;
 const CALL_KEYS = ["name", "arguments", "parameters", "args", "id", "type"];
+/** Each costs a reading of the rest of the reply, and a model that writes so many is in a loop. */
+const MOST_BROKEN_TAGS = 50;
 
 function unfenced(text: string): string {
   const trimmed = text.trim();
-  return JSON_FENCE.exec(trimmed)?.[1] ?? trimmed;
+  const opening = trimmed.endsWith("```") && JSON_FENCE.exec(trimmed)?.[0];
+  return opening ? trimmed.slice(opening.length, -3).trim() : trimmed;
 }
 
 /** Outside tags, only the exact shape of a call counts: data and schemas have names too. */
@@ -37,9 +40,13 @@ function callFrom(value: unknown, tagged: boolean): ToolCall | undefined {
 
 function callsFrom(json: string, tagged: boolean): ToolCall[] {
   const whole = parseJson(json);
-  const values = whole === undefined ? json.split(/\n+/).map(parseJson) : [whole].flat();
-  const calls = values.map((value) => callFrom(value, tagged));
-  return calls.every((call) => call !== undefined) ? calls : [];
+  const calls: ToolCall[] = [];
+  for (const each of whole === undefined ? json.split(/\n+/) : [whole].flat()) {
+    const call = callFrom(whole === undefined ? parseJson(String(each)) : each, tagged);
+    if (!call) return [];
+    calls.push(call);
+  }
+  return calls;
 }
 
 /** Keeps the arguments as written, so that the model can be told what is wrong with them. */
@@ -50,37 +57,46 @@ function malformedCall(body: string): ToolCall[] {
   return [{ id: newCallId(), name, arguments: written.replace(/\}\s*\}$/, "}") }];
 }
 
-/** An argument may itself hold the closing tag, so the call ends at the first one that fits. */
-function readTag(text: string, start: number, closing: string): { calls: ToolCall[]; end: number } {
-  const ends: number[] = [];
-  for (let at = text.indexOf(closing, start); at >= 0; at = text.indexOf(closing, at + 1)) {
-    ends.push(at);
+/** An argument may itself hold the closing tag, so the call ends at the first one outside a string. */
+function endOfCall(text: string, start: number, closing: string): number {
+  let isInString = false;
+  for (let at = start; at < text.length; at++) {
+    if (text[at] === '"') isInString = !isInString;
+    else if (isInString && text[at] === "\\") at++;
+    else if (!isInString && text.startsWith(closing, at)) return at;
   }
-  for (const end of [...ends, text.length]) {
-    const calls = callsFrom(unfenced(text.slice(start, end)), true);
-    if (calls.length > 0) return { calls, end };
-  }
-  const end = ends[0] ?? text.length;
-  return { calls: malformedCall(unfenced(text.slice(start, end))), end };
+  return text.length;
 }
 
-function inCodeBlock(prose: string): boolean {
-  return prose.split("```").length % 2 === 0;
+function readTag(
+  text: string,
+  start: number,
+  closing: string,
+): { calls: ToolCall[]; end: number; isBroken?: true } {
+  const end = endOfCall(text, start, closing);
+  const calls = callsFrom(unfenced(text.slice(start, end)), true);
+  if (calls.length > 0) return { calls, end };
+  const first = text.indexOf(closing, start);
+  const cut = first < 0 ? text.length : first;
+  return { calls: malformedCall(unfenced(text.slice(start, cut))), end: cut, isBroken: true };
 }
 
 function taggedCalls(text: string): WrittenCalls {
   const found: WrittenCalls = { text, calls: [] };
-  let proseStart = 0;
+  let [proseStart, read, fences, broken] = [0, 0, 0, 0];
   for (const { 0: tag, 1: name, index } of text.matchAll(OPENING)) {
     if (index < proseStart) continue;
+    fences += text.slice(Math.max(read, proseStart), index).split("```").length - 1;
+    read = index;
+    if (fences % 2 === 1) continue;
     const prose = text.slice(proseStart, index);
-    if (inCodeBlock(prose)) continue;
     // Whatever follows a result that the model made up rests on that result.
     if (found.calls.length > 0 && INVENTED_RESULT.test(prose)) break;
-    const { calls, end } = readTag(text, index + tag.length, `</${name}>`);
+    const { calls, end, isBroken } = readTag(text, index + tag.length, `</${name}>`);
     if (found.calls.length === 0 && calls.length > 0) found.text = text.slice(0, index).trim();
     found.calls.push(...calls);
     proseStart = end;
+    if (isBroken && ++broken === MOST_BROKEN_TAGS) break;
   }
   return found;
 }
