@@ -5,7 +5,7 @@ import { describeTeam, hideValues, teamAsData } from "../config/describe-team.ts
 import { loadSettings, SETTINGS_KEYS } from "../config/load-settings.ts";
 import { loadTeamFile, loadTeams } from "../config/load-teams.ts";
 import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
-import { TEAM_KEYS } from "../config/read-team.ts";
+import { TEAM_FILE_LIMIT, TEAM_KEYS } from "../config/read-team.ts";
 import { HIDDEN, hideSecrets, isSecretName } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { quote, respell, suggest } from "../config/spelling.ts";
@@ -52,12 +52,13 @@ export async function check(options: CheckOptions): Promise<string> {
 
 function isSettingsFile(path: string): boolean {
   if (isTeamModule(path)) return false;
-  const { data } = readYamlFile(path);
+  const isNamedSo = basename(path).startsWith("troupe.");
+  const { data } = readYamlFile(path, isNamedSo ? undefined : TEAM_FILE_LIMIT);
   const keys = isRecord(data) ? Object.keys(data) : [];
   const count = (valid: readonly string[]): number =>
     keys.filter((key) => respell(key, valid)).length;
   const lead = count(SETTINGS_KEYS) - count(TEAM_KEYS);
-  return lead === 0 ? basename(path).startsWith("troupe.") : lead > 0;
+  return lead === 0 ? isNamedSo : lead > 0;
 }
 
 function findTeam(name: string, teams: Map<string, TeamDefinition>): TeamDefinition {

@@ -42,12 +42,18 @@ interface TokenLimit {
   advice: string;
 }
 
+const DEFAULT_LIMIT: TokenLimit = {
+  most: 30_000,
+  advice:
+    "Make it shorter: for one, admit people by `access.groups` in place of a list of their ids.",
+};
+
 export function readYamlFile(file: string, limit?: TokenLimit): YamlFile {
   return readYaml(readTextFile(file), file, limit);
 }
 
 /** `file` is what the faults call it. */
-export function readYaml(written: string, file: string, limit?: TokenLimit): YamlFile {
+export function readYaml(written: string, file: string, limit = DEFAULT_LIMIT): YamlFile {
   // Text pasted from a web page has non-breaking spaces, which YAML and shells take for letters.
   const text = written.replaceAll("\u00a0", " ");
   checkShape(file, text, limit);
@@ -76,12 +82,12 @@ export function readYaml(written: string, file: string, limit?: TokenLimit): Yam
   return { data: toData(file, document), place: (path) => placeOf(offsetOf(document, path)) };
 }
 
-function checkShape(file: string, text: string, limit: TokenLimit | undefined): void {
+function checkShape(file: string, text: string, limit: TokenLimit): void {
   const parser = new Parser();
   let tokens = 0;
   for (const token of new Lexer().lex(text)) {
     // The lexer's own marks are control characters.
-    if (limit && /^\s*[^\s\p{Cc}]/u.test(token) && ++tokens > limit.most) {
+    if (/^\s*[^\s\p{Cc}]/u.test(token) && ++tokens > limit.most) {
       const most = limit.most.toLocaleString("en");
       throw new ConfigError(
         `${file} has more than ${most} keys, values and signs. ${limit.advice}`,
