@@ -19,6 +19,8 @@ const CACHES = new Set([
   ".DS_Store",
 ]);
 const CACHE_ENDING = /\.(pyc|pyo|egg-info|tsbuildinfo)$/;
+/** No tool leaves such a file at the top of its cache, so there it is the team's work. */
+const SOURCE_ENDING = /\.(py|[cm]?[jt]sx?|sh|sql|gradle|kts?|java|go|rs|rb|c|h|cpp|html|css)$/;
 const DEPENDENCY_FOLDERS = new Set(["node_modules", ".tox", ".nox", ".venv"]);
 
 /** These are also names of source folders, so they count only beside the file of their build tool. */
@@ -78,7 +80,14 @@ export async function scan(
       const isSpecial = !isFile && !entry.isDirectory();
       const isKnown = tracked.has(path) || trackedFolders.has(path);
       const lowerName = entry.name.toLowerCase();
-      if (!isKnown && (skip.has(path) || isCacheName(entry.name))) continue;
+      if (!isKnown && skip.has(path)) continue;
+      if (!isKnown && isCacheName(entry.name)) {
+        const mayHoldWork = entry.isDirectory() && entry.name !== SCRATCH_FOLDER;
+        const names = mayHoldWork ? await readdir(join(root, path)).catch(() => []) : [];
+        for (const name of names)
+          if (SOURCE_ENDING.test(name)) found.skipped.push(`${path}/${name}`);
+        continue;
+      }
       if (isSpecial && lowerName.startsWith(".git")) found.traps.push(path);
       else if (isSpecial || lowerName === ".git" || (!isKnown && isGenerated(entry, entries))) {
         found.skipped.push(entry.isDirectory() ? `${path}/` : path);

@@ -44,6 +44,15 @@ test("each file is in the patch or named, whatever its folder is called, and cac
   ]);
 });
 
+test("source code that a command puts in a cache's folder is named", async () => {
+  const thread = await inShop();
+  await thread.sh(make("__pycache__/schema.py __pycache__/cart.pyc .gradle/init.gradle"));
+  expect((await thread.handOver()).leftOut).toEqual([
+    ".gradle/init.gradle",
+    "__pycache__/schema.py",
+  ]);
+});
+
 test("a file is no longer named once it is deleted, or no longer ignored", async () => {
   const thread = await inShop();
   await thread.sh(make("a.log dist/b.js"));
