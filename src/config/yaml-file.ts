@@ -44,8 +44,7 @@ interface TokenLimit {
 
 const DEFAULT_LIMIT: TokenLimit = {
   most: 30_000,
-  advice:
-    "Make it shorter: for one, admit people by `access.groups` in place of a list of their ids.",
+  advice: "Make it shorter. To admit many people, name a group or a role in place of their ids.",
 };
 
 export function readYamlFile(file: string, limit?: TokenLimit): YamlFile {

@@ -67,6 +67,18 @@ test("embeddings are used only from a file that --config names", async () => {
   });
 });
 
+test("a secret from .env is hidden from the embedding model", async () => {
+  const { embeddings, requests } = await startEmbeddings();
+  const cwd = folderOf({
+    "db.py": 'connect("kQ9zLp2x7")\n',
+    ".env": "DB_PASSWORD=kQ9zLp2x7",
+    "troupe.yaml": `embeddings: { model: tiny, baseUrl: "${embeddings.baseUrl}" }`,
+  });
+  await runCli(["locate", "--config", "troupe.yaml"], { cwd, input: "connect to kQ9zLp2x7" });
+  expect(JSON.stringify(requests)).toContain("[redacted]");
+  expect(JSON.stringify(requests)).not.toContain("kQ9zLp2x7");
+});
+
 test("its embeddings count against the day's cap", async () => {
   const endpoint = await startEmbeddings();
   const { baseUrl } = endpoint.embeddings;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load-settings.ts";
 import { loadTeamFile } from "../../src/config/load-teams.ts";
-import { makeFolder, removeFolder } from "../support/serve.ts";
+import { makeFolder, removeFolder, runCli } from "../support/serve.ts";
 
 function load(yaml: string) {
   const cwd = makeFolder({ "team.yaml": `name: big\n${yaml}` });
@@ -43,4 +43,22 @@ test.each([
   ["an alias in its own anchor", "roles: &all [*all]", /aliases cannot be expanded/],
 ])("a file with %s is refused", async (_name, yaml, expected) => {
   await expect(load(yaml)).rejects.toThrow(expected);
+});
+
+test("check holds a team file to the limit before it parses it", async () => {
+  // Only a parse would come upon the tab.
+  const files = { "team.yaml": `${chain(4000)}\n\tname: big` };
+  const { stderr } = await runCli(["check", "team.yaml"], { files });
+  expect(stderr).toMatch(/more than 30,000 keys, values and signs.*at most 200 roles/);
+});
+
+test("a settings file may list 10,000 people, and one of 1 MB is refused", () => {
+  const read = (count: number) => {
+    const users = times(count, (i) => `U${10_000_000 + i}`, ",");
+    const cwd = makeFolder({ "troupe.yaml": `access: { slack: { users: [${users}] } }` });
+    onTestFinished(() => removeFolder(cwd));
+    return loadSettings({ cwd, env: {} }).settings;
+  };
+  expect(read(10_000).access.slack.users).toHaveLength(10_000);
+  expect(() => read(100_000)).toThrow(/troupe.yaml has more than 30,000 keys, values and signs/);
 });

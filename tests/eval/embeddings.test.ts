@@ -9,13 +9,14 @@ import { defineTeam } from "../../src/team/team-faults.ts";
 import { calls, solo } from "../team/harness.ts";
 import { checkoutOf, folderOf, SHOP, startEmbeddings } from "../tools/locate/projects.ts";
 
-test("embeddings count against the total, and an attempt that they do not fit is not scored", async () => {
+test("embeddings hold no secret and count against the total, and an attempt that they do not fit is not scored", async () => {
   const endpoint = await startEmbeddings();
-  const url = checkoutOf(SHOP);
+  const url = checkoutOf({ ...SHOP, "db.py": "# kQ9zLp2x7\n" });
   const budget = new TotalBudget(0.9, NO_SPEND, () => {});
   const attempt = (model: string) => {
     const embeddings = { model, baseUrl: endpoint.embeddings.baseUrl, price: { input: 1000 } };
     const cwd = folderOf({
+      ".env": "DB_PASSWORD=kQ9zLp2x7",
       "troupe.yaml": JSON.stringify({ embeddings, repos: { shop: { url } } }),
     });
     const { settings } = loadSettings({ cwd, env: {} });
@@ -37,4 +38,5 @@ test("embeddings count against the total, and an attempt that they do not fit is
   expect([spend.usd, budget.spent.usd]).toEqual([endpoint.tokens / 1000, endpoint.tokens / 1000]);
   await expect(attempt("second")).rejects.toThrow("Raise --budget");
   expect(endpoint.requests).toHaveLength(1);
+  expect(JSON.stringify(endpoint.requests)).toContain("# [redacted]");
 });

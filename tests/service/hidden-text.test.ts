@@ -128,6 +128,15 @@ test("work that shows a secret goes back to the team, and is delivered once it i
   expect(JSON.stringify([model.requests, await thread.events()])).not.toContain("kQ9zLp2");
 });
 
+test("the repository's guide reaches roles with its secrets hidden", async () => {
+  const files = { "AGENTS.md": `Log in with ${SECRET} or ${FIXTURE}.\n` };
+  const { model, thread, report } = await openShop({ Wendy: ["Done."] }, { files, settings });
+  await report();
+  const outputs = JSON.stringify([model.requests, await thread.events()]);
+  expect(outputs).toMatch(/Log in with \[redacted:\w{8}\] or \[redacted:\w{8}\]\./);
+  for (const hidden of ["kQ9zLp2", FIXTURE]) expect(outputs).not.toContain(hidden);
+});
+
 test("an embedding model is not sent a secret that the repository holds", async () => {
   const { embeddings, requests } = await startEmbeddings();
   const { report } = await openShop(
