@@ -29,6 +29,7 @@ function confirm(
   run: Run,
   { task, team, seq }: LoggedOf<"run.confirmed">,
 ): void {
+  if (team.name !== run.team.name) run.formerTeams.push(run.team);
   run.team = team;
   const index = state.messages.findLastIndex(({ id }) => id === task);
   const message = state.messages[index];

@@ -14,7 +14,8 @@ import type { Model, ModelRequest, ToolSpec } from "./model.ts";
 import { isLarge, readAttachment, type Shown } from "./previews.ts";
 import type { Limits, Stage } from "./stage.ts";
 import { standingOrders } from "./standing.ts";
-import { findMessage, messagesAfter, type Turn, tasksOf } from "./state.ts";
+import { findMessage, messagesAfter, type Turn } from "./state.ts";
+import { taskInContext } from "./tasks.ts";
 import { clip, estimateTokens, fillTemplate, listOf, paragraphs } from "./text.ts";
 import { type Ask, layOut, WORK_SHARE } from "./timeline.ts";
 import { turnsOf } from "./timeline-turns.ts";
@@ -183,7 +184,9 @@ function horizonOf({ journal }: Conversation, visible: Message[]): number {
 }
 
 function selected(stage: Stage, visible: Message[], selection: Message[]): Message[] {
-  const ids = new Set([...selection, ...tasksOf(stage.env.state, stage.run)].map(({ id }) => id));
+  const ids = new Set(
+    [...selection, ...taskInContext(stage.env.state, stage.run)].map(({ id }) => id),
+  );
   return visible.filter(({ id, person, seq }) => ids.has(id) || (person && seq > stage.run.id));
 }
 

@@ -209,3 +209,18 @@ test.each(["auto", "llm", "sop"])("a hand-off needs no routing call in %s", asyn
   expect(await t.routes()).toEqual(["Alice", "HUMAN", "Alice", "Bob", "Alice", "FINISH"]);
   expect(t.callers()).toEqual([]);
 });
+
+test("after a question, the request is the task, and a fresh reviewer knows what it means", async () => {
+  const roles = [pair()[0], role("Bob", "Review", ["Write"], { memory: () => [] })];
+  const t = await open("sop", roles, {
+    Alice: ["Draft", "Draft 2"],
+    Bob: ["Fine", "Because the product starts at 0.", "Fine now"],
+  });
+  await t.thread.say("ann", TASK);
+  await t.thread.say("ann", "Bob, why is the empty list 0?");
+  await t.thread.say("ann", "ok fix it");
+  expect(t.requestsOf("Alice")[1].messages.at(-1).text).toMatch(/Write for: ok fix it$/);
+  const review = textOf(t.requestsOf("Bob")[2]);
+  expect(review).toMatch(/multiply a list.*why is the empty list 0.*starts at 0.*ok fix it/s);
+  expect(review).not.toContain("Draft");
+});
