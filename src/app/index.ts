@@ -3,6 +3,7 @@ export type { ActionContext, ActionResult } from "../team/action-context.ts";
 export { parseCode } from "../team/code-blocks.ts";
 export type { Action, Role, TeamDefinition } from "../team/definitions.ts";
 export { defineAction, defineRole } from "../team/definitions.ts";
+export type { Channel, HandOff } from "../team/hand-off.ts";
 export type { Message } from "../team/message.ts";
 export type { Model, ModelReply, ModelRequest } from "../team/model.ts";
 export { ModelError } from "../team/model.ts";

@@ -1,4 +1,5 @@
 import type { Action, TeamDefinition } from "../team/definitions.ts";
+import { MOST_DESIGNED_ROLES } from "../team/hand-off.ts";
 import { USER_REQUIREMENT } from "../team/message.ts";
 import { PLANNER } from "../team/planning.ts";
 import { listOf } from "../team/text.ts";
@@ -11,7 +12,6 @@ import { endlessLoop, neverWoken, unheededReviews, unreadActions } from "./team-
 import { isWebAddress } from "./values.ts";
 import { readYaml } from "./yaml-file.ts";
 
-export const MOST_ROLES = 8;
 const MOST_ACTIONS = 3;
 const MOST_CHARACTERS = 12_000;
 /** Leaves room for two rounds of rework, and for a person's remark. */
@@ -33,11 +33,15 @@ const ROLE_KEYS = [
   "actions",
 ] as const;
 const ACTION_KEYS = ["name", "description", "prompt", "tools"] as const;
+/** They only narrow what an action can do, but a design that is kept must fit in a team file. */
+const ONCE_KEYS = ["offer", "throwaway"] as const;
 
 /** What a design may name. */
-interface Allowed {
+export interface Allowed {
   tools: string[];
   settings: Named;
+  /** The design is for one task, and will not be kept. */
+  once?: boolean | undefined;
 }
 
 export interface Design {
@@ -47,12 +51,15 @@ export interface Design {
 }
 
 /**
- * Reads a team file that a model wrote. Its `result` names the actions whose output is for people.
+ * Reads a design, as text or data. Its `result` names the actions whose output is for people.
  * Throws a `ConfigError` with the faults, worded for the model to repair.
  */
-export function readDesign(text: string, allowed: Allowed): Design {
-  checkLength(text);
-  const { data, place } = readYaml(text, "team.yaml");
+export function readDesign(design: string | object, allowed: Allowed): Design {
+  const isText = typeof design === "string";
+  checkLength(isText ? design : JSON.stringify(design));
+  const { data, place } = isText
+    ? readYaml(design, "team.yaml")
+    : { data: design, place: () => "The design" };
   const findings = new Findings();
   const keys = teamRoot(data, { place, findings }).keys(TEAM_KEYS);
   const confined = {
@@ -60,9 +67,9 @@ export function readDesign(text: string, allowed: Allowed): Design {
     description: keys.description.value,
     // The watches alone decide who speaks, which is what lets the graph be checked.
     supervisor: "sop",
-    roles: keys.roles.names(MOST_ROLES).map((role) => confineRole(role, allowed)),
+    roles: keys.roles.names(MOST_DESIGNED_ROLES).map((role) => confineRole(role, allowed)),
   };
-  const ordinary = { settings: allowed.settings, env: {}, known: new Map(), isModule: false };
+  const ordinary = { settings: allowed.settings, env: {}, known: new Map(), isModule: true };
   const team = teamFrom(teamRoot(confined, { place, findings }), ordinary);
   if (!team) throw findings.toError();
   // An alias can repeat a long text many times.
@@ -95,13 +102,14 @@ function confineRole(field: Field, allowed: Allowed): object {
 }
 
 function confineAction(field: Field, allowed: Allowed): object {
-  const keys = field.keys(ACTION_KEYS, "name");
+  const keys = field.keys([...ACTION_KEYS, ...(allowed.once ? ONCE_KEYS : [])], "name");
   const tools = new Set(keys.tools.names().flatMap((tool) => tool.choice(allowed.tools) ?? []));
   return {
     name: plainName(keys.name),
     description: keys.description.value,
     prompt: keys.prompt.value,
     tools: tools.size > 0 ? [...tools] : undefined,
+    ...(allowed.once && { offer: keys.offer.value, throwaway: keys.throwaway.value }),
   };
 }
 

@@ -45,7 +45,7 @@ export const ROLE_KEYS = [
   "independent",
 ] as const;
 export const ACTION_KEYS = ["name", "description", "prompt", "inputs", "tools"] as const;
-const CODE_KEYS = ["run", "memory", "offer"] as const;
+const CODE_KEYS = ["run", "memory", "offer", "throwaway", "plans"] as const;
 
 /** Checking a team compares its parts with one another, and a running service does that at each change. */
 const MAX_ROLES = 200;
@@ -164,6 +164,8 @@ function readAction(field: Field, reading: Reading): Action | undefined {
     inputs: keys.inputs.isSet ? readInputs(keys.inputs) : undefined,
     tools: keys.tools.isSet ? keys.tools.names(MAX_NAMES).flatMap(readTool) : undefined,
     offer: reading.isModule && keys.offer.isSet ? texts(keys.offer.names(MAX_NAMES)) : undefined,
+    throwaway: reading.isModule ? flag(keys.throwaway) : undefined,
+    plans: reading.isModule ? flag(keys.plans) : undefined,
     run: reading.isModule ? readFunction<Action["run"]>(keys.run) : undefined,
     memory: reading.isModule ? readFunction<Action["memory"]>(keys.memory) : undefined,
   });

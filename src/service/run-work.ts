@@ -3,7 +3,7 @@ import type { Environment } from "../team/environment.ts";
 import type { Event } from "../team/events.ts";
 import type { WaitOut } from "../team/outage.ts";
 import { restoreTeam } from "../team/pinned-team.ts";
-import { isPlanning } from "../team/planning.ts";
+import { onlyAnswers } from "../team/planning.ts";
 import { pauseFor, runTeam } from "../team/run-team.ts";
 import { shelve, unshelve } from "../team/shelf.ts";
 import { describeError } from "../team/stage.ts";
@@ -20,8 +20,7 @@ import { persist } from "./outbound/line.ts";
 import { personaOf } from "./outbound/personas.ts";
 import { describePullRequest } from "./outbound/pull-request.ts";
 import { Placeholders } from "./placeholders.ts";
-import { withPlanner } from "./planning/planner.ts";
-import { barredToReaders } from "./planning/single-agents.ts";
+import { channelPort } from "./planning/channel-port.ts";
 import type { Persona } from "./ports/chat.ts";
 import type { HeldThread, Instruction } from "./ports/store.ts";
 import { modelWithPlaceholders } from "./redact-work.ts";
@@ -53,7 +52,8 @@ export async function workOn(job: Job): Promise<void> {
     repo: run.repo,
     checkpoint,
     waitOut: job.waitOut,
-    barred: { ...barredTools(host, held.thread.address.channel), ...barredToReaders(env.state) },
+    barred: barredTools(host, held.thread.address.channel),
+    defersSetup: env.state.runs.every(({ team }) => onlyAnswers(team)),
   });
   try {
     await work(job, workbench);
@@ -87,11 +87,11 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
   };
   const hasWorkspace = team.roles.some(({ actions }) => actions.some(usesWorkspace));
   await withStandingInstructions(host, thread, told, async (standing) => {
-    const brief = { host, thread, shelf, env, run, workbench, standing };
     const ports = {
       env,
       run,
-      ...(isPlanning(team) ? withPlanner(team, brief) : { team }),
+      team,
+      channel: channelPort({ host, thread, shelf, env, run, workbench, standing, signal }),
       standing,
       signal,
       model: (name: string) => modelWithPlaceholders(host.model(name), placeholders),

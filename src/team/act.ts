@@ -34,7 +34,8 @@ export async function act(
     journal.throwIfHalted();
     return output === undefined ? undefined : checked(stage, action, output);
   });
-  if (!result) return undefined;
+  // A hand-off is logged with the end of the turn, so that a crash cannot part them.
+  if (!result || result.handTo) return result;
   const resultOf = subtaskOf(stage.run, journal.turn.id)?.id;
   const isOnlyHandOff = result.next && !result.text && !result.files && resultOf === undefined;
   if (isOnlyHandOff && stage.team.roles.some(({ name }) => name === result.next)) return result;

@@ -1,3 +1,4 @@
+import type { Channel, HandOff } from "./hand-off.ts";
 import type { Memory } from "./memory.ts";
 import type { Json, Message, Verdict } from "./message.ts";
 import type { ToolResult } from "./tool.ts";
@@ -16,6 +17,8 @@ export interface ActionResult {
   quiet?: boolean;
   /** Overrides the supervisor: hand off to a role, wait for a person (`HUMAN`), or `FINISH`. */
   next?: string;
+  /** Hands the run to another team. `text` may then be empty, and is for people alone. */
+  handTo?: HandOff;
   /** What was asked for but not done or not checked. The closing message lists the action's latest. */
   undone?: string[];
 }
@@ -91,6 +94,12 @@ export interface ActionContext {
   tool(name: string, args?: Record<string, Json>): Promise<ToolResult>;
   /** Whether the tools have changed the workspace in this turn. */
   hasChangedFiles(): Promise<boolean>;
+  /** Whether a person has written, edited or deleted a message since the role's model last read. */
+  hasNewMessages(): Promise<boolean>;
+  /** What the run could be handed to here. */
+  channel(): Promise<Channel>;
+  /** Why the channel would refuse this as a result's `handTo`. Empty when it would not. */
+  checkHandOff(handOff: HandOff): Promise<string[]>;
   /** Waits, for days if need be, for a person's answer. */
   askPerson(question: string): Promise<string>;
   /** Publishes a message before the action ends. It wakes nobody. */

@@ -101,6 +101,14 @@ export function createContext(
         quiet: true,
       }),
     hasChangedFiles: () => recordValue(journal, "changed", () => turn.changedFiles ?? false),
+    hasNewMessages: () =>
+      recordValue(journal, "new messages", async () => {
+        await stage.env.drain();
+        return stage.env.state.peopleSeq > journal.heard;
+      }),
+    channel: () => recordValue(journal, "channel", () => stage.channel.describe()),
+    checkHandOff: (handOff) =>
+      recordValue(journal, "hand-off", () => stage.channel.faultsOf(handOff)),
     step: (name, effect) => recordValue(journal, name, effect),
     async fork() {
       const branch = journal.branch();

@@ -25,6 +25,8 @@ export interface Action {
   offer?: string[];
   /** Its tools work in a copy of the files, which is thrown away when the turn ends. */
   throwaway?: boolean;
+  /** Its job is to hand the run to another team. Designs may be used where its team may. */
+  plans?: boolean;
   /** Chooses what the model is shown. The task and people's messages in this run are always added. */
   memory?: (memory: Memory) => Message[];
   /** Replaces the default, which is to ask the model with `prompt` and publish its reply. */

@@ -69,6 +69,9 @@ function applyToThread(state: ThreadState, event: Logged): void {
     case "run.started":
       startRun(state, event);
       break;
+    case "repo.chosen":
+      chooseRepo(state, event.repo);
+      break;
     case "message":
       // A spread would give each message a shape of its own in V8, and every scan of them would crawl.
       state.messages.push(Object.assign({}, event.message, { seq: event.seq }));
@@ -110,12 +113,29 @@ function startRun(state: ThreadState, event: Logged<RunStarted>): void {
     run.check = previous?.check && { ...previous.check };
     run.evidence = previous?.evidence;
   } else {
-    state.checkpoint = undefined;
-    state.attachedUpTo = 0;
-    state.conversations.clear();
+    leaveWorkspace(state);
   }
   state.runs.push(run);
   state.changesFrom = undefined;
+}
+
+function chooseRepo(state: ThreadState, repo: string | undefined): void {
+  const run = currentRun(state);
+  if (!run) return;
+  if (repo !== run.repo) {
+    leaveWorkspace(state);
+    run.check = undefined;
+    run.evidence = undefined;
+  }
+  run.repo = repo;
+  run.isRepoOpen = false;
+}
+
+/** Another repository starts with none of the files of the last. */
+function leaveWorkspace(state: ThreadState): void {
+  state.checkpoint = undefined;
+  state.attachedUpTo = 0;
+  state.conversations.clear();
 }
 
 function moveCheckpoint(state: ThreadState, checkpoint: string): void {

@@ -1,20 +1,12 @@
-import type { Action, TeamDefinition } from "./definitions.ts";
+import type { TeamDefinition } from "./definitions.ts";
 import type { PinnedTeam } from "./pinned-team.ts";
 
 export const ANY = "any";
 export const PLANNER = "Planner";
-export const PLANNER_AVATAR = ":bulb:";
 
-/** Only the service knows what a channel may use, so it puts its own code in the place of this one's. */
-export const chooseTeam: Action = {
-  name: "ChooseTeam",
-  description: "Picks or designs the team that does the task.",
-  run: () => Promise.reject(new Error("ChooseTeam cannot be called from another action.")),
-};
-
-/** Whether the team hands its runs to another: `any`, or a team that extends it. */
+/** Whether the team's job is to hand its runs to another, as that of `any` is. */
 export function isPlanning({ roles }: TeamDefinition): boolean {
-  return roles.some(({ actions }) => actions.some(({ run }) => run === chooseTeam.run));
+  return roles.some(({ actions }) => actions.some(({ plans }) => plans));
 }
 
 /** Whether it is the one agent that a question goes to. */

@@ -1,3 +1,4 @@
+import type { ActionResult } from "./action-context.ts";
 import { SUPERVISOR } from "./definitions.ts";
 import { InboxNotEmpty } from "./environment.ts";
 import { type Event, FINISH, HUMAN, type Question } from "./events.ts";
@@ -116,7 +117,7 @@ async function takeTurn(stage: Stage, turn: Turn, restarts = 0): Promise<void> {
     const next = isSubtask ? undefined : results.at(-1)?.next;
     await record(stage, [
       { type: "turn.ended", turn: turn.id, heard: journal.heard, next, answeredOnly },
-      ...(stage.withTurnEnd?.() ?? []),
+      ...(await handOffEvents(stage, turn, results.at(-1))),
     ]);
   } catch (error) {
     const isMismatch = error instanceof JournalMismatch;
@@ -129,6 +130,15 @@ async function takeTurn(stage: Stage, turn: Turn, restarts = 0): Promise<void> {
     const why = isMismatch ? "its steps differ each time that it runs." : describeError(error);
     throw new Error(`${role.name}'s turn failed: ${why}`, { cause: error });
   }
+}
+
+async function handOffEvents(stage: Stage, turn: Turn, result?: ActionResult): Promise<Event[]> {
+  if (!result?.handTo) return [];
+  if (stage.run.open.size > 1) {
+    throw new Error("A run cannot go to another team while a colleague's turn is under way.");
+  }
+  if (result.files?.length) throw new Error("`handTo` takes no `files`. Post them before it.");
+  return stage.channel.accept(result.handTo, { from: turn.role, text: result.text });
 }
 
 /** Does nothing when a person has written since the decision, so that it is made again. */

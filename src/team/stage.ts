@@ -1,6 +1,7 @@
 import type { TeamDefinition } from "./definitions.ts";
 import type { Conditions, Environment } from "./environment.ts";
 import type { Event, Logged } from "./events.ts";
+import type { ChannelPort } from "./hand-off.ts";
 import type { InputCounts } from "./input-counts.ts";
 import type { Model } from "./model.ts";
 import type { WaitOut } from "./outage.ts";
@@ -27,8 +28,7 @@ export interface StagePorts {
   /** The thread's log, as it is stored. */
   readLog(): Promise<Logged[]>;
   onDraft?: ((role: string, text: string) => void) | undefined;
-  /** Events that are logged together with the end of a turn, so that a crash cannot part them. */
-  withTurnEnd?: (() => Event[]) | undefined;
+  channel: ChannelPort;
 }
 
 /** All that a run needs from the time it is taken up until it stops, waits or ends. */

@@ -38,9 +38,14 @@ async function inOrder(
   const results: Results = [];
   for (const { action, note } of steps) {
     results.push(await act(journal, actor, action, note));
-    if (results.at(-1)?.next) break;
+    if (endsTurn(results)) break;
   }
   return results;
+}
+
+function endsTurn(results: Results): boolean {
+  const last = results.at(-1);
+  return Boolean(last?.next || last?.handTo);
 }
 
 function menuOf(actions: Action[]): string {
@@ -55,7 +60,7 @@ function menuOf(actions: Action[]): string {
 async function react(journal: Journal, actor: Actor): Promise<Results> {
   const results: Results = [];
   const done: string[] = [];
-  while (results.length < MAX_ACTIONS_PER_TURN && !results.at(-1)?.next) {
+  while (results.length < MAX_ACTIONS_PER_TURN && !endsTurn(results)) {
     const action = await chooseAction(journal.branch(), actor, done);
     if (!action) break;
     results.push(await act(journal, actor, action));

@@ -21,6 +21,8 @@ export interface WorkbenchRequest {
   checkpoint: string | undefined;
   /** Tool groups that are off in this thread, each with the reason. */
   barred?: Record<string, string>;
+  /** The repository's `setup` waits for the first command, since most questions need none. */
+  defersSetup?: boolean;
   /** Names a worktree beside the thread's own. */
   fork?: string;
   /** Left out, an outage of the repository's server is a failure. */

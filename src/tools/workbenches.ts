@@ -85,10 +85,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   const held = lazy(async () => {
     used = true;
     const { ThreadWorkspace } = await import("./workspace/thread-workspace.ts");
-    // Where nothing can be changed or run, a repository's `setup` would be a wait for nothing.
-    const isReadOnly = ["files", "shell", "test"].every((group) => Object.hasOwn(barred, group));
-    const sandbox = isReadOnly ? async () => ({ off: "Nothing is run." }) : shared.sandbox.get;
-    return new ThreadWorkspace(request, { settings, hidden, sandbox });
+    return new ThreadWorkspace(request, { settings, hidden, sandbox: shared.sandbox.get });
   });
   let briefing: string | undefined;
   const forks = new Map<string, Workbench>();

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { PlatformServer } from "../servers/platform.ts";
-import { BROKEN, LAUNCH, POET, yaml } from "../service/planning/designs.ts";
+import { BROKEN, DESIGN, designs, LAUNCH, POET } from "../service/planning/designs.ts";
 import { runCli, type Serve, startServe } from "../support/serve.ts";
 import { Conversation, plain } from "./conversation.ts";
 import { PLATFORMS } from "./platforms.ts";
@@ -24,7 +24,7 @@ const APPROVES = { Editor: ["It reads well.\nVerdict: approved"] };
 
 /** Designs, repairs, runs and saves a team. */
 async function launch(chat: PlatformServer, isOwn = false) {
-  const Planner = ["DESIGN", yaml(LAUNCH.replace("[FindRivals]", "[Rivals]")), yaml(LAUNCH)];
+  const Planner = [DESIGN, designs(LAUNCH.replace("[FindRivals]", "[Rivals]")), designs(LAUNCH)];
   const talk = new Conversation(chat, model.cast({ Planner, ...APPROVES }));
   if (!isOwn) talk.asAdmin();
   await talk.start();
@@ -74,7 +74,7 @@ test("a design is repaired, runs to its end, and once saved survives kill -9 in 
 });
 
 test("in the terminal the plan is a line of JSON, and its file can be run again", async () => {
-  const { marker } = model.cast({ Planner: ["DESIGN", yaml(BROKEN), yaml(POET)] });
+  const { marker } = model.cast({ Planner: [DESIGN, designs(BROKEN), designs(POET)] });
   const run = (...args) =>
     runCli(["run", `a verse for ${marker}`, ...args], { cwd: serve.cwd, servers: [model] });
   const { code, stdout, stderr } = await run("--json", "--team", "any", "--rounds", "1");

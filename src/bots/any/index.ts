@@ -1,6 +1,7 @@
 import { USER_REQUIREMENT } from "../../team/message.ts";
-import { ANY, chooseTeam, PLANNER, PLANNER_AVATAR } from "../../team/planning.ts";
+import { ANY, PLANNER } from "../../team/planning.ts";
 import { defineTeam } from "../../team/team-faults.ts";
+import { chooseTeam } from "./planner.ts";
 
 export const any = defineTeam({
   name: ANY,
@@ -10,7 +11,7 @@ export const any = defineTeam({
     {
       name: PLANNER,
       goal: "Get each task to the fewest agents that will do it well.",
-      avatar: PLANNER_AVATAR,
+      avatar: ":bulb:",
       watch: [USER_REQUIREMENT],
       actions: [chooseTeam],
     },

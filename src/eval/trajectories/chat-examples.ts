@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { DESIGN } from "../../service/planning/choose.ts";
+import { DESIGN } from "../../bots/any/choose.ts";
+import { findJsonObject } from "../../team/text.ts";
 import type { Judgement } from "./judgement.ts";
 import type { Omission } from "./omissions.ts";
 import { type ChatExample, type ChatMessage, inputOf, outputOf } from "./openai-format.ts";
@@ -55,9 +56,12 @@ function faultOfWork(exchange: Exchange, standings: Judgement["standings"]): Omi
   return standing === "accepted" ? undefined : standing;
 }
 
-/** The planner asks afresh after a faulty reply. Only its last counts, and the choice to design it. */
+/** The planner plans afresh when people write. Only its last plan counts, and the choice to design it. */
 function ledToPlan(exchange: Exchange, { exchanges }: Work): boolean {
-  const choseDesign = ({ calls }: Exchange): boolean => calls.at(-1)?.reply.text.trim() === DESIGN;
+  const choseDesign = ({ calls }: Exchange): boolean => {
+    const { text = "", toolCalls = [] } = calls.at(-1)?.reply ?? {};
+    return findJsonObject(toolCalls[0]?.arguments ?? text)?.team === DESIGN;
+  };
   return exchange === exchanges.at(-1) || exchange === exchanges.findLast(choseDesign);
 }
 

@@ -18,6 +18,7 @@ import {
   withNames,
   withoutBot,
 } from "./parse-message.ts";
+import { repoAnswerIn } from "./repo-answer.ts";
 import { messageFrom, readTerms, startRun } from "./start-run.ts";
 import { prepareCommand } from "./thread-commands.ts";
 
@@ -51,7 +52,9 @@ export async function prepareMessage(
   if (command && isForEarlierRun(state, command, mail)) throw new Refusal(FOR_EARLIER_RUN);
   if (command) return prepareCommand(desk, command, asker, mail.topLevel);
 
-  const { options, task } = mentioned ? parseOptions(body) : { options: {}, task: body };
+  const repoAnswer = repoAnswerIn(desk, body);
+  const { options, task } =
+    mentioned && !repoAnswer ? parseOptions(body) : { options: {}, task: body };
   const hasOptions = Object.keys(options).length > 0;
   if (hasOptions && previous && previous.status !== "finished") throw new Refusal(MID_RUN_OPTIONS);
   if (!task && mail.files.length === 0) {
@@ -76,7 +79,11 @@ export async function prepareMessage(
       return [...afterWork(desk, run, terms, reply), ...notices];
     }
     if (state.muted && !addressed) return [observe({ ...message, quiet: true }), ...notices];
-    return [...duringRun(run, mail, named, addressed), ...notices];
+    return [
+      ...(repoAnswer ? [repoAnswer] : []),
+      ...duringRun(run, mail, named, addressed),
+      ...notices,
+    ];
   };
 }
 

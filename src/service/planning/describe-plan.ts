@@ -17,21 +17,14 @@ function words(...parts: (string | false)[]): string {
   return parts.filter(Boolean).join(" ");
 }
 
-export function describePick(
-  team: Pick<TeamDefinition, "name" | "description">,
-  didWell: boolean,
-): string {
-  const why = didWell ? ", which has done well on tasks like it" : "";
-  return words(`This is one for the ${bold(team.name)} team${why}.`, sentence(team.description));
+export function describePick({ name }: { name: string }, repo: string | undefined): string {
+  return `This is one for the ${bold(name)} team${repo ? `, on ${bold(repo)}` : ""}.`;
 }
 
 export function describeDesign(
   team: TeamDefinition,
-  { isReused, removed, canSave }: { isReused: boolean; removed: string[]; canSave: boolean },
+  { opening, removed, canSave }: { opening: string; removed: string[]; canSave: boolean },
 ): string {
-  const opening = isReused
-    ? `I am bringing back ${bold(team.name)}, which did well on a task like this.`
-    : `I have put a team together for this: ${bold(team.name)}.`;
   const stages = stagesOf(team);
   const steps = stages.map((roles, index) => {
     const parts = roles.map((role) => describeRole(role, team));
@@ -47,7 +40,7 @@ export function describeDesign(
     canSave && "To keep this team for the channel, mention me with `save as NAME`.",
   ];
   const sections = [
-    words(opening, sentence(team.description)),
+    words(opening, `${bold(team.name)}${team.description ? ":" : "."}`, sentence(team.description)),
     steps.join("\n"),
     onCall.length > 0 && ["When needed:", ...onCall].join("\n- "),
     notes.filter(Boolean).join("\n"),

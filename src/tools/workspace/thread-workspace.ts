@@ -65,6 +65,7 @@ export class ThreadWorkspace implements Workspace {
   private checkpoint: string | undefined;
   private start: Start | undefined;
   private filesReady = false;
+  private defersSetup: boolean;
   private setupFailure: SetupError | undefined;
 
   constructor(request: WorkbenchRequest, surroundings: Surroundings) {
@@ -85,6 +86,7 @@ export class ThreadWorkspace implements Workspace {
     this.tree = new WorkTree(this.root, join(folder, "git"));
     this.history = new History(new Git(join(folder, "git")), request.shelf, `workspace/${key}`);
     this.checkpoint = request.checkpoint;
+    this.defersSetup = request.defersSetup ?? false;
     const repo = this.source.kind === "repo" ? this.source.settings : undefined;
     const { test, lint, env = {}, timeoutMs } = repo ?? {};
     this.commands = { test, lint, env, timeoutMs };
@@ -117,6 +119,8 @@ export class ThreadWorkspace implements Workspace {
 
   change<T>(description: string, work: () => Promise<T>, signal?: AbortSignal): Promise<Change<T>> {
     const message = `change ${description.slice(0, 200).replace(/\p{Cc}/gu, " ")}`;
+    if (this.defersSetup) this.filesReady = false;
+    this.defersSetup = false;
     return this.transact(signal, async (now) => {
       const value = await work();
       try {
@@ -253,6 +257,7 @@ export class ThreadWorkspace implements Workspace {
 
   private async install({ source, start }: Snapshot, signal: AbortSignal): Promise<void> {
     if (source.kind !== "repo" || !source.settings.setup) return;
+    if (this.defersSetup) return forgetSetup(this.tree);
     const offer = await this.surroundings.sandbox();
     if ("off" in offer) {
       this.setupSkipped = true;

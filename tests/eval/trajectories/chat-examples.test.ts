@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { BROKEN, DESIGN, designs, POET } from "../../service/planning/designs.ts";
 import { calls, gate, open, role, route, solo, TASK, trio } from "../../team/harness.ts";
 import { exported, tool, withThumb } from "./exported.ts";
 import { faultsOf } from "./format-rules.ts";
@@ -126,17 +127,16 @@ test("a sub-task is a tool call of the role that asks, and work of the one that 
 });
 
 test("of the planner's replies, only those that led to the plan are taught", async () => {
-  const design = `name: poets
-description: Writes verse.
-result: [Write]
-roles:
-  - { name: Poe, profile: Poet, goal: Rhyme., watch: [UserRequirement], actions: [{ name: Write, prompt: Write it. }] }`;
-  const Planner = ["Hmm.", "DESIGN", design.replace("UserRequirement", "Nothing"), design];
-  const { thread } = await open("sop", [solo()], { Planner, Poe: ["A verse."] });
+  const Planner = ["Hmm.", DESIGN, designs(BROKEN), designs(POET)];
+  const { thread } = await open("sop", [solo()], { Planner, Poet: ["A verse."] });
   await thread.say("Kim", "@Troupe team=any a poem, please");
-  const { taught, report } = await exported(thread, { teams: ["poets"] });
-  expect(taught).toEqual(["DESIGN", design, "A verse."]);
-  expect(report).toContain("2 of the planner, for a plan that was not used");
+  const { taught, report } = await exported(thread, { teams: ["poet"] });
+  expect(taught).toEqual([
+    'submit {"team":"DESIGN"}',
+    `submit ${JSON.stringify(designs(POET).toolCalls[0].arguments)}`,
+    "A verse.",
+  ]);
+  expect(report).toContain("2 empty or malformed");
 });
 
 test.each(["always answer in French", "pin 4711"])(

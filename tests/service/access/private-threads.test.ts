@@ -3,7 +3,7 @@ import { any } from "../../../src/bots/any/index.ts";
 import { storedTeams } from "../../../src/service/planning/team-shelf.ts";
 import { startDiscord } from "../../servers/discord/index.ts";
 import { openRig } from "../learning/rig.ts";
-import { POET, yaml } from "../planning/designs.ts";
+import { DESIGN, designs, POET } from "../planning/designs.ts";
 import { openOffice } from "./office.ts";
 
 const SECRET = { thread: "secret" };
@@ -31,7 +31,7 @@ test("what is remembered in a private thread is told and listed there alone", as
 });
 
 async function open() {
-  const plans = ["DESIGN", yaml(POET)];
+  const plans = [DESIGN, designs(POET)];
   const script = ({ caller }) => (caller === "Planner" ? plans.shift() : "Done");
   const o = await openOffice("discord", { sandbox: "off" }, script, [any]);
   o.world.privateThreads = ["secret"];

@@ -4,7 +4,7 @@ import { any } from "../../../src/bots/any/index.ts";
 import { personaOf } from "../../../src/service/outbound/personas.ts";
 import { textOf } from "../../team/harness.ts";
 import { openOffice } from "../access/office.ts";
-import { POET, yaml } from "./designs.ts";
+import { ANSWER, DESIGN, designs, POET, picks } from "./designs.ts";
 
 const TASK = "@Troupe write a verse about the autumn sale";
 
@@ -14,17 +14,19 @@ async function open(written = {}) {
   const settings = { defaultTeam: "any", sandbox: "off", ...written };
   const script = ({ caller }) => (caller === "Planner" ? plans.shift() : "Done");
   const o = await openOffice("slack", settings, script, [any]);
-  const planned = () => o.model.requests.filter(({ caller }) => caller === "Planner").map(textOf);
+  const requests = () => o.model.requests.filter(({ caller }) => caller === "Planner");
+  const planned = () => requests().map(textOf);
   return {
     ...o,
     settings,
     planned,
+    choices: (at) => requests().at(at).tools[0].parameters.properties.team.enum.join(" "),
     async plan(replies, where = {}, task = TASK) {
       plans.push(...replies);
       return o.say(o.ana, task, where);
     },
     design: (where = {}, file = POET) => {
-      plans.push("DESIGN", yaml(file));
+      plans.push(DESIGN, designs(file));
       return o.say(o.ana, TASK, where);
     },
     async answer(text, where = {}, user = o.ana) {
@@ -61,7 +63,7 @@ describe("a saved team", () => {
     await o.answer("team=verses one more", { thread: "named" });
     expect((await o.run("named")).team.name).toBe("Verses");
     expect(await o.answer("teams")).toContain("**Verses**: Writes verse.");
-    await o.plan(["Verses"], { thread: "picked" });
+    await o.plan([picks("Verses")], { thread: "picked" });
     expect((await o.run("picked")).team.name).toBe("Verses");
     await o.answer("default team=verses");
     await o.answer("another", { thread: "usual" });
@@ -73,7 +75,7 @@ describe("a saved team", () => {
       /no team called.*one of solo, seat, any\.$/,
     );
     expect(await o.answer("teams", elsewhere)).not.toMatch(/verses/i);
-    await o.plan(["solo"], elsewhere);
+    await o.plan([picks("solo")], elsewhere);
     expect(o.planned().at(-1)).not.toMatch(/verses|poet/i);
   });
 
@@ -119,8 +121,8 @@ describe("a saved team", () => {
     await o.design();
     await o.answer("team=solo a note");
     expect(await o.answer("save as ASK")).toContain("Saved as **ASK**");
-    await o.plan(["solo"], { thread: "b" });
-    expect(o.planned().at(-1)).toContain("one of: ANSWER, solo, seat, DESIGN, ASK.");
+    await o.plan([picks("solo")], { thread: "b" });
+    expect(o.choices(-1)).toBe("ANSWER solo seat DESIGN ASK");
   });
 
   test("does not speak through the account of a team that has since taken its name", async () => {
@@ -151,7 +153,7 @@ describe("a saved team", () => {
     const o = await open({ limits: { messagesPerMinute: 1000 } });
     await o.answer("team=solo a note", { thread: "solo" });
     expect(await o.answer("save as x", { thread: "solo" })).toContain("`team=solo` already starts");
-    await o.plan(["ANSWER"], { thread: "asked" });
+    await o.plan([ANSWER], { thread: "asked" });
     expect(await o.answer("save as x", { thread: "asked" })).toContain("None has been designed");
     await o.design();
     for (const name of ["Solo", "a-n-y", "none"]) {
@@ -176,7 +178,7 @@ describe("a channel's limits", () => {
   test("with a list of teams, `any` picks among those, and it and designs need to be listed", async () => {
     const o = await open({ access: { slack: { teams: ["any", "solo"] } } });
     await o.design();
-    expect(o.planned()[0]).toContain("one of: ANSWER, solo, DESIGN, ASK.");
+    expect(o.choices(0)).toBe("ANSWER solo DESIGN ASK");
     await o.answer("save as verses");
 
     await o.restart({ ...o.settings, access: { slack: { teams: ["solo"] } } });
@@ -192,7 +194,7 @@ describe("a channel's limits", () => {
     const server = (channel) => ({ command: "unused", channels: [channel] });
     const o = await open({ mcp: { tracker: server("C1"), payroll: server("C2") } });
     const greedy = POET.replace("prompt:", "tools: [mcp:payroll], prompt:");
-    await o.plan(["DESIGN", yaml(greedy), yaml(POET)]);
+    await o.plan([DESIGN, designs(greedy), designs(POET)]);
     const [, first, repair] = o.planned();
     expect(first).toContain("mcp:tracker");
     expect(first).not.toContain("payroll");
@@ -208,7 +210,7 @@ describe("past runs", () => {
     const o = await open();
     await o.design();
     await o.rate("up");
-    await o.plan(["poet"], { thread: "b" }, SIMILAR);
+    await o.plan([picks("poet")], { thread: "b" }, SIMILAR);
 
     expect(o.planned()).toHaveLength(3);
     expect(o.planned()[2]).toMatch(
@@ -216,10 +218,10 @@ describe("past runs", () => {
     );
     expect(JSON.stringify(await o.log("b"))).not.toContain("autumn");
     expect((await o.run("b")).team).toEqual((await o.run()).team);
-    expect(o.said(/bringing back \*\*poet\*\*/)).toHaveLength(1);
+    expect(o.said(/bringing back a team.* \*\*poet\*\*: Writes/)).toHaveLength(1);
 
-    await o.plan(["solo"], { thread: "c" }, "@Troupe migrate our database");
-    await o.plan(["solo"], { channel: o.other }, SIMILAR);
+    await o.plan([picks("solo")], { thread: "c" }, "@Troupe migrate our database");
+    await o.plan([picks("solo")], { channel: o.other }, SIMILAR);
     expect(o.planned().slice(3).join()).not.toContain("poet");
   });
 
@@ -227,11 +229,11 @@ describe("past runs", () => {
     const o = await open();
     await o.design();
     await o.rate("down");
-    await o.plan(["solo"], { thread: "b" });
+    await o.plan([picks("solo")], { thread: "b" });
     await o.rate("down");
-    await o.plan(["DESIGN", yaml(POET)], { thread: "c" }, SIMILAR);
+    await o.plan([DESIGN, designs(POET)], { thread: "c" }, SIMILAR);
     const [choice, design] = o.planned().slice(-2);
-    expect(choice).toContain("one of: ANSWER, seat, solo, DESIGN");
+    expect(o.choices(-2)).toBe("ANSWER seat solo DESIGN ASK");
     expect(choice).toContain("It did badly on 1 similar task.");
     expect(design).toContain("- Poet (Rhyme) went badly: 2 turns.");
   });

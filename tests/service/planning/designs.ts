@@ -1,6 +1,22 @@
 /** What a planner's model might write. */
 
-export const yaml = (text: string) => `Here is the team.\n\`\`\`yaml\n${text}\n\`\`\``;
+import { parse } from "yaml";
+
+const submits = (args: object) => ({ toolCalls: [{ name: "submit", arguments: args }] });
+
+export const picks = (team: string, more = {}) => submits({ team, ...more });
+export const ANSWER = picks("ANSWER");
+export const DESIGN = picks("DESIGN");
+
+/** Submits a team file's data. */
+export function designs(file: string) {
+  const team = parse(file);
+  for (const role of team.roles) {
+    role.watch ??= [];
+    role.actions = role.actions.map((each) => (each.name ? each : { name: each }));
+  }
+  return submits(team);
+}
 
 /** Two branches of different lengths, a role that joins them, a review, and a step that nobody reads. */
 export const LAUNCH = `name: Launch Post

@@ -1,13 +1,15 @@
-import { execFileSync } from "node:child_process";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scriptedModel, startThread } from "../../../src/app/testing.ts";
 import { any } from "../../../src/bots/any/index.ts";
 import { ModelError } from "../../../src/team/model.ts";
-import { makeFolder, removeFolder } from "../../support/serve.ts";
 import { calls, gate, textOf } from "../../team/harness.ts";
-import { BROKEN, LAUNCH, POET, yaml } from "./designs.ts";
+import { openOffice } from "../access/office.ts";
+import { ANSWER, BROKEN, DESIGN, designs, LAUNCH, POET, picks } from "./designs.ts";
+import { repository } from "./repository.ts";
 
 const TASK = "@Troupe write a verse about the autumn sale";
+
+const shop = (more = {}) => ({ repos: { shop: repository({ channels: ["local"], ...more }) } });
 
 async function open(script, settings = {}, options = {}) {
   const model = scriptedModel(script, options);
@@ -23,89 +25,98 @@ async function open(script, settings = {}, options = {}) {
     model,
     asked: (caller, index = 0) => textOf(requests(caller).at(index)),
     toolsOf: (caller) => requests(caller)[0].tools?.map(({ name }) => name) ?? [],
+    choices: (index) =>
+      requests("Planner").at(index).tools[0].parameters.properties.team.enum.join(" "),
     callers: () => model.requests.map(({ caller }) => caller),
     plans: () => thread.posts().filter(({ from }) => from === "Planner"),
     eventsOf: async (type) => (await thread.events()).filter((event) => event.type === type),
   };
 }
 
-function repository(more = {}) {
-  const folder = makeFolder({ "billing.py": "def refund(order):\n    return order.total\n" });
-  onTestFinished(() => removeFolder(folder));
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
-      cwd: folder,
-    });
-  git("init", "-q");
-  git("add", ".");
-  git("commit", "-qm", "Start");
-  return { repos: { shop: { url: folder, channels: ["local"], ...more } } };
-}
-
 describe("a question", () => {
-  test("goes to one agent, which reads the repository and can neither change nor install", async () => {
+  test("goes to one agent, which reads the repository without its `setup`", async () => {
     const write = calls("write_file", { path: "a.py", content: "x" });
     const t = await open(
       {
-        Planner: ["ANSWER"],
+        Planner: [ANSWER],
         Guide: [calls("search_files", { pattern: "refund" }), write, "In billing.py, line 1."],
       },
-      { ...repository({ setup: "exit 1" }), sandbox: "host" },
+      { ...shop({ setup: "exit 1" }), sandbox: "host" },
     );
     const result = await t.thread.say("ann", "@Troupe repo=shop where do we handle refunds?");
 
     expect(result).toMatchObject({ status: "finished", modelCalls: 4, files: [] });
-    expect(t.toolsOf("Guide")).toEqual(
-      expect.arrayContaining(["read_file", "search_files", "outline"]),
-    );
-    expect(t.toolsOf("Guide").join()).not.toMatch(
-      /write|edit|delete|move|shell|install|run_|fetch/,
-    );
+    expect(t.toolsOf("Guide")).toEqual(["read_file", "search_files", "search_by_meaning", "shell"]);
     expect(t.asked("Guide", 1)).toMatch(/billing\.py.*def refund/s);
     expect(t.asked("Guide", 2)).toContain("There is no tool called write_file");
     expect(t.thread.posts().map(({ from }) => from)).toEqual(["Troupe", "Guide"]);
   });
 
+  test("may be answered by commands, after `setup`, and what they change is thrown away", async () => {
+    const command = "cat installed; echo broken > billing.py; cat billing.py";
+    const t = await open(
+      {
+        Planner: [ANSWER],
+        Guide: [
+          calls("shell", { command }),
+          "It runs.",
+          calls("read_file", { path: "billing.py" }),
+          "It is whole.",
+        ],
+      },
+      { ...shop({ setup: "echo ready > installed" }), sandbox: "host" },
+    );
+    expect((await t.thread.say("ann", "@Troupe does it run?")).files).toEqual([]);
+    expect(t.asked("Guide", 1)).toContain("ready\nbroken");
+    expect((await t.thread.say("ann", "@Troupe is billing.py whole?")).files).toEqual([]);
+    expect(t.model.requests.at(-1).messages.at(-1).text).toContain("def refund");
+  });
+
   test("with no repository may be looked up on the web, and its follow-up is planned afresh", async () => {
     const t = await open({
-      Planner: ["Answer.", "DESIGN", yaml(POET)],
+      Planner: [ANSWER, DESIGN, designs(POET)],
       Guide: ["Fourteen lines."],
       Poet: ["A sonnet"],
     });
     await t.thread.say("ann", "@Troupe what is a sonnet?");
-    expect(t.toolsOf("Guide")).toEqual(["fetch_page"]);
+    expect(t.toolsOf("Guide")).toContain("fetch_page");
     await t.thread.say("ann", "Guide, now write one");
-    expect(t.asked("Planner", 1)).toMatch(/Fourteen lines.*the job now: Guide, now write one/s);
+    expect(t.asked("Planner", 1)).toMatch(/Fourteen lines.*The request: .*Guide, now write one/s);
     t.model.assertDone();
   });
 });
 
 describe("an existing team", () => {
-  test("takes over the run, and keeps its follow-ups", async () => {
-    const finish = calls("route", { next: "FINISH" });
-    const toResearcher = calls("route", { next: "Researcher" });
-    const t = await open({
-      Planner: ["research\n\nIt needs no DESIGN, and dev would not do."],
-      Supervisor: [toResearcher, finish, toResearcher, finish],
-      Researcher: ["Plenty.", "Fewer."],
-    });
-    await t.thread.say("ann", "@Troupe how many apples were picked?");
-    expect(t.plans()[0].text).toMatch(/^This is one for the \*\*research\*\* team\. Searches/);
-    expect(t.thread.posts()[0].text).toMatch(/^\*\*Team research\*\*: Researcher, Coder/);
-    await t.thread.say("ann", "@Troupe and pears?");
-    t.model.assertDone();
+  test("takes over the run with no post but the card, and keeps its follow-ups", async () => {
+    const script = ({ caller }) => (caller === "Planner" ? picks("solo") : "Plenty.");
+    const o = await openOffice("slack", { defaultTeam: "any", sandbox: "off" }, script, [any]);
+    await o.say(o.ana, "@Troupe count the apples");
+    expect(o.posts.map(({ text }) => text)).toEqual([
+      expect.stringMatching(/^\*\*Team solo\*\*: Wendy/),
+      "Plenty.",
+      expect.stringContaining("Finished."),
+    ]);
+    await o.say(o.ana, "@Troupe add the pears");
+    expect(o.model.requests.map(({ caller }) => caller)).toEqual(["Planner", "Wendy", "Wendy"]);
   });
 
-  test("that needs a repository is offered only with one", async () => {
-    const t = await open(
-      { Planner: ["fix", "fix", "ANSWER"], Generalist: ["Done"], Guide: ["Yes"] },
-      repository(),
-    );
-    await t.thread.say("ann", "@Troupe refunds are wrong");
-    expect(t.asked("Planner")).toContain("one of: ANSWER, dev, company, research, DESIGN, ASK.");
+  test("is named in a post where the card cannot be edited", async () => {
+    const lost = gate();
+    const t = await open({ Planner: [picks("dev")], Alice: [lost.step] }, shop());
+    await t.thread.send("ann", "@Troupe round the refunds");
+    await lost.reached;
+    await t.thread.say("ann", "@Troupe stop");
+    expect(t.plans()[0].text).toBe("This is one for the **dev** team, on **shop**.");
+  });
+
+  test("that needs a repository is offered only where there is one", async () => {
+    const Planner = [picks("fix"), "fix", picks("fix"), ANSWER];
+    const t = await open({ Planner, Generalist: ["Done"], Guide: ["Yes"] }, shop());
+    await t.thread.say("ann", "@Troupe repo=none refunds are wrong");
+    expect(t.choices(0)).toBe("ANSWER dev company research DESIGN ASK");
     expect(t.plans()[0].text).toMatch(/could not decide.*one agent will do the task/);
     await t.thread.say("ann", "@Troupe repo=shop are they?");
-    expect(t.asked("Planner", 2)).toContain("research, fix, DESIGN");
+    expect(t.choices(3)).toContain("research fix DESIGN");
   });
 });
 
@@ -113,7 +124,7 @@ describe("a design", () => {
   test("runs its branches together, joins them once, and reworks until approved", async () => {
     const [scout, listener] = [gate(), gate()];
     const t = await open({
-      Planner: ["DESIGN", yaml(LAUNCH)],
+      Planner: [DESIGN, designs(LAUNCH)],
       Scout: [scout.step],
       Listener: [listener.step],
       Analyst: ["We are cheaper"],
@@ -132,7 +143,7 @@ describe("a design", () => {
     );
     expect(t.asked("Writer")).toMatch(/They care for price.*We are cheaper/s);
     expect(t.plans().map(({ text }) => text)).toEqual([
-      `I have put a team together for this: **launch-post**. Studies readers and rivals, then writes and checks a post.
+      `I have put a team together for this. **launch-post**: Studies readers and rivals, then writes and checks a post.
 
 1. At the same time:
    - **Scout**: Find out what rivals say.
@@ -149,20 +160,16 @@ I left out Daydream, which nobody would have read.`,
   test("that is broken is sent back with its faults, and keeps the thread's follow-ups", async () => {
     const t = await open({
       Planner: [
-        "DESIGN",
-        yaml(BROKEN),
-        { text: yaml(POET).slice(0, -4), cutOff: true },
-        { cutOff: true },
-        { cutOff: true },
-        POET,
+        DESIGN,
+        designs(BROKEN),
+        calls("submit", '{"name": "poet", "roles": ['),
+        designs(POET),
       ],
       Poet: ["Leaves fall", "Prices fall"],
     });
     expect((await t.thread.say("ann", TASK)).status).toBe("finished");
-    expect(t.asked("Planner", 2)).toMatch(
-      /You wrote this:.*Muse.*team\.yaml:4: Poet watches "Muse"/s,
-    );
-    expect(t.asked("Planner", -1)).toContain("It was cut off");
+    expect(t.asked("Planner", 2)).toMatch(/cannot be used.*Poet watches "Muse"/);
+    expect(t.asked("Planner", -1)).toContain("it is cut off");
     await t.thread.say("ann", "@Troupe shorter");
     expect(t.plans()).toHaveLength(1);
     t.model.assertDone();
@@ -170,33 +177,34 @@ I left out Daydream, which nobody would have read.`,
 
   test("that stays broken gives way to one agent, and the thread is told", async () => {
     const t = await open({
-      Planner: ["DESIGN", yaml(BROKEN), "I cannot", yaml(BROKEN)],
+      Planner: [DESIGN, designs(BROKEN), "I cannot", designs(BROKEN)],
       Generalist: ["Leaves fall"],
     });
     expect((await t.thread.say("ann", TASK)).status).toBe("finished");
-    expect(t.plans()[0].text).toMatch(
-      /^I could not design a team that works in 3 tries, so one agent/,
-    );
+    expect(t.plans()[0].text).toMatch(/^I could not design a team that works, so one agent/);
     expect(t.toolsOf("Generalist")).toContain("write_file");
     t.model.assertDone();
   });
 
   test("is offered only tools that work, and cannot take a team's name", async () => {
     const t = await open({
-      Planner: ["DESIGN", yaml(POET.replace("poet", "Dev"))],
+      Planner: [DESIGN, designs(POET.replace("poet", "Dev"))],
       Poet: ["Done"],
     });
     await t.thread.say("ann", TASK);
     const [tools] = /only the tools that it needs.*/.exec(t.asked("Planner", 1));
-    expect(tools.match(/\w+(?= \()/g)).toEqual(["repo", "files", "fetch", "ask", "delegate"]);
+    expect(tools.match(/\w+(?= \()/g)).toEqual(["files", "fetch", "ask", "delegate", "repo"]);
     expect(t.plans()[0].files.map(({ name }) => name)).toEqual(["dev-2.yaml"]);
   });
 
   test("with a repository gets no web, and a saved team that has the web is passed over", async () => {
-    const browsing = yaml(POET.replace("prompt:", "tools: [fetch], prompt:"));
+    const browsing = designs(POET.replace("prompt:", "tools: [fetch], prompt:"));
     const t = await open(
-      { Planner: ["DESIGN", browsing, "DESIGN", browsing, yaml(POET)], Poet: ["One", "Two"] },
-      repository(),
+      {
+        Planner: [picks("DESIGN", { repo: "none" }), browsing, DESIGN, browsing, designs(POET)],
+        Poet: ["One", "Two"],
+      },
+      shop(),
     );
     await t.thread.say("ann", TASK);
     await t.thread.say("ann", "@Troupe save as browser");
@@ -209,14 +217,14 @@ I left out Daydream, which nobody would have read.`,
 
   test("of two roles keeps the order of its plan when the second also watches the task", async () => {
     const design = `${POET}\n  - { name: Setter, watch: [UserRequirement, Rhyme], actions: [SetToMusic] }`;
-    const t = await open({ Planner: ["DESIGN", yaml(design)], Poet: ["Verse"], Setter: ["Tune"] });
+    const t = await open({ Planner: [DESIGN, designs(design)], Poet: ["Verse"], Setter: ["Tune"] });
     expect((await t.thread.say("ann", TASK)).status).toBe("finished");
     expect(t.callers()).toEqual(["Planner", "Planner", "Poet", "Setter"]);
   });
 
   test("loses a quote of the task in any letter case", async () => {
     const quoting = POET.replace("Write the verse", "Please write a verse (autumn sale)");
-    const t = await open({ Planner: ["DESIGN", yaml(quoting)], Poet: ["Done"] });
+    const t = await open({ Planner: [DESIGN, designs(quoting)], Poet: ["Done"] });
     await t.thread.say("ann", "@Troupe Write a verse (Autumn Sale)");
     const [{ team }] = await t.eventsOf("team.chosen");
     expect(team.roles[0].actions[0].prompt).toBe("Please do what the task asks.");
@@ -225,7 +233,7 @@ I left out Daydream, which nobody would have read.`,
   test("may give sub-tasks to a role that only helps", async () => {
     const design = `${POET.replace("prompt:", "tools: [delegate], prompt:")}\n  - { name: Rhymer, actions: [FindRhyme] }`;
     const t = await open({
-      Planner: ["DESIGN", yaml(design)],
+      Planner: [DESIGN, designs(design)],
       Poet: [calls("delegate", { role: "Rhymer", task: "Rhyme sale" }), "Sale, gale"],
       Rhymer: ["Gale"],
     });
@@ -237,7 +245,7 @@ I left out Daydream, which nobody would have read.`,
   test("does not repeat the task, so a deletion leaves only the model's own reply", async () => {
     const quoting = POET.replace("Write the verse", "Write a verse about the autumn sale");
     const t = await open({
-      Planner: ["DESIGN", yaml(`${quoting}\nresult: x`), yaml(quoting)],
+      Planner: [DESIGN, designs(`${quoting}\nresult: [x]`), designs(quoting)],
       Poet: ["Done"],
     });
     const id = await t.thread.send("ann", "@Troupe Write a verse about the autumn sale");
@@ -245,34 +253,36 @@ I left out Daydream, which nobody would have read.`,
     expect(Buffer.from(t.plans()[0].files[0].bytes).toString()).not.toContain("autumn");
     await t.thread.delete(id);
     await t.thread.settled();
-    const holders = (await t.thread.events()).filter((event) =>
-      JSON.stringify(event).includes("autumn"),
+    // What is left is in the arguments of its calls, which the repair's request shows it again.
+    const log = JSON.stringify(await t.thread.events());
+    expect(log.replaceAll('\\"prompt\\":\\"Write a verse about the autumn', "")).not.toContain(
+      "autumn",
     );
-    expect(holders.map(({ type }) => type)).toEqual(["call.ended", "call.ended"]);
   });
 });
 
 describe("while it plans", () => {
   test("it asks once when the task is unclear, and the team reads the question and the answer", async () => {
     const t = await open({
-      Planner: ["ASK", "What should I make?", "DESIGN", yaml(POET)],
+      Planner: [picks("ASK", { question: "What should I make?" }), DESIGN, designs(POET)],
       Poet: ["Done"],
     });
     expect((await t.thread.say("ann", "@Troupe do the thing")).status).toBe("waiting");
     await t.thread.restart();
     expect((await t.thread.say("ann", "A verse")).status).toBe("finished");
-    expect(t.asked("Planner", 2)).toMatch(/What should I make\?.*A verse.*research, DESIGN\./s);
+    expect(t.asked("Planner", 1)).toMatch(/A verse.*You asked the people: What should I make\?/s);
+    expect(t.choices(1)).not.toContain("ASK");
     expect(t.asked("Poet")).toMatch(/What should I make\?.*A verse/s);
     t.model.assertDone();
   });
 
   test("a person's message makes it choose again", async () => {
     const choice = gate();
-    const t = await open({ Planner: [choice.step, "DESIGN", yaml(POET)], Poet: ["Done"] });
+    const t = await open({ Planner: [choice.step, DESIGN, designs(POET)], Poet: ["Done"] });
     await t.thread.send("ann", "@Troupe what is a sonnet?");
     await choice.reached;
     await t.thread.send("ann", "Planner, just write one");
-    choice.open("ANSWER");
+    choice.open(ANSWER);
     expect((await t.thread.settled()).status).toBe("finished");
     expect(t.asked("Poet")).toContain("just write one");
     t.model.assertDone();
@@ -281,7 +291,7 @@ describe("while it plans", () => {
   test("a crash repeats only the call that was under way", async () => {
     const lost = gate();
     const t = await open({
-      Planner: ["DESIGN", yaml(BROKEN), lost.step, yaml(POET)],
+      Planner: [DESIGN, designs(BROKEN), lost.step, designs(POET)],
       Poet: ["Done"],
     });
     await t.thread.send("ann", TASK);
@@ -295,7 +305,7 @@ describe("while it plans", () => {
 
   test("`stop` holds it, and `resume` repeats only the call that was under way", async () => {
     const lost = gate();
-    const t = await open({ Planner: ["DESIGN", lost.step, yaml(POET)], Poet: ["Done"] });
+    const t = await open({ Planner: [DESIGN, lost.step, designs(POET)], Poet: ["Done"] });
     await t.thread.send("ann", TASK);
     await lost.reached;
     expect((await t.thread.say("ann", "@Troupe stop")).status).toBe("paused");
@@ -306,7 +316,7 @@ describe("while it plans", () => {
 
   test("its calls count against the cap", async () => {
     const price = { input: 0, output: 100 };
-    const t = await open({ Planner: ["DESIGN", yaml(POET)], Poet: ["Done"] }, {}, { price });
+    const t = await open({ Planner: [DESIGN, designs(POET)], Poet: ["Done"] }, {}, { price });
     await t.thread.say("ann", TASK.replace("write", "budget=0.0001 write"));
     expect(t.callers()).toEqual([]);
     expect((await t.eventsOf("run.paused"))[0].cause).toBe("budget");
@@ -315,19 +325,19 @@ describe("while it plans", () => {
   });
 
   test("a team that extends `any` plans with its own model, in follow-ups too", async () => {
-    const planner = scriptedModel({ Planner: ["ANSWER", "ANSWER"] });
+    const planner = scriptedModel({ Planner: [ANSWER, ANSWER] });
     const team = { ...any, name: "thrifty", roles: [{ ...any.roles[0], model: "cheap" }] };
     const model = scriptedModel({ Guide: ["Yes", "No"] });
     const thread = await startThread({ team, model, models: { cheap: planner } });
     onTestFinished(() => thread.close());
     await thread.say("ann", "@Troupe is it autumn?");
-    await thread.say("ann", "@Troupe is it spring?");
+    await thread.say("ann", "@Troupe change the season");
     for (const each of [planner, model]) each.assertDone();
   });
 
   test("`finish` ends the run, and a follow-up is planned", async () => {
     const choice = gate();
-    const t = await open({ Planner: [choice.step, "ANSWER"], Guide: ["Yes"] });
+    const t = await open({ Planner: [choice.step, ANSWER], Guide: ["Yes"] });
     await t.thread.send("ann", TASK);
     await choice.reached;
     expect((await t.thread.say("ann", "@Troupe finish")).status).toBe("finished");
@@ -339,7 +349,7 @@ describe("while it plans", () => {
 test("the planner waits out an outage", async () => {
   vi.stubEnv("TROUPE_TIME_SCALE", "0.01");
   const failures = Array(8).fill(() => new ModelError("transient", "Overloaded."));
-  const t = await open({ Planner: [...failures, "ANSWER"], Guide: ["Fourteen lines."] });
+  const t = await open({ Planner: [...failures, ANSWER], Guide: ["Fourteen lines."] });
   expect((await t.thread.say("ann", "@Troupe what is a sonnet?")).status).toBe("finished");
   expect(await t.eventsOf("outage.ended")).toHaveLength(1);
 });

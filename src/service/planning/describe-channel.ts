@@ -1,79 +1,58 @@
+import { modelNames } from "../../config/build-team.ts";
 import { ConfigError } from "../../config/config-error.ts";
-import { readDesign } from "../../config/read-design.ts";
+import { type Allowed, readDesign } from "../../config/read-design.ts";
 import { respell } from "../../config/spelling.ts";
 import { teamFile } from "../../config/team-file.ts";
+import type { Channel, TeamOffer } from "../../team/hand-off.ts";
 import type { RunOutcome } from "../../team/outcome.ts";
 import { type PinnedTeam, pinTeam } from "../../team/pinned-team.ts";
 import { isPlanning } from "../../team/planning.ts";
 import { findMessage } from "../../team/state.ts";
 import { oneLine, plural } from "../../team/text.ts";
-import { givesEvidence } from "../../team/tool-calls.ts";
-import { usableTeams } from "../access/offers.ts";
+import { allowsDesigns } from "../access/offers.ts";
 import { similarRuns } from "../learning/past-runs.ts";
+import { allowedGroups, allowedRepos, allowedTeams, repoRuleOf } from "./allowed.ts";
 import type { Brief } from "./brief.ts";
-import { savedTeams } from "./team-shelf.ts";
-import { designGroups, WEB } from "./tool-groups.ts";
 
 const RUNS_RECALLED = 8;
 const LESSONS_SHOWN = 3;
 const TEAMS_OFFERED = 30;
 const ENDINGS = { good: "went well", bad: "went badly", unknown: "was not rated" };
 
-/** A team that could take the task as it is. */
-export type Candidate = {
-  name: string;
-  description: string;
-  /** How often it did well and badly on similar tasks. */
-  good: number;
-  bad: number;
-  /** The file of an earlier design, which is under no name that `team=` knows. */
-  file?: string;
-};
-
-/**
- * It is journaled and goes into prompts, so it holds no earlier task's text: the deletion of that
- * task, in another thread, would not reach the copy.
- */
-type Survey = {
-  /** Best first. */
-  candidates: Candidate[];
-  /** A line for each of the most similar runs. */
-  lessons: string[];
-};
-
-/** The teams with a name that this run could start with. */
-export async function namedTeams({ host, thread, run }: Brief): Promise<PinnedTeam[]> {
-  return [...usableTeams(host), ...(await savedTeams(host, thread.address))]
-    .filter((team) => !isPlanning(team))
-    .map(pinTeam)
-    .filter((team) => (run.repo === undefined ? !givesEvidence(team) : !isDesignWithWeb(team)));
-}
-
-/** Saving a design was no decision to give it a repository. */
-function isDesignWithWeb({ origin, roles }: PinnedTeam): boolean {
-  const tools = roles.flatMap(({ actions }) => actions.flatMap((action) => action.tools ?? []));
-  return origin === "designed" && tools.some((group) => WEB.includes(group));
-}
-
-export async function survey(brief: Brief, signal: AbortSignal): Promise<Survey> {
+export async function describeChannel(brief: Brief): Promise<Channel> {
   const { host, thread, env, run } = brief;
+  const { settings } = host;
   const task = findMessage(env.state, run.task)?.text ?? "";
   const search = { channel: thread.address.channel, task, except: thread.id };
   const past = await similarRuns(host, search, RUNS_RECALLED);
-  const teams = await namedTeams(brief);
-  const candidates = teams.map((team) => candidateOf(team, past));
-  for (const { team } of past) {
+  const tools = await allowedGroups(brief, run.repo);
+  const repos = allowedRepos(brief).map((name) => ({
+    name,
+    description: oneLine(settings.repos[name]?.description ?? "", 300),
+  }));
+  const canWork = ({ repo }: TeamOffer): boolean =>
+    run.repo === undefined ? repo !== "needed" || repos.length > 0 : repo !== "barred";
+  const teams = (await offersOf(brief, past, { tools, settings }))
+    .filter(canWork)
+    .sort((a, b) => b.good - b.bad - (a.good - a.bad))
+    .slice(0, TEAMS_OFFERED);
+  const models = modelNames(settings);
+  return { teams, repo: run.repo, repos, tools, models, pastRuns: lessonsOf(past) };
+}
+
+/** The teams that have a name, and the earlier designs that did well. */
+async function offersOf(brief: Brief, past: RunOutcome[], allowed: Allowed): Promise<TeamOffer[]> {
+  const { host } = brief;
+  const teams = (await allowedTeams(brief)).filter((team) => !isPlanning(team)).map(pinTeam);
+  const offers = teams.map((team) => offerOf(team, past));
+  for (const { team } of allowsDesigns(host) ? past : []) {
     if (team.origin !== "designed" || teams.some((other) => isSame(other, team))) continue;
     teams.push(team);
-    const taken = [...host.teams.keys(), ...candidates.map(({ name }) => name)];
-    const earlier = { ...candidateOf(team, past), name: freeName(team.name, taken) };
-    const file = teamFile(team);
-    if (earlier.good > earlier.bad && (await stillPasses(brief, file, signal))) {
-      candidates.push({ ...earlier, file });
-    }
+    const name = freeName(team.name, [...host.teams.keys(), ...offers.map(({ name }) => name)]);
+    const earlier = { ...offerOf(team, past), name, design: teamFile(team) };
+    if (earlier.good > earlier.bad && stillPasses(earlier.design, allowed)) offers.push(earlier);
   }
-  candidates.sort((a, b) => b.good - b.bad - (a.good - a.bad));
-  return { candidates: candidates.slice(0, TEAMS_OFFERED), lessons: lessonsOf(past) };
+  return offers;
 }
 
 /** A design keeps its record when it is saved under another name. */
@@ -83,7 +62,7 @@ function isSame(first: PinnedTeam, second: PinnedTeam): boolean {
   return first.origin ? unnamed(first) === unnamed(second) : first.name === second.name;
 }
 
-function candidateOf(team: PinnedTeam, past: RunOutcome[]): Candidate {
+function offerOf(team: PinnedTeam, past: RunOutcome[]): TeamOffer {
   const ratings = past.filter((run) => isSame(run.team, team)).map(({ rating }) => rating);
   const roles = team.roles.map(({ profile }) => profile).join(", ");
   return {
@@ -91,13 +70,14 @@ function candidateOf(team: PinnedTeam, past: RunOutcome[]): Candidate {
     description: oneLine(team.description || `Has ${roles}.`, 200),
     good: ratings.filter((rating) => rating === "good").length,
     bad: ratings.filter((rating) => rating === "bad").length,
+    repo: repoRuleOf(team),
   };
 }
 
 /** The channel may have lost a tool or a model since. */
-async function stillPasses(brief: Brief, file: string, signal: AbortSignal): Promise<boolean> {
+function stillPasses(file: string, allowed: Allowed): boolean {
   try {
-    readDesign(file, { tools: await designGroups(brief, signal), settings: brief.host.settings });
+    readDesign(file, allowed);
     return true;
   } catch (error) {
     if (error instanceof ConfigError) return false;
