@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { Event } from "../team/events.ts";
 import { scrubAsk } from "../team/kept-asks.ts";
-import { DELETED, type Scrub, scrubberFor } from "../team/scrub.ts";
-import { standingEntry } from "../team/standing.ts";
+import { DELETED, linesOf, type Scrub, scrubberFor } from "../team/scrub.ts";
+import type { ToolResult } from "../team/tool.ts";
 import { inline, referenceIn } from "./event-rows.ts";
 import type { Database } from "./schema.ts";
 
@@ -38,9 +38,8 @@ export async function eraseCopies(db: Database, thread: number, deleted: Deleted
     for (const { seq, body } of rows) {
       const event: Event = JSON.parse(body);
       if (deleted.isInstruction && event.type !== "call.started") continue;
-      if (event.type === "tool.ended" && event.result.quotes === deleted.id) {
-        // Kept conversations and requests refer to the same row.
-        await eraseText(db, thread, event.result.text);
+      for (const { text, quotes } of quotingTexts(event)) {
+        if (quotes === deleted.id) await eraseText(db, thread, text);
       }
       rewrite(event, deleted.id, scrub, scrubStored);
       const rewritten = JSON.stringify(event);
@@ -80,6 +79,13 @@ function rewrite(event: Event, id: string, scrub: Scrub, scrubStored: Scrub): vo
   }
 }
 
+/** A kept conversation refers to the same row as the tool's result. */
+function quotingTexts(event: Event): Pick<ToolResult, "text" | "quotes">[] {
+  if (event.type === "tool.ended") return [event.result];
+  const parts = (event.type === "call.started" && event.request?.parts) || [];
+  return parts.filter((part) => "quotes" in part);
+}
+
 async function eraseText(db: Database, thread: number, stored: string): Promise<void> {
   const key = referenceIn(stored) ?? "";
   const update = db.updateTable("texts").set({ body: Buffer.from(DELETED) });
@@ -105,12 +111,14 @@ async function scrubTexts(
   }
 }
 
-/** An instruction has an entry of its own in a prompt, where it is found however short it is. */
+/** Each line of an instruction is a part of its own in a request, so it is found however short it is. */
 function instructionScrubberFor(texts: string[]): Scrub {
+  const lines = new Set(linesOf(texts));
   const scrubLines = scrubberFor(texts);
+  // The first release stored it within the system prompt, as an entry of this form.
   const withoutEntry = (prompt: string, text: string): string =>
     `${prompt}\n`
-      .replaceAll(`\n${standingEntry(text)}\n`, `\n${standingEntry(DELETED)}\n`)
+      .replaceAll(`\n- ${text.replaceAll("\n", "\n  ")}\n`, `\n- ${DELETED}\n`)
       .slice(0, -1);
-  return (prompt) => scrubLines(texts.reduce(withoutEntry, prompt));
+  return (part) => (lines.has(part) ? DELETED : scrubLines(texts.reduce(withoutEntry, part)));
 }

@@ -1,7 +1,6 @@
 import { findCodeBlocks } from "./code-blocks.ts";
 import type { Reply } from "./events.ts";
 import type { Journal } from "./journal.ts";
-import type { KeptMessage } from "./kept-asks.ts";
 import { LoopWatch, type Outcome } from "./loop-watch.ts";
 import type { CallResult } from "./meter.ts";
 import type { ModelMessage, ToolCall } from "./model.ts";
@@ -115,11 +114,11 @@ async function runCalls(
   tools: ActionTools,
   reply: Reply,
   ending: Ending | undefined,
-): Promise<{ messages: KeptMessage[]; outcomes: Outcome[] }> {
+): Promise<{ messages: ModelMessage[]; outcomes: Outcome[] }> {
   const parsed = reply.toolCalls.map((call) => ({ call, args: parseArguments(call) }));
   // Some servers refuse a history whose arguments are not JSON.
   const toolCalls = parsed.map(({ call, args }) => (args ? call : { ...call, arguments: "{}" }));
-  const messages: KeptMessage[] = [
+  const messages: ModelMessage[] = [
     { role: "assistant", text: reply.text, toolCalls, echo: reply.echo },
   ];
   // Every sub-task is declared before the first is waited for, so that they are done at the same time.

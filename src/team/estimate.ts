@@ -6,11 +6,13 @@ export const TOKENS_PER_IMAGE = 1600;
 
 export function estimateMessage(message: ModelMessage): number {
   const calls = message.role === "assistant" && message.toolCalls;
+  const reasoning = message.role === "assistant" && message.echo;
   const images = (message.role === "user" && message.images?.length) || 0;
   return (
     TOKENS_PER_MESSAGE +
     estimateTokens(message.text) +
     (calls ? estimateTokens(JSON.stringify(calls)) : 0) +
+    (reasoning ? estimateTokens(JSON.stringify(reasoning)) : 0) +
     images * TOKENS_PER_IMAGE
   );
 }

@@ -7,14 +7,11 @@ import type { Words } from "./request-parts.ts";
 import { DELETED, type Scrub, scrubberFor } from "./scrub.ts";
 import type { Revision, Run, ThreadState } from "./state.ts";
 
-/** `quotes` is as in `ToolResult`. */
-export type KeptMessage = ModelMessage & { quotes?: string };
-
 /** A reply of the model and what answered it, which must stay together. */
 export interface Exchange {
   /** The log position that the request before the reply saw. */
   seen: number;
-  messages: KeptMessage[];
+  messages: ModelMessage[];
 }
 
 export interface KeptAsk {
@@ -121,7 +118,7 @@ export function withoutDeleted(state: ThreadState, exchange: Exchange): Exchange
   if (ids.length === 0) return exchange;
   const scrub = scrubberSince(state, exchange.seen);
   const messages = exchange.messages.map((message) =>
-    message.quotes && ids.includes(message.quotes)
+    message.role === "tool" && ids.includes(message.quotes ?? "")
       ? { ...message, text: DELETED }
       : scrubMessage(message, { text: scrub, json: scrub }),
   );
@@ -146,7 +143,7 @@ export function scrubAsk(ask: KeptAsk, scrubs: Scrubs): KeptAsk {
 }
 
 /** A reply's words are left, as they are in the thread. Its calls and reasoning would be sent again unseen. */
-function scrubMessage(message: KeptMessage, scrubs: Scrubs): KeptMessage {
+function scrubMessage(message: ModelMessage, scrubs: Scrubs): ModelMessage {
   if (message.role !== "assistant") return { ...message, text: scrubs.text(message.text) };
   const { echo, toolCalls, ...reply } = message;
   const reasoning = JSON.stringify(echo ?? null);

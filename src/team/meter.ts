@@ -154,7 +154,12 @@ async function reserve(
     outputTokens = largestFitting(most.outputTokens, fits);
     stage.callsInFlight.add(flight);
     recording =
-      request && stage.recorder.record({ ...request, maxOutputTokens: outputTokens }, env.state);
+      request &&
+      stage.recorder.record(
+        { ...request, maxOutputTokens: outputTokens },
+        env.state,
+        stage.standing,
+      );
     const reserved = costWith(outputTokens);
     return [
       { type: "call.started", role, model: model.name, reserved, seen, request: recording?.record },

@@ -25,7 +25,8 @@ export interface Image {
 export type ModelMessage =
   | { role: "user"; text: string; images?: Image[] }
   | { role: "assistant"; text: string; toolCalls?: ToolCall[]; echo?: Json }
-  | { role: "tool"; toolCallId: string; text: string };
+  /** `quotes` is as in `ToolResult`, and is never sent. */
+  | { role: "tool"; toolCallId: string; text: string; quotes?: string };
 
 export interface ModelRequest {
   /** The role that is asking, or "Supervisor". Never sent. */

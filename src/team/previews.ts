@@ -1,4 +1,5 @@
 import { fenced } from "./code-blocks.ts";
+import { decode, normalised } from "./decode-text.ts";
 import type { Journal } from "./journal.ts";
 import { isObservedBy, type StoredFile } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
@@ -35,7 +36,7 @@ function pageOf(text: string, offset: number, length: number): string {
 
 function restOf(text: string, offset: number): string {
   if (offset >= text.length) return "[That is its end.]";
-  return `[${text.length - offset} more characters: call ${READ_ATTACHMENT} with offset ${offset}.]`;
+  return `[For more, call ${READ_ATTACHMENT} with offset ${offset}.]`;
 }
 
 /** The tool that reads past a preview. Undefined when there is none, or the action has a tool of that name. */
@@ -65,19 +66,21 @@ export function readAttachment(
     },
     repeatable: true,
     async run({ name, offset = 0, length = LONGEST_WHOLE }) {
-      const { text, message } = attached.findLast((file) => file.name === name) ?? {};
-      if (text === undefined) {
+      const wanted = attached.findLast((file) => file.name === name);
+      const bytes = wanted && (await stage.shelf.get(wanted.key));
+      if (!bytes) {
         return failure(`Give \`name\` as one of: ${attached.map((file) => file.name).join(", ")}.`);
       }
+      const text = normalised(decode(bytes));
       const [from, most] = [Number(offset), Math.min(Number(length), LONGEST_WHOLE)];
       if (!Number.isInteger(from) || from < 0 || from >= text.length || !(most >= 1)) {
         return failure(`Give \`offset\` from 0 to ${text.length - 1}, and a \`length\` above 0.`);
       }
       const page = pageOf(text, from, most);
-      const heading = `Characters ${from} to ${from + page.length} of ${name}:`;
+      const heading = `Characters ${from} to ${from + page.length} of the ${text.length} in ${name}:`;
       return {
         text: `${heading}\n${fenced(page)}\n${restOf(text, from + page.length)}`,
-        quotes: message,
+        quotes: wanted.message,
       };
     },
   };

@@ -21,7 +21,13 @@ export interface Excerpt {
 /** A text is a list of these. */
 export type Words = Excerpt | { text: string };
 
-export type Part = Opening | Words | { image: string; mediaType: string };
+/** A tool's result that is erased whole with the message that it `quotes`. */
+interface QuotedResult {
+  text: string;
+  quotes: string;
+}
+
+export type Part = Opening | Words | QuotedResult | { image: string; mediaType: string };
 
 /** All of a request but its turns. */
 export interface RequestOptions {

@@ -2,7 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import type { ModelMessage, ModelRequest } from "./model.ts";
 import { type Piece, Quotations } from "./quotations.ts";
 import type { Opening, Part, RequestOptions, RequestRecord } from "./request-parts.ts";
+import { linesOf } from "./scrub.ts";
 import type { ThreadState } from "./state.ts";
+import { escapeRegExp } from "./text.ts";
 
 /** A role's choices and side questions come between the requests of its conversation. */
 const BASES_FOR_EACH_CALLER = 3;
@@ -14,7 +16,7 @@ const PLAIN_OPENINGS: Record<ModelMessage["role"], Opening> = {
   tool: { role: "tool" },
 };
 
-/** A request is a list of these: openings and images as they are, and texts still to be split. */
+/** A request is a list of these: parts as they are, and texts still to be split. */
 type Item = string | Part;
 
 /** A logged request, with the pieces of each of its items. */
@@ -36,14 +38,14 @@ export class RequestRecorder {
   readonly #bases = new Map<string, Base[]>();
   readonly #quotations = new Quotations();
 
-  record(request: ModelRequest, state: ThreadState): Recording {
+  record(request: ModelRequest, state: ThreadState, standing: string[] = []): Recording {
     const { caller, tools, expectsCall, maxOutputTokens } = request;
     const options = {
       ...(tools && { tools: { text: JSON.stringify(tools) } }),
       ...(expectsCall && { expectsCall }),
       maxOutputTokens,
     };
-    const items = itemsOf(request);
+    const items = itemsOf(request, standing);
     const bases = this.#bases.get(caller) ?? [];
     const lengths = bases.map((each) => sharedLength(each.items, items));
     const same = Math.max(0, ...lengths);
@@ -76,14 +78,24 @@ export class RequestRecorder {
   }
 }
 
-function itemsOf({ system, messages }: ModelRequest): Item[] {
-  const items: Item[] = [{ role: "system" }, system];
+function itemsOf({ system, messages }: ModelRequest, standing: string[]): Item[] {
+  const items: Item[] = [{ role: "system" }, ...aroundInstructions(system, standing)];
   for (const message of messages) {
-    items.push(openingOf(message), message.text);
+    const { text } = message;
+    const quotes = message.role === "tool" && message.quotes;
+    items.push(openingOf(message), quotes ? { text, quotes } : text);
     const images = (message.role === "user" && message.images) || [];
     for (const { key = "", mediaType } of images) items.push({ image: key, mediaType });
   }
   return items.filter((item) => item !== "");
+}
+
+/** Each line of a standing instruction is a part of its own, which an erasure finds however short it is. */
+function aroundInstructions(system: string, standing: string[]): string[] {
+  const lines = linesOf(standing).map(escapeRegExp);
+  return lines.length > 0
+    ? system.split(new RegExp(`(?<!\\w)(${lines.join("|")})(?!\\w)`))
+    : [system];
 }
 
 function openingOf(message: ModelMessage): Opening {

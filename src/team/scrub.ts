@@ -5,6 +5,10 @@ const SHORTEST_LINE = 12;
 
 export type Scrub = (text: string) => string;
 
+export function linesOf(texts: string[]): string[] {
+  return texts.flatMap((text) => text.split("\n").map((line) => line.trim())).filter(Boolean);
+}
+
 /**
  * Takes the lines of `texts` out of any text. It looks each place up by its first characters, so
  * the time follows the text and not the number of lines.
@@ -14,7 +18,7 @@ export function scrubberFor(texts: string[]): Scrub {
   const lines = new Set<string>();
   // Rules out nearly every position without making a string for it.
   const mayStart = new Uint8Array(2 ** 16);
-  for (const line of texts.flatMap((text) => text.split("\n")).map((each) => each.trim())) {
+  for (const line of linesOf(texts)) {
     if (line.length < SHORTEST_LINE) continue;
     for (const form of [line, JSON.stringify(line).slice(1, -1)]) {
       const start = form.slice(0, SHORTEST_LINE);

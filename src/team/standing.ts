@@ -6,11 +6,6 @@ export function standingOrders({ standing = [] }: Stage): string {
   return [
     "The people of this channel have left these standing instructions. Follow those that bear " +
       "on your work, unless a person in this thread says otherwise:",
-    ...standing.map(standingEntry),
+    ...standing.map((text) => `- ${text.replaceAll("\n", "\n  ")}`),
   ].join("\n");
-}
-
-/** The whole lines that one instruction takes up there, by which the store finds it to erase it. */
-export function standingEntry(text: string): string {
-  return `- ${text.replaceAll("\n", "\n  ")}`;
 }

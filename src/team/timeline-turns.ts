@@ -25,7 +25,9 @@ export async function turnsOf(items: Item[], reader: Reader): Promise<ModelMessa
   let lastPrompt = "";
   for (const item of items) {
     if (item.kind === "exchange") {
-      turns.push(...(item.isCut ? notesOf(item.exchange) : exchangeTurns(item, reader)));
+      turns.push(
+        ...(item.isCut ? callsOf(item.exchange).map(noteOf) : exchangeTurns(item, reader)),
+      );
     } else if (item.kind === "prompt") {
       const { prompt, whole } = item.ask;
       const isRepeat = prompt.length > LONGEST_REPEATED_PROMPT && prompt === lastPrompt;
@@ -51,10 +53,8 @@ function callsOf({ messages: [reply] }: Exchange): ToolCall[] {
   return (reply?.role === "assistant" && reply.toolCalls) || [];
 }
 
-function notesOf(exchange: Exchange): ModelMessage[] {
-  return callsOf(exchange).map(({ name, arguments: args }) =>
-    userTurn(`(You called ${name} ${oneLine(args, 80)}; its result is left out, to fit.)`),
-  );
+function noteOf({ name, arguments: args }: ToolCall): ModelMessage {
+  return userTurn(`(You called ${name} ${oneLine(args, 80)}; its result is left out, to fit.)`);
 }
 
 /** Servers refuse calls in a request that has no tools, and models repeat those that they see. */
@@ -64,11 +64,14 @@ function exchangeTurns(
 ): ModelMessage[] {
   const calls = callsOf(exchange);
   const isOffered = calls.every((call) => offered.some(({ name }) => name === call.name));
-  return exchange.messages.flatMap(({ quotes: _quotes, ...message }): ModelMessage[] => {
+  return exchange.messages.flatMap((message): ModelMessage[] => {
     if (isOffered || ask === current || message.role === "user") return [message];
     const { text } = message;
     if (message.role === "assistant") return text.trim() ? [{ role: "assistant", text }] : [];
     const call = calls.find(({ id }) => id === message.toolCallId);
-    return [userTurn(`(You called ${call?.name} ${call?.arguments}, and got:)\n${fenced(text)}`)];
+    if (!call) return [];
+    // In a user's turn, an erasure could not tell where a part of an attachment lies.
+    if (message.quotes) return [noteOf(call)];
+    return [userTurn(`(You called ${call.name} ${call.arguments}, and got:)\n${fenced(text)}`)];
   });
 }

@@ -314,6 +314,43 @@ describe("a CSV of 53 KB", () => {
     expect(JSON.stringify(await thread.events())).not.toMatch(/r\d+,\d/);
   });
 
+  test("a longer file is read to its end, and erased from a request that had to clip it", async () => {
+    const long = {
+      name: "long.csv",
+      bytes: Buffer.from(`${csv.repeat(5)}${"q7,7\n".repeat(3000)}`),
+    };
+    const { thread, model } = await open(
+      "sop",
+      [solo()],
+      {
+        Alice: [calls("read_attachment", { name: "long.csv", offset: csv.length * 5 }), "Sevens."],
+      },
+      { model: { contextWindow: 10_000, maxOutputTokens: 1000 } },
+    );
+    const task = await thread.send("ann", TASK, [long]);
+    await thread.settled();
+    expect(model.requests[1].messages.at(-1).text).toMatch(
+      /q7,7.*left out, to fit.*That is its end/s,
+    );
+    await thread.delete(task);
+    await thread.settled();
+    expect(JSON.stringify(await thread.events())).not.toContain("q7,7");
+  });
+
+  test("a follow-up works on after the attachment has been erased from the workspace", async () => {
+    const write = (path) => calls("write_file", { path, content: "x\n" });
+    const files = { tools: ["files"] };
+    const { thread, model } = await open("sop", pair(files, files), {
+      Alice: [calls("read_file", { path: "sales.csv", limit: 3 }), "Read.", "Done."],
+      Bob: [write("theirs.txt"), APPROVES, APPROVES],
+    });
+    const task = await thread.send("ann", TASK, [file]);
+    await thread.settled();
+    await thread.delete(task);
+    expect((await thread.say("ann", "@Troupe again")).status).toBe("finished");
+    expect(textOf(model.requests.at(-2))).toContain("since your last turn: sales.csv, theirs.txt.");
+  });
+
   test("a wrong name or offset is answered with the right ones", async () => {
     const { thread, model } = await open("sop", [solo()], {
       Alice: [

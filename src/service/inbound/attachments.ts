@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { decode, normalised } from "../../team/decode-text.ts";
 import type { Notice } from "../../team/events.ts";
 import type { StoredFile } from "../../team/message.ts";
 import { describeError, untilAborted } from "../../team/stage.ts";
@@ -10,7 +11,7 @@ import type { ChatPort, IncomingMessage, RemoteFile } from "../ports/chat.ts";
 const MAX_FILES = 10;
 const MAX_MEGABYTES = 25;
 const MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
-/** Of a longer text, roles read the start here and the rest with the file tools. */
+/** Of a longer text, the log holds this much. Tools read the rest from the file. */
 const MAX_TEXT_LENGTH = 200_000;
 const DOWNLOAD_TIMEOUT_MS = 30_000;
 /** Any control character but NUL, spacing and the escape of a terminal's colours. */
@@ -81,15 +82,7 @@ function textOf(bytes: Uint8Array, mediaType = ""): string | undefined {
   const decoded = decode(bytes);
   // Exports and crashed logs are padded with NULs. A binary file has other control characters too.
   if (decoded.includes("\0") && (!isUtf8(bytes) || BINARY_SIGN.test(decoded))) return undefined;
-  const start = decoded.slice(0, MAX_TEXT_LENGTH).toWellFormed();
-  const text = start.replace(/\0+/g, "").replace(/\r\n?/g, "\n");
+  const text = normalised(decoded.slice(0, MAX_TEXT_LENGTH));
   if (decoded.length <= MAX_TEXT_LENGTH) return text;
   return `${text}\n[Only the first ${MAX_TEXT_LENGTH} of its ${decoded.length} characters are shown.]`;
-}
-
-function decode(bytes: Uint8Array): string {
-  const mark = Buffer.from(bytes.subarray(0, 2)).toString("hex");
-  if (mark === "fffe") return new TextDecoder("utf-16le").decode(bytes);
-  if (mark === "feff") return new TextDecoder("utf-16be").decode(bytes);
-  return new TextDecoder(isUtf8(bytes) ? "utf-8" : "windows-1252").decode(bytes);
 }
