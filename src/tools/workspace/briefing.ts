@@ -1,33 +1,35 @@
-import { posix } from "node:path";
+import { paragraphs } from "../../team/text.ts";
 import { ATTACHMENTS_FOLDER } from "./attachments.ts";
-import { foldersOf } from "./scan.ts";
+import { describeGuides } from "./guides.ts";
+import { describeSkills } from "./skills.ts";
+import { StartingFiles } from "./starting-files.ts";
 import type { Snapshot, ThreadWorkspace } from "./thread-workspace.ts";
 
-const MAX_GUIDE_CHARACTERS = 12_000;
 const MAX_LISTED = 60;
 
 const OWN_FOLDER =
   "The team shares a workspace folder, and the files left in it are handed to the people at the " +
-  "end. Files that people attach are put there.";
+  "end. Files that people attach are put there. It was empty when the thread began.";
 
-/** What roles should know of the workspace. It holds no time and no path of this machine. */
+/**
+ * What roles should know of the workspace. It heads every request, so it is made from the starting
+ * commit alone: any change to it would lose the provider's cache.
+ */
 export async function brief(workspace: ThreadWorkspace, signal: AbortSignal): Promise<string> {
-  if (workspace.source.kind === "empty" && workspace.untouched) {
-    return `${OWN_FOLDER}\n\nIt started empty.`;
-  }
+  if (workspace.source.kind === "empty") return OWN_FOLDER;
   return workspace.read(signal, async (now) => {
-    const entries = await now.history.git.entries(now.checkpoint);
-    const prefix = now.start.part ? `${now.start.part}/` : "";
-    const paths = entries
-      .filter(({ path }) => path.startsWith(prefix))
-      .map(({ path }) => path.slice(prefix.length));
-    const sections = [introduction(now), commands(workspace), ...(await guides(now))];
-    return [...sections, listing(paths)].filter(Boolean).join("\n\n");
+    const files = await StartingFiles.of(now);
+    return paragraphs(
+      introduction(now),
+      commands(workspace),
+      await describeGuides(files),
+      await describeSkills(files),
+      listing(files.inPart.map((path) => files.shown(path))),
+    );
   });
 }
 
 function introduction({ source, start }: Snapshot): string {
-  if (source.kind === "empty") return OWN_FOLDER;
   const lines: string[] = [];
   if (source.kind === "repo") {
     lines.push(
@@ -56,36 +58,9 @@ function commands({ commands: { test, lint }, setupSkipped }: ThreadWorkspace): 
   return lines.join("\n");
 }
 
-/** The AGENTS.md files from the root down to the part. The nearest has first call on the room. */
-async function guides({ history, start }: Snapshot): Promise<string[]> {
-  const nearestFirst = [...foldersOf([posix.join(start.part, "AGENTS.md")]), ""];
-  const sections: string[] = [];
-  let room = MAX_GUIDE_CHARACTERS;
-  for (const folder of nearestFirst) {
-    const path = posix.join(folder, "AGENTS.md");
-    // Git follows links only within the commit, and AGENTS.md is often a link to another guide.
-    const output = await history.git.text(
-      ["cat-file", "--batch=%(objecttype)", "--follow-symlinks"],
-      {
-        input: `${start.checkpoint}:${path}\n`,
-        enoughBytes: MAX_GUIDE_CHARACTERS * 8,
-      },
-    );
-    if (!output.startsWith("blob\n")) continue;
-    const text = output.slice("blob\n".length).trim();
-    const shown = posix.relative(`/${start.part}`, `/${path}`);
-    const rest = text.length > room ? `\n[Cut here. Read ${shown} for the rest.]` : "";
-    sections.unshift(
-      `The repository's ${shown} says:\n${text.slice(0, room).toWellFormed()}${rest}`,
-    );
-    room = Math.max(0, room - text.length);
-  }
-  return sections;
-}
-
 function listing(paths: string[]): string {
   if (paths.length === 0) return "It started empty.";
-  return `Files when this run began:\n${outline(paths, MAX_LISTED).join("\n")}`;
+  return `Files before the team's changes:\n${outline(paths, MAX_LISTED).join("\n")}`;
 }
 
 /** At most `limit` lines and a note: the paths, with folders summed up as deep as there is room. */

@@ -108,7 +108,7 @@ test("a monorepo part is the working folder, and is briefed once", async () => {
     /services\/pay\/.*pytest -q.*ruff check.*Use tabs\..*Never round\..*\nAGENTS\.md\npay\.py$/s,
   );
   expect((await thread.sh("echo new > new.py")).changed).toEqual(["new.py"]);
-  expect(await bench.briefing(signal)).toBe(briefing);
+  expect(await thread.bench().briefing(signal)).toBe(briefing);
   expect(await thread.read("../../docs/guide.md")).toBe("Use tabs.");
   expect((await thread.handOver()).changed).toEqual(["services/pay/new.py"]);
 });
@@ -117,8 +117,8 @@ test("a briefing stays short for a long guide and many files", async () => {
   const many = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`src/f${n}.py`, ""]));
   const { settings } = await hostedShop({ ...many, "AGENTS.md": "Rule.\n".repeat(50_000) });
   const briefing = await new Thread(settings, "shop").bench().briefing(signal);
-  expect(briefing).toMatch(/Read AGENTS\.md for the rest.*src\/ \(200 files\)/s);
-  expect(briefing.length).toBeLessThan(13_000);
+  expect(briefing).toMatch(/Read AGENTS\.md for the rest, from line 3334.*src\/ \(200 files\)/s);
+  expect(briefing.length).toBeLessThan(21_000);
 });
 
 test("a later run may name another repository", async () => {
