@@ -86,10 +86,14 @@ async function mention(job: Job, team: TeamInput): Promise<{ patch?: Uint8Array;
   const model = scriptedModel({
     Reproducer: [
       call("write_file", { path: "troupe_repro.py", content: `${script.check}\n` }),
-      "This is the report's example.\nCommand: python3 troupe_repro.py",
+      call("submit", { command: "python3 troupe_repro.py", text: "This is the report's example." }),
     ],
-    Coder: [call("shell", applying(instance.patch)), "I applied the project's own fix."],
-    Verifier: [call("write_file", { path: script.testPath, content: test }), "It is the example."],
+    Coder: [
+      call("shell", applying(instance.patch)),
+      call("write_file", { path: script.testPath, content: test }),
+      "I applied the project's own fix.",
+    ],
+    Verifier: [call("submit", { verdict: "approved", text: "It is the project's own fix." })],
   });
   const settings = {
     repos: { real: { url: repository, channels: ["local"], env, timeout: "20m" } },
@@ -109,7 +113,7 @@ async function mention(job: Job, team: TeamInput): Promise<{ patch?: Uint8Array;
 async function fromMentionToPatch(job: Job): Promise<void> {
   const { instance, repository, env } = job;
   const { patch, last } = await mention(job, fix);
-  console.log(`\n## ${instance.instance_id}\n${last.split("\n\nBefore the patch")[0]}`);
+  console.log(`\n## ${instance.instance_id}\n${last}`);
   const cwd = mkdtempSync(join(tmpdir(), "troupe-bench-"));
   try {
     const archive = execFileSync("git", ["-C", repository, "archive", "HEAD"], {

@@ -3,6 +3,7 @@ import { type Actor, promptOf } from "./actor.ts";
 import { createContext } from "./create-context.ts";
 import type { Action } from "./definitions.ts";
 import { peopleOf } from "./delegate.ts";
+import { HUMAN } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import { checked, publish } from "./publish.ts";
 import type { Stage } from "./stage.ts";
@@ -38,7 +39,7 @@ export async function act(
   if (!result || result.handTo) return result;
   const resultOf = subtaskOf(stage.run, journal.turn.id)?.id;
   const isOnlyHandOff = result.next && !result.text && !result.files && resultOf === undefined;
-  if (isOnlyHandOff && stage.team.roles.some(({ name }) => name === result.next)) return result;
+  if (isOnlyHandOff && result.next !== HUMAN) return result;
   // A sub-task's result is for the role that asked, so it wakes no watcher.
   const delivery = resultOf === undefined ? {} : { resultOf, quiet: true };
   await publish(journal, actor, action.name, { ...result, ...delivery });

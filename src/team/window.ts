@@ -10,7 +10,7 @@ const SHRINK = 0.65;
 const LEAST_REMEMBERED_INPUT = 1500;
 const LEAST_OUTPUT = 1024;
 /** Past this share of the input, tools and instructions leave no room for their own results. */
-const MOST_FIXED_SHARE = 2 / 3;
+const MOST_FIXED_SHARE = 1 / 2;
 
 type FittedCall = Omit<Call, "build"> & {
   build(limits: Limits): Promise<{ request: Omit<ModelRequest, "maxOutputTokens">; seen: number }>;

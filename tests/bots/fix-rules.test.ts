@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { gistOf, whyNoProof } from "../../src/bots/fix/own-faults.ts";
-import { placeChosen } from "../../src/bots/fix/vote.ts";
 import { essenceOf, weakenings } from "../../src/tools/evidence/describe-patch.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 
@@ -112,13 +111,4 @@ test.each([
 ])("the change %j to a test file is flagged as %j", (hunk, flags) => {
   const diff = `diff --git a/t.py b/t.py\n--- a/t.py\n+++ b/t.py\n@@ -1 +1 @@\n${hunk}`;
   expect(weakenings(diff)).toEqual(flags);
-});
-
-test.each([
-  ["A is the best. Best: B", 1],
-  ["**Best:** Patch C", 2],
-  ["B.", 1],
-  ["The best a patch can be.", -1],
-])("the ballot %j chooses place %i", (reply, place) => {
-  expect(placeChosen(reply)).toBe(place);
 });

@@ -6,6 +6,7 @@ import { startGitHub } from "../servers/github/index.ts";
 
 export const call = (name: string, args: object) => ({ toolCalls: [{ name, arguments: args }] });
 export const write = (path: string, content: string) => call("write_file", { path, content });
+export const submit = (result: object) => call("submit", result);
 
 export const REPORT = "average([]) raises ZeroDivisionError, and should be 0";
 const BUGGY = "def average(prices):\n    return sum(prices) / len(prices)\n";
@@ -15,11 +16,9 @@ export const TESTS =
 export const SHOP = { "cart.py": BUGGY, "test_cart.py": TESTS };
 
 export const SCRIPT = "from cart import average\nempty = []\nassert average(empty) == 0\n";
-export const COMMAND = "Command: python3 troupe_repro.py";
-export const REPRODUCES = [
-  write("troupe_repro.py", SCRIPT),
-  `It divides by the count.\n${COMMAND}`,
-];
+export const COMMAND = "python3 troupe_repro.py";
+export const SUBMITS = submit({ command: COMMAND, text: "It divides by the count." });
+export const REPRODUCES = [write("troupe_repro.py", SCRIPT), SUBMITS];
 
 export const body = (lines: string) => write("cart.py", `def average(prices):\n${lines}\n`);
 export const GUARD = body(
@@ -31,7 +30,11 @@ export const BREAKS = body("    return sum(prices) / (len(prices) + 1)");
 export const MISSES = body("    return float(sum(prices)) / len(prices)");
 
 const REGRESSION = `${TESTS}\ndef test_empty():\n    assert average([]) == 0\n`;
-export const ADDS_TEST = [write("test_cart.py", REGRESSION), "It covers the empty cart."];
+export const TEST = write("test_cart.py", REGRESSION);
+export const FIXES = [GUARD, TEST, "An empty cart now averages 0."];
+export const APPROVES = submit({ verdict: "approved", text: "No caller relies on the error." });
+export const rejects = (text: string, next?: string) => submit({ verdict: "rejected", text, next });
+export const ADDS_TEST = [TEST, APPROVES];
 
 export async function openFix(script, options = {}) {
   const { files = SHOP, team = fix, models = {}, settings = {}, repo = {} } = options;
@@ -60,6 +63,12 @@ export async function openFix(script, options = {}) {
     thread,
     report: (text = REPORT) => thread.say("Ana", `@Troupe repo=shop ${text}`),
     closing: () => thread.posts().findLast(({ text }) => text.includes("Finished."))?.text,
+    /** The roles' posts, as the first letter of each one's author. */
+    speakers: () =>
+      thread
+        .posts()
+        .flatMap(({ from }) => (team.roles.some(({ name }) => name === from) ? from[0] : []))
+        .join(""),
     postsOf: (role: string) =>
       thread.posts().flatMap(({ from, text }) => (from === role ? text : [])),
   };

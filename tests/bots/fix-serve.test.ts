@@ -1,29 +1,39 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startGitHub } from "../servers/github/index.ts";
 import { startModelServer } from "../servers/model/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
 import { held } from "../service/support.ts";
-import { describeSandboxed } from "../support/sandbox.ts";
+import { hasSandbox, isFullSuite } from "../support/needs.ts";
 import { startServe } from "../support/serve.ts";
-import { ADDS_TEST, applied, CLAMP, GUARD, REPORT, REPRODUCES, SHOP } from "./fix-script.ts";
+import {
+  ADDS_TEST,
+  APPROVES,
+  applied,
+  CLAMP,
+  GUARD,
+  REPORT,
+  REPRODUCES,
+  SHOP,
+  submit,
+} from "./fix-script.ts";
 
 // Each trial starts the test runner several times.
 vi.setConfig({ testTimeout: 300_000 });
 
-describeSandboxed("the fix team through troupe serve", () => {
+describe.runIf(isFullSuite && hasSandbox)("the fix team through troupe serve", () => {
   test("goes from a mention to a pull request, though killed with a candidate half done", async () => {
     const [slack, github] = [await startSlack(), await startGitHub()];
     const shop = github.seed("acme/shop", SHOP);
     const pending = held("Lost.");
     const ballot = ({ text }) =>
-      `Best: ${text.indexOf("max(len") < text.indexOf("Patch B") ? "A" : "B"}`;
+      submit({ best: text.indexOf("max(len") < text.indexOf("Patch B") ? "A" : "B" });
     const script = {
       Reproducer: [...REPRODUCES],
       Coder: [GUARD, "I added a guard.", CLAMP, pending.step, "I clamped the count."],
-      Verifier: [...ADDS_TEST],
+      Verifier: [...ADDS_TEST, APPROVES],
       Selector: [ballot, ballot, ballot],
     };
     const model = await startModelServer((request) => {
@@ -55,7 +65,8 @@ describeSandboxed("the fix team through troupe serve", () => {
         .find(({ name }) => name === "changes.patch");
     await expect.poll(patch).toBeDefined();
     const closing = slack.messages(thread).find(({ text }) => text.includes("Finished."));
-    expect(closing.text).toMatch(/Verified[\s\S]*votes 3–0[\s\S]*max\(len/);
+    expect(closing.text).toMatch(/Verified[\s\S]*votes 3–0/);
+    expect(Buffer.from(patch().bytes).toString()).toContain("max(len");
     const { cwd, paths } = applied(shop, patch().bytes);
     expect(paths).toEqual(["cart.py", "test_cart.py"]);
     execFileSync("python3", ["-c", "import test_cart; test_cart.test_empty()"], { cwd });

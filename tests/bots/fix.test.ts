@@ -3,14 +3,16 @@ import { realpathSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { fix } from "../../src/bots/fix/index.ts";
 import { held } from "../service/support.ts";
+import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import {
   ADDS_TEST,
+  APPROVES,
   applied,
   BREAKS,
   body,
-  COMMAND,
   call,
+  FIXES,
   GUARD,
   MISSES,
   openFix,
@@ -18,23 +20,25 @@ import {
   REPRODUCES,
   SCRIPT,
   SHOP,
+  SUBMITS,
   shown,
+  submit,
   TESTS,
   write,
 } from "./fix-script.ts";
 
-const FIXES = [GUARD, "An empty cart now averages 0."];
-
 // Each trial starts the test runner several times.
 vi.setConfig({ testTimeout: 300_000 });
+
+const slowTest = test.runIf(isFullSuite);
 
 describeSandboxed("the fix team", () => {
   test("takes an issue link to a pull request that carries the evidence, under any names", async () => {
     const names = ["Rita", "Cody", "Vera", "Sam"];
     const team = { ...fix, roles: fix.roles.map((role, i) => ({ ...role, name: names[i] })) };
-    const { shop, github, model, thread, report, closing } = await openFix(
-      { Rita: REPRODUCES, Cody: FIXES, Vera: ADDS_TEST },
-      { team },
+    const { shop, github, model, thread, report, closing, speakers } = await openFix(
+      { Rita: REPRODUCES, Cody: FIXES, Vera: [APPROVES] },
+      { team, files: { ...SHOP, "CLAUDE.md": "Prices are in cents." } },
     );
     shop.issues.set(7, { title: "Empty carts", body: REPORT, comments: ["Since Tuesday."] });
     const result = await report(`${shop.url.replace(/\.git$/, "")}/issues/7`);
@@ -44,10 +48,25 @@ describeSandboxed("the fix team", () => {
     const offered = model.requests.flatMap(({ tools = [] }) => tools.map(({ name }) => name));
     expect(offered).toContain("edit_file");
     expect(offered).not.toContain("record_evidence");
+    expect(offered).not.toContain("undo_edit");
+    for (const { system } of model.requests) expect(system).toContain("Prices are in cents.");
+
+    const review = model.requests.at(-1);
+    expect(shown(review)).toMatch(/Since Tuesday[\s\S]*\+ {4}if not prices:[\s\S]*passes after/);
+    expect(review.messages.filter(({ role }) => role === "tool")).toEqual([]);
+    expect(speakers()).toBe("RCV");
+    const said = thread
+      .posts()
+      .map(({ text }) => text)
+      .join("\n");
+    expect(said.split("division by zero")).toHaveLength(2);
+    expect(said).not.toMatch(/if not prices|vote|empty reply/);
 
     expect(Buffer.from(result.files[0].bytes).toString()).toMatch(
       /^# ✅ Verified\.\n# - Reproduction: .*\n(# - .*\n)+\ndiff --git/,
     );
+
+    expect(Buffer.from(result.files[0].bytes).toString()).toContain("+    if not prices:");
 
     await thread.press("Ana", "Open pull request");
     for (const text of [closing(), shop.pulls[0].body]) {
@@ -57,13 +76,11 @@ describeSandboxed("the fix team", () => {
       expect(text).toContain("for `average`); 1 already failed without the patch");
       expect(text).toContain("`test_cart.py::test_empty` fails before, passes after");
       expect(text).toContain("ZeroDivisionError: division by zero");
-      expect(text).toContain("+    if not prices:");
-      expect(text).toContain("one candidate, so no vote");
     }
     expect(JSON.stringify(await thread.events())).not.toContain(github.token);
   });
 
-  test("fixes TypeScript, judged by vitest", async () => {
+  slowTest("fixes TypeScript, judged by vitest", async () => {
     const modules = realpathSync("node_modules");
     const vitest = `node ${modules}/vitest/vitest.mjs run --globals --pool=threads`;
     const check = (name, input, output) =>
@@ -77,7 +94,7 @@ describeSandboxed("the fix team", () => {
             "src/troupe_repro.test.ts",
             `import { slug } from "./slug";\n${check("bug", "a b c", "a-b-c")}`,
           ),
-          `Only the first is replaced.\nCommand: ${vitest} troupe_repro`,
+          submit({ command: `${vitest} troupe_repro` }),
         ],
         Coder: [
           call("edit_file", { path: "src/slug.ts", old: "replace(", new: "replaceAll(" }),
@@ -85,7 +102,7 @@ describeSandboxed("the fix team", () => {
         ],
         Verifier: [
           write("src/slug.test.ts", tests + check("two spaces", "x y z", "x-y-z")),
-          "Added.",
+          APPROVES,
         ],
       },
       {
@@ -108,30 +125,33 @@ describeSandboxed("the fix team", () => {
     expect(execFileSync("sh", ["-c", vitest], { cwd }).toString()).toContain("2 passed");
   });
 
-  test("accepts no script that fails on its own account, or on code that its author broke", async () => {
-    const { model, thread, report, closing, postsOf } = await openFix({
-      Reproducer: [
-        write("troupe_repro.py", "from cart import avarage\n"),
-        `It fails.\n${COMMAND}`,
-        write("troupe_repro.py", "from cart import average\nassert average([2]) == 2\n"),
-        BREAKS,
-        `It fails now.\n${COMMAND}`,
-        "It does fail.\nCommand: false",
-        write("troupe_repro.py", SCRIPT),
-        `With an empty list it does.\n${COMMAND}`,
-      ],
-      Coder: FIXES,
-      Verifier: ADDS_TEST,
-    });
-    expect((await report()).status).toBe("waiting");
-    expect(shown(model.requests[2])).toContain("fails on its own syntax, names or imports");
-    expect(shown(model.requests[5])).toContain("it succeeds on the untouched repository");
-    expect(postsOf("Reproducer").at(-1)).toMatch(/Not reproduced[\s\S]*the exact input/);
-    await thread.say("Ana", "Pass it an empty list.");
-    expect(shown(model.requests[6])).toContain("Pass it an empty list.");
-    expect(closing()).toContain("✅ **Verified.**");
-    model.assertDone();
-  });
+  slowTest(
+    "accepts no script that fails on its own account, or on code that its author broke",
+    async () => {
+      const { model, thread, report, closing, postsOf } = await openFix({
+        Reproducer: [
+          write("troupe_repro.py", "from cart import avarage\n"),
+          SUBMITS,
+          write("troupe_repro.py", "from cart import average\nassert average([2]) == 2\n"),
+          BREAKS,
+          SUBMITS,
+          submit({ command: "false" }),
+          write("troupe_repro.py", SCRIPT),
+          SUBMITS,
+        ],
+        Coder: FIXES,
+        Verifier: [APPROVES],
+      });
+      expect((await report()).status).toBe("waiting");
+      expect(shown(model.requests[2])).toContain("fails on its own syntax, names or imports");
+      expect(shown(model.requests[5])).toContain("it succeeds on the untouched repository");
+      expect(postsOf("Reproducer").at(-1)).toMatch(/Not reproduced[\s\S]*the exact input/);
+      await thread.say("Ana", "Pass it an empty list.");
+      expect(shown(model.requests[6])).toContain("Pass it an empty list.");
+      expect(closing()).toContain("✅ **Verified.**");
+      model.assertDone();
+    },
+  );
 
   test("sends back a patch that edits the reproduction, and one that breaks a test", async () => {
     const { model, report, closing, postsOf } = await openFix({
@@ -145,18 +165,23 @@ describeSandboxed("the fix team", () => {
         "Now it is.",
         ...FIXES,
       ],
-      Verifier: ["The count is still 0.", "The count is off by one.", ...ADDS_TEST],
+      Verifier: [APPROVES],
     });
     await report();
     expect(shown(model.requests[4])).toContain("There is no tool called record_evidence");
     const [first, second] = postsOf("Verifier");
-    expect(first).toContain("**Unverified:** the reproduction still fails");
-    expect(second).toContain("**Newly failing:** `test_cart.py::test_two`\n");
+    expect(first).toBe(
+      "❌ The reproduction still fails: `ZeroDivisionError: float division by zero`",
+    );
+    expect(second).toMatch(
+      /^❌ .*1 test newly fails:\n- `test_cart.py::test_two`: `assert 2.0 == 3`$/,
+    );
+    expect(shown(model.requests[6])).toContain('File "cart.py", line 2');
     expect(closing()).toContain("✅ **Verified.**");
     model.assertDone();
   });
 
-  test.each([
+  slowTest.each([
     [
       "rewrites",
       write("test_cart.py", TESTS.replace("== 3", "== 2")),
@@ -167,44 +192,47 @@ describeSandboxed("the fix team", () => {
       write("test_cart.py", TESTS.replace("two():", "two():\n    return")),
       "only by changing the tests",
     ],
-    ["deletes", call("delete_file", { path: "test_cart.py" }), "deletes `test_cart.py`"],
+    ["deletes", call("shell", { command: "rm test_cart.py" }), "deletes `test_cart.py`"],
   ])("flags a patch that %s the test that it breaks", async (_how, edit, flag) => {
     const { report, closing } = await openFix({
       Reproducer: REPRODUCES,
       Coder: [BREAKS, edit, "Fixed.", "I stand by it."],
-      Verifier: ["It is off by one."],
+      Verifier: [APPROVES],
     });
     await report(`candidates=1 ${REPORT}`);
     expect(closing()).toContain("**Unverified:**");
     expect(closing()).toContain(flag);
   });
 
-  test("takes a command that finds the script by itself, and credits only the new test", async () => {
-    const tests = "from cart import average\n\ndef test_two():\n    assert average([2, 4]) == 3\n";
-    const added =
-      "from cart import NOTHING\n\ndef test_empty():\n    assert average([]) == NOTHING\n";
-    const { model, report, closing } = await openFix(
-      {
-        Reproducer: [
-          write("checks/troupe_repro.py", SCRIPT),
-          "Command: find . -path './checks/*' -exec cat {} + | python3 -",
-        ],
-        Coder: [body("    return sum(prices) / max(len(prices), 1)\nNOTHING = 0"), "Clamped."],
-        Verifier: [write("test_cart.py", tests + added), "Added."],
-      },
-      { files: { ...SHOP, "test_cart.py": tests } },
-    );
-    await report();
-    model.assertDone();
-    expect(closing()).toContain("**Regression test:** `test_cart.py::test_empty` fails before");
-  });
+  slowTest(
+    "takes a command that finds the script by itself, and credits only the new test",
+    async () => {
+      const tests =
+        "from cart import average\n\ndef test_two():\n    assert average([2, 4]) == 3\n";
+      const added =
+        "from cart import NOTHING\n\ndef test_empty():\n    assert average([]) == NOTHING\n";
+      const { model, report, closing } = await openFix(
+        {
+          Reproducer: [
+            write("checks/troupe_repro.py", SCRIPT),
+            submit({ command: "find . -path './checks/*' -exec cat {} + | python3 -" }),
+          ],
+          Coder: [body("    return sum(prices) / max(len(prices), 1)\nNOTHING = 0"), "Clamped."],
+          Verifier: [write("test_cart.py", tests + added), APPROVES],
+        },
+        { files: { ...SHOP, "test_cart.py": tests } },
+      );
+      await report();
+      model.assertDone();
+      expect(closing()).toContain("**Regression test:** `test_cart.py::test_empty` fails before");
+    },
+  );
 
-  test("lets no change to the tests' helpers make the reproduction pass", async () => {
+  slowTest("lets no change to the tests' helpers make the reproduction pass", async () => {
     const { report, closing } = await openFix(
       {
-        Reproducer: [write("troupe_repro.py", `import conftest\n${SCRIPT}`), COMMAND],
+        Reproducer: [write("troupe_repro.py", `import conftest\n${SCRIPT}`), SUBMITS],
         Coder: [MISSES, write("conftest.py", "raise SystemExit(0)\n"), "Fixed.", "It is."],
-        Verifier: ["It still divides by 0."],
       },
       { files: { ...SHOP, "conftest.py": "" } },
     );
@@ -212,17 +240,20 @@ describeSandboxed("the fix team", () => {
     expect(closing()).toContain("**Unverified:** the reproduction still fails");
   });
 
-  test("has a regression test that proves nothing written again", async () => {
-    const idle = write("test_more.py", "def test_nothing():\n    assert True\n");
-    const { model, report, closing } = await openFix({
-      Reproducer: REPRODUCES,
-      Coder: FIXES,
-      Verifier: [idle, "Added.", ...ADDS_TEST],
-    });
-    await report();
-    expect(shown(model.requests.at(-1))).toContain("none that fails without the patch");
-    expect(closing()).toContain("**Regression test:** `test_cart.py::test_empty` fails");
-  });
+  slowTest(
+    "has a regression test that proves nothing written again, and keeps no code of the verifier's",
+    async () => {
+      const idle = write("test_more.py", "def test_nothing():\n    assert True\n");
+      const { model, report, closing } = await openFix({
+        Reproducer: REPRODUCES,
+        Coder: [GUARD, "Fixed."],
+        Verifier: [idle, BREAKS, APPROVES, ...ADDS_TEST],
+      });
+      await report();
+      expect(shown(model.requests.at(-1))).toContain("none that fails without the patch");
+      expect(closing()).toContain("**Regression test:** `test_cart.py::test_empty` fails");
+    },
+  );
 
   test("calls the patch unverified after an early finish, and leaves the script out of it", async () => {
     const pending = held("Done.");
@@ -238,33 +269,43 @@ describeSandboxed("the fix team", () => {
     expect(applied(shop, result.files[0].bytes).paths).toEqual(["cart.py"]);
   });
 
-  test("keeps the evidence through a question, and drops it when the files change", async () => {
-    const { shop, thread, report, closing } = await openFix({
-      Reproducer: REPRODUCES,
-      Coder: [...FIXES, "Nothing to divide.", BREAKS, () => pending.step()],
-      Verifier: ADDS_TEST,
-      Supervisor: ["FINISH"],
-    });
-    const pending = held("Shorter.");
-    await report();
-    await thread.press("Ana", "Open pull request");
-    await thread.say("Ana", "Coder, why 0?");
-    expect(closing()).toMatch(/no file changed[\s\S]*Verified/);
-    await thread.send("Ana", "Coder, make it shorter");
-    await pending.reached;
-    const { files } = await thread.say("Ana", "@Troupe finish");
-    await thread.press("Ana", "Open pull request");
-    for (const text of [closing(), shop.pulls[0].body]) {
-      expect(text).toContain("**Unverified:**");
-      expect(text).not.toContain("Verified");
-    }
-    expect(Buffer.from(files[0].bytes).toString()).not.toContain("Verified");
-  });
+  slowTest(
+    "keeps the evidence through a question, and drops it when the files change",
+    async () => {
+      const { shop, thread, report, closing } = await openFix({
+        Reproducer: REPRODUCES,
+        Coder: [
+          ...FIXES,
+          "Nothing to divide.",
+          submit({ kind: "request" }),
+          BREAKS,
+          () => pending.step(),
+        ],
+        Verifier: [APPROVES],
+      });
+      const pending = held("Shorter.");
+      await report();
+      await thread.press("Ana", "Open pull request");
+      await thread.say("Ana", "Coder, why 0?");
+      expect(thread.posts().at(-1)?.text).toBe("Nothing to divide.");
+      expect(closing()).toContain("Verified");
+      await thread.send("Ana", "Coder, make it shorter");
+      await pending.reached;
+      const { files } = await thread.say("Ana", "@Troupe finish");
+      await thread.press("Ana", "Open pull request");
+      for (const text of [closing(), shop.pulls[0].body]) {
+        expect(text).toContain("**Unverified:**");
+        expect(text).not.toContain("Verified");
+      }
+      expect(Buffer.from(files[0].bytes).toString()).not.toContain("Verified");
+    },
+  );
 });
 
 describe("the fix team, short of what it needs", () => {
   test("says how to give a repository", async () => {
-    const { thread, model } = await openFix({});
+    const repo = { url: "https://example.invalid/a.git", channels: ["local"] };
+    const { thread, model } = await openFix({}, { settings: { repos: { shop: repo, api: repo } } });
     await thread.say("Ana", `@Troupe ${REPORT}`);
     expect(thread.posts().at(-1)?.text).toMatch(/`team=fix repo=NAME`[\s\S]*shop/);
     expect(model.requests).toEqual([]);
@@ -278,7 +319,7 @@ describe("the fix team, short of what it needs", () => {
 
   test("patches with no sandbox and an issue that it may not read, and says so", async () => {
     const { shop, github, report, closing, postsOf } = await openFix(
-      { Coder: FIXES, Verifier: ADDS_TEST },
+      { Coder: FIXES, Verifier: [APPROVES] },
       { settings: { sandbox: { kind: "off" } } },
     );
     const link = shop.url.replace("shop.git", "payroll/issues/1");

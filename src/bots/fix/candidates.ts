@@ -1,7 +1,8 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { ModelError } from "../../team/model.ts";
 import { oneLine } from "../../team/text.ts";
-import { adopt, briefingOf, lastResult, REPRODUCE, WRITE_PATCH } from "./steps.ts";
+import { briefingOf, lastResult, requestsOf, startOf } from "./progress.ts";
+import { adopt, promptWith, REPRODUCE, WRITE_PATCH } from "./steps.ts";
 import { hasRegressionTest, judge, type Trial, tryPatch } from "./trial.ts";
 import { PATCH_PROMPT, patchInputs } from "./write-patch.ts";
 
@@ -22,7 +23,8 @@ export async function moreCandidates(
 ): Promise<Candidate[]> {
   const role = context.whoDoes(WRITE_PATCH);
   const models = await context.step("models", () => context.otherModels(role));
-  const { reproduction, start } = briefingOf(context);
+  const { reproduction } = briefingOf(context);
+  const start = startOf(context);
   // A test that has proved itself on one patch is a fair demand on the others.
   const isProved = judge(first).standing === "verified" && hasRegressionTest(first);
   const parts = {
@@ -30,7 +32,8 @@ export async function moreCandidates(
     testsFrom: isProved ? first.patch.checkpoint : undefined,
   };
   const report = lastResult(context, REPRODUCE);
-  const options = { role, inputs: patchInputs(context), messages: report ? [report] : [] };
+  const inputs = patchInputs(context);
+  const options = { role, inputs, messages: requestsOf(context).concat(report ?? []) };
 
   const write = async (branch: ActionContext, index: number): Promise<Candidate> => {
     // The coder's own model comes round after all the others.
@@ -39,7 +42,7 @@ export async function moreCandidates(
     if (start) await adopt(worktree, start, parts);
     let mishap: string | undefined;
     try {
-      await worktree.ask(PATCH_PROMPT, { ...options, model });
+      await worktree.ask(promptWith(PATCH_PROMPT, inputs), { ...options, model });
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       mishap = oneLine(error.message, 200);

@@ -2,13 +2,12 @@ import type { ActionContext } from "../../team/action-context.ts";
 import { fenced } from "../../team/code-blocks.ts";
 import { abridged, clip, listOf, oneLine, paragraphs, plural } from "../../team/text.ts";
 import type { Counts, Patch } from "../../tools/evidence/findings.ts";
-import { gistOf } from "./own-faults.ts";
-import { isEmpty } from "./steps.ts";
+import { failureLine } from "../shared/test-run.ts";
+import { causeOf } from "./own-faults.ts";
 import { flagsOf, judge, type Trial } from "./trial.ts";
 
-const DIFF_LINES = 60;
-const DIFF_LINE_LENGTH = 200;
 const MAX_NAMED = 3;
+const FAILURE_TOKENS = 3000;
 
 function named(names: string[]): string {
   const shown = names.map((name) => `\`${oneLine(name.replaceAll("`", "'"), 160)}\``);
@@ -19,13 +18,12 @@ export function sizeOf({ code, tests, added, removed }: Patch): string {
   return `${named([...new Set([...code, ...tests])])} (+${added} −${removed})`;
 }
 
-/** The verdict, and a line for each thing that was run. */
-export function findingsOf(trial: Trial): string {
+/** The verdict, and a line for each thing that was run. `success` heads a trial that found no fault. */
+export function findingsOf(trial: Trial, success = "✅ **Verified.**"): string {
   const { standing, reason } = judge(trial);
   if (standing === "empty") return `❌ **No patch:** ${reason}.`;
   const mark = standing === "failed" ? "❌" : "⚠️";
-  const verdict =
-    standing === "verified" ? "✅ **Verified.**" : `${mark} **Unverified:** ${reason}.`;
+  const verdict = standing === "verified" ? success : `${mark} **Unverified:** ${reason}.`;
   const flags = standing === "flagged" ? [] : flagsOf(trial);
   const lines = [
     scriptLine(trial),
@@ -40,7 +38,9 @@ function scriptLine({ script }: Trial): string | undefined {
   const [before, after] = [script.before, script.after].map(({ exitCode }) =>
     exitCode === 0 ? "passes" : `fails (${exitCode === null ? "at a limit" : `exit ${exitCode}`})`,
   );
-  return `**Reproduction:** \`${script.command}\` ${before} before, ${after} after`;
+  const cause = script.before.exitCode ? causeOf(script.before.output) : "";
+  const failure = cause && `; the failure was ${named([cause])}`;
+  return `**Reproduction:** \`${script.command}\` ${before} before, ${after} after${failure}`;
 }
 
 function testLines({ tests, reach }: Trial): string[] {
@@ -68,11 +68,21 @@ function regressionLine(tests: string[]): string {
   return `${named(tests)} ${verbs} after`;
 }
 
-/** What a model needs in order to mend a patch. */
+/** The whole output of what failed, for a model and for an attachment. */
 export function failuresOf({ script, tests }: Trial): string {
-  if (script && script.after.exitCode !== 0) return fenced(clip(script.after.output, 700));
-  const failures = tests?.failures.slice(0, MAX_NAMED) ?? [];
-  return failures.map(({ name, message }) => fenced(`${name}\n${clip(message, 400)}`)).join("\n");
+  if (script && script.after.exitCode !== 0) return `$ ${script.command}\n${script.after.output}`;
+  return paragraphs(...(tests?.failures ?? []).map(({ name, message }) => `${name}\n${message}`));
+}
+
+/** The same for a post, in a line for each failure. */
+export function failureLines({ script, tests }: Trial): string {
+  if (script && script.after.exitCode !== 0) {
+    const cause = causeOf(script.after.output);
+    return `❌ The reproduction still fails${cause ? `: ${named([cause])}` : "."}`;
+  }
+  const lines = (tests?.failures ?? []).map((test) => failureLine({ ...test, status: "failed" }));
+  const list = abridged(lines, MAX_NAMED, "and ").map((line) => `\n- ${line}`);
+  return `❌ With this patch, ${plural(lines.length, "test")} newly ${lines.length === 1 ? "fails" : "fail"}:${list.join("")}`;
 }
 
 /** Sets what the closing message and the pull request say, until the files next change. */
@@ -81,19 +91,11 @@ export async function recordEvidence(
   trial: Trial,
   selection?: string,
 ): Promise<void> {
-  const { script, patch } = trial;
-  const failure = script?.before.exitCode && gistOf(script.before.output);
-  const text = paragraphs(
-    findingsOf(trial) + (selection ? `\n- **Selection:** ${selection}` : ""),
-    failure ? `Before the patch:\n${fenced(failure)}` : undefined,
-    !isEmpty(patch) && diffOf(patch),
-  );
+  const text = findingsOf(trial) + (selection ? `\n- **Selection:** ${selection}` : "");
   await context.tool("record_evidence", { text });
 }
 
-function diffOf({ diff }: Patch): string {
-  const lines = diff.split("\n").filter((line) => !/^(diff --git|new file mode) /.test(line));
-  const shown = lines.slice(0, DIFF_LINES).map((line) => line.slice(0, DIFF_LINE_LENGTH));
-  const rest = lines.length > DIFF_LINES ? "\nThe patch has the rest." : "";
-  return fenced(shown.join("\n").toWellFormed(), "diff") + rest;
+export function quoteFailures(trial: Trial | undefined): string {
+  const output = trial && failuresOf(trial);
+  return output ? `What failed:\n${fenced(clip(output, FAILURE_TOKENS))}` : "";
 }

@@ -3,7 +3,7 @@ import { USER_REQUIREMENT } from "../../team/message.ts";
 import { defineTeam } from "../../team/team-faults.ts";
 import { reproduce } from "./reproduce.ts";
 import { selectPatch } from "./select-patch.ts";
-import { VERIFY_PATCH, WRITE_PATCH } from "./steps.ts";
+import { VERIFY_PATCH } from "./steps.ts";
 import { verifyPatch } from "./verify-patch.ts";
 import { writePatch } from "./write-patch.ts";
 
@@ -25,9 +25,9 @@ const coder = defineRole({
 
 const verifier = defineRole({
   name: "Verifier",
-  goal: "Show that a patch fixes the bug and breaks nothing, and keep the bug from coming back.",
+  goal: "Judge with fresh eyes whether a patch does what was asked and breaks nothing.",
   avatar: ":test_tube:",
-  watch: [`${WRITE_PATCH}.approved`],
+  watch: [writePatch],
   actions: [verifyPatch],
 });
 
@@ -35,7 +35,7 @@ const selector = defineRole({
   name: "Selector",
   goal: "Hand over the best patch that the evidence supports.",
   avatar: ":checkered_flag:",
-  watch: [`${VERIFY_PATCH}.approved`, `${WRITE_PATCH}.rejected`],
+  watch: [`${VERIFY_PATCH}.approved`],
   actions: [selectPatch],
 });
 
@@ -45,8 +45,9 @@ export const fix = defineTeam({
   supervisor: {
     prompt:
       "The order of work is to reproduce, patch, verify and select. Every change of the code must be " +
-      "verified. Finish only when a patch has been selected, or when a person's question has been " +
-      "answered and no work is left.",
+      "verified. When a person changes what the code should do, the reproduction changes first; any " +
+      "other change goes straight to the patch. Finish only when the patch has been verified, or when " +
+      "a person's question has been answered and no work is left.",
   },
   roles: [reproducer, coder, verifier, selector],
 });

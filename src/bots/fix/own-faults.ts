@@ -58,6 +58,12 @@ function lastException(output: string): { name: string; place: string } {
   return { name: EXCEPTION.exec(lines[at] ?? "")?.[1] ?? "", place: place ?? "" };
 }
 
+/** How a script failed, in one line. */
+export function causeOf(output: string): string {
+  const gist = gistOf(output);
+  return gist.split("\n").findLast((line) => EXCEPTION.test(line)) ?? gist;
+}
+
 /** The few lines that say how a script failed. */
 export function gistOf(output: string): string {
   const isNoise = (line: string): boolean =>

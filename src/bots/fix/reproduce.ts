@@ -1,160 +1,180 @@
+import { z } from "zod";
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { fenced, findCodeBlocks } from "../../team/code-blocks.ts";
+import { fenced } from "../../team/code-blocks.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { clip, oneLine, paragraphs } from "../../team/text.ts";
-import type { ScriptRun } from "../../tools/evidence/findings.ts";
+import { HUMAN } from "../../team/events.ts";
+import { clip, paragraphs } from "../../team/text.ts";
+import { nextField, type Report, textField, undoneField } from "../../team/turn-results.ts";
+import type { Patch } from "../../tools/evidence/findings.ts";
 import type { Issue } from "../../tools/github/issues.ts";
-import { isReproduction, REPRODUCTION_NAME } from "../../tools/workspace/reproduction.ts";
-import { isCutOff } from "../shared/cut-off.ts";
-import { pathOf, writeFiles } from "../shared/file-blocks.ts";
-import { gistOf, whyNoProof } from "./own-faults.ts";
+import { checkScript, passesOn, type ScriptCheck } from "./check-script.ts";
+import {
+  type Briefing,
+  briefingOf,
+  hasAsked,
+  hasPersonSpokenSince,
+  isAside,
+  quoteIssue,
+  type Reproduction,
+  requestsOf,
+  resultsOfTask,
+} from "./progress.ts";
 import {
   adopt,
-  type Briefing,
+  CODING_TOOLS,
   currentPatch,
-  quoteIssue,
+  promptWith,
   REPRODUCE,
-  type Reproduction,
   TOOLS,
+  VERIFY_PATCH,
   WRITE_PATCH,
 } from "./steps.ts";
 
 const ATTEMPTS = 3;
 const ISSUE_LINK = /https?:\/\/[\w.:/-]+\/issues\/\d+/g;
-const COMMAND_LINE = /^[*_ ]*Command[*_]*:[*_ ]*`*(.*?)`*[ \t]*$/gim;
+const QUESTION_MARK = /\?[*_)]*(\s|$)/;
 
-const QUESTION =
-  "Can you give me the exact input, what you expected, and what happened instead? I will try again " +
-  "with your answer. If it still does not show, we go on, and the patch is called unverified.";
+const PROMPT = `Reproduce this bug, without fixing it: {instruction}
 
-type Attempt = { said: string } & (
-  | { reproduction: Reproduction; files: string[]; run: ScriptRun }
-  | { fault: string; output?: string; hasGivenUp?: boolean }
-);
+Find the code, and write one small script that exercises it and asserts the right behaviour, so that it \
+fails now and exits with 0 once the bug is fixed. Begin its name with troupe_repro (in Java, \
+TroupeRepro), and put it wherever its imports work. Changes to any other file are thrown away. The \
+command that you submit is run for you, and you are told if it does not fail as it should.
+
+In your text, say in a sentence or two where the bug lies and what goes wrong. The script is attached, \
+so paste no code or output. If the right behaviour is for the people to choose, ask them.`;
+
+const AGAIN = `You already have a script. It must fail on the repository as it was before the team's \
+patch, and assert all that the people want now and nothing that they have taken back. If it still \
+does, submit the same command with no text.`;
+
+const NO_SANDBOX = "I cannot reproduce this, as there is no sandbox to run code in.";
+const QUESTION = "Can you give me the exact input, what you expected, and what happened instead?";
+
+type Reply = Partial<Report> & { command: string; isPlain?: boolean };
+/** Without a check, the earlier reproduction stands. */
+type Attempt = { reply: Reply; check?: ScriptCheck };
 
 export const reproduce = defineAction({
   name: REPRODUCE,
   description: "Finds the code behind a bug report, and writes a script that fails on it.",
-  prompt: `Reproduce this bug, without fixing it: {instruction}{issue}
-
-Find the code that is involved; search_by_meaning takes the report as it is. Then write one small \
-script that exercises the real code and asserts the right behaviour, so that it exits with an error now \
-and with 0 once the bug is fixed. Begin its name with troupe_repro, as in troupe_repro.py, \
-troupe_repro.mjs or troupe_repro_test.go (in Java, TroupeRepro), and put it wherever its imports work. \
-Changes to any other file are thrown away. Run it, and see that it fails for the reported reason. If a \
-script from earlier still covers the job, keep it.
-
-Then say in two sentences where the bug lies and what goes wrong, and end with a line of its own such as
-Command: python3 troupe_repro.py
-If you cannot make it fail, say what you tried and end with "Command: none".{setback}`,
+  prompt: PROMPT,
   tools: TOOLS,
+  offer: CODING_TOOLS,
   async run(context) {
-    const start = await currentPatch(context);
-    const issue = await readIssue(context);
-    if (!start.canRun) {
-      const text = "⚠️ **Not reproduced:** there is no sandbox, so the patch will be unverified.";
-      return handOn(context, text, { start: start.checkpoint, issue });
+    const earlier = briefingOf(context);
+    const linked = await readIssue(context);
+    const { checkpoint: start, canRun } = await restoreScript(context, earlier.reproduction);
+    const issue = linked.issue ?? earlier.issue;
+    const data: Briefing = { start, repo: context.repo, issue };
+    if (!canRun && !context.calledBy) {
+      const isNews = linked.issue !== undefined || !earlier.start;
+      const text = paragraphs(linked.fault, isNews && NO_SANDBOX);
+      return { text, data, next: context.whoDoes(WRITE_PATCH) };
     }
-    let last = await attempt(context, start.checkpoint, issue);
-    if (context.calledBy && "fault" in last && last.hasGivenUp) {
-      return { text: last.said, quiet: true };
+    const attempt = await attempts(context, start, issue, linked.issue !== undefined);
+    const { text, next, isPlain } = attempt.reply;
+    if (text && isAside(context, REPRODUCE) && !attempt.check && (isPlain || !next)) {
+      return { text, quiet: true };
     }
-    last = await persist(context, start.checkpoint, issue, last);
-    if ("fault" in last) {
-      await context.askPerson(paragraphs(last.said, notReproduced(last), QUESTION));
-      const again = await attempt(context, start.checkpoint, issue, last);
-      last = await persist(context, start.checkpoint, issue, again);
-    }
-    if ("fault" in last) {
-      const text = paragraphs(last.said, notReproduced(last), "The patch will be unverified.");
-      return handOn(context, text, { start: start.checkpoint, issue });
-    }
-    const { said, reproduction, files, run } = last;
-    const proof = `🐛 **Reproduced.** On the untouched repository, \`${reproduction.command}\` exits with ${run.exitCode}.`;
-    const text = paragraphs(said, run.output ? `${proof}\n${fenced(gistOf(run.output))}` : proof);
-    const attached = files.slice(0, 3).map((path) => ({ path }));
-    const briefing = { start: start.checkpoint, issue, reproduction };
-    return { ...handOn(context, text, briefing), files: attached };
+    const result = await resultOf(context, attempt, data);
+    // A turn with no post leaves no data, and the others need the issue.
+    const said = result.text || (linked.issue && "My script already covers that issue.");
+    return { ...result, text: paragraphs(linked.fault, said) };
   },
 });
 
-function handOn(context: ActionContext, text: string, data: Briefing): ActionResult {
-  return { text, data, next: context.whoDoes(WRITE_PATCH) };
+async function resultOf(
+  context: ActionContext,
+  { reply, check }: Attempt,
+  data: Briefing,
+): Promise<ActionResult> {
+  const { text = "", next, undone } = reply;
+  const coder = context.whoDoes(WRITE_PATCH);
+  const unchanged: Briefing = { ...data, reproduction: briefingOf(context).reproduction };
+  const waiting = { data: { ...unchanged, isWaiting: true }, undone, next: HUMAN };
+  if (next === HUMAN) return { ...waiting, text: text || QUESTION };
+  if (!check) return { text, data: unchanged, undone, next: next ?? coder };
+  if ("fault" in check) {
+    const said = paragraphs(text, `⚠️ **Not reproduced:** ${check.fault}.`);
+    const goesOn = next !== undefined || hasAsked(context, REPRODUCE);
+    if (goesOn) return { text: said, data, undone, next: next ?? coder };
+    return { ...waiting, text: paragraphs(said, !QUESTION_MARK.test(text) && QUESTION) };
+  }
+  const { reproduction, files } = check;
+  const isMet = !next && (await isMetAlready(context, reproduction));
+  return {
+    text: text || `I reproduced it with \`${reproduction.command}\`.`,
+    files: files.slice(0, 3).map((path) => ({ path })),
+    data: { ...data, reproduction },
+    undone,
+    next: next ?? (isMet ? context.whoDoes(VERIFY_PATCH) : coder),
+  };
 }
 
-function notReproduced({ fault }: { fault: string }): string {
-  return `⚠️ **Not reproduced:** ${fault}.`;
+/** Undoes colleagues' edits to the script. One that the role left unfinished to ask a question stays. */
+async function restoreScript(context: ActionContext, earlier?: Reproduction): Promise<Patch> {
+  const patch = await currentPatch(context);
+  if (!earlier || hasAsked(context, REPRODUCE)) return patch;
+  await adopt(context, patch.checkpoint, { reproductionFrom: earlier.checkpoint });
+  return currentPatch(context);
 }
 
-async function readIssue(context: ActionContext): Promise<Issue | undefined> {
+async function readIssue(context: ActionContext): Promise<{ issue?: Issue; fault?: string }> {
   const links = context.instruction.match(ISSUE_LINK)?.join(" ");
-  if (!links) return undefined;
+  if (!links || resultsOfTask(context, REPRODUCE).length > 0) return {};
   const { data, text } = await context.tool("read_issue", { links });
-  const issue = data as Issue | undefined;
-  await context.post(
-    issue
-      ? `📄 I have read issue ${issue.number}: ${oneLine(issue.title, 200)}`
-      : `⚠️ I could not read the linked issue, so I go by the thread alone. ${text}`,
-  );
-  return issue;
+  if (data) return { issue: data as Issue };
+  return { fault: `⚠️ I could not read the linked issue, so I go by the thread alone. ${text}` };
 }
 
-async function persist(
+async function attempts(
   context: ActionContext,
   start: string,
   issue: Issue | undefined,
-  first: Attempt,
+  isNewIssue: boolean,
 ): Promise<Attempt> {
-  let last = first;
-  for (let made = 1; made < ATTEMPTS && "fault" in last && !last.hasGivenUp; made++) {
-    last = await attempt(context, start, issue, last);
+  const earlier = briefingOf(context).reproduction;
+  const report = [...requestsOf(context).map(({ text }) => text), issue?.report].join("\n");
+  let setback = earlier ? AGAIN : "";
+  for (let made = 1; ; made++) {
+    const reply = await ask(context, { issue: isNewIssue ? quoteIssue(issue) : "", setback });
+    await adopt(context, start);
+    const patch = await currentPatch(context);
+    const command = reply.command.trim() || earlier?.command || "";
+    const isUntouched = patch.checkpoint === start && !hasAsked(context, REPRODUCE);
+    const stands = command === (earlier?.command ?? "") && (earlier || context.calledBy);
+    if (reply.next === HUMAN || (isUntouched && stands)) return { reply };
+    const hasGivenUp = !reply.command.trim() && !(reply.isPlain && patch.reproduction.length > 0);
+    const hasFallback = earlier && patch.reproduction.length > 0;
+    if (hasGivenUp && !hasFallback) return { reply, check: { fault: "no script shows the bug" } };
+    const check = await checkScript(context, patch, command, report);
+    if (!("fault" in check) || check.isFinal || made === ATTEMPTS) return { reply, check };
+    const output = check.output && fenced(clip(check.output, 1500));
+    setback = paragraphs(`Your last try did not count: ${check.fault}.`, output);
   }
-  return last;
 }
 
-async function attempt(
-  context: ActionContext,
-  start: string,
-  issue: Issue | undefined,
-  previous?: { fault: string; output?: string },
-): Promise<Attempt> {
-  const output = previous?.output ? `\n${fenced(clip(previous.output, 600))}` : "";
-  const setback = previous ? `\n\nYour last try did not count: ${previous.fault}.${output}` : "";
-  const reply = await context.ask(undefined, { inputs: { issue: quoteIssue(issue), setback } });
-  await saveScripts(context, reply);
-  await adopt(context, start);
-  const { checkpoint, reproduction: files } = await currentPatch(context);
-  const said = reply.replace(COMMAND_LINE, "").trim();
-  const command = [...reply.matchAll(COMMAND_LINE)].at(-1)?.[1] ?? "";
-
-  if (/^none\b/i.test(command) || (!command && context.calledBy)) {
-    return { said, fault: "no script shows the bug", hasGivenUp: true };
-  }
-  if (files.length === 0) return { said, fault: "there is no file whose name begins troupe_repro" };
-  if (!command) return { said, fault: 'there is no "Command:" line' };
-  const { data, text } = await context.tool("run_reproduction", { command, from: checkpoint });
-  if (!data) return { said, fault: `the script was not run (${text})`, hasGivenUp: true };
-  const run = data as ScriptRun;
-  const fault = whyNoProof(run, `${context.instruction}\n${issue?.report ?? ""}`);
-  if (fault) return { said, fault: `I wrote a script, but ${fault}`, output: run.output };
-  if (!REPRODUCTION_NAME.test(command) && !(await passesWithoutScript(context, command))) {
-    return { said, fault: "the command does not name the script, and fails without it too" };
-  }
-  return { said, reproduction: { command, checkpoint }, files, run };
-}
-
-/** As with `go test -run TestEmpty`, which finds the script by itself. */
-async function passesWithoutScript(context: ActionContext, command: string): Promise<boolean> {
-  const { data } = await context.tool("run_reproduction", { command });
-  return (data as ScriptRun | undefined)?.exitCode === 0;
-}
-
-/** A model that does not use tools gives the script in its reply. */
-async function saveScripts(context: ActionContext, reply: string): Promise<void> {
-  if (isCutOff(reply) || (await currentPatch(context)).reproduction.length > 0) return;
-  const scripts = findCodeBlocks(reply).flatMap((block) => {
-    const path = pathOf(block);
-    return path && isReproduction(path) ? { path, code: block.code } : [];
+function ask(context: ActionContext, inputs: Record<string, string>): Promise<Reply> {
+  const schema = z.object({
+    command: z.string().describe("The command that runs your script. Empty if you have none."),
+    text: textField.optional(),
+    next: nextField(context),
+    undone: undoneField,
   });
-  await writeFiles(context, scripts);
+  // Going on would leave a question unanswered, however it was put.
+  const plain = (text: string): Reply => ({
+    command: "",
+    text,
+    isPlain: true,
+    next: QUESTION_MARK.test(text) ? HUMAN : undefined,
+  });
+  return context.askFor<Reply>(schema, promptWith(context.prompt, inputs), { inputs, plain });
+}
+
+/** The coder has done all that people asked, and only the script was behind. */
+async function isMetAlready(context: ActionContext, reproduction: Reproduction): Promise<boolean> {
+  const patched = resultsOfTask(context, WRITE_PATCH).at(-1);
+  if (!patched || hasPersonSpokenSince(context, patched)) return false;
+  return passesOn(context, reproduction);
 }

@@ -1,12 +1,21 @@
-import type { ActionContext } from "../../team/action-context.ts";
+import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
 import { FINISH } from "../../team/events.ts";
-import { plural } from "../../team/text.ts";
+import { paragraphs, plural } from "../../team/text.ts";
+import { askForReport } from "../../team/turn-results.ts";
 import { type Candidate, moreCandidates } from "./candidates.ts";
 import { recordEvidence, sizeOf } from "./evidence.ts";
-import { adopt, currentPatch, lastResult, SELECT_PATCH, TOOLS, VERIFY_PATCH } from "./steps.ts";
-import { judge, STANDINGS, type Trial, tryPatch } from "./trial.ts";
-import { addRegressionTest } from "./verify-patch.ts";
+import { latestResult, resultsOfTask } from "./progress.ts";
+import {
+  adopt,
+  CODING_TOOLS,
+  currentPatch,
+  isEmpty,
+  SELECT_PATCH,
+  TOOLS,
+  VERIFY_PATCH,
+} from "./steps.ts";
+import { judge, latestTrial, STANDINGS, type Trial, tryPatch } from "./trial.ts";
 import { BALLOT, vote } from "./vote.ts";
 
 /** How many there are in all when the first is not verified and `candidates=` is not given. */
@@ -18,47 +27,58 @@ interface Finalist extends Candidate {
   votes?: number | undefined;
 }
 
+/** The data of the selector's message. A winner that has yet to be reviewed adds its trial. */
+type Selection = { selection: string };
+
 export const selectPatch = defineAction({
   name: SELECT_PATCH,
   description: "Gets more candidate patches when they are needed, and chooses one.",
   prompt: BALLOT,
   tools: TOOLS,
+  // These are for the coders of other candidates.
+  offer: CODING_TOOLS,
   async run(context) {
     if (context.calledBy) {
-      const question = "Answer the message that is addressed to you.";
-      return { text: await context.ask(question, { tools: false }), quiet: true };
+      const answer = "Answer the message that is addressed to you.";
+      const report = await askForReport(context, answer, { tools: ["read_file", "search_files"] });
+      return { ...report, quiet: !report.next };
     }
-    const first = await firstTrial(context);
-    const { standing, reason } = judge(first);
-    const count = context.candidates ?? (standing === "verified" ? 1 : FALLBACK_CANDIDATES);
-    if (count === 1) {
-      await recordEvidence(context, first, "one candidate, so no vote");
-      const text =
-        standing === "verified"
-          ? "🏁 One verified patch needs no vote."
-          : `⚠️ The only candidate is **unverified**: ${reason}.`;
-      return { text, next: FINISH };
-    }
-    const why = reason ? `The first try is unverified: ${reason}` : `You asked for ${count}`;
-    await context.post(`${why}. I am getting ${plural(count - 1, "more candidate")}.`);
-    const all = [{ number: 1, trial: first }, ...(await moreCandidates(context, first, count - 1))];
-    const finalists = await rank(context, all);
-    const [winner = { number: 1, trial: first, twins: [] }] = finalists;
-    const selection = selectionOf(all, finalists);
-    await recordEvidence(context, await takeUp(context, winner.trial), selection);
-    const lines = all.map((candidate) => lineOf(candidate, finalists));
-    return { text: `${lines.join("\n")}\n\n${outcomeOf(winner)}`, next: FINISH };
+    const patch = await currentPatch(context);
+    const verifier = context.whoDoes(VERIFY_PATCH);
+    const isReviewed = latestResult(context)?.causeBy === VERIFY_PATCH;
+    if (verifier && !isReviewed && !isEmpty(patch)) return { text: "", next: verifier };
+
+    const first = latestTrial(context, patch) ?? (await tryPatch(context));
+    const made = resultsOfTask(context, SELECT_PATCH).find(({ data }) => data)?.data as
+      | Selection
+      | undefined;
+    const isVerified = judge(first).standing === "verified";
+    const count = context.candidates ?? (isVerified ? 1 : FALLBACK_CANDIDATES);
+    if (!made && count > 1) return choose(context, first, count);
+    await recordEvidence(context, first, made?.selection);
+    return { text: "", next: FINISH };
   },
 });
 
-async function firstTrial(context: ActionContext): Promise<Trial> {
-  const last = lastResult(context, VERIFY_PATCH)?.data as Trial | undefined;
-  const { checkpoint } = await currentPatch(context);
-  return last?.patch.checkpoint === checkpoint ? last : tryPatch(context);
+async function choose(context: ActionContext, first: Trial, count: number): Promise<ActionResult> {
+  const all = [{ number: 1, trial: first }, ...(await moreCandidates(context, first, count - 1))];
+  const finalists = await rank(context, all);
+  const [winner = { number: 1, trial: first, twins: [] }] = finalists;
+  const selection = selectionOf(all, finalists);
+  const lines = all.map((candidate) => lineOf(candidate, finalists));
+  const text = paragraphs(outcomeOf(winner, count), lines.join("\n"));
+  const verifier = context.whoDoes(VERIFY_PATCH);
+  if (winner.number !== 1) await adopt(context, winner.trial.patch.checkpoint);
+  if (winner.number === 1 || !hasPassed(winner) || !verifier) {
+    await recordEvidence(context, winner.trial, selection);
+    return { text, data: { selection }, next: FINISH };
+  }
+  const patch = await currentPatch(context);
+  return { text, data: { ...winner.trial, patch, selection }, next: verifier };
 }
 
 function hasPassed({ trial }: Candidate): boolean {
-  return !["failed", "empty"].includes(judge(trial).standing);
+  return !["rejected", "failed", "empty"].includes(judge(trial).standing);
 }
 
 /** The candidates of the best standing, merged and in order of merit. */
@@ -82,25 +102,11 @@ async function rank(context: ActionContext, all: Candidate[]): Promise<Finalist[
     .sort((a, b) => b.votes - a.votes || b.twins.length - a.twins.length || size(a) - size(b));
 }
 
-/** Puts the winner in the thread's own worktree, with a regression test if one can be had. */
-async function takeUp(context: ActionContext, winner: Trial): Promise<Trial> {
-  const { checkpoint } = await currentPatch(context);
-  if (checkpoint === winner.patch.checkpoint) return winner;
-  await adopt(context, winner.patch.checkpoint);
-  await recordEvidence(context, winner);
-  const verifier = context.whoDoes(VERIFY_PATCH);
-  const adopted = { ...winner, patch: await currentPatch(context) };
-  const { trial } = await addRegressionTest(context, adopted, verifier);
-  // A test that fails on the winner is a finding, and is reported. One that weakens others is not.
-  if (judge(trial).standing !== "flagged") return trial;
-  await adopt(context, winner.patch.checkpoint);
-  return winner;
-}
-
-function lineOf({ number, model, trial, mishap }: Candidate, finalists: Finalist[]): string {
+function lineOf(candidate: Candidate, finalists: Finalist[]): string {
+  const { number, model, trial, mishap } = candidate;
   const { standing, reason } = judge(trial);
   const label = `- **Candidate ${number}**${model ? ` (${model})` : ""}:`;
-  if (standing === "empty" || standing === "failed") return `${label} ❌ ${mishap ?? reason}`;
+  if (!hasPassed(candidate)) return `${label} ❌ ${mishap ?? reason}`;
   const twin = finalists.find(({ twins }) => twins.some((each) => each.number === number));
   if (twin) return `${label} the same as candidate ${twin.number}`;
   const votes = finalists.find((each) => each.number === number)?.votes;
@@ -112,10 +118,14 @@ function lineOf({ number, model, trial, mishap }: Candidate, finalists: Finalist
   return `${label} ${parts.filter(Boolean).join(" · ")}`;
 }
 
-function outcomeOf(winner: Finalist): string {
-  if (judge(winner.trial).standing === "empty") return "❌ No candidate changed a file.";
-  if (hasPassed(winner)) return `🏁 We go with candidate ${winner.number}.`;
-  return `❌ None passed. Candidate ${winner.number} is handed over, **unverified**.`;
+function outcomeOf(winner: Candidate, count: number): string {
+  const { number, trial } = winner;
+  const tried = `I had ${count} patches written independently`;
+  if (isEmpty(trial.patch)) return `${tried}, and none changed a file.`;
+  if (!hasPassed(winner)) {
+    return `${tried}, and none passed. Candidate ${number} is handed over, **unverified**.`;
+  }
+  return `${tried}, and we go with candidate ${number}.`;
 }
 
 function selectionOf(all: Candidate[], finalists: Finalist[]): string {
@@ -128,9 +138,7 @@ function selectionOf(all: Candidate[], finalists: Finalist[]): string {
     `candidate ${winner.number} of ${all.length}`,
     dropped > 0 && `${dropped} dropped`,
     merged > 0 && `${merged} merged as equivalent`,
-    second
-      ? `votes ${finalists.map(({ votes }) => votes).join("–")} over shuffled orders${tie}`
-      : "no vote needed",
+    second && `votes ${finalists.map(({ votes }) => votes).join("–")} over shuffled orders${tie}`,
   ];
   return parts.filter(Boolean).join("; ");
 }

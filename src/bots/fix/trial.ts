@@ -1,7 +1,8 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { listOf, plural } from "../../team/text.ts";
 import type { Comparison, Patch, ScriptRun } from "../../tools/evidence/findings.ts";
-import { briefingOf, currentPatch, isEmpty } from "./steps.ts";
+import { briefingOf, latestResult } from "./progress.ts";
+import { currentPatch, isEmpty } from "./steps.ts";
 
 /** The nearest ones. Each is run twice, and a large repository has hundreds that are related. */
 const MAX_TEST_FILES = 8;
@@ -9,16 +10,25 @@ const MAX_TEST_FILES = 8;
 /** What a patch touches, and the test files that use it. */
 type Reach = { symbols: string[]; tests: string[] };
 
-/** All that our code saw of one patch. No model has a say in it. */
+/** All that our code saw of one patch. */
 export type Trial = {
   patch: Patch;
   reach: Reach;
   script?: { command: string; before: ScriptRun; after: ScriptRun };
   tests?: Comparison;
+  /** Why the review holds it back. It can only lower a patch's standing. */
+  objection?: string;
 };
 
 /** The best first. `unverified` has not failed, but lacks some of the proof. */
-export const STANDINGS = ["verified", "unverified", "flagged", "failed", "empty"] as const;
+export const STANDINGS = [
+  "verified",
+  "unverified",
+  "flagged",
+  "rejected",
+  "failed",
+  "empty",
+] as const;
 
 interface Judgement {
   standing: (typeof STANDINGS)[number];
@@ -63,6 +73,12 @@ async function rerun(context: ActionContext, patch: Patch): Promise<Trial["scrip
   return { command, before: before as ScriptRun, after: after as ScriptRun };
 }
 
+/** The trial in the verifier's or the selector's message, if nothing has happened since. */
+export function latestTrial(context: ActionContext, { checkpoint }: Patch): Trial | undefined {
+  const trial = latestResult(context)?.data as Partial<Trial> | undefined;
+  return trial?.patch?.checkpoint === checkpoint ? (trial as Trial) : undefined;
+}
+
 export function flagsOf({ patch, tests }: Trial): string[] {
   return [...patch.flags, ...(tests?.flags ?? [])];
 }
@@ -81,6 +97,7 @@ export function judge(trial: Trial): Judgement {
     const reason = `it brings ${plural(tests.failures.length, "new test failure")}`;
     return { standing: "failed", reason };
   }
+  if (trial.objection) return { standing: "rejected", reason: trial.objection };
   const flags = flagsOf(trial);
   if (flags.length > 0) return { standing: "flagged", reason: `it ${listOf(flags)}` };
   const gap = gapIn(trial);

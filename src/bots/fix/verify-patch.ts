@@ -1,122 +1,174 @@
-import type { ActionContext } from "../../team/action-context.ts";
+import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { fenced } from "../../team/code-blocks.ts";
 import { defineAction } from "../../team/definitions.ts";
+import { HUMAN } from "../../team/events.ts";
+import { USER_REQUIREMENT } from "../../team/message.ts";
 import { paragraphs } from "../../team/text.ts";
-import { failuresOf, findingsOf, recordEvidence } from "./evidence.ts";
+import { askForReview, type Review } from "../../team/turn-results.ts";
+import { READING_TOOLS } from "../shared/offers.ts";
+import { outputFile } from "../shared/test-run.ts";
+import { failureLines, failuresOf, findingsOf, quoteFailures, recordEvidence } from "./evidence.ts";
+import {
+  briefingOf,
+  hasPersonSpokenSince,
+  isAside,
+  issueFor,
+  requestsOf,
+  resultsOfTask,
+} from "./progress.ts";
 import {
   adopt,
-  briefingOf,
   currentPatch,
-  lastResult,
-  quoteIssue,
+  isEmpty,
+  promptWith,
   REPRODUCE,
   SELECT_PATCH,
   TOOLS,
   VERIFY_PATCH,
   WRITE_PATCH,
 } from "./steps.ts";
-import { hasRegressionTest, judge, type Trial, tryPatch } from "./trial.ts";
+import { hasRegressionTest, judge, latestTrial, type Trial, tryPatch } from "./trial.ts";
 
 /** After this many, a fresh start does better than another repair. */
 const MAX_SEND_BACKS = 2;
-const TEST_ATTEMPTS = 2;
 
-const ADD_TEST = `Add a regression test for this bug: {instruction}{issue}
+/** "Verified" would give the reviewer its verdict. */
+const CHECKS_PASSED = "The checks found no fault:";
 
-This patch is in place:
-{diff}
+const REVIEW = `Review the patch for this request: {instruction}
 
-Put the test beside those of the changed code ({files}), in their framework and style. Work out the \
-expected values from the report, not from the patch, and cover the nearest related case too. It must fail \
-without the patch and pass with it, and is run both ways for you. Leave the code and the existing tests as \
-they are, and do not import the reproduction. End with one sentence on what the test covers.{setback}`;
+The checks below have just been run, so do not repeat them. Look for what they cannot show: a part of \
+the request that is not met, an input of the same kind that still goes wrong, a caller that breaks, a \
+test that was weakened for no good reason. Reject only for what must change. If a regression test is \
+missing, add one; it is run for you, and your changes to anything but tests are thrown away.
 
-const DIAGNOSE = `This patch did not pass:
-{diff}
+Submit your verdict, with a few sentences on what you found. Do not retell the patch or the checks.`;
 
+const MEND_TEST = `Your test has been run:
 {findings}
 
-Find out why. debug_run runs a failing script or test and shows each executed line with its values: \
-follow them to the first line where a value is wrong. Change no file. Then tell the coder, in at most \
-three sentences, what goes wrong there and what must change.`;
+{failures}
+
+Mend it. If it is right and the patch is wrong, reject the patch.`;
+
+const NO_VERDICT = `You wrote this, which gives no clear verdict:
+{review}
+
+Call submit with your verdict on the patch.`;
 
 export const verifyPatch = defineAction({
   name: VERIFY_PATCH,
-  description: "Runs the reproduction and the tests before and after, and adds a regression test.",
-  prompt: ADD_TEST,
+  description: "Runs the reproduction and the tests before and after, and reviews the patch.",
+  prompt: REVIEW,
   tools: TOOLS,
+  offer: [...READING_TOOLS, "write_file", "edit_file", "find_symbol", "debug_run"],
   async run(context) {
-    const { checkpoint } = await currentPatch(context);
-    if (context.calledBy) {
-      const text = await context.ask("Answer the message that is addressed to you.");
-      if ((await currentPatch(context)).checkpoint === checkpoint) return { text, quiet: true };
-      await context.post(text);
-    } else {
-      // The trial ignores edits to the script, and so should whoever debugs it.
-      const reproductionFrom = briefingOf(context).reproduction?.checkpoint;
-      await adopt(context, checkpoint, { reproductionFrom });
+    const first = await trialOf(context);
+    if (!isAside(context, VERIFY_PATCH)) {
+      if (isEmpty(first.patch)) return { text: "", next: context.whoDoes(WRITE_PATCH) };
+      // No opinion can pass a patch that fails, and its author is best placed to find out why.
+      if (judge(first).standing === "failed") return conclude(context, first, { text: "" });
     }
-    const first = await tryPatch(context);
-    await recordEvidence(context, first);
-    const { trial, said } = await addRegressionTest(context, first);
-    const { standing } = judge(trial);
-    const isFaulty = standing === "failed" || standing === "flagged";
-    const goesBack = isFaulty && isWorthRepair(context, trial);
-    const diagnosis = goesBack && standing === "failed" && (await diagnose(context, trial));
-    await recordEvidence(context, trial);
-    return {
-      text: paragraphs(said, findingsOf(trial), goesBack && failuresOf(trial), diagnosis),
-      data: trial,
-      verdict: goesBack ? "rejected" : standing === "verified" ? "approved" : undefined,
-      next: context.whoDoes(goesBack ? WRITE_PATCH : SELECT_PATCH),
+    const inputs = {
+      issue: issueFor(context, VERIFY_PATCH),
+      diff: fenced(first.patch.diff, "diff"),
+      findings: findingsOf(first, CHECKS_PASSED),
     };
+    const files = first.reach.tests.slice(0, 3).join(", ");
+    let review = await askForReview(context, promptWith(context.prompt, inputs), {
+      inputs: { ...inputs, files, setback: "" },
+    });
+    let trial = await withNewTests(context, first);
+    if (isAside(context, VERIFY_PATCH) && trial === first && !review.next) {
+      if (review.verdict !== "rejected") return { text: review.text, quiet: true };
+    }
+    const isPoorTest = judge(trial).standing === "failed" || !hasRegressionTest(trial);
+    if (trial !== first && trial.tests && isPoorTest && review.verdict !== "rejected") {
+      const results = {
+        findings: findingsOf(trial, CHECKS_PASSED),
+        failures: quoteFailures(trial),
+      };
+      review = joined(review, await askForReview(context, MEND_TEST, { inputs: results }));
+      trial = await withNewTests(context, trial);
+    }
+    if (!review.verdict && !review.next) {
+      const { text } = review;
+      const again = await askForReview(context, NO_VERDICT, { inputs: { review: text } });
+      review = joined(review, again);
+      trial = await withNewTests(context, trial);
+    }
+    return conclude(context, trial, review);
   },
 });
 
-/** Gives the trial of the patch with its test. `role` writes it, when that is not the one whose turn it is. */
-export async function addRegressionTest(
+async function trialOf(context: ActionContext): Promise<Trial> {
+  // The trial ignores edits to the script, and so should whoever runs it.
+  const reproductionFrom = briefingOf(context).reproduction?.checkpoint;
+  await adopt(context, (await currentPatch(context)).checkpoint, { reproductionFrom });
+  const { patch, reach, script, tests } =
+    latestTrial(context, await currentPatch(context)) ?? (await tryPatch(context));
+  return { patch, reach, script, tests };
+}
+
+/** Keeps the reviewer's changes to tests and no others, since nobody would review those. */
+async function withNewTests(context: ActionContext, earlier: Trial): Promise<Trial> {
+  const { checkpoint: reviewed } = earlier.patch;
+  const { checkpoint } = await currentPatch(context);
+  if (checkpoint === reviewed) return earlier;
+  await adopt(context, reviewed, { testsFrom: checkpoint, reproductionFrom: reviewed });
+  return tryPatch(context, { earlier });
+}
+
+/** The later verdict stands, and the earlier words stay, as they may hold a doubt. */
+function joined(first: Review, second: Review): Review {
+  const text = second.text.includes(first.text) ? second.text : paragraphs(first.text, second.text);
+  return { ...first, ...second, text };
+}
+
+async function conclude(
   context: ActionContext,
-  first: Trial,
-  role?: string,
-): Promise<{ trial: Trial; said: string }> {
-  const isSound = (trial: Trial): boolean =>
-    ["verified", "unverified"].includes(judge(trial).standing);
-  let [trial, said, setback] = [first, "", ""];
-  if (!isSound(first) || hasRegressionTest(first)) return { trial, said };
-  for (let attempt = 0; attempt < TEST_ATTEMPTS; attempt++) {
-    const inputs = {
-      issue: quoteIssue(briefingOf(context).issue),
-      diff: fenced(trial.patch.diff, "diff"),
-      files: first.reach.tests.slice(0, 3).join(", ") || "none were found, so start a file",
-      setback,
-    };
-    said = await context.ask(role ? ADD_TEST : undefined, { inputs, role });
-    if ((await currentPatch(context)).checkpoint === trial.patch.checkpoint) break;
-    trial = await tryPatch(context, { earlier: first });
-    if (!trial.patch.canRun || (isSound(trial) && hasRegressionTest(trial))) break;
-    setback = `\n\n${paragraphs(
-      "Your test has been run:",
-      findingsOf(trial),
-      failuresOf(trial),
-      "Mend the test. If it is right and the patch is wrong, change nothing and say so.",
-    )}`;
-  }
-  return { trial, said };
+  checked: Trial,
+  review: Review,
+): Promise<ActionResult> {
+  const hasFailed = judge(checked).standing === "failed";
+  const isApproved = review.verdict === "approved" && !hasFailed;
+  const objection =
+    review.verdict === "rejected" ? "its review rejected it" : "its review has not approved it";
+  const trial = isApproved ? checked : { ...checked, objection };
+  await recordEvidence(context, trial);
+  const selector = context.whoDoes(SELECT_PATCH);
+  const wanted = review.next === selector ? undefined : review.next;
+  const next = isApproved ? (wanted ?? selector) : afterRejection(context, trial, wanted);
+  const isWaiting = next === HUMAN;
+  return {
+    text:
+      paragraphs(review.text, hasFailed && failureLines(trial)) ||
+      (isApproved ? "I found nothing to change." : "I do not approve this patch."),
+    files: hasFailed ? [outputFile(failuresOf(trial))] : [],
+    data: { ...trial, isWaiting },
+    verdict: isApproved ? "approved" : isWaiting ? review.verdict && "rejected" : "rejected",
+    undone: review.undone,
+    next,
+  };
 }
 
-function isWorthRepair(context: ActionContext, { patch }: Trial): boolean {
-  const since = lastResult(context, REPRODUCE)?.seq ?? 0;
-  const sentBack = context.memory
-    .byCause(`${VERIFY_PATCH}.rejected`)
-    .filter(({ seq }) => seq > since);
-  const isUnchanged = (sentBack.at(-1)?.data as Trial | undefined)?.patch.diff === patch.diff;
-  return sentBack.length < MAX_SEND_BACKS && !isUnchanged;
+function afterRejection(context: ActionContext, trial: Trial, wanted?: string): string | undefined {
+  if (wanted === HUMAN) return HUMAN;
+  if (mayBeOutdated(context, trial)) return context.whoDoes(REPRODUCE);
+  const sentBack = resultsOfTask(context, `${VERIFY_PATCH}.rejected`).filter(
+    (message) => !hasPersonSpokenSince(context, message),
+  );
+  const isUnchanged = (sentBack.at(-1)?.data as Trial | undefined)?.patch.diff === trial.patch.diff;
+  if (sentBack.length >= MAX_SEND_BACKS || isUnchanged) return context.whoDoes(SELECT_PATCH);
+  return wanted ?? context.whoDoes(WRITE_PATCH);
 }
 
-async function diagnose(context: ActionContext, trial: Trial): Promise<string> {
-  const findings = paragraphs(findingsOf(trial), failuresOf(trial));
-  const inputs = { diff: fenced(trial.patch.diff, "diff"), findings };
-  const diagnosis = await context.ask(DIAGNOSE, { inputs });
-  await adopt(context, trial.patch.checkpoint);
-  return diagnosis;
+/** A script that fails after a person has spoken may assert what they no longer want. */
+function mayBeOutdated(context: ActionContext, { script }: Trial): boolean {
+  if (!script || script.after.exitCode === 0) return false;
+  const last = resultsOfTask(context, REPRODUCE, VERIFY_PATCH).at(-1);
+  if (last) return hasPersonSpokenSince(context, last);
+  // The reproducer reads each new request first, unless it names another role.
+  const request = requestsOf(context).at(-1);
+  return request?.causeBy !== USER_REQUIREMENT || request.calls !== undefined;
 }

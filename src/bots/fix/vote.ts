@@ -1,25 +1,31 @@
+import { z } from "zod";
 import type { ActionContext } from "../../team/action-context.ts";
 import { fenced } from "../../team/code-blocks.ts";
+import { MalformedDocument } from "../../team/submit.ts";
 import { clip } from "../../team/text.ts";
-import { briefingOf, quoteIssue } from "./steps.ts";
+import { briefingOf, quoteIssue, requestsOf } from "./progress.ts";
+import { promptWith } from "./steps.ts";
 
 const LETTERS = "ABCDEFGH";
 const DIFF_TOKENS = 2500;
 
-export const BALLOT = `Choose the best patch for this bug: {instruction}{issue}
+export const BALLOT = `Choose the best patch for this request: {instruction}
 
 The patches did equally well in their checks, and their order means nothing.
 
 {patches}
 
 Prefer the one that mends the cause for every input of its kind, then the one that risks least for other \
-callers, then the smallest. Give your reason in one sentence, and end with a line of its own: "Best:" and a letter.`;
+callers, then the smallest.`;
 
-/** The votes for each diff, from ballots that cannot see each other. An unreadable one counts for none. */
+/** The votes for each diff, from ballots that cannot see each other. A spoilt one counts for none. */
 export async function vote(context: ActionContext, diffs: string[]): Promise<number[]> {
   const count = diffs.length > 2 ? 5 : 3;
   const orders = await context.step("shuffle", () => shuffledOrders(diffs.length, count));
   const issue = quoteIssue(briefingOf(context).issue);
+  const letters = [...LETTERS.slice(0, diffs.length)];
+  const ballot = z.object({ reason: z.string().optional(), best: z.enum(letters) });
+  const messages = requestsOf(context);
   const choices = await context.parallel(
     orders.map((order) => async (voter: ActionContext) => {
       const patches = order.map(
@@ -27,18 +33,17 @@ export async function vote(context: ActionContext, diffs: string[]): Promise<num
           `Patch ${LETTERS[place]}\n${fenced(clip(diffs[index] ?? "", DIFF_TOKENS), "diff")}`,
       );
       const inputs = { issue, patches: patches.join("\n\n") };
-      const reply = await voter.ask(undefined, { inputs, messages: [], tools: false });
-      return order[placeChosen(reply)];
+      const prompt = promptWith(context.prompt, inputs);
+      try {
+        const { best } = await voter.askFor(ballot, prompt, { inputs, messages, tools: false });
+        return order[letters.indexOf(best)];
+      } catch (error) {
+        if (error instanceof MalformedDocument) return undefined;
+        throw error;
+      }
     }),
   );
   return diffs.map((_diff, index) => choices.filter((choice) => choice === index).length);
-}
-
-/** -1 when the reply names no patch. */
-export function placeChosen(reply: string): number {
-  const stated = [...reply.matchAll(/\b(?:[Bb]est|BEST)\W+(?:[Pp]atch\W+)?([A-H])\b/g)].at(-1);
-  const letter = (stated ?? /^\W*(?:[Pp]atch )?([A-H])\W*$/.exec(reply))?.[1];
-  return letter ? LETTERS.indexOf(letter) : -1;
 }
 
 /** Models favour a position, so each patch takes its turn at the top, and the rest are shuffled anew. */

@@ -1,34 +1,47 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
+import { FINISH, HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
-import { sizeOf } from "./evidence.ts";
+import { askForReport } from "../../team/turn-results.ts";
+import type { Patch } from "../../tools/evidence/findings.ts";
+import { quoteFailures, sizeOf } from "./evidence.ts";
 import {
   briefingOf,
+  isAside,
+  issueFor,
+  lastResult,
+  quoteIssue,
+  resultsOfTask,
+} from "./progress.ts";
+import {
+  CODING_TOOLS,
   currentPatch,
   isEmpty,
-  quoteIssue,
+  promptWith,
+  REPRODUCE,
   SELECT_PATCH,
   TOOLS,
   VERIFY_PATCH,
   WRITE_PATCH,
 } from "./steps.ts";
+import { latestTrial, type Trial } from "./trial.ts";
 
-export const PATCH_PROMPT = `Fix this bug in the repository: {instruction}{issue}
+export const PATCH_PROMPT = `Change the code for this request: {instruction}
 
-Read the code and its callers before you edit, and mend the cause where it arises, for every input of \
-its kind and not only the reported one. Change as little as does the job, in the code's own style. \
-{reproduction}Leave the existing tests as they are, leave new ones to the verifier, and delete any \
-scratch files. If a patch was sent back, deal with what was found.
+Mend the cause where it arises, for every input of its kind, with as little as does the job. Cover \
+the fix with a regression test beside the existing ones, in their style. Weaken none of them, and \
+leave no scratch files. The tests near your change are run afterwards, with it and without it.
 
-End with two or three sentences on the cause and your change. Do not paste the diff.`;
+Then tell the thread in a few sentences what you changed, and any doubt. Paste no code or output, and \
+do not repeat what a colleague has said.`;
 
 export function patchInputs(context: ActionContext): Record<string, string> {
   const { issue, reproduction } = briefingOf(context);
   return {
     issue: quoteIssue(issue),
     reproduction: reproduction
-      ? `\`${reproduction.command}\` must come to succeed; debug_run shows it line by line, with ` +
-        "its values. The check uses the script as first written, so editing it gains nothing. "
+      ? `\`${reproduction.command}\` must come to succeed. Your edits to that script do not count: ` +
+        `if it is wrong or out of date, it is for ${context.whoDoes(REPRODUCE)} to change. `
       : "",
   };
 }
@@ -38,18 +51,38 @@ export const writePatch = defineAction({
   description: "Changes the code to fix the bug, or repairs a patch that was sent back.",
   prompt: PATCH_PROMPT,
   tools: TOOLS,
+  offer: CODING_TOOLS,
   async run(context) {
     const before = await currentPatch(context);
-    const said = await context.ask(undefined, { inputs: patchInputs(context), stream: true });
+    const inputs = {
+      ...patchInputs(context),
+      issue: issueFor(context, WRITE_PATCH),
+      failures: quoteFailures(latestTrial(context, before)),
+    };
+    const report = await askForReport(context, promptWith(context.prompt, inputs), { inputs });
     const patch = await currentPatch(context);
-    if (context.calledBy && patch.checkpoint === before.checkpoint) {
-      return { text: said, quiet: true };
+    const isUnchanged = patch.checkpoint === before.checkpoint;
+    if (isAside(context, WRITE_PATCH) && isUnchanged && !report.next) {
+      return { ...report, quiet: true };
     }
-    if (isEmpty(patch)) {
-      const text = paragraphs(said, "⚠️ **No patch:** no file has changed.");
-      return { text, verdict: "rejected", next: context.whoDoes(SELECT_PATCH) };
-    }
-    const text = paragraphs(said, `🔧 **Patched** ${sizeOf(patch)}`);
-    return { text, verdict: "approved", next: context.whoDoes(VERIFY_PATCH) };
+    const fallback = isUnchanged ? "I changed nothing." : `I changed ${sizeOf(patch)}.`;
+    // A claim to have fixed it must not stand alone when no file shows it.
+    const isMissing = isEmpty(patch) && !report.next;
+    return {
+      ...report,
+      text: isMissing ? paragraphs(report.text, "⚠️ No file has changed.") : report.text || fallback,
+      data: { start: before.checkpoint, isWaiting: report.next === HUMAN },
+      next: report.next ?? nextAfter(context, patch),
+    };
   },
 });
+
+function nextAfter(context: ActionContext, patch: Patch): string | undefined {
+  if (isEmpty(patch)) return context.whoDoes(SELECT_PATCH);
+  const review = lastResult(context, VERIFY_PATCH);
+  const reviewed = (review?.data as Trial | undefined)?.patch.checkpoint;
+  const isEarlier = resultsOfTask(context, VERIFY_PATCH).length === 0;
+  // A follow-up that changed nothing leaves the last review and its evidence standing.
+  if (isEarlier && review?.verdict === "approved" && reviewed === patch.checkpoint) return FINISH;
+  return context.whoDoes(VERIFY_PATCH);
+}

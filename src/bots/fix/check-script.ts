@@ -1,0 +1,44 @@
+import type { ActionContext } from "../../team/action-context.ts";
+import type { Patch, ScriptRun } from "../../tools/evidence/findings.ts";
+import { REPRODUCTION_NAME } from "../../tools/workspace/reproduction.ts";
+import { whyNoProof } from "./own-faults.ts";
+import type { Reproduction } from "./progress.ts";
+
+/** `isFinal` says that another try would fare no better. */
+export type ScriptCheck =
+  | { reproduction: Reproduction; files: string[] }
+  | { fault: string; output?: string; isFinal?: boolean };
+
+/** Runs the script on the untouched repository, and says whether it shows the reported bug. */
+export async function checkScript(
+  context: ActionContext,
+  { checkpoint, reproduction: files }: Patch,
+  command: string,
+  report: string,
+): Promise<ScriptCheck> {
+  if (files.length === 0) return { fault: "there is no file whose name begins troupe_repro" };
+  if (!command) return { fault: "no command that runs the script was submitted" };
+  const { data, text } = await context.tool("run_reproduction", { command, from: checkpoint });
+  if (!data) return { fault: `the script was not run (${text})`, isFinal: true };
+  const run = data as ScriptRun;
+  const fault = whyNoProof(run, report);
+  if (fault) return { fault: `I wrote a script, but ${fault}`, output: run.output };
+  // Some commands find the script by themselves, as `go test -run TestEmpty` does.
+  if (!REPRODUCTION_NAME.test(command) && !(await succeeds(context, { command }))) {
+    return { fault: "the command does not name the script, and fails without it too" };
+  }
+  return { reproduction: { command, checkpoint }, files };
+}
+
+/** Whether the script passes on the patch that lay beside it when it was written. */
+export function passesOn(
+  context: ActionContext,
+  { command, checkpoint }: Reproduction,
+): Promise<boolean> {
+  return succeeds(context, { command, from: checkpoint, on: checkpoint });
+}
+
+async function succeeds(context: ActionContext, args: Record<string, string>): Promise<boolean> {
+  const { data } = await context.tool("run_reproduction", args);
+  return (data as ScriptRun | undefined)?.exitCode === 0;
+}
