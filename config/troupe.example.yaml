@@ -37,6 +37,7 @@ sandbox:
 # repos:
 #   shop:
 #     url: https://github.com/acme/shop.git
+#     description: The storefront and checkout
 #     token: ${GITHUB_TOKEN}
 #     channels: [C0123ABCD]
 #     setup: npm ci

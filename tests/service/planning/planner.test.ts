@@ -255,7 +255,7 @@ I left out Daydream, which nobody would have read.`,
     await t.thread.settled();
     // What is left is in the arguments of its calls, which the repair's request shows it again.
     const log = JSON.stringify(await t.thread.events());
-    expect(log.replaceAll('\\"prompt\\":\\"Write a verse about the autumn', "")).not.toContain(
+    expect(log.replace(/prompt\\+":\\+"Write a verse about the autumn/g, "")).not.toContain(
       "autumn",
     );
   });
