@@ -42,6 +42,8 @@ describeSandboxed("a thread of questions and requests on a repository", () => {
     expect(thread.posts().at(-1)).toMatchObject({ from: "Alice", text: "The body parses." });
     expect(String(result.files[0].bytes)).toContain("+422 Unprocessable");
 
+    const held = await thread.say("ann", "@Troupe budget=0.00001 and why not 409?");
+    expect(held.status).toBe("paused");
     await thread.press("ann", "Open pull request");
     const [{ title, body }] = shop.pulls;
     expect(title).toBe("look into the 500 at checkout");

@@ -123,7 +123,10 @@ function approve({ host, held }: Desk, run: Run, by: Person, scope: number | und
   if (run.publication !== "offered") return giveVerdict(run, by, "approved", scope);
   // The offer may be older than the settings.
   if (run.repo && !host.chat.operator) findRepo(host, held.thread.address.channel, run.repo);
-  return [{ type: "publish.approved", by }];
+  const approved: Event = { type: "publish.approved", by };
+  // The pull request is opened after an inquiry, and a paused one might never end.
+  if (run.status !== "paused") return [approved];
+  return [{ type: "run.finished", reason: "The pull request was approved" }, approved];
 }
 
 function giveVerdict(run: Run, by: Person, verdict: Verdict, scope: number | undefined): Event[] {
