@@ -1,10 +1,8 @@
 import { FINISH, HUMAN, type Logged, type LoggedOf, type StepRef } from "./events.ts";
-import { applyToInquiry } from "./fold-inquiry.ts";
 import { addSpend, NO_SPEND } from "./spend.ts";
 import type { RecordedStep, Run, ThreadState } from "./state.ts";
 
 export function applyToTurns(state: ThreadState, run: Run, event: Logged): void {
-  applyToInquiry(state, run, event);
   switch (event.type) {
     case "route":
       openTurns(state, run, event);

@@ -1,4 +1,5 @@
 import type { Event, Logged, LoggedOf, RunStarted } from "./events.ts";
+import { applyToInquiry } from "./fold-inquiry.ts";
 import { applyToStatus, newRun } from "./fold-run.ts";
 import { applyToSteps, applyToTurns } from "./fold-turns.ts";
 import { applyToConversations } from "./kept-asks.ts";
@@ -40,6 +41,7 @@ export function apply(state: ThreadState, event: Logged): void {
   const run = currentRun(state);
   if (!run) return;
   applyToStatus(run, event);
+  applyToInquiry(state, run, event);
   applyToOutage(run, event);
   applyToTurns(state, run, event);
   applyToSteps(run, event);
@@ -116,7 +118,7 @@ function startRun(state: ThreadState, event: Logged<RunStarted>): void {
     leaveWorkspace(state);
   }
   state.runs.push(run);
-  state.changesFrom = undefined;
+  if (!event.inquiry) state.changesFrom = undefined;
 }
 
 function chooseRepo(state: ThreadState, repo: string | undefined): void {

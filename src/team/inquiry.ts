@@ -117,10 +117,10 @@ export async function answer(journal: Journal, actor: Actor): Promise<ActionResu
   return [{ text: "", next }];
 }
 
-/** The role's own tools, but for those that write. Any role may read the team's files. */
-function answerAction({ team, run }: Stage, { actions }: Role): Action {
+/** The role's own tools, but for those that write. It gains none, since a team may keep its web and its files apart. */
+function answerAction({ run }: Stage, { actions }: Role): Action {
   const own = actions.flatMap(({ tools = [] }) => tools);
-  const hasFiles = team.roles.some((role) => role.actions.some(usesWorkspace));
+  const hasFiles = actions.some(usesWorkspace);
   const tools = own.filter((entry) => !NOT_FOR_ANSWERS.includes(entry));
   const all = [...new Set([...(hasFiles ? ["repo"] : []), ...tools])];
   const prompt = run.inquiry?.team ? `${PROMPT}\n${BEYOND_REACH}` : PROMPT;

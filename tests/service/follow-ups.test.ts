@@ -1,8 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { intentOf } from "../../src/service/inbound/intent.ts";
 import { ModelError } from "../../src/team/model.ts";
 import { askForReport } from "../../src/team/turn-results.ts";
 import { calls, gate, open, role, TASK, textOf } from "../team/harness.ts";
+import { ANSWER, DESIGN, designs, POET } from "./planning/designs.ts";
 
 const pair = () => [
   role("Alice", "Write", ["UserRequirement"], { prompt: "Write for: {instruction}" }),
@@ -223,4 +225,25 @@ test("after a question, the request is the task, and a fresh reviewer knows what
   const review = textOf(t.requestsOf("Bob")[2]);
   expect(review).toMatch(/multiply a list.*why is the empty list 0.*starts at 0.*ok fix it/s);
   expect(review).not.toContain("Draft");
+});
+
+test.each([
+  ["ok fix it", []],
+  ["shall we try one?", [REQUEST]],
+])("under `any`, answers have no closing, and `%s` goes to the planner", async (text, reading) => {
+  const script = {
+    Planner: [ANSWER, DESIGN, designs(POET)],
+    Guide: ["Fourteen lines.", "Petrarch.", ...reading],
+    Poet: ["A sonnet"],
+  };
+  const model = scriptedModel(script);
+  const thread = await startThread({ team: "any", model, settings: { sandbox: "off" } });
+  onTestFinished(() => thread.close());
+  const authors = () => thread.posts().map(({ from }) => from);
+  await thread.say("ann", "@Troupe what is a sonnet?");
+  await thread.say("ann", "who made it famous?");
+  expect(authors()).toEqual(["Troupe", "Guide", "Guide"]);
+  await thread.say("ann", text);
+  expect(authors().slice(3)).toEqual(["Troupe", "Planner", "Poet", "Troupe"]);
+  model.assertDone();
 });
