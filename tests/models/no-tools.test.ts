@@ -4,7 +4,7 @@ import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { createModel } from "../../src/models/index.ts";
 import { withoutTools } from "../../src/models/no-tools/index.ts";
 import { boundTo } from "../../src/models/no-tools/python-tests.ts";
-import { APPROVAL, rejection } from "../bots/dev-script.ts";
+import { call } from "../bots/dev-script.ts";
 import { startModelServer } from "../servers/model/index.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { asking, never } from "./embedded/harness.ts";
@@ -12,6 +12,7 @@ import { asking, never } from "./embedded/harness.ts";
 const python = (code: string) => `\`\`\`python\n${code}\n\`\`\``;
 const ADD = "def add(a, b):\n    return a + b";
 const check = (sum: number) => `def test_it():\n    assert add(2, 3) == ${sum}`;
+const verdict = (word: string) => call("submit", { verdict: word });
 const TASK = "@Troupe write a Python function that adds two integers";
 
 async function open(script, settings = {}) {
@@ -27,7 +28,7 @@ describeSandboxed("a model that cannot call tools", () => {
     const { thread, small } = await open({
       Alice: [`${python(ADD)}\nIt adds them.`, ADD],
       Bob: [python(`def add(a, b):\n    return 6\n\n${check(6)}`), python(check(5))],
-      Charlie: [rejection("The tests failed."), APPROVAL],
+      Charlie: ["The tests failed.", verdict("rejected"), "It adds them.", verdict("approved")],
     });
     const { status, files, messages } = await thread.say("Ana", TASK);
     expect(messages.map(({ from }) => from).join(" ")).toBe(
@@ -45,10 +46,12 @@ describeSandboxed("a model that cannot call tools", () => {
       ["solution.py", `${ADD}\n`],
       ["test_solution.py", `from solution import add\n\n${check(5)}\n`],
     ]);
-    for (const { caller, system, messages, tools = [] } of small.requests) {
+    expect(messages.at(-1)).toMatchObject({ text: "It adds them.", verdict: "approved" });
+    for (const { system, messages, tools = [] } of small.requests) {
       expect(JSON.stringify([system, messages, tools]).length).toBeLessThan(1500);
-      expect(tools.map(({ name }) => name)).toEqual(caller === "Charlie" ? ["submit"] : []);
     }
+    const offered = small.requests.flatMap(({ tools = [] }) => tools.map(({ name }) => name));
+    expect(offered).toEqual(["submit", "submit"]);
     small.assertDone();
   });
 });
