@@ -13,11 +13,11 @@ import { compose, splitForSlack } from "../src/adapters/slack/content.ts";
 import { toMarkdown } from "../src/adapters/slack/mrkdwn.ts";
 import { printable } from "../src/adapters/terminal/screen.ts";
 import { addressesIn } from "../src/bots/research/sources.ts";
-import { namedFiles } from "../src/bots/shared/file-blocks.ts";
 import { ConfigError } from "../src/config/config-error.ts";
 import { describeTeam } from "../src/config/describe-team.ts";
 import { loadSettings } from "../src/config/load-settings.ts";
 import { loadTeamFile } from "../src/config/load-teams.ts";
+import { codeBlocksIn } from "../src/models/no-tools/write-file.ts";
 import { storeFiles } from "../src/service/inbound/attachments.ts";
 import {
   parseCommand,
@@ -85,7 +85,7 @@ function readAttachment(text: string): Promise<unknown> {
 function readReply(text: string): void {
   for (const part of splitForSlack({ key: "k", text })) if (part.text) compose(part);
   splitForDiscord({ key: "k", text });
-  for (const read of [lexMarkdown, printable, readVerdict, addressesIn, namedFiles]) read(text);
+  for (const read of [lexMarkdown, printable, readVerdict, addressesIn, codeBlocksIn]) read(text);
   readChoice({ text: tidy(text, "Alice", true), toolCalls: [] }, [{ name: "Alice" }]);
   const quotations = new Quotations().add({ text, excerpt: { of: 1 }, isErasable: true });
   quotations.split(`${text}\n${clip(text, text.length / 6)}`);

@@ -85,11 +85,14 @@ describeSandboxed("the dev team", () => {
   test("sends a fault in the tests to the tester, and shows a person's review the result", async () => {
     const { thread, model, last } = await open("dev", {
       Alice: RIGHT,
-      Bob: [write("test_solution.py", CASES.replace("== 6", "== 5")), "Five tests.", ...TESTS],
-      Charlie: [rejection("Two times three is six.", "Bob"), APPROVAL],
+      Bob: [write("test_solution.py", CASES.replace("product", "prod")), "Five tests.", ...TESTS],
+      Charlie: [rejection("They import the wrong name.", "Bob"), APPROVAL],
     });
     const result = await thread.say("Ana", "@Troupe review=me multiply a list");
     expect([speakers(result), result.status]).toEqual(["Alice Bob Charlie Bob Charlie", "waiting"]);
+    expect(thread.transcript()[2]).toMatch(
+      /did not run.*\n- `.*'prod' from 'solution' \(solution.py\)`$/,
+    );
     expect(last()).toMatchObject({
       text: expect.stringContaining("✅ 5 passed"),
       files: [{ name: "project.zip" }],

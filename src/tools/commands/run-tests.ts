@@ -55,8 +55,9 @@ export async function runTests(
     };
   }
 
-  const folder = join(root, relative(workspace.root, workspace.cwd), plan.folder);
-  const testRun = await execute(plan, { root, folder, report }, run);
+  const cwd = join(root, relative(workspace.root, workspace.cwd));
+  const folder = join(cwd, plan.folder);
+  const testRun = withPathsFrom(cwd, await execute(plan, { root, folder, report }, run));
   const data = reportOf(testRun);
   const check = checkOf(data, path);
   return { text: await summaryOf(workspace, data, testRun), data, check };
@@ -86,6 +87,20 @@ async function execute(
   if (await entryAt(root, report)) await rm(report, { force: true, recursive: true });
   // Tests that a limit cut short have neither passed nor failed.
   return { plan, ran, results: ran.limit ? undefined : plan.runner?.parse(evidence) };
+}
+
+/** Where the workspace lies on this machine means nothing to people or to the other tools. */
+function withPathsFrom(cwd: string, { plan, ran, results }: TestRun): TestRun {
+  const local = (text: string): string => text.replaceAll(`${cwd}/`, "");
+  return {
+    plan,
+    ran: { ...ran, output: local(ran.output) },
+    results: results && {
+      tests: results.tests.map((test) => ({ ...test, message: local(test.message ?? "") })),
+      errors: results.errors.map(local),
+      output: results.output && local(results.output),
+    },
+  };
 }
 
 /** The path from the working folder ("" for all of it), or undefined when nothing is there. */
