@@ -14,9 +14,10 @@ export function starting(scenario: Scenario, { isOwn }: Platform): void {
   scenario("gets code, tests and a review from the dev team", async ({ talk }) => {
     const t = talk(DEV_SCRIPT);
     await t.start("team=dev");
-    const closing = plain(await t.closing());
+    await t.closing();
     expect(t.speeches().map((speech) => speech.split(":")[0])).toEqual(["Alice", "Bob", "Charlie"]);
-    expect(closing).toMatch(/Alice \$0\.\d+ · Bob \$0\.\d+ · Charlie \$0\.\d+/);
+    const card = plain(await t.card("Charlie $"));
+    expect(card).toMatch(/Alice \$0\.\d+ · Bob \$0\.\d+ · Charlie \$0\.\d+/);
     const files = unzipSync((await t.file("project.zip")).bytes);
     expect(Object.keys(files)).toEqual(["product.py", "test_product.py"]);
     expect(Buffer.from(files["product.py"]).toString()).toContain("result *= number");
