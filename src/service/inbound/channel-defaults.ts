@@ -21,7 +21,7 @@ export async function setDefaults(host: Host, channel: string, options: Options)
   if (options.repo !== undefined) changes.repo = findRepo(host, channel, options.repo);
   if (Object.keys(changes).length > 0) await changeDefaults(host, channel, changes);
   const defaults = await defaultsOf(host, channel);
-  const repo = defaults.repo ? `the repository **${defaults.repo}**` : "no repository";
+  const repo = defaults.repo ? `the repository **${defaults.repo}**` : "no default repository";
   return `New threads in this channel use the team **${defaults.team ?? defaultTeamOf(host)}** and ${repo}.`;
 }
 

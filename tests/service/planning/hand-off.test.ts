@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { any } from "../../../src/bots/any/index.ts";
 import { openOffice } from "../access/office.ts";
-import { POET } from "./designs.ts";
+import { POET, picks } from "./designs.ts";
 
 const repo = (channel) => ({ url: "/unused", channels: [channel] });
 
@@ -83,4 +83,26 @@ test.each([
   const o = await handOff(handTo, options);
   expect(await o.run()).toMatchObject({ status: "paused", reason: expect.stringMatching(reason) });
   expect(o.model.requests).toEqual([]);
+});
+
+test("a run that the released planner left waiting for an answer is planned anew", async () => {
+  const [role] = any.roles;
+  const released = async ({ step, post, askPerson }) => {
+    await step("people", () => 2);
+    await post("Which repository?");
+    await askPerson("");
+  };
+  let run = released;
+  const actions = [{ ...role.actions[0], run: (context) => run(context) }];
+  const settings = { defaultTeam: "any", sandbox: "off", repos: { shop: repo("C1") } };
+  const script = ({ caller }) => (caller === "Planner" ? picks("solo") : "Done");
+  const o = await openOffice("slack", settings, script, [
+    { ...any, roles: [{ ...role, actions }] },
+  ]);
+  await o.say(o.ana, "@Troupe it is slow");
+  expect((await o.run()).status).toBe("waiting");
+  run = role.actions[0].run;
+  await o.restart();
+  await o.say(o.ana, "repo=shop");
+  expect(await o.run()).toMatchObject({ status: "finished", repo: "shop", team: { name: "solo" } });
 });
