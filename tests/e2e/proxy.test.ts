@@ -156,10 +156,12 @@ test("both platforms come back after the proxy has turned them away for a while"
 });
 
 test("doctor clones, searches and lists tools through it", async () => {
+  const barred = { ...repo, url: "https://barred.test/acme/shop.git" };
   const { stdout } = await runCli(["doctor"], {
-    ...setting({ repos: { shop: repo }, sandbox: { kind: "off" } }),
+    ...setting({ repos: { shop: repo, barred }, sandbox: { kind: "off" } }),
   });
   expect(stdout).toContain("shop is cloned");
+  expect(stdout).toContain("would not connect to barred.test (403). Have it allow that host");
   expect(stdout).toContain("A trial search was answered");
   expect(stdout).toMatch(/odd offers 1 tool.*left out: "scalar"/s);
 });

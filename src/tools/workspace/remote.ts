@@ -31,6 +31,9 @@ const MOST_SILENCE_MS = 120_000;
 /** Git's prefixes, and the progress that a server reports. */
 const NOISE = /^(fatal|error): |^remote: (\w+ objects:|Total \d).*$/gm;
 
+/** The proxy's own status, as new and old versions of curl give it. Only a proxy answers 407. */
+const PROXY_REFUSAL = /(?:tunnel failed, response|Received HTTP code|error:(?= 407)) (\d{3})\b/;
+
 /** By command and mirror. */
 const hangingSince = new Map<string, number>();
 
@@ -153,8 +156,9 @@ export class Remote {
     }
     const proxy = /^https?:/.test(url) && URL.canParse(url) ? proxyFor(new URL(url)) : undefined;
     const failure = `Could not ${verb} ${label}${proxy ? ` through the proxy ${proxy.origin}` : ""}`;
-    if (proxy && /(error:|response|code) 407\b/.test(complaint)) {
-      const { message } = new ProxyError(proxy, new URL(url), 407);
+    const barred = Number(PROXY_REFUSAL.exec(complaint)?.[1]);
+    if (proxy && barred && !isDown(complaint)) {
+      const { message } = new ProxyError(proxy, new URL(url), barred);
       return new Error(`Could not ${verb} ${label}: ${message}.`);
     }
     if (!isRefused && !isLocal(url) && isDown(complaint)) {
