@@ -4,6 +4,9 @@ import type { ModelSettings } from "../config/settings.ts";
 import { type Client, fetchOptionsFor, SDK_OPTIONS, withoutHeadersIn } from "./client.ts";
 import { failureFrom } from "./failure.ts";
 
+/** What the SDK adds to a body that is not JSON. */
+const SDK_WORDS = /^\d{3} (status code \(no body\))?| \(path: [^)]*\)$/g;
+
 export function createClient(settings: ModelSettings): Client {
   const { apiKey, headers } = settings;
   // Many gateways read only the older header.
@@ -25,7 +28,11 @@ export function createClient(settings: ModelSettings): Client {
     events: (response, call) => Stream.fromSSEResponse(response, call, sdk),
     answerIn: (error) =>
       error instanceof APIError && error.headers
-        ? failureFrom(error.error ?? error.message, { status: error.status }, error.headers)
+        ? failureFrom(
+            error.error ?? error.message.replace(SDK_WORDS, ""),
+            { status: error.status },
+            error.headers,
+          )
         : undefined,
   };
 }

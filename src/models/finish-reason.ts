@@ -1,14 +1,20 @@
 import type { Usage } from "../team/model.ts";
 import { Failure } from "./failure.ts";
 
-const CUT_OFF = /length|max_(output_)?tokens|context_window|pause_turn/i;
+const CUT_OFF = /length|max_(output_)?tokens|(token|time)_limit|context_window|pause_turn/i;
 const FAILURES: [RegExp, Failure["kind"]][] = [
-  [/malformed|function_call_filter|(unexpected|many)_tool_call|signature|schema/i, "malformed"],
+  [
+    /malformed|function_call_filter|(unexpected|many|invalid)_(tool|function)_call|signature|schema/i,
+    "malformed",
+  ],
   [
     /filter|safety|recitation|block|prohibited|spii|refus|guardrail|sensitive|language|toxic|moderat|policy/i,
     "filtered",
   ],
-  [/error|abort|cancel|fail|time_?out|insufficient|interrupt|other|unspecified/i, "failed"],
+  [
+    /error|abort|cancel|fail|time_?out|insufficient|overload|rate_?limit|interrupt|other|unspecified/i,
+    "failed",
+  ],
 ];
 
 /**

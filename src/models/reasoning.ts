@@ -13,13 +13,22 @@ const PAIRS: [string, string][] = [
   ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"],
   ["<|channel>thought", "<channel|>"],
 ];
+/** What some models put round the answer that follows a thought. */
+const ANSWER_TOKENS = [
+  "<|begin_of_solution|>",
+  "<|end_of_solution|>",
+  "<|start_response|>",
+  "<|end_response|>",
+];
 const TAGS = PAIRS.flat();
 const CLOSER_OF = new Map(PAIRS);
 const LONGEST_TAG = 32;
-const MARK = new RegExp(
-  ["```", ...TAGS.map((tag) => tag.replace(/[|[\]]/g, "\\$&"))].join("|"),
-  "gi",
-);
+const MARK = anyOf(["```", ...TAGS]);
+const ANSWER_TOKEN = anyOf(ANSWER_TOKENS);
+/** A tag in any brackets that begins a text, and its name. It may have attributes. */
+const FIRST_TAG = /^\s*(?:<\|?|\[)([\w:-]{1,40})(?:\]|(?:\s[^<>]{0,200}|\|)?>)(?! tags? )/;
+const UNFINISHED_FIRST_TAG = /^\s*(<[^<>\n]{0,240}|\[[\w:-]{0,40})$/;
+const THOUGHT_NAME = /think|thought|reasoning|monologue|scratch/i;
 const QUOTES = ["`", '"', "'"];
 
 /** Services that never write their reasoning into the text without an opening tag. */
@@ -39,6 +48,10 @@ interface Split {
   unopened: boolean;
   /** A thought that has not been closed, with its tag. */
   unclosed: string;
+}
+
+function anyOf(tags: string[]): RegExp {
+  return new RegExp(tags.map((tag) => tag.replace(/[|[\]]/g, "\\$&")).join("|"), "gi");
 }
 
 function element(name: string): [string, string] {
@@ -80,8 +93,23 @@ function isOpenerInAnswer(raw: string, index: number, tag: string, kept: string)
   return isInXml || followsWords(raw, index);
 }
 
+/** No list has every model's tags, so an unlisted one counts too when it begins the text and is named for thinking. */
+function split(raw: string, isComplete: boolean): Split {
+  const [opener = "", name = ""] = FIRST_TAG.exec(raw) ?? [];
+  let rest = raw;
+  if (THOUGHT_NAME.test(name) && !CLOSER_OF.has(opener.trim().toLowerCase())) {
+    const closer = new RegExp(`[<[]\\|?/${name}\\s*\\|?[>\\]]\\s*`, "i").exec(raw);
+    if (closer) rest = raw.slice(closer.index + closer[0].length);
+    else if (!isComplete) rest = "";
+  }
+  const parts = splitAtListedTags(rest);
+  if (rest === raw && !parts.opened) return parts;
+  const answer = parts.answer.replace(ANSWER_TOKEN, "").trimStart();
+  return { ...parts, answer, opened: true };
+}
+
 /** A tag in quotes, in a code block or in the middle of a sentence is something that the answer talks about. */
-function split(raw: string): Split {
+function splitAtListedTags(raw: string): Split {
   let answer = "";
   let from = 0;
   let closer: string | undefined;
@@ -159,13 +187,14 @@ export class ReasoningFilter {
 
   /** What may be shown of a reply that is still arriving. */
   soFar(raw: string, reasonedApart: boolean): string {
-    const { answer, opened, unopened } = split(raw);
+    if (UNFINISHED_FIRST_TAG.test(raw)) return "";
+    const { answer, opened, unopened } = split(raw, false);
     const safe = this.#startsInThought === false || opened || unopened || reasonedApart;
-    return safe ? withoutPartialTag(answer, TAGS) : "";
+    return safe ? withoutPartialTag(answer, [...TAGS, ...ANSWER_TOKENS]) : "";
   }
 
   final(raw: string, reasonedApart: boolean, cutOff: boolean): string {
-    const { answer, opened, unopened, unclosed } = split(raw);
+    const { answer, opened, unopened, unclosed } = split(raw, !cutOff);
     if (unopened) this.#startsInThought = true;
     else if (opened || reasonedApart || (this.#isVouchedFor && raw && !cutOff))
       this.#startsInThought ??= false;

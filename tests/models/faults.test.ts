@@ -67,6 +67,8 @@ test.each([
   ["chat", "error", "transient"],
   ["chat", "insufficient_system_resource", "transient"],
   ["chat", "OTHER", "transient"],
+  ["chat", "engine_overloaded", "transient"],
+  ["chat", "invalid_tool_call", "transient"],
   ["anthropic", "schema_enforcement_failed", "transient"],
   ["chat", "content_filter: PROHIBITED_CONTENT", "refused"],
   ["chat", "content_filter: OTHER", "refused"],
@@ -93,6 +95,7 @@ test.each([
   ["STOP", false],
   ["MAX_TOKENS", true],
   ["model_length", true],
+  ["token_limit", true],
   ["model_context_window_exceeded", true],
 ])("the finish reason %s is no failure (cut off: %s)", async (finish, cutOff) => {
   const { ask } = await serve([{ text: "Hi", finish }]);
@@ -175,4 +178,14 @@ test.each([
   stop.abort("finish");
   await expect(call).rejects.toBe("finish");
   await server.requests[0].closed;
+});
+
+test.each([
+  ["<html>Bad gateway</html>", /reply\. \(502\)$/],
+  ["", /reply\. \(502\)$/],
+  ["no upstream", /\(502: no upstream\)$/],
+])("a gateway's page %j in front of Claude is quoted plainly", async (body, ending) => {
+  const settings = { api: "anthropic" } as const;
+  const { ask } = await serve([{ status: 502, body }], settings, { dialect: "anthropic" });
+  await expect(ask()).rejects.toThrow(ending);
 });

@@ -19,6 +19,10 @@ test.each([
   "<|channel|>analysis<|message|>secret<|end|><|start|>assistant<|channel|>final<|message|>Answer",
   '<think>a </reasoning> secret, and "</think>" too</think>Answer',
   "<think>secret</think>\n<reasoning>secret</reasoning>\nAnswer",
+  "<thinking_process>\nsecret\n</thinking_process>\nAnswer",
+  "<|thinking|>secret<|/thinking|>Answer",
+  "[THOUGHT]secret[/THOUGHT]Answer",
+  "<|begin_of_thought|>secret<|end_of_thought|><|begin_of_solution|>Answer<|end_of_solution|>",
   "secret <think> tags are\n</think>\nAnswer",
 ])("hides reasoning in %j, however it is split", async (text) => {
   const { ask, shown } = await serve([{ text, pieceSize: 1 }], { model: "local" });
@@ -27,14 +31,16 @@ test.each([
   expect(shown.filter((piece) => !"Answer".startsWith(piece))).toEqual([]);
 });
 
-test.each(["[THINK]secret[/THINK]Answer", "<reasoning>secret</reasoning>Answer"])(
-  "a model that is shown live never shows the thought in %j",
-  async (text) => {
-    const { ask, shown } = await serve([{ text, pieceSize: 1 }], { model: "mistral-small" });
-    await ask();
-    expect(shown).toEqual(["A", "An", "Ans", "Answ", "Answe", "Answer"]);
-  },
-);
+test.each([
+  "[THINK]secret[/THINK]Answer",
+  "<reasoning>secret</reasoning>Answer",
+  '<think effort="high">secret</think>Answer',
+  "<inner_monologue>secret</inner_monologue>Answer",
+])("a model that is shown live never shows the thought in %j", async (text) => {
+  const { ask, shown } = await serve([{ text, pieceSize: 1 }], { model: "mistral-small" });
+  await ask();
+  expect(shown).toEqual(["A", "An", "Ans", "Answ", "Answe", "Answer"]);
+});
 
 test("a thought that is cut off leaves no text", async () => {
   const { ask, shown } = await serve([{ text: "secret", finish: "length" }], { model: "qwq-32b" });
@@ -94,6 +100,9 @@ test.each([
   '{"name": "other", "arguments": {}}',
   'Use text.split("</think>") on it.',
   fence("html", "<think>kept</think>"),
+  "[Thoughts](https://a.test) on it.",
+  "<ThoughtList items={all} />",
+  "<summary>Done</summary> and tested.",
   "The <think> tag opens it.",
   "The </think> tag closes it.",
   "The format is <think>...</think>",
