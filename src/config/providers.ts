@@ -1,4 +1,4 @@
-import type { Api, ModelSettings, ProviderId } from "./settings.ts";
+import type { Api, ModelSettings } from "./settings.ts";
 
 /** All that is known of a provider before its server has answered. */
 export interface Provider {
@@ -36,7 +36,7 @@ function openAiApi(model: string): Api {
 }
 
 /** In the order in which their variables are looked for. */
-export const PROVIDERS: Record<ProviderId, Provider> = {
+const TABLE = {
   openai: {
     name: "OpenAI",
     address: /^([^/]*\.)?api\.openai\.com[:/]/,
@@ -95,7 +95,10 @@ export const PROVIDERS: Record<ProviderId, Provider> = {
     windowAdvice:
       "Start Ollama with `OLLAMA_CONTEXT_LENGTH=32768` or more, or raise the context length in its app's settings.",
   },
-};
+} satisfies Record<string, Provider>;
+
+export type ProviderId = keyof typeof TABLE;
+export const PROVIDERS: Record<ProviderId, Provider> = TABLE;
 
 /** For each provider, the variable that is enough to give a default model. */
 export const MODEL_VARIABLES: string[] = Object.values(PROVIDERS).flatMap(

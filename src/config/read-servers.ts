@@ -1,7 +1,7 @@
 import type { Environment } from "./environment.ts";
 import type { Field } from "./field.ts";
-import { OPENAI_URL, PROVIDERS, type Provider } from "./providers.ts";
-import type { ModelSettings, ProviderId } from "./settings.ts";
+import { OPENAI_URL, PROVIDERS, type Provider, type ProviderId } from "./providers.ts";
+import type { ModelSettings } from "./settings.ts";
 import { compact, token, webAddress } from "./values.ts";
 
 const OLLAMA_PORT = "11434";

@@ -1,6 +1,6 @@
-export type Api = "chat" | "responses" | "anthropic";
+import type { ProviderId } from "./providers.ts";
 
-export type ProviderId = "openai" | "azure" | "anthropic" | "gemini" | "openrouter" | "ollama";
+export type Api = "chat" | "responses" | "anthropic";
 
 export interface ModelSettings {
   model: string;
