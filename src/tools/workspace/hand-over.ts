@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { setImmediate } from "node:timers/promises";
+import { giveWay } from "../../team/give-way.ts";
 import type { FileContent } from "../../team/message.ts";
 import { withoutTags } from "../../team/redacted.ts";
 import type { Handover, WorkbenchRequest } from "../../team/workbench.ts";
@@ -17,6 +17,10 @@ import type { WorkTree } from "./work-tree.ts";
 const ZIP_TIME = new Date(2000, 0, 1);
 const UNIX = 3;
 const BINARY_IDS = /\nindex (\w{40})\.\.(\w{40})[ \d]*\nGIT binary patch\n/;
+/** Searching and compressing block the process, so other threads get a turn after this much. */
+const STEP_BYTES = 2 ** 20;
+/** Longer than any spelling of a secret, so that one which lies across two steps is found. */
+const OVERLAP_BYTES = 2 ** 16;
 
 type SecretCheck = NonNullable<WorkbenchRequest["showsSecret"]>;
 
@@ -117,16 +121,38 @@ async function shownByPatch(
   showsSecret: SecretCheck,
 ): Promise<string[]> {
   const paths = new Set<string>();
-  for (const part of patch.toString("latin1").split(/(?<=\n)(?=diff --git )/)) {
-    const ids = BINARY_IDS.exec(part)?.slice(1) ?? [];
+  // Without its signs, a secret of several lines is whole again.
+  const showsInLines: SecretCheck = (bytes) =>
+    showsSecret(
+      Buffer.from(
+        Buffer.from(bytes)
+          .toString("latin1")
+          .replace(/\n[-+ ]/g, "\n"),
+        "latin1",
+      ),
+    );
+  for (let start = 0; start < patch.length; ) {
+    const end = patch.indexOf("\ndiff --git ", start) + 1 || patch.length;
+    const part = patch.subarray(start, end);
+    start = end;
+    const ids = BINARY_IDS.exec(part.toString("latin1", 0, OVERLAP_BYTES))?.slice(1) ?? [];
     const binaries = ids.length > 0 ? await git.blobs(ids.filter((id) => /[^0]/.test(id))) : [];
-    // Without its signs, a secret of several lines is whole again.
-    const text = Buffer.from(part.replace(/\n[-+ ]/g, "\n"), "latin1");
-    if (![text, ...binaries].some((bytes) => showsSecret(bytes))) continue;
-    const header = text.toString("utf8", 0, text.indexOf("\n"));
+    if (!(await anyShows([part], showsInLines)) && !(await anyShows(binaries, showsSecret)))
+      continue;
+    const header = part.toString("utf8", 0, part.indexOf("\n"));
     paths.add(changed.find((path) => header.endsWith(` b/${path}`)) ?? header);
   }
   return [...paths];
+}
+
+async function anyShows(contents: Buffer[], showsSecret: SecretCheck): Promise<boolean> {
+  for (const bytes of contents) {
+    for (let start = 0; start < bytes.length; start += STEP_BYTES) {
+      await giveWay();
+      if (showsSecret(bytes.subarray(start, start + STEP_BYTES + OVERLAP_BYTES))) return true;
+    }
+  }
+  return false;
 }
 
 async function asFiles(now: Snapshot, signal: AbortSignal): Promise<Work> {
@@ -152,10 +178,13 @@ async function asFiles(now: Snapshot, signal: AbortSignal): Promise<Work> {
     changed: [...packed, ...deleted].sort(),
     publishable: false,
     dropped,
-    withheld: async (showsSecret) =>
-      files
-        .filter(({ path, bytes }) => showsSecret(bytes) || showsSecret(Buffer.from(path)))
-        .map(({ path }) => path),
+    async withheld(showsSecret) {
+      const paths: string[] = [];
+      for (const { path, bytes } of files) {
+        if (await anyShows([Buffer.from(path), bytes], showsSecret)) paths.push(path);
+      }
+      return paths;
+    },
     pack: async () =>
       files.length > 1
         ? [fileContent("project.zip", await zip(files, signal))]
@@ -200,10 +229,11 @@ async function zip(files: (TreeEntry & { bytes: Buffer })[], signal: AbortSignal
     member.os = UNIX;
     member.attrs = Number.parseInt(mode, 8) << 16;
     archive.add(member);
-    member.push(bytes, true);
-    // Compressing blocks the process, so other threads get a turn between files.
-    await setImmediate();
-    signal.throwIfAborted();
+    for (let start = 0; start === 0 || start < bytes.length; start += STEP_BYTES) {
+      await giveWay();
+      signal.throwIfAborted();
+      member.push(bytes.subarray(start, start + STEP_BYTES), start + STEP_BYTES >= bytes.length);
+    }
   }
   archive.end();
   return Buffer.concat(chunks);

@@ -131,3 +131,28 @@ test("a patch applies where the checkout converts line ends", async () => {
   git(checkout, ["apply"], (await thread.handOver()).files[0]?.bytes);
   expect(sh(checkout, "cat a.bat")).toBe("a\r\nc\r\n");
 });
+
+test.for(["a patch", "a zip"])(
+  "%s with a large file is searched in steps, and no secret hides between two",
+  async (kind) => {
+    const thread =
+      kind === "a patch" ? new Thread((await hostedShop()).settings, "shop") : new Thread();
+    // Long enough to lie across the first step's end, whatever a patch puts before it.
+    const secret = "s".repeat(2000);
+    let largest = 0;
+    thread.request.showsSecret = (bytes) => {
+      largest = Math.max(largest, bytes.length);
+      return Buffer.from(bytes).includes(secret);
+    };
+    const run = (size: number, letter: string) => `head -c ${size} /dev/zero | tr '\\0' ${letter}`;
+    await thread.sh(`
+      ${run(3 * 2 ** 20, "x")} > clean.txt; echo x > small.txt
+      (${run(2 ** 20 - 1000, "x")}; ${run(2000, "s")}) > shows.txt`);
+    expect((await thread.handOver()).withheld).toEqual(["shows.txt"]);
+    expect(largest).toBeLessThan(1.1 * 2 ** 20);
+    await thread.sh("rm shows.txt");
+    const [{ bytes }] = (await thread.handOver()).files;
+    const delivered = kind === "a zip" ? unzipSync(bytes)["clean.txt"] : bytes;
+    expect(Buffer.from(delivered).includes("x".repeat(3 * 2 ** 20))).toBe(true);
+  },
+);
