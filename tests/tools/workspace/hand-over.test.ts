@@ -136,7 +136,9 @@ test.for(["a patch", "a zip"])(
   "%s with a large file is searched in steps, and no secret hides between two",
   async (kind) => {
     const thread =
-      kind === "a patch" ? new Thread((await hostedShop()).settings, "shop") : new Thread();
+      kind === "a patch"
+        ? new Thread((await hostedShop({ a: "" })).settings, "shop")
+        : new Thread();
     // Long enough to lie across the first step's end, whatever a patch puts before it.
     const secret = "s".repeat(2000);
     let largest = 0;
