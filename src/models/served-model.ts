@@ -8,6 +8,7 @@ import type {
   ModelRequest,
   Usage,
 } from "../team/model.ts";
+import { whenGrown } from "../team/tidy.ts";
 import { abortable } from "./abort.ts";
 import { AnthropicReader } from "./anthropic-reader.ts";
 import { anthropicBody } from "./anthropic-request.ts";
@@ -178,6 +179,7 @@ export class ServedModel implements Model {
     const transport = await this.#connect();
     const reader = WIRES[api].reader(this.name, body);
     const show = liveText({ signal, onText });
+    const showSoFar = whenGrown((raw) => show(this.#reasoning.soFar(raw, reader.reasonedApart)));
     const receiver: Receiver = {
       begin: async (headers) => {
         if (headers.get("server") === "llama.cpp") await this.#meetLlamaCpp(body);
@@ -185,7 +187,7 @@ export class ServedModel implements Model {
       whole: (reply) => reader.whole(reply),
       event: (event) => {
         reader.event(event);
-        if (onText) show(this.#reasoning.soFar(reader.text, reader.reasonedApart));
+        if (onText) showSoFar(reader.text);
       },
     };
     const reply = await transport

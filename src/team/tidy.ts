@@ -25,15 +25,19 @@ function tidyDraft(reply: string, role: string): string {
 /** A draft is shown again once it has grown by this share, since each showing reads all of it. */
 const DRAFT_STEP = 0.01;
 
-/** Takes all of a reply so far at each piece, and passes on tidy drafts. */
-export function drafter(
-  role: string,
-  show: (role: string, draft: string) => void,
-): (reply: string) => void {
+/** Takes all of a reply so far at each piece, and passes it on when it has grown or begun anew. */
+export function whenGrown(read: (reply: string) => void): (reply: string) => void {
   let shown = 0;
   return (reply) => {
     if (reply.length >= shown && reply.length < shown * (1 + DRAFT_STEP)) return;
     shown = reply.length;
-    show(role, tidyDraft(reply, role));
+    read(reply);
   };
+}
+
+export function drafter(
+  role: string,
+  show: (role: string, draft: string) => void,
+): (reply: string) => void {
+  return whenGrown((reply) => show(role, tidyDraft(reply, role)));
 }

@@ -42,6 +42,14 @@ test.each([
   expect(shown).toEqual(["A", "An", "Ans", "Answ", "Answe", "Answer"]);
 });
 
+test("a long stream is not read afresh at every piece, and is shown whole in the end", async () => {
+  const text = "word".repeat(2000);
+  const { ask, shown } = await serve([{ text, pieceSize: 4 }], { model: "mistral-small" });
+  await ask();
+  expect(shown.length).toBeLessThan(500);
+  expect(shown.at(-1)).toBe(text);
+});
+
 test("a thought that is cut off leaves no text", async () => {
   const { ask, shown } = await serve([{ text: "secret", finish: "length" }], { model: "qwq-32b" });
   expect([(await ask()).text, shown]).toEqual(["", []]);
