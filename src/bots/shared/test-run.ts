@@ -1,6 +1,5 @@
 import type { ActionContext, Attachment } from "../../team/action-context.ts";
 import { abridged, oneLine } from "../../team/text.ts";
-import type { ToolResult } from "../../team/tool.ts";
 import type { TestReport, TestResult } from "../../tools/commands/test-report.ts";
 
 const FAILURES_SHOWN = 5;
@@ -25,10 +24,7 @@ export interface TestRun {
 
 /** Runs all the tests. The action needs the `test` tools. */
 export async function runTests(context: ActionContext): Promise<TestRun> {
-  return describeTestRun(await context.tool("run_tests"));
-}
-
-export function describeTestRun({ text: output, data, check }: ToolResult): TestRun {
+  const { text: output, data, check } = await context.tool("run_tests");
   if (!check) {
     const text = `⚠️ **Not run:** ${whyNot(output)}`;
     return { outcome: "not run", text, files: [], output: text };
