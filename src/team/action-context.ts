@@ -64,7 +64,7 @@ type SchemaOutcome<T> =
  * call that had finished returns what it returned before, so keep other effects inside `step`.
  */
 export interface ActionContext {
-  /** The task, with any follow-ups. */
+  /** The newest request, with its attachments. Of a large one it holds only the start. */
   readonly instruction: string;
   /** The action's prompt and inputs, with a team file's changes. */
   readonly prompt: string;

@@ -7,7 +7,6 @@ import type { Journal } from "./journal.ts";
 import { keeping } from "./keep-conversation.ts";
 import { Memory } from "./memory.ts";
 import type { Json } from "./message.ts";
-import { isPlanning } from "./planning.ts";
 import { checked, publish } from "./publish.ts";
 import { type Conversation, instructionOf, specOf, visibleTo } from "./role-request.ts";
 import { record } from "./stage.ts";
@@ -51,7 +50,7 @@ export function createContext(
         selection,
         // Anything else is a side question, which neither sees the role's work nor adds to it.
         isKept: isOwn && !isBranch && !selection && !conversation.template.includes("{context}"),
-        large: options.previews === false || isPlanning(stage.team) ? "name" : "preview",
+        large: options.previews === false ? "name" : "preview",
         tools: offered.tools.map(specOf),
         briefing: tools.briefing,
       },
