@@ -59,8 +59,8 @@ export function closingText(
   const files = deliverables(state, run, closed);
   const opening = [
     `${isShort ? "🏁" : "✅"} **Finished.**`,
-    // The supervisor's reasons are about routing, and `log` has them.
-    run.finishedBy && `${run.reason}.`,
+    // Only a person's reason is news. The supervisor's are about routing, and `log` has them.
+    (run.finishedBy || run.reviewers) && `${run.reason}.`,
     !files && pointToResult(run, work),
   ];
   return [

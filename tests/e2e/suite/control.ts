@@ -15,7 +15,8 @@ export function control(scenario: Scenario): void {
       Supervisor: [costly("FINISH")],
     });
     await t.start("team=led budget=2");
-    expect(plain(await t.closing())).toMatch(
+    await t.closing();
+    expect(plain(await t.card("Finished"))).toMatch(
       /\$0.30 of \$2.00.*Alice \$0.10 · Bob \$0.10 · Supervisor \$0.10/,
     );
     await t.card("$0.30 of $2.00");
