@@ -11,7 +11,7 @@ export const textField = z
   .string()
   .describe("Your post in the thread, with any doubts and anything that you could not do.");
 
-export const verdictField = z.enum(["approved", "rejected"]);
+const verdictField = z.enum(["approved", "rejected"]);
 
 export const undoneField = z
   .array(z.string())

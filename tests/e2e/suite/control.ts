@@ -4,7 +4,7 @@ import { calls, refusal, route } from "../script.ts";
 import type { Scenario } from "../stage.ts";
 
 /** What gpt-5-mini charges ten cents for. */
-const TEN_CENTS = { input: 400_000, output: 0 };
+const TEN_CENTS = { input: 399_990, output: 1 };
 
 export function control(scenario: Scenario): void {
   scenario("sees one meter for the roles and the supervisor", async ({ talk }) => {

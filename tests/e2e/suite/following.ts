@@ -29,7 +29,7 @@ export function following(scenario: Scenario, platform: Platform): void {
     const t = talk({ Alice: [draft], Bob: [check] });
     await t.start("budget=2");
     const { id } = await t.card("Alice is working · $0.00 of $2.00");
-    draft.release({ text: "A draft", usage: { input: 400_000, output: 0 } });
+    draft.release({ text: "A draft", usage: { input: 399_990, output: 1 } });
     await t.card("Bob is working · $0.10 of $2.00");
     check.release("Checked");
     expect((await t.card("Finished")).id).toBe(id);
