@@ -22,6 +22,8 @@ export interface RunResult {
   messages: Message[];
   /** The deliverables: a file, a zip or a patch. */
   files: FileContent[];
+  /** Why the files could not be packed, as when they are too large. */
+  failure?: string | undefined;
   /** The paths that would show a secret. With any, there are no files. */
   withheld?: string[] | undefined;
   /** What the team made that the files do not hold. A folder ends in a slash. */
@@ -79,22 +81,29 @@ export class LocalThread {
   }
 
   /** Those of a run that stopped short are worth having too, so they are packed as they stand. */
-  async #deliverables(run: Run): Promise<Pick<RunResult, "files" | "withheld" | "leftOut">> {
+  async #deliverables(
+    run: Run,
+  ): Promise<Pick<RunResult, "files" | "failure" | "withheld" | "leftOut">> {
     const { store, settings } = this.#wiring;
     const thread = await store.threadAt(this.chat.platform, this.address);
     const { checkpoint } = this.#state;
     if (!thread || !this.#troupe || !checkpoint || run.status === "running") return { files: [] };
     if (run.deliverables) {
       const files = await unshelve(store.shelf(thread.id), run.deliverables);
-      return { files, withheld: run.withheld, leftOut: run.leftOut };
+      return { files, failure: run.packingFailure, withheld: run.withheld, leftOut: run.leftOut };
     }
     const showsSecret = createSecretCheck(settings.secrets);
     const request = { id: thread.uid, shelf: store.shelf(thread.id), repo: run.repo, checkpoint };
     const workbench = this.#troupe.workbenches.open({ ...request, showsSecret });
     try {
-      const { files, withheld, leftOut } = await workbench.handOver(new AbortController().signal);
+      const { files, failure, withheld, leftOut } = await workbench.handOver(
+        new AbortController().signal,
+      );
       // These names have not been through the log.
-      return { files, ...redactAll({ withheld, leftOut }, createRedactor(settings.secrets)) };
+      return {
+        files,
+        ...redactAll({ failure, withheld, leftOut }, createRedactor(settings.secrets)),
+      };
     } finally {
       await workbench.close();
     }

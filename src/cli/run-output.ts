@@ -5,7 +5,7 @@ import { teamFile } from "../config/team-file.ts";
 import { beginsWork, type Logged, type Outage } from "../team/events.ts";
 import { withoutTags } from "../team/redacted.ts";
 import { oneLine } from "../team/text.ts";
-import { leftOutLine, whyWithheld } from "../team/undelivered.ts";
+import { leftOutLine, unpackedLine, whyWithheld } from "../team/undelivered.ts";
 
 const SUBJECT_KEYS = ["command", "query", "pattern", "url", "path"];
 /** The fix team's own bookkeeping, which says nothing to whoever watches. */
@@ -51,9 +51,10 @@ export function forPeople(): RunOutput {
       screen.dropDraft();
       screen.aside(text);
     },
-    end({ status, withheld, leftOut }, written) {
+    end({ status, failure, withheld, leftOut }, written) {
       screen.dropDraft();
-      // A finished run's closing message has said both.
+      // A finished run's closing message has said all this.
+      if (status !== "finished" && failure) screen.aside(unpackedLine(failure));
       if (status !== "finished" && withheld) screen.aside(withheldLine(withheld));
       if (status !== "finished" && leftOut)
         screen.aside(leftOutLine(leftOut)?.replaceAll("**", "") ?? "");
@@ -99,10 +100,22 @@ export function forPrograms(): RunOutput {
       for (const line of linesOf(event)) print(line);
     },
     note: (text) => console.error(printable(text)),
-    end({ status, reason, usd, estimated, modelCalls, withheld, leftOut }, files) {
+    end({ status, reason, usd, estimated, modelCalls, failure, withheld, leftOut }, files) {
       if (status === "failed") console.error(printable(reason));
+      if (failure) console.error(printable(unpackedLine(failure)));
       if (withheld) console.error(withheldLine(withheld));
-      print({ type: "end", status, reason, usd, estimated, modelCalls, files, withheld, leftOut });
+      print({
+        type: "end",
+        status,
+        reason,
+        usd,
+        estimated,
+        modelCalls,
+        files,
+        failure,
+        withheld,
+        leftOut,
+      });
     },
   };
 }

@@ -130,10 +130,10 @@ function promptFor({ status }: RunResult): string {
   return "Type resume, budget +2 or finish. Ctrl-D leaves.";
 }
 
-function exitCodeOf({ status, withheld }: RunResult, thread: LocalThread): number {
+function exitCodeOf({ status, failure, withheld }: RunResult, thread: LocalThread): number {
   const current = currentRun(thread.state);
   if (!current || current.pause?.cause === "setup") return EXIT.usage;
-  if (status === "finished") return withheld ? EXIT.failed : EXIT.finished;
+  if (status === "finished") return failure || withheld ? EXIT.failed : EXIT.finished;
   return status === "failed" ? EXIT.failed : EXIT.stoppedShort;
 }
 

@@ -1,4 +1,25 @@
+import { OLLAMA } from "./ollama.ts";
 import type { Api, ModelSettings } from "./settings.ts";
+
+/** Asks at a path of the server's own, beside its `/v1`. */
+export type AskServer = (
+  path: string,
+  body?: Record<string, unknown>,
+) => Promise<Record<string, unknown>>;
+
+/** A server that people run themselves. */
+export interface LocalServer {
+  usualAddress: string;
+  /** Its replies' `system_fingerprint`, by which it is known at any address. */
+  fingerprint: string;
+  listCommand: string;
+  /** A model's name follows it. */
+  fetchCommand: string;
+  /** The base address for its variable's value. Undefined for a wrong one. */
+  readAddress(text: string): string | undefined;
+  /** Undefined when the server does not tell. */
+  askWindow(ask: AskServer, settings: ModelSettings): Promise<number | undefined>;
+}
 
 /** All that is known of a provider before its server has answered. */
 export interface Provider {
@@ -21,7 +42,7 @@ export interface Provider {
   api?(model: string): Api;
   limitField?: "max_completion_tokens";
   /** It needs no key, and its models have no price. */
-  isLocal?: boolean;
+  local?: LocalServer;
   /** The window to assume until the server has told its own. */
   window?: number;
   windowAdvice?: string;
@@ -89,7 +110,7 @@ const TABLE = {
     basePath: "/v1",
     variables: { baseUrl: "OLLAMA_HOST" },
     model: "qwen3:8b",
-    isLocal: true,
+    local: OLLAMA,
     // Its smallest default. Past its window it drops messages and reports nothing.
     window: 4096,
     windowAdvice:

@@ -44,10 +44,9 @@ export function readModels(field: Field, environment: Environment): Record<strin
     if (isMisplaced && typeof entry.value !== "object") {
       entry.fault(`${entry.name} belongs one level down, under a model's name such as "default:".`);
     } else {
-      models.set(
-        respell(name, [DEFAULT_MODEL]) ?? name,
-        withHeaderVariables(readModel(entry, servers), environment),
-      );
+      const key = respell(name, [DEFAULT_MODEL]) ?? name;
+      const model = readModel(entry, servers, key === DEFAULT_MODEL);
+      models.set(key, withHeaderVariables(model, environment));
     }
   }
   return Object.fromEntries(models);
@@ -74,16 +73,24 @@ function usualAddress(api: ModelSettings["api"], servers: Server[]): string | un
   return (own ?? servers[0])?.baseUrl ?? PROVIDERS.anthropic.baseUrl;
 }
 
-function readModel(field: Field, servers: Server[]): ModelSettings {
+function readModel(field: Field, servers: Server[], isDefault: boolean): ModelSettings {
   const keys = field.keys(MODEL_KEYS, "model");
   const api = keys.api.choice(["chat", "responses", "anthropic"]);
   const baseUrl = webAddress(keys.baseUrl) ?? usualAddress(api, servers);
   const server = serverAt(baseUrl, servers);
+  // A key from the environment goes only to its own server.
+  const takesKey = !keys.apiKey.isSet && (server || providerOf({ baseUrl })?.variables);
+  const overrides = [
+    "model",
+    ...(keys.baseUrl.isSet ? ["baseUrl"] : []),
+    ...(takesKey ? [] : ["apiKey"]),
+  ];
   return compact({
     model: keys.model.required(`Name the model, such as ${PROVIDERS.openai.model}.`).text() ?? "",
     baseUrl,
     apiKey: token(keys.apiKey) ?? server?.apiKey,
     provider: server?.provider,
+    overrides: isDefault ? overrides : undefined,
     headers: keys.headers.isSet ? readHeaders(keys.headers) : undefined,
     contextWindow: wholeNumber(keys.contextWindow),
     maxOutputTokens: wholeNumber(keys.maxOutputTokens),

@@ -1,3 +1,6 @@
+import { linesOf } from "../team/scrub.ts";
+import { escapeRegExp } from "../team/text.ts";
+
 /** Takes API_KEY and Authorization, but not MAX_TOKENS, GIT_AUTHOR_NAME or KEYWORDS. */
 const SECRET_NAME =
   /(token|key|auth|authorization|cookie|(^|[_-])(pat|pass|pwd?|pin|salt|dsn))($|[^a-z])|secret|passw|passphrase|credential/i;
@@ -20,6 +23,11 @@ const STAND_IN = /^(?:x+|\*+|\[\w+\]|<.*>|your[-_ ][a-z_ -]+|(?:application|text
 const ASSIGNED = /([\w-]+)\\?["']?\s*[=:]\s*\\?["'`]?$/;
 const VALUE_END = /^[\s"'`,;&#)}\\\p{Cc}]?$/u;
 const LONGEST_ASSIGNMENT = 80;
+/** What can stand between two lines of a secret: a line's end, and the next one's number or path. */
+const BETWEEN_LINES = String.raw`[ \t\r]*\n[^\n]{0,300}?`;
+/** Every key file of its kind has such lines: a PEM's first and last, and most fields of JSON. */
+const PEM_BOUNDARY = /^-----[A-Z\d ]+-----$/;
+const JSON_FIELD = /^"([\w-]+)" ?:/;
 
 export const HIDDEN = "[hidden]";
 
@@ -97,10 +105,30 @@ function isHiddenAnywhere(secret: string, shortest: number): boolean {
   return secret.length >= shortest && !isCommonValue(secret);
 }
 
-/** The texts that a finder looks for. */
+function isBoilerplate(line: string): boolean {
+  const field = JSON_FIELD.exec(line)?.[1];
+  return field ? !isSecretName(field) || /_ur[il]$/.test(field) : PEM_BOUNDARY.test(line);
+}
+
+/** The texts that a finder looks for. Tools show a file line by line, so a secret's lines are among them. */
 export function hiddenFormsOf(secret: string, shortest: number): string[] {
-  if (isHiddenAnywhere(secret, shortest)) return [...new Set(spellingsOf(secret))];
-  return secret ? [secret] : [];
+  if (!isHiddenAnywhere(secret, shortest)) return secret ? [secret] : [];
+  const lines = linesOf([secret]).filter(
+    (line) => isHiddenAnywhere(line, shortest) && !isBoilerplate(line),
+  );
+  return [...new Set([...spellingsOf(secret), ...lines])];
+}
+
+/** Lines that are too short to be hidden by themselves count where they all follow each other. */
+function linesInOrder(secret: string, shortest: number): RegExp[] {
+  const lines = secret
+    .trim()
+    .split("\n")
+    .map((line) => line.trim());
+  if (lines.length < 2 || lines.every((line) => isHiddenAnywhere(line, shortest))) return [];
+  // A blank line ends in no space, so that there is only one way to match it.
+  const groups = lines.map((line) => (line ? `(${escapeRegExp(line)})` : String.raw`(?<![ \t\r])`));
+  return [new RegExp(groups.join(BETWEEN_LINES), "dg")];
 }
 
 export type Span = [start: number, end: number];
@@ -111,8 +139,10 @@ export function createFinder(
   shortest: number,
 ): (text: string) => Span[] {
   const countsAnywhere = new Map<string, boolean>();
+  const sequences: RegExp[] = [];
   for (const secret of secrets) {
     const anywhere = isHiddenAnywhere(secret, shortest);
+    if (anywhere) sequences.push(...linesInOrder(secret, shortest));
     for (const form of hiddenFormsOf(secret, shortest)) {
       countsAnywhere.set(form, anywhere || (countsAnywhere.get(form) ?? false));
     }
@@ -122,6 +152,11 @@ export function createFinder(
     for (const [form, anywhere] of countsAnywhere) {
       for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + form.length)) {
         if (anywhere || isUsedAsPassword(text, at, form)) spans.push([at, at + form.length]);
+      }
+    }
+    for (const sequence of sequences) {
+      for (const { indices } of text.matchAll(sequence)) {
+        spans.push(...(indices?.slice(1) ?? []).filter((span) => span !== undefined));
       }
     }
     return spans;

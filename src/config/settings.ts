@@ -8,6 +8,8 @@ export interface ModelSettings {
   apiKey?: string;
   /** Set when the address came from a provider's own variable. Otherwise the address tells. */
   provider?: ProviderId;
+  /** For the default model of a settings file: the keys for which a variable would have no effect. */
+  overrides?: string[];
   /** By their names in lower case. */
   headers?: Record<string, string>;
   contextWindow?: number;

@@ -1,6 +1,7 @@
 import type { Usage } from "../team/model.ts";
 import { isRecord } from "../team/text.ts";
-import { retryAfterOf } from "./retry-after.ts";
+import type { Fields } from "./json.ts";
+import { resetOf, retryAfterOf } from "./retry-after.ts";
 
 const NEVER_CONNECTED =
   /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|bad port/;
@@ -44,7 +45,9 @@ export class Failure extends Error {
 
 /** Reads `{error: {…}}`, Gemini's array of those, vLLM's bare fields, and plain text. */
 export function failureFrom(body: unknown, known: Details = {}, headers?: Headers): Failure {
-  const details = { ...known, retryAfterMs: retryAfterOf(body, headers) };
+  // A limit's headers come with any answer, and say nothing of when another kind of trouble ends.
+  const reset = (known.status ?? 429) === 429 ? resetOf(body, headers) : undefined;
+  const details = { ...known, retryAfterMs: retryAfterOf(body, headers) ?? reset };
   const outer: unknown = Array.isArray(body) ? body[0] : body;
   const error = isRecord(outer) && outer.error ? outer.error : outer;
   if (!isRecord(error)) return new Failure("answered", String(error ?? ""), details);
@@ -77,4 +80,11 @@ export function rootCause(error: unknown): string {
 /** The request did not leave, so it cannot be billed. */
 export function neverConnected(error: unknown): boolean {
   return NEVER_CONNECTED.test(rootCause(error));
+}
+
+/** A proxy in front of a local server may pass on `/v1` alone. That is an answer, which an outage is not. */
+export function unlessBarred(error: unknown): Fields {
+  const status = error instanceof Failure ? (error.details.status ?? 0) : 0;
+  if (status >= 400 && status <= 405 && !/model.*not found/i.test(String(error))) return {};
+  throw error;
 }

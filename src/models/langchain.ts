@@ -147,10 +147,10 @@ export function fromLangChain(
       const runnable = prepared(chatModel, tidied);
       const chunks = onText && (await runnable.stream?.(messages, { signal }));
       const message = chunks
-        ? await gather(chunks, (raw) => show(reasoning.soFar(raw, false)))
+        ? await gather(chunks, (raw) => show(reasoning.soFar(raw, request, false)))
         : await runnable.invoke(messages, { signal });
       const reply = fromLangChainReply(message, name);
-      const text = reasoning.final(reply.text, false, reply.cutOff);
+      const text = reasoning.final(reply.text, request, false, reply.cutOff);
       show(text);
       return { ...reply, text, toolCalls: settleCalls(reply.toolCalls, request.tools) };
     } catch (error) {

@@ -45,7 +45,7 @@ export function bareName(model: string): string {
 
 /** The host's own price if the catalogue has one, else the price of the model's maker. */
 export function findListing(settings: ModelSettings): Listing | undefined {
-  if (providerOf(settings)?.isLocal) return undefined;
+  if (providerOf(settings)?.local) return undefined;
   const { model, baseUrl } = settings;
   const lookups: [string, Prices.PriceOptions][] = [[bareName(model), {}]];
   if (baseUrl) lookups.unshift([model, { providerApiUrl: baseUrl }]);

@@ -1,3 +1,4 @@
+import { type Prompt, withoutLeadingThought } from "./leading-thought.ts";
 import { bareName } from "./prices.ts";
 
 /** How a thought begins, and how it ends. */
@@ -186,21 +187,27 @@ export class ReasoningFilter {
   }
 
   /** What may be shown of a reply that is still arriving. */
-  soFar(raw: string, reasonedApart: boolean): string {
+  soFar(raw: string, prompt: Prompt, reasonedApart: boolean): string {
     if (UNFINISHED_FIRST_TAG.test(raw)) return "";
     const { answer, opened, unopened } = split(raw, false);
     const safe = this.#startsInThought === false || opened || unopened || reasonedApart;
-    return safe ? withoutPartialTag(answer, [...TAGS, ...ANSWER_TOKENS]) : "";
+    if (!safe || UNFINISHED_FIRST_TAG.test(answer)) return "";
+    return withoutPartialTag(withoutLeadingThought(answer, prompt, false), [
+      ...TAGS,
+      ...ANSWER_TOKENS,
+    ]);
   }
 
-  final(raw: string, reasonedApart: boolean, cutOff: boolean): string {
+  final(raw: string, prompt: Prompt, reasonedApart: boolean, cutOff: boolean): string {
     const { answer, opened, unopened, unclosed } = split(raw, !cutOff);
     if (unopened) this.#startsInThought = true;
     else if (opened || reasonedApart || (this.#isVouchedFor && raw && !cutOff))
       this.#startsInThought ??= false;
     const untagged = answer === raw && !reasonedApart;
-    if (cutOff) return this.#startsInThought && untagged ? "" : answer;
+    if (cutOff)
+      return this.#startsInThought && untagged ? "" : withoutLeadingThought(answer, prompt, false);
     // In a finished reply, a lone tag in the middle of a sentence was only mentioned.
-    return /\S[ \t]*$/.test(answer) ? answer + unclosed : answer;
+    const whole = /\S[ \t]*$/.test(answer) ? answer + unclosed : answer;
+    return withoutLeadingThought(whole, prompt, true);
   }
 }

@@ -1,4 +1,4 @@
-import { PROVIDERS, providerOf } from "../config/providers.ts";
+import { type AskServer, PROVIDERS, type Provider, providerOf } from "../config/providers.ts";
 import type { Api, ModelSettings } from "../config/settings.ts";
 import type {
   CallOptions,
@@ -15,13 +15,12 @@ import { anthropicBody } from "./anthropic-request.ts";
 import { ChatReader } from "./chat-reader.ts";
 import { chatBody } from "./chat-request.ts";
 import { addressOf, ownAddress } from "./endpoint.ts";
-import { Failure } from "./failure.ts";
+import { Failure, unlessBarred } from "./failure.ts";
 import { explain, isNotServed, type Subject, windowIn } from "./faults.ts";
 import type { Fields } from "./json.ts";
 import { liveText } from "./live-text.ts";
 import { describeModels } from "./model-list.ts";
 import { withoutTools } from "./no-tools/index.ts";
-import { askOllamaWindow } from "./ollama.ts";
 import { Profile } from "./profile.ts";
 import { type Adaptation, adapt, firstQuirks, type Quirks } from "./quirks.ts";
 import { ReasoningFilter } from "./reasoning.ts";
@@ -58,7 +57,7 @@ export class ServedModel implements Model {
   readonly #quirks: Quirks;
   readonly #reasoning: ReasoningFilter;
   #llamaProps: Promise<LlamaProps> | undefined;
-  #isOllama: boolean;
+  #provider: Provider | undefined;
   #hasThoughtTooLong = false;
   #transport: Promise<Transport> | undefined;
 
@@ -68,7 +67,7 @@ export class ServedModel implements Model {
     this.#settings = settings;
     this.#profile = new Profile(settings);
     this.#quirks = firstQuirks(settings);
-    this.#isOllama = providerOf(settings) === PROVIDERS.ollama;
+    this.#provider = providerOf(settings);
     this.#reasoning = new ReasoningFilter(settings.model, settings.stream === true);
   }
 
@@ -91,17 +90,21 @@ export class ServedModel implements Model {
 
   get windowAdvice(): string {
     const setting = settingName(this.#key, this.#settings, "contextWindow");
-    const own = this.#isOllama ? PROVIDERS.ollama.windowAdvice : undefined;
-    const advice = own ?? "Use a model with a larger one.";
+    const advice = this.#provider?.windowAdvice ?? "Use a model with a larger one.";
     if (this.#profile.isServersWindow) return advice;
     return `${advice} Set ${setting} to what the server holds.`;
   }
 
-  /** Asked afresh each time, because the operator may have restarted Ollama with another window. */
+  /** Asked afresh each time, because the operator may have restarted the server with another window. */
   async checkWindow(signal: AbortSignal): Promise<boolean> {
-    if (!this.#isOllama) return true;
+    const local = this.#provider?.local;
+    if (!local) return true;
+    const ask: AskServer = async (path, body) =>
+      (await this.#connect())
+        .ask(ownAddress(this.#settings.baseUrl, path), signal, body)
+        .catch(unlessBarred);
     try {
-      const tokens = await askOllamaWindow(await this.#connect(), this.#settings, signal);
+      const tokens = await local.askWindow(ask, this.#settings);
       if (tokens) this.#profile.setWindow(tokens);
       return true;
     } catch {
@@ -126,7 +129,7 @@ export class ServedModel implements Model {
     const quirks = { ...this.#quirks, images: this.vision };
     const hasRoom =
       request.maxOutputTokens >= LEAST_OUTPUT_FOR_THINKING && !this.#hasThoughtTooLong;
-    if (this.#isOllama && !hasRoom) quirks.reasoningEffort ??= "none";
+    if (this.#provider?.local && !hasRoom) quirks.reasoningEffort ??= "none";
     const lessons: Partial<Quirks> = {};
     const tried = new Set([JSON.stringify(quirks)]);
     for (;;) {
@@ -135,7 +138,7 @@ export class ServedModel implements Model {
         const maxOutputTokens = Math.min(asked.maxOutputTokens, quirks.outputCap);
         const tidied = tidy({ ...asked, maxOutputTokens }, quirks);
         sent = WIRES[quirks.api].body(this.name, tidied, quirks);
-        const reply = await this.#exchange(quirks.api, sent, callOptions);
+        const reply = await this.#exchange(quirks.api, sent, asked, callOptions);
         return { ...reply, toolCalls: settleCalls(reply.toolCalls, asked.tools) };
       };
       const complete = quirks.tools === "text" ? withTextTools(send) : withRecoveredCalls(send);
@@ -171,15 +174,23 @@ export class ServedModel implements Model {
   async #explain(failure: Failure, subject: Subject): Promise<ModelError> {
     if (!isNotServed(failure)) return explain(failure, subject);
     const list = await this.#ask(addressOf(this.#settings.baseUrl, "models"));
-    const pull = this.#isOllama ? ` \`ollama pull ${this.name}\` fetches this one.` : "";
+    const local = this.#provider?.local;
+    const pull = local ? ` \`${local.fetchCommand} ${this.name}\` fetches this one.` : "";
     return explain(failure, subject, (describeModels(list, this.name) + pull).trim());
   }
 
-  async #exchange(api: Api, body: Fields, { signal, onText }: CallOptions): Promise<ModelReply> {
+  async #exchange(
+    api: Api,
+    body: Fields,
+    request: ModelRequest,
+    { signal, onText }: CallOptions,
+  ): Promise<ModelReply> {
     const transport = await this.#connect();
     const reader = WIRES[api].reader(this.name, body);
     const show = liveText({ signal, onText });
-    const showSoFar = whenGrown((raw) => show(this.#reasoning.soFar(raw, reader.reasonedApart)));
+    const showSoFar = whenGrown((raw) =>
+      show(this.#reasoning.soFar(raw, request, reader.reasonedApart)),
+    );
     const receiver: Receiver = {
       begin: async (headers) => {
         if (headers.get("server") === "llama.cpp") await this.#meetLlamaCpp(body);
@@ -198,7 +209,7 @@ export class ServedModel implements Model {
         throw error;
       });
     this.#recognise(reader.fingerprint);
-    const text = this.#reasoning.final(reply.text, reader.reasonedApart, reply.cutOff);
+    const text = this.#reasoning.final(reply.text, request, reader.reasonedApart, reply.cutOff);
     show(text);
     this.#hasThoughtTooLong ||= reply.cutOff && !text.trim() && reply.toolCalls.length === 0;
     // Asked to go on, a model that has fallen into a loop only loops further.
@@ -225,10 +236,11 @@ export class ServedModel implements Model {
     if (fingerprint.startsWith("vllm")) {
       this.#quirks.forcesCalls ??= true;
     }
-    if (fingerprint === "fp_ollama" && !this.#isOllama) {
-      this.#isOllama = true;
-      this.#quirks.limitField = "max_tokens";
-      this.#profile.assumeWindow(PROVIDERS.ollama.window);
+    const known = Object.values(PROVIDERS).find(({ local }) => local?.fingerprint === fingerprint);
+    if (known && known !== this.#provider) {
+      this.#provider = known;
+      this.#quirks.limitField = known.limitField ?? "max_tokens";
+      this.#profile.assumeWindow(known.window);
     }
   }
 

@@ -9,7 +9,8 @@ export function settingName(name: string, settings: ModelSettings, key: string):
     model: "TROUPE_MODEL",
     ...(providerOf(settings)?.variables ?? PROVIDERS.openai.variables),
   };
-  const variable = name === "default" ? variables[key] : undefined;
+  const variable =
+    name === "default" && !settings.overrides?.includes(key) ? variables[key] : undefined;
   return `\`models.${name}.${key}\`${variable ? ` (or \`${variable}\`)` : ""}`;
 }
 
@@ -26,7 +27,7 @@ export function checkedSubject(name: string, settings: ModelSettings): Subject {
     );
   }
   const hasKeyHeader = Object.keys(headers).some((header) => /key|authorization/i.test(header));
-  if (!apiKey && !hasKeyHeader && provider && !provider.isLocal) {
+  if (!apiKey && !hasKeyHeader && provider && !provider.local) {
     throw new ModelError(
       "setup",
       `${url.host} needs a key for ${model}. Set ${setting("apiKey")}.`,

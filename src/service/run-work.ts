@@ -9,12 +9,12 @@ import { shelve, unshelve } from "../team/shelf.ts";
 import { describeError } from "../team/stage.ts";
 import { messagesAfter, type Run } from "../team/state.ts";
 import { usesWorkspace } from "../team/tool-calls.ts";
-import { leftOutLine, whyWithheld } from "../team/undelivered.ts";
+import { leftOutLine, unpackedLine, whyWithheld } from "../team/undelivered.ts";
 import type { Workbench } from "../team/workbench.ts";
 import { requireOpenServer } from "./access/places.ts";
 import { barredTools } from "./access/tools.ts";
 import type { Host } from "./host.ts";
-import { instructionsFor, withStandingInstructions } from "./learning/instructions.ts";
+import { instructionsFor } from "./learning/instructions.ts";
 import { checkLine } from "./outbound/closing.ts";
 import { persist } from "./outbound/line.ts";
 import { personaOf } from "./outbound/personas.ts";
@@ -22,7 +22,7 @@ import { describePullRequest } from "./outbound/pull-request.ts";
 import { Placeholders } from "./placeholders.ts";
 import { channelPort } from "./planning/channel-port.ts";
 import type { Persona } from "./ports/chat.ts";
-import type { HeldThread, Instruction } from "./ports/store.ts";
+import type { HeldThread, Told } from "./ports/store.ts";
 import { modelWithPlaceholders } from "./redact-work.ts";
 import { hasWork, isWrappingUp } from "./wrap-up.ts";
 
@@ -71,13 +71,15 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
   const { thread, shelf } = held;
   const placeholders = new Placeholders(thread.uid, shelf, host.settings.secrets);
   let team: TeamDefinition;
-  let told: Instruction[];
+  let told: Told[];
   try {
     team = restoreTeam(run.team, host.teams.get(run.team.name));
     const { address } = thread;
     await requireOpenServer(host, { user: run.starter.id, channel: address.channel }, signal);
     const line = { chat, held, logger, signal };
-    told = (await persist(line, () => instructionsFor(host, address))).instructions;
+    const { instructions } = await persist(line, () => instructionsFor(host, address));
+    // A secret may have been added to the settings since.
+    told = instructions.map(({ source, text }) => ({ source, text, sent: host.redact(text) }));
   } catch (error) {
     await env.append(() => (signal.aborted ? [] : [pauseFor(error)]));
     return;
@@ -86,25 +88,25 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
     if (!signal.aborted) showDraft?.(personaOf(role, run.team, team, chat.platform), text);
   };
   const hasWorkspace = team.roles.some(({ actions }) => actions.some(usesWorkspace));
-  await withStandingInstructions(host, thread, told, async (standing) => {
-    const ports = {
-      env,
-      run,
-      team,
-      channel: channelPort({ host, thread, shelf, env, run, workbench, standing, signal }),
-      standing,
-      signal,
-      model: (name: string) => modelWithPlaceholders(host.model(name), placeholders),
-      modelNames: Object.keys(host.settings.models),
-      waitOut: job.waitOut,
-      toolbox: workbench,
-      readLog: () => host.store.events(thread.id),
-      shelf,
-    };
-    await runTeam({ ...ports, onDraft: showDraft && onDraft }, async () => {
-      // Attaching would change the files that the evidence is about.
-      if (hasWorkspace && !run.inquiry) await attachNewFiles(job, workbench);
-    });
+  held.followInstructions(told);
+  const standing = told.map(({ sent }) => sent);
+  const ports = {
+    env,
+    run,
+    team,
+    channel: channelPort({ host, thread, shelf, env, run, workbench, standing, signal }),
+    standing,
+    signal,
+    model: (name: string) => modelWithPlaceholders(host.model(name), placeholders),
+    modelNames: Object.keys(host.settings.models),
+    waitOut: job.waitOut,
+    toolbox: workbench,
+    readLog: () => host.store.events(thread.id),
+    shelf,
+  };
+  await runTeam({ ...ports, onDraft: showDraft && onDraft }, async () => {
+    // Attaching would change the files that the evidence is about.
+    if (hasWorkspace && !run.inquiry) await attachNewFiles(job, workbench);
   });
   await showForReview(job, workbench);
 }
@@ -123,12 +125,14 @@ async function showForReview({ host, held, env, run }: Job, workbench: Workbench
     // The wait has aborted the team's signal.
     const handover = await workbench.handOver(AbortSignal.timeout(PACKING_TIMEOUT_MS));
     const files = await Promise.all(handover.files.map((file) => shelve(held.shelf, file)));
-    const { withheld, leftOut } = handover;
+    const { failure, withheld, leftOut } = handover;
     const lead = withheld
       ? `The work is withheld, because ${whyWithheld(withheld)}.`
-      : "The work to review:";
+      : failure
+        ? unpackedLine(failure)
+        : "The work to review:";
     const text = [lead, leftOutLine(leftOut), checkLine(run, true)].filter(Boolean).join("\n");
-    const hasNews = files.length > 0 || withheld || leftOut;
+    const hasNews = files.length > 0 || failure || withheld || leftOut;
     await env.append(() =>
       hasNews && run.status === "waiting" ? [{ type: "notice", text, files, once }] : [],
     );

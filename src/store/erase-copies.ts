@@ -112,7 +112,7 @@ async function scrubTexts(
 }
 
 /** Each line of an instruction is a part of its own in a request, so it is found however short it is. */
-function instructionScrubberFor(texts: string[]): Scrub {
+export function instructionScrubberFor(texts: string[]): Scrub {
   const lines = new Set(linesOf(texts));
   const scrubLines = scrubberFor(texts);
   // The first release stored it within the system prompt, as an entry of this form.

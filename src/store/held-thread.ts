@@ -6,6 +6,7 @@ import {
   type PostRecord,
   type Thread,
   ThreadLost,
+  type Told,
 } from "../service/ports/store.ts";
 import { InboxNotEmpty } from "../team/environment.ts";
 import type { Logged } from "../team/events.ts";
@@ -23,6 +24,7 @@ import {
   writePost,
 } from "./held-queries.ts";
 import { adopt, waitingMail } from "./inbox.ts";
+import { withoutErased } from "./instructions.ts";
 import { enterAll } from "./ledger.ts";
 import { joinLine, leaveLine, lineLock, placeInLine } from "./line.ts";
 import type { Database, Tables } from "./schema.ts";
@@ -59,6 +61,7 @@ export class SqlHeldThread implements HeldThread {
   readonly #grip: Grip;
   /** What `joinLine` last answered. */
   #place: number | undefined;
+  #told: Told[] = [];
 
   /** `row` is the thread as taking it left it. */
   constructor(engine: Engine, row: ThreadRow) {
@@ -79,14 +82,21 @@ export class SqlHeldThread implements HeldThread {
     if (messageIds.length > 0) await this.#write((db) => adopt(db, this.thread, messageIds));
   }
 
+  followInstructions(told: Told[]): void {
+    this.#told = told;
+  }
+
   async append({ events, ledger, erase, emptyInbox, consumes }: Append): Promise<void> {
     const { id, platform } = this.thread;
-    const rows = events.map((event) => toRows(event));
-    const eventRows = rows.map(({ event }) => ({ thread_id: id, ...event }));
-    const textRows = rows.flatMap(({ texts }) => texts.map((text) => ({ thread_id: id, ...text })));
     const edge = events.findLast(({ type }) => type === "run.started" || type === "run.finished");
     await this.#write(async (db) => {
       if (emptyInbox && (await this.#hasMail(db))) throw new InboxNotEmpty();
+      const kept = await withoutErased(this.#engine, db, this.thread, this.#told, events);
+      const rows = kept.map((event) => toRows(event));
+      const eventRows = rows.map(({ event }) => ({ thread_id: id, ...event }));
+      const textRows = rows.flatMap(({ texts }) =>
+        texts.map((text) => ({ thread_id: id, ...text })),
+      );
       await insertEvents(db, eventRows);
       await insertTexts(db, textRows);
       if (edge) {

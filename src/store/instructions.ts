@@ -1,16 +1,19 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Selectable, SelectQueryBuilder } from "kysely";
-import type { Instruction, Instructions } from "../service/ports/store.ts";
+import type { Instruction, Instructions, Thread, Told } from "../service/ports/store.ts";
+import type { Logged } from "../team/events.ts";
 import { type Engine, transact } from "./engine.ts";
-import { eraseCopies } from "./erase-copies.ts";
+import { eraseCopies, instructionScrubberFor } from "./erase-copies.ts";
 import { eraseQuotingNotices } from "./erase-notices.ts";
 import { noteErasure } from "./purge.ts";
 import { LAST_EVENT_AT } from "./retention.ts";
 import type { Database, Tables } from "./schema.ts";
 
 type Row = Selectable<Tables["instructions"]>;
-type Told = Pick<Instruction, "source" | "text">;
 type Rows = SelectQueryBuilder<Tables, "instructions", Row>;
+
+/** In `edited_at`, while the copies of its text are being erased. */
+const BEING_REVISED = -1;
 
 function rowsIn(db: Database, platform: string, channel: string): Rows {
   return db
@@ -40,8 +43,38 @@ function toInstruction({ source, channel, thread, author, text }: Row): Instruct
   return { source, channel, thread: thread ?? undefined, author: JSON.parse(author), text };
 }
 
-function eraseTold(db: Database, thread: number, { source, text }: Told): Promise<void> {
-  return eraseCopies(db, thread, { id: source, seq: 0, texts: [text], isInstruction: true });
+function lockName(platform: string, channel: string): string {
+  return `instructions:${platform}:${channel}`;
+}
+
+/**
+ * The events without the instructions that have been deleted or reworded since the run was told
+ * them. Under the lock, a request is either stored before an erasure begins or knows of it.
+ */
+export async function withoutErased(
+  engine: Engine,
+  db: Database,
+  { platform, address: { channel } }: Thread,
+  told: Told[],
+  events: Logged[],
+): Promise<Logged[]> {
+  if (told.length === 0 || !events.some(({ type }) => type === "call.started")) return events;
+  await engine.lock(db, lockName(platform, channel));
+  const rows = await rowsIn(db, platform, channel)
+    .where("edited_at", "!=", BEING_REVISED)
+    .execute();
+  const erased = told.filter(
+    ({ source, text }) => !rows.some((row) => row.source === source && row.text === text),
+  );
+  if (erased.length === 0) return events;
+  const scrub = instructionScrubberFor(erased.map(({ sent }) => sent));
+  return events.map((event) => {
+    if (event.type !== "call.started" || !event.request) return event;
+    const parts = event.request.parts.map((part) =>
+      "text" in part && !("role" in part) ? { ...part, text: scrub(part.text) } : part,
+    );
+    return { ...event, request: { ...event.request, parts } };
+  });
 }
 
 export class SqlInstructions implements Instructions {
@@ -115,13 +148,22 @@ export class SqlInstructions implements Instructions {
     const row = await rowOf(this.#db, platform, source);
     if (!row || row.text === null || (at !== undefined && at < row.edited_at)) return;
     const isChanged = text !== row.text;
-    // First, so that after a crash the text is still there to look for.
-    if (isChanged) await this.#eraseFromRequests(row, row.text);
+    if (isChanged) {
+      await this.#change(platform, row.channel, (db) =>
+        db
+          .updateTable("instructions")
+          .set({ edited_at: BEING_REVISED })
+          .where("id", "=", row.id)
+          .execute(),
+      );
+      // Before the text goes, so that after a crash it is still there to look for.
+      await this.#eraseFromRequests(row, row.text);
+    }
     await this.#change(platform, row.channel, async (db) => {
       const change =
         text === undefined
           ? { text: null, author: null, ended_at: Date.now() }
-          : { text, edited_at: Math.floor(at ?? row.edited_at) };
+          : { text, edited_at: Math.max(0, Math.floor(at ?? row.edited_at)) };
       const update = db.updateTable("instructions").set(change).where("id", "=", row.id);
       await update.where("text", "is not", null).execute();
       if (!isChanged) return;
@@ -136,13 +178,6 @@ export class SqlInstructions implements Instructions {
     for (const { source } of rows) await this.revise(platform, source, undefined);
   }
 
-  async eraseFromThread(thread: number, told: Told): Promise<void> {
-    await transact(this.#db, async (db) => {
-      await eraseTold(db, thread, told);
-      await noteErasure(db);
-    });
-  }
-
   /** Every run in the channel since has sent it to a model. Each thread takes one transaction. */
   async #eraseFromRequests(row: Row, text: string): Promise<void> {
     const { platform, channel, source, made_at: since } = row;
@@ -154,7 +189,8 @@ export class SqlInstructions implements Instructions {
       .where(LAST_EVENT_AT, ">=", since)
       .execute();
     for (const { id } of threads) {
-      await transact(this.#db, (db) => eraseTold(db, id, { source, text }));
+      const deleted = { id: source, seq: 0, texts: [text], isInstruction: true };
+      await transact(this.#db, (db) => eraseCopies(db, id, deleted));
       // SQLite answers at once, and would keep everything else waiting.
       await nextTurn();
     }
@@ -166,7 +202,7 @@ export class SqlInstructions implements Instructions {
     work: (db: Database) => Promise<T>,
   ): Promise<T> {
     const result = await transact(this.#db, async (db) => {
-      await this.#engine.lock(db, `instructions:${platform}:${channel}`);
+      await this.#engine.lock(db, lockName(platform, channel));
       return work(db);
     });
     await this.#engine.durable();

@@ -180,7 +180,14 @@ export type Event =
   | { type: "answered"; question: number; answer: Answer }
   | { type: "changes.invited"; person: Person }
   | { type: "run.waiting" }
-  | { type: "run.paused"; cause: PauseCause; reason: string; by?: Person }
+  /** `shortUsd` is what the run's cap lacks for the next call. */
+  | {
+      type: "run.paused";
+      cause: PauseCause;
+      reason: string;
+      by?: Person;
+      shortUsd?: number | undefined;
+    }
   | { type: "run.resumed"; by: Person }
   /** It waits for a slot, behind this many runs. With `quiet`, only the card says so. */
   | { type: "run.queued"; ahead: number; quiet?: boolean }
@@ -211,7 +218,7 @@ export type Event =
       changed: string[];
       publishable: boolean;
       /** Why there are no files. */
-      failure?: string;
+      failure?: string | undefined;
       /** As in `Handover`. */
       withheld?: string[] | undefined;
       leftOut?: string[] | undefined;

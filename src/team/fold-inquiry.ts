@@ -14,6 +14,7 @@ export function applyToInquiry(state: ThreadState, run: Run, event: Logged): voi
       break;
     case "run.finished":
       run.deliverables = previous?.deliverables ?? [];
+      run.packingFailure = previous?.packingFailure;
       run.withheld = previous?.withheld;
       run.leftOut = previous?.leftOut;
       break;

@@ -78,6 +78,7 @@ export function applyToStatus(run: Run, event: Logged): void {
       break;
     case "run.closed":
       run.deliverables = event.files;
+      run.packingFailure = event.failure;
       run.withheld = event.withheld;
       run.leftOut = event.leftOut;
       run.publication = event.publishable ? "offered" : "none";

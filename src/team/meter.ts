@@ -149,7 +149,7 @@ async function reserve(
     const least = Math.min(USEFUL_OUTPUT_TOKENS, most.outputTokens);
     if (!fits(least)) {
       if (left < leftInRun && daily) throw new DailyBudgetReached(dailyReason(daily));
-      throw new BudgetReached(runReason(run, costWith(least)));
+      throw new BudgetReached(runReason(run, costWith(least)), charge(costWith(least)) - leftInRun);
     }
     outputTokens = largestFitting(most.outputTokens, fits);
     stage.callsInFlight.add(flight);

@@ -76,8 +76,11 @@ export function pauseFor(error: unknown): Event {
   if (error instanceof DailyBudgetReached) {
     return { type: "run.paused", cause: "daily", reason: error.message };
   }
+  if (error instanceof BudgetReached) {
+    return { type: "run.paused", cause: "budget", reason: error.message, shortUsd: error.shortUsd };
+  }
   const isSetup = error instanceof ModelError && error.fault === "setup";
-  const cause = error instanceof BudgetReached ? "budget" : isSetup ? "setup" : "error";
+  const cause = isSetup ? "setup" : "error";
   return { type: "run.paused", cause, reason: describeError(error) };
 }
 

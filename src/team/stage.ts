@@ -52,7 +52,15 @@ export class WaitingForPerson extends Halt {}
 
 export class WaitingForSubtask extends Halt {}
 
-export class BudgetReached extends Halt {}
+export class BudgetReached extends Halt {
+  /** How far the run's cap is from holding the next call. */
+  readonly shortUsd: number | undefined;
+
+  constructor(reason: string, shortUsd?: number) {
+    super(reason);
+    this.shortUsd = shortUsd;
+  }
+}
 
 /** Raising the run's cap would not help. */
 export class DailyBudgetReached extends BudgetReached {}

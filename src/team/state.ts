@@ -99,6 +99,7 @@ export interface Run extends Omit<RunStarted, "type"> {
   isExpired?: boolean;
   /** Set with the closing message. */
   deliverables: StoredFile[] | undefined;
+  packingFailure?: string | undefined;
   withheld?: string[] | undefined;
   leftOut?: string[] | undefined;
   publication: "none" | "offered" | "approved" | "done";

@@ -12,6 +12,10 @@ export function whyWithheld(paths: string[]): string {
   return `${listed(paths)} would show a secret from Troupe's settings or \`.env\``;
 }
 
+export function unpackedLine(failure: string): string {
+  return `The files could not be packed: ${failure}`;
+}
+
 export function leftOutLine(paths: string[] = []): string | undefined {
   if (paths.length === 0) return undefined;
   return `**Left out:** ${listed(paths)} (ignored by git, generated, or not a plain file)`;

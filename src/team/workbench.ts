@@ -40,6 +40,8 @@ export interface Handover {
   changed: string[];
   /** Whether `publish` can open a pull request. */
   publishable: boolean;
+  /** Why there are no files, when they are too large. */
+  failure?: string | undefined;
   /** The paths that would show a secret. With any, there are no files. */
   withheld?: string[] | undefined;
   /** What the team made that the files do not hold, caches aside. A folder ends in a slash. */

@@ -3,7 +3,7 @@ import type { Settings } from "../config/settings.ts";
 import { withoutTags } from "../team/redacted.ts";
 import { paragraphs } from "../team/text.ts";
 import type { Tool, ToolGroup } from "../team/tool.ts";
-import { leftOutLine, whyWithheld } from "../team/undelivered.ts";
+import { leftOutLine, unpackedLine, whyWithheld } from "../team/undelivered.ts";
 import type { Handover, Workbench, WorkbenchRequest } from "../team/workbench.ts";
 import type { Embedder } from "./locate/meaning.ts";
 import type { Sandbox } from "./sandbox/port.ts";
@@ -140,7 +140,8 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return workspace.inspect(signal, (now) => withheldPaths(now, showsSecret, signal));
     },
     async publish({ title, body: proof }, signal) {
-      const { withheld, leftOut } = await handOver(signal);
+      const { failure, withheld, leftOut } = await handOver(signal);
+      if (failure) throw new Error(`Nothing was pushed. ${unpackedLine(failure)}`);
       if (withheld) throw new Error(`Nothing was pushed, because ${whyWithheld(withheld)}.`);
       const body = paragraphs(withoutTags(proof), leftOutLine(leftOut));
       const { publish } = await import("./workspace/publish.ts");

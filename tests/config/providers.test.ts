@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { loadSettings } from "../../src/config/load-settings.ts";
 import { PROVIDERS } from "../../src/config/providers.ts";
 import { createModel } from "../../src/models/index.ts";
+import { settingName } from "../../src/models/subject.ts";
 import { faultsOf, folderWith } from "./folder.ts";
 
 const load = (env: Record<string, string>, yaml = "") =>
@@ -31,8 +32,24 @@ test("the file wins over TROUPE_MODEL, which wins over the provider's default", 
     model: "written",
     baseUrl: "https://generativelanguage.googleapis.com/v1beta/openai/",
     apiKey: "g",
+    overrides: ["model"],
   });
   expect(load({ TROUPE_MODEL: "named" }).models).toEqual({});
+});
+
+test.each([
+  ["", ["TROUPE_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"]],
+  ["models: { default: m }", ["OPENAI_BASE_URL", "OPENAI_API_KEY"]],
+  ["models: { default: { model: m, apiKey: own } }", ["OPENAI_BASE_URL"]],
+  [
+    'models: { default: { model: m, baseUrl: "https://api.anthropic.com/v1" } }',
+    ["ANTHROPIC_API_KEY"],
+  ],
+  ['models: { default: { model: m, baseUrl: "https://other.test/v1" } }', []],
+])("with the file %j, errors suggest only %j", (yaml, variables) => {
+  const model = load({ OPENAI_API_KEY: "o" }, yaml).models.default;
+  const names = ["model", "baseUrl", "apiKey"].map((key) => settingName("default", model, key));
+  expect(names.join().match(/[A-Z_]{5,}/g) ?? []).toEqual(variables);
 });
 
 test("each key goes to its own provider alone", () => {

@@ -55,10 +55,27 @@ test.each([
   [9074, refusal(429, "Please retry in 9.073182s.")],
   [120_000, { status: 429, body: "Please retry after 2 minutes" }],
   [3000, { fault: { error: { code: "rate_limit_exceeded", message: "Try again in 3 seconds" } } }],
+  [2500, refusal(429, "No", { retry_after_ms: 2500 })],
+  [7500, refusal(429, "No", { details: [{ retryDelay: { seconds: "7", nanos: 5e8 } }] })],
+  [30_000, { ...refusal(429, "No"), headers: { "x-ratelimit-reset": "30" } }],
+  [undefined, { ...refusal(503, "No"), headers: { "x-ratelimit-reset": "30" } }],
   [undefined, refusal(429, "Try again in 5 short steps")],
 ])("%#: passes on a wait of %s ms", async (retryAfterMs, reply) => {
   const { ask } = await serve([reply]);
   await expect(ask()).rejects.toMatchObject({ fault: "transient", retryAfterMs, billed: false });
+});
+
+test.each([
+  (headers) => ({ ...refusal(429, "No"), headers }),
+  (headers) => refusal(429, "No", { metadata: { headers } }),
+])("%#: waits until the time in OpenRouter's X-RateLimit-Reset", async (refuse) => {
+  const [before, reset] = [Date.now(), Date.now() + 600_000];
+  const { ask } = await serve([
+    refuse({ "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": `${reset}` }),
+  ]);
+  const { retryAfterMs } = await ask().catch((error) => error);
+  expect(retryAfterMs).toBeLessThanOrEqual(reset - before);
+  expect(retryAfterMs).toBeGreaterThanOrEqual(reset - Date.now());
 });
 
 test.each([

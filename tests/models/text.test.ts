@@ -23,6 +23,9 @@ test.each([
   "<|thinking|>secret<|/thinking|>Answer",
   "[THOUGHT]secret[/THOUGHT]Answer",
   "<|begin_of_thought|>secret<|end_of_thought|><|begin_of_solution|>Answer<|end_of_solution|>",
+  "```thinking\nsecret\n```python\nsecret()\n```\nsecret\n```\n\nAnswer",
+  "<analysis>secret</analysis>\n<answer>\nAnswer\n</answer>",
+  "<think>secret</think><internal>secret</internal><final>Answer</final>",
   "secret <think> tags are\n</think>\nAnswer",
 ])("hides reasoning in %j, however it is split", async (text) => {
   const { ask, shown } = await serve([{ text, pieceSize: 1 }], { model: "local" });
@@ -36,10 +39,22 @@ test.each([
   "<reasoning>secret</reasoning>Answer",
   '<think effort="high">secret</think>Answer',
   "<inner_monologue>secret</inner_monologue>Answer",
+  "```thinking\nsecret\n```\nAnswer",
+  "<analysis>secret</analysis><answer>Answer</answer>",
+  "<internal>\nsecret\n</internal>\nAnswer",
 ])("a model that is shown live never shows the thought in %j", async (text) => {
   const { ask, shown } = await serve([{ text, pieceSize: 1 }], { model: "mistral-small" });
   await ask();
   expect(shown).toEqual(["A", "An", "Ans", "Answ", "Answe", "Answer"]);
+});
+
+test.each([
+  ["Put your findings in <analysis> tags.", "<analysis>Sound</analysis><answer>Yes</answer>"],
+  ["Begin with a `thinking` code block.", "```thinking\nSound\n```\nYes"],
+  ["Is it sound?", "<analysis>Sound</analysis>"],
+])("after the prompt %j, %j is all answer", async (prompt, text) => {
+  const { ask } = await serve([text]);
+  expect((await ask({ messages: [{ role: "user", text: prompt }] })).text).toBe(text);
 });
 
 test("a long stream is not read afresh at every piece, and is shown whole in the end", async () => {

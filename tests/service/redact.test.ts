@@ -47,3 +47,19 @@ test("a file keeps its encoding, and its very bytes when it has no secret", () =
   const picture = Uint8Array.of(0xff, 0xfe, 0, 0xd8, 0x89, 1, 2, 3, 4);
   expect(redactFile({ name: "a", bytes: picture }, redact).bytes).toBe(picture);
 });
+
+test("a secret of several lines is hidden behind line numbers, and its ordinary parts stay words", () => {
+  const pem = "-----BEGIN PRIVATE KEY-----\nsome plain words\n-----END PRIVATE KEY-----";
+  const secrets = ["correct horse\nbattery staple", "red\nfox\n\njumps", pem];
+  const redact = createRedactor(secrets);
+  expect(redact("a.txt:7>battery staple")).toBe("a.txt:7>[redacted]");
+  expect(redact('1|key = """correct horse\r\n2|  battery staple"""')).toBe(
+    '1|key = """[redacted]\r\n2|  [redacted]"""',
+  );
+  expect(redact("8|red\n9>fox\n10|\n11|jumps")).toBe(
+    "8|[redacted]\n9>[redacted]\n10|\n11|[redacted]",
+  );
+  const ordinary = "-----BEGIN PRIVATE KEY-----\nthe red fox jumps";
+  expect(redact(ordinary)).toBe(ordinary);
+  expect(createSecretCheck(secrets)(Buffer.from(ordinary))).toBe(false);
+});

@@ -32,6 +32,21 @@ describe("budget", () => {
     expect((await thread.press("ann", "Add $1")).status).toBe("finished");
   });
 
+  test("the top-up is enough for a call that needs more than a dollar", async () => {
+    const { thread, shown } = await open(
+      "sop",
+      [solo()],
+      { Alice: ["done"] },
+      {
+        model: { price: { input: 0, output: 10_000 } },
+      },
+    );
+    expect((await thread.say("ann", "@Troupe budget=0.1 write")).status).toBe("paused");
+    expect(shown()).toContain("room for $2.56");
+    expect(shown()).toContain("`budget +3`");
+    expect((await thread.press("ann", "Add $3")).status).toBe("finished");
+  });
+
   test("the output limit shrinks to what is left", async () => {
     const { thread, model } = await open("sop", [solo()], wordy);
     const { usd } = await thread.say("ann", "@Troupe budget=0.004 write");

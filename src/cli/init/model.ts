@@ -2,9 +2,15 @@ import { confirm, log, select } from "@clack/prompts";
 import { readEnvironment } from "../../config/environment.ts";
 import type { Env } from "../../config/field.ts";
 import { Findings } from "../../config/findings.ts";
-import { MODEL_VARIABLES, PROVIDERS, type Provider } from "../../config/providers.ts";
+import {
+  type LocalServer,
+  MODEL_VARIABLES,
+  PROVIDERS,
+  type Provider,
+  type ProviderId,
+} from "../../config/providers.ts";
 import { readDefaultModel } from "../../config/read-models.ts";
-import { ollamaUrl, type Server } from "../../config/read-servers.ts";
+import type { Server } from "../../config/read-servers.ts";
 import { isWebAddress } from "../../config/values.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
 import { listOf } from "../../team/text.ts";
@@ -16,7 +22,7 @@ import { answered, askAndCheck, askSecret, askText, showLink } from "./prompts.t
 
 /** The variables that choose the default model's server. An earlier one wins. */
 const PRECEDENCE = ["OPENAI_BASE_URL", ...MODEL_VARIABLES];
-const HOSTED = Object.values(PROVIDERS).filter(({ keysPage }) => keysPage);
+const OFFERED = (Object.keys(PROVIDERS) as ProviderId[]).filter((id) => PROVIDERS[id].variables);
 
 interface Choice {
   server: Server;
@@ -32,8 +38,7 @@ export async function setUpModel(
     ? { label: `Keep ${current}` }
     : { label: "None for now", hint: "a small embedded model runs on this machine" };
   const options = [
-    ...HOSTED.map(({ name }) => ({ value: name, label: name })),
-    { value: "ollama", label: "Ollama" },
+    ...OFFERED.map((id) => ({ value: id as string, label: PROVIDERS[id].name })),
     { value: "other", label: "Another server", hint: "any that speaks OpenAI's API" },
     { value: "keep", ...unchanged },
   ];
@@ -43,12 +48,15 @@ export async function setUpModel(
   );
   if (kind === "keep") return undefined;
 
-  const provider = HOSTED.find(({ name }) => name === kind);
+  const id = OFFERED.find((each) => each === kind);
+  const provider = id && PROVIDERS[id];
   if (provider?.keysPage) showLink(`Create a key at ${provider.name}:`, provider.keysPage);
   const { server, changes } = await askAndCheck<Choice>({
     ask(last) {
-      if (provider) return askProvider(provider, env, last?.server);
-      return kind === "ollama" ? askOllama(env, last) : askServer(env, last?.server);
+      if (!id || !provider) return askServer(env, last?.server);
+      return provider.local
+        ? askLocal(id, provider.local, env, last)
+        : askProvider(provider, env, last?.server);
     },
     // A model that answers was entered rightly, and some teams can use it even without tools.
     check: async (choice) =>
@@ -89,18 +97,25 @@ async function askProvider(provider: Provider, env: Env, last?: Server): Promise
   return { server: { baseUrl: provider.baseUrl, ...server, model, apiKey }, changes };
 }
 
-async function askOllama(env: Env, last?: Choice): Promise<Choice> {
-  const fallback = last?.changes.OLLAMA_HOST ?? (env.OLLAMA_HOST || "127.0.0.1:11434");
-  const host = await askText("Ollama's address", fallback, (text) =>
-    ollamaUrl(text) ? undefined : "Give a host, host:port or an http:// address.",
+async function askLocal(
+  id: ProviderId,
+  local: LocalServer,
+  env: Env,
+  last?: Choice,
+): Promise<Choice> {
+  const { name, variables, model: usualModel } = PROVIDERS[id];
+  const variable = variables?.baseUrl ?? "";
+  const fallback = last?.changes[variable] ?? (env[variable] || local.usualAddress);
+  const host = await askText(`${name}'s address`, fallback, (text) =>
+    local.readAddress(text) ? undefined : "Give a host, host:port or an http:// address.",
   );
   const model = await askText(
-    "Model, as `ollama list` names it",
-    last?.server.model ?? PROVIDERS.ollama.model,
+    `Model, as \`${local.listCommand}\` names it`,
+    last?.server.model ?? usualModel,
   );
   return {
-    server: { model, baseUrl: ollamaUrl(host), provider: "ollama" },
-    changes: { OLLAMA_HOST: host, TROUPE_MODEL: model },
+    server: { model, baseUrl: local.readAddress(host), provider: id },
+    changes: { [variable]: host, TROUPE_MODEL: model },
   };
 }
 

@@ -83,7 +83,7 @@ export class EmbeddedModel implements Model {
     const turns = messages.map(({ role, text }) => ({ isModel: role === "assistant", text }));
     const maxTokens = Math.max(1, Math.min(request.maxOutputTokens, this.maxOutputTokens));
     const show = liveText(options);
-    const onText = (raw: string): void => show(this.#reasoning.soFar(raw, false));
+    const onText = (raw: string): void => show(this.#reasoning.soFar(raw, request, false));
     const outcome = await this.#engine
       .generate({ system, turns, maxTokens, schema }, options.signal, onText)
       .catch((error: Error) => {
@@ -102,7 +102,9 @@ export class EmbeddedModel implements Model {
       throw new ModelError("refused", `${this.name} could not answer: ${outcome.message}`);
     }
     const { cutOff, usage } = outcome;
-    const text = schema ? outcome.text : this.#reasoning.final(outcome.text, false, cutOff);
+    const text = schema
+      ? outcome.text
+      : this.#reasoning.final(outcome.text, request, false, cutOff);
     show(text);
     return { text, toolCalls: [], cutOff, usage };
   }

@@ -10,7 +10,7 @@ import { withoutBot } from "../inbound/parse-message.ts";
 import { quoted } from "../inbound/quoted.ts";
 import { escapeMarkdown } from "../outbound/escape.ts";
 import type { IncomingEdit, ThreadAddress } from "../ports/chat.ts";
-import type { Instruction, Thread } from "../ports/store.ts";
+import type { Instruction } from "../ports/store.ts";
 
 /** Every request of every run carries them all. */
 const LONGEST_INSTRUCTION = 500;
@@ -33,25 +33,6 @@ export async function instructionsFor(
     else instructions.push(each);
   }
   return { instructions, hidden };
-}
-
-/** Gives `work` the texts that the thread's roles and supervisor are to be told, oldest first. */
-export async function withStandingInstructions(
-  { store, redact }: Host,
-  { id, platform }: Thread,
-  told: Instruction[],
-  work: (standing: string[]) => Promise<void>,
-): Promise<void> {
-  try {
-    // A secret may have been added to the settings since.
-    await work(told.map(({ text }) => redact(text)));
-  } finally {
-    // One that was deleted or reworded meanwhile is in the requests that followed its erasure.
-    for (const { source, text } of told) {
-      if ((await store.instructions.madeBy(platform, source))?.text === text) continue;
-      await store.instructions.eraseFromThread(id, { source, text: redact(text) });
-    }
-  }
 }
 
 async function requireRight({ check }: Asker): Promise<void> {

@@ -29,7 +29,6 @@ export interface Scene {
   heldBy?: PauseCause | undefined;
 }
 
-const LEAST_TOP_UP_USD = 1;
 const UNITS = [
   ["day", 86_400_000],
   ["hour", 3_600_000],
@@ -192,15 +191,10 @@ function renderPause(event: Logged<Extract<Event, { type: "run.paused" }>>, scen
   const finish = button(scene, event.seq, "Finish", "finish");
   const text = `⏸️ **Paused.** ${event.reason}`;
   if (event.cause === "budget") {
-    const topUp = button(
-      scene,
-      event.seq,
-      `Add $${LEAST_TOP_UP_USD}`,
-      `budget +${LEAST_TOP_UP_USD}`,
-      "primary",
-    );
+    const usd = Math.floor(event.shortUsd ?? 0) + 1;
+    const topUp = button(scene, event.seq, `Add $${usd}`, `budget +${usd}`, "primary");
     return {
-      text: `${text}\nTo carry on, ${howTo(scene, topUp, "budget +2")}.`,
+      text: `${text}\nTo carry on, ${howTo(scene, topUp, `budget +${Math.max(2, usd)}`)}.`,
       buttons: [topUp, finish],
     };
   }

@@ -102,6 +102,11 @@ export class StoreError extends Error {}
 /** Another holder has taken the thread. */
 export class ThreadLost extends Error {}
 
+/** A standing instruction, with the form in which a run's requests hold it. */
+export interface Told extends Pick<Instruction, "source" | "text"> {
+  sent: string;
+}
+
 /** Every write rejects with ThreadLost once someone else has taken the thread. */
 export interface HeldThread {
   readonly thread: Thread;
@@ -111,6 +116,8 @@ export interface HeldThread {
   inbox(): Promise<{ id: number; mail: Mail }[]>;
   /** Records messages read from a thread's history, so that their edits and deletions find it. */
   adopt(messageIds: string[]): Promise<void>;
+  /** Once one of these is deleted or reworded, the requests that are appended no longer hold it. */
+  followInstructions(told: Told[]): void;
   append(append: Append): Promise<void>;
   post(key: string): Promise<PostRecord | undefined>;
   savePost(key: string, record: PostRecord): Promise<void>;
@@ -181,8 +188,6 @@ export interface Instructions {
   revise(platform: string, source: string, text: string | undefined, at?: number): Promise<void>;
   /** Erases those that were made in a thread, or in the whole channel. */
   eraseIn(platform: string, channel: string, thread: string | undefined): Promise<void>;
-  /** Erases one from a thread's stored requests. */
-  eraseFromThread(thread: number, told: Pick<Instruction, "source" | "text">): Promise<void>;
 }
 
 export interface Store {

@@ -82,6 +82,15 @@ export class Git {
     return this.list(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]);
   }
 
+  /** The entries with their sizes, for which no file is read. A submodule has none. */
+  async sized(entries: TreeEntry[]): Promise<(TreeEntry & { size: number })[]> {
+    const input = entries.map(({ id }) => `${id}\n`).join("");
+    const sizes = (await this.text(["cat-file", "--batch-check=%(objectsize)"], { input })).split(
+      "\n",
+    );
+    return entries.map((entry, index) => ({ ...entry, size: Number(sizes[index]) || 0 }));
+  }
+
   /** The contents of many files from one process, in the order of their ids. */
   async blobs(ids: string[], signal?: AbortSignal): Promise<Buffer[]> {
     const input = ids.map((id) => `${id}\n`).join("");

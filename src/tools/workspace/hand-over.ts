@@ -5,6 +5,7 @@ import { withoutTags } from "../../team/redacted.ts";
 import type { Handover, WorkbenchRequest } from "../../team/workbench.ts";
 import { pullRequestTarget } from "../github/target.ts";
 import { ATTACHMENTS_FOLDER, attachedFiles } from "./attachments.ts";
+import { requireDeliverable, TooLargeToDeliver } from "./delivery-limit.ts";
 import { type Git, LINK_MODE, type TreeEntry } from "./git.ts";
 import { notedAsLeftOut } from "./left-out.ts";
 import { fileContent } from "./media-type.ts";
@@ -42,7 +43,14 @@ export async function handOver(
   showsSecret: SecretCheck | undefined,
   signal: AbortSignal,
 ): Promise<Handover> {
-  const { changed, publishable, dropped, ...work } = await workOf(now, signal);
+  const found = await workOf(now, signal).catch((error: unknown) => {
+    if (error instanceof TooLargeToDeliver) return error;
+    throw error;
+  });
+  if (found instanceof TooLargeToDeliver) {
+    return { files: [], changed: [], publishable: false, failure: found.message };
+  }
+  const { changed, publishable, dropped, ...work } = found;
   const noted = [...(await notedAsLeftOut(now.history)), ...(await changedProducts(tree))];
   const delivered = new Set(changed);
   const names = new Set([...dropped, ...noted.filter((name) => !delivered.has(name))]);
@@ -91,6 +99,7 @@ async function asPatch(now: Snapshot, signal: AbortSignal): Promise<Work> {
   const { git } = now.history;
   const tree = await deliveredTree(git, checkpoint);
   const changed = await git.changedPaths(start.checkpoint, tree);
+  requireDeliverable(await sizesInPatch(git, start.checkpoint, tree, changed));
   const flags = ["--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv"];
   const patch = await git.bytes(["diff-tree", ...flags, start.checkpoint, tree], { signal });
   const preface = await prefaceOf(now);
@@ -111,6 +120,26 @@ async function asPatch(now: Snapshot, signal: AbortSignal): Promise<Work> {
     pack: async () =>
       changed.length > 0 ? [fileContent("changes.patch", Buffer.concat([preface, patch]))] : [],
   };
+}
+
+/** Each file counts at the larger of its two sizes. One that only moved or changed its mode adds nothing. */
+async function sizesInPatch(
+  git: Git,
+  from: string,
+  to: string,
+  changed: string[],
+): Promise<{ path: string; size: number }[]> {
+  const paths = new Set(changed);
+  const changedIn = async (tree: string): Promise<TreeEntry[]> =>
+    (await git.entries(tree)).filter(({ path }) => paths.has(path));
+  const [before, after] = [await changedIn(from), await changedIn(to)];
+  const oldIds = new Set(before.map(({ id }) => id));
+  const moved = new Set(after.map(({ id }) => id).filter((id) => oldIds.has(id)));
+  const sizes = new Map<string, number>();
+  for (const { path, id, size } of await git.sized([...before, ...after])) {
+    if (!moved.has(id)) sizes.set(path, Math.max(size, sizes.get(path) ?? 0));
+  }
+  return [...sizes].map(([path, size]) => ({ path, size }));
 }
 
 /** A patch shows the lines around a change too, and the whole of a binary file, before and after. */
@@ -164,6 +193,7 @@ async function asFiles(now: Snapshot, signal: AbortSignal): Promise<Work> {
   const deleted = [...attached.keys()].filter((path) => !present.has(path));
 
   const entries = await withLinksCopied(git, made, all);
+  requireDeliverable(await git.sized(entries));
   const contents = await git.blobs(
     entries.map(({ id }) => id),
     signal,

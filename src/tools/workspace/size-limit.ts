@@ -3,7 +3,7 @@ import { refuseFullVolume, volumeOf } from "../sandbox/volume.ts";
 import { entryAt } from "./disk.ts";
 import type { Git } from "./git.ts";
 
-const MB = 2 ** 20;
+export const MB = 2 ** 20;
 const LIMIT_MB = 100;
 /** In git, in the database, and in what is delivered. */
 const COPIES = 3;
@@ -27,6 +27,10 @@ interface Excess {
   largest: string;
   /** The few files without which the rest fits, if there are such. */
   paths: string[];
+}
+
+export function describeSizes(files: { path: string; size: number }[]): string {
+  return files.map(({ path, size }) => `${path} (${Math.ceil(size / MB)} MB)`).join(", ");
 }
 
 /** New and changed files go into the database whole, so their size is bounded. None of them is read. */
@@ -55,7 +59,7 @@ export async function findExcess(
     reason:
       `${Math.ceil(total / MB)} MB of new and changed files is too much to keep: ` +
       `the limit is ${limitMb} MB at a time${why}.`,
-    largest: named.map(({ path, size }) => `${path} (${Math.ceil(size / MB)} MB)`).join(", "),
+    largest: describeSizes(named),
     paths: over <= 0 ? named.map(({ path }) => path) : [],
   };
 }

@@ -109,6 +109,22 @@ test.each(["as it stands", "once forgotten", "after its thread has expired"])(
   },
 );
 
+test("a run at work stores no instruction after its deletion, so a crash can leave none", async () => {
+  const editor = { name: "Ed", watch: ["Draft"], actions: [{ name: "Edit" }] };
+  const pair = { ...solo, name: "pair", roles: [...solo.roles, editor] };
+  const stored: boolean[] = [];
+  const script = async ({ caller }) => {
+    stored.push(JSON.stringify(await office.log()).includes(TABS));
+    if (caller === "Wendy") await office.store.instructions.revise("slack", source, undefined);
+    return `${caller} is done`;
+  };
+  const office = await openOffice("slack", {}, script, [pair]);
+  const source = await office.say(office.ana, `@Troupe remember: ${TABS}`, { thread: "r" });
+  await office.say(office.ana, "@Troupe team=pair write it");
+  expect(office.model.requests.map(({ system }) => system.includes(TABS))).toEqual([true, true]);
+  expect(stored).toEqual([true, false]);
+});
+
 test("an edit rewords one in its place, and one that could not have made it erases it", async () => {
   const owners = { access: { slack: { steer: "owners" } } };
   const office = await openOffice("slack");

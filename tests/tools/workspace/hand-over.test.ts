@@ -158,3 +158,18 @@ test.for(["a patch", "a zip"])(
     expect(Buffer.from(delivered).includes("x".repeat(3 * 2 ** 20))).toBe(true);
   },
 );
+
+test.for(["a patch", "a zip"])(
+  "%s of over 100 MB is refused, and the work is kept",
+  async (kind) => {
+    const thread =
+      kind === "a zip" ? new Thread() : new Thread((await hostedShop({ a: "1" })).settings, "shop");
+    await thread.sh("head -c 62914560 /dev/zero > big.bin; echo kept > small.txt");
+    await thread.sh("head -c 42991616 /dev/zero > other.bin");
+    const { files, failure } = await thread.handOver();
+    expect(files).toEqual([]);
+    expect(failure).toMatch(/102 MB.* 100 MB.*big\.bin \(60 MB\), other\.bin \(41 MB\)/);
+    await thread.sh("rm big.bin other.bin");
+    expect((await thread.handOver()).changed).toEqual(["small.txt"]);
+  },
+);

@@ -1,9 +1,39 @@
-import type { ModelSettings } from "../config/settings.ts";
 import { isRecord } from "../team/text.ts";
-import { ownAddress } from "./endpoint.ts";
-import { Failure } from "./failure.ts";
-import type { Fields } from "./json.ts";
-import type { Transport } from "./transport.ts";
+import type { AskServer, LocalServer } from "./providers.ts";
+import type { ModelSettings } from "./settings.ts";
+import { withVersion } from "./with-version.ts";
+
+type Fields = Record<string, unknown>;
+
+const OLLAMA_PORT = "11434";
+
+export const OLLAMA: LocalServer = {
+  usualAddress: `127.0.0.1:${OLLAMA_PORT}`,
+  fingerprint: "fp_ollama",
+  listCommand: "ollama list",
+  fetchCommand: "ollama pull",
+  readAddress,
+  askWindow,
+};
+
+/** Ollama takes a host, a port or both, with or without a scheme, a path and quotes. */
+function readAddress(text: string): string | undefined {
+  const bare = text.replace(/^["'\s]+|["'\s]+$/g, "");
+  const [, scheme, authority = "", path = ""] = /^(?:(https?):\/\/)?([^/]*)(.*)$/i.exec(bare) ?? [];
+  if (path.startsWith("//")) return undefined;
+  const isBareIpv6 = /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(authority);
+  const [, host = "", port] =
+    /^(.*?)(?::(\d*))?$/.exec(isBareIpv6 ? `[${authority}]` : authority) ?? [];
+  // The first three tell Ollama where to listen, and are no address to call.
+  const aliases: Record<string, string> = {
+    "": "127.0.0.1",
+    "0.0.0.0": "127.0.0.1",
+    "[::]": "[::1]",
+  };
+  const name = Object.hasOwn(aliases, host) ? aliases[host] : host;
+  const address = `${scheme ?? "http"}://${name}:${port || (scheme ? "" : OLLAMA_PORT)}${path}`;
+  return URL.canParse(address) ? withVersion(address) : undefined;
+}
 
 function fullName(model: unknown): string {
   return String(model)
@@ -26,24 +56,14 @@ function describedWindow(shown: Fields, inCloud: boolean): number | undefined {
   return Math.min(chosen, trained || chosen) || undefined;
 }
 
-/** A proxy in front of Ollama may pass on `/v1` alone. That is an answer, which an outage is not. */
-function unlessBarred(error: unknown): Fields {
-  const status = error instanceof Failure ? (error.details.status ?? 0) : 0;
-  if (status >= 400 && status <= 405 && !/model.*not found/i.test(String(error))) return {};
-  throw error;
-}
-
 /**
  * The window follows from the server's memory and environment, so only a loaded model shows it.
  * Undefined when the server does not tell. Rejects when it is down, or has no such model.
  */
-export async function askOllamaWindow(
-  transport: Transport,
+async function askWindow(
+  ask: AskServer,
   { baseUrl, model }: ModelSettings,
-  signal: AbortSignal,
 ): Promise<number | undefined> {
-  const ask = (path: string, body?: Fields): Promise<Fields> =>
-    transport.ask(ownAddress(baseUrl, path), signal, body).catch(unlessBarred);
   const inCloud = /[:-]cloud$/.test(model) || /^https:\/\/ollama\.com(\/|$)/.test(baseUrl ?? "");
   // With no prompt this only loads the model, with the window that our calls will get.
   if (!inCloud) await ask("/api/generate", { model, stream: false });
