@@ -19,6 +19,7 @@ describe.each(REAL_PLATFORMS)("$name", (platform) => {
     await seated.sees("Is it ready?");
     await finished.start();
     await finished.closing();
+    await finished.mention("finish");
     const stale = await finished.say("The code word is medlar");
     await finished.status();
 
