@@ -23,6 +23,8 @@ const STAND_IN = /^(?:x+|\*+|\[\w+\]|<.*>|your[-_ ][a-z_ -]+|(?:application|text
 const ASSIGNED = /([\w-]+)\\?["']?\s*[=:]\s*\\?["'`]?$/;
 const VALUE_END = /^[\s"'`,;&#)}\\\p{Cc}]?$/u;
 const LONGEST_ASSIGNMENT = 80;
+/** A shorter beginning, such as `https://`, is shared with much else. */
+const SHORTEST_BEGINNING = 12;
 /** What can stand between two lines of a secret: a line's end, and the next one's number or path. */
 const BETWEEN_LINES = String.raw`[ \t\r]*\n[^\n]{0,300}?`;
 /** Every key file of its kind has such lines: a PEM's first and last, and most fields of JSON. */
@@ -149,7 +151,9 @@ export function createFinder(
   }
   return (text) => {
     const spans: Span[] = [];
+    const hasClippedLines = text.includes("…");
     for (const [form, anywhere] of countsAnywhere) {
+      if (anywhere && hasClippedLines) findClipped(text, form, spans);
       for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + form.length)) {
         if (anywhere || isUsedAsPassword(text, at, form)) spans.push([at, at + form.length]);
       }
@@ -161,6 +165,16 @@ export function createFinder(
     }
     return spans;
   };
+}
+
+/** Tools end a long line with `…`, which may fall inside a secret. */
+function findClipped(text: string, form: string, spans: Span[]): void {
+  const beginning = form.slice(0, SHORTEST_BEGINNING);
+  for (let at = text.indexOf(beginning), end = 0; at >= 0; at = text.indexOf(beginning, end)) {
+    end = at + beginning.length;
+    while (end - at < form.length && text[end] === form[end - at]) end++;
+    if (text[end] === "…") spans.push([at, end]);
+  }
 }
 
 function isUsedAsPassword(text: string, at: number, secret: string): boolean {

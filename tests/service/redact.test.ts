@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { secretsInHeaders } from "../../src/config/secrets.ts";
 import { createRedactor, createSecretCheck } from "../../src/service/redact.ts";
 import { redactFile } from "../../src/service/redact-files.ts";
+import { numberLine } from "../../src/tools/files/text.ts";
 
 test("a secret is hidden in every spelling, whatever precedes it in base64", () => {
   const secrets = fc.string({ minLength: 8, unit: "grapheme" }).map((text) => `${text}Zq9`);
@@ -62,4 +63,10 @@ test("a secret of several lines is hidden behind line numbers, and its ordinary 
   const ordinary = "-----BEGIN PRIVATE KEY-----\nthe red fox jumps";
   expect(redact(ordinary)).toBe(ordinary);
   expect(createSecretCheck(secrets)(Buffer.from(ordinary))).toBe(false);
+});
+
+test("a secret is hidden where a tool has clipped its line", () => {
+  const redact = createRedactor([`${"plain words ".repeat(30)}\nand some more`]);
+  expect(redact(numberLine(`a = ${"plain words ".repeat(30)}`, 3))).toBe("3|a = [redacted]…");
+  expect(redact("plain words plainly differ…")).toBe("plain words plainly differ…");
 });

@@ -66,6 +66,33 @@ function contract(open) {
     expect([tool.result.text, await texts(store)]).toEqual([text, []]);
   });
 
+  test.for([undefined, "Reworded"])(
+    "requests stored during a change to %s keep no old words",
+    async (next) => {
+      const [store, other] = await open();
+      const run = await holdThread(store, "run");
+      const text = "The door code is 4711";
+      await store.instructions.add("slack", made("a", text), 9);
+      run.held.followInstructions([{ source: "a", text, sent: text }]);
+      let seq = 0;
+      const append = (event) =>
+        run.held.append({
+          events: [{ ...event, seq: ++seq, at: Date.now() }],
+          ledger: [],
+          erase: [],
+        });
+      const call = () => append({ type: "call.started", request: { parts: [{ text }] } });
+      await append({ type: "run.started" });
+      await call();
+      const revised = other.instructions.revise("slack", "a", next);
+      while (seq < 10) await call();
+      await revised;
+      await call();
+      const parts = (await store.events(run.id)).flatMap(({ request }) => request?.parts ?? []);
+      expect(parts).toEqual(Array(10).fill({ text: "(deleted)" }));
+    },
+  );
+
   test("a post is found by its id, on its own platform", async () => {
     const [store, other] = await open();
     const { held } = await holdThread(store);
