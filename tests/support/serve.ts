@@ -9,6 +9,10 @@ export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.
 const READY = "Troupe is ready";
 /** The share of their real length that Troupe's own pauses last. Benchmarks keep real time. */
 const TIME_SCALE = process.env.VITEST ? 0.1 : 1;
+/** A test's process ends before optimised code could pay for itself. These save a third of its processor time. */
+const SHORT_LIVED = process.env.VITEST
+  ? ["--no-opt", "--liftoff-only", "--min-semi-space-size=32", "--single-threaded-gc"]
+  : [];
 export const REAL_TIME = { TROUPE_TIME_SCALE: "1" };
 
 export interface Setting {
@@ -120,7 +124,7 @@ export class Launched {
 /** Starts `troupe ARGS` with its standard input left open. */
 export function startCli(args: string[], setting: Setting & { cwd: string }): Launched {
   makeFolder(setting.files, setting.cwd);
-  return new Launched([process.execPath, MAIN, ...args], setting);
+  return new Launched([process.execPath, ...SHORT_LIVED, MAIN, ...args], setting);
 }
 
 /** Runs `troupe ARGS` to its end. */
