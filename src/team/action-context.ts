@@ -19,7 +19,7 @@ export interface ActionResult {
   next?: string;
   /** Hands the run to another team. `text` may then be empty, and is for people alone. */
   handTo?: HandOff;
-  /** What was asked for but not done or not checked. The closing message lists the action's latest. */
+  /** Replaces the team's list of what was asked for but not done or not checked. Left out, the list stands. */
   undone?: string[];
 }
 
@@ -71,6 +71,8 @@ export interface ActionContext {
   readonly inputs: Record<string, string | number | boolean>;
   /** What the role had observed when the action began. */
   readonly memory: Memory;
+  /** The team's list of what is not done or not checked, as it stood when the action began. */
+  readonly undone: string[];
   /** A person's message that called on this role and has had no answer. */
   readonly calledBy: Message | undefined;
   /** What a colleague has asked for, when this turn is a sub-task. The action's result goes back to them. */

@@ -15,6 +15,7 @@ import { subtaskOf } from "./subtasks.ts";
 import { tidy } from "./tidy.ts";
 import { type ActionTools, askPerson, callTool, narrowTools, resolveTools } from "./tool-calls.ts";
 import { bodyOf } from "./transcript.ts";
+import { undoneAfter } from "./undone.ts";
 
 export function createContext(
   journal: Journal,
@@ -67,6 +68,9 @@ export function createContext(
     prompt: promptOf(action),
     inputs: action.inputs ?? {},
     memory,
+    get undone() {
+      return undoneAfter(stage.env.state, stage.run, memory.all());
+    },
     calledBy: actor.calledBy,
     subtask: subtask && { from: subtask.from, text: subtask.text },
     repo: stage.run.repo,

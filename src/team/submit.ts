@@ -1,15 +1,18 @@
 import type { DocumentOptions, DocumentSchema } from "./action-context.ts";
 import { converse, type Ending, respond } from "./converse.ts";
-import type { Conversation } from "./role-request.ts";
+import { type Conversation, visibleTo } from "./role-request.ts";
 import { findJsonObject, isRecord, paragraphs } from "./text.ts";
 import { tidy } from "./tidy.ts";
 import type { ActionTools } from "./tool-calls.ts";
+import { undoneAfter, undoneLines } from "./undone.ts";
 
 const ATTEMPTS = 3;
 /** The second is for an action that has a tool of its own with the first name. */
 const NAMES = ["submit", "submit_result"] as const;
 const DESCRIPTION =
   "Ends your turn with its result. Call it last, once your work is done, and write nothing beside it.";
+const UNDONE =
+  'The closing message will list these as not done or not checked. If that is no longer right, submit the whole list as it should be, in "undone":';
 const NOT_WHOLE = "it is cut off or is not valid JSON, so make it shorter";
 
 export function isSubmit({ name }: { name: string }): boolean {
@@ -29,9 +32,12 @@ export async function converseForDocument<T>(
   const name = NAMES[tools.tools.some((tool) => tool.name === NAMES[0]) ? 1 : 0];
   conversation.expectsCall = !plain && conversation.tools.length === 0;
   conversation.tools = [...conversation.tools, { name, description: DESCRIPTION, parameters }];
+  const fields = isRecord(parameters.properties) ? parameters.properties : {};
+  if ("undone" in fields)
+    conversation.suffix = paragraphs(conversation.suffix, undoneNote(conversation));
   if (!plain) conversation.suffix = paragraphs(conversation.suffix, `End by calling ${name}.`);
 
-  const hasText = isRecord(parameters.properties) && "text" in parameters.properties;
+  const hasText = "text" in fields;
   const accepted: T[] = [];
   let failures = 0;
   const refuse = (fault: string): string => {
@@ -65,6 +71,11 @@ export async function converseForDocument<T>(
     if (!ending.isReached()) respond(conversation, result, answer);
   }
   return accepted[0] as T;
+}
+
+function undoneNote({ journal: { stage, turn }, position }: Conversation): string {
+  const seen = visibleTo(stage, turn, position, turn.start);
+  return undoneLines(UNDONE, undoneAfter(stage.env.state, stage.run, seen));
 }
 
 /** What a model writes beside the call may be its only word of doubt, so it joins the result's text. */

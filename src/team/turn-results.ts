@@ -16,7 +16,9 @@ const verdictField = z.enum(["approved", "rejected"]);
 export const undoneField = z
   .array(z.string())
   .optional()
-  .describe("Whatever was asked for and is still not done or not checked, a short line each.");
+  .describe(
+    "The team's one list of what was asked for and is still not done or not checked, a short line each, for the closing message. Not what a colleague is about to do. Yours replaces the list, and [] clears it. Leave it out to keep it.",
+  );
 
 /** The optional hand-off of a result's schema. */
 export function nextField({
@@ -26,7 +28,7 @@ export function nextField({
     .enum([HUMAN, ...colleagues])
     .optional()
     .describe(
-      `Leave it out, and the work goes on as usual. A colleague's name sends the work back to them. ${HUMAN} asks the people, and waits for their answer.`,
+      `Leave it out, and the work goes on as usual. A colleague's name gives them the next turn. ${HUMAN} asks the people, and waits for their answer.`,
     );
 }
 

@@ -46,21 +46,39 @@ test("a user's own team closes by pointing to the result", async () => {
   expect(t.thread.posts()[0].text).toMatch(/Finished · .*\(Alice \$.* · Bob \$/);
 });
 
-test("the closing message lists what each action last left undone", async () => {
+describe("what is not done or not checked", () => {
   const report = (undone) => calls("submit", { text: "Done.", undone });
   const run = (context) => askForReport(context);
-  const roles = [
-    role("Alice", "Write", ["UserRequirement"], { run }),
-    role("Bob", "Check", ["Write"], { run }),
-  ];
-  const t = await open("sop", roles, {
-    Alice: [report(["The export"]), report(["No SMS is sent"])],
-    Bob: [calls("submit", { text: "Again.", next: "Alice" }), report(["The 360 px\nlayout"])],
+  const listed = ({ thread }) =>
+    thread
+      .posts()
+      .at(-1)
+      .text.match(/(?<=^- ).*/gm) ?? [];
+
+  test("is one list, which a later role sees, corrects or clears, and silence keeps", async () => {
+    const roles = [
+      role("Alice", "Write", ["UserRequirement"], { run }),
+      role("Bob", "Check", ["Write"], { run }),
+    ];
+    const t = await open("sop", roles, {
+      Alice: [report(["The export", "No SMS is sent"]), report(), "Sent."],
+      Bob: [report(["No SMS goes out", "The 360 px\nlayout"]), "Fine.", report([])],
+    });
+    await t.thread.say("ann", TASK);
+    expect(t.requestsOf("Bob")[0].messages.at(-1).text).toContain("- The export\n- No SMS is sent");
+    expect(listed(t)).toEqual(["No SMS goes out", "The 360 px layout"]);
+    await t.thread.say("ann", "@Troupe add a title");
+    expect(listed(t)).toEqual(["No SMS goes out", "The 360 px layout"]);
+    await t.thread.say("ann", "@Troupe add the rest");
+    expect(t.thread.posts().at(-1).text).not.toContain("Not done");
   });
-  await t.thread.say("ann", TASK);
-  const { text } = t.thread.posts().at(-1);
-  expect(text).toContain("**Not done or not checked:**\n- No SMS is sent\n- The 360 px layout\n");
-  expect(text).not.toContain("export");
+
+  test("keeps the items of roles that work at the same time", async () => {
+    const roles = ["Alice", "Bob"].map((name) => role(name, name, ["UserRequirement"], { run }));
+    const t = await open("sop", roles, { Alice: [report(["SMS"])], Bob: [report(["Layout"])] });
+    await t.thread.say("ann", TASK);
+    expect(listed(t).sort()).toEqual(["Layout", "SMS"]);
+  });
 });
 
 describe("a question to a finished run", () => {

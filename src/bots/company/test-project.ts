@@ -78,19 +78,20 @@ async function check(
   const isRejected = isFailing || said.verdict === "rejected";
   const isUntested = run.outcome === "not run" || (run.outcome === "no tests" && !context.repo);
   const isStuck = isRejected && repairsSoFar(context) >= MAX_REPAIRS;
-  const gaps = [
-    hasFailed(run.outcome) && "The tests fail.",
-    start.outcome === "failed" && "The program does not start.",
-    isUntested && "No tests were run.",
-    start.outcome === "not checked" && "Whether the program starts was not checked.",
-    !isRejected && !said.verdict && "QA gave no verdict.",
-  ];
+  const gaps = {
+    "The tests fail.": hasFailed(run.outcome),
+    "The program does not start.": start.outcome === "failed",
+    "No tests were run.": isUntested,
+    "Whether the program starts was not checked.": start.outcome === "not checked",
+    "QA gave no verdict.": !isRejected && !said.verdict,
+  };
+  const others = (said.undone ?? context.undone).filter((each) => !Object.hasOwn(gaps, each));
   return {
     text: paragraphs(said.text, run.text, start.text, isStuck && STUCK),
     files: [...run.files, ...(start.files ?? [])],
     verdict: isRejected ? "rejected" : isUntested ? undefined : said.verdict,
     next: isStuck ? HUMAN : said.next,
-    undone: [...(said.undone ?? []), ...gaps.filter((gap) => gap !== false)],
+    undone: [...others, ...Object.entries(gaps).flatMap(([gap, isOpen]) => (isOpen ? gap : []))],
     output: clip(paragraphs(hasFailed(run.outcome) && run.output, start.output), OUTPUT_TOKENS),
   };
 }

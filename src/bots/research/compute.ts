@@ -5,6 +5,7 @@ import { WRITING_TOOLS } from "../shared/offers.ts";
 import { askForFindings } from "./report.ts";
 
 const MAX_FILES = 8;
+const UNCONFIRMED = "No run confirms the computing.";
 const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
 /** A look at the files computes nothing, so it neither proves a result nor mends a failure. */
 const ONLY_LOOKS = /^\s*(ls|pwd|cat|head|tail|file)\b[^;&|\n]*$/;
@@ -39,7 +40,10 @@ End with submit: at most three sentences on what you found, with no code and no 
       ...report,
       text: paragraphs(report.text, warning),
       files: paths.slice(-MAX_FILES).map((path) => ({ path })),
-      undone: [...(report.undone ?? []), ...(warning ? ["No run confirms the computing."] : [])],
+      undone: [
+        ...(report.undone ?? context.undone).filter((each) => !seen.last || each !== UNCONFIRMED),
+        ...(warning ? [UNCONFIRMED] : []),
+      ],
     };
   },
 });

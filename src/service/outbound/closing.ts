@@ -2,9 +2,10 @@ import type { Event, Logged } from "../../team/events.ts";
 import type { Message } from "../../team/message.ts";
 import { onlyAnswers } from "../../team/planning.ts";
 import { messagesAfter, type Run, type ThreadState } from "../../team/state.ts";
-import { abridged, listOf, oneLine } from "../../team/text.ts";
+import { abridged, listOf } from "../../team/text.ts";
 import { givesEvidence } from "../../team/tool-calls.ts";
 import { leftOutLine, whyWithheld } from "../../team/undelivered.ts";
+import { undoneAfter, undoneLines } from "../../team/undone.ts";
 import { leftOpen } from "./checklist.ts";
 import { escapeMarkdown } from "./escape.ts";
 import { spendByRole, spendLine } from "./status.ts";
@@ -12,7 +13,6 @@ import { spendByRole, spendLine } from "./status.ts";
 type Closed = Extract<Event, { type: "run.closed" }>;
 
 const LISTED_PATHS = 12;
-const UNDONE_LENGTH = 300;
 
 /** Whether a follow-up delivers the very same files as the run before it. */
 export function isUnchanged({ runs }: ThreadState, run: Run): boolean {
@@ -38,6 +38,11 @@ function workOf(state: ThreadState, run: Run, closed: Logged<Closed>): Message[]
   return messagesAfter(state, run.id)
     .filter(({ seq, person }) => seq < closed.seq && !person)
     .filter(({ quiet, resultOf }) => !quiet || resultOf !== undefined);
+}
+
+function undoneAt(state: ThreadState, run: Run, at: number): string[] {
+  const said = state.messages.filter(({ seq }) => seq < at);
+  return undoneAfter(state, run, said);
 }
 
 /** `showsCost` is for a chat whose card cannot be edited. */
@@ -69,7 +74,7 @@ export function closingText(
     leftOutLine(closed.leftOut),
     evidence && (isShown ? evidence.split("\n")[0] : `\n${evidence}\n`),
     !evidence && checks,
-    ...undoneLines(work),
+    undoneLines("**Not done or not checked:**", undoneAt(state, run, closed.seq)),
     ...unfinished,
     showsCost && `**Cost:** ${spendLine(run)}${spendByRole(run) && ` (${spendByRole(run)})`}`,
   ]
@@ -87,16 +92,6 @@ function pointToResult(run: Run, work: Message[]): string {
   const authors = work.filter(({ turn = 0, verdict }) => !verdict && round.includes(turn));
   const names = [...new Set([...authors, last].map(({ from }) => escapeMarkdown(from)))];
   return `The result is above, in the last ${names.length > 1 ? "messages" : "message"} from ${listOf(names)}.`;
-}
-
-/** An action's later message replaces what its earlier ones left undone. */
-function undoneLines(work: Message[]): string[] {
-  const latest = new Map(work.map(({ from, causeBy, undone }) => [`${from} ${causeBy}`, undone]));
-  const texts = [...latest.values()].flatMap((undone = []) =>
-    undone.map(({ text }) => oneLine(text, UNDONE_LENGTH)),
-  );
-  const lines = [...new Set(texts)].filter(Boolean).map((text) => `- ${text}`);
-  return lines.length > 0 ? ["**Not done or not checked:**", ...lines] : [];
 }
 
 function deliverables(state: ThreadState, run: Run, closed: Closed): string | undefined {
