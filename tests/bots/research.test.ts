@@ -11,10 +11,13 @@ beforeAll(async () => {
 });
 afterAll(() => web.close());
 
+const AS_REQUEST = calls("submit", { kind: "request" });
+
 /** One role takes each turn, and the supervisor finishes after each. */
 async function open(role, lines, settings = {}) {
-  const Supervisor = [route(role), route("FINISH"), route("FINISH")];
-  const model = scriptedModel({ Supervisor, [role]: lines });
+  const Supervisor = [route("FINISH"), route("FINISH")];
+  const Researcher = [calls("submit", { text: "", next: "Coder" })];
+  const model = scriptedModel({ Supervisor, Researcher, [role]: lines });
   const all = { web: { hosts: [web.host], search: web.searxng }, ...settings };
   const thread = await startThread({ team: "research", model, settings: all });
   onTestFinished(() => thread.close());
@@ -59,7 +62,7 @@ describe("the researcher", () => {
 
   test("with no search, reads the addresses that it is given and says which it could not", async () => {
     const cited = `150 tonnes: ${web.url}/harvest`;
-    const { thread, post, asked } = await open("Researcher", [cited, cited], {
+    const { thread, post, asked } = await open("Researcher", [cited, AS_REQUEST, cited], {
       web: { hosts: [web.host] },
     });
     await thread.say("Ana", `@Troupe compare ${web.url}/harvest and ${web.url}/gone`);
@@ -67,13 +70,14 @@ describe("the researcher", () => {
     expect(post().text).toContain(`**Could not read** \`${web.url}/gone\``);
     expect(thread.posts().some(({ text }) => text.includes("No search provider"))).toBe(true);
 
-    await thread.say("Ana", "Researcher, where is that from?");
+    await thread.say("Ana", "Researcher, could you check that again?");
     expect(post().text).toBe(`${cited}\n\n🔗 1 cited page fetched.`);
   });
 
   test("has a figure with no source marked, and a greeting left alone", async () => {
     const { thread, post } = await open("Researcher", [
       "Hello! What shall I look up?",
+      AS_REQUEST,
       "About 140.",
     ]);
     await thread.say("Ana", "@Troupe hello");
@@ -82,7 +86,7 @@ describe("the researcher", () => {
     expect(post().text).toContain("this cites no source");
   });
 
-  test("ends the run itself, with no second routing call, and says what is left", async () => {
+  test("ends the run itself, with no routing call, and says what is left", async () => {
     const result = { text: "I found none.", next: "FINISH", undone: ["This year's harvest"] };
     const { thread, model } = await open("Researcher", [calls("submit", result)]);
     const { status, messages } = await thread.say("Ana", "@Troupe how was the harvest?");
@@ -90,7 +94,7 @@ describe("the researcher", () => {
       "finished",
       [{ text: "This year's harvest" }],
     ]);
-    expect(model.requests.map(({ caller }) => caller)).toEqual(["Supervisor", "Researcher"]);
+    expect(model.requests.map(({ caller }) => caller)).toEqual(["Researcher"]);
   });
 
   test("finds addresses in links, brackets and sentences", () => {
@@ -126,6 +130,7 @@ describeSandboxed("the coder", () => {
     ]);
     await thread.say("Ana", TASK);
     expect(post().text).toBe("It grew by 25%.");
+    expect(thread.posts().filter(({ from }) => from === "Researcher")).toEqual([]);
     expect(post().files.map(signatureOf)).toEqual([PNG_SIGNATURE, PNG_SIGNATURE]);
     await thread.say("Ana", "Coder, make it red");
     expect(post().files.map(({ name, mediaType }) => `${name} ${mediaType}`)).toEqual([

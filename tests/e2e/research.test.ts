@@ -6,7 +6,7 @@ import { describeSandboxed } from "../support/sandbox.ts";
 import { type Serve, startServe } from "../support/serve.ts";
 import { Conversation } from "./conversation.ts";
 import { PLATFORMS } from "./platforms.ts";
-import { calls, route, type ScriptedModel, startScriptedModel } from "./script.ts";
+import { calls, type ScriptedModel, startScriptedModel } from "./script.ts";
 
 describeSandboxed("the research team", () => {
   let web: Web;
@@ -29,7 +29,6 @@ describeSandboxed("the research team", () => {
     const chat = chats.find((each) => each.name === name);
     const url = `${web.url}/harvest`;
     const part = model.cast({
-      Supervisor: [route("Researcher")],
       Researcher: [
         calls("web_search", { query: "apple harvest" }),
         calls("fetch_page", { url }),
@@ -52,7 +51,7 @@ describeSandboxed("the research team", () => {
     expect((await talk.request("Researcher", 3)).last).toMatch(/2023.*150/);
     expect((await talk.request("Coder", 3)).last).toContain("Growth: 0.25");
     expect(talk.matching("1 cited page fetched")).toHaveLength(1);
-    expect(part.requests("Supervisor")).toHaveLength(1);
+    expect(part.requests("Supervisor")).toHaveLength(0);
     const chart = await talk.file("harvest.png");
     expect(signatureOf(chart)).toBe(PNG_SIGNATURE);
     expect(Buffer.from(chart.bytes).readUInt32BE(16)).toBe(640);

@@ -37,7 +37,7 @@ describeSandboxed("troupe eval", () => {
     const scene = await setUp({ "tasks.jsonl": addTasks(2) }, (request) => {
       const n = numberIn(request);
       if (request.toolNames.includes("route")) return route("FINISH");
-      if (request.last.includes("Reply with one word")) return "dev";
+      if (request.last.includes("Choose who handles")) return calls("submit", { team: "dev" });
       if (isSingle(request)) return python(addCode(n, 1));
       if (request.system.startsWith("You are Charlie")) return "Verdict: approved";
       if (request.last.startsWith("Wrote")) return "It is written.";

@@ -11,7 +11,7 @@ const NO_REPO = "none";
 const CHOICE = `Choose who handles the newest request. Do not do it yourself.
 
 {menu}
-
+{advice}
 {repos}
 
 The request: {instruction}`;
@@ -23,6 +23,8 @@ const USES = {
   [DESIGN]: "A new team, for work that no team above is made for.",
   [ASK]: "Ask the people first. Only when you cannot tell what is wanted, or in which repository.",
 };
+const DEV_OR_FIX =
+  "A bug goes to fix, even when its cause is known, since fix proves the cure. New behaviour goes to dev.";
 const REPO_RULES = { needed: "It needs a repository.", barred: "It cannot have a repository." };
 
 export interface Choice {
@@ -52,6 +54,7 @@ export async function choose(planning: Planning): Promise<Choice | undefined> {
     .transform((choice) => ({ ...choice, repo: repoOf(choice, channel) }));
   const inputs = {
     menu: [...menu].map(([name, use]) => `- ${name}: ${use}`).join("\n"),
+    advice: menu.has("dev") && menu.has("fix") ? `\n${DEV_OR_FIX}\n` : "",
     repos: describeRepos(channel),
   };
   return consult(planning, { schema, prompt: CHOICE, inputs }, (choice) => pickOf(choice, channel));

@@ -41,7 +41,7 @@ const selector = defineRole({
 
 export const fix = defineTeam({
   name: "fix",
-  description: "Turns a bug report into a patch, with the evidence for it. Needs a repository.",
+  description: "Turns a bug report into a patch, with the evidence for it.",
   supervisor: {
     prompt:
       "The order of work is to reproduce, patch, verify and select. Every change of the code must be " +

@@ -23,7 +23,6 @@ export const research = defineTeam({
   name: "research",
   description: "Searches and reads the web, cites its sources, computes, and draws charts.",
   supervisor: {
-    mode: "llm",
     prompt:
       "Facts come first, unless people have supplied the data. Arithmetic and charts go to the role " +
       "that runs code, once the figures are in the thread; if it lacks one, have that looked up. A " +
