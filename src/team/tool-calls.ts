@@ -22,7 +22,7 @@ import {
 } from "./tool.ts";
 
 const WORKSPACE_GROUPS: unknown[] = ["files", "shell", "test", "repo", "evidence"];
-/** An `offer` leaves these jobs to commands, so they come back when none can be run freely. */
+/** An `offer` with `shell` leaves these jobs to commands, so they come back when none can be run freely. */
 const SHELL_SUBSTITUTES = ["list_files", "delete_file", "move_file"];
 
 export function usesWorkspace({ tools = [] }: Action): boolean {
@@ -80,7 +80,8 @@ export async function toolsOf(
     }
   }
   const shell = tools.get("shell");
-  const offer = action.offer?.concat(shell && !shell.approval ? [] : SHELL_SUBSTITUTES);
+  const lacksShell = action.offer?.includes("shell") && (!shell || shell.approval);
+  const offer = action.offer?.concat(lacksShell ? SHELL_SUBSTITUTES : []);
   for (const [name, tool] of tools) {
     const isLeftOut = offer && inWorkspace.has(tool) && !offer.includes(name);
     if (isLeftOut) tools.set(name, { ...tool, internal: true });

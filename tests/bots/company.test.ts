@@ -69,7 +69,6 @@ describeSandboxed("the company, running its work", () => {
     expect(said(first).flatMap(({ files = [] }) => files.map(({ name }) => name))).toEqual([
       "prd.md",
       "design.md",
-      "tasks.md",
     ]);
     expect(Object.keys(filesOf(first)).join(" ")).toBe(
       "docs/design.md docs/prd.md docs/tasks.md game.py main.py test_game.py",
@@ -80,6 +79,9 @@ describeSandboxed("the company, running its work", () => {
     const second = await thread.say("Ana", "@Troupe add a high-score table");
     expect(speakers(second)).toBe("Paula Erin Quinn");
     expect(said(second)[0].text).toBe("Added a high-score table.");
+    expect(said(second).flatMap(({ files = [] }) => files)).toEqual([]);
+    expect(asked("Paula")[1]).toMatch(/design\.md` as it stands.*tasks\.md` as it stands/s);
+    expect(model.requests[0].tools.map(({ name }) => name)).not.toContain("delete_file");
     expect(asked("Erin")[2]).toMatch(/Shows the best three.*Unchanged .*design\.md/s);
     expect(lastText(second)).toContain("3 passed");
     expect(filesOf(second)["game.py"]).toBe(GAME);
@@ -219,6 +221,19 @@ describe("the company, with no sandbox", () => {
       "finished",
     ]);
     expect(filesOf(result)["game.py"]).toContain("# Flies");
+  });
+
+  test("takes a document that is written out as JSON, and asks again for one that is cut off", async () => {
+    const { text: _text, ...prd } = PRD;
+    const revised = JSON.stringify({ ...THREE_ROWS, next: "Erin" });
+    const script = inTurn(
+      { ...FIRST, Paula: [JSON.stringify(prd)] },
+      { ...HIGH_SCORES, Paula: [revised.slice(0, 80), revised] },
+    );
+    const { thread } = await open(script, NO_SANDBOX);
+    expect(filesOf(await thread.say("Ana", TASK))["docs/prd.md"]).toContain("two rows");
+    const second = await thread.say("Ana", "@Troupe make it three rows");
+    expect(filesOf(second)["docs/prd.md"]).toContain("three rows");
   });
 
   test("gives hello one reply, and builds what is asked for next", async () => {

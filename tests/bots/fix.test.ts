@@ -51,6 +51,8 @@ describeSandboxed("the fix team", () => {
     expect(offered).not.toContain("undo_edit");
     for (const { system } of model.requests) expect(system).toContain("Prices are in cents.");
 
+    const coding = model.requests.find(({ caller }) => caller === "Cody");
+    expect(shown(coding)).toMatch(/`troupe_repro.py` as it stands:\n```\w*\nfrom cart/);
     const review = model.requests.at(-1);
     expect(shown(review)).toMatch(/Since Tuesday[\s\S]*\+ {4}if not prices:[\s\S]*passes after/);
     expect(review.messages.filter(({ role }) => role === "tool")).toEqual([]);
@@ -72,8 +74,8 @@ describeSandboxed("the fix team", () => {
     for (const text of [closing(), shop.pulls[0].body]) {
       expect(text).toContain("✅ **Verified.**");
       expect(text).toContain("`python3 troupe_repro.py` fails (exit 1) before, passes after");
-      expect(text).toContain("1 passed and 1 failed before, 1 passed and 1 failed after");
-      expect(text).toContain("for `average`); 1 already failed without the patch");
+      expect(text).toContain("1 passed before and after, in 1 related file");
+      expect(text).toContain("1 already failed without the patch, in `test_cart.py` with `");
       expect(text).toContain("`test_cart.py::test_empty` fails before, passes after");
       expect(text).toContain("ZeroDivisionError: division by zero");
     }

@@ -25,7 +25,7 @@ export const buildProject = defineAction({
 
 Run what you write. QA writes the tests: if one is wrong, say so and leave it. What people said last \
 comes before the documents, so where it or your code departs from them, edit them too. End with two or \
-three sentences on what now works and what you doubt, with no code.`,
+three sentences on what now works and what you doubt, with no code and no upkeep of documents.`,
   tools: ["files", "shell", "test"],
   offer: [...WRITING_TOOLS, "run_tests"],
   run: (context) => whenDue(context, BUILD, () => build(context)),

@@ -18,7 +18,7 @@ export const writeDesign = defineAction({
 
 Design the simplest program that meets the P0 and P1 requirements, with its interfaces and call flow. \
 Keep the rules apart from the screen, the keyboard, the clock and chance, so that tests can drive them. \
-Post two or three sentences on the choices that matter.
+Post a sentence or two on the choices that matter.
 
 {situation}`,
   tools: ["files"],

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { HUMAN } from "../../team/events.ts";
 import { USER_REQUIREMENT } from "../../team/message.ts";
-import { paragraphs } from "../../team/text.ts";
+import { findJsonObject, paragraphs } from "../../team/text.ts";
 import { nextField, type Report, textField, undoneField } from "../../team/turn-results.ts";
 import {
   BUILD,
@@ -20,11 +20,13 @@ export const DOCUMENT_TOOLS = ["read_file", "search_files", "list_files"];
 
 const STEPS: DocumentStep[] = [PRD, DESIGN, TASKS];
 
-const FIRST = "Give the document with submit. It is saved, and attached to your post.";
+const FIRST = "Give the document with submit. It is saved with the project.";
 
 const REVISION = `If your document must change, submit all of it again: drop whatever the latest \
 word contradicts, and keep the rest as it is. Then your post says only what changed. If it still \
 holds, reply in a line without submit.`;
+
+const AGAIN = "That document is cut off or lacks a part. Give all of it again.";
 
 interface Document<T> {
   step: DocumentStep;
@@ -32,6 +34,7 @@ interface Document<T> {
   markdown(document: T): string;
   /** What the role needs to know beside its prompt. */
   situation: string;
+  inputs?: Record<string, string>;
   /** What follows the role's words in its post. */
   footnote?(document: T): string;
 }
@@ -39,15 +42,15 @@ interface Document<T> {
 /** The turn of a role that keeps a document. A plain reply leaves the document as it is. */
 export async function writeDocument<T extends object>(
   context: ActionContext,
-  { step, schema, markdown, situation, footnote }: Document<T>,
+  { step, schema, markdown, situation, inputs, footnote }: Document<T>,
 ): Promise<ActionResult> {
   const isWritten = lastWorkOf(context, step) !== undefined;
-  const steps = STEPS.slice(0, STEPS.indexOf(step) + 1);
-  const { documents, shown } = await showDocuments(context, step, steps);
-  const fields = { text: textField, next: nextField(context), undone: undoneField };
+  const { documents, shown } = await showDocuments(context, step);
+  const fields = { text: textField.catch(""), next: nextField(context), undone: undoneField };
   const mayReply = isWritten || step === PRD || context.calledBy !== undefined;
-  const result = await context.askFor<string | (T & Report)>(
-    schema.extend(fields) as unknown as z.ZodType<T & Report>,
+  const whole = schema.extend(fields) as unknown as z.ZodType<T & Report>;
+  const reply = await context.askFor<string | (T & Report)>(
+    whole,
     // A replaced prompt need not hold these inputs, and the role cannot work without them.
     paragraphs(
       !context.prompt.includes("{documents}") && "{documents}",
@@ -55,13 +58,21 @@ export async function writeDocument<T extends object>(
       !context.prompt.includes("{situation}") && "{situation}",
     ),
     {
-      inputs: { documents, situation: paragraphs(situation, isWritten ? REVISION : FIRST) },
+      inputs: {
+        ...inputs,
+        documents,
+        situation: paragraphs(situation, isWritten ? REVISION : FIRST),
+      },
       ...(mayReply && { plain: (text) => text }),
     },
   );
+  const isWrittenOut = typeof reply === "string" && holdsDocument(reply, Object.keys(schema.shape));
+  const result = isWrittenOut
+    ? (whole.safeParse(findJsonObject(reply)).data ?? (await context.askFor(whole, AGAIN)))
+    : reply;
   if (typeof result === "string") {
-    const reply = { text: result, quiet: true, next: afterReply(context, step) };
-    return endTurn(context, step, reply, { shown });
+    const remark = { text: result, quiet: true, next: afterReply(context, step) };
+    return endTurn(context, step, remark, { shown });
   }
 
   const title = "title" in result ? String(result.title) : "";
@@ -70,13 +81,23 @@ export async function writeDocument<T extends object>(
   const saved = await context.tool("write_file", { path: `${folder}/${name}`, content });
   if (saved.failed) throw new Error(`${folder}/${name} was not saved: ${saved.text}`);
   const { text, next, undone } = result;
-  const post = { text: paragraphs(text, footnote?.(result)), files: [{ name, text: content }] };
+  // On Slack each file is a post of its own, so only the drafts that people may object to are attached.
+  const files = isWritten || step === TASKS ? [] : [{ name, text: content }];
+  const post = {
+    text: paragraphs(text || `See \`${folder}/${name}\`.`, footnote?.(result)),
+    files,
+  };
   return endTurn(
     context,
     step,
     { ...post, next: firstWriting(context, step, next), undone },
     { folder, shown },
   );
+}
+
+/** A model that calls no tools writes its document out as JSON. */
+function holdsDocument(reply: string, fields: string[]): boolean {
+  return reply.includes("{") && fields.some((field) => reply.includes(`"${field}":`));
 }
 
 /** A hand-off may skip a revision, but not a document that has never been written. */

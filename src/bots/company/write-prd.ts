@@ -9,18 +9,22 @@ import { DOCUMENT_TOOLS, writeDocument } from "./write-document.ts";
 const IN_REPOSITORY =
   "The product exists, in the workspace. Read what you need, and write the requirements of this change alone.";
 
+const FIRST_DRAFT =
+  "Write the requirements for what the people ask for, in their language: the smallest product that " +
+  "would delight them. If they have asked for nothing yet, just reply.";
+const REVISION =
+  "Bring the requirements into line with what the people have said since, and add nothing else.";
+
 export const writePrd = defineAction({
   name: PRD,
   description: "Turns a request into goals, user stories and prioritised requirements.",
   prompt: `{documents}
 
-Write the requirements for what the people ask for, in their language: the smallest product that would \
-delight them. All that they asked for is P0, with any limit that they named. Say what happens on wrong \
-input, and leave the design to the architect. Where the request is open, choose and go on. If they have \
-asked for nothing yet, just reply.
+{job} All that they asked for is P0, with any limit that they named. Say what happens on wrong input, and \
+leave the design to the architect. Where the request is open, choose and go on.
 
 The team writes and tests code in a sandbox with no screen or network. Whatever they ask for beyond \
-that, such as deploying it, goes under "undone". Post two or three sentences.
+that, such as deploying it, goes under "undone". Post two or three sentences on what is to be built.
 
 {situation}`,
   tools: ["files"],
@@ -37,9 +41,10 @@ that, such as deploying it, goes under "undone". Post two or three sentences.
         schema: prdSchema,
         markdown: prdMarkdown,
         situation: paragraphs(context.repo && IN_REPOSITORY, shortcut),
+        inputs: { job: before ? REVISION : FIRST_DRAFT },
         footnote({ questions }) {
           const open = bullets(questions.filter((question) => !before.includes(question)));
-          return open && `Open, so reply if you disagree:\n${open}`;
+          return open && `Assumed, so reply if you disagree:\n${open}`;
         },
       });
     }),

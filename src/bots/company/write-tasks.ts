@@ -10,8 +10,8 @@ export const writeTasks = defineAction({
   prompt: `{documents}
 
 Break the design into a few tasks that meet every P0 and P1 requirement between them. One engineer does \
-them all, and QA writes the tests. If the design misses a requirement, send it back. Post one line that \
-adds something, such as the main risk. Everyone has seen the list of files.
+them all, and QA writes the tests. If the design misses a requirement, send it back. Post one short line \
+that matters to the people, such as a risk to what they asked for. Notes for the engineer go in the tasks.
 
 {situation}`,
   tools: ["files"],

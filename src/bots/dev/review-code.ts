@@ -4,8 +4,9 @@ import { HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReview, type Review } from "../../team/turn-results.ts";
 import { READING_TOOLS } from "../shared/offers.ts";
+import { REQUEST } from "../shared/prompts.ts";
+import { changesOf, reviewedBefore } from "../shared/quotes.ts";
 import { hasFailed } from "../shared/test-run.ts";
-import { changesSoFar } from "./changes.ts";
 import {
   factsOf,
   failures,
@@ -25,7 +26,8 @@ import {
 /** More rounds of repair than this rarely help, and each is paid for. */
 const MAX_REJECTIONS = 4;
 
-const RULES = `Call submit with your verdict and a few sentences. Work whose tests fail cannot be approved: \
+const RULES = `Call submit with your verdict and only what you add: a fault, a doubt or a surprise for \
+the people, or else a few words. They have read your colleagues' posts. Work whose tests fail cannot be approved: \
 say whether the code or a test is wrong, or ask the people if the failure was there before. A rejection \
 goes to {coder}, unless you send it to {tester} for a fault in the tests.`;
 
@@ -37,23 +39,21 @@ const GOING_ROUND = `The work has been rejected ${MAX_REJECTIONS} times. Tell us
 export const reviewCode = defineAction({
   name: REVIEW_CODE,
   description: "Reviews the code and the tests, with the results in hand.",
-  prompt: `Review the changes against this request: {instruction}
+  prompt: `Review the changes. ${REQUEST}
 
 Look for what would break for a user, what the request asks for and does not get, and tests that prove \
 nothing. Matters of taste do not count. Trust the result that the test run posted, not what anyone claims.`,
   tools: ["repo"],
   offer: READING_TOOLS,
   async run(context) {
-    const inputs = {
-      ...namesOf(context),
-      facts: `${await changesSoFar(context)}${failures(context)}`,
-    };
+    const { quoted, checkpoint } = await changesOf(context, reviewedBefore(context, REVIEW_CODE));
+    const inputs = { ...namesOf(context), facts: quoted + failures(context) };
     const prompt = `${context.prompt}\n\n{facts}\n\n${RULES}`;
     const review = await askForReview(context, prompt, { inputs });
     const { text, verdict, next } = review;
     if (!verdict && isAside(context, REVIEW_CODE)) return { text, quiet: true };
     const result = decide(context, review);
-    return withFacts(result, { sentTo: result.next === HUMAN ? HUMAN : next });
+    return withFacts(result, { sentTo: result.next === HUMAN ? HUMAN : next, checkpoint });
   },
 });
 

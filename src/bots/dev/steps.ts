@@ -17,6 +17,8 @@ type Facts = {
   /** The coder changed no file. */
   unchanged?: true;
   outcome?: TestRun["outcome"];
+  /** The files that the reviewer saw. */
+  checkpoint?: string;
   /** Of a test run that failed. */
   output?: string;
 };

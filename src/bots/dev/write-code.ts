@@ -4,6 +4,7 @@ import { FINISH, HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReport } from "../../team/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
+import { REQUEST } from "../shared/prompts.ts";
 import { hasFailed } from "../shared/test-run.ts";
 import {
   factsOf,
@@ -24,7 +25,7 @@ const ON_ITS_OWN = "Use Python unless the request or the files call for another 
 const IN_REPOSITORY = "Follow the repository's conventions, and change no more than the job needs.";
 
 const RULES = `Files change only through your tools: code in a reply is not saved. End with a few \
-sentences on what you changed and why, without the code.`;
+sentences for the people on what you changed and why, without the code or what is left for colleagues.`;
 
 const REPAIR = `The work has come back to you: see the last post. Mend the cause, and never weaken a \
 test to pass it. If no test catches the fault, add one, because the tests are then only run again. If \
@@ -33,10 +34,11 @@ a test is what is wrong, send the work to {tester}. If you disagree with the rev
 export const writeCode = defineAction({
   name: WRITE_CODE,
   description: "Writes the code, or repairs it after a failed test or a review.",
-  prompt: `Write the code for this request: {instruction}
+  prompt: `Write or change the code. ${REQUEST}
 
-{conventions} Install any package that you add. The tests are written after you by {tester}, so \
-send a request for tests alone on to them.`,
+{conventions} Install any package that you add. If the code already does what is asked, change nothing \
+and say so. After you {tester} writes or updates the tests, and all are run. Failures come back to you, \
+so you may submit in the same reply as your edits. Send a request for tests alone on to {tester}.`,
   tools: ["files", "shell", "test"],
   offer: [...WRITING_TOOLS, "run_tests"],
   async run(context) {

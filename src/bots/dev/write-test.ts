@@ -4,12 +4,14 @@ import { HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReport, type Report } from "../../team/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
+import { REQUEST } from "../shared/prompts.ts";
+import { changesOf, quoteFiles, reviewedBefore } from "../shared/quotes.ts";
 import { hasFailed, runTests } from "../shared/test-run.ts";
-import { changesSoFar } from "./changes.ts";
 import {
   factsOf,
   failures,
   isAside,
+  lastTestRun,
   namesOf,
   onTo,
   REVIEW_CODE,
@@ -23,12 +25,13 @@ const DEFAULT_COUNT = 5;
 
 const ON_ITS_OWN =
   "Use pytest, vitest, node:test, go test, cargo test or JUnit under Maven, whichever fits the code.";
-const IN_REPOSITORY =
-  "Follow the style of the tests nearby, and update any that the request makes out of date.";
-const NONE_NEEDED = "A change may need no new test: then say so.";
+const IN_REPOSITORY = "Follow the style of the tests nearby.";
+const ONLY_NEEDED =
+  "Update those that the request makes out of date. A change may need no new test: then say so.";
 
 const RULES = `Files change only through your tools: code in a reply is not saved. When you end, all the \
-tests are run and the result is posted for you. End with a sentence or two on what they cover.`;
+tests are run and the result is posted for you, so you may submit in the same reply as your edits. Say in \
+a sentence what they cover that is new, and do not retell the code.`;
 
 const REPAIR = `The work has come back to you: see the last post. Correct any test that expects the wrong \
 thing, and add what is missing. If a test is right and the code is wrong, send the work to {coder}.`;
@@ -36,9 +39,9 @@ thing, and add what is missing. If a test is right and the code is wrong, send t
 export const writeTest = defineAction({
   name: WRITE_TEST,
   description: "Writes tests, or repairs wrong ones, and runs them.",
-  prompt: `Write {count} tests for the code that was written for this request: {instruction}
+  prompt: `Write {count} tests for the change. ${REQUEST}
 
-Take each expected value from the request, not from the code, and test nothing that it leaves open. \
+Take each expected value from the thread, not from the code, and test nothing that it leaves open. \
 {conventions} If you find a fault in the code, send the work back to {coder}.`,
   tools: ["files", "shell", "test"],
   offer: [...WRITING_TOOLS, "run_tests"],
@@ -62,15 +65,25 @@ Take each expected value from the request, not from the code, and test nothing t
 });
 
 async function askForTests(context: ActionContext, job: string): Promise<Report> {
-  const count = context.inputs.count ?? (context.repo ? undefined : DEFAULT_COUNT);
+  const isFirst = lastTestRun(context) === undefined;
+  const count = context.inputs.count ?? (isFirst && !context.repo ? DEFAULT_COUNT : undefined);
+  const { quoted } = await changesOf(context, reviewedBefore(context, REVIEW_CODE));
   const style = context.repo ? IN_REPOSITORY : ON_ITS_OWN;
   const inputs = {
     ...namesOf(context),
     count: count ?? "the necessary",
-    conventions: count === undefined ? `${style} ${NONE_NEEDED}` : style,
-    facts: `${await changesSoFar(context)}${failures(context)}`,
+    conventions: count === undefined ? `${style} ${ONLY_NEEDED}` : style,
+    facts: paragraphs(quoted + failures(context), await nearestTests(context)),
   };
   return askForReport(context, `${job}\n\n{facts}\n\n${RULES}`, { inputs });
+}
+
+/** The repository's test file that is nearest to the change, on the first turn for a request. */
+async function nearestTests(context: ActionContext): Promise<string> {
+  if (!context.repo || sincePeople(context).some(({ causeBy }) => causeBy === WRITE_TEST))
+    return "";
+  const found = (await context.tool("find_tests")).data as { tests: string[] } | undefined;
+  return quoteFiles(context, found?.tests.slice(0, 1) ?? []);
 }
 
 async function testAndReport(context: ActionContext, report: Report): Promise<ActionResult> {

@@ -1,12 +1,14 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { fenced } from "../../team/code-blocks.ts";
 import { abridged, clip, listOf, oneLine, paragraphs, plural } from "../../team/text.ts";
-import type { Counts, Patch } from "../../tools/evidence/findings.ts";
-import { failureLine } from "../shared/test-run.ts";
+import type { Comparison, Patch } from "../../tools/evidence/findings.ts";
+import { failureLine, reasonOf } from "../shared/test-run.ts";
 import { causeOf } from "./own-faults.ts";
 import { flagsOf, judge, type Trial } from "./trial.ts";
 
 const MAX_NAMED = 3;
+/** A longer reason is a dump of values, which tells a reader nothing. */
+const LONGEST_REASON = 70;
 const FAILURE_TOKENS = 3000;
 
 function named(names: string[]): string {
@@ -39,27 +41,46 @@ function scriptLine({ script }: Trial): string | undefined {
     exitCode === 0 ? "passes" : `fails (${exitCode === null ? "at a limit" : `exit ${exitCode}`})`,
   );
   const cause = script.before.exitCode ? causeOf(script.before.output) : "";
-  const failure = cause && `; the failure was ${named([cause])}`;
+  const failure = isReadable(cause) ? `; the failure was ${named([cause])}` : "";
   return `**Reproduction:** \`${script.command}\` ${before} before, ${after} after${failure}`;
 }
 
-function testLines({ tests, reach }: Trial): string[] {
+function isReadable(reason: string): boolean {
+  return reason !== "" && reason.length <= LONGEST_REASON;
+}
+
+function testLines({ tests }: Trial): string[] {
   if (!tests) return [];
-  const { files, before, after, alreadyFailing, failures, regressionTests } = tests;
-  const count = ({ passed, failed }: Counts): string =>
-    `${passed} passed${failed > 0 ? ` and ${failed} failed` : ""}`;
-  const subject = reach.symbols.length > 0 ? ` for ${named(reach.symbols)}` : "";
-  const scope = files.length > 0 ? `${plural(files.length, "file")}${subject}` : "the whole suite";
-  const excuse = alreadyFailing > 0 ? `; ${alreadyFailing} already failed without the patch` : "";
-  const existing =
-    before.passed + before.failed === 0
-      ? "none were found"
-      : `${count(before)} before, ${count(after)} after (${scope})${excuse}`;
+  const { failures, regressionTests } = tests;
   const last =
     failures.length > 0
-      ? `**Newly failing:** ${named(failures.map(({ name }) => name))}`
-      : `**Regression test:** ${regressionLine(regressionTests)}`;
-  return [`**Existing tests:** ${existing}`, last];
+      ? `**Newly failing:** ${named(withoutCases(failures.map(({ name }) => name)))}`
+      : `**Regression test:** ${regressionLine(withoutCases(regressionTests))}`;
+  return [`**Existing tests:** ${existingLine(tests)}`, last];
+}
+
+function existingLine({ files, before, after, alreadyFailing, oldFailure }: Comparison): string {
+  if (before.passed + before.failed === 0) return "none were found";
+  const scope = files.length > 0 ? plural(files.length, "related file") : "the whole suite";
+  const counts =
+    before.passed === after.passed
+      ? `${before.passed} passed before and after`
+      : `${before.passed} passed before, ${after.passed} after`;
+  const line = `${counts}, in ${scope}`;
+  if (alreadyFailing === 0) return line;
+  const reason = reasonOf(oldFailure?.message);
+  const why = [
+    oldFailure?.file && `in ${named([oldFailure.file])}`,
+    isReadable(reason) && `with ${named([reason])}`,
+  ].filter(Boolean);
+  const example =
+    why.length > 0 ? `, ${alreadyFailing > 1 ? "the first " : ""}${why.join(" ")}` : "";
+  return `${line}; ${alreadyFailing} already failed without the patch${example}`;
+}
+
+/** The cases of one of pytest's parametrised tests count as that test. */
+function withoutCases(ids: string[]): string[] {
+  return [...new Set(ids.map((id) => id.replace(/(\.py::[\w:.]+)\[.*\]$/s, "$1")))];
 }
 
 function regressionLine(tests: string[]): string {

@@ -7,6 +7,7 @@ import { clip, paragraphs } from "../../team/text.ts";
 import { nextField, type Report, textField, undoneField } from "../../team/turn-results.ts";
 import type { Patch } from "../../tools/evidence/findings.ts";
 import type { Issue } from "../../tools/github/issues.ts";
+import { REQUEST } from "../shared/prompts.ts";
 import { checkScript, passesOn, type ScriptCheck } from "./check-script.ts";
 import {
   type Briefing,
@@ -34,19 +35,19 @@ const ATTEMPTS = 3;
 const ISSUE_LINK = /https?:\/\/[\w.:/-]+\/issues\/\d+/g;
 const QUESTION_MARK = /\?[*_)]*(\s|$)/;
 
-const PROMPT = `Reproduce this bug, without fixing it: {instruction}
+const PROMPT = `Show with a script what is wrong, without fixing it. ${REQUEST}
 
-Find the code, and write one small script that exercises it and asserts the right behaviour, so that it \
-fails now and exits with 0 once the bug is fixed. Begin its name with troupe_repro (in Java, \
-TroupeRepro), and put it wherever its imports work. Changes to any other file are thrown away. The \
-command that you submit is run for you, and you are told if it does not fail as it should.
+Write one small script that exercises the code and asserts the right behaviour, so that it fails on the \
+untouched repository and exits with 0 once all is as the people want. Begin its name with troupe_repro \
+(in Java, TroupeRepro), and put it wherever its imports work. Changes to any other file are thrown away. \
+The command that you submit is run for you, and you are told if it does not fail as it should.
 
-In your text, say in a sentence or two where the bug lies and what goes wrong. The script is attached, \
-so paste no code or output. If the right behaviour is for the people to choose, ask them.`;
+In your text, say in a sentence or two what goes wrong and in which \`file\`, unless the thread knows: \
+then only that you reproduced it. Paste no code or output. If the right behaviour is for the people to choose, ask them.`;
 
-const AGAIN = `You already have a script. It must fail on the repository as it was before the team's \
-patch, and assert all that the people want now and nothing that they have taken back. If it still \
-does, submit the same command with no text.`;
+const AGAIN = `You already have a script, and the workspace may hold the team's patch. Make the script assert \
+all that the people want now and nothing that they have taken back, and say in one line what it now \
+expects. If it needs no change, submit the same command with no text.`;
 
 const NO_SANDBOX = "I cannot reproduce this, as there is no sandbox to run code in.";
 const QUESTION = "Can you give me the exact input, what you expected, and what happened instead?";
@@ -105,7 +106,8 @@ async function resultOf(
   const isMet = !next && (await isMetAlready(context, reproduction));
   return {
     text: text || `I reproduced it with \`${reproduction.command}\`.`,
-    files: files.slice(0, 3).map((path) => ({ path })),
+    // On Slack each file is a post of its own, so a revised script is not attached again.
+    files: unchanged.reproduction ? [] : files.slice(0, 3).map((path) => ({ path })),
     data: { ...data, reproduction },
     undone,
     next: next ?? (isMet ? context.whoDoes(VERIFY_PATCH) : coder),

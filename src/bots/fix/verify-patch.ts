@@ -6,6 +6,8 @@ import { USER_REQUIREMENT } from "../../team/message.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReview, type Review } from "../../team/turn-results.ts";
 import { READING_TOOLS } from "../shared/offers.ts";
+import { REQUEST } from "../shared/prompts.ts";
+import { changesOf, reviewedBefore } from "../shared/quotes.ts";
 import { outputFile } from "../shared/test-run.ts";
 import { failureLines, failuresOf, findingsOf, quoteFailures, recordEvidence } from "./evidence.ts";
 import {
@@ -35,14 +37,15 @@ const MAX_SEND_BACKS = 2;
 /** "Verified" would give the reviewer its verdict. */
 const CHECKS_PASSED = "The checks found no fault:";
 
-const REVIEW = `Review the patch for this request: {instruction}
+const REVIEW = `Review the patch. ${REQUEST}
 
 The checks below have just been run, so do not repeat them. Look for what they cannot show: a part of \
 the request that is not met, an input of the same kind that still goes wrong, a caller that breaks, a \
 test that was weakened for no good reason. Reject only for what must change. If a regression test is \
 missing, add one; it is run for you, and your changes to anything but tests are thrown away.
 
-Submit your verdict, with a few sentences on what you found. Do not retell the patch or the checks.`;
+Submit your verdict with only what you add: a fault, a doubt or what else you tried, or else a few \
+words. The people have the coder's post, and will get the checks.`;
 
 const MEND_TEST = `Your test has been run:
 {findings}
@@ -72,6 +75,7 @@ export const verifyPatch = defineAction({
     const inputs = {
       issue: issueFor(context, VERIFY_PATCH),
       diff: fenced(first.patch.diff, "diff"),
+      recent: await recentChanges(context),
       findings: findingsOf(first, CHECKS_PASSED),
     };
     const files = first.reach.tests.slice(0, 3).join(", ");
@@ -100,6 +104,13 @@ export const verifyPatch = defineAction({
     return conclude(context, trial, review);
   },
 });
+
+/** The patch holds earlier requests' work too. */
+async function recentChanges(context: ActionContext): Promise<string> {
+  const since = reviewedBefore(context, VERIFY_PATCH);
+  const changes = since ? await changesOf(context, since) : undefined;
+  return changes?.isPartial ? changes.quoted : "";
+}
 
 async function trialOf(context: ActionContext): Promise<Trial> {
   // The trial ignores edits to the script, and so should whoever runs it.
@@ -145,7 +156,7 @@ async function conclude(
       paragraphs(review.text, hasFailed && failureLines(trial)) ||
       (isApproved ? "I found nothing to change." : "I do not approve this patch."),
     files: hasFailed ? [outputFile(failuresOf(trial))] : [],
-    data: { ...trial, isWaiting },
+    data: { ...trial, isWaiting, checkpoint: trial.patch.checkpoint },
     verdict: isApproved ? "approved" : isWaiting ? review.verdict && "rejected" : "rejected",
     undone: review.undone,
     next,

@@ -1,9 +1,13 @@
+import { posix } from "node:path";
 import type { ActionContext } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
 import { FINISH, HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReport } from "../../team/turn-results.ts";
 import type { Patch } from "../../tools/evidence/findings.ts";
+import { isTestFile } from "../../tools/evidence/trees.ts";
+import { REQUEST } from "../shared/prompts.ts";
+import { quoteFiles } from "../shared/quotes.ts";
 import { quoteFailures, sizeOf } from "./evidence.ts";
 import {
   briefingOf,
@@ -26,14 +30,18 @@ import {
 } from "./steps.ts";
 import { latestTrial, type Trial } from "./trial.ts";
 
-export const PATCH_PROMPT = `Change the code for this request: {instruction}
+export const PATCH_PROMPT = `Change the code. ${REQUEST}
 
-Mend the cause where it arises, for every input of its kind, with as little as does the job. Cover \
-the fix with a regression test beside the existing ones, in their style. Weaken none of them, and \
-leave no scratch files. The tests near your change are run afterwards, with it and without it.
+Mend the cause where it arises, for every input of its kind, with as little as does the job, which may \
+be nothing. Cover the fix with a regression test beside the existing ones, in their style. Change an \
+existing test only where the people now want otherwise, and leave no scratch files. The reproduction and \
+the tests near your change are run afterwards and failures come back to you, so you may end in the same \
+reply as your edits.
 
-Then tell the thread in a few sentences what you changed, and any doubt. Paste no code or output, and \
-do not repeat what a colleague has said.`;
+Tell the people in a few sentences what now happens, and any doubt. Paste no code or output, and do not \
+repeat what a colleague has said.`;
+
+const MAX_NAMED_FILES = 2;
 
 export function patchInputs(context: ActionContext): Record<string, string> {
   const { issue, reproduction } = briefingOf(context);
@@ -57,6 +65,7 @@ export const writePatch = defineAction({
     const inputs = {
       ...patchInputs(context),
       issue: issueFor(context, WRITE_PATCH),
+      files: await quoteFiles(context, await filesToSee(context, before)),
       failures: quoteFailures(latestTrial(context, before)),
     };
     const report = await askForReport(context, promptWith(context.prompt, inputs), { inputs });
@@ -76,6 +85,20 @@ export const writePatch = defineAction({
     };
   },
 });
+
+/** A script that is new to the coder. At first also the files that the reproducer named, and their tests. */
+async function filesToSee(context: ActionContext, patch: Patch): Promise<string[]> {
+  const [report, own] = [lastResult(context, REPRODUCE), lastResult(context, WRITE_PATCH)];
+  if (!report || (own && own.seq > report.seq)) return [];
+  const script = patch.reproduction.slice(0, 1);
+  if (own) return script;
+  const all = ((await context.tool("list_files")).data ?? []) as string[];
+  const named = all.filter((path) => report.text.includes(`\`${path}\``)).slice(0, MAX_NAMED_FILES);
+  const stems = named.map((path) => posix.parse(path).name);
+  const isNamesake = (path: string): boolean =>
+    isTestFile(path) && stems.some((stem) => posix.basename(path).includes(stem));
+  return [...script, ...named, ...all.filter(isNamesake).slice(0, 1)];
+}
 
 function nextAfter(context: ActionContext, patch: Patch): string | undefined {
   if (isEmpty(patch)) return context.whoDoes(SELECT_PATCH);

@@ -42,9 +42,14 @@ export function hasFailed(outcome: TestRun["outcome"] | undefined): boolean {
   return outcome === "failed" || outcome === "error";
 }
 
-/** A failed test in one line. pytest marks the lines that give the reason with an E. */
-export function failureLine({ name, message = "" }: TestResult): string {
-  const reason = /^E +(\S.*)/m.exec(message)?.[1] ?? message.split("\n")[0];
+/** pytest marks the lines that give the reason with an E. */
+export function reasonOf(message = ""): string {
+  return /^E +(\S.*)/m.exec(message)?.[1] ?? message.split("\n")[0] ?? "";
+}
+
+/** A failed test in one line. */
+export function failureLine({ name, message }: TestResult): string {
+  const reason = reasonOf(message);
   return reason ? `${codeSpan(name)}: ${codeSpan(reason)}` : codeSpan(name);
 }
 

@@ -1,4 +1,6 @@
+import { posix } from "node:path";
 import { abridged, listOf } from "../../team/text.ts";
+import { splitWords } from "../sandbox/shell-words.ts";
 import type { Comparison, Counts } from "./findings.ts";
 import { type Bench, type Outcomes, runTestsOn } from "./test-runs.ts";
 import { fromPart, isTestFile, partsOf, withTestsOf } from "./trees.ts";
@@ -20,10 +22,11 @@ interface Runs {
 export async function compareTests(
   bench: Bench,
   checkpoint: string,
-  related: string[],
+  nearby: string[],
 ): Promise<Comparison> {
   const { now } = bench;
   const { git } = now.history;
+  const related = withoutIgnored(nearby, bench.workspace.commands.test);
   const start = now.start.checkpoint;
   const { codeOnly, whole } = await partsOf(now, checkpoint);
   const testsOnly = whole === codeOnly ? start : await withTestsOf(now, start, whole);
@@ -46,6 +49,15 @@ export async function compareTests(
     revised,
   };
   return { files: existing.filter(Boolean), ...judge(runs) };
+}
+
+/** pytest runs a file that is named even when the repository's command has `--ignore` for it. */
+export function withoutIgnored(paths: string[], command = ""): string[] {
+  const words = splitWords(command.replaceAll("--ignore=", "--ignore "));
+  const ignored = words.filter((_word, index) => words[index - 1] === "--ignore");
+  return paths.filter((path) =>
+    ignored.every((each) => !`${path}/`.startsWith(posix.normalize(`${each}/`))),
+  );
 }
 
 function judge({ before, after, withFix, withoutFix, revised }: Runs): Omit<Comparison, "files"> {
@@ -76,10 +88,13 @@ function judge({ before, after, withFix, withoutFix, revised }: Runs): Omit<Comp
   const regressionTests = [...withFix.keys()].filter(
     (id) => passes(withFix, id) && needsFix(id) && !fails(before, id),
   );
+  const old = [...after].filter(([id]) => fails(after, id) && failedBefore(id));
+  const first = old[0]?.[1];
   return {
     before: countsOf(before),
     after: countsOf(after),
-    alreadyFailing: [...after.keys()].filter((id) => fails(after, id) && failedBefore(id)).length,
+    alreadyFailing: old.length,
+    ...(first && { oldFailure: { file: first.file ?? "", message: first.message ?? "" } }),
     failures,
     regressionTests: regressionTests.filter((id) => !rewritten.includes(id)),
     flags: [

@@ -36,6 +36,8 @@ export type Comparison = {
   before: Counts;
   after: Counts;
   alreadyFailing: number;
+  /** The first of those. */
+  oldFailure?: { file: string; message: string };
   /** What fails with the patch and did not without it. */
   failures: { name: string; message: string }[];
   /** The patch's own tests that pass with its code and not without. */

@@ -1,39 +1,77 @@
 import { z } from "zod";
 import { clip } from "../../team/text.ts";
-import type { Tool } from "../../team/tool.ts";
+import type { Tool, ToolResult } from "../../team/tool.ts";
 import { defineTool } from "../define-tool.ts";
 import { attachedFiles } from "../workspace/attachments.ts";
+import type { TreeEntry } from "../workspace/git.ts";
 import { deliveredTree } from "../workspace/hand-over.ts";
 import type { Snapshot, ThreadWorkspace } from "../workspace/thread-workspace.ts";
-import { asFailure } from "./failures.ts";
+import { asFailure, fromCwd } from "./failures.ts";
 
 const MAX_TOKENS = 8000;
 const FLAGS = ["--stat", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv"];
 
+/** The data of `show_changes`. */
+export type Changes = {
+  /** The files as they are, for a later call's `since`. */
+  checkpoint: string;
+  /** The diff starts at `since`. */
+  isPartial: boolean;
+  /** The files that have lost lines. */
+  shortened: string[];
+};
+
 export function showChangesTool(workspace: ThreadWorkspace): Tool {
-  return defineTool({
+  async function show(now: Snapshot, signal: AbortSignal, since?: string): Promise<ToolResult> {
+    const { git } = now.history;
+    const earlier = since && (await earlierTree(now, since));
+    const trees = [earlier || (await givenTree(now)), await deliveredTree(git, now.checkpoint)];
+    const diff = await git.text(["diff-tree", ...FLAGS, ...trees], { signal });
+    const counts = await git.list(["diff-tree", "-r", "-z", "--numstat", "--no-renames", ...trees]);
+    const shortened = counts
+      .flatMap((line) => /^\d+\t[1-9]\d*\t(.*)/s.exec(line)?.[1] ?? [])
+      .map((path) => fromCwd(workspace, path));
+    const data: Changes = { checkpoint: now.checkpoint, isPartial: Boolean(earlier), shortened };
+    const shown = clip(diff, MAX_TOKENS);
+    const rest = shown === diff ? "" : "\nUse read_file for what is left out.";
+    return { text: shown ? shown + rest : "Nothing has changed.", data };
+  }
+
+  const tool = defineTool({
     name: "show_changes",
     description: "Shows all that the team has changed so far, as a diff.",
-    schema: z.object({}),
+    schema: z.object({ since: z.string().optional() }),
     repeatable: true,
-    run: (_args, { signal }) =>
-      workspace
-        .read(signal, async (now) => {
-          const { git } = now.history;
-          const trees = [await givenTree(now), await deliveredTree(git, now.checkpoint)];
-          const diff = await git.text(["diff-tree", ...FLAGS, ...trees], { signal });
-          const shown = clip(diff, MAX_TOKENS);
-          const rest = shown === diff ? "" : "\nUse read_file for what is left out.";
-          return { text: shown ? shown + rest : "Nothing has changed." };
-        })
-        .catch(asFailure),
+    run: ({ since }, { signal }) =>
+      workspace.read(signal, (now) => show(now, signal, since)).catch(asFailure),
+  });
+  // Only an action's code knows checkpoints.
+  return { ...tool, parameters: { type: "object", properties: {} } };
+}
+
+/** Undefined when the files do not descend from the checkpoint, as in another repository. */
+async function earlierTree(now: Snapshot, since: string): Promise<string | undefined> {
+  const { history } = now;
+  if (!(await history.log(now.checkpoint)).some(({ id }) => id === since)) return undefined;
+  // An attachment that has been erased must not come back as removed lines.
+  const tree = await deliveredTree(history.git, await history.withAttachments(since));
+  const present = new Set((await history.git.entries(tree)).map(({ path }) => path));
+  const attached = (await attachedEntries(now)).filter(({ path }) => !present.has(path));
+  if (attached.length === 0) return tree;
+  return history.git.buildTree(async (index) => {
+    await index.bytes(["read-tree", tree]);
+    await index.stage(attached);
   });
 }
 
 /** What the team was given. Outside a repository that is people's attachments, as they came. */
 async function givenTree(now: Snapshot): Promise<string> {
-  const attached = now.source.kind === "empty" ? [...(await attachedFiles(now))] : [];
+  const attached = await attachedEntries(now);
   if (attached.length === 0) return now.start.checkpoint;
-  const entries = attached.map(([path, id]) => ({ path, id, mode: "100644" }));
-  return now.history.git.buildTree((index) => index.stage(entries));
+  return now.history.git.buildTree((index) => index.stage(attached));
+}
+
+async function attachedEntries(now: Snapshot): Promise<TreeEntry[]> {
+  const attached = now.source.kind === "empty" ? [...(await attachedFiles(now))] : [];
+  return attached.map(([path, id]) => ({ path, id, mode: "100644" }));
 }

@@ -1,0 +1,42 @@
+/** What a role would otherwise spend a call on reading. */
+import type { ActionContext } from "../../team/action-context.ts";
+import { fenced } from "../../team/code-blocks.ts";
+import { USER_REQUIREMENT } from "../../team/message.ts";
+import { clip, isRecord, paragraphs } from "../../team/text.ts";
+import type { Changes } from "../../tools/files/show-changes.ts";
+
+const FILE_TOKENS = 2500;
+
+/** For a prompt. A file that cannot be read as text is left out. */
+export async function quoteFiles(context: ActionContext, paths: string[]): Promise<string> {
+  const quoted: string[] = [];
+  for (const path of new Set(paths)) {
+    const { data } = await context.tool("read_file", { path });
+    if (!isRecord(data) || typeof data.text !== "string") continue;
+    quoted.push(`\`${path}\` as it stands:\n${fenced(clip(data.text.trimEnd(), FILE_TOKENS))}`);
+  }
+  return paragraphs(...quoted);
+}
+
+/** The `checkpoint` in the data of this step's last message before the newest request. */
+export function reviewedBefore({ memory }: ActionContext, step: string): string | undefined {
+  const request = memory.byCause(USER_REQUIREMENT).at(-1)?.seq ?? 0;
+  return memory
+    .byCause(step)
+    .map(({ seq, data }) => seq < request && isRecord(data) && data.checkpoint)
+    .findLast((checkpoint) => typeof checkpoint === "string");
+}
+
+/** The team's diff, all of it or since a checkpoint. Posts hold no code, so this is how a role sees another's work. */
+export async function changesOf(
+  context: ActionContext,
+  since?: string,
+): Promise<Partial<Changes> & { quoted: string }> {
+  const { text, data, failed } = await context.tool("show_changes", since ? { since } : {});
+  if (failed) return { quoted: "The changes cannot be shown." };
+  const changes = data as Changes | undefined;
+  const heading = changes?.isPartial
+    ? "The changes since the earlier work was reviewed"
+    : "The changes so far";
+  return { ...changes, quoted: `${heading}:\n${fenced(text, "diff")}` };
+}
