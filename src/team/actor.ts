@@ -3,7 +3,12 @@ import { briefFor } from "./delegate.ts";
 import type { Journal } from "./journal.ts";
 import type { Message } from "./message.ts";
 import type { Conversation } from "./role-request.ts";
+import { findMessage, messagesAfter } from "./state.ts";
 import { subtaskOf } from "./subtasks.ts";
+import { needsAttention } from "./waking.ts";
+
+const AMENDED =
+  "Whatever people have asked for since that request is part of it, and wins where the two differ.";
 
 /** A role in the middle of its turn. */
 export interface Actor {
@@ -22,7 +27,12 @@ export function startConversation(journal: Journal, actor: Actor, template: stri
   const { role, calledBy, position } = actor;
   const { instruction } = journal.turn;
   const subtask = subtaskOf(journal.stage.run, journal.turn.id);
+  const { env, run, team } = journal.stage;
+  const isAmended = messagesAfter(env.state, findMessage(env.state, run.task)?.seq ?? run.id).some(
+    (message) => message.seq <= journal.turn.start && needsAttention(message),
+  );
   const suffix = [
+    team.supervisor.hearsFirst && isAmended && AMENDED,
     subtask && briefFor(subtask),
     instruction && `The supervisor adds: ${instruction}`,
     calledBy &&

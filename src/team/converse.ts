@@ -1,20 +1,30 @@
 import { findCodeBlocks } from "./code-blocks.ts";
 import type { Reply } from "./events.ts";
-import type { Journal } from "./journal.ts";
+import { type Journal, recordValue } from "./journal.ts";
 import { LoopWatch, type Outcome } from "./loop-watch.ts";
+import { rolesCalled } from "./message.ts";
 import type { CallResult } from "./meter.ts";
 import type { ModelMessage, ToolCall } from "./model.ts";
 import { readAttachment } from "./previews.ts";
 import { buildRequest, type Conversation } from "./role-request.ts";
+import { messagesAfter } from "./state.ts";
 import { isRecord } from "./text.ts";
 import { drafter } from "./tidy.ts";
 import { failure, type ToolResult } from "./tool.ts";
 import { type ActionTools, asksPerson, finishCall, startCall } from "./tool-calls.ts";
+import { needsAttention } from "./waking.ts";
 import { fittedCall } from "./window.ts";
 
 const MAX_CONTINUATIONS = 2;
 const SAME_START_LENGTH = 24;
 const LAST_CALL = "Call no more tools. Say what you did, what you found, and what is still undone.";
+
+/** People who keep writing must not keep a role from ever posting. */
+const MOST_HOLDS = 2;
+const HELD =
+  "That is not posted yet, because a person has just written. Their message follows. Do what it asks of your part, then end your turn again, with your whole post. If it needs a colleague, say so and hand over to them.";
+/** An answer to a question may prove to be a word for us, such as REQUEST, which no draft should show. */
+const SHORTEST_ANSWER_DRAFT = 40;
 
 /** A tool that ends the conversation, once a call to it has been accepted. */
 export interface Ending {
@@ -32,10 +42,12 @@ export function speak(conversation: Conversation, streamed = false): Promise<Cal
     if (recorded?.reply) return { reply: recorded.reply, seen: recorded.seen };
     const model = stage.model(role.model);
     const { onDraft } = stage;
+    const draft = streamed && onDraft ? drafter(role.name, onDraft) : undefined;
+    const least = stage.run.inquiry ? SHORTEST_ANSWER_DRAFT : 0;
     return fittedCall(stage, {
       model,
       step,
-      onText: streamed && onDraft ? drafter(role.name, onDraft) : undefined,
+      onText: draft && ((text) => draft(text.length < least ? "" : text)),
       build: (limits) => buildRequest(conversation, model, limits),
     });
   });
@@ -71,7 +83,7 @@ export async function converse(
     journal.hear(result.seen);
     const isEnding = reply.toolCalls.some(({ name }) => name === ending?.name);
     if (reply.toolCalls.length > 0 && (!lastCall || isEnding)) {
-      const { messages, outcomes } = await runCalls(conversation, tools, reply, ending);
+      const { messages, outcomes } = await runCalls(conversation, tools, result, ending);
       conversation.exchanges.push({ seen: result.seen, messages });
       if (ending?.isReached()) return result;
       lastCall ||= watch.isStuck(outcomes);
@@ -94,11 +106,29 @@ export async function converse(
         "The model used its whole output limit before it wrote anything. " +
           "Raise `maxOutputTokens` or lower `reasoningEffort` in its settings.",
       );
+    } else if (await isHeld(conversation, result)) {
+      respond(conversation, result, HELD);
+      written = "";
     } else {
       conversation.lastWords = { seen: result.seen, text: reply.text };
       return { ...result, reply: { ...reply, text: written } };
     }
   }
+}
+
+/** Whether a person wrote to this role, or to nobody in particular, while the model made its last reply. */
+async function isHeld(conversation: Conversation, { seen }: CallResult): Promise<boolean> {
+  const { journal, role, exchanges, hearsFirst } = conversation;
+  const holds = exchanges.filter(({ messages }) => messages.some(({ text }) => text === HELD));
+  if (!hearsFirst || holds.length >= MOST_HOLDS) return false;
+  const { env } = journal.stage;
+  return recordValue(journal.aside(`held${exchanges.length}`), "held", async () => {
+    await env.drain();
+    return messagesAfter(env.state, seen).some(
+      (message) =>
+        needsAttention(message) && (!message.calls || rolesCalled(message).includes(role.name)),
+    );
+  });
 }
 
 /** A model that is asked to continue may start again, or open its code block again. */
@@ -112,9 +142,10 @@ function join(written: string, more: string): string {
 async function runCalls(
   conversation: Conversation,
   tools: ActionTools,
-  reply: Reply,
+  result: CallResult,
   ending: Ending | undefined,
 ): Promise<{ messages: ModelMessage[]; outcomes: Outcome[] }> {
+  const { reply } = result;
   const parsed = reply.toolCalls.map((call) => ({ call, args: parseArguments(call) }));
   // Some servers refuse a history whose arguments are not JSON.
   const toolCalls = parsed.map(({ call, args }) => (args ? call : { ...call, arguments: "{}" }));
@@ -126,7 +157,11 @@ async function runCalls(
   for (const { call, args } of parsed) {
     const read =
       call.name === ending?.name
-        ? async () => ({ text: await ending.answer(reply.cutOff ? undefined : args, reply.text) })
+        ? async () => ({
+            text: (await isHeld(conversation, result))
+              ? HELD
+              : await ending.answer(reply.cutOff ? undefined : args, reply.text),
+          })
         : args && !reply.cutOff
           ? await start(conversation.journal.branch(), usable(conversation, tools), call.name, args)
           : async () => failure(malformed(reply));

@@ -3,13 +3,12 @@ import { type Actor, promptOf, startConversation } from "./actor.ts";
 import { converse } from "./converse.ts";
 import type { Action, Role } from "./definitions.ts";
 import { forkGroups } from "./fork.ts";
-import type { Journal } from "./journal.ts";
+import { type Journal, recordValue } from "./journal.ts";
 import { keeping } from "./keep-conversation.ts";
+import { lastOffered } from "./kept-asks.ts";
 import { Memory } from "./memory.ts";
-import type { Json } from "./message.ts";
 import { checked, publish } from "./publish.ts";
 import { type Conversation, instructionOf, specOf, visibleTo } from "./role-request.ts";
-import { record } from "./stage.ts";
 import { converseForDocument } from "./submit.ts";
 import { subtaskOf } from "./subtasks.ts";
 import { tidy } from "./tidy.ts";
@@ -43,16 +42,19 @@ export function createContext(
     const conversation = startConversation(journal.branch(), speaker, prompt ?? promptOf(action));
     const selection = options.messages ?? action.memory?.(memory);
     const isOwn = role.name === actor.role.name && speaker.role.model === role.model;
+    const specs = offered.tools.map(specOf);
     return [
       {
         ...conversation,
         inputs: { ...action.inputs, ...options.inputs },
-        suffix: [note, conversation.suffix].filter(Boolean).join("\n"),
+        suffix: [note, tools.note, conversation.suffix].filter(Boolean).join("\n"),
         selection,
         // Anything else is a side question, which neither sees the role's work nor adds to it.
         isKept: isOwn && !isBranch && !selection && !conversation.template.includes("{context}"),
         large: options.previews === false ? "name" : "preview",
-        tools: offered.tools.map(specOf),
+        tools: specs,
+        fixedTools: stage.run.inquiry && (lastOffered(journal) ?? specs),
+        hearsFirst: stage.team.supervisor.hearsFirst && isOwn && !isBranch && !stage.run.inquiry,
         briefing: tools.briefing,
       },
       offered,
@@ -131,17 +133,4 @@ export function createContext(
       });
     },
   };
-}
-
-function recordValue<T extends Json>(
-  journal: Journal,
-  name: string,
-  effect: () => T | Promise<T>,
-): Promise<T> {
-  return journal.step([name], async (step, recorded) => {
-    if (recorded) return recorded.value as T;
-    const value = (await effect()) ?? null;
-    const [ended] = await record(journal.stage, [{ type: "step.ended", step, value }]);
-    return (ended?.type === "step.ended" ? ended.value : value) as T;
-  });
 }

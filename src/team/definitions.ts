@@ -60,6 +60,8 @@ export interface Supervisor {
   model: string;
   /** Added to the supervisor's instructions. */
   prompt?: string;
+  /** A role reads what people wrote during its last call before its turn ends, and no routing call follows. */
+  hearsFirst?: boolean;
 }
 
 export interface TeamDefinition {

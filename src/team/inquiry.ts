@@ -6,26 +6,32 @@ import type { Actor } from "./actor.ts";
 import type { Action, Role } from "./definitions.ts";
 import { type Event, FINISH } from "./events.ts";
 import type { Journal } from "./journal.ts";
+import { lastOffered } from "./kept-asks.ts";
 import { type Message, rolesCalled, USER_REQUIREMENT } from "./message.ts";
 import { Halt, type Stage } from "./stage.ts";
 import { messagesAfter } from "./state.ts";
+import { listOf } from "./text.ts";
 import { usesWorkspace } from "./tool-calls.ts";
 import { callOn, unreadMessages } from "./waking.ts";
 
 /** In place of a role's name in a hand-off: the message is for the whole team to act on. */
 const REQUEST = "REQUEST";
+const NOTHING = "NOTHING";
+const PASS = "PASS";
+/** Words and not a schema, since a change of tools would lose the provider's cache of the conversation. */
+const SIGNAL = new RegExp(`^\\W*(?:(${REQUEST}|${NOTHING})\\W*|${PASS} (.{1,64}))$`);
 /** These would change the deliverable or its proof, or start other roles' work. */
 const NOT_FOR_ANSWERS: unknown[] = ["files", "evidence", "delegate", "ask"];
 const OFFER = ["read_file", "search_files", "shell", "run_tests"];
 
-const PROMPT = `The team's work is finished, and a person has just written. Do one of these:
-- If they ask a question, answer it, as briefly as it allows. Your tools work on a copy that is thrown away.
+const PROMPT = `The team's work is finished, and a person has just written. This turn ends with a plain reply, not with submit.
+- If they ask a question, your reply is the answer, as brief as it allows. Change no files: commands run in a copy that is thrown away.
 - If they want any work done or changed, even in the form of a question, or accept an offer to do so, \
-do none of it now: call submit with the kind "request", and the team starts on it.
-- If they want nothing from the team, as with thanks or a remark, call submit with the kind "nothing".`;
+do none of it now: reply with the one word ${REQUEST}, and the team starts on it.
+- If they want nothing from the team, as with thanks or a remark, reply with the one word ${NOTHING}.`;
 
 /** Where a request is planned afresh, it can be given another repository. */
-const BEYOND_REACH = `A question about a repository that you do not have is a "request" too.`;
+const BEYOND_REACH = `A question about a repository that you do not have is a ${REQUEST} too.`;
 
 const APPROVAL_OVERTAKEN =
   "The pull request was not opened, because the team has been asked for more. Its next closing message offers it again.";
@@ -94,19 +100,22 @@ function expertOf(stage: Stage): Role | undefined {
 /** A role's turn in an inquiry, in place of its own actions. */
 export async function answer(journal: Journal, actor: Actor): Promise<ActionResult[]> {
   const { stage, turn } = journal;
+  const others = mayPassTo(stage, actor.role);
   let next: string | undefined;
   const run = async (context: ActionContext): Promise<ActionResult | undefined> => {
-    const { kind, text = "", passTo } = await askRole(stage, actor.role, context);
-    if (kind === "nothing") return undefined;
-    if (kind !== "request" && text.trim() && !passTo) return { text, quiet: true };
-    next = kind === "request" ? REQUEST : (passTo ?? REQUEST);
+    const text = await askRole(stage, context, others);
+    const [, word, name] = signalIn(text) ?? [];
+    if (word === NOTHING) return undefined;
+    const colleague = others.find((each) => each === name?.replace(/[.*_`\s]+$/, ""));
+    if (text && !word && !colleague) return { text, quiet: true };
+    next = colleague ?? REQUEST;
     return undefined;
   };
   try {
     await act(
       journal,
       { ...actor, calledBy: undefined },
-      { ...answerAction(stage, actor.role), run },
+      { ...answerAction(journal, actor.role), run },
     );
   } catch (error) {
     // Until a tool has run, nothing says that it was a question, and a request must not be lost.
@@ -118,36 +127,50 @@ export async function answer(journal: Journal, actor: Actor): Promise<ActionResu
 }
 
 /** The role's own tools, but for those that write. It gains none, since a team may keep its web and its files apart. */
-function answerAction({ run }: Stage, { actions }: Role): Action {
+function answerAction(journal: Journal, { actions }: Role): Action {
+  const { run } = journal.stage;
   const own = actions.flatMap(({ tools = [] }) => tools);
   const hasFiles = actions.some(usesWorkspace);
   const tools = own.filter((entry) => !NOT_FOR_ANSWERS.includes(entry));
   const all = [...new Set([...(hasFiles ? ["repo"] : []), ...tools])];
   const prompt = run.inquiry?.team ? `${PROMPT}\n${BEYOND_REACH}` : PROMPT;
-  return { name: "Answer", prompt, tools: all, offer: OFFER, throwaway: true };
+  const offer = lastOffered(journal)?.map(({ name }) => name) ?? OFFER;
+  return { name: "Answer", prompt, tools: all, offer, throwaway: true };
 }
 
-interface Reading {
-  kind?: "answer" | "request" | "nothing" | undefined;
-  text?: string | undefined;
-  passTo?: string | undefined;
-}
-
-function askRole(stage: Stage, role: Role, context: ActionContext): Promise<Reading> {
+/** Only the first role passes it on, so that it cannot go round in a circle. */
+function mayPassTo(stage: Stage, role: Role): string[] {
   const { env, run } = stage;
-  const fields = z.object({
-    kind: z.enum(["answer", "request", "nothing"]).optional(),
-    text: z.string().optional().describe("The answer, if the kind is answer."),
-  });
-  const others = agentsOf(stage).flatMap(({ name }) => (name === role.name ? [] : name));
   const isNamed = messagesAfter(env.state, run.id).some(
     (message) => message.id === run.task && rolesCalled(message).length > 0,
   );
-  const passTo = z.enum(others).optional().describe("A colleague who knows what you do not.");
-  // Only the first role passes it on, so that it cannot go round in a circle.
-  const mayPass = others.length > 0 && !isNamed && run.ended.length === 0;
-  return context.askFor<Reading>(mayPass ? fields.extend({ passTo }) : fields, undefined, {
-    plain: (text) => ({ text }),
-    stream: !run.inquiry?.isPlain,
-  });
+  if (isNamed || run.ended.length > 0) return [];
+  return agentsOf(stage).flatMap(({ name }) => (name === role.name ? [] : name));
+}
+
+/** A model may put a sentence before or after the word. */
+function signalIn(text: string): RegExpExecArray | null {
+  const lines = text.split("\n");
+  return (
+    SIGNAL.exec(lines[0] ?? "") ?? (lines.length <= 3 ? SIGNAL.exec(lines.at(-1) ?? "") : null)
+  );
+}
+
+/** A role that is used to `submit` may call it all the same, and then its text is the reply. */
+async function askRole({ run }: Stage, context: ActionContext, others: string[]): Promise<string> {
+  const pass =
+    others.length > 0
+      ? `\nIf only a colleague can answer, reply with ${PASS} and their name. They are ${listOf(others)}.`
+      : "";
+  const schema = z.object({ text: z.string().optional() });
+  const { text = "" } = await context.askFor<z.output<typeof schema>>(
+    schema,
+    `${context.prompt}{pass}`,
+    {
+      inputs: { pass },
+      plain: (text) => ({ text }),
+      stream: !run.inquiry?.isPlain,
+    },
+  );
+  return text.trim();
 }

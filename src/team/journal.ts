@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Answer, Question, StepRef } from "./events.ts";
+import type { Json } from "./message.ts";
 import { Halt, JournalMismatch, record, type Stage, WaitingForPerson } from "./stage.ts";
 import type { RecordedStep, Turn } from "./state.ts";
 
@@ -104,4 +105,17 @@ export class Journal {
   #nextKey(): string {
     return `${this.#prefix}${this.#ordinal++}`;
   }
+}
+
+export function recordValue<T extends Json>(
+  journal: Journal,
+  name: string,
+  effect: () => T | Promise<T>,
+): Promise<T> {
+  return journal.step([name], async (step, recorded) => {
+    if (recorded) return recorded.value as T;
+    const value = (await effect()) ?? null;
+    const [ended] = await record(journal.stage, [{ type: "step.ended", step, value }]);
+    return (ended?.type === "step.ended" ? ended.value : value) as T;
+  });
 }

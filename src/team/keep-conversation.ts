@@ -1,4 +1,4 @@
-import { earlierAsks, type KeptAsk, ownAsk, withoutDeleted } from "./kept-asks.ts";
+import { earlierAsks, type KeptAsk, lastOffered, ownAsk, withoutDeleted } from "./kept-asks.ts";
 import { onceFor } from "./once-for.ts";
 import { Quotations } from "./quotations.ts";
 import { type Conversation, promptOf } from "./role-request.ts";
@@ -32,6 +32,8 @@ function toKeep(conversation: Conversation): KeptAsk {
   const { state } = stage.env;
   const exchanges = conversation.exchanges.map((exchange) => withoutDeleted(state, exchange));
   const prompt = promptOf(conversation, limitsOf(stage, stage.model(role.model)));
+  const tools = conversation.fixedTools ?? conversation.tools;
+  const json = JSON.stringify(tools);
   return {
     turn: turn.id,
     key,
@@ -43,6 +45,7 @@ function toKeep(conversation: Conversation): KeptAsk {
     exchanges,
     last: lastWords,
     checkpoint: state.checkpoint,
+    tools: tools.length > 0 && json !== JSON.stringify(lastOffered(journal)) ? json : undefined,
   };
 }
 

@@ -1,7 +1,7 @@
 /** A role's conversation in a thread is the list of its finished asks, which the log holds. */
 import type { Logged } from "./events.ts";
 import type { Journal } from "./journal.ts";
-import type { ModelMessage } from "./model.ts";
+import type { ModelMessage, ToolSpec } from "./model.ts";
 import { onceFor } from "./once-for.ts";
 import type { Words } from "./request-parts.ts";
 import { DELETED, type Scrub, scrubberFor } from "./scrub.ts";
@@ -27,6 +27,8 @@ export interface KeptAsk {
   last?: { seen: number; text: string } | undefined;
   /** The workspace as the role left it. */
   checkpoint?: string | undefined;
+  /** The tools that it was offered, as JSON, if they differ from the last. */
+  tools?: string | undefined;
 }
 
 /** As the state holds it. Its exchanges end with its last reply. */
@@ -44,7 +46,7 @@ function conversationKey({ team, repo }: Run, role: string): string {
 }
 
 export function applyToConversations(
-  { conversations }: ThreadState,
+  { conversations, checkpoint }: ThreadState,
   run: Run,
   event: Logged,
 ): void {
@@ -61,6 +63,11 @@ export function applyToConversations(
     const seen = exchanges[0]?.seen ?? start;
     asks.push({ ...ask, exchanges, seq, start, position: ask.position ?? start, seen });
     conversations.set(key, asks);
+  } else if (event.type === "turn.ended") {
+    // What an action's code saves after the ask, such as a submitted document, is the role's own work.
+    const turn = run.ended.at(-1);
+    const last = turn?.changedFiles && conversations.get(conversationKey(run, turn.role))?.at(-1);
+    if (last && last.turn === event.turn) last.checkpoint = checkpoint;
   } else if (event.type === "turn.restarted") {
     const key = conversationKey(run, run.open.get(event.turn)?.role ?? "");
     const stands = (ask: KeptAsk): boolean =>
@@ -84,6 +91,12 @@ export function ownAsk(journal: Journal): LoggedAsk | undefined {
 /** The role's asks that were finished at a position. */
 export function earlierAsks(journal: Journal, at: number): LoggedAsk[] {
   return asksOf(journal).filter(({ seq }) => seq <= at);
+}
+
+/** The tools of the role's latest ask that had any. */
+export function lastOffered(journal: Journal): ToolSpec[] | undefined {
+  const json = asksOf(journal).findLast(({ tools }) => tools)?.tools;
+  return json === undefined ? undefined : JSON.parse(json);
 }
 
 /** The prompt with people's words as they are now. */

@@ -74,7 +74,12 @@ export function attempt(
   const need = { role: request.caller, model, most, seen, request };
   return withReservation(stage, need, async (reservation) => {
     const sized = { ...request, maxOutputTokens: reservation.most.outputTokens };
-    const options = { signal, onText, inRepository: stage.run.repo !== undefined };
+    const options = {
+      signal,
+      onText,
+      inRepository: stage.run.repo !== undefined,
+      isQuestion: stage.run.inquiry !== undefined,
+    };
     const answer = await send(stage, reservation, () => model.complete(sized, options));
     const spend = spendOnReply(model, reservation.most, answer);
     const { usage, ...reply } = answer;

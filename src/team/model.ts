@@ -69,6 +69,8 @@ export interface CallOptions {
   onText?: (text: string) => void;
   /** Whether the run works on a repository. Left out, it may. */
   inRepository?: boolean;
+  /** The call answers a question about finished work, whatever tools it is offered. */
+  isQuestion?: boolean;
 }
 
 export interface Model {

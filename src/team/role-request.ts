@@ -37,6 +37,10 @@ export interface Conversation {
   suffix: string;
   selection: Message[] | undefined;
   tools: ToolSpec[];
+  /** Offered in place of `tools`, so that the request begins as the role's last one did. */
+  fixedTools?: ToolSpec[] | undefined;
+  /** It does not end while a person's message waits that the role has not read. */
+  hearsFirst?: boolean | undefined;
   briefing: string;
   /** How much it is shown of a large attachment. */
   large: Shown;
@@ -100,7 +104,10 @@ export async function buildRequest(
   const reader =
     messages.some(({ files }) => files?.some(isLarge)) &&
     readAttachment(journal, large, conversation.tools);
-  const offered = [...conversation.tools, ...(reader ? [specOf(reader)] : [])];
+  const offered = [
+    ...(conversation.fixedTools ?? conversation.tools),
+    ...(reader ? [specOf(reader)] : []),
+  ];
   const tools = offered.length > 0 ? offered : undefined;
   const expectsCall = reader ? undefined : conversation.expectsCall;
 

@@ -132,7 +132,7 @@ function rosterOf({ team }: Stage): string {
     .join("\n");
 }
 
-/** The task, people's messages and the latest reply whole; a line each for the replies before it. */
+/** The task, people's messages and each role's latest reply whole; a line each for the other replies. */
 function digestOf({ env, run }: Stage, room: number): string[] {
   const tasks = tasksOf(env.state, run);
   const replies = latestOf(env.state.messages.filter((message) => !message.person));
@@ -148,7 +148,10 @@ function digestOf({ env, run }: Stage, room: number): string[] {
   let left = room / 2;
   for (const message of shown.reverse()) {
     const isVital = tasks.includes(message) || message === replies.at(-1);
-    const line = lineOf(message, isVital || message.person !== undefined, Math.max(200, room / 5));
+    const isLatest = message === replies.findLast(({ from }) => from === message.from);
+    const whole = `${headingOf(message)}\n${clip(bodyOf(message, "name"), Math.max(200, room / 5))}`;
+    const isWhole = isVital || message.person || (isLatest && estimateTokens(whole) <= left / 2);
+    const line = isWhole ? whole : briefOf(message);
     if (!isVital) left -= estimateTokens(line);
     if (isVital || left >= 0 || message === people.at(-1)) lines.unshift(line);
   }
@@ -159,10 +162,4 @@ function digestOf({ env, run }: Stage, room: number): string[] {
 function latestOf(replies: Message[]): Message[] {
   const surplus = Math.max(0, replies.length - EXCERPTS - 1);
   return replies.slice(Math.ceil(surplus / DROPPED_AT_ONCE) * DROPPED_AT_ONCE);
-}
-
-function lineOf(message: Message, whole: boolean, tokens: number): string {
-  return whole
-    ? `${headingOf(message)}\n${clip(bodyOf(message, "name"), tokens)}`
-    : briefOf(message);
 }

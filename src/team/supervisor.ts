@@ -142,7 +142,7 @@ async function byMode(stage: Stage, stall: Stall | undefined): Promise<Ruling> {
 
   const situation = [
     woken.length > 0
-      ? `By the team's procedure, next would be: ${woken.map(({ reason }) => reason).join("; ")}.`
+      ? `By the team's procedure, next would be: ${listOf(woken.map(({ role }) => role.name))}.`
       : "The team's procedure calls for nobody now.",
     woken.length === 0 &&
       !interjected &&

@@ -34,6 +34,8 @@ export async function turnsOf(items: Item[], reader: Reader): Promise<ModelMessa
       const text = whole ? prompt : `${YOUR_TURN}\n${isRepeat ? SAME_PROMPT : prompt}`;
       turns.push(userTurn(text, whole?.images));
       lastPrompt = prompt;
+    } else if (item.kind === "addition") {
+      turns.push(userTurn(`[Added to your post]\n${item.text}`));
     } else if (isOwn(item.entry.message, role)) {
       turns.push({ role: "assistant", text: item.entry.body });
     } else {

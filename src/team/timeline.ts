@@ -5,7 +5,7 @@ import type { Exchange, LoggedAsk } from "./kept-asks.ts";
 import type { Message } from "./message.ts";
 import type { Image, Model } from "./model.ts";
 import { onceFor } from "./once-for.ts";
-import { clip, estimateTokens } from "./text.ts";
+import { clip, estimateTokens, findJsonObject } from "./text.ts";
 import { type Entry, isOwn } from "./transcript.ts";
 
 export const YOUR_TURN = "[Your turn]";
@@ -26,8 +26,10 @@ export interface Ask extends Pick<LoggedAsk, "turn" | "start" | "position" | "se
 }
 
 export type Item =
-  /** `saidIn` is the exchange whose call already has the message's words, or their result. */
-  | { kind: "message"; entry: Entry; saidIn?: Item | undefined }
+  /** `said.in` is the exchange whose call or result already has the message's words, but for `said.rest`. */
+  | { kind: "message"; entry: Entry; said?: { in: Item; rest: string } | undefined }
+  /** What the action's code added to the words that the role submitted. */
+  | { kind: "addition"; text: string }
   | { kind: "prompt"; ask: Ask }
   /** Of one that is cut, only a note of its calls is left. */
   | { kind: "exchange"; ask: Ask; exchange: Exchange; isCut?: boolean };
@@ -46,9 +48,10 @@ interface Layout {
 export function layOut(layout: Layout): Item[] {
   const items = cutToFit(inOrder(layout), layout);
   const whole = new Set(items.filter((item) => item.kind === "exchange" && !item.isCut));
-  return items.filter(
-    (item) => !(item.kind === "message" && item.saidIn && whole.has(item.saidIn as never)),
-  );
+  return items.flatMap((item): Item[] => {
+    if (item.kind !== "message" || !item.said || !whole.has(item.said.in as never)) return [item];
+    return item.said.rest ? [{ kind: "addition", text: item.said.rest }] : [];
+  });
 }
 
 function hadHeard(ask: Ask, { person, turn, seq }: Message): boolean {
@@ -79,8 +82,11 @@ function inOrder({ role, entries, asks, input }: Layout): Item[] {
     const [reply, answer] = last?.kind === "exchange" ? last.exchange.messages : [];
     if (reply && !answer && posts.some(({ body }) => body.includes(reply.text.trim()))) items.pop();
     for (const entry of [...posts, ...heard.filter((each) => !isPost(each))]) {
-      const saidIn = previous?.work.find((item) => hasSaid(item, entry, role));
-      items.push({ kind: "message", entry, saidIn });
+      const said = previous?.work.flatMap((item) => {
+        const rest = unsaid(item, entry, role);
+        return rest === undefined ? [] : { in: item, rest };
+      });
+      items.push({ kind: "message", entry, said: said?.at(-1) });
     }
     items.push({ kind: "prompt", ask });
     previous = { turn: ask.turn, work: [] };
@@ -95,15 +101,23 @@ function inOrder({ role, entries, asks, input }: Layout): Item[] {
   return items;
 }
 
-/** A post that was submitted, a sub-task and its result are each in a call or in its answer too. */
-function hasSaid(item: Item, { message, body }: Entry, role: string): boolean {
-  if (item.kind !== "exchange" || message.person) return false;
+/**
+ * A post that was submitted, a sub-task and its result are each in a call or in its answer too. This
+ * gives what the message holds besides, or undefined if it is not in this item.
+ */
+function unsaid(item: Item, { message, body }: Entry, role: string): string | undefined {
+  if (item.kind !== "exchange" || message.person) return undefined;
   const [reply, ...answers] = item.exchange.messages;
-  if (!isOwn(message, role)) return answers.some(({ text }) => message.resultOf && text === body);
+  if (!isOwn(message, role)) {
+    return answers.some(({ text }) => message.resultOf && text === body) ? "" : undefined;
+  }
   const calls = (reply?.role === "assistant" && reply.toolCalls) || [];
-  return calls.some((call) =>
-    call.arguments.includes(JSON.stringify(message.subtask?.text ?? body)),
-  );
+  const whole = JSON.stringify(message.subtask?.text ?? body);
+  if (calls.some((call) => call.arguments.includes(whole))) return "";
+  const words = calls
+    .map((call) => findJsonObject(call.arguments)?.text)
+    .findLast((text) => typeof text === "string" && text !== "" && body.startsWith(text));
+  return typeof words === "string" ? body.slice(words.length).trim() : undefined;
 }
 
 const tokensOf = onceFor(({ messages }: Exchange): number =>
@@ -162,6 +176,7 @@ function cutToFit(items: Item[], { model, room, asks }: Layout): Item[] {
 
 function tokensIn(item: Item, model: Model): number {
   if (item.kind === "message") return sizeOf([item.entry], model);
+  if (item.kind === "addition") return estimateTokens(item.text);
   if (item.kind === "exchange") return tokensOf(item.exchange);
   return PROMPT_FRAME_TOKENS + estimateTokens(item.ask.prompt);
 }

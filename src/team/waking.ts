@@ -55,7 +55,7 @@ export function callOn(stage: Stage, role: Role): Message | undefined {
   return unread.find((message) => rolesCalled(message).includes(role.name));
 }
 
-function needsAttention(message: Message): boolean {
+export function needsAttention(message: Message): boolean {
   return message.person !== undefined && !message.quiet && message.verdict !== "approved";
 }
 
@@ -67,10 +67,12 @@ export function unreadMessages(stage: Stage): Message[] {
   return messagesAfter(stage.env.state, heard).filter(needsAttention);
 }
 
-/** What people have said, to no role in particular, since the model last chose a speaker. */
+/** What people have said, to no role in particular, since the model last chose a speaker or a role took it on. */
 export function newInterjections(stage: Stage): Message[] {
+  const unread = stage.team.supervisor.hearsFirst && unreadMessages(stage);
   return messagesAfter(stage.env.state, stage.run.lastChoice).filter(
     (message) =>
+      (!unread || unread.includes(message)) &&
       needsAttention(message) &&
       !message.calls &&
       (message.causeBy === HUMAN_MESSAGE || message.causeBy === HUMAN_REVIEW),

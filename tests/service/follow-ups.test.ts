@@ -10,8 +10,8 @@ const pair = () => [
   role("Alice", "Write", ["UserRequirement"], { prompt: "Write for: {instruction}" }),
   role("Bob", "Polish", ["Write"]),
 ];
-const REQUEST = calls("submit", { kind: "request" });
-const NOTHING = calls("submit", { kind: "nothing" });
+const REQUEST = "REQUEST";
+const NOTHING = "NOTHING";
 
 /** A run that has finished, with what the roles say from then on. */
 async function finished({ Alice = [], Bob = [] } = {}) {
@@ -102,7 +102,7 @@ describe("a question to a finished run", () => {
   );
 
   test("can be passed to the colleague who knows", async () => {
-    const t = await finished({ Bob: [calls("submit", { passTo: "Alice" })], Alice: ["Speed."] });
+    const t = await finished({ Bob: ["PASS Alice"], Alice: ["Speed."] });
     await t.thread.say("ann", "@Troupe why a loop?");
     expect(t.news()).toEqual(["Alice: Speed."]);
   });

@@ -23,6 +23,7 @@ export const research = defineTeam({
   name: "research",
   description: "Searches and reads the web, cites its sources, computes, and draws charts.",
   supervisor: {
+    hearsFirst: true,
     prompt:
       "Facts come first, unless people have supplied the data. Arithmetic and charts go to the role " +
       "that runs code, once the figures are in the thread; if it lacks one, have that looked up. A " +

@@ -9,7 +9,8 @@ export function withoutTools(complete: Complete): Complete {
   return (request, options) => {
     const { tools = [] } = request;
     const offers = (name: string): boolean => tools.some((tool) => tool.name === name);
-    if (options.inRepository !== false || !offers("read_file")) return complete(request, options);
+    const isHelped = options.inRepository === false && !options.isQuestion && offers("read_file");
+    if (!isHelped) return complete(request, options);
     const submit = tools.find(isSubmit);
     const fields = [submit?.parameters.required ?? []].flat().filter((field) => field !== "text");
     if (submit && fields.join() === "verdict") return review(complete, request, submit, options);

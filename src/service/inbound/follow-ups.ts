@@ -46,7 +46,7 @@ export function afterWork(desk: Desk, run: Run, terms: Terms, reply: Reply): Eve
 function readIntent(state: ThreadState, run: Run, { mail, options }: Terms, reply: Reply): Intent {
   const setsTerms = mail.start || Object.keys(options).some((key) => key !== "budget");
   if (setsTerms || state.changesFrom?.id === mail.author.id) return "request";
-  const intent = intentOf(reply.words);
+  const intent = intentOf(reply.words, state.messages.findLast(({ person }) => !person)?.text);
   if (intent === "thanks" && !reply.message.files) return intent;
   if (intent === "request" || (intent !== "question" && reply.isAddressed)) return "request";
   // A handover that waits out an outage has no result yet to ask about.

@@ -20,7 +20,10 @@ const QUESTION = new RegExp(
 const PRAISE = "thanks?|thx|ty|cheers|great|perfect|nice|awesome|cool|lgtm|good";
 const FILLER = "ok|okay|you|a|lot|so|very|much|many|all|team|looks|work|job";
 
-export function intentOf(text: string): Intent {
+const ASSENT = /^(?:(?:yes|yep|yeah|sure|ok|okay|please|do|thanks)\b[\s,.!]*)+$/;
+
+/** `lastPost` is the team's, which a "yes" may accept. */
+export function intentOf(text: string, lastPost = ""): Intent {
   const opening = text
     .slice(0, OPENING_LENGTH)
     .toLowerCase()
@@ -28,6 +31,10 @@ export function intentOf(text: string): Intent {
   if (POLITE_ORDER.test(opening)) return "request";
   if (/[?？؟](?![\w=])|¿/.test(text) || QUESTION.test(opening)) return "question";
   if (ORDER.test(opening)) return "request";
+  const isOffer = /\?[\s*_]*$/.test(lastPost.slice(-OPENING_LENGTH));
+  const agrees =
+    /\bplease\b/.test(opening) || (isOffer && /\b(?:ye[sp]|yeah|sure)\b/.test(opening));
+  if (agrees && ASSENT.test(opening)) return "request";
   return text.length <= OPENING_LENGTH && isThanks(opening) ? "thanks" : "unclear";
 }
 

@@ -1,5 +1,5 @@
 import type { Event, Logged } from "../../team/events.ts";
-import type { Message } from "../../team/message.ts";
+import type { Message, StoredFile } from "../../team/message.ts";
 import { onlyAnswers } from "../../team/planning.ts";
 import { messagesAfter, type Run, type ThreadState } from "../../team/state.ts";
 import { abridged, listOf } from "../../team/text.ts";
@@ -13,9 +13,11 @@ import { spendByRole, spendLine } from "./status.ts";
 type Closed = Extract<Event, { type: "run.closed" }>;
 
 const LISTED_PATHS = 12;
+/** It is there to carry the buttons, which the start of the follow-up took from the last closing message. */
+const NO_NEWS = "**Finished.** No file changed, so the result above still stands.";
 
 /** Whether a follow-up delivers the very same files as the run before it. */
-export function isUnchanged({ runs }: ThreadState, run: Run): boolean {
+function isUnchanged({ runs }: ThreadState, run: Run): boolean {
   const keysOf = (each?: Run): string => each?.deliverables?.map(({ key }) => key).join() ?? "";
   return keysOf(run) !== "" && keysOf(run) === keysOf(runs[runs.indexOf(run) - 1]);
 }
@@ -31,6 +33,30 @@ export function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
 export function isAnswer(state: ThreadState, run: Run, closed: Logged<Closed>): boolean {
   const hasNews = closed.files.length > 0 || closed.failure || closed.withheld;
   return onlyAnswers(run.team) && workOf(state, run, closed).length > 0 && !hasNews;
+}
+
+/** Whether one role has answered a follow-up, and the closing message before it still holds. */
+export function isNoNews(state: ThreadState, run: Run, closed: Logged<Closed>): boolean {
+  if (!isUnchanged(state, run) || run.finishedBy || run.reviewers) return false;
+  const checks = checkLine(run, true);
+  const isSound = !checks || /^(?:\*\*Tests:\*\* )?✅/.test(checks);
+  const isSameList =
+    undoneAt(state, run, run.id).join() === undoneAt(state, run, closed.seq).join();
+  return (
+    isSound && isSameList && workOf(state, run, closed).length <= 1 && leftOpen(run).length === 0
+  );
+}
+
+/** The deliverables that the thread has not just seen. */
+export function filesToPost(state: ThreadState, run: Run, closed: Logged<Closed>): StoredFile[] {
+  if (isUnchanged(state, run)) return [];
+  const posts = messagesAfter(state, run.id).filter(
+    ({ seq, person }) => seq < closed.seq && !person,
+  );
+  const attached = posts.flatMap(({ files = [] }) => files);
+  const lastKeyOf = (path: string): string | undefined =>
+    attached.findLast(({ name }) => name === path)?.key;
+  return closed.files.filter(({ name, key }) => lastKeyOf(name) !== key);
 }
 
 /** What the roles have published as their work. */
@@ -52,6 +78,7 @@ export function closingText(
   closed: Logged<Closed>,
   showsCost = false,
 ): string {
+  if (!showsCost && isNoNews(state, run, closed)) return NO_NEWS;
   const work = workOf(state, run, closed);
   const hasFiles = closed.files.length > 0;
   const evidence = evidenceOf(run, hasFiles);

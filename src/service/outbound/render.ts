@@ -9,7 +9,7 @@ import { listOf, plural } from "../../team/text.ts";
 import type { Button, Post } from "../ports/chat.ts";
 import type { Thread } from "../ports/store.ts";
 import { buttonValue } from "./buttons.ts";
-import { closingText, isAnswer, isUnchanged } from "./closing.ts";
+import { closingText, filesToPost, isAnswer, isNoNews } from "./closing.ts";
 import { escapeMarkdown } from "./escape.ts";
 import { cardText } from "./status.ts";
 
@@ -144,9 +144,9 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
       const buttons = [...publish, button(scene, run.id, "Request changes", "changes")];
       return {
         text: closingText(scene.state, run, event, scene.typed),
-        files: isUnchanged(scene.state, run) ? [] : event.files,
+        files: filesToPost(scene.state, run, event),
         buttons,
-        notify,
+        notify: isNoNews(scene.state, run, event) ? [] : notify,
       };
     }
     case "publish.ended":

@@ -9,6 +9,9 @@ import { endingOf, shownOutput } from "./output.ts";
 import { addScript, isPackageName, MANAGERS, PACKAGE_MANAGERS } from "./package-managers.ts";
 import { sourceFiles } from "./workspace-files.ts";
 
+const PIP_PROGRESS =
+  /^ *(?:Looking in |Collecting |Downloading |Using cached |Requirement already |Installing collected |\[notice\]|━).*\n?/gm;
+
 const schema = z.object({
   manager: z.enum(MANAGERS),
   packages: z.array(z.string().trim()).max(100).optional(),
@@ -62,7 +65,8 @@ async function install(
     packages.length > 0 ? addScript(manager, packages, beside) : manager.fromManifest(beside);
   const ran = await run(script, { network: "registries", cwd: join(workspace.cwd, folder) });
   const installed = ran.exitCode === 0;
-  const output = await shownOutput(workspace, ran.output, installed ? 1500 : 6000);
+  const printed = installed ? ran.output.replace(PIP_PROGRESS, "") : ran.output;
+  const output = await shownOutput(workspace, printed, installed ? 1500 : 6000);
   const lines = [`$ ${script}`, output, installed ? "Installed." : endingOf(ran)];
   if (!installed && !ran.limit) lines.push(adviceFor(ran.exitCode, name));
   return {
