@@ -3,7 +3,7 @@ import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { intentOf } from "../../src/service/inbound/intent.ts";
 import { ModelError } from "../../src/team/model.ts";
 import { askForReport } from "../../src/team/turn-results.ts";
-import { calls, gate, open, role, TASK, textOf } from "../team/harness.ts";
+import { calls, gate, open, role, route, TASK, textOf } from "../team/harness.ts";
 import { ANSWER, DESIGN, designs, POET } from "./planning/designs.ts";
 
 const pair = () => [
@@ -44,6 +44,61 @@ test("a user's own team closes by pointing to the result", async () => {
   );
   expect(t.shown()).not.toMatch(/Deliverables|Polish|Every role/);
   expect(t.thread.posts()[0].text).toMatch(/Finished · .*\(Alice \$.* · Bob \$/);
+});
+
+test.each([
+  ["as it stands", "x\n", 1],
+  ["before it changed", "y\n", 2],
+])("the closing message knows that a role attached the file %s", async (_, content, copies) => {
+  const run = async (context) => {
+    await context.tool("write_file", { path: "a.txt", content: "x\n" });
+    await context.post({ text: "Here.", files: [{ path: "a.txt" }] });
+    await context.tool("write_file", { path: "a.txt", content });
+    return "Done.";
+  };
+  const alice = role("Alice", "Write", ["UserRequirement"], { tools: ["files"], run });
+  const { thread } = await open("sop", [alice], {});
+  await thread.say("ann", TASK);
+  expect(thread.posts().flatMap(({ files }) => files)).toHaveLength(copies);
+});
+
+describe("a message that comes during a role's last call", () => {
+  async function interrupted(hearsFirst, reply, script) {
+    const run = (context) => askForReport(context);
+    const roles = [
+      role("Alice", "Write", ["UserRequirement"], { run }),
+      role("Bob", "Polish", ["Write"], {
+        run: async (context) => ({ text: await context.ask(), next: "FINISH" }),
+      }),
+    ];
+    const during = async () => {
+      await t.thread.send("ann", "floats too");
+      return reply;
+    };
+    const t = await open({ hearsFirst }, roles, {
+      ...script,
+      Alice: [during, "With floats."],
+      Bob: ["Final"],
+    });
+    await t.thread.say("ann", TASK);
+    return t;
+  }
+
+  test.each([["Draft"], [calls("submit", { text: "Draft" })]])(
+    "is heard before the role posts, and needs no routing call",
+    async (reply) => {
+      const t = await interrupted(true, reply);
+      expect(t.callers()).toEqual(["Alice", "Alice", "Bob"]);
+      expect(textOf(t.requestsOf("Alice")[1])).toMatch(/not posted yet.*floats too/s);
+      expect(t.shown()).not.toContain("Draft");
+      expect(t.requestsOf("Bob")[0].messages.at(-1).text).toContain("is part of it");
+    },
+  );
+
+  test("goes to the supervisor in a team that has not asked for that", async () => {
+    const t = await interrupted(undefined, "Draft", { Supervisor: [route("Bob")] });
+    expect(t.callers()).toEqual(["Alice", "Supervisor", "Bob"]);
+  });
 });
 
 describe("what is not done or not checked", () => {
@@ -109,6 +164,7 @@ describe("a question to a finished run", () => {
 
   test.each([
     ["the role says so", REQUEST],
+    ["the role says so after a sentence", "That is a change.\n\n**REQUEST**"],
     ["the call fails", () => Promise.reject(new ModelError("rejected", "Bad request."))],
   ])("is a request when %s", async (_, reading) => {
     const t = await finished({ Bob: [reading, "Final 2"], Alice: ["Draft 2"] });
@@ -117,6 +173,32 @@ describe("a question to a finished run", () => {
     expect(textOf(t.requestsOf("Alice")[1])).toContain("sets the task]\nhow about floats too?");
     expect(t.closingButtons()).toEqual([]);
     expect(t.thread.posts().at(-4).text).toContain("✅ Finished");
+  });
+
+  test("only adds to the role's last request, as the next one does, and writes no file", async () => {
+    const write = (path) => calls("write_file", { path, content: "x\n" });
+    const run = (context) => askForReport(context);
+    const alice = role("Alice", "Write", ["UserRequirement"], { tools: ["files"], run });
+    const submit = (text) => calls("submit", { text });
+    const t = await open("sop", [alice], {
+      Alice: [write("a.txt"), submit("Wrote."), write("b.txt"), submit("Speed."), "It is there."],
+    });
+    await t.thread.say("ann", TASK);
+    await t.thread.say("ann", "@Troupe why a loop?");
+    expect(t.thread.posts().at(-1).text).toBe("Speed.");
+    await t.thread.say("ann", "@Troupe add a title");
+    const { requests } = t.model;
+    for (const [index, { tools, messages }] of requests.slice(1).entries()) {
+      const before = requests[index];
+      expect(tools).toEqual(before.tools);
+      expect(messages.slice(0, before.messages.length)).toEqual(before.messages);
+    }
+    expect(textOf(requests[3])).toContain("There is no tool called write_file");
+    expect(t.thread.posts().at(-1)).toMatchObject({
+      text: expect.stringContaining("No file changed, so the result above still stands."),
+      files: [],
+      buttons: ["Request changes"],
+    });
   });
 
   test("is held to a cap", async () => {
@@ -208,15 +290,32 @@ describe("a plain reply to a finished run", () => {
 });
 
 test.each([
-  ["request", ["ok fix it", "Can you add a test?", "yes, go ahead", "thanks! please add logging"]],
+  [
+    "request",
+    [
+      "ok fix it",
+      "Yes please!",
+      "Can you add a test?",
+      "yes, go ahead",
+      "thanks! please add logging",
+    ],
+  ],
   ["question", ["Why 422 and not 400", "can you update me?", "fix it or not?", "¿por qué"]],
   ["thanks", ["Thank you so much!", "looks good, thanks 🙏", "LGTM"]],
   [
     "unclear",
-    ["ok", "fix looks wrong", "thanks, but no", "see http://a.test/?q=1", "go ahead Ben"],
+    [
+      "ok",
+      "yes",
+      "yes please, but later",
+      "fix looks wrong",
+      "thanks, but no",
+      "see http://a.test/?q=1",
+      "go ahead Ben",
+    ],
   ],
 ])("what is evidently a %s needs no model", (intent, texts) => {
-  expect(texts.map(intentOf)).toEqual(texts.map(() => intent));
+  expect(texts.map((text) => intentOf(text))).toEqual(texts.map(() => intent));
 });
 
 test.each(["auto", "llm", "sop"])("a hand-off needs no routing call in %s", async (mode) => {
@@ -247,11 +346,12 @@ test("after a question, the request is the task, and a fresh reviewer knows what
 
 test.each([
   ["ok fix it", []],
+  ["yes", []],
   ["shall we try one?", [REQUEST]],
 ])("under `any`, answers have no closing, and `%s` goes to the planner", async (text, reading) => {
   const script = {
     Planner: [ANSWER, DESIGN, designs(POET)],
-    Guide: ["Fourteen lines.", "Petrarch.", ...reading],
+    Guide: ["Fourteen lines.", "Petrarch. Shall I have one written?", ...reading],
     Poet: ["A sonnet"],
   };
   const model = scriptedModel(script);

@@ -147,6 +147,57 @@ describe("a role's conversation", () => {
     expect(textOf(model.requests[2])).not.toContain("a.py");
   });
 
+  test("does not pass to a follow-up in another repository", async () => {
+    const repo = { url: "/nowhere", channels: ["local"] };
+    const { thread, model } = await open(
+      "sop",
+      [solo({ tools: [read] })],
+      { Alice: [calls("read", { path: "a.py" }), "Done.", "Done again.", "Done elsewhere."] },
+      { settings: { repos: { shop: repo, api: repo } } },
+    );
+    await thread.say("ann", "@Troupe repo=shop tidy up");
+    await thread.say("ann", "@Troupe again");
+    await thread.say("ann", "@Troupe repo=api tidy up");
+    expect(textOf(model.requests[2])).toContain("contents of a.py");
+    expect(textOf(model.requests[3])).toContain("Done again.");
+    expect(textOf(model.requests[3])).not.toContain("a.py");
+  });
+
+  test("is neither read nor added to by another model, but follows the role to one", async () => {
+    const other = scriptedModel({ Alice: [calls("read", { path: "b.py" }), "Aside.", "Moved."] });
+    const run = async (context) =>
+      `${await context.ask()} ${await context.ask("Check", { model: "other" })}`;
+    const { thread, team } = await open(
+      "sop",
+      [solo({ tools: [read], run })],
+      { Alice: [calls("read", { path: "a.py" }), "Done."] },
+      { models: { other } },
+    );
+    await thread.say("ann", TASK);
+    await thread.restart({ ...team, roles: [solo({ tools: [read] }, { model: "other" })] });
+    await thread.say("ann", "@Troupe again");
+    expect(textOf(other.requests[1])).not.toContain("a.py");
+    expect(textOf(other.requests[2])).toContain("contents of a.py");
+    expect(textOf(other.requests[2])).not.toContain("b.py");
+  });
+
+  test("holds a submitted post once, and takes what the action saved as the role's own", async () => {
+    const run = async (context) => {
+      const { text } = await askForReport(context);
+      await context.tool("write_file", { path: "notes.md", content: text });
+      return `${text}\n\n3 tests pass.`;
+    };
+    const { thread, model } = await open("sop", [solo({ tools: ["files"], run })], {
+      Alice: [calls("submit", { text: "Drafted." }), "Again."],
+    });
+    await thread.say("ann", TASK);
+    await thread.say("ann", "@Troupe again");
+    const second = JSON.stringify(model.requests[1].messages);
+    expect(count(second, "Drafted.")).toBe(1);
+    expect(second).toContain("3 tests pass.");
+    expect(second).not.toContain("have changed");
+  });
+
   test("is told which files a colleague has changed, and not of its own changes", async () => {
     const write = (path) => calls("write_file", { path, content: "x\n" });
     const files = { tools: ["files"] };

@@ -14,7 +14,7 @@ type Closed = Extract<Event, { type: "run.closed" }>;
 
 const LISTED_PATHS = 12;
 /** It is there to carry the buttons, which the start of the follow-up took from the last closing message. */
-const NO_NEWS = "**Finished.** No file changed, so the result above still stands.";
+const NO_NEWS = "✅ **Finished.** No file changed, so the result above still stands.";
 
 /** Whether a follow-up delivers the very same files as the run before it. */
 function isUnchanged({ runs }: ThreadState, run: Run): boolean {
@@ -78,7 +78,9 @@ export function closingText(
   closed: Logged<Closed>,
   showsCost = false,
 ): string {
-  if (!showsCost && isNoNews(state, run, closed)) return NO_NEWS;
+  const cost =
+    showsCost && `**Cost:** ${spendLine(run)}${spendByRole(run) && ` (${spendByRole(run)})`}`;
+  if (isNoNews(state, run, closed)) return cost ? `${NO_NEWS}\n${cost}` : NO_NEWS;
   const work = workOf(state, run, closed);
   const hasFiles = closed.files.length > 0;
   const evidence = evidenceOf(run, hasFiles);
@@ -103,7 +105,7 @@ export function closingText(
     !evidence && checks,
     undoneLines("**Not done or not checked:**", undoneAt(state, run, closed.seq)),
     ...unfinished,
-    showsCost && `**Cost:** ${spendLine(run)}${spendByRole(run) && ` (${spendByRole(run)})`}`,
+    cost,
   ]
     .filter(Boolean)
     .join("\n")

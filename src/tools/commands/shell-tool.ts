@@ -24,7 +24,12 @@ export function shellTool(workspace: Workspace, sandbox: Sandbox): Tool {
       "call to the next, so start a server with & in the command that tries it.",
     schema: z.object({
       command: commandSchema,
-      discard: z.boolean().optional().describe("Undo its changes to files."),
+      discard: z
+        .boolean()
+        .optional()
+        .describe(
+          "Undo its changes to files. Caches and ignored files stay, and are never delivered.",
+        ),
     }),
     repeatable: true,
     async run({ command, discard }, { signal }) {
