@@ -61,7 +61,7 @@ describeSandboxed("the company, running its work", () => {
     const first = await thread.say("Ana", TASK);
     expect([speakers(first), model.requests.length]).toEqual([EVERYONE, 7]);
     expect(asked("Erin")[0]).toContain("step(flap: bool) -> bool");
-    expect(asked("Quinn")[0]).not.toContain(GAME);
+    expect(asked("Quinn")[0].match(/^\+\+\+ .*/gm)).toEqual(["+++ b/game.py", "+++ b/main.py"]);
     expect(said(first)[0].text).toContain("Which key flaps? We assume f.");
     expect(said(first)[2].text).toBe(PLAN.text);
     expect(lastText(first)).toMatch(/Tests passed:\*\* 2 passed.*It starts/s);
@@ -84,6 +84,9 @@ describeSandboxed("the company, running its work", () => {
     expect(model.requests[0].tools.map(({ name }) => name)).not.toContain("delete_file");
     expect(asked("Erin")[2]).toMatch(/Shows the best three.*Unchanged .*design\.md/s);
     expect(lastText(second)).toContain("3 passed");
+    expect(lastText(second)).not.toContain("It starts");
+    const followUp = model.requests.filter(({ caller }) => caller === "Quinn")[2].messages.at(-1);
+    expect(followUp.text.match(/^\+\+\+ .*/gm)).toEqual(["+++ b/main.py", "+++ b/scores.py"]);
     expect(filesOf(second)["game.py"]).toBe(GAME);
   });
 
@@ -110,7 +113,7 @@ describeSandboxed("the company, running its work", () => {
     expect(filesOf(result)).not.toHaveProperty(["scores.txt"]);
   });
 
-  test.runIf(isFullSuite)("leaves a repository's own documents alone", async () => {
+  test.runIf(isFullSuite)("leaves a repository's own documents and tests alone", async () => {
     const origin = makeFolder({
       "docs/prd.md": "Ours\n",
       "docs/flappy/prd.md": "Ours\n",
@@ -121,8 +124,10 @@ describeSandboxed("the company, running its work", () => {
       "git init -qb main && git add . && git -c user.name=T -c user.email=t@t commit -qm Start";
     execFileSync("sh", ["-c", git], { cwd: origin });
     const repos = { arcade: { url: origin, channels: ["local"] } };
-    const { thread } = await open(FIRST, { repos });
+    const Quinn = [writes({ "./test_own.py": TESTS }), APPROVAL, ...FIRST.Quinn];
+    const { thread, asked } = await open({ ...FIRST, Quinn }, { repos });
     const result = await thread.say("Ana", "@Troupe repo=arcade write a cli flappy bird game");
+    expect(asked("Quinn")[2]).toContain("`test_own.py` are undone");
     expect(lastText(result)).toMatch(/3 passed.*It starts/s);
     expect(strFromU8(result.files[0].bytes).match(/(?<=^\+\+\+ b\/).+/gm)).toEqual([
       "docs/flappy-2/design.md",

@@ -243,13 +243,32 @@ describe("code in a reply", () => {
   });
 });
 
+test("a follow-up's tester and reviewer see its change alone, also after a restart", async () => {
+  const script = {
+    Alice: [...RIGHT, write("more.py", "x = 1"), "Added."],
+    Bob: [...TESTS, "None is needed."],
+    Charlie: [APPROVAL, APPROVAL],
+  };
+  const { thread, model } = await open("dev", script, OFF);
+  await thread.say("Ana", TASK);
+  await thread.restart();
+  await thread.say("Ana", "@Troupe add a constant", [{ name: "a.txt", bytes: Buffer.from("1") }]);
+  expect(promptTo(model, "Bob", -1)).toContain("Write the necessary tests");
+  for (const role of ["Bob", "Charlie"]) {
+    expect(promptTo(model, role, -1).match(/^\+\+\+ .*/gm)).toEqual(["+++ b/more.py"]);
+  }
+});
+
 describe("in a repository", () => {
   const CART = `def total(prices):\n    if not prices:\n        raise ValueError("emty")\n    return sum(prices)\n`;
   const MENDS = [call("edit_file", { path: "cart.py", old: "emty", new: "empty" }), "Mended."];
 
   async function inShop(team, script) {
     const github = await startGitHub();
-    const { url } = github.seed("acme/shop", { "cart.py": CART });
+    const { url } = github.seed("acme/shop", {
+      "cart.py": CART,
+      "test_cart.py": "import cart\n\ndef test_total():\n    assert cart.total([1]) == 1\n",
+    });
     const model = scriptedModel(script);
     const repos = { shop: { url, token: github.token, channels: ["local"] } };
     const thread = await startThread({ team, model, settings: { sandbox: "off", repos } });
@@ -273,6 +292,7 @@ describe("in a repository", () => {
     const script = { Alice: MENDS, Bob: ["No test reads that text."], Charlie: [APPROVAL] };
     const { model, result } = await inShop("dev", script);
     expect(promptTo(model, "Bob")).toMatch(/Write the necessary tests.*may need no new test/s);
+    expect(promptTo(model, "Bob")).toMatch(/`test_cart.py` as it stands.*import cart/s);
     expect(promptTo(model, "Charlie")).toContain('+        raise ValueError("empty")');
     const patch = Buffer.from(result.files[0].bytes).toString();
     expect([result.status, patch.match(/^\+\+\+ .*/gm)]).toEqual(["finished", ["+++ b/cart.py"]]);

@@ -86,6 +86,11 @@ describeSandboxed("the fix team in conversation", () => {
     expect(speakers()).toBe("RCVCVRCV");
     expect(closing()).toContain("✅ **Verified.**");
     expect(Buffer.from(files[0].bytes).toString()).toContain("else None");
+    const attached = thread.posts().flatMap(({ files = [] }) => files.map(({ name }) => name));
+    expect(attached.filter((name) => name === "troupe_repro.py")).toHaveLength(1);
+    expect(model.requests.at(-1).messages.at(-1).text).toMatch(
+      /latest changes.*\n-[^-].*\n\+.*else None/s,
+    );
     const prompts = model.requests.filter(({ caller }) => caller === "Coder");
     expect(new Set(prompts.map(({ system, tools }) => JSON.stringify([system, tools]))).size).toBe(
       1,

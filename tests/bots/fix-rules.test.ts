@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { findingsOf } from "../../src/bots/fix/evidence.ts";
 import { gistOf, whyNoProof } from "../../src/bots/fix/own-faults.ts";
+import { withoutIgnored } from "../../src/tools/evidence/compare-tests.ts";
 import { essenceOf, weakenings } from "../../src/tools/evidence/describe-patch.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 
@@ -111,4 +113,37 @@ test.each([
 ])("the change %j to a test file is flagged as %j", (hunk, flags) => {
   const diff = `diff --git a/t.py b/t.py\n--- a/t.py\n+++ b/t.py\n@@ -1 +1 @@\n${hunk}`;
   expect(weakenings(diff)).toEqual(flags);
+});
+
+test("test files that the repository's command ignores are left out", () => {
+  const files = ["tests/test_a.py", "tests/test_ab.py", "tests/slow/test_b.py"];
+  const command = "pytest --ignore ./tests/test_a.py --ignore=tests/slow/";
+  expect(withoutIgnored(files, command)).toEqual(["tests/test_ab.py"]);
+});
+
+test("the evidence has no dump of values and no ids of cases, and says why old tests fail", () => {
+  const output = `AssertionError: [${"(999999, '1000.0 kB'), ".repeat(9)}]`;
+  const counts = { passed: 76, failed: 15 };
+  const text = findingsOf({
+    patch: { code: ["size.py"], tests: [], flags: [], canRun: true },
+    script: { command: "repro", before: { exitCode: 1, output }, after: { exitCode: 0 } },
+    tests: {
+      files: ["test_size.py", "test_speed.py"],
+      before: counts,
+      after: counts,
+      alreadyFailing: 15,
+      oldFailure: { file: "test_speed.py", message: "E   fixture 'benchmark' not found" },
+      failures: [],
+      regressionTests: [
+        "test_size.py::test_size[args71-1.0 MB]",
+        "test_size.py::test_size[args72]",
+      ],
+      flags: [],
+    },
+  });
+  expect(text.split("\n").slice(1)).toEqual([
+    "- **Reproduction:** `repro` fails (exit 1) before, passes after",
+    "- **Existing tests:** 76 passed before and after, in 2 related files; 15 already failed without the patch, the first in `test_speed.py` with `fixture 'benchmark' not found`",
+    "- **Regression test:** `test_size.py::test_size` fails before, passes after",
+  ]);
 });

@@ -114,7 +114,7 @@ describeSandboxed("the coder", () => {
   const DRAW = `png = bytes.fromhex("${PNG_SIGNATURE}")\nopen("harvest.png", "wb").write(png)`;
 
   test("attaches new and changed charts, and no others", async () => {
-    const { thread, post } = await open("Coder", [
+    const { thread, post, asked } = await open("Coder", [
       calls("write_file", {
         path: "chart.py",
         content: `${DRAW}\nopen("copy.png", "wb").write(png)`,
@@ -131,6 +131,7 @@ describeSandboxed("the coder", () => {
     await thread.say("Ana", TASK);
     expect(post().text).toBe("It grew by 25%.");
     expect(thread.posts().filter(({ from }) => from === "Researcher")).toEqual([]);
+    expect(asked(0)).toMatch(/matplotlib is (not )?installed/);
     expect(post().files.map(signatureOf)).toEqual([PNG_SIGNATURE, PNG_SIGNATURE]);
     await thread.say("Ana", "Coder, make it red");
     expect(post().files.map(({ name, mediaType }) => `${name} ${mediaType}`)).toEqual([

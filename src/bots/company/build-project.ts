@@ -5,6 +5,7 @@ import { HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReport } from "../../team/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
+import { changesOf } from "../shared/quotes.ts";
 import { BUILD, endTurn, isOnlyAnswer, lastWorkOf, notesOf, TEST, whenDue } from "./procedure.ts";
 import { showDocuments } from "./project.ts";
 
@@ -34,11 +35,12 @@ three sentences on what now works and what you doubt, with no code and no upkeep
 async function build(context: ActionContext): Promise<ActionResult> {
   const { documents, shown } = await showDocuments(context, BUILD);
   const inputs = { ...OTHER_INPUTS, documents, work: workOf(context) };
+  const { checkpoint } = await changesOf(context);
   const report = await askForReport(context, undefined, { inputs });
   const quiet = await isOnlyAnswer(context, BUILD, report);
   const hasNothing = !lastWorkOf(context, BUILD) && !(await context.hasChangedFiles());
   const next = report.next ?? (hasNothing && !quiet ? HUMAN : undefined);
-  return endTurn(context, BUILD, { ...report, quiet, next }, { shown });
+  return endTurn(context, BUILD, { ...report, quiet, next }, { shown, checkpoint });
 }
 
 function workOf(context: ActionContext): string {

@@ -23,6 +23,10 @@ export type Notes = {
   folder?: string;
   /** Digests of the documents that the role has been shown. */
   shown?: string[];
+  /** The files as the engineer's turn found them. */
+  checkpoint?: string;
+  /** QA saw the program start. */
+  hasStarted?: boolean;
   /** What a failed check printed. */
   output?: string;
 };

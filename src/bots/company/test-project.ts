@@ -2,16 +2,20 @@ import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
 import { HUMAN } from "../../team/events.ts";
 import { clip, paragraphs } from "../../team/text.ts";
-import { askForReview, type Review } from "../../team/turn-results.ts";
+import type { Review } from "../../team/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
+import { changesOf } from "../shared/quotes.ts";
 import { hasFailed, runTests } from "../shared/test-run.ts";
 import { startCommandIn } from "./markdown.ts";
+import { reviewKeepingOwnTests } from "./own-tests.ts";
 import {
+  BUILD,
   DESIGN,
   endTurn,
   isFromPeople,
   isOnlyAnswer,
   lastWorkOf,
+  notesOf,
   PRD,
   postsOf,
   TEST,
@@ -42,9 +46,9 @@ export const testProject = defineAction({
 
 Take expected values from the requirements and from what people said last, not from the code. The \
 tests run with no keyboard, screen or network. Mend your own tests, and leave the code to the engineer: \
-reject it with each bug's input, result and expected result. Put under "undone" what was asked for \
-and is not built, or what you could not check, unless a colleague has listed it. Post a few sentences. \
-After you submit, the tests are run and the program is started, and the results join your post.`,
+reject it with each bug's input, result and expected result. Post only what you add to the engineer's \
+post: a fault, a doubt or what else you tried. After you submit, the tests are run and the program is \
+started, and the results join your post, so you may submit in the same reply as your edits.`,
   tools: ["files", "shell", "test"],
   offer: [...WRITING_TOOLS, "run_tests"],
   run: (context) => whenDue(context, TEST, () => review(context)),
@@ -52,26 +56,29 @@ After you submit, the tests are run and the program is started, and the results 
 
 async function review(context: ActionContext): Promise<ActionResult> {
   const { documents, shown } = await showDocuments(context, TEST, [PRD, DESIGN]);
-  const work = lastWorkOf(context, TEST)
+  const last = lastWorkOf(context, TEST);
+  const job = last
     ? "Review what has changed since your last turn. Keep the tests that still hold, and add any that it needs."
-    : "Read the code, and review it against the requirements.";
+    : "Review the code against the requirements.";
+  const built = postsOf(context, BUILD).find(({ seq }) => seq > (last?.seq ?? 0));
+  const { quoted, checkpoint } = await changesOf(context, notesOf(built).checkpoint);
   const testing = context.repo
-    ? "Write the tests that the change needs, if any, in the repository's style, with write_file or edit_file."
-    : "Test each P0 and P1 requirement on the language's usual runner (pytest for Python), and save the tests with write_file.";
-  const inputs = { ...OTHER_INPUTS, documents, work, testing };
-  const said = await askForReview(context, undefined, { inputs });
+    ? "Write the tests that the change needs, if any, in the repository's style. Change its own test files only with edit_file."
+    : "See that each P0 and P1 requirement has a test on the language's usual runner (pytest for Python).";
+  const inputs = { ...OTHER_INPUTS, documents, work: paragraphs(quoted, job), testing };
+  const said = await reviewKeepingOwnTests(context, checkpoint, inputs);
   if (await isOnlyAnswer(context, TEST, said)) {
     return endTurn(context, TEST, { text: said.text, quiet: true }, { shown });
   }
-  const { output, ...result } = await check(context, said);
-  return endTurn(context, TEST, result, { shown, output });
+  const { output, hasStarted, ...result } = await check(context, said);
+  return endTurn(context, TEST, result, { shown, output, hasStarted });
 }
 
 /** Whatever the model says, only work whose checks ran and did not fail can be approved. */
 async function check(
   context: ActionContext,
   said: Review,
-): Promise<ActionResult & { output: string }> {
+): Promise<ActionResult & { output: string; hasStarted: boolean }> {
   const run = await runTests(context);
   const start = await checkStart(context, startCommandIn(await readDocument(context, DESIGN)));
   const isFailing = hasFailed(run.outcome) || start.outcome === "failed";
@@ -86,8 +93,11 @@ async function check(
     "QA gave no verdict.": !isRejected && !said.verdict,
   };
   const others = (said.undone ?? context.undone).filter((each) => !Object.hasOwn(gaps, each));
+  const hasStarted = start.outcome === "started";
+  const isOldNews = hasStarted && notesOf(lastWorkOf(context, TEST)).hasStarted;
   return {
-    text: paragraphs(said.text, run.text, start.text, isStuck && STUCK),
+    hasStarted,
+    text: paragraphs(said.text, run.text, !isOldNews && start.text, isStuck && STUCK),
     files: [...run.files, ...(start.files ?? [])],
     verdict: isRejected ? "rejected" : isUntested ? undefined : said.verdict,
     next: isStuck ? HUMAN : said.next,

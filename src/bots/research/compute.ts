@@ -1,9 +1,12 @@
+import type { ActionContext } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
 import { isRecord, paragraphs } from "../../team/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
+import { REQUEST } from "../shared/prompts.ts";
 import { askForFindings } from "./report.ts";
 
+const COMPUTE = "Compute";
 const MAX_FILES = 8;
 const UNCONFIRMED = "No run confirms the computing.";
 const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
@@ -11,24 +14,26 @@ const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
 const ONLY_LOOKS = /^\s*(ls|pwd|cat|head|tail|file)\b[^;&|\n]*$/;
 
 export const compute = defineAction({
-  name: "Compute",
+  name: COMPUTE,
   description:
     "Computes with Python and draws charts, from data in the thread or in attached files.",
-  prompt: `Do the computing and the charts that this task needs: {instruction}
+  prompt: `Do the computing and the charts that this request needs. ${REQUEST}
 
-Use only data from the thread or the workspace's files. If some is missing, say what, and never make it \
-up. Compute by running Python. There is no network, but install_packages works.
+Use only data from the thread or the workspace's files, which Python can open. If some is missing, say \
+what, and never make it up. There is no network, but install_packages works. {matplotlib}
 
 Draw with matplotlib, and save each chart as a PNG with a telling name, a title that states the finding, \
-and axis labels with units. New and changed images are attached to your post for you.
+and axis labels with units. A revised chart keeps its name. New and changed images are attached to your post for you.
 
-End with submit: at most three sentences on what you found, with no code and no links to files, and who goes next.`,
+End with submit, and say who goes next. Give the finding in a few sentences, and then any doubt, with no \
+code and no links to files.`,
   tools: ["files", "shell"],
   offer: WRITING_TOOLS,
   async run(context) {
     const seen = new Commands();
     // A replaced prompt may hold {script}. The role has its last script in its conversation.
-    const options = { inputs: { script: "" }, onTool: seen.note.bind(seen) };
+    const inputs = { script: "", matplotlib: await matplotlibFact(context) };
+    const options = { inputs, onTool: seen.note.bind(seen) };
     const report = await askForFindings(context, undefined, options);
     const hasClaim = !context.calledBy && /\d|chart|plot|graph/i.test(report.text);
     const isUnproven = seen.last === undefined && (hasClaim || seen.written.size > 0);
@@ -47,6 +52,17 @@ End with submit: at most three sentences on what you found, with no code and no 
     };
   },
 });
+
+/** It saves a failed run. After its first turn the role knows. */
+async function matplotlibFact(context: ActionContext): Promise<string> {
+  if (context.memory.byCause(COMPUTE).length > 0) return "";
+  const command = `python3 -c 'import importlib.util as u; assert u.find_spec("matplotlib")'`;
+  const { data } = await context.tool("shell", { command });
+  if (!isRecord(data)) return "";
+  return data.exitCode === 0
+    ? "matplotlib is installed."
+    : "matplotlib is not installed yet: one reply can install it and then run your script.";
+}
 
 /** What our code saw the turn's commands do, whatever the model says. */
 class Commands {

@@ -36,7 +36,7 @@ export async function changesOf(
   if (failed) return { quoted: "The changes cannot be shown." };
   const changes = data as Changes | undefined;
   const heading = changes?.isPartial
-    ? "The changes since the earlier work was reviewed"
+    ? "The latest changes, without the work before them"
     : "The changes so far";
   return { ...changes, quoted: `${heading}:\n${fenced(text, "diff")}` };
 }
