@@ -62,7 +62,7 @@ async function mergePlatformTotals(db: Database, day: string): Promise<number> {
   const merged = await db
     .deleteFrom("ledger")
     .where((row) => row.and({ day, account: TOTAL.account }))
-    .where("platform", "!=", TOTAL.platform)
+    .where("platform", "in", ["slack", "discord", "console"])
     .returning("nanos")
     .execute();
   const nanos = merged.reduce((sum, row) => sum + row.nanos, 0);
