@@ -47,7 +47,7 @@ export function createContext(
       {
         ...conversation,
         inputs: { ...action.inputs, ...options.inputs },
-        suffix: [note, conversation.suffix].filter(Boolean).join("\n"),
+        suffix: [note, tools.note, conversation.suffix].filter(Boolean).join("\n"),
         selection,
         // Anything else is a side question, which neither sees the role's work nor adds to it.
         isKept: isOwn && !isBranch && !selection && !conversation.template.includes("{context}"),

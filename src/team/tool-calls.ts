@@ -9,7 +9,7 @@ import type { Json } from "./message.ts";
 import { meterFor } from "./meter.ts";
 import type { PinnedTeam } from "./pinned-team.ts";
 import { describeError, record, type Stage, untilAborted } from "./stage.ts";
-import { findMessage } from "./state.ts";
+import { findMessage, tasksOf } from "./state.ts";
 import {
   asText,
   failure,
@@ -54,6 +54,8 @@ export interface ActionTools {
   /** Why some of the action's groups are missing. */
   off: string[];
   briefing: string;
+  /** For the model, in place of a notice that people may not need. */
+  note?: string | undefined;
   onCall?: AskOptions["onTool"];
 }
 
@@ -98,14 +100,32 @@ export async function resolveTools(
   const isCopied = !groups && action.throwaway && usesWorkspace(action);
   const source = isCopied ? await forkGroups(journal, true) : groups;
   const { tools, off } = await toolsOf(stage, turn.role, action, source);
+  const needless = await needlessNotice(stage, action, tools);
   await stage.env.append(() => {
     stage.signal.throwIfAborted();
     return off
-      .filter((reason) => !stage.run.noticesGiven.has(reason))
+      .filter((reason) => reason !== needless && !stage.run.noticesGiven.has(reason))
       .map((reason) => ({ type: "notice", text: reason, once: reason }));
   });
   const briefing = usesWorkspace(action) ? await stage.toolbox.briefing(stage.signal) : "";
-  return { tools, off, briefing };
+  const note =
+    needless &&
+    `You cannot search the web. If the task suffers from that, tell the people: ${needless}`;
+  return { tools, off, briefing, note };
+}
+
+/** Why search is off, when people have given addresses that the role can read instead. */
+async function needlessNotice(
+  stage: Stage,
+  action: Action,
+  tools: Tool[],
+): Promise<string | undefined> {
+  if (!action.tools?.includes("search") || !tools.some(({ name }) => name === "fetch_page")) return;
+  const hasAddress = tasksOf(stage.env.state, stage.run).some(({ text }) =>
+    /https?:\/\//.test(text),
+  );
+  const group = hasAddress ? await stage.toolbox.group("search", stage.signal) : undefined;
+  return group && "off" in group ? group.off : undefined;
 }
 
 async function resolveEntry(

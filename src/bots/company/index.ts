@@ -55,6 +55,6 @@ const qaEngineer = defineRole({
 export const company = defineTeam({
   name: "company",
   description: "Takes an idea through requirements, design and tasks to a tested project.",
-  supervisor: "sop",
+  supervisor: { mode: "sop", hearsFirst: true },
   roles: [productManager, architect, projectManager, engineer, qaEngineer],
 });

@@ -36,6 +36,7 @@ export const dev = defineTeam({
   name: "dev",
   description: "Writes code, runs tests against it, and reviews the result.",
   supervisor: {
+    hearsFirst: true,
     prompt:
       "When the latest review is approved and no test failed, finish. When it is rejected, send the " +
       "work to the coder for a fault in the code, or to the tester for a fault in the tests.",

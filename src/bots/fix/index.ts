@@ -43,6 +43,7 @@ export const fix = defineTeam({
   name: "fix",
   description: "Turns a bug report into a patch, with the evidence for it.",
   supervisor: {
+    hearsFirst: true,
     prompt:
       "The order of work is to reproduce, patch, verify and select. Every change of the code must be " +
       "verified. When a person changes what the code should do, the reproduction changes first; any " +
