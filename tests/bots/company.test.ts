@@ -195,6 +195,7 @@ describe("the company, with no sandbox", () => {
         Paula: [submit(PRD), submit({ ...PRD, text: "It must use curses." })],
         Archie: [
           () => during("Use curses", submit(DESIGN))(),
+          submit({ ...DESIGN, text: "Curses changes the requirements.", next: "Paula" }),
           submit({ ...DESIGN, approach: "With curses." }),
         ],
       },

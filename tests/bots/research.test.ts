@@ -68,10 +68,17 @@ describe("the researcher", () => {
     await thread.say("Ana", `@Troupe compare ${web.url}/harvest and ${web.url}/gone`);
     expect(asked(0)).toMatch(/2023.*150/);
     expect(post().text).toContain(`**Could not read** \`${web.url}/gone\``);
-    expect(thread.posts().some(({ text }) => text.includes("No search provider"))).toBe(true);
+    expect(thread.posts().some(({ text }) => text.includes("No search provider"))).toBe(false);
+    expect(asked(0)).toContain("No search provider");
 
     await thread.say("Ana", "Researcher, could you check that again?");
     expect(post().text).toBe(`${cited}\n\n🔗 1 cited page fetched.`);
+  });
+
+  test("with no search and no address, says how to set search up", async () => {
+    const { thread } = await open("Researcher", ["I cannot look that up."], { web: {} });
+    await thread.say("Ana", "@Troupe how large was the harvest?");
+    expect(thread.posts().some(({ text }) => text.includes("No search provider"))).toBe(true);
   });
 
   test("has a figure with no source marked, and a greeting left alone", async () => {

@@ -316,3 +316,16 @@ test("a choice that a person's message has overtaken is asked for once, not twic
   expect(textOf(requestsOf("Supervisor")[1])).toContain("A person has just written");
   model.assertDone();
 });
+
+test("the supervisor reads each role's latest post whole", async () => {
+  const post = `${"It parses hours and minutes. ".repeat(10)}Anything else raises ValueError.`;
+  const { thread, requestsOf } = await open("llm", trio(), {
+    Supervisor: [route("Alice"), route("Bob"), route("FINISH")],
+    Alice: [post],
+    Bob: ["Tested."],
+  });
+  await thread.say("ann", TASK);
+  const last = textOf(requestsOf("Supervisor").at(-1));
+  expect(last).toContain(post);
+  expect(last).toContain("next would be: Charlie.");
+});
