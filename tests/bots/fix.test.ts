@@ -37,7 +37,14 @@ describeSandboxed("the fix team", () => {
     const names = ["Rita", "Cody", "Vera", "Sam"];
     const team = { ...fix, roles: fix.roles.map((role, i) => ({ ...role, name: names[i] })) };
     const { shop, github, model, thread, report, closing, speakers } = await openFix(
-      { Rita: REPRODUCES, Cody: FIXES, Vera: [APPROVES] },
+      {
+        Rita: [
+          REPRODUCES[0],
+          submit({ command: "python3 troupe_repro.py", text: "`cart.py` divides by the count." }),
+        ],
+        Cody: FIXES,
+        Vera: [APPROVES],
+      },
       { team, files: { ...SHOP, "CLAUDE.md": "Prices are in cents." } },
     );
     shop.issues.set(7, { title: "Empty carts", body: REPORT, comments: ["Since Tuesday."] });
@@ -53,6 +60,7 @@ describeSandboxed("the fix team", () => {
 
     const coding = model.requests.find(({ caller }) => caller === "Cody");
     expect(shown(coding)).toMatch(/`troupe_repro.py` as it stands:\n```\w*\nfrom cart/);
+    expect(shown(coding)).toMatch(/`cart.py` as it stands.*`test_cart.py` as it stands/s);
     const review = model.requests.at(-1);
     expect(shown(review)).toMatch(/Since Tuesday[\s\S]*\+ {4}if not prices:[\s\S]*passes after/);
     expect(review.messages.filter(({ role }) => role === "tool")).toEqual([]);

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { ActionContext } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
 import { FINISH, HUMAN } from "../../team/events.ts";
@@ -6,6 +5,7 @@ import { paragraphs } from "../../team/text.ts";
 import { askForReport } from "../../team/turn-results.ts";
 import type { Patch } from "../../tools/evidence/findings.ts";
 import { isTestFile } from "../../tools/evidence/trees.ts";
+import { subjectOf } from "../../tools/repo/test-symbols.ts";
 import { REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";
 import { quoteFailures, sizeOf } from "./evidence.ts";
@@ -94,9 +94,9 @@ async function filesToSee(context: ActionContext, patch: Patch): Promise<string[
   if (own) return script;
   const all = ((await context.tool("list_files")).data ?? []) as string[];
   const named = all.filter((path) => report.text.includes(`\`${path}\``)).slice(0, MAX_NAMED_FILES);
-  const stems = named.map((path) => posix.parse(path).name);
+  const subjects = named.map(subjectOf);
   const isNamesake = (path: string): boolean =>
-    isTestFile(path) && stems.some((stem) => posix.basename(path).includes(stem));
+    isTestFile(path) && subjects.includes(subjectOf(path));
   return [...script, ...named, ...all.filter(isNamesake).slice(0, 1)];
 }
 
