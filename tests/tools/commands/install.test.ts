@@ -44,6 +44,7 @@ describeSandboxed("install_packages", () => {
 
     const installed = await call("install_packages", { manager: "pip" });
     expect(installed.text).toContain("Successfully installed tinyprice-99");
+    expect(installed.text).not.toContain("Collecting");
     expect(installed.checkpoint).toBe("checkpoint-2");
     const used = await call("shell", {
       command: "python -c 'import tinyprice; print(tinyprice.PRICE)'",
