@@ -164,6 +164,8 @@ describe("the company, with no sandbox", () => {
     expect(undone).toEqual([{ text: "No tests were run." }]);
     expect(thread.transcript().join()).not.toMatch(/Tests passed|It starts/);
     expect(asked("Role 3")[0]).not.toMatch(/\{\w+\}/);
+    for (const role of ["Role 3", "Role 4"])
+      expect(asked(role)[0]).toContain("code in a reply is not saved");
     expect(filesOf(result)).toHaveProperty(["test_game.py"]);
   });
 

@@ -176,6 +176,17 @@ describe("a review", () => {
   });
 });
 
+test.each([
+  ["WriteTest", "Bob", "Write {count} tests for {file}. {testing}", /^Write 5 tests.*pytest/m],
+  ["ReviewCode", "Charlie", "{changes}Be harsh.", /\+def product.*Be harsh/s],
+])("a replaced %s has its documented inputs filled", async (action, role, prompt, filled) => {
+  const { thread, model } = await open(devWith(action, { prompt }), FIRST_TIME, OFF);
+  await thread.say("Ana", TASK);
+  expect(promptTo(model, role)).toMatch(filled);
+  expect(promptTo(model, role)).not.toMatch(/\{\w+\}/);
+  expect(promptTo(model, role).match(/\+def product/g)).toHaveLength(1);
+});
+
 describe("hand-offs", () => {
   test("the tester sends work back before any test, and the coder cannot skip the tester", async () => {
     const script = {

@@ -5,6 +5,7 @@ import { HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReport } from "../../team/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
+import { ONLY_TOOLS } from "../shared/prompts.ts";
 import { changesOf } from "../shared/quotes.ts";
 import { BUILD, endTurn, isOnlyAnswer, lastWorkOf, notesOf, TEST, whenDue } from "./procedure.ts";
 import { showDocuments } from "./project.ts";
@@ -36,7 +37,7 @@ async function build(context: ActionContext): Promise<ActionResult> {
   const { documents, shown } = await showDocuments(context, BUILD);
   const inputs = { ...OTHER_INPUTS, documents, work: workOf(context) };
   const { checkpoint } = await changesOf(context);
-  const report = await askForReport(context, undefined, { inputs });
+  const report = await askForReport(context, paragraphs(context.prompt, ONLY_TOOLS), { inputs });
   const quiet = await isOnlyAnswer(context, BUILD, report);
   const hasNothing = !lastWorkOf(context, BUILD) && !(await context.hasChangedFiles());
   const next = report.next ?? (hasNothing && !quiet ? HUMAN : undefined);

@@ -4,6 +4,7 @@ import type { ActionContext } from "../../team/action-context.ts";
 import { listOf, paragraphs } from "../../team/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import { askForReview, type Review } from "../../team/turn-results.ts";
+import { ONLY_TOOLS } from "../shared/prompts.ts";
 import { changesOf } from "../shared/quotes.ts";
 
 const AGAIN = `Your changes to {paths} are undone, as write_file dropped lines that the repository had. \
@@ -15,7 +16,7 @@ export async function reviewKeepingOwnTests(
   start: string | undefined,
   inputs: Record<string, string>,
 ): Promise<Review> {
-  const first = await attempt(context, start, undefined, inputs);
+  const first = await attempt(context, start, paragraphs(context.prompt, ONLY_TOOLS), inputs);
   if (!first.paths) return first.review;
   const { review, paths } = await attempt(context, start, AGAIN, { paths: first.paths });
   const warning =
@@ -27,7 +28,7 @@ export async function reviewKeepingOwnTests(
 async function attempt(
   context: ActionContext,
   start: string | undefined,
-  prompt: string | undefined,
+  prompt: string,
   inputs: Record<string, string>,
 ): Promise<{ review: Review; paths: string }> {
   const edits: { tool: string; path: string }[] = [];

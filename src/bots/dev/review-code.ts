@@ -4,7 +4,7 @@ import { HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReview, type Review } from "../../team/turn-results.ts";
 import { READING_TOOLS } from "../shared/offers.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { changesOf, reviewedBefore } from "../shared/quotes.ts";
 import { hasFailed } from "../shared/test-run.ts";
 import {
@@ -47,8 +47,9 @@ nothing. Matters of taste do not count. Trust the result that the test run poste
   offer: READING_TOOLS,
   async run(context) {
     const { quoted, checkpoint } = await changesOf(context, reviewedBefore(context, REVIEW_CODE));
-    const inputs = { ...namesOf(context), facts: quoted + failures(context) };
-    const prompt = `${context.prompt}\n\n{facts}\n\n${RULES}`;
+    const changes = `${quoted}${failures(context)}\n`;
+    const inputs = { ...namesOf(context), changes };
+    const prompt = `${promptWith(context.prompt, { changes })}\n\n${RULES}`;
     const review = await askForReview(context, prompt, { inputs });
     const { text, verdict, next } = review;
     if (!verdict && isAside(context, REVIEW_CODE)) return { text, quiet: true };

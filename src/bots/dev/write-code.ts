@@ -4,7 +4,7 @@ import { FINISH, HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReport } from "../../team/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
 import { hasFailed } from "../shared/test-run.ts";
 import {
   factsOf,
@@ -24,7 +24,7 @@ import {
 const ON_ITS_OWN = "Use Python unless the request or the files call for another language.";
 const IN_REPOSITORY = "Follow the repository's conventions, and change no more than the job needs.";
 
-const RULES = `Files change only through your tools: code in a reply is not saved. End with a few \
+const RULES = `${ONLY_TOOLS} End with a few \
 sentences for the people on what you changed and why, without the code or what is left for colleagues.`;
 
 const REPAIR = `The work has come back to you: see the last post. Mend the cause, and never weaken a \

@@ -4,7 +4,7 @@ import { HUMAN } from "../../team/events.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReport, type Report } from "../../team/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
 import { changesOf, quoteFiles, reviewedBefore } from "../shared/quotes.ts";
 import { hasFailed, runTests } from "../shared/test-run.ts";
 import {
@@ -29,7 +29,7 @@ const IN_REPOSITORY = "Follow the style of the tests nearby.";
 const ONLY_NEEDED =
   "Update those that the request makes out of date. A change may need no new test: then say so.";
 
-const RULES = `Files change only through your tools: code in a reply is not saved. When you end, all the \
+const RULES = `${ONLY_TOOLS} When you end, all the \
 tests are run and the result is posted for you, so you may submit in the same reply as your edits. Say in \
 a sentence what they cover that is new, and do not retell the code.`;
 
@@ -42,7 +42,7 @@ export const writeTest = defineAction({
   prompt: `Write {count} tests for the change. ${REQUEST}
 
 Take each expected value from the thread, not from the code, and test nothing that it leaves open. \
-{conventions} If you find a fault in the code, send the work back to {coder}.`,
+{testing} If you find a fault in the code, send the work back to {coder}.`,
   tools: ["files", "shell", "test"],
   offer: [...WRITING_TOOLS, "run_tests"],
   async run(context) {
@@ -72,7 +72,8 @@ async function askForTests(context: ActionContext, job: string): Promise<Report>
   const inputs = {
     ...namesOf(context),
     count: count ?? "the necessary",
-    conventions: count === undefined ? `${style} ${ONLY_NEEDED}` : style,
+    file: "the change",
+    testing: count === undefined ? `${style} ${ONLY_NEEDED}` : style,
     facts: paragraphs(quoted + failures(context), await nearestTests(context)),
   };
   return askForReport(context, `${job}\n\n{facts}\n\n${RULES}`, { inputs });

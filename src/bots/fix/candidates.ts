@@ -1,8 +1,9 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { ModelError } from "../../team/model.ts";
 import { oneLine } from "../../team/text.ts";
+import { promptWith } from "../shared/prompts.ts";
 import { briefingOf, lastResult, requestsOf, startOf } from "./progress.ts";
-import { adopt, promptWith, REPRODUCE, WRITE_PATCH } from "./steps.ts";
+import { adopt, REPRODUCE, WRITE_PATCH } from "./steps.ts";
 import { hasRegressionTest, judge, type Trial, tryPatch } from "./trial.ts";
 import { PATCH_PROMPT, patchInputs } from "./write-patch.ts";
 

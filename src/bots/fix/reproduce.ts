@@ -7,7 +7,7 @@ import { clip, paragraphs } from "../../team/text.ts";
 import { nextField, type Report, textField, undoneField } from "../../team/turn-results.ts";
 import type { Patch } from "../../tools/evidence/findings.ts";
 import type { Issue } from "../../tools/github/issues.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { checkScript, passesOn, type ScriptCheck } from "./check-script.ts";
 import {
   type Briefing,
@@ -24,7 +24,6 @@ import {
   adopt,
   CODING_TOOLS,
   currentPatch,
-  promptWith,
   REPRODUCE,
   TOOLS,
   VERIFY_PATCH,

@@ -11,12 +11,6 @@ export const SELECT_PATCH = "SelectPatch";
 export const TOOLS = ["repo", "files", "shell", "test", "evidence"];
 export const CODING_TOOLS = [...WRITING_TOOLS, "find_symbol", "search_by_meaning", "debug_run"];
 
-/** The action's prompt, followed by those of the facts that it does not place itself. */
-export function promptWith(prompt: string, facts: Record<string, string>): string {
-  const missing = Object.keys(facts).filter((name) => facts[name] && !prompt.includes(`{${name}}`));
-  return [prompt, ...missing.map((name) => `{${name}}`)].join("\n\n");
-}
-
 /** For the tools that nothing can go on without. */
 async function mustCall(
   context: ActionContext,

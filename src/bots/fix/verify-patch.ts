@@ -6,7 +6,7 @@ import { USER_REQUIREMENT } from "../../team/message.ts";
 import { paragraphs } from "../../team/text.ts";
 import { askForReview, type Review } from "../../team/turn-results.ts";
 import { READING_TOOLS } from "../shared/offers.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { changesOf, reviewedBefore } from "../shared/quotes.ts";
 import { outputFile } from "../shared/test-run.ts";
 import { failureLines, failuresOf, findingsOf, quoteFailures, recordEvidence } from "./evidence.ts";
@@ -22,7 +22,6 @@ import {
   adopt,
   currentPatch,
   isEmpty,
-  promptWith,
   REPRODUCE,
   SELECT_PATCH,
   TOOLS,

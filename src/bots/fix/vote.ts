@@ -3,8 +3,8 @@ import type { ActionContext } from "../../team/action-context.ts";
 import { fenced } from "../../team/code-blocks.ts";
 import { MalformedDocument } from "../../team/submit.ts";
 import { clip } from "../../team/text.ts";
+import { promptWith } from "../shared/prompts.ts";
 import { briefingOf, quoteIssue, requestsOf } from "./progress.ts";
-import { promptWith } from "./steps.ts";
 
 const LETTERS = "ABCDEFGH";
 const DIFF_TOKENS = 2500;

@@ -6,7 +6,7 @@ import { askForReport } from "../../team/turn-results.ts";
 import type { Patch } from "../../tools/evidence/findings.ts";
 import { isTestFile } from "../../tools/evidence/trees.ts";
 import { subjectOf } from "../../tools/repo/test-symbols.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";
 import { quoteFailures, sizeOf } from "./evidence.ts";
 import {
@@ -21,7 +21,6 @@ import {
   CODING_TOOLS,
   currentPatch,
   isEmpty,
-  promptWith,
   REPRODUCE,
   SELECT_PATCH,
   TOOLS,

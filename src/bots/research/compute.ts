@@ -3,7 +3,7 @@ import { defineAction } from "../../team/definitions.ts";
 import { isRecord, paragraphs } from "../../team/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
 import { askForFindings } from "./report.ts";
 
 const COMPUTE = "Compute";
@@ -34,7 +34,7 @@ code and no links to files.`,
     // A replaced prompt may hold {script}. The role has its last script in its conversation.
     const inputs = { script: "", matplotlib: await matplotlibFact(context) };
     const options = { inputs, onTool: seen.note.bind(seen) };
-    const report = await askForFindings(context, undefined, options);
+    const report = await askForFindings(context, paragraphs(context.prompt, ONLY_TOOLS), options);
     const hasClaim = !context.calledBy && /\d|chart|plot|graph/i.test(report.text);
     const isUnproven = seen.last === undefined && (hasClaim || seen.written.size > 0);
     const warning =
