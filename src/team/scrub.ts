@@ -9,6 +9,28 @@ export function linesOf(texts: string[]): string[] {
   return texts.flatMap((text) => text.split("\n").map((line) => line.trim())).filter(Boolean);
 }
 
+/** The long lines, and short ones with as many neighbours as make them long, such as the rows of a table. */
+function passagesOf(text: string): string[] {
+  const lines = [...text.matchAll(/\S(?:[^\n]*\S)?/g)].map(({ index, 0: { length } }) => ({
+    start: index,
+    end: index + length,
+    length,
+  }));
+  return lines.flatMap(({ start }, first) => {
+    const next = lines.slice(first, first + 2 * SHORTEST_LINE);
+    let length = 0;
+    const last = next.findIndex((line) => {
+      length += line.length;
+      return length >= SHORTEST_LINE;
+    });
+    if (last < 0) return [];
+    // The last few lines are too short to be found by themselves.
+    const rest = next.slice(last + 1).reduce((sum, line) => sum + line.length, 0);
+    const ends = rest < SHORTEST_LINE ? [next[last], next.at(-1)] : [next[last]];
+    return ends.map((line) => text.slice(start, line?.end));
+  });
+}
+
 /**
  * Takes the lines of `texts` out of any text. It looks each place up by its first characters, so
  * the time follows the text and not the number of lines.
@@ -18,8 +40,7 @@ export function scrubberFor(texts: string[]): Scrub {
   const lines = new Set<string>();
   // Rules out nearly every position without making a string for it.
   const mayStart = new Uint8Array(2 ** 16);
-  for (const line of linesOf(texts)) {
-    if (line.length < SHORTEST_LINE) continue;
+  for (const line of texts.flatMap(passagesOf)) {
     for (const form of [line, JSON.stringify(line).slice(1, -1)]) {
       const start = form.slice(0, SHORTEST_LINE);
       lengthsByStart.set(start, (lengthsByStart.get(start) ?? new Set<number>()).add(form.length));
