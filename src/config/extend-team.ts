@@ -31,7 +31,8 @@ export function extendTeam(
   return { ...base, ...draft, supervisor: { ...base.supervisor, ...draft.supervisor }, roles };
 }
 
-function extendRole(original: RoleDraft, change: RoleDraft, fields: Reading["fields"]): RoleDraft {
+function extendRole(base: RoleDraft, change: RoleDraft, fields: Reading["fields"]): RoleDraft {
+  const original = change.human ? { ...base, actions: base.actions.map(forPerson) } : base;
   const names = original.actions.map((action) => action.name);
   const listed = change.actions.map((action) => {
     const name = respell(action.name, names);
@@ -50,6 +51,12 @@ function extendRole(original: RoleDraft, change: RoleDraft, fields: Reading["fie
   };
   if (change.account) role.account = { ...original.account, ...change.account };
   return inPlaceOf(change, role, fields);
+}
+
+/** A person is shown the prompt as it stands, and one that code fills is for a model. */
+function forPerson(action: Action): Action {
+  const { prompt: _prompt, ...rest } = action;
+  return action.run ? rest : action;
 }
 
 function extendAction(original: Action, change: Action): Action {

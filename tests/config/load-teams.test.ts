@@ -1,12 +1,13 @@
 import { describe, expect, test } from "vitest";
+import { dev } from "../../src/bots/dev/index.ts";
 import { loadSettings } from "../../src/config/load-settings.ts";
 import { loadTeams } from "../../src/config/load-teams.ts";
 import { faultsOf, folderWith, smallDev } from "./folder.ts";
 
-async function load(files: Record<string, string>, more = "", env = {}) {
+async function load(files: Record<string, string>, more = "", env = {}, base = smallDev) {
   const yaml = `teams: [${Object.keys(files)}]\nmodels: { fast: m }\nmcp: { tracker: { command: t } }\n`;
   const loaded = loadSettings({ cwd: folderWith({ ...files, "troupe.yaml": yaml + more }), env });
-  return { ...loaded, teams: await loadTeams({ ...loaded, builtIn: [smallDev] }) };
+  return { ...loaded, teams: await loadTeams({ ...loaded, builtIn: [base] }) };
 }
 
 async function loadOne(yaml: string) {
@@ -153,6 +154,16 @@ describe("extends", () => {
     ]);
     expect(sec).toMatchObject({ watch: ["WriteTest"], actions: [{ name: "Audit" }] });
     expect(JSON.stringify(smallDev)).toBe(before);
+  });
+
+  test("a person in a seat is not shown a prompt that only code can fill", async () => {
+    const seat = async (more: string) => {
+      const yaml = `name: t\nextends: dev\nroles: [{ name: Charlie, human: true${more} }]`;
+      return (await load({ "t.yaml": yaml }, "", {}, dev)).teams.get("t").roles[2].actions[0];
+    };
+    expect(await seat("")).not.toHaveProperty("prompt");
+    const own = await seat(", actions: [{ name: ReviewCode, prompt: Ready? }]");
+    expect(own.prompt).toBe("Ready?");
   });
 
   test("a team may replace a built-in one, and later teams build on it", async () => {
