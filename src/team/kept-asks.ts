@@ -155,7 +155,7 @@ export function scrubAsk(ask: KeptAsk, scrubs: Scrubs): KeptAsk {
   };
 }
 
-/** A reply's words are left, as they are in the thread. Its calls and reasoning would be sent again unseen. */
+/** A last reply is left, as it is in the thread. Calls, words beside them and reasoning would be sent again unseen. */
 function scrubMessage(message: ModelMessage, scrubs: Scrubs): ModelMessage {
   if (message.role !== "assistant") return { ...message, text: scrubs.text(message.text) };
   const { echo, toolCalls, ...reply } = message;
@@ -163,6 +163,7 @@ function scrubMessage(message: ModelMessage, scrubs: Scrubs): ModelMessage {
   return {
     ...reply,
     ...(toolCalls && {
+      text: scrubs.text(reply.text),
       toolCalls: toolCalls.map((call) => ({ ...call, arguments: scrubs.json(call.arguments) })),
     }),
     ...(echo !== undefined && scrubs.json(reasoning) === reasoning && { echo }),

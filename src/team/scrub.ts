@@ -41,7 +41,9 @@ export function scrubberFor(texts: string[]): Scrub {
   // Rules out nearly every position without making a string for it.
   const mayStart = new Uint8Array(2 ** 16);
   for (const line of texts.flatMap(passagesOf)) {
-    for (const form of [line, JSON.stringify(line).slice(1, -1)]) {
+    // A message's copy of a file has plain line ends, and the workspace's may not.
+    const plain = line.includes("\n") ? [line, line.replaceAll("\n", "\r\n")] : [line];
+    for (const form of plain.flatMap((each) => [each, JSON.stringify(each).slice(1, -1)])) {
       const start = form.slice(0, SHORTEST_LINE);
       lengthsByStart.set(start, (lengthsByStart.get(start) ?? new Set<number>()).add(form.length));
       lines.add(form);

@@ -251,6 +251,25 @@ describe("people's revisions", () => {
     expect(model.requests[3].messages.at(-1).text).toBe(`> ${SECRET}`);
   });
 
+  test("a deletion reaches what a role wrote beside a call, also after a restart", async () => {
+    const look = tool("look", async () => "Nothing.");
+    const { thread, model } = await open("sop", [solo({ tools: [look] })], {
+      Alice: ["Done.", { ...calls("look"), text: `They said: ${SECRET}` }, "Seen.", "Yes.", "Yes."],
+    });
+    await thread.say("ann", TASK);
+    const id = await thread.send("ann", `@Troupe add this:\n${SECRET}`);
+    await thread.settled();
+    await thread.delete(id);
+    await thread.say("ann", "@Troupe again");
+    await thread.restart();
+    await thread.say("ann", "@Troupe again");
+    for (const request of model.requests.slice(3)) {
+      expect(JSON.stringify(request)).toContain("They said: (deleted)");
+      expect(JSON.stringify(request)).not.toContain("zebra");
+    }
+    model.assertDone();
+  });
+
   test("an edit reaches an earlier prompt", async () => {
     const { thread, model } = await open(
       "sop",

@@ -5,6 +5,7 @@ const TABLE = "name,pay\nann,8100\nbo,7200\ncy,6300\ndi,5400\n";
 
 test.each([
   ["as a file", TABLE],
+  ["with Windows's line ends", TABLE.replaceAll("\n", "\r\n")],
   ["in JSON", JSON.stringify({ content: TABLE })],
   ["from its second row on", TABLE.slice(TABLE.indexOf("ann"))],
   ["after a long line", `The pay of each of us:\n${TABLE}`],
