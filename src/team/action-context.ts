@@ -94,6 +94,8 @@ export interface ActionContext {
   askFor<T>(schema: DocumentSchema<T>, prompt?: string, options?: DocumentOptions<T>): Promise<T>;
   /** Calls one of the action's tools. A tool that is off answers with a failure that says why. */
   tool(name: string, args?: Record<string, Json>): Promise<ToolResult>;
+  /** Whether a call of this tool would wait for a person's approval. */
+  needsApproval(tool: string): boolean;
   /** Whether the tools have changed the workspace in this turn. */
   hasChangedFiles(): Promise<boolean>;
   /** Whether a person has written, edited or deleted a message since the role's model last read. */

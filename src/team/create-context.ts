@@ -99,6 +99,7 @@ export function createContext(
       );
     },
     tool: (name, args = {}) => callTool(journal.branch(), tools, name, args),
+    needsApproval: (tool) => tools.tools.some(({ name, approval }) => name === tool && approval),
     askPerson: (question) => askPerson(journal, question),
     post: (message) =>
       publish(journal, actor, action.name, {

@@ -11,7 +11,7 @@ beforeAll(async () => {
 });
 afterAll(() => web.close());
 
-const AS_REQUEST = calls("submit", { kind: "request" });
+const AS_REQUEST = "REQUEST";
 
 /** One role takes each turn, and the supervisor finishes after each. */
 async function open(role, lines, settings = {}) {
@@ -189,4 +189,14 @@ test("with no sandbox the coder's script is attached and marked as not run", asy
   await thread.say("Ana", "@Troupe chart 120 and 150");
   expect(post().text).toContain("**Not run:**");
   expect(post().files.map(({ name }) => name)).toEqual(["analysis.py"]);
+});
+
+describeSandboxed("approval", () => {
+  test("with `shell` under approval, people are asked about the coder's commands alone", async () => {
+    const lines = [calls("shell", { command: "echo 42" })];
+    const { thread } = await open("Coder", lines, { approval: ["shell"] });
+    await thread.say("Ana", "@Troupe chart 120 and 150");
+    const asked = thread.posts().filter(({ text }) => text.includes("wants to call"));
+    expect(asked.map(({ text }) => text.includes("echo 42"))).toEqual([true]);
+  });
 });

@@ -53,9 +53,9 @@ code and no links to files.`,
   },
 });
 
-/** It saves a failed run. After its first turn the role knows. */
+/** It saves a failed run, which is not worth a question to the people. After its first turn the role knows. */
 async function matplotlibFact(context: ActionContext): Promise<string> {
-  if (context.memory.byCause(COMPUTE).length > 0) return "";
+  if (context.memory.byCause(COMPUTE).length > 0 || context.needsApproval("shell")) return "";
   const command = `python3 -c 'import importlib.util as u; assert u.find_spec("matplotlib")'`;
   const { data } = await context.tool("shell", { command });
   if (!isRecord(data)) return "";
