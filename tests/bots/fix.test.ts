@@ -284,7 +284,7 @@ describeSandboxed("the fix team", () => {
     async () => {
       const { shop, thread, report, closing } = await openFix({
         Reproducer: REPRODUCES,
-        Coder: [...FIXES, "Nothing to divide.", "REQUEST", BREAKS, () => pending.step()],
+        Coder: [...FIXES, "Nothing to divide.", BREAKS, () => pending.step()],
         Verifier: [APPROVES],
       });
       const pending = held("Shorter.");
