@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** `npm test` runs in the mode `everyday`, which leaves these files to `npm run test:full`. */
 const FULL_SUITE_ONLY = [
@@ -9,6 +10,17 @@ const FULL_SUITE_ONLY = [
   "tests/e2e/cluster.test.ts",
   "tests/e2e/console.test.ts",
 ];
+
+const SLOWEST_FOLDERS = ["chaos", "e2e", "eval", "cli", "bots", "tools"];
+
+/** Vitest starts with the largest files, but the slowest are short ones that start processes. */
+class SlowestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number =>
+      SLOWEST_FOLDERS.toReversed().findIndex((folder) => moduleId.includes(`/tests/${folder}/`));
+    return (await super.sort(files)).sort((a, b) => rank(b) - rank(a));
+  }
+}
 
 export default defineConfig(({ mode }) => ({
   test: {
@@ -21,6 +33,7 @@ export default defineConfig(({ mode }) => ({
     isolate: false,
     // More than the cores, because tests often wait for other processes.
     maxWorkers: availableParallelism() + 2,
+    sequence: { sequencer: SlowestFirst },
     // Generous, because tests start real processes and wait for conditions, never for fixed times.
     testTimeout: 300_000,
     hookTimeout: 90_000,

@@ -22,6 +22,7 @@ describeSandboxed("a thread of questions and requests on a repository", () => {
         "Done.",
         write("422 Unprocessable\n"),
         "Named.",
+        write("409\n"),
         calls("shell", { command }),
         "The body parses.",
       ],
@@ -38,7 +39,9 @@ describeSandboxed("a thread of questions and requests on a repository", () => {
     const result = await thread.say("ann", "@Troupe Why 422 and not 400?");
     const answering = requestsOf("Alice").at(-1);
     expect(answering.messages.at(-1).text).toContain("422 Unprocessable");
-    expect(answering.tools.map(({ name }) => name)).not.toContain("write_file");
+    // The tools stay as they were, for the provider's cache, but those that write are refused.
+    expect(answering.tools).toEqual(expect.arrayContaining(requestsOf("Alice")[1].tools));
+    expect(requestsOf("Alice").at(-2).messages.at(-1).text).not.toMatch(/^Wrote/);
     expect(thread.posts().at(-1)).toMatchObject({ from: "Alice", text: "The body parses." });
     expect(String(result.files[0].bytes)).toContain("+422 Unprocessable");
 
