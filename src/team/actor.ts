@@ -8,7 +8,7 @@ import { subtaskOf } from "./subtasks.ts";
 import { needsAttention } from "./waking.ts";
 
 const AMENDED =
-  "Whatever people have asked for since that request is part of it, and wins where the two differ.";
+  "People have written since the newest request. What they ask for is part of it, and wins where the two differ.";
 
 /** A role in the middle of its turn. */
 export interface Actor {

@@ -42,7 +42,7 @@ const SIGNS = {
   card: /^Team \w+[^·\n]*: /,
   // The answer to a needless `resume` has the status too, under a line of its own.
   status: /^(?!The run is not paused).*\nTeam \w+ · \d+ turn/s,
-  closing: /^\S+ Finished\./,
+  closing: /^(<@\w+> )?\S+ Finished\./,
   review: /Your review\./,
   pause: /Paused\. /,
   refusal: /do not have access/,

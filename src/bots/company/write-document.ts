@@ -20,9 +20,9 @@ export const DOCUMENT_TOOLS = ["read_file", "search_files", "list_files"];
 
 const STEPS: DocumentStep[] = [PRD, DESIGN, TASKS];
 
-const FIRST = "Give the document with submit. It is saved with the project.";
+const FIRST = "The document that you submit is saved with the project.";
 
-const REVISION = `If your document must change, submit all of it again: drop whatever the latest \
+const REVISION = `If your document must change, submit all of it again, starting from the saved copy: drop whatever the latest \
 word contradicts, and keep the rest as it is. Then your post says only what changed. If it still \
 holds, reply in a line without submit.`;
 

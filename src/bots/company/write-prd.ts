@@ -34,7 +34,7 @@ that, such as deploying it, goes under "undone". Post two or three sentences on 
       const before = await readDocument(context, PRD);
       const shortcut =
         lastWorkOf(context, BUILD) &&
-        `If the design and the tasks still hold, set "next" to ${context.whoDoes(BUILD)}, ` +
+        `When you submit and the design and the tasks still hold, set "next" to ${context.whoDoes(BUILD)}, ` +
           `or to ${context.whoDoes(TEST)} if the change is built already.`;
       return writeDocument<Prd>(context, {
         step: PRD,

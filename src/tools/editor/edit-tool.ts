@@ -53,7 +53,8 @@ export function editFileTool(
     name: "edit_file",
     description:
       "Replaces the exact text `old`, or else the lines `from` to `to`, with `new`, and shows the " +
-      "result. With `old`, `from` picks one of several matches. `to` = `from` - 1 inserts.",
+      "result. With `old`, `from` picks one of several matches. `to` = `from` - 1 inserts. " +
+      "Edits run in order, so each moves the line numbers below it.",
     schema: z.object({
       path: filePath,
       old: z.string().optional(),
