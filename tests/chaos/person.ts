@@ -1,4 +1,5 @@
 /** What the people of one thread can do. Each deed goes into the record before it reaches the platform. */
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Place, RealPlatformServer, Said, User } from "../servers/platform.ts";
 import type { Deed } from "./plan.ts";
 import type { Job, Post, Saying } from "./records.ts";
@@ -111,6 +112,8 @@ export class Person {
     const chosen = this.#choose(pick, 0);
     if (!chosen) return;
     const { saying, said, lead } = chosen;
+    // Nobody edits twice in one millisecond, and such edits would carry the same time.
+    await sleep(5);
     const version = saying.versions.push(Date.now()) - 1;
     await this.chat.edit(said, `${lead} ${personWord(saying.id, version)}`);
   }
