@@ -110,5 +110,6 @@ export function formatSpend(spend: Spend): string {
   const parts = [];
   if (spend.usd > 0 || !spend.unpriced) parts.push(formatUsd(spend.usd));
   if (spend.unpriced) parts.push(`${spend.unpriced.toLocaleString("en-US")} unpriced tokens`);
-  return parts.join(" + ") + (spend.estimated ? " (estimated)" : "");
+  // The most that a free model can have cost is exact.
+  return parts.join(" + ") + (spend.estimated && charge(spend) > 0 ? " (estimated)" : "");
 }

@@ -53,3 +53,8 @@ test("a call that release 0.1.0 left open covers dense input and its whole outpu
     worstCase(model, { inputTokens: 3000, outputTokens: 2000 }).usd,
   );
 });
+
+test("a free model's spend is exact, whether or not its usage arrived", () => {
+  expect(formatSpend({ usd: 0, estimated: true })).toBe("$0.00");
+  expect(formatSpend({ usd: 1, estimated: true })).toBe("$1.00 (estimated)");
+});
