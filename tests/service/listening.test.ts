@@ -1,9 +1,11 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openScratch } from "../../src/app/scratch.ts";
 import { readArchive } from "../../src/service/listening/archive-reads.ts";
+import { catchUp } from "../../src/service/listening/catch-up.ts";
 import { Gaps } from "../../src/service/listening/gaps.ts";
 import { Listener } from "../../src/service/listening/listener.ts";
 import { ChatError } from "../../src/service/ports/chat.ts";
+import { emptyState } from "../../src/team/state.ts";
 import { openOffice } from "./access/office.ts";
 
 const HOUR_AGO = Date.now() - 3_600_000;
@@ -138,3 +140,38 @@ test.each(["finish", "stop", "approve"])(
     expect((await office.run()).status).toBe("waiting");
   },
 );
+
+test("a deletion is kept when it comes while a catch-up is fetching its message", async () => {
+  const { store, discard } = await openScratch();
+  const life = new AbortController();
+  onTestFinished(() => {
+    life.abort();
+    return discard();
+  });
+  const address = { channel: "A", thread: "1" };
+  const [task, missed] = ["task", "m1"].map((id) => {
+    const author = { id: "U1", name: "Ana" };
+    return { kind: "message", id, address, author, text: "Hi", mentions: [], at: Date.now() };
+  });
+  const connect = vi.fn(async (_receive) => {});
+  const thread = async () => {
+    await connect.mock.calls[0]?.[0]({ kind: "delete", messageId: "m1" });
+    return [task, missed];
+  };
+  const host = {
+    store,
+    settings: { access: {}, limits: { messagesPerMinute: 60 } },
+    chat: { platform: "test", archive: { channel: async () => [], thread }, connect },
+    redact: (text: string) => text,
+    wake() {},
+  };
+  await store.enqueue("test", address, "task", task);
+  await new Listener(host, life.signal).connect();
+
+  const enqueue = vi.spyOn(store, "enqueue");
+  const held = { thread: await store.threadAt("test", address) };
+  const { signal } = life;
+  const state = emptyState();
+  await catchUp({ host, held, state, unread: [task], since: 0, signal, isUrgent: () => true });
+  expect(enqueue.mock.calls.map(([, , key]) => key)).toEqual(["m1", "delete:m1"]);
+});

@@ -6,6 +6,7 @@ import { isPassing } from "../outbound/line.ts";
 import { ChatError, type IncomingEdit, type IncomingMessage } from "../ports/chat.ts";
 import type { HeldThread } from "../ports/store.ts";
 import { CATCH_UP_AGE_MS, readArchive } from "./archive-reads.ts";
+import { earlyEventsOf } from "./early-events.ts";
 
 interface Comparison {
   host: Host;
@@ -53,7 +54,12 @@ export async function catchUp(comparison: Comparison): Promise<boolean> {
   }
   // Discord can lose an event without a gap, so the last day is always looked at.
   const newSince = Math.max(calledIn, Math.min(comparison.since, Date.now() - CATCH_UP_AGE_MS));
-  for (const event of differences(known, shown, newSince)) await receive(host, event);
+  for (const event of differences(known, shown, newSince)) {
+    await receive(host, event);
+    // It may have been edited or deleted since the thread was read.
+    const waiting = event.kind === "message" ? earlyEventsOf(host.chat).takeWaitingFor(event) : [];
+    for (const early of waiting) if (early.kind !== "message") await receive(host, early);
+  }
   return true;
 }
 

@@ -1,4 +1,5 @@
-import type { IncomingDeletion, IncomingEdit, IncomingMessage } from "../ports/chat.ts";
+import { onceFor } from "../../team/once-for.ts";
+import type { ChatPort, IncomingDeletion, IncomingEdit, IncomingMessage } from "../ports/chat.ts";
 
 const KEPT_MS = 60_000;
 const MOST_KEPT = 1000;
@@ -9,7 +10,7 @@ export type Early = IncomingMessage | IncomingEdit | IncomingDeletion;
  * An edit or a deletion can overtake its message, and a reply the mention that opens its thread. They
  * mean nothing to us yet, so they wait here for a minute. What a crash takes from here is caught up on.
  */
-export class EarlyEvents {
+class EarlyEvents {
   readonly #kept = new Map<Early, number>();
 
   /** Gives the function that forgets it. */
@@ -29,6 +30,9 @@ export class EarlyEvents {
     return waiting;
   }
 }
+
+/** A platform's one list, since a message may come live or through a thread's catch-up. */
+export const earlyEventsOf = onceFor((_chat: ChatPort): EarlyEvents => new EarlyEvents());
 
 function waitsFor(event: Early, { id, address, at = 0 }: IncomingMessage): boolean {
   if (event.kind !== "message") return event.messageId === id;

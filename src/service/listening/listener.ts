@@ -11,7 +11,7 @@ import type {
   IncomingReaction,
   PrivateReply,
 } from "../ports/chat.ts";
-import { type Early, EarlyEvents } from "./early-events.ts";
+import { type Early, earlyEventsOf } from "./early-events.ts";
 import { Gaps } from "./gaps.ts";
 
 /** What an early event waits for may reach another `serve`, which does not know of it. */
@@ -22,7 +22,6 @@ export class Listener {
   readonly #host: Host;
   readonly #signal: AbortSignal;
   readonly #gaps: Gaps | undefined;
-  readonly #early = new EarlyEvents();
   #started: Promise<void> | undefined;
 
   /** `signal` aborts at the shutdown. */
@@ -74,14 +73,15 @@ export class Listener {
       return receive(this.#host, incoming);
     }
     // Kept before it is tried, since what it waits for may be stored at this very moment.
-    const forget = this.#early.keep(incoming);
+    const waiting = earlyEventsOf(this.#host.chat);
+    const forget = waiting.keep(incoming);
     if (!(await this.#offer(incoming))) {
       this.#tryAgain(incoming);
       return undefined;
     }
     forget();
     if (incoming.kind !== "message") return undefined;
-    for (const early of this.#early.takeWaitingFor(incoming)) await this.#pass(early);
+    for (const early of waiting.takeWaitingFor(incoming)) await this.#pass(early);
     return undefined;
   }
 
