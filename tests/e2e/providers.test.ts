@@ -5,7 +5,7 @@ import { type ServerOptions, startModelServer } from "../servers/model/index.ts"
 import type { Reply, SeenRequest } from "../servers/model/types.ts";
 import { startProxy } from "../servers/proxy/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
-import { isFullSuite } from "../support/needs.ts";
+import { hasSandbox, isFullSuite } from "../support/needs.ts";
 import { makeFolder, removeFolder, runCli, startServe } from "../support/serve.ts";
 import { Conversation } from "./conversation.ts";
 
@@ -100,15 +100,18 @@ test.for(RUN)("a team with tools finishes on $name, given only its variables", a
   }
 });
 
-test("`fix` does not start in Ollama's smallest window, and says what to change", async () => {
-  const model = await startModelServer(() => "Hi", { dialect: "ollama" });
-  const cwd = makeFolder({ "shop/cart.py": "TOTAL = 1\n" });
-  onTestFinished(() => model.close().then(() => removeFolder(cwd)));
-  for (const command of ["init -q", "add .", "commit -qm Start"]) {
-    git(join(cwd, "shop"), command.split(" "));
-  }
-  const args = ["run", "--team", "fix", "--repo", "shop", "the total is wrong"];
-  const { stdout, stderr } = await runCli(args, { cwd, env: model.providerEnv });
-  expect(stdout + stderr).toMatch(/4,096 tokens, is too small.*OLLAMA_CONTEXT_LENGTH=32768/);
-  expect(model.requests).toEqual([]);
-});
+test.runIf(hasSandbox)(
+  "`fix` does not start in Ollama's smallest window, and says what to change",
+  async () => {
+    const model = await startModelServer(() => "Hi", { dialect: "ollama" });
+    const cwd = makeFolder({ "shop/cart.py": "TOTAL = 1\n" });
+    onTestFinished(() => model.close().then(() => removeFolder(cwd)));
+    for (const command of ["init -q", "add .", "commit -qm Start"]) {
+      git(join(cwd, "shop"), command.split(" "));
+    }
+    const args = ["run", "--team", "fix", "--repo", "shop", "the total is wrong"];
+    const { stdout, stderr } = await runCli(args, { cwd, env: model.providerEnv });
+    expect(stdout + stderr).toMatch(/4,096 tokens, is too small.*OLLAMA_CONTEXT_LENGTH=32768/);
+    expect(model.requests).toEqual([]);
+  },
+);

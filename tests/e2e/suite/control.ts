@@ -92,7 +92,7 @@ export function control(scenario: Scenario): void {
       const t = talk({ Alice: () => (isDown ? outage : "A draft") });
       await t.start();
       expect((await t.card("overloaded or failing")).text).not.toMatch(/\n\s+at /);
-      expect(t.part.requests().length).toBeGreaterThan(1);
+      await t.request("Alice", 2);
       isDown = false;
       await t.closing();
       expect(t.speeches()).toEqual(["Alice: A draft", "Bob: Bob, take 1"]);
