@@ -212,14 +212,16 @@ function settle({ env, run }: Stage, { id }: Reservation, outcome: Outcome): Pro
 
 /** Charges its worst case for each call whose result a crash or an abort took away. */
 export async function settleLostCalls(env: Environment): Promise<void> {
-  await env.append(() =>
-    [...(currentRun(env.state)?.calls.values() ?? [])].map((call) => ({
-      type: "call.ended",
-      call: call.seq,
-      spend: spendIfLost(call),
-      error: "The call was interrupted.",
-    })),
-  );
+  await env.append(() => lostCalls(currentRun(env.state)));
+}
+
+export function lostCalls(run: Run | undefined): Event[] {
+  return [...(run?.calls.values() ?? [])].map((call) => ({
+    type: "call.ended",
+    call: call.seq,
+    spend: spendIfLost(call),
+    error: "The call was interrupted.",
+  }));
 }
 
 function largestFitting(most: number, fits: (size: number) => boolean): number {

@@ -221,6 +221,18 @@ describe("a question to a finished run", () => {
     expect(t.news()).toEqual(["Bob: Speed.", ...rerun("Draft 2", "Final 2")]);
   });
 
+  test("gives way to a mention with options, since the thread looks finished", async () => {
+    const lost = gate();
+    const t = await finished({ Bob: [lost.step, "Final 2"], Alice: ["Draft 2"] });
+    await t.thread.send("ann", "@Troupe why a loop?");
+    await lost.reached;
+    await t.thread.say("ann", "@Troupe budget=2 use reduce");
+    expect(t.news()).toEqual(rerun("Draft 2", "Final 2"));
+    const events = await t.thread.events();
+    const count = (wanted) => events.filter(({ type }) => type === wanted).length;
+    expect(count("call.ended")).toBe(count("call.started"));
+  });
+
   test("leaves Request changes working", async () => {
     const t = await finished({ Bob: ["Speed.", "Final 2"], Alice: ["Draft 2"] });
     await t.thread.say("ann", "@Troupe why a loop?");

@@ -1,5 +1,6 @@
 import type { Event } from "../../team/events.ts";
 import { HUMAN_MESSAGE, USER_REQUIREMENT } from "../../team/message.ts";
+import { lostCalls } from "../../team/meter.ts";
 import { messagesAfter, type Run, type ThreadState } from "../../team/state.ts";
 import { isWrappingUp } from "../wrap-up.ts";
 import { type Desk, type NewMessage, notice, observe } from "./desk.ts";
@@ -21,6 +22,11 @@ export function dismissalOf({ id }: Run): string {
   return `dismissed-${id}`;
 }
 
+/** Whether the team's work is over, although a role may still be answering a reply to it. */
+export function isAfterWork({ status, inquiry, questions }: Run): boolean {
+  return status === "finished" || (inquiry !== undefined && questions.size === 0);
+}
+
 /** What a reply means once the work is finished, which it also is during an inquiry. */
 export function afterWork(desk: Desk, run: Run, terms: Terms, reply: Reply): Event[] {
   const { state } = desk;
@@ -34,8 +40,12 @@ export function afterWork(desk: Desk, run: Run, terms: Terms, reply: Reply): Eve
   const intent = readIntent(state, run, terms, reply);
   if (intent === "thanks") return [kept];
   const isRequest = intent === "request";
-  if (run.status === "finished") {
-    return startRun(desk, terms, message, isRequest ? undefined : { isPlain: !isAddressed });
+  const start = (): Event[] =>
+    startRun(desk, terms, message, isRequest ? undefined : { isPlain: !isAddressed });
+  if (run.status === "finished") return start();
+  // An inquiry has no card, so the thread looks finished, and options must work as they do then.
+  if (Object.keys(terms.options).length > 0) {
+    return [...lostCalls(run), { type: "run.finished", reason: "A new run began" }, ...start()];
   }
   const heard = observe({ ...message, causeBy: isRequest ? USER_REQUIREMENT : HUMAN_MESSAGE });
   return run.status === "paused" && isAddressed

@@ -5,7 +5,7 @@ import type { IncomingMessage } from "../ports/chat.ts";
 import { answer, judge, mayAnswer, pendingFor } from "./answers.ts";
 import { storeFiles } from "./attachments.ts";
 import { type Asker, type Decide, type Desk, type NewMessage, notice, observe } from "./desk.ts";
-import { afterWork } from "./follow-ups.ts";
+import { afterWork, isAfterWork } from "./follow-ups.ts";
 import { readHistory } from "./history.ts";
 import { tooLong } from "./length.ts";
 import { type Command, parseCommand, parseOptions, Refusal } from "./parse-command.ts";
@@ -56,7 +56,7 @@ export async function prepareMessage(
   const { options, task } =
     mentioned && !repoAnswer ? parseOptions(body) : { options: {}, task: body };
   const hasOptions = Object.keys(options).length > 0;
-  if (hasOptions && previous && previous.status !== "finished") throw new Refusal(MID_RUN_OPTIONS);
+  if (hasOptions && previous && !isAfterWork(previous)) throw new Refusal(MID_RUN_OPTIONS);
   if (!task && mail.files.length === 0) {
     return () => (mentioned ? [notice(HELP, { inChannel: mail.topLevel })] : []);
   }
@@ -73,7 +73,7 @@ export async function prepareMessage(
     if (!run) return [...history, ...startRun(desk, terms, message), ...notices];
     if (isForPerson) return [observe({ ...message, quiet: true }), ...notices];
     const named = { ...message, ...callsOf(called) };
-    if (run.status === "finished" || (run.inquiry && run.questions.size === 0)) {
+    if (isAfterWork(run)) {
       const words = called?.rest ?? task;
       const reply = { message: named, words, isAddressed: addressed };
       return [...afterWork(desk, run, terms, reply), ...notices];
