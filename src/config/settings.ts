@@ -135,7 +135,7 @@ export interface Settings {
   defaultTeam: string;
   /** The file and line that set `defaultTeam`, which can be checked only once the teams are loaded. */
   defaultTeamPlace?: string;
-  /** Dollars. `user` and `day` are daily, and counted per platform. */
+  /** Dollars. `user` is daily on each platform, and `day` is one daily total for all of them. */
   budget: { run: number; user: number; day: number };
   access: { slack: AccessSettings; discord: AccessSettings };
   /** How many runs may be at work at once on each platform, and how much one person may send. */
