@@ -11,7 +11,7 @@ const FULL_SUITE_ONLY = [
   "tests/e2e/console.test.ts",
 ];
 
-const SLOWEST_FOLDERS = ["chaos", "e2e", "eval", "cli", "bots", "tools"];
+const SLOWEST_FOLDERS = ["chaos", "e2e", "eval", "cli", "bots", "workspace", "tools"];
 
 /** Vitest starts with the largest files, but the slowest are short ones that start processes. */
 class SlowestFirst extends BaseSequencer {

@@ -9,10 +9,10 @@ import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { createParser, isParseable, languageOf } from "../src/tools/graph/grammars.ts";
-import { indexFiles } from "../src/tools/graph/index.ts";
-import { Git } from "../src/tools/workspace/git.ts";
-import { runGit } from "../src/tools/workspace/run-git.ts";
+import { createParser, isParseable, languageOf } from "../src/code/graph/grammars.ts";
+import { indexFiles } from "../src/code/graph/index.ts";
+import { Git } from "../src/workspace/git.ts";
+import { runGit } from "../src/workspace/run-git.ts";
 
 const MODES = ["parse", "cold", "warm"] as const;
 type Mode = (typeof MODES)[number];

@@ -18,25 +18,25 @@ import { describeTeam } from "../src/config/describe-team.ts";
 import { loadSettings } from "../src/config/load-settings.ts";
 import { loadTeamFile } from "../src/config/load-teams.ts";
 import { codeBlocksIn } from "../src/models/no-tools/write-file.ts";
-import { storeFiles } from "../src/service/inbound/attachments.ts";
+import type { ChatPort, IncomingMessage } from "../src/ports/chat.ts";
+import { tidy } from "../src/team/conversation/tidy.ts";
+import { Quotations } from "../src/team/log/quotations.ts";
+import { readChoice } from "../src/team/supervisor/choice.ts";
+import { CLIP_MARK, clip } from "../src/team/text/text.ts";
+import { readVerdict } from "../src/team/turn/verdict.ts";
+import { storeFiles } from "../src/threads/inbound/attachments.ts";
 import {
   parseCommand,
   parseDollars,
   parseOptions,
   Refusal,
-} from "../src/service/inbound/parse-command.ts";
+} from "../src/threads/inbound/parse-command.ts";
 import {
   calledRole,
   isAside,
   withNames,
   withoutBot,
-} from "../src/service/inbound/parse-message.ts";
-import type { ChatPort, IncomingMessage } from "../src/service/ports/chat.ts";
-import { readChoice } from "../src/team/choice.ts";
-import { Quotations } from "../src/team/quotations.ts";
-import { CLIP_MARK, clip } from "../src/team/text.ts";
-import { tidy } from "../src/team/tidy.ts";
-import { readVerdict } from "../src/team/verdict.ts";
+} from "../src/threads/inbound/parse-message.ts";
 
 const MESSAGE = 200_000;
 const REPLY = 200_000;

@@ -1,4 +1,4 @@
-import { type Signals, scoreOf, WEIGHTS } from "../src/tools/locate/weights.ts";
+import { type Signals, scoreOf, WEIGHTS } from "../src/code/locate/weights.ts";
 
 export interface Sample {
   repo: string;

@@ -3,9 +3,9 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { commitCorpus, gitAt } from "../src/code/locate/git-corpus.ts";
+import { type Ranking, rank } from "../src/code/locate/rank.ts";
 import { createEmbedder } from "../src/models/embeddings.ts";
-import { commitCorpus, gitAt } from "../src/tools/locate/git-corpus.ts";
-import { type Ranking, rank } from "../src/tools/locate/rank.ts";
 import { fitWeights, heldOutPlaces, type Sample } from "./locate-fit.ts";
 import { fail, readJsonLines } from "./script.ts";
 

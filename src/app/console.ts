@@ -5,12 +5,12 @@ import type { Settings } from "../config/settings.ts";
 import { createApi } from "../console/api.ts";
 import type { ConsolePorts } from "../console/ports.ts";
 import { consoleToken } from "../console/token.ts";
-import type { ChatPort } from "../service/ports/chat.ts";
-import type { Store, Thread } from "../service/ports/store.ts";
-import { createRedactor } from "../service/redact.ts";
-import { redactFile } from "../service/redact-files.ts";
-import type { Logged } from "../team/events.ts";
-import type { ThreadState } from "../team/state.ts";
+import type { ChatPort } from "../ports/chat.ts";
+import type { Store, Thread } from "../ports/store.ts";
+import type { Logged } from "../team/log/events.ts";
+import type { ThreadState } from "../team/log/state.ts";
+import { createRedactor } from "../threads/redact.ts";
+import { redactFile } from "../threads/redact-files.ts";
 import { listenAsSet } from "./listen.ts";
 
 /** After these, nobody is still writing what they began before. */

@@ -1,9 +1,9 @@
 import type { Settings } from "../config/settings.ts";
-import type { LedgerEntry } from "../service/ports/store.ts";
-import { dayOf } from "../service/thread-log.ts";
-import { DailyCapReached } from "../team/environment.ts";
-import { dailyReason } from "../team/meter.ts";
-import { charge, type Meter, withSettlement, worstCase } from "../team/spend.ts";
+import type { LedgerEntry } from "../ports/store.ts";
+import { dailyReason } from "../team/budget/meter.ts";
+import { charge, type Meter, withSettlement, worstCase } from "../team/budget/spend.ts";
+import { DailyCapReached } from "../team/log/environment.ts";
+import { dayOf } from "../threads/thread-log.ts";
 import { openStore } from "./store.ts";
 
 /** Adds what a command pays for outside any run to the day's total. */

@@ -5,7 +5,7 @@ import type { ModelStatus } from "../console/views.ts";
 import { abortable } from "../models/abort.ts";
 import type { EmbeddedModel } from "../models/embedded/embedded-model.ts";
 import { displayProgress, fractionOf, type Progress } from "../models/embedded/progress.ts";
-import type { Logger } from "../service/ports/logger.ts";
+import type { Logger } from "../ports/logger.ts";
 import { type Model, ModelError } from "../team/model.ts";
 import { tourModel } from "./tour.ts";
 

@@ -1,7 +1,7 @@
 import { fromLangChain, type LangChainChatModel } from "../models/langchain.ts";
 import { DEFAULT_MODEL } from "../team/definitions.ts";
 import type { Model } from "../team/model.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 
 export interface GivenModels {
   /** The default model: one of Troupe's, or a LangChain chat model. */

@@ -1,7 +1,7 @@
 import { ConfigError } from "../config/config-error.ts";
 import type { Settings } from "../config/settings.ts";
 import { type Listening, listen } from "../console/listen.ts";
-import type { Logger } from "../service/ports/logger.ts";
+import type { Logger } from "../ports/logger.ts";
 import { describeError } from "../team/stage.ts";
 
 /** Listens on the console's host and port. `what` begins the sentence that explains a failure. */

@@ -1,10 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { LocalChat, type LocalChatOptions } from "../adapters/local/local-chat.ts";
-import type { IncomingMessage, ThreadAddress } from "../service/ports/chat.ts";
-import { createRedactor, createSecretCheck, redactAll } from "../service/redact.ts";
-import type { Logged, PauseCause } from "../team/events.ts";
-import type { FileContent, Message, Person } from "../team/message.ts";
-import { unshelve } from "../team/shelf.ts";
+import type { IncomingMessage, ThreadAddress } from "../ports/chat.ts";
+import type { Logged, PauseCause } from "../team/log/events.ts";
 import {
   currentRun,
   emptyState,
@@ -12,7 +9,10 @@ import {
   type Run,
   spendAtMost,
   type ThreadState,
-} from "../team/state.ts";
+} from "../team/log/state.ts";
+import type { FileContent, Message, Person } from "../team/message.ts";
+import { unshelve } from "../team/shelf.ts";
+import { createRedactor, createSecretCheck, redactAll } from "../threads/redact.ts";
 import { startTroupe, type Troupe, type Wiring } from "./wire.ts";
 
 export interface RunResult {

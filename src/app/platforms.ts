@@ -1,6 +1,6 @@
 import type { Settings } from "../config/settings.ts";
-import type { ChatPort } from "../service/ports/chat.ts";
-import type { Logger } from "../service/ports/logger.ts";
+import type { ChatPort } from "../ports/chat.ts";
+import type { Logger } from "../ports/logger.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 
 /** An adapter for each platform that has tokens. Each library is imported only when it is needed. */

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ConfigError } from "../config/config-error.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Store } from "../service/ports/store.ts";
+import type { Store } from "../ports/store.ts";
 import { databaseFile } from "../store/sqlite.ts";
 import { hasBeenServed } from "./same-setup.ts";
 import { openStore, placeOfStore } from "./store.ts";

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../config/settings.ts";
-import type { Logger } from "../service/ports/logger.ts";
-import type { Store } from "../service/ports/store.ts";
+import type { Logger } from "../ports/logger.ts";
+import type { Store } from "../ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
-import { pinTeam } from "../team/pinned-team.ts";
-import { listOf } from "../team/text.ts";
+import { pinTeam } from "../team/log/pinned-team.ts";
+import { listOf } from "../team/text/text.ts";
 import { scaled } from "../team/timing.ts";
 
 const KEY = "setup";

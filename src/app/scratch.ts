@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Store } from "../service/ports/store.ts";
+import type { Store } from "../ports/store.ts";
 
 /** A store in memory and a folder for workspaces, for threads that end with their program. */
 export async function openScratch(): Promise<{

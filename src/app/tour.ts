@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Post, readThread } from "../models/no-tools/read-thread.ts";
 import { newCallId } from "../models/turns.ts";
 import { SUPERVISOR } from "../team/definitions.ts";
-import { FINISH } from "../team/events.ts";
+import { FINISH } from "../team/log/events.ts";
 import {
   type Model,
   ModelError,
@@ -10,9 +10,9 @@ import {
   type ModelReply,
   type ModelRequest,
 } from "../team/model.ts";
-import { paragraphs } from "../team/text.ts";
+import { paragraphs } from "../team/text/text.ts";
 import { scaled } from "../team/timing.ts";
-import type { Review } from "../team/turn-results.ts";
+import type { Review } from "../team/turn/turn-results.ts";
 
 export const TOUR_TASK = "Write a Python function that returns the median of a list of numbers";
 

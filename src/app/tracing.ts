@@ -4,7 +4,7 @@ import { Findings } from "../config/findings.ts";
 import { secretsInHeaders, secretsInUrl } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Tracing } from "../ops/tracing.ts";
-import type { Logger } from "../service/ports/logger.ts";
+import type { Logger } from "../ports/logger.ts";
 
 /** Loads OpenTelemetry only when its standard variables ask for spans. */
 export async function openTracing(

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { builtInTeams } from "../bots/index.ts";
 import type { loadSettings } from "../config/load-settings.ts";
 import { readTeamFiles } from "../config/load-teams.ts";
-import type { Logger } from "../service/ports/logger.ts";
+import type { Logger } from "../ports/logger.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 
 // Polled, because change events miss editors that save by renaming, links and shared volumes.

@@ -12,9 +12,9 @@ import { quote, respell, suggest } from "../config/spelling.ts";
 import { isTeamModule } from "../config/team-module.ts";
 import { absolutePath } from "../config/values.ts";
 import { readYamlFile } from "../config/yaml-file.ts";
-import { accessAdvice } from "../service/access/advice.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
+import { accessAdvice } from "../threads/access/advice.ts";
 
 interface CheckOptions {
   /** A team file, a team's name or a settings file. Left out, the settings are checked. */

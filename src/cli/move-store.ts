@@ -3,7 +3,7 @@ import { ConfigError } from "../config/config-error.ts";
 import { loadSettings } from "../config/load-settings.ts";
 import { moveToPostgres } from "../store/postgres/move.ts";
 import { nameOf } from "../store/postgres/pool.ts";
-import { plural } from "../team/text.ts";
+import { plural } from "../team/text/text.ts";
 
 export async function moveStore({ config }: { config?: string }): Promise<void> {
   const { settings } = loadSettings({ file: config, cwd: process.cwd(), env: process.env });

@@ -1,6 +1,6 @@
 import { ConfigError } from "../config/config-error.ts";
-import { ChatError } from "../service/ports/chat.ts";
-import { StoreError } from "../service/ports/store.ts";
+import { ChatError } from "../ports/chat.ts";
+import { StoreError } from "../ports/store.ts";
 import { isDiskFull } from "../team/disk-full.ts";
 import { describeError } from "../team/stage.ts";
 import { EXIT } from "./exit.ts";

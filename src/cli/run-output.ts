@@ -2,10 +2,10 @@ import type { LocalChatOptions } from "../adapters/local/local-chat.ts";
 import { printable, Screen } from "../adapters/terminal/screen.ts";
 import type { RunResult } from "../app/local-thread.ts";
 import { teamFile } from "../config/team-file.ts";
-import { beginsWork, type Logged, type Outage } from "../team/events.ts";
-import { withoutTags } from "../team/redacted.ts";
-import { oneLine } from "../team/text.ts";
-import { leftOutLine, unpackedLine, whyWithheld } from "../team/undelivered.ts";
+import { beginsWork, type Logged, type Outage } from "../team/log/events.ts";
+import { withoutTags } from "../team/text/redacted.ts";
+import { oneLine } from "../team/text/text.ts";
+import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
 
 const SUBJECT_KEYS = ["command", "query", "pattern", "url", "path"];
 /** The fix team's own bookkeeping, which says nothing to whoever watches. */

@@ -9,7 +9,7 @@ import { openStore } from "../app/store.ts";
 import { repoOf } from "../app/team.ts";
 import { ConfigError } from "../config/config-error.ts";
 import { quote } from "../config/spelling.ts";
-import { currentRun } from "../team/state.ts";
+import { currentRun } from "../team/log/state.ts";
 import { EXIT } from "./exit.ts";
 import { findTeam } from "./find-team.ts";
 import { type Loaded, load } from "./load.ts";

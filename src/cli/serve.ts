@@ -11,12 +11,12 @@ import { watchTeams } from "../app/watch-teams.ts";
 import type { Wiring } from "../app/wire.ts";
 import { ConfigError } from "../config/config-error.ts";
 import type { Settings } from "../config/settings.ts";
-import { InProcessScheduler } from "../service/in-process.ts";
-import type { ChatPort } from "../service/ports/chat.ts";
-import type { Service } from "../service/service.ts";
+import type { ChatPort } from "../ports/chat.ts";
 import type { OpenedStore } from "../store/opened.ts";
 import { lockForServing, lockOwnFolder } from "../store/serve-lock.ts";
-import { listOf } from "../team/text.ts";
+import { listOf } from "../team/text/text.ts";
+import { InProcessScheduler } from "../threads/in-process.ts";
+import type { Service } from "../threads/service.ts";
 import { load } from "./load.ts";
 import { type Lasting, untilSignal } from "./until-signal.ts";
 

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { createLogger } from "../app/logger.ts";
-import type { Logger } from "../service/ports/logger.ts";
+import type { Logger } from "../ports/logger.ts";
 import type { Loaded } from "./load.ts";
 
 const SHUTDOWN_MS = 20_000;

@@ -1,6 +1,6 @@
 import { type Action, DEFAULT_MODEL, type Role, type TeamDefinition } from "../team/definitions.ts";
 import { BUILT_IN_CAUSES, USER_REQUIREMENT } from "../team/message.ts";
-import { abridged, listOf } from "../team/text.ts";
+import { abridged, listOf } from "../team/text/text.ts";
 import { HIDDEN } from "./secrets.ts";
 import { actionOf, endlessLoop, neverWoken } from "./team-graph.ts";
 

@@ -1,4 +1,4 @@
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import type { Findings } from "./findings.ts";
 import { isSecretName, secretsInUrl } from "./secrets.ts";
 import { quote, respell, suggest } from "./spelling.ts";

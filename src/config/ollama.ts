@@ -1,4 +1,4 @@
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import type { AskServer, LocalServer } from "./providers.ts";
 import type { ModelSettings } from "./settings.ts";
 import { withVersion } from "./with-version.ts";

@@ -2,7 +2,7 @@ import type { Action, TeamDefinition } from "../team/definitions.ts";
 import { MOST_DESIGNED_ROLES } from "../team/hand-off.ts";
 import { USER_REQUIREMENT } from "../team/message.ts";
 import { PLANNER } from "../team/planning.ts";
-import { listOf } from "../team/text.ts";
+import { listOf } from "../team/text/text.ts";
 import { modelNames, type Named, teamFrom, teamRoot } from "./build-team.ts";
 import { ConfigError } from "./config-error.ts";
 import type { Field } from "./field.ts";

@@ -6,7 +6,7 @@ import {
   type TeamInput,
   THINK_MODES,
 } from "../team/definitions.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import type { LangChainTool, Tool } from "../team/tool.ts";
 import type { Env, Field } from "./field.ts";
 import { readIds } from "./ids.ts";

@@ -1,5 +1,5 @@
-import { linesOf } from "../team/scrub.ts";
-import { escapeRegExp } from "../team/text.ts";
+import { linesOf } from "../team/log/scrub.ts";
+import { escapeRegExp } from "../team/text/text.ts";
 
 /** Takes API_KEY and Authorization, but not MAX_TOKENS, GIT_AUTHOR_NAME or KEYWORDS. */
 const SECRET_NAME =

@@ -1,9 +1,9 @@
 import { HTTPException } from "hono/http-exception";
 import type { ConsoleRecords } from "../adapters/console/records.ts";
-import type { Store, Thread } from "../service/ports/store.ts";
-import { fold } from "../team/fold.ts";
+import type { Store, Thread } from "../ports/store.ts";
+import { fold } from "../team/log/fold.ts";
+import { currentRun } from "../team/log/state.ts";
 import type { FileContent } from "../team/message.ts";
-import { currentRun } from "../team/state.ts";
 import { found } from "./input.ts";
 import { detailOf, type Log, storedAt, summarise, viewOf } from "./run-views.ts";
 import { thumbsBySeq } from "./thumbs.ts";

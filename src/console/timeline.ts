@@ -1,10 +1,10 @@
+import { formatCap, formatSpend } from "../team/budget/spend.ts";
 import { SUPERVISOR } from "../team/definitions.ts";
-import { type Event, FINISH, HUMAN, type Logged, type StepRef } from "../team/events.ts";
+import { type Event, FINISH, HUMAN, type Logged, type StepRef } from "../team/log/events.ts";
+import { withoutRepeatedFeedback } from "../team/log/outcome.ts";
+import type { Run, ThreadState } from "../team/log/state.ts";
 import type { Json, Message } from "../team/message.ts";
-import { withoutRepeatedFeedback } from "../team/outcome.ts";
-import { formatCap, formatSpend } from "../team/spend.ts";
-import type { Run, ThreadState } from "../team/state.ts";
-import { isRecord, listOf, oneLine } from "../team/text.ts";
+import { isRecord, listOf, oneLine } from "../team/text/text.ts";
 import type { Step } from "./views.ts";
 
 type Of<Type extends Event["type"]> = Logged<Extract<Event, { type: Type }>>;

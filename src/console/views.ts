@@ -1,5 +1,5 @@
 /** What the API answers. The page imports these types and nothing else of the server. */
-import type { Button } from "../service/ports/chat.ts";
+import type { Button } from "../ports/chat.ts";
 import type { Json, Person } from "../team/message.ts";
 import type { ModelRequest, ToolCall, Usage } from "../team/model.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { createRedactor } from "../service/redact.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import { describeError } from "../team/stage.ts";
-import type { Sandbox } from "../tools/sandbox/port.ts";
-import { remove } from "../tools/workspace/disk.ts";
+import { createRedactor } from "../threads/redact.ts";
+import { remove } from "../workspace/disk.ts";
+import type { Sandbox } from "../workspace/sandbox/port.ts";
 import { type Attempt, type Exercise, Outage, SIDES, type Side } from "./attempt.ts";
 import { functionExercise } from "./functions/exercise.ts";
 import type { OutputFolder } from "./output-folder.ts";

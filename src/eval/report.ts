@@ -1,6 +1,6 @@
-import { escapeMarkdown } from "../service/outbound/escape.ts";
-import { formatCap, formatSpend } from "../team/spend.ts";
-import { oneLine, plural } from "../team/text.ts";
+import { escapeMarkdown } from "../delivery/escape.ts";
+import { formatCap, formatSpend } from "../team/budget/spend.ts";
+import { oneLine, plural } from "../team/text/text.ts";
 import { type Attempt, type Score, SIDES } from "./attempt.ts";
 import { type Comparison, compare, type Row, type Totals } from "./compare.ts";
 import type { OutputFolder } from "./output-folder.ts";

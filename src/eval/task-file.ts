@@ -3,8 +3,8 @@ import { gunzipSync } from "node:zlib";
 import { ConfigError } from "../config/config-error.ts";
 import { quote } from "../config/spelling.ts";
 import { parseJson } from "../models/json.ts";
-import { isRecord } from "../team/text.ts";
-import { errorCode } from "../tools/workspace/disk.ts";
+import { isRecord } from "../team/text/text.ts";
+import { errorCode } from "../workspace/disk.ts";
 
 interface Placed {
   id: string;

@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import { modelNames } from "../config/build-team.ts";
 import type { Settings } from "../config/settings.ts";
+import { formatCap } from "../team/budget/spend.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
+import { pinTeam } from "../team/log/pinned-team.ts";
 import type { Model } from "../team/model.ts";
-import { pinTeam } from "../team/pinned-team.ts";
 import { isPlanning } from "../team/planning.ts";
-import { formatCap } from "../team/spend.ts";
-import { listOf } from "../team/text.ts";
-import { givesEvidence } from "../team/tool-calls.ts";
-import { digest } from "../tools/workspace/disk.ts";
+import { listOf } from "../team/text/text.ts";
+import { givesEvidence } from "../team/turn/tool-calls.ts";
+import { digest } from "../workspace/disk.ts";
 import type { Terms } from "./output-folder.ts";
 import type { Task } from "./task-file.ts";
 

@@ -7,7 +7,7 @@ import {
   type Spend,
   withSettlement,
   worstCase,
-} from "../team/spend.ts";
+} from "../team/budget/spend.ts";
 import { untilAborted } from "../team/stage.ts";
 import { Outage } from "./attempt.ts";
 

@@ -1,5 +1,5 @@
 import type { Image, ModelMessage, ModelRequest, ToolCall } from "../team/model.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import { turnsToCache, withCacheMark } from "./cache-marks.ts";
 import { type Fields, parseJson } from "./json.ts";
 import type { Quirks } from "./quirks.ts";

@@ -1,6 +1,6 @@
 import type { Json } from "../team/message.ts";
 import type { ModelReply, ToolCall, Usage } from "../team/model.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import { Failure, failureFrom } from "./failure.ts";
 import { isCutOff } from "./finish-reason.ts";
 import { type Fields, parseJson } from "./json.ts";

@@ -1,10 +1,10 @@
 import { OPENAI_URL, providerOf } from "../config/providers.ts";
 import type { EmbeddingsSettings, Settings } from "../config/settings.ts";
 import { proxyFault } from "../http/proxy-error.ts";
-import { mostTextTokens } from "../team/input-bound.ts";
+import { mostTextTokens } from "../team/budget/input-bound.ts";
+import { type Meter, type Priced, unmetered } from "../team/budget/spend.ts";
 import { ModelError, type Usage } from "../team/model.ts";
-import { type Meter, type Priced, unmetered } from "../team/spend.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import { type LocalOptions, localEmbeddings } from "./embeddings-local.ts";
 import { addressOf } from "./endpoint.ts";
 import { neverConnected } from "./failure.ts";

@@ -1,5 +1,5 @@
 import type { Usage } from "../team/model.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import type { Fields } from "./json.ts";
 import { resetOf, retryAfterOf } from "./retry-after.ts";
 

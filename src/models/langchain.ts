@@ -1,6 +1,6 @@
 import type { ModelSettings } from "../config/settings.ts";
 import type { Model, ModelRequest } from "../team/model.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import { abortable } from "./abort.ts";
 import { Failure, failureFrom } from "./failure.ts";
 import { explain } from "./faults.ts";

@@ -1,4 +1,4 @@
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import type { Fields } from "./json.ts";
 
 const MOST_LISTED = 12;

@@ -1,5 +1,6 @@
 import { type AskServer, PROVIDERS, type Provider, providerOf } from "../config/providers.ts";
 import type { Api, ModelSettings } from "../config/settings.ts";
+import { whenGrown } from "../team/conversation/tidy.ts";
 import type {
   CallOptions,
   Model,
@@ -8,7 +9,6 @@ import type {
   ModelRequest,
   Usage,
 } from "../team/model.ts";
-import { whenGrown } from "../team/tidy.ts";
 import { abortable } from "./abort.ts";
 import { AnthropicReader } from "./anthropic-reader.ts";
 import { anthropicBody } from "./anthropic-request.ts";

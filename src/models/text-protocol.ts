@@ -1,5 +1,5 @@
 import type { Model, ModelMessage, ModelRequest, ToolCall } from "../team/model.ts";
-import { paragraphs } from "../team/text.ts";
+import { paragraphs } from "../team/text/text.ts";
 import { liveText } from "./live-text.ts";
 import { beforeCalls, findCalls } from "./written-calls.ts";
 

@@ -1,6 +1,6 @@
 import type { Api, ModelSettings } from "../config/settings.ts";
 import { proxyFault } from "../http/proxy-error.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import { type Client, type CreateClient, LONGEST_TIMER_MS } from "./client.ts";
 import { Failure, failureFrom, failureIn, neverConnected, rootCause } from "./failure.ts";
 import { type Fields, parseJson } from "./json.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { ModelMessage, ModelRequest, ToolCall, ToolSpec } from "../team/model.ts";
-import { isRecord, paragraphs } from "../team/text.ts";
+import { isRecord, paragraphs } from "../team/text/text.ts";
 import { parseJson } from "./json.ts";
 
 export interface TurnRules {

@@ -6,7 +6,7 @@ import type {
   ToolSpec,
   Usage,
 } from "../team/model.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import type { Fields } from "./json.ts";
 import type { Quirks } from "./quirks.ts";
 import type { Receiver } from "./transport.ts";

@@ -1,5 +1,5 @@
 import type { ModelRequest, ToolCall } from "../team/model.ts";
-import { isRecord } from "../team/text.ts";
+import { isRecord } from "../team/text/text.ts";
 import { parseJson } from "./json.ts";
 import { withoutPartialTag } from "./reasoning.ts";
 import { newCallId } from "./turns.ts";

@@ -1,7 +1,7 @@
-import type { Thread } from "../service/ports/store.ts";
-import type { Logged, StepRef } from "../team/events.ts";
+import type { Thread } from "../ports/store.ts";
+import type { Logged, StepRef } from "../team/log/events.ts";
+import type { Run } from "../team/log/state.ts";
 import type { Usage } from "../team/model.ts";
-import type { Run } from "../team/state.ts";
 import { Recent } from "./recent.ts";
 
 interface Timed {

@@ -1,5 +1,5 @@
-import { overriding } from "../service/overriding.ts";
-import { ChatError, type ChatPort } from "../service/ports/chat.ts";
+import { ChatError, type ChatPort } from "../ports/chat.ts";
+import { overriding } from "../threads/overriding.ts";
 import type { Metrics } from "./metrics.ts";
 
 /** The same platform, with each write counted and timed. */

@@ -1,4 +1,4 @@
-import type { ExpiryMail } from "../service/ports/store.ts";
+import type { ExpiryMail } from "../ports/store.ts";
 
 /** What probes, metrics and sweeps ask of the database. */
 export interface Upkeep {

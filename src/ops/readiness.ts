@@ -1,5 +1,5 @@
-import type { ChatPort } from "../service/ports/chat.ts";
-import type { Logger } from "../service/ports/logger.ts";
+import type { ChatPort } from "../ports/chat.ts";
+import type { Logger } from "../ports/logger.ts";
 import { describeError, untilAborted } from "../team/stage.ts";
 import type { Upkeep } from "./ports.ts";
 

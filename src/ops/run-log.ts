@@ -1,6 +1,6 @@
-import type { Logger } from "../service/ports/logger.ts";
-import type { Logged } from "../team/events.ts";
-import { totalSpend } from "../team/state.ts";
+import type { Logger } from "../ports/logger.ts";
+import type { Logged } from "../team/log/events.ts";
+import { totalSpend } from "../team/log/state.ts";
 import type { Watcher } from "./activity.ts";
 import { Recent } from "./recent.ts";
 

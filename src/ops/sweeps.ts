@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "../service/ports/logger.ts";
-import type { Expiry, Store } from "../service/ports/store.ts";
+import type { Logger } from "../ports/logger.ts";
+import type { Expiry, Store } from "../ports/store.ts";
 import { untilAborted } from "../team/stage.ts";
 import { scaled } from "../team/timing.ts";
 import type { Folders, Upkeep } from "./ports.ts";

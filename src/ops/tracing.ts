@@ -22,7 +22,7 @@ import {
 } from "@opentelemetry/sdk-trace-base";
 import type { ModelSettings } from "../config/settings.ts";
 import { proxyFor } from "../http/proxy.ts";
-import type { Logger } from "../service/ports/logger.ts";
+import type { Logger } from "../ports/logger.ts";
 import type { Call, Watcher } from "./activity.ts";
 
 export interface Tracing {

@@ -6,7 +6,7 @@ import type {
   MessageRecord,
   NewMessage,
 } from "../adapters/console/records.ts";
-import { ChatError } from "../service/ports/chat.ts";
+import { ChatError } from "../ports/chat.ts";
 import type { FileContent, Person } from "../team/message.ts";
 import { type Engine, transact } from "./engine.ts";
 import { noteErasure } from "./purge.ts";

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import type { Event } from "../team/events.ts";
-import { scrubAsk } from "../team/kept-asks.ts";
-import { DELETED, linesOf, type Scrub, scrubberFor } from "../team/scrub.ts";
+import type { Event } from "../team/log/events.ts";
+import { scrubAsk } from "../team/log/kept-asks.ts";
+import { DELETED, linesOf, type Scrub, scrubberFor } from "../team/log/scrub.ts";
 import type { ToolResult } from "../team/tool.ts";
 import { inline, referenceIn } from "./event-rows.ts";
 import type { Database } from "./schema.ts";

@@ -1,4 +1,4 @@
-import type { Notice } from "../team/events.ts";
+import type { Notice } from "../team/log/events.ts";
 import { inline, quotingSeq, referenceIn } from "./event-rows.ts";
 import type { Database } from "./schema.ts";
 

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import type { Append, Mail } from "../service/ports/store.ts";
+import type { Append, Mail } from "../ports/store.ts";
 import { eraseCopies } from "./erase-copies.ts";
 import { eraseQuotingNotices } from "./erase-notices.ts";
 import { eraseRows, noteErasure } from "./purge.ts";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Logged } from "../team/events.ts";
+import type { Logged } from "../team/log/events.ts";
 import type { Tables } from "./schema.ts";
 
 type EventRow = Omit<Tables["events"], "thread_id">;

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Gist, Thread } from "../service/ports/store.ts";
+import type { Gist, Thread } from "../ports/store.ts";
 import type { Database } from "./schema.ts";
 
 const MESSAGES_READ = 20;

@@ -7,9 +7,9 @@ import {
   type Thread,
   ThreadLost,
   type Told,
-} from "../service/ports/store.ts";
-import { InboxNotEmpty } from "../team/environment.ts";
-import type { Logged } from "../team/events.ts";
+} from "../ports/store.ts";
+import { InboxNotEmpty } from "../team/log/environment.ts";
+import type { Logged } from "../team/log/events.ts";
 import type { Shelf } from "../team/workbench.ts";
 import { type Engine, transact } from "./engine.ts";
 import { eraseMessage } from "./erasure.ts";

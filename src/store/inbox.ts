@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import type { ThreadAddress } from "../service/ports/chat.ts";
-import type { Mail } from "../service/ports/store.ts";
+import type { ThreadAddress } from "../ports/chat.ts";
+import type { Mail } from "../ports/store.ts";
 import { type Engine, transact } from "./engine.ts";
 import { prepare } from "./prepared.ts";
 import type { Database } from "./schema.ts";

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Selectable, SelectQueryBuilder } from "kysely";
-import type { Instruction, Instructions, Thread, Told } from "../service/ports/store.ts";
-import type { Logged } from "../team/events.ts";
+import type { Instruction, Instructions, Thread, Told } from "../ports/store.ts";
+import type { Logged } from "../team/log/events.ts";
 import { type Engine, transact } from "./engine.ts";
 import { eraseCopies, instructionScrubberFor } from "./erase-copies.ts";
 import { eraseQuotingNotices } from "./erase-notices.ts";

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { LedgerEntry } from "../service/ports/store.ts";
-import { DailyCapReached } from "../team/environment.ts";
+import type { LedgerEntry } from "../ports/store.ts";
+import { DailyCapReached } from "../team/log/environment.ts";
 import { prepare } from "./prepared.ts";
 import type { Database } from "./schema.ts";
 

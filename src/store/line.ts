@@ -1,4 +1,4 @@
-import type { Thread } from "../service/ports/store.ts";
+import type { Thread } from "../ports/store.ts";
 import type { Database } from "./schema.ts";
 
 /** Taken before any thread's row, since whoever leaves the line also writes to the next in it. */

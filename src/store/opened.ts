@@ -1,7 +1,7 @@
 import type { ConsoleRecords } from "../adapters/console/records.ts";
-import type { Logger } from "../service/ports/logger.ts";
-import type { Backlog, Scheduler } from "../service/ports/scheduler.ts";
-import type { LedgerEntry, Store } from "../service/ports/store.ts";
+import type { Logger } from "../ports/logger.ts";
+import type { Backlog, Scheduler } from "../ports/scheduler.ts";
+import type { LedgerEntry, Store } from "../ports/store.ts";
 import { SqlConsoleRecords } from "./console-records.ts";
 import { type Engine, transact } from "./engine.ts";
 import { enterAll } from "./ledger.ts";

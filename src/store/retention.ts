@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
-import type { ExpiryMail } from "../service/ports/store.ts";
+import type { ExpiryMail } from "../ports/store.ts";
 import { transact } from "./engine.ts";
 import { eraseConsoleThread, eraseThread } from "./erasure.ts";
 import { noteErasure } from "./purge.ts";

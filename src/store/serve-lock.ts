@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { StoreError } from "../service/ports/store.ts";
+import { StoreError } from "../ports/store.ts";
 import { describeError } from "../team/stage.ts";
 
 /** Time for a process that has just been killed to be gone. */

@@ -1,7 +1,7 @@
 import type Keyv from "keyv";
 import { type SelectQueryBuilder, sql } from "kysely";
-import type { ThreadAddress } from "../service/ports/chat.ts";
-import type { Backlog } from "../service/ports/scheduler.ts";
+import type { ThreadAddress } from "../ports/chat.ts";
+import type { Backlog } from "../ports/scheduler.ts";
 import {
   type Gist,
   type HeldThread,
@@ -12,8 +12,8 @@ import {
   type Thread,
   type ThreadFilter,
   ThreadLost,
-} from "../service/ports/store.ts";
-import type { Logged } from "../team/events.ts";
+} from "../ports/store.ts";
+import type { Logged } from "../team/log/events.ts";
 import type { Shelf } from "../team/workbench.ts";
 import { type Engine, transact } from "./engine.ts";
 import { eraseThread } from "./erasure.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { Kysely, sql } from "kysely";
 import { LRUCache } from "lru-cache";
-import { StoreError } from "../service/ports/store.ts";
+import { StoreError } from "../ports/store.ts";
 import { isDiskFull } from "../team/disk-full.ts";
 import { describeError } from "../team/stage.ts";
 import { type Engine, type StoreFiles, transact } from "./engine.ts";

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { ExpiryMail } from "../service/ports/store.ts";
+import type { ExpiryMail } from "../ports/store.ts";
 import type { Engine } from "./engine.ts";
 import { ERASURE_MARK } from "./erasure.ts";
 import { purge } from "./purge.ts";

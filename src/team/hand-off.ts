@@ -1,5 +1,5 @@
 /** How an action hands its run to another team, and what it may know of the channel for that. */
-import type { Event } from "./events.ts";
+import type { Event } from "./log/events.ts";
 
 export type HandOff = {
   /** One of the channel's repositories. Left out, the run stays where it is. */

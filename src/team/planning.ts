@@ -1,5 +1,5 @@
 import type { TeamDefinition } from "./definitions.ts";
-import type { PinnedTeam } from "./pinned-team.ts";
+import type { PinnedTeam } from "./log/pinned-team.ts";
 
 export const ANY = "any";
 export const PLANNER = "Planner";

@@ -1,13 +1,14 @@
 import type { ActionResult } from "./action-context.ts";
+import { InputCounts } from "./budget/input-counts.ts";
 import { SUPERVISOR } from "./definitions.ts";
-import { InboxNotEmpty } from "./environment.ts";
-import { type Event, FINISH, HUMAN, type Question } from "./events.ts";
-import { InputCounts } from "./input-counts.ts";
-import { answer, steerInquiry } from "./inquiry.ts";
-import { Journal } from "./journal.ts";
+import { InboxNotEmpty } from "./log/environment.ts";
+import { type Event, FINISH, HUMAN, type Question } from "./log/events.ts";
+import { Journal } from "./log/journal.ts";
+import { RequestRecorder } from "./log/request-recorder.ts";
+import type { Turn } from "./log/state.ts";
+import { activeTurns, subtaskOf } from "./log/subtasks.ts";
 import { HUMAN_REVIEW } from "./message.ts";
 import { ModelError } from "./model.ts";
-import { RequestRecorder } from "./request-recorder.ts";
 import {
   BudgetReached,
   DailyBudgetReached,
@@ -21,13 +22,12 @@ import {
   WaitingForPerson,
   WaitingForSubtask,
 } from "./stage.ts";
-import type { Turn } from "./state.ts";
-import { activeTurns, subtaskOf } from "./subtasks.ts";
-import { type Decision, decide, finalApproval } from "./supervisor.ts";
+import { type Decision, decide, finalApproval } from "./supervisor/supervisor.ts";
+import { callOn } from "./supervisor/waking.ts";
 import { requireRoomForTeam } from "./team-room.ts";
-import { plural } from "./text.ts";
-import { thinkAndAct } from "./think.ts";
-import { callOn } from "./waking.ts";
+import { plural } from "./text/text.ts";
+import { answer, steerInquiry } from "./turn/inquiry.ts";
+import { thinkAndAct } from "./turn/think.ts";
 
 /** An action that differs on every replay would otherwise restart for ever. */
 const MAX_RESTARTS = 3;

@@ -1,12 +1,12 @@
+import type { InputCounts } from "./budget/input-counts.ts";
 import type { TeamDefinition } from "./definitions.ts";
-import type { Conditions, Environment } from "./environment.ts";
-import type { Event, Logged } from "./events.ts";
 import type { ChannelPort } from "./hand-off.ts";
-import type { InputCounts } from "./input-counts.ts";
+import type { Conditions, Environment } from "./log/environment.ts";
+import type { Event, Logged } from "./log/events.ts";
+import type { RequestRecorder } from "./log/request-recorder.ts";
+import type { Run } from "./log/state.ts";
 import type { Model } from "./model.ts";
 import type { WaitOut } from "./outage.ts";
-import type { RequestRecorder } from "./request-recorder.ts";
-import type { Run } from "./state.ts";
 import type { Toolbox } from "./tool.ts";
 import type { Shelf } from "./workbench.ts";
 

@@ -8,7 +8,7 @@ import {
   withDefaults,
 } from "./definitions.ts";
 import { BUILT_IN_CAUSES, USER_REQUIREMENT } from "./message.ts";
-import { abridged } from "./text.ts";
+import { abridged } from "./text/text.ts";
 import { TOOL_GROUPS } from "./tool.ts";
 
 export interface TeamFault {

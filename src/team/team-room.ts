@@ -1,6 +1,6 @@
+import { requireRoom } from "./conversation/window.ts";
 import type { Stage } from "./stage.ts";
-import { toolsOf } from "./tool-calls.ts";
-import { requireRoom } from "./window.ts";
+import { toolsOf } from "./turn/tool-calls.ts";
 
 /** The built-in tools fit such a window with ease, so no tool server is started early on its account. */
 const ROOMY_WINDOW = 32_768;

@@ -1,13 +1,13 @@
 import { posix } from "node:path";
+import type { Embedder } from "../code/locate/meaning.ts";
 import type { Settings } from "../config/settings.ts";
-import { withoutTags } from "../team/redacted.ts";
-import { paragraphs } from "../team/text.ts";
+import { withoutTags } from "../team/text/redacted.ts";
+import { paragraphs } from "../team/text/text.ts";
+import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
 import type { Tool, ToolGroup } from "../team/tool.ts";
-import { leftOutLine, unpackedLine, whyWithheld } from "../team/undelivered.ts";
 import type { Handover, Workbench, WorkbenchRequest } from "../team/workbench.ts";
-import type { Embedder } from "./locate/meaning.ts";
-import type { Sandbox } from "./sandbox/port.ts";
-import type { ThreadWorkspace } from "./workspace/thread-workspace.ts";
+import type { Sandbox } from "../workspace/sandbox/port.ts";
+import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 
 export interface Workbenches {
   open(request: WorkbenchRequest): Workbench;
@@ -27,7 +27,7 @@ interface Shared {
   settings: Settings;
   hidden: string[];
   embedder: Embedder | undefined;
-  sandbox: Lazy<Awaited<ReturnType<typeof import("./sandbox/index.ts").openSandbox>>>;
+  sandbox: Lazy<Awaited<ReturnType<typeof import("../workspace/sandbox/index.ts").openSandbox>>>;
   mcp: Lazy<ReturnType<typeof import("./mcp/index.ts").createMcpServers>>;
 }
 
@@ -62,14 +62,14 @@ export function createWorkbenches(
     hidden: options.hidden,
     embedder: options.embedder,
     sandbox: lazy(async () =>
-      (await import("./sandbox/index.ts")).openSandbox(settings.sandbox, options),
+      (await import("../workspace/sandbox/index.ts")).openSandbox(settings.sandbox, options),
     ),
     mcp: lazy(async () => (await import("./mcp/index.ts")).createMcpServers(settings.mcp)),
   };
   return {
     open: (request) => openWorkbench(request, shared),
     async erase(id) {
-      const { eraseThreadFolder } = await import("./workspace/thread-workspace.ts");
+      const { eraseThreadFolder } = await import("../workspace/thread-workspace.ts");
       await eraseThreadFolder(settings.dataDir, id);
     },
     async close() {
@@ -84,7 +84,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   let used = request.checkpoint !== undefined;
   const held = lazy(async () => {
     used = true;
-    const { ThreadWorkspace } = await import("./workspace/thread-workspace.ts");
+    const { ThreadWorkspace } = await import("../workspace/thread-workspace.ts");
     return new ThreadWorkspace(request, { settings, hidden, sandbox: shared.sandbox.get });
   });
   let briefing: string | undefined;
@@ -98,7 +98,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   async function handOver(signal: AbortSignal): Promise<Handover> {
     const workspace = await touched();
     if (!workspace) return { files: [], changed: [], publishable: false };
-    const { handOver } = await import("./workspace/hand-over.ts");
+    const { handOver } = await import("../workspace/hand-over.ts");
     return workspace.inspect(signal, (now) => handOver(now, workspace.tree, showsSecret, signal));
   }
 
@@ -111,7 +111,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return { ...group, tools: group.tools.map((tool) => ({ ...tool, approval: true })) };
     },
     async briefing(signal) {
-      const { brief } = await import("./workspace/briefing.ts");
+      const { brief } = await import("../workspace/briefing.ts");
       briefing ??= await brief(await held.get(), signal);
       return briefing;
     },
@@ -120,7 +120,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return readWorkspaceFile(await held.get(), path, signal);
     },
     async attach(files, signal) {
-      const { attach } = await import("./workspace/attachments.ts");
+      const { attach } = await import("../workspace/attachments.ts");
       return attach(await held.get(), files, signal);
     },
     handOver,
@@ -136,7 +136,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     async withheld(signal) {
       const workspace = await touched();
       if (!workspace || !showsSecret) return [];
-      const { withheldPaths } = await import("./workspace/hand-over.ts");
+      const { withheldPaths } = await import("../workspace/hand-over.ts");
       return workspace.inspect(signal, (now) => withheldPaths(now, showsSecret, signal));
     },
     async publish({ title, body: proof }, signal) {
@@ -144,9 +144,9 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       if (failure) throw new Error(`Nothing was pushed. ${unpackedLine(failure)}`);
       if (withheld) throw new Error(`Nothing was pushed, because ${whyWithheld(withheld)}.`);
       const body = paragraphs(withoutTags(proof), leftOutLine(leftOut));
-      const { publish } = await import("./workspace/publish.ts");
+      const { publish } = await import("../workspace/publish.ts");
       const publication = { id: request.id, dataDir: settings.dataDir, title, body };
-      const { reaching } = await import("./workspace/remote.ts");
+      const { reaching } = await import("../workspace/remote.ts");
       return (await held.get()).inspect(signal, (now) =>
         reaching(now.source, request.waitOut, signal, () => publish(now, publication, signal)),
       );
@@ -190,7 +190,7 @@ async function loadGroup(
       return { tools: tools.map((tool) => ({ ...tool, repeatable: false })) };
     }
     case "evidence": {
-      const { evidenceTools } = await import("./evidence/index.ts");
+      const { evidenceTools } = await import("./evidence.ts");
       const offer = await shared.sandbox.get();
       return { tools: evidenceTools(await workspace.get(), offer, shared.settings.approval) };
     }

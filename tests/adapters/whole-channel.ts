@@ -1,4 +1,4 @@
-import type { Archive } from "../../src/service/ports/chat.ts";
+import type { Archive } from "../../src/ports/chat.ts";
 
 /** All the stretches of a channel as one list, oldest first. */
 export async function wholeChannel(archive: Archive, channel: string, since: number) {

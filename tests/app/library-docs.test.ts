@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { findCodeBlocks } from "../../src/team/code-blocks.ts";
+import { findCodeBlocks } from "../../src/team/text/code-blocks.ts";
 import { startModelServer } from "../servers/model/index.ts";
 
 const ROOT = resolve(import.meta.dirname, "../..");

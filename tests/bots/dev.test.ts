@@ -3,8 +3,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { dev } from "../../src/bots/dev/index.ts";
 import { startGitHub } from "../servers/github/index.ts";
-import { held, open } from "../service/support.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
+import { held, open } from "../threads/support.ts";
 import {
   APPROVAL,
   CASES,

@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
 import { fix } from "../../src/bots/fix/index.ts";
-import { held } from "../service/support.ts";
 import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
+import { held } from "../threads/support.ts";
 import {
   APPROVES,
   body,

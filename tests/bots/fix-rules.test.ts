@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { findingsOf } from "../../src/bots/fix/evidence.ts";
 import { gistOf, whyNoProof } from "../../src/bots/fix/own-faults.ts";
-import { withoutIgnored } from "../../src/tools/evidence/compare-tests.ts";
-import { essenceOf, weakenings } from "../../src/tools/evidence/describe-patch.ts";
+import { withoutIgnored } from "../../src/workspace/trial/compare-tests.ts";
+import { essenceOf, weakenings } from "../../src/workspace/trial/describe-patch.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 
 const LIBRARY = {

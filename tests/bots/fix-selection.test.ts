@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { ModelError } from "../../src/team/model.ts";
-import { held } from "../service/support.ts";
 import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
+import { held } from "../threads/support.ts";
 import {
   ADDS_TEST,
   APPROVES,

@@ -5,9 +5,9 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startGitHub } from "../servers/github/index.ts";
 import { startModelServer } from "../servers/model/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
-import { held } from "../service/support.ts";
 import { hasSandbox, isFullSuite } from "../support/needs.ts";
 import { startServe } from "../support/serve.ts";
+import { held } from "../threads/support.ts";
 import {
   ADDS_TEST,
   APPROVES,

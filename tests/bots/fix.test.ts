@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { realpathSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { fix } from "../../src/bots/fix/index.ts";
-import { held } from "../service/support.ts";
 import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
+import { held } from "../threads/support.ts";
 import {
   ADDS_TEST,
   APPROVES,

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { checkoutOf, folderOf, SHOP, startEmbeddings } from "../code/locate/projects.ts";
 import { runCli } from "../support/serve.ts";
-import { checkoutOf, folderOf, SHOP, startEmbeddings } from "../tools/locate/projects.ts";
-import { contentsOf } from "../tools/workspace/harness.ts";
+import { contentsOf } from "../workspace/harness.ts";
 
 const input = "The average price of an empty cart divides by zero";
 

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { secretsInEnvFile } from "../../src/config/env-file.ts";
 import { loadSettings } from "../../src/config/load-settings.ts";
-import { createRedactor, createSecretCheck } from "../../src/service/redact.ts";
-import { redactFile } from "../../src/service/redact-files.ts";
+import { createRedactor, createSecretCheck } from "../../src/threads/redact.ts";
+import { redactFile } from "../../src/threads/redact-files.ts";
 import { folderWith } from "./folder.ts";
 
 /** Each line, with what must be hidden between « and ». */

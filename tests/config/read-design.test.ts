@@ -7,7 +7,7 @@ import { loadTeamFile } from "../../src/config/load-teams.ts";
 import { readDesign } from "../../src/config/read-design.ts";
 import { teamFile } from "../../src/config/team-file.ts";
 import { stagesOf } from "../../src/config/team-graph.ts";
-import { pinTeam } from "../../src/team/pinned-team.ts";
+import { pinTeam } from "../../src/team/log/pinned-team.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
 import { folderWith } from "./folder.ts";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openConsole } from "../../src/app/console.ts";
 import { listen } from "../../src/console/listen.ts";
-import type { Incoming } from "../../src/service/ports/chat.ts";
+import type { Incoming } from "../../src/ports/chat.ts";
 import { openSqliteStore } from "../../src/store/sqlite.ts";
 import { ConsoleClient } from "../servers/console/client.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { PlatformServer } from "../servers/platform.ts";
-import { BROKEN, DESIGN, designs, LAUNCH, POET } from "../service/planning/designs.ts";
 import { runCli, type Serve, startServe } from "../support/serve.ts";
+import { BROKEN, DESIGN, designs, LAUNCH, POET } from "../threads/planning/designs.ts";
 import { Conversation, plain } from "./conversation.ts";
 import { PLATFORMS } from "./platforms.ts";
 import { type ScriptedModel, startScriptedModel } from "./script.ts";

@@ -4,10 +4,10 @@ import { scriptedModel } from "../../src/app/testing.ts";
 import { loadSettings } from "../../src/config/load-settings.ts";
 import { runAttempt } from "../../src/eval/run-attempt.ts";
 import { TotalBudget } from "../../src/eval/total-budget.ts";
-import { NO_SPEND } from "../../src/team/spend.ts";
+import { NO_SPEND } from "../../src/team/budget/spend.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
+import { checkoutOf, folderOf, SHOP, startEmbeddings } from "../code/locate/projects.ts";
 import { calls, solo } from "../team/harness.ts";
-import { checkoutOf, folderOf, SHOP, startEmbeddings } from "../tools/locate/projects.ts";
 
 test("embeddings hold no secret and count against the total, and an attempt that they do not fit is not scored", async () => {
   const endpoint = await startEmbeddings();

@@ -7,7 +7,7 @@ import { type Bench, Outage } from "../../src/eval/attempt.ts";
 import { functionExercise } from "../../src/eval/functions/exercise.ts";
 import { findSolution } from "../../src/eval/functions/find-solution.ts";
 import type { FunctionTask } from "../../src/eval/task-file.ts";
-import type { Logged } from "../../src/team/events.ts";
+import type { Logged } from "../../src/team/log/events.ts";
 import { describeSandboxed, openTestSandbox } from "../support/sandbox.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 import { python } from "./harness.ts";

@@ -6,7 +6,7 @@ import type { Exercise } from "../../src/eval/attempt.ts";
 import { functionExercise } from "../../src/eval/functions/exercise.ts";
 import { instanceExercise } from "../../src/eval/swe/exercise.ts";
 import { readTasks } from "../../src/eval/task-file.ts";
-import { openSandbox } from "../../src/tools/sandbox/index.ts";
+import { openSandbox } from "../../src/workspace/sandbox/index.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 
 const [file, config] = process.argv.slice(2);

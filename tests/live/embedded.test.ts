@@ -1,7 +1,7 @@
 // The real runtime and a real model. The first run downloads 270 MB into the user's cache.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openEmbeddedModel } from "../../src/models/embedded/index.ts";
-import { choiceTool } from "../../src/team/choice.ts";
+import { choiceTool } from "../../src/team/supervisor/choice.ts";
 import { asking, never } from "../models/embedded/harness.ts";
 
 const { env } = process;

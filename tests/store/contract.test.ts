@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { ThreadLost } from "../../src/service/ports/store.ts";
+import { ThreadLost } from "../../src/ports/store.ts";
 import type { OpenedStore } from "../../src/store/opened.ts";
 import { openPostgresStore } from "../../src/store/postgres/open.ts";
 import { openSqliteStore } from "../../src/store/sqlite.ts";
-import { DailyCapReached, InboxNotEmpty } from "../../src/team/environment.ts";
+import { DailyCapReached, InboxNotEmpty } from "../../src/team/log/environment.ts";
 import { lacksPostgres } from "../support/postgres.ts";
 import {
   address,

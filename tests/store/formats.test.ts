@@ -8,9 +8,9 @@ import { moveToPostgres } from "../../src/store/postgres/move.ts";
 import { openPostgresStore } from "../../src/store/postgres/open.ts";
 import { databaseFile, openSqliteStore } from "../../src/store/sqlite.ts";
 import { SQLITE_STEPS } from "../../src/store/sqlite-steps.ts";
-import { fold } from "../../src/team/fold.ts";
+import { fold } from "../../src/team/log/fold.ts";
+import { currentRun } from "../../src/team/log/state.ts";
 import { unshelve } from "../../src/team/shelf.ts";
-import { currentRun } from "../../src/team/state.ts";
 import { lacksPostgres } from "../support/postgres.ts";
 import { fixtureFile, NOTES, openOffice, uses } from "./fixtures/office.ts";
 import {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { StoreError, ThreadLost } from "../../src/service/ports/store.ts";
+import { StoreError, ThreadLost } from "../../src/ports/store.ts";
 import { freeOrphans } from "../../src/store/postgres/claims.ts";
 import { openPostgres, openPostgresStore } from "../../src/store/postgres/open.ts";
 import { POSTGRES_STEPS } from "../../src/store/postgres/steps.ts";

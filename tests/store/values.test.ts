@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { count } from "../../src/service/access/flood.ts";
-import { tell } from "../../src/service/access/tell.ts";
-import { dropTeam } from "../../src/service/planning/saved-teams.ts";
-import { changeTeams, storedTeams } from "../../src/service/planning/team-shelf.ts";
 import { openPostgresStore } from "../../src/store/postgres/open.ts";
+import { count } from "../../src/threads/access/flood.ts";
+import { tell } from "../../src/threads/access/tell.ts";
+import { dropTeam } from "../../src/threads/planning/saved-teams.ts";
+import { changeTeams, storedTeams } from "../../src/threads/planning/team-shelf.ts";
 import { lacksPostgres } from "../support/postgres.ts";
 import { startRelay } from "./relay.ts";
 import { closedAfterTest, sharedPostgres, times, twoViews } from "./support.ts";

@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { quote } from "../../src/tools/sandbox/shell-words.ts";
+import { quote } from "../../src/workspace/sandbox/shell-words.ts";
 
 const PACKAGES = ["pytest", "matplotlib"];
 const CACHE = fileURLToPath(new URL("../../node_modules/.cache/troupe-tests", import.meta.url));

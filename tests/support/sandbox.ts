@@ -1,6 +1,6 @@
 import { describe } from "vitest";
 import type { SandboxSettings } from "../../src/config/settings.ts";
-import { openSandbox } from "../../src/tools/sandbox/index.ts";
+import { openSandbox } from "../../src/workspace/sandbox/index.ts";
 import { hasSandbox } from "./needs.ts";
 
 /** `describe` for tests that need the sandbox. */

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { estimateRequest } from "../../src/team/estimate.ts";
+import { estimateRequest } from "../../src/team/budget/estimate.ts";
 import { ModelError } from "../../src/team/model.ts";
 import { calls, isSummary, open, role, solo, TASK, textOf, trio } from "./harness.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkoutOf, SHOP, startEmbeddings } from "../tools/locate/projects.ts";
+import { checkoutOf, SHOP, startEmbeddings } from "../code/locate/projects.ts";
 import { calls, open, solo } from "./harness.ts";
 
 /** Alice searches once, on a model that costs nothing. */

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mostImageTokens } from "../../src/team/image-tokens.ts";
-import { InputCounts } from "../../src/team/input-counts.ts";
+import { mostImageTokens } from "../../src/team/budget/image-tokens.ts";
+import { InputCounts } from "../../src/team/budget/input-counts.ts";
 import type { ModelRequest } from "../../src/team/model.ts";
 
 const asking = (text: string, rest: Partial<ModelRequest> = {}): ModelRequest => ({

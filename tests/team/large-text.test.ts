@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { readChoice } from "../../src/team/choice.ts";
-import { findJsonObject } from "../../src/team/text.ts";
-import { drafter } from "../../src/team/tidy.ts";
+import { drafter } from "../../src/team/conversation/tidy.ts";
+import { readChoice } from "../../src/team/supervisor/choice.ts";
+import { findJsonObject } from "../../src/team/text/text.ts";
 
 test("JSON that is beyond repair is given up, and a valid object after it is still found", () => {
   expect(findJsonObject(`{a:${"`a".repeat(10_000)}} {"next":"Bob"}`)).toEqual({ next: "Bob" });

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { extendTeam } from "../../src/config/extend-team.ts";
 import { withDefaults } from "../../src/team/definitions.ts";
-import { open } from "../service/support.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
+import { open } from "../threads/support.ts";
 
 const own = { name: "own", description: "", parameters: { type: "object" }, run: async () => "" };
 const work = {

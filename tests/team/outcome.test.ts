@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { describeOutcome, feedbackOn, outcomesOf } from "../../src/team/outcome.ts";
-import { pinTeam } from "../../src/team/pinned-team.ts";
+import { describeOutcome, feedbackOn, outcomesOf } from "../../src/team/log/outcome.ts";
+import { pinTeam } from "../../src/team/log/pinned-team.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
-import { openOffice } from "../service/access/office.ts";
-import { held, solo } from "../service/support.ts";
+import { openOffice } from "../threads/access/office.ts";
+import { held, solo } from "../threads/support.ts";
 
 const ana = { id: "U1", name: "Ana" };
 const started = { type: "run.started", team: pinTeam(defineTeam(solo)), starter: ana, task: "t" };

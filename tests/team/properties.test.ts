@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
-import { readChoice } from "../../src/team/choice.ts";
-import type { Event, Logged } from "../../src/team/events.ts";
-import { apply, fold } from "../../src/team/fold.ts";
+import type { Event, Logged } from "../../src/team/log/events.ts";
+import { apply, fold } from "../../src/team/log/fold.ts";
+import { readChoice } from "../../src/team/supervisor/choice.ts";
 import { calls, trio } from "./harness.ts";
 
 const NAMES = ["Bob", "Bob Jr", "Chart Generator", "José", "QA", "HUMAN", "FINISH"];
@@ -202,7 +202,7 @@ const SAMPLES: Record<Event["type"], (n: number, earlier: (type: string) => numb
 };
 
 test("events of every kind, in any order, resume to the same state", () => {
-  const source = readFileSync(new URL("../../src/team/events.ts", import.meta.url), "utf8");
+  const source = readFileSync(new URL("../../src/team/log/events.ts", import.meta.url), "utf8");
   const declared = source.match(/(?<=\btype: ")[\w.]+/g);
   expect(Object.keys(SAMPLES).sort()).toEqual(declared.sort());
 

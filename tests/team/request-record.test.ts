@@ -8,11 +8,11 @@ import { createLogger } from "../../src/app/logger.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { loadSettings } from "../../src/config/load-settings.ts";
 import { openSqliteStore } from "../../src/store/sqlite.ts";
-import { fold } from "../../src/team/fold.ts";
-import { rebuildRequest } from "../../src/team/request-record.ts";
-import { RequestRecorder } from "../../src/team/request-recorder.ts";
+import { fold } from "../../src/team/log/fold.ts";
+import { rebuildRequest } from "../../src/team/log/request-record.ts";
+import { RequestRecorder } from "../../src/team/log/request-recorder.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
-import { clip } from "../../src/team/text.ts";
+import { clip } from "../../src/team/text/text.ts";
 import { calls, gate, isSummary, open, role, route, solo, TASK, textOf, trio } from "./harness.ts";
 
 async function rebuilt(thread, files) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { scriptedModel } from "../../src/app/testing.ts";
-import { CUT_OFF_NOTE } from "../../src/team/code-blocks.ts";
+import { CUT_OFF_NOTE } from "../../src/team/text/code-blocks.ts";
 import { calls, gate, open, role, solo, TASK, textOf, trio } from "./harness.ts";
 
 const causes = ({ messages }) => messages.slice(1).map(({ causeBy }) => causeBy);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scrubberFor } from "../../src/team/scrub.ts";
+import { scrubberFor } from "../../src/team/log/scrub.ts";
 
 const TABLE = "name,pay\nann,8100\nbo,7200\ncy,6300\ndi,5400\n";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { askForReport, askForReview } from "../../src/team/turn-results.ts";
-import { open } from "../service/support.ts";
+import { askForReport, askForReview } from "../../src/team/turn/turn-results.ts";
+import { open } from "../threads/support.ts";
 
 const submit = (args: object | string, text = "") => ({
   text,

@@ -6,7 +6,7 @@ import type { ToolGroup } from "../../src/team/tool.ts";
 import { toolName } from "../../src/tools/mcp/tool-name.ts";
 import { createWorkbenches } from "../../src/tools/workbenches.ts";
 import { hasSandbox } from "../support/needs.ts";
-import { callTool, hostedShop, settingsWith, signal, Thread } from "./workspace/harness.ts";
+import { callTool, hostedShop, settingsWith, signal, Thread } from "../workspace/harness.ts";
 
 function open(settings: Settings, repo?: string, id?: string) {
   const workbenches = createWorkbenches(settings, { hidden: [settings.dataDir] });

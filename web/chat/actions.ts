@@ -1,4 +1,4 @@
-import type { PrivateReply } from "../../src/service/ports/chat.ts";
+import type { PrivateReply } from "../../src/ports/chat.ts";
 import { ask } from "../data/api.ts";
 import { goTo } from "../data/route.ts";
 import { Signal } from "../data/signal.ts";

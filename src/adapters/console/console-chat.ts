@@ -9,7 +9,7 @@ import {
   type Receive,
   type RemoteFile,
   type ThreadAddress,
-} from "../../service/ports/chat.ts";
+} from "../../ports/chat.ts";
 import type { Person } from "../../team/message.ts";
 import { describeError } from "../../team/stage.ts";
 import { Drafts } from "./drafts.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { ChatError, type PrivateReply } from "../../service/ports/chat.ts";
+import { ChatError, type PrivateReply } from "../../ports/chat.ts";
 import type { FileContent, Person } from "../../team/message.ts";
 import { type ConsoleChat, directChannel } from "./console-chat.ts";
 import { BOT_NAME, withMentions } from "./mentions.ts";

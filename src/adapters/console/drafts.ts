@@ -1,4 +1,4 @@
-import type { Persona } from "../../service/ports/chat.ts";
+import type { Persona } from "../../ports/chat.ts";
 
 export interface Draft {
   id: number;

@@ -1,6 +1,6 @@
-import { BOT_MENTION, type IncomingText } from "../../service/ports/chat.ts";
+import { BOT_MENTION, type IncomingText } from "../../ports/chat.ts";
 import type { Person } from "../../team/message.ts";
-import { escapeRegExp } from "../../team/text.ts";
+import { escapeRegExp } from "../../team/text/text.ts";
 
 export const BOT_NAME = "Troupe";
 

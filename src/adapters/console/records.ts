@@ -1,4 +1,4 @@
-import type { Button } from "../../service/ports/chat.ts";
+import type { Button } from "../../ports/chat.ts";
 import type { FileContent, Person } from "../../team/message.ts";
 
 export interface FileRecord {

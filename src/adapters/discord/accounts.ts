@@ -1,5 +1,5 @@
 import { type APIUser, Routes } from "discord.js";
-import { ChatError, type Persona } from "../../service/ports/chat.ts";
+import { ChatError, type Persona } from "../../ports/chat.ts";
 import { type Clients, createClients } from "./clients.ts";
 import { isBadToken, isFault, toChatError } from "./errors.ts";
 import { rememberRefusals } from "./remembered.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type APIGatewayBotInfo, type APIGatewaySessionStartLimit, Routes } from "discord.js";
-import { plural } from "../../team/text.ts";
+import { plural } from "../../team/text/text.ts";
 import { explainLogin } from "./errors.ts";
 import type { Session } from "./session.ts";
 

@@ -6,7 +6,7 @@ import {
   type RESTGetAPICurrentUserGuildsResult,
   Routes,
 } from "discord.js";
-import { listOf } from "../../team/text.ts";
+import { listOf } from "../../team/text/text.ts";
 import { createClients } from "./clients.ts";
 import { attempt } from "./errors.ts";
 import { Members } from "./members.ts";

@@ -1,4 +1,4 @@
-import type { Directory } from "../../service/ports/chat.ts";
+import type { Directory } from "../../ports/chat.ts";
 import { whichPass } from "./owners.ts";
 import { isAdministrator } from "./permissions.ts";
 import { A_MINUTE_MS } from "./remembered.ts";

@@ -1,6 +1,6 @@
 import { type APIAttachment, type APIMessage, type REST, Routes } from "discord.js";
 import { z } from "zod";
-import { ChatError, type RemoteFile } from "../../service/ports/chat.ts";
+import { ChatError, type RemoteFile } from "../../ports/chat.ts";
 import { readAtMost, tooLarge } from "../read-file.ts";
 import { attempt } from "./errors.ts";
 

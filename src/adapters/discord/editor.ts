@@ -1,10 +1,5 @@
 import { type APIMessage, type RequestData, type RouteLike, Routes } from "discord.js";
-import {
-  ChatError,
-  type Persona,
-  type Post,
-  type ThreadAddress,
-} from "../../service/ports/chat.ts";
+import { ChatError, type Persona, type Post, type ThreadAddress } from "../../ports/chat.ts";
 import { attempt, Code, hasCode, isFault, toChatError } from "./errors.ts";
 import { READING } from "./pages.ts";
 import { BLANK, editBody, NOBODY, targetOf } from "./payload.ts";

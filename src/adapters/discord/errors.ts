@@ -1,6 +1,6 @@
 import { DiscordAPIError, HTTPError, RateLimitError } from "discord.js";
 import { proxyFault } from "../../http/proxy-error.ts";
-import { ChatError, type ChatFault } from "../../service/ports/chat.ts";
+import { ChatError, type ChatFault } from "../../ports/chat.ts";
 
 export const Code = {
   unknownChannel: 10003,

@@ -4,7 +4,7 @@ import {
   GatewayDispatchEvents as Event,
   type GatewayDispatchPayload,
 } from "discord.js";
-import type { Incoming, PrivateReply, Receive } from "../../service/ports/chat.ts";
+import type { Incoming, PrivateReply, Receive } from "../../ports/chat.ts";
 import { describeError } from "../../team/stage.ts";
 import { isFault } from "./errors.ts";
 import { isFromPerson, readMessageText, toIncomingMessage } from "./incoming.ts";

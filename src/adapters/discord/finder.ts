@@ -1,5 +1,5 @@
 import type { APIMessage } from "discord.js";
-import type { Persona, Post, ThreadAddress } from "../../service/ports/chat.ts";
+import type { Persona, Post, ThreadAddress } from "../../ports/chat.ts";
 import { isFromPerson } from "./incoming.ts";
 import { pagesAfter, pagesBefore, warnIfUnreadable } from "./pages.ts";
 import { answeredBy, BLANK, contentOf, isDraft, nonceOf, targetOf } from "./payload.ts";

@@ -8,7 +8,7 @@ import {
 } from "discord.js";
 import { proxyWebSockets } from "../../http/node-agents.ts";
 import { currentProxy } from "../../http/proxy.ts";
-import { ChatError } from "../../service/ports/chat.ts";
+import { ChatError } from "../../ports/chat.ts";
 import { untilAborted } from "../../team/stage.ts";
 import { Allowance } from "./allowance.ts";
 import { bareToken } from "./clients.ts";

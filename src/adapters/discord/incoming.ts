@@ -4,7 +4,7 @@ import {
   type IncomingMessage,
   type IncomingText,
   type Origin,
-} from "../../service/ports/chat.ts";
+} from "../../ports/chat.ts";
 import type { Person } from "../../team/message.ts";
 import { outsideCode } from "../markdown/inline-code.ts";
 import { remoteFile } from "./download.ts";

@@ -5,7 +5,7 @@ import {
   type Directory,
   type LiveReplies,
   type Receive,
-} from "../../service/ports/chat.ts";
+} from "../../ports/chat.ts";
 import { registerCommands } from "./commands.ts";
 import { ServerDirectory } from "./directory.ts";
 import { download } from "./download.ts";

@@ -8,7 +8,7 @@ import {
   MessageFlags,
   Routes,
 } from "discord.js";
-import type { IncomingClick, IncomingCommand, PrivateReply } from "../../service/ports/chat.ts";
+import type { IncomingClick, IncomingCommand, PrivateReply } from "../../ports/chat.ts";
 import { splitMarkdown } from "../markdown/split.ts";
 import { COMMAND_NAME, commandText } from "./commands.ts";
 import { attempt, Code, hasCode, toChatError } from "./errors.ts";

@@ -1,4 +1,4 @@
-import type { Limit, Post, ThreadAddress, Write } from "../../service/ports/chat.ts";
+import type { Limit, Post, ThreadAddress, Write } from "../../ports/chat.ts";
 import { targetOf } from "./payload.ts";
 
 type Rate = Omit<Limit, "key">;

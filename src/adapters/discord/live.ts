@@ -1,10 +1,5 @@
 import { LRUCache } from "lru-cache";
-import {
-  ChatError,
-  type Persona,
-  type Post,
-  type ThreadAddress,
-} from "../../service/ports/chat.ts";
+import { ChatError, type Persona, type Post, type ThreadAddress } from "../../ports/chat.ts";
 import type { Editor } from "./editor.ts";
 import { isFault } from "./errors.ts";
 import { authorMatcher } from "./finder.ts";

@@ -4,7 +4,7 @@ import {
   type GatewayGuildCreateDispatchData,
   type GatewayReadyDispatchData,
 } from "discord.js";
-import type { IncomingClosure } from "../../service/ports/chat.ts";
+import type { IncomingClosure } from "../../ports/chat.ts";
 import { describeRefused } from "./owners.ts";
 import { grantsIn, inviteLink } from "./permissions.ts";
 import { type ChannelData, type Server, setChannel, setRole, toServer } from "./servers.ts";

@@ -10,7 +10,7 @@ import {
   type RawFile,
   type RESTPostAPIChannelMessageJSONBody,
 } from "discord.js";
-import { type Button, ChatError, type Post, type ThreadAddress } from "../../service/ports/chat.ts";
+import { type Button, ChatError, type Post, type ThreadAddress } from "../../ports/chat.ts";
 import { splitMarkdown } from "../markdown/split.ts";
 import { splitPost } from "../markdown/split-post.ts";
 import { clip } from "./persona.ts";

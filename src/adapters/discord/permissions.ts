@@ -1,5 +1,5 @@
 import { type APIOverwrite, PermissionFlagsBits } from "discord.js";
-import type { ThreadAddress } from "../../service/ports/chat.ts";
+import type { ThreadAddress } from "../../ports/chat.ts";
 import type { Attempt } from "./errors.ts";
 import type { Server } from "./servers.ts";
 import type { Session } from "./session.ts";

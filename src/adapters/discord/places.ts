@@ -1,6 +1,6 @@
 import { ChannelType, type REST, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
-import type { ThreadAddress } from "../../service/ports/chat.ts";
+import type { ThreadAddress } from "../../ports/chat.ts";
 import { attempt } from "./errors.ts";
 import { Remembered } from "./remembered.ts";
 import type { ChannelData } from "./servers.ts";

@@ -1,6 +1,6 @@
 import { GatewayDispatchEvents as Event, type GatewayDispatchPayload } from "discord.js";
 import { LRUCache } from "lru-cache";
-import type { IncomingReaction } from "../../service/ports/chat.ts";
+import type { IncomingReaction } from "../../ports/chat.ts";
 import type { Person } from "../../team/message.ts";
 import { originOf, toPerson } from "./incoming.ts";
 import { timeOf } from "./pages.ts";

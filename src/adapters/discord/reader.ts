@@ -9,7 +9,7 @@ import {
   type IncomingMessage,
   type Stretch,
   type ThreadAddress,
-} from "../../service/ports/chat.ts";
+} from "../../ports/chat.ts";
 import { attempt, Code, hasCode, isFault } from "./errors.ts";
 import { isFromPerson, toIncomingMessage } from "./incoming.ts";
 import type { Member } from "./members.ts";

@@ -1,4 +1,4 @@
-import { BOT_MENTION } from "../../service/ports/chat.ts";
+import { BOT_MENTION } from "../../ports/chat.ts";
 import { type FencedCode, readBlocks } from "../markdown/fences.ts";
 import { outsideCode } from "../markdown/inline-code.ts";
 import { alignTable, tableLength } from "./table.ts";

@@ -1,7 +1,7 @@
 import { type APIApplication, type APIUser, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { DiscordSettings } from "../../config/settings.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Logger } from "../../ports/logger.ts";
 import { Accounts, type AccountToken } from "./accounts.ts";
 import { type Clients, createClients } from "./clients.ts";
 import { explainLogin } from "./errors.ts";

@@ -1,5 +1,5 @@
 import { type APIMessage, type REST, Routes, ThreadAutoArchiveDuration } from "discord.js";
-import type { Persona, Post, ThreadAddress } from "../../service/ports/chat.ts";
+import type { Persona, Post, ThreadAddress } from "../../ports/chat.ts";
 import type { Clients } from "./clients.ts";
 import { attempt, Code, hasCode, isBadToken, isFault } from "./errors.ts";
 import { answeredBy, messageBody, nonceOf, targetOf, uploadsOf } from "./payload.ts";

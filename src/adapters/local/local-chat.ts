@@ -7,7 +7,7 @@ import {
   type PrivateReply,
   type Receive,
   type RemoteFile,
-} from "../../service/ports/chat.ts";
+} from "../../ports/chat.ts";
 
 export interface LocalChatOptions {
   platform: string;

@@ -1,4 +1,4 @@
-import type { Post } from "../../service/ports/chat.ts";
+import type { Post } from "../../ports/chat.ts";
 import type { FileContent } from "../../team/message.ts";
 import { splitMarkdown } from "./split.ts";
 

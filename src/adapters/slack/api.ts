@@ -4,7 +4,7 @@ import {
   WebClient,
   type WebClientOptions,
 } from "@slack/web-api";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Logger } from "../../ports/logger.ts";
 
 const TIMEOUT_MS = 20_000;
 const SLACK_DOMAINS = ["slack.com", "slack-files.com", "slack-gov.com"];

@@ -1,5 +1,5 @@
 import type { WebClient } from "@slack/web-api";
-import type { Archive, IncomingMessage, Stretch, ThreadAddress } from "../../service/ports/chat.ts";
+import type { Archive, IncomingMessage, Stretch, ThreadAddress } from "../../ports/chat.ts";
 import { refusalOf } from "./errors.ts";
 import { isEarlier, timeOf, tsAt, tsOf } from "./ids.ts";
 import type { Translator } from "./incoming.ts";

@@ -8,8 +8,8 @@ import {
 import { getGlobalDispatcher } from "undici";
 import type { SlackSettings } from "../../config/settings.ts";
 import { currentProxy } from "../../http/proxy.ts";
-import { ChatError } from "../../service/ports/chat.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import { ChatError } from "../../ports/chat.ts";
+import type { Logger } from "../../ports/logger.ts";
 import { libraryLogger, type SlackApi } from "./api.ts";
 import type { Gaps } from "./gaps.ts";
 import { type Intake, ShuttingDown } from "./intake.ts";

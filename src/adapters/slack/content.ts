@@ -1,5 +1,5 @@
 import type { types } from "@slack/bolt";
-import { type Button, ChatError, type Post } from "../../service/ports/chat.ts";
+import { type Button, ChatError, type Post } from "../../ports/chat.ts";
 import { splitMarkdown } from "../markdown/split.ts";
 import { splitPost } from "../markdown/split-post.ts";
 import { refusalOf } from "./errors.ts";

@@ -1,7 +1,7 @@
 /** Finds our own posts again, by their marks. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WebClient } from "@slack/web-api";
-import type { Post, ThreadAddress } from "../../service/ports/chat.ts";
+import type { Post, ThreadAddress } from "../../ports/chat.ts";
 import { isEarlier, isTs, messageId, tsOf } from "./ids.ts";
 import { markOf, markOn } from "./marks.ts";
 import { readPages } from "./pages.ts";

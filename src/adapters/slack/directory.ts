@@ -1,6 +1,6 @@
 import type { WebClient } from "@slack/web-api";
-import type { Directory } from "../../service/ports/chat.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Directory } from "../../ports/chat.ts";
+import type { Logger } from "../../ports/logger.ts";
 import { attempt, refusalOf } from "./errors.ts";
 import type { Identity } from "./identity.ts";
 import { memberOf } from "./lookups.ts";

@@ -1,5 +1,5 @@
 import { WebAPIHTTPError } from "@slack/web-api";
-import { ChatError, type RemoteFile } from "../../service/ports/chat.ts";
+import { ChatError, type RemoteFile } from "../../ports/chat.ts";
 import { readAtMost } from "../read-file.ts";
 import type { SlackApi } from "./api.ts";
 import { attempt } from "./errors.ts";

@@ -6,7 +6,7 @@ import {
 } from "@slack/web-api";
 import { currentProxy } from "../../http/proxy.ts";
 import { proxyFault } from "../../http/proxy-error.ts";
-import { ChatError, type ChatFault } from "../../service/ports/chat.ts";
+import { ChatError, type ChatFault } from "../../ports/chat.ts";
 import { howToGrant } from "./scopes.ts";
 
 /** How to speak of a token without showing it. */

@@ -1,5 +1,5 @@
 /** What an attached file is, and whether a page that Slack sends is that file. */
-import type { RemoteFile } from "../../service/ports/chat.ts";
+import type { RemoteFile } from "../../ports/chat.ts";
 import type { SlackFile } from "./payloads.ts";
 
 const CANVAS_TYPE = "application/vnd.slack-docs";

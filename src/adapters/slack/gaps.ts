@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Receive } from "../../service/ports/chat.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Receive } from "../../ports/chat.ts";
+import type { Logger } from "../../ports/logger.ts";
 
 /** Slack's clock and ours differ, and an event sets out a little after its message. */
 const MARGIN_MS = 5000;

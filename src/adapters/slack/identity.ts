@@ -1,5 +1,5 @@
 import type { SlackSettings } from "../../config/settings.ts";
-import { ChatError } from "../../service/ports/chat.ts";
+import { ChatError } from "../../ports/chat.ts";
 import type { SlackApi } from "./api.ts";
 import { APP_TOKEN, attempt, BOT_TOKEN, type Credential } from "./errors.ts";
 

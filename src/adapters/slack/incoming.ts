@@ -7,7 +7,7 @@ import {
   type IncomingText,
   type Origin,
   type RemoteFile,
-} from "../../service/ports/chat.ts";
+} from "../../ports/chat.ts";
 import type { Person } from "../../team/message.ts";
 import { remoteFile } from "./files.ts";
 import type { Identity } from "./identity.ts";

@@ -1,7 +1,7 @@
 import { WebClient } from "@slack/web-api";
 import type { SlackSettings } from "../../config/settings.ts";
-import type { ChatPort } from "../../service/ports/chat.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { ChatPort } from "../../ports/chat.ts";
+import type { Logger } from "../../ports/logger.ts";
 import { SlackApi } from "./api.ts";
 import { SlackArchive } from "./archive.ts";
 import { type Connection, createConnection } from "./connection.ts";

@@ -1,7 +1,7 @@
 import type { ReceiverEvent } from "@slack/bolt";
 import type { WebClient } from "@slack/web-api";
-import type { Incoming, PrivateReply, Receive } from "../../service/ports/chat.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Incoming, PrivateReply, Receive } from "../../ports/chat.ts";
+import type { Logger } from "../../ports/logger.ts";
 import { toChatError } from "./errors.ts";
 import type { Gaps } from "./gaps.ts";
 import { timeOf } from "./ids.ts";

@@ -1,4 +1,4 @@
-import type { Limit, Post, Write } from "../../service/ports/chat.ts";
+import type { Limit, Post, Write } from "../../ports/chat.ts";
 
 const POST_EVERY_MS = 1000;
 const POST_BURST = 3;

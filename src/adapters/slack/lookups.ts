@@ -1,5 +1,5 @@
 import type { UsersInfoResponse, WebClient } from "@slack/web-api";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Logger } from "../../ports/logger.ts";
 import { refusalOf, toChatError } from "./errors.ts";
 import { Memo } from "./memo.ts";
 import type { SlackFile } from "./payloads.ts";

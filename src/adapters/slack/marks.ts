@@ -1,6 +1,6 @@
 /** Slack has no idempotency key, so each post carries a mark by which it can be found again. */
 import { createHash } from "node:crypto";
-import type { Post, ThreadAddress } from "../../service/ports/chat.ts";
+import type { Post, ThreadAddress } from "../../ports/chat.ts";
 import type { SlackMessage } from "./payloads.ts";
 
 const PREFIX = "troupe_";

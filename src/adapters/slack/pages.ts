@@ -1,5 +1,5 @@
 import type { WebClient } from "@slack/web-api";
-import { ChatError } from "../../service/ports/chat.ts";
+import { ChatError } from "../../ports/chat.ts";
 import { attempt } from "./errors.ts";
 import type { SlackMessage } from "./payloads.ts";
 

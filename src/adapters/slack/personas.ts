@@ -1,6 +1,6 @@
 import { emojiToName } from "gemoji";
-import type { Persona } from "../../service/ports/chat.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Persona } from "../../ports/chat.ts";
+import type { Logger } from "../../ports/logger.ts";
 import type { SlackMessage } from "./payloads.ts";
 import { CUSTOMIZE_SCOPE, howToGrant } from "./scopes.ts";
 

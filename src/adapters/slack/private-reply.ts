@@ -1,5 +1,5 @@
 import { WebAPIHTTPError, type WebClient } from "@slack/web-api";
-import type { PrivateReply } from "../../service/ports/chat.ts";
+import type { PrivateReply } from "../../ports/chat.ts";
 import { type Content, compose, fitInto, type Words, writeWords } from "./content.ts";
 
 /** A response URL works five times. */

@@ -1,4 +1,4 @@
-import type { IncomingReaction } from "../../service/ports/chat.ts";
+import type { IncomingReaction } from "../../ports/chat.ts";
 import type { Identity } from "./identity.ts";
 import { isTs, messageId, timeOf } from "./ids.ts";
 import type { SlackEvent } from "./payloads.ts";

@@ -1,5 +1,5 @@
 import type { WebClient } from "@slack/web-api";
-import { ChatError, type Persona, type ThreadAddress } from "../../service/ports/chat.ts";
+import { ChatError, type Persona, type ThreadAddress } from "../../ports/chat.ts";
 import { compose } from "./content.ts";
 import { attempt, refusalOf } from "./errors.ts";
 import { isTs, tsOf } from "./ids.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { WebClient } from "@slack/web-api";
-import { ChatError, type Persona } from "../../service/ports/chat.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import { ChatError, type Persona } from "../../ports/chat.ts";
+import type { Logger } from "../../ports/logger.ts";
 import type { SlackApi } from "./api.ts";
 import { BOT_TOKEN, type Credential, refusalOf } from "./errors.ts";
 import { accountCredential } from "./identity.ts";

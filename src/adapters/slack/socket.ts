@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SocketModeReceiver } from "@slack/bolt";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Logger } from "../../ports/logger.ts";
 import { APP_TOKEN, attempt, toChatError } from "./errors.ts";
 import type { Gaps } from "./gaps.ts";
 

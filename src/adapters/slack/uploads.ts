@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebAPIHTTPError, type WebClient } from "@slack/web-api";
-import { ChatError } from "../../service/ports/chat.ts";
+import { ChatError } from "../../ports/chat.ts";
 import type { FileContent } from "../../team/message.ts";
 import { attempt, type Credential, toChatError } from "./errors.ts";
 

@@ -1,6 +1,6 @@
 import type { ChatPostMessageArguments } from "@slack/web-api";
-import { ChatError, type Post, type ThreadAddress } from "../../service/ports/chat.ts";
-import type { Logger } from "../../service/ports/logger.ts";
+import { ChatError, type Post, type ThreadAddress } from "../../ports/chat.ts";
+import type { Logger } from "../../ports/logger.ts";
 import type { FileContent } from "../../team/message.ts";
 import { fitInto, forUpdate, type Words, writeWords } from "./content.ts";
 import { findCopies } from "./copies.ts";

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters, styleText } from "node:util";
-import type { Post } from "../../service/ports/chat.ts";
+import type { Post } from "../../ports/chat.ts";
 
 const COLOURS = ["cyan", "magenta", "yellow", "green", "blue", "red"] as const;
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Channel, HandOff, TeamOffer } from "../../team/hand-off.ts";
-import { plural } from "../../team/text.ts";
+import { plural } from "../../team/text/text.ts";
 import { consult, type Planning } from "./consult.ts";
 
 export const ANSWER = "ANSWER";

@@ -1,6 +1,6 @@
 import type { ActionContext, DocumentSchema } from "../../team/action-context.ts";
 import type { Channel, HandOff } from "../../team/hand-off.ts";
-import { MalformedDocument } from "../../team/submit.ts";
+import { MalformedDocument } from "../../team/turn/submit.ts";
 
 /** The task and the end of the thread are enough to plan by, however long that has grown. */
 const MESSAGES_SHOWN = 8;

@@ -1,9 +1,9 @@
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/events.ts";
-import { paragraphs } from "../../team/text.ts";
-import { askForReport } from "../../team/turn-results.ts";
+import { HUMAN } from "../../team/log/events.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { askForReport } from "../../team/turn/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS } from "../shared/prompts.ts";
 import { changesOf } from "../shared/quotes.ts";

@@ -1,5 +1,5 @@
-import { fenced, findCodeBlocks } from "../../team/code-blocks.ts";
-import { paragraphs } from "../../team/text.ts";
+import { fenced, findCodeBlocks } from "../../team/text/code-blocks.ts";
+import { paragraphs } from "../../team/text/text.ts";
 import { classDiagram, sequenceDiagram } from "./diagrams.ts";
 import type { Design, Plan, Prd } from "./documents.ts";
 

@@ -1,8 +1,8 @@
 /** Whose turn it is. It is read from the thread, so it survives restarts and renamed roles. */
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { HUMAN } from "../../team/events.ts";
+import { HUMAN } from "../../team/log/events.ts";
 import { BUILT_IN_CAUSES, type Message } from "../../team/message.ts";
-import { isRecord } from "../../team/text.ts";
+import { isRecord } from "../../team/text/text.ts";
 
 export const PRD = "WritePRD";
 export const DESIGN = "WriteDesign";

@@ -1,5 +1,5 @@
 import type { ActionContext, Attachment } from "../../team/action-context.ts";
-import { quote } from "../../tools/sandbox/shell-words.ts";
+import { quote } from "../../workspace/sandbox/shell-words.ts";
 import { outputFile } from "../shared/test-run.ts";
 
 const SECONDS = 5;

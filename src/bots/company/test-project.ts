@@ -1,8 +1,8 @@
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/events.ts";
-import { clip, paragraphs } from "../../team/text.ts";
-import type { Review } from "../../team/turn-results.ts";
+import { HUMAN } from "../../team/log/events.ts";
+import { clip, paragraphs } from "../../team/text/text.ts";
+import type { Review } from "../../team/turn/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { changesOf } from "../shared/quotes.ts";
 import { hasFailed, runTests } from "../shared/test-run.ts";

@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { HUMAN } from "../../team/events.ts";
+import { HUMAN } from "../../team/log/events.ts";
 import { USER_REQUIREMENT } from "../../team/message.ts";
-import { findJsonObject, paragraphs } from "../../team/text.ts";
-import { nextField, type Report, textField, undoneField } from "../../team/turn-results.ts";
+import { findJsonObject, paragraphs } from "../../team/text/text.ts";
+import { nextField, type Report, textField, undoneField } from "../../team/turn/turn-results.ts";
 import {
   BUILD,
   DESIGN,

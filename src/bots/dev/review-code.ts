@@ -1,8 +1,8 @@
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/events.ts";
-import { paragraphs } from "../../team/text.ts";
-import { askForReview, type Review } from "../../team/turn-results.ts";
+import { HUMAN } from "../../team/log/events.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { askForReview, type Review } from "../../team/turn/turn-results.ts";
 import { READING_TOOLS } from "../shared/offers.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { changesOf, reviewedBefore } from "../shared/quotes.ts";

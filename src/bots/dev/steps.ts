@@ -1,9 +1,9 @@
 /** Where the work stands, read from the thread, and who takes it next. */
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
-import { FINISH, HUMAN } from "../../team/events.ts";
+import { FINISH, HUMAN } from "../../team/log/events.ts";
 import type { Message } from "../../team/message.ts";
-import { isRecord } from "../../team/text.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { isRecord } from "../../team/text/text.ts";
 import { hasFailed, type TestRun } from "../shared/test-run.ts";
 
 export const WRITE_CODE = "WriteCode";

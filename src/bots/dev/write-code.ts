@@ -1,8 +1,8 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { FINISH, HUMAN } from "../../team/events.ts";
-import { paragraphs } from "../../team/text.ts";
-import { askForReport } from "../../team/turn-results.ts";
+import { FINISH, HUMAN } from "../../team/log/events.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { askForReport } from "../../team/turn/turn-results.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
 import { hasFailed } from "../shared/test-run.ts";

@@ -1,6 +1,6 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { ModelError } from "../../team/model.ts";
-import { oneLine } from "../../team/text.ts";
+import { oneLine } from "../../team/text/text.ts";
 import { promptWith } from "../shared/prompts.ts";
 import { briefingOf, lastResult, requestsOf, startOf } from "./progress.ts";
 import { adopt, REPRODUCE, WRITE_PATCH } from "./steps.ts";

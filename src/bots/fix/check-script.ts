@@ -1,6 +1,6 @@
 import type { ActionContext } from "../../team/action-context.ts";
-import type { Patch, ScriptRun } from "../../tools/evidence/findings.ts";
-import { REPRODUCTION_NAME } from "../../tools/workspace/reproduction.ts";
+import { REPRODUCTION_NAME } from "../../workspace/reproduction.ts";
+import type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
 import { whyNoProof } from "./own-faults.ts";
 import type { Reproduction } from "./progress.ts";
 

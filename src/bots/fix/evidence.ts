@@ -1,7 +1,7 @@
 import type { ActionContext } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
-import { abridged, clip, listOf, oneLine, paragraphs, plural } from "../../team/text.ts";
-import type { Comparison, Patch } from "../../tools/evidence/findings.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { abridged, clip, listOf, oneLine, paragraphs, plural } from "../../team/text/text.ts";
+import type { Comparison, Patch } from "../../workspace/trial/findings.ts";
 import { failureLine, reasonOf } from "../shared/test-run.ts";
 import { causeOf } from "./own-faults.ts";
 import { flagsOf, judge, type Trial } from "./trial.ts";

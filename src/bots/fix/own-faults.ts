@@ -1,5 +1,5 @@
-import type { ScriptRun } from "../../tools/evidence/findings.ts";
-import { REPRODUCTION_NAME } from "../../tools/workspace/reproduction.ts";
+import { REPRODUCTION_NAME } from "../../workspace/reproduction.ts";
+import type { ScriptRun } from "../../workspace/trial/findings.ts";
 
 const CANNOT_START = [126, 127];
 const GIST_LINES = 4;

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/events.ts";
-import { clip, paragraphs } from "../../team/text.ts";
-import { nextField, type Report, textField, undoneField } from "../../team/turn-results.ts";
-import type { Patch } from "../../tools/evidence/findings.ts";
+import { HUMAN } from "../../team/log/events.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { clip, paragraphs } from "../../team/text/text.ts";
+import { nextField, type Report, textField, undoneField } from "../../team/turn/turn-results.ts";
 import type { Issue } from "../../tools/github/issues.ts";
+import type { Patch } from "../../workspace/trial/findings.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { checkScript, passesOn, type ScriptCheck } from "./check-script.ts";
 import {

@@ -1,8 +1,8 @@
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { FINISH } from "../../team/events.ts";
-import { paragraphs, plural } from "../../team/text.ts";
-import { askForReport } from "../../team/turn-results.ts";
+import { FINISH } from "../../team/log/events.ts";
+import { paragraphs, plural } from "../../team/text/text.ts";
+import { askForReport } from "../../team/turn/turn-results.ts";
 import { type Candidate, moreCandidates } from "./candidates.ts";
 import { recordEvidence, sizeOf } from "./evidence.ts";
 import { latestResult, resultsOfTask } from "./progress.ts";

@@ -1,6 +1,6 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import type { Json } from "../../team/message.ts";
-import type { Patch } from "../../tools/evidence/findings.ts";
+import type { Patch } from "../../workspace/trial/findings.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 
 export const REPRODUCE = "Reproduce";

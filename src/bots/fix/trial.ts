@@ -1,6 +1,6 @@
 import type { ActionContext } from "../../team/action-context.ts";
-import { listOf, plural } from "../../team/text.ts";
-import type { Comparison, Patch, ScriptRun } from "../../tools/evidence/findings.ts";
+import { listOf, plural } from "../../team/text/text.ts";
+import type { Comparison, Patch, ScriptRun } from "../../workspace/trial/findings.ts";
 import { briefingOf, latestResult } from "./progress.ts";
 import { currentPatch, isEmpty } from "./steps.ts";
 

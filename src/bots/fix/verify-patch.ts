@@ -1,10 +1,10 @@
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/events.ts";
+import { HUMAN } from "../../team/log/events.ts";
 import { USER_REQUIREMENT } from "../../team/message.ts";
-import { paragraphs } from "../../team/text.ts";
-import { askForReview, type Review } from "../../team/turn-results.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { askForReview, type Review } from "../../team/turn/turn-results.ts";
 import { READING_TOOLS } from "../shared/offers.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { changesOf, reviewedBefore } from "../shared/quotes.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { ActionContext } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
-import { MalformedDocument } from "../../team/submit.ts";
-import { clip } from "../../team/text.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { clip } from "../../team/text/text.ts";
+import { MalformedDocument } from "../../team/turn/submit.ts";
 import { promptWith } from "../shared/prompts.ts";
 import { briefingOf, quoteIssue, requestsOf } from "./progress.ts";
 

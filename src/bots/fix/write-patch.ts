@@ -1,11 +1,11 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { FINISH, HUMAN } from "../../team/events.ts";
-import { paragraphs } from "../../team/text.ts";
-import { askForReport } from "../../team/turn-results.ts";
-import type { Patch } from "../../tools/evidence/findings.ts";
-import { isTestFile } from "../../tools/evidence/trees.ts";
+import { FINISH, HUMAN } from "../../team/log/events.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { askForReport } from "../../team/turn/turn-results.ts";
 import { subjectOf } from "../../tools/repo/test-symbols.ts";
+import type { Patch } from "../../workspace/trial/findings.ts";
+import { isTestFile } from "../../workspace/trial/trees.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";
 import { quoteFailures, sizeOf } from "./evidence.ts";

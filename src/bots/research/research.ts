@@ -1,7 +1,7 @@
 import type { ActionContext } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
 import { defineAction } from "../../team/definitions.ts";
-import { clip, listOf, oneLine, paragraphs, plural } from "../../team/text.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { clip, listOf, oneLine, paragraphs, plural } from "../../team/text/text.ts";
 import { REQUEST } from "../shared/prompts.ts";
 import { compute } from "./compute.ts";
 import { askForFindings } from "./report.ts";

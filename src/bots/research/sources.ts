@@ -1,4 +1,4 @@
-import { isRecord } from "../../team/text.ts";
+import { isRecord } from "../../team/text/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 
 const ADDRESS = /https?:\/\/(?:[^\s<>()[\]"`|]|\([^\s()]*\))+/gi;

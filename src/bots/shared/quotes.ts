@@ -1,8 +1,8 @@
 /** What a role would otherwise spend a call on reading. */
 import type { ActionContext } from "../../team/action-context.ts";
-import { fenced } from "../../team/code-blocks.ts";
 import { USER_REQUIREMENT } from "../../team/message.ts";
-import { clip, isRecord, paragraphs } from "../../team/text.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { clip, isRecord, paragraphs } from "../../team/text/text.ts";
 import type { Changes } from "../../tools/files/show-changes.ts";
 
 const FILE_TOKENS = 2500;

@@ -1,6 +1,6 @@
 import type { ActionContext, Attachment } from "../../team/action-context.ts";
-import { abridged, oneLine } from "../../team/text.ts";
-import type { TestReport, TestResult } from "../../tools/commands/test-report.ts";
+import { abridged, oneLine } from "../../team/text/text.ts";
+import type { TestReport, TestResult } from "../../workspace/trial/test-report.ts";
 
 const FAILURES_SHOWN = 5;
 const LINE_LENGTH = 120;

@@ -1,6 +1,6 @@
 import { ConfigError } from "../../config/config-error.ts";
-import { ChatError } from "../../service/ports/chat.ts";
-import { StoreError } from "../../service/ports/store.ts";
+import { ChatError } from "../../ports/chat.ts";
+import { StoreError } from "../../ports/store.ts";
 import { ModelError } from "../../team/model.ts";
 import { describeError } from "../../team/stage.ts";
 

@@ -8,8 +8,8 @@ import { builtInTeams } from "../../bots/index.ts";
 import { loadSettings } from "../../config/load-settings.ts";
 import { readTeamFiles } from "../../config/load-teams.ts";
 import { hideSecrets } from "../../config/secrets.ts";
-import { accessAdvice } from "../../service/access/advice.ts";
-import { listOf, plural } from "../../team/text.ts";
+import { listOf, plural } from "../../team/text/text.ts";
+import { accessAdvice } from "../../threads/access/advice.ts";
 import { createWorkbenches } from "../../tools/workbenches.ts";
 import { EXIT } from "../exit.ts";
 import {

@@ -1,10 +1,10 @@
 import { addToDay } from "../../app/day-meter.ts";
 import type { ModelSettings, Settings } from "../../config/settings.ts";
 import { createModel } from "../../models/index.ts";
+import { mostTokens, piecesOf } from "../../team/budget/input-bound.ts";
+import { charge, type Spend, withSettlement } from "../../team/budget/spend.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
-import { mostTokens, piecesOf } from "../../team/input-bound.ts";
 import type { Model } from "../../team/model.ts";
-import { charge, type Spend, withSettlement } from "../../team/spend.ts";
 import { type Check, type Finding, failed, note, ok, wrongSetup } from "./finding.ts";
 import { type Ask, tryToolCall } from "./tool-call.ts";
 

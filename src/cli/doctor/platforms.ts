@@ -1,7 +1,7 @@
 import type { DiscordBot } from "../../adapters/discord/diagnose.ts";
 import type { DiscordSettings, Settings, SlackSettings } from "../../config/settings.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
-import { listOf } from "../../team/text.ts";
+import { listOf } from "../../team/text/text.ts";
 import { type Check, type Finding, note, ok, wrongSetup } from "./finding.ts";
 
 interface Account {

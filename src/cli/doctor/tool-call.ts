@@ -1,6 +1,6 @@
 import { parseJson } from "../../models/json.ts";
 import type { ModelMessage, ModelReply, ModelRequest } from "../../team/model.ts";
-import { isRecord, oneLine } from "../../team/text.ts";
+import { isRecord, oneLine } from "../../team/text/text.ts";
 
 export type Ask = (
   request: Omit<ModelRequest, "caller" | "maxOutputTokens">,

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import type { RepoSettings, Settings } from "../../config/settings.ts";
-import { plural } from "../../team/text.ts";
+import { plural } from "../../team/text/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import type { Shelf, Workbench } from "../../team/workbench.ts";
-import type { TestReport } from "../../tools/commands/test-report.ts";
 import type { Workbenches } from "../../tools/workbenches.ts";
+import type { TestReport } from "../../workspace/trial/test-report.ts";
 import { type Check, type Finding, failed, note, ok, wrongSetup } from "./finding.ts";
 
 const MAX_OUTPUT_LINES = 25;

@@ -5,7 +5,7 @@ import { readEnvironment } from "../../config/environment.ts";
 import { Findings } from "../../config/findings.ts";
 import { loadSettings } from "../../config/load-settings.ts";
 import type { Settings } from "../../config/settings.ts";
-import { listOf } from "../../team/text.ts";
+import { listOf } from "../../team/text/text.ts";
 import { EXIT } from "../exit.ts";
 import { type Changes, readEnvFile, saveEnvFile } from "./env-file.ts";
 import { setUpModel } from "./model.ts";

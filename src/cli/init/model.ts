@@ -13,7 +13,7 @@ import { readDefaultModel } from "../../config/read-models.ts";
 import type { Server } from "../../config/read-servers.ts";
 import { isWebAddress } from "../../config/values.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
-import { listOf } from "../../team/text.ts";
+import { listOf } from "../../team/text/text.ts";
 import { isFault, note } from "../doctor/finding.ts";
 import { checkModel } from "../doctor/models.ts";
 import type { Changes } from "./env-file.ts";

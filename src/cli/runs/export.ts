@@ -1,10 +1,10 @@
 import { printable } from "../../adapters/terminal/screen.ts";
 import { ConfigError } from "../../config/config-error.ts";
+import { formatTranscript } from "../../delivery/transcript.ts";
 import { type Selection, TrainingSet } from "../../eval/trajectories/index.ts";
-import { formatTranscript } from "../../service/outbound/transcript.ts";
-import type { Store } from "../../service/ports/store.ts";
-import type { Logged } from "../../team/events.ts";
-import { describeOutcome, outcomesOf } from "../../team/outcome.ts";
+import type { Store } from "../../ports/store.ts";
+import type { Logged } from "../../team/log/events.ts";
+import { describeOutcome, outcomesOf } from "../../team/log/outcome.ts";
 import { formatLog, jsonLine } from "./jsonl.ts";
 import { writeAll } from "./output.ts";
 import { findThread, type Options, withStore } from "./stored.ts";

@@ -1,8 +1,8 @@
 import { placeOfStore } from "../../app/store.ts";
 import { ConfigError } from "../../config/config-error.ts";
-import type { Store, Thread } from "../../service/ports/store.ts";
-import { fold } from "../../team/fold.ts";
-import { currentRun } from "../../team/state.ts";
+import type { Store, Thread } from "../../ports/store.ts";
+import { fold } from "../../team/log/fold.ts";
+import { currentRun } from "../../team/log/state.ts";
 import { createWorkbenches } from "../../tools/workbenches.ts";
 import { jsonLine } from "./jsonl.ts";
 import { formatTable, listRuns } from "./list.ts";

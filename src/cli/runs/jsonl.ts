@@ -1,4 +1,4 @@
-import type { Logged } from "../../team/events.ts";
+import type { Logged } from "../../team/log/events.ts";
 
 /** One line of JSON that is safe on a terminal too: JSON itself leaves DEL and the C1 controls as they are. */
 export function jsonLine(value: object): string {

@@ -3,7 +3,7 @@ import { openStore, placeOfStore } from "../../app/store.ts";
 import { ConfigError } from "../../config/config-error.ts";
 import { loadSettings } from "../../config/load-settings.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Store, Thread } from "../../service/ports/store.ts";
+import type { Store, Thread } from "../../ports/store.ts";
 import type { OpenedStore } from "../../store/opened.ts";
 import { openSqliteStore } from "../../store/sqlite.ts";
 

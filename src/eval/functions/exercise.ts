@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { fenced } from "../../team/code-blocks.ts";
-import { oneLine } from "../../team/text.ts";
-import { remove } from "../../tools/workspace/disk.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { oneLine } from "../../team/text/text.ts";
+import { remove } from "../../workspace/disk.ts";
 import { type Bench, type Exercise, Outage, type Score } from "../attempt.ts";
 import type { FunctionTask } from "../task-file.ts";
 import { findSolution, type Solution } from "./find-solution.ts";

@@ -1,8 +1,8 @@
 import { unzipSync } from "fflate";
 import { codeBlocksIn } from "../../models/no-tools/write-file.ts";
-import type { Logged } from "../../team/events.ts";
+import type { Logged } from "../../team/log/events.ts";
 import type { FileContent } from "../../team/message.ts";
-import { pytest } from "../../tools/commands/runners/pytest.ts";
+import { pytest } from "../../workspace/trial/runners/pytest.ts";
 import type { Work } from "../attempt.ts";
 import type { FunctionTask } from "../task-file.ts";
 

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { oneLine } from "../../team/text.ts";
-import { quote } from "../../tools/sandbox/shell-words.ts";
-import type { Git } from "../../tools/workspace/git.ts";
-import { GitError } from "../../tools/workspace/run-git.ts";
+import { oneLine } from "../../team/text/text.ts";
+import type { Git } from "../../workspace/git.ts";
+import { GitError } from "../../workspace/run-git.ts";
+import { quote } from "../../workspace/sandbox/shell-words.ts";
 import {
   eraseThreadFolder,
   type Snapshot,
   ThreadWorkspace,
-} from "../../tools/workspace/thread-workspace.ts";
+} from "../../workspace/thread-workspace.ts";
 import type { Bench } from "../attempt.ts";
 import type { Instance } from "../task-file.ts";
 import { passedIn } from "./test-log.ts";

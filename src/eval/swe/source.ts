@@ -1,8 +1,8 @@
 import type { RepoSettings, Settings } from "../../config/settings.ts";
 import { describeError } from "../../team/stage.ts";
-import { remove } from "../../tools/workspace/disk.ts";
-import { Git } from "../../tools/workspace/git.ts";
-import { addressOf, optionsFor } from "../../tools/workspace/remote.ts";
+import { remove } from "../../workspace/disk.ts";
+import { Git } from "../../workspace/git.ts";
+import { addressOf, optionsFor } from "../../workspace/remote.ts";
 import { Outage } from "../attempt.ts";
 import type { Instance } from "../task-file.ts";
 

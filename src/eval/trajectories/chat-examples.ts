@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { DESIGN } from "../../bots/any/choose.ts";
-import { findJsonObject } from "../../team/text.ts";
+import { findJsonObject } from "../../team/text/text.ts";
 import type { Judgement } from "./judgement.ts";
 import type { Omission } from "./omissions.ts";
 import { type ChatExample, type ChatMessage, inputOf, outputOf } from "./openai-format.ts";

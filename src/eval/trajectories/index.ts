@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import type { Logged } from "../../team/events.ts";
-import { outcomesOf, type RunOutcome } from "../../team/outcome.ts";
-import { plural } from "../../team/text.ts";
+import type { Logged } from "../../team/log/events.ts";
+import { outcomesOf, type RunOutcome } from "../../team/log/outcome.ts";
+import { plural } from "../../team/text/text.ts";
 import { chatExamplesOf } from "./chat-examples.ts";
 import { judgeWork } from "./judgement.ts";
 import { OMISSIONS, type Omission } from "./omissions.ts";

@@ -1,10 +1,10 @@
 import { parseJson } from "../../models/json.ts";
-import type { Logged } from "../../team/events.ts";
+import type { Logged } from "../../team/log/events.ts";
+import { closingOf, feedbackOn } from "../../team/log/outcome.ts";
 import { HUMAN_MESSAGE, type Verdict } from "../../team/message.ts";
-import { closingOf, feedbackOn } from "../../team/outcome.ts";
-import { isSubmit } from "../../team/submit.ts";
-import { isRecord } from "../../team/text.ts";
-import { readVerdict } from "../../team/verdict.ts";
+import { isRecord } from "../../team/text/text.ts";
+import { isSubmit } from "../../team/turn/submit.ts";
+import { readVerdict } from "../../team/turn/verdict.ts";
 import type { Work } from "./work.ts";
 
 /** `doubted` work stood when something was objected to, and nothing shows whose fault that was. */

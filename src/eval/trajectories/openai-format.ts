@@ -1,5 +1,5 @@
 import { tidy } from "../../models/turns.ts";
-import type { Reply } from "../../team/events.ts";
+import type { Reply } from "../../team/log/events.ts";
 import type { ModelMessage, ModelRequest, ToolSpec } from "../../team/model.ts";
 
 export interface ChatMessage {

@@ -1,5 +1,5 @@
 import { SUPERVISOR } from "../../team/definitions.ts";
-import type { Logged } from "../../team/events.ts";
+import type { Logged } from "../../team/log/events.ts";
 import type { Person } from "../../team/message.ts";
 
 /** Everyone that a thread's log knows of. */

@@ -1,6 +1,6 @@
 import { parseJson } from "../../models/json.ts";
-import type { Logged, Reply } from "../../team/events.ts";
-import { isRecord } from "../../team/text.ts";
+import type { Logged, Reply } from "../../team/log/events.ts";
+import { isRecord } from "../../team/text/text.ts";
 import type { Judgement } from "./judgement.ts";
 import type { Omission } from "./omissions.ts";
 import { inputOf, outputOf, type PreferencePair } from "./openai-format.ts";

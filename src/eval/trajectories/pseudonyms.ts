@@ -1,4 +1,4 @@
-import { escapeRegExp } from "../../team/text.ts";
+import { escapeRegExp } from "../../team/text/text.ts";
 import type { Cast } from "./people.ts";
 
 type Rewrite = (text: string) => string;

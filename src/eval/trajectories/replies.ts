@@ -1,10 +1,10 @@
 import { parseJson } from "../../models/json.ts";
-import { readChoice } from "../../team/choice.ts";
-import type { Logged, Reply } from "../../team/events.ts";
+import type { Logged, Reply } from "../../team/log/events.ts";
+import { rebuildRequest } from "../../team/log/request-record.ts";
 import type { ModelRequest } from "../../team/model.ts";
-import { rebuildRequest } from "../../team/request-record.ts";
-import { isSubmit } from "../../team/submit.ts";
-import { isRecord } from "../../team/text.ts";
+import { readChoice } from "../../team/supervisor/choice.ts";
+import { isRecord } from "../../team/text/text.ts";
+import { isSubmit } from "../../team/turn/submit.ts";
 import type { Omission } from "./omissions.ts";
 import type { Call, Exchange } from "./work.ts";
 

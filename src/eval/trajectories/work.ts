@@ -1,4 +1,4 @@
-import type { Event, Logged, Reply, StepRef } from "../../team/events.ts";
+import type { Event, Logged, Reply, StepRef } from "../../team/log/events.ts";
 import type { Verdict } from "../../team/message.ts";
 
 type Of<Type extends Event["type"]> = Logged<Extract<Event, { type: Type }>>;

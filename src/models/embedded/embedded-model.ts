@@ -7,7 +7,7 @@ import {
   type ModelRequest,
   type ToolSpec,
 } from "../../team/model.ts";
-import { isRecord, paragraphs } from "../../team/text.ts";
+import { isRecord, paragraphs } from "../../team/text/text.ts";
 import { liveText } from "../live-text.ts";
 import { withoutTools } from "../no-tools/index.ts";
 import { ReasoningFilter } from "../reasoning.ts";

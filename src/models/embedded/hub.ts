@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isRecord } from "../../team/text.ts";
+import { isRecord } from "../../team/text/text.ts";
 import { parseJson } from "../json.ts";
 import { sizeOf } from "./cache.ts";
 

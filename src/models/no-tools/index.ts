@@ -1,5 +1,5 @@
 /** Help for a model that is too small to call tools, so that no team has to be written for one. */
-import { isSubmit } from "../../team/submit.ts";
+import { isSubmit } from "../../team/turn/submit.ts";
 import type { Complete } from "../text-protocol.ts";
 import { review } from "./review.ts";
 import { writeFile } from "./write-file.ts";

@@ -1,6 +1,6 @@
 import type { ModelMessage, ModelRequest } from "../../team/model.ts";
-import { isSubmit } from "../../team/submit.ts";
-import { isRecord } from "../../team/text.ts";
+import { isRecord } from "../../team/text/text.ts";
+import { isSubmit } from "../../team/turn/submit.ts";
 import { parseJson } from "../json.ts";
 
 export interface Post {

@@ -1,5 +1,5 @@
 import type { CallOptions, ModelReply, ModelRequest, ToolSpec, Usage } from "../../team/model.ts";
-import { paragraphs } from "../../team/text.ts";
+import { paragraphs } from "../../team/text/text.ts";
 import type { Complete } from "../text-protocol.ts";
 import { readThread } from "./read-thread.ts";
 import { jobOf, shortRequest } from "./short-request.ts";

@@ -1,5 +1,5 @@
 import type { ModelRequest } from "../../team/model.ts";
-import { clip, paragraphs } from "../../team/text.ts";
+import { clip, paragraphs } from "../../team/text/text.ts";
 import type { Thread } from "./read-thread.ts";
 
 const POST_TOKENS = 600;

@@ -1,8 +1,9 @@
 /** The one place where a code block becomes a file. */
-import { type CodeBlock, fenced, findCodeBlocks } from "../../team/code-blocks.ts";
+
 import type { CallOptions, ModelReply, ModelRequest } from "../../team/model.ts";
-import { isSubmit } from "../../team/submit.ts";
-import { paragraphs } from "../../team/text.ts";
+import { type CodeBlock, fenced, findCodeBlocks } from "../../team/text/code-blocks.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { isSubmit } from "../../team/turn/submit.ts";
 import type { Complete } from "../text-protocol.ts";
 import { newCallId } from "../turns.ts";
 import { boundTo, importLine } from "./python-tests.ts";

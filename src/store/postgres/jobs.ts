@@ -10,7 +10,7 @@ import {
 } from "graphile-worker";
 import { type RawBuilder, sql } from "kysely";
 import type pg from "pg";
-import type { Logger } from "../../service/ports/logger.ts";
+import type { Logger } from "../../ports/logger.ts";
 import type { Database } from "../schema.ts";
 import { openPool } from "./pool.ts";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import Sqlite from "better-sqlite3";
 import { type RawBuilder, sql } from "kysely";
-import { StoreError } from "../../service/ports/store.ts";
+import { StoreError } from "../../ports/store.ts";
 import { describeError } from "../../team/stage.ts";
 import { transact } from "../engine.ts";
 import type { Database, Tables } from "../schema.ts";

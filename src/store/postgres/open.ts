@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, PostgresDialect, sql } from "kysely";
 import type pg from "pg";
-import { StoreError } from "../../service/ports/store.ts";
+import { StoreError } from "../../ports/store.ts";
 import { type Engine, transact } from "../engine.ts";
 import { type OpenedStore, storeOn } from "../opened.ts";
 import { type Database, migrate, type Tables } from "../schema.ts";

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "../../service/ports/logger.ts";
-import type { Runner, Scheduler } from "../../service/ports/scheduler.ts";
-import { type HeldThread, StoreError } from "../../service/ports/store.ts";
+import type { Logger } from "../../ports/logger.ts";
+import type { Runner, Scheduler } from "../../ports/scheduler.ts";
+import { type HeldThread, StoreError } from "../../ports/store.ts";
 import { describeError } from "../../team/stage.ts";
 import type { Engine } from "../engine.ts";
 import { SqlHeldThread } from "../held-thread.ts";

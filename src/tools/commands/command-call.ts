@@ -1,8 +1,8 @@
 import { describeError } from "../../team/stage.ts";
 import type { ToolResult } from "../../team/tool.ts";
-import type { CommandResult, Sandbox, SandboxCommand } from "../sandbox/port.ts";
-import type { Workspace } from "../workspace/port.ts";
-import { TooLarge } from "../workspace/size-limit.ts";
+import type { Workspace } from "../../workspace/port.ts";
+import type { CommandResult, Sandbox, SandboxCommand } from "../../workspace/sandbox/port.ts";
+import { TooLarge } from "../../workspace/size-limit.ts";
 
 /** Runs a script in the call's workspace, with the repository's variables and time limit. */
 export type RunCommand = (

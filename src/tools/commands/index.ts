@@ -1,7 +1,7 @@
 import type { Tool } from "../../team/tool.ts";
+import type { Workspace } from "../../workspace/port.ts";
+import type { Sandbox } from "../../workspace/sandbox/port.ts";
 import { debugTool } from "../debug/debug-tool.ts";
-import type { Sandbox } from "../sandbox/port.ts";
-import type { Workspace } from "../workspace/port.ts";
 import { installTool } from "./install-tool.ts";
 import { runTestsTool } from "./run-tests-tool.ts";
 import { shellTool } from "./shell-tool.ts";

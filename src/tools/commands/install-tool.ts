@@ -1,9 +1,9 @@
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import type { Tool, ToolResult } from "../../team/tool.ts";
+import type { Workspace } from "../../workspace/port.ts";
+import type { Sandbox } from "../../workspace/sandbox/port.ts";
 import { defineTool } from "../define-tool.ts";
-import type { Sandbox } from "../sandbox/port.ts";
-import type { Workspace } from "../workspace/port.ts";
 import { commandCall, type RunCommand } from "./command-call.ts";
 import { endingOf, shownOutput } from "./output.ts";
 import { addScript, isPackageName, MANAGERS, PACKAGE_MANAGERS } from "./package-managers.ts";

@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import { readdir, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { type CommandResult, SCRATCH_FOLDER } from "../sandbox/port.ts";
-import { volumeOf } from "../sandbox/volume.ts";
-import type { Workspace } from "../workspace/port.ts";
+import type { Workspace } from "../../workspace/port.ts";
+import { type CommandResult, SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
+import { volumeOf } from "../../workspace/sandbox/volume.ts";
 import { replaceFile, scratchFolder } from "./workspace-files.ts";
 
 const LOGS_KEPT = 20;

@@ -1,4 +1,4 @@
-import { quote } from "../sandbox/shell-words.ts";
+import { quote } from "../../workspace/sandbox/shell-words.ts";
 
 export const MANAGERS = ["pip", "npm", "go", "cargo", "maven"] as const;
 

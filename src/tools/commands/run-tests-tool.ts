@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Tool } from "../../team/tool.ts";
+import type { Workspace } from "../../workspace/port.ts";
+import type { Sandbox } from "../../workspace/sandbox/port.ts";
 import { defineTool } from "../define-tool.ts";
-import type { Sandbox } from "../sandbox/port.ts";
-import type { Workspace } from "../workspace/port.ts";
 import { commandCall } from "./command-call.ts";
 
 export function runTestsTool(workspace: Workspace, sandbox: Sandbox): Tool {
@@ -18,7 +18,7 @@ export function runTestsTool(workspace: Workspace, sandbox: Sandbox): Tool {
     }),
     repeatable: true,
     async run(request, { signal }) {
-      const { runTests } = await import("./run-tests.ts");
+      const { runTests } = await import("../../workspace/trial/run-tests.ts");
       const call = { workspace, sandbox, signal, description: "Run the tests" };
       return (await commandCall(call, (run) => runTests(workspace, request, run))).result;
     },

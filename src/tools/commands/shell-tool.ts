@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Tool } from "../../team/tool.ts";
+import type { Workspace } from "../../workspace/port.ts";
+import type { Sandbox } from "../../workspace/sandbox/port.ts";
 import { defineTool } from "../define-tool.ts";
-import type { Sandbox } from "../sandbox/port.ts";
-import type { Workspace } from "../workspace/port.ts";
 import { commandCall } from "./command-call.ts";
 import { endingOf, filesLine, shownOutput } from "./output.ts";
 

@@ -3,7 +3,7 @@
 import { constants, type Stats } from "node:fs";
 import { lstat, mkdir, open, readdir, rm, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
-import { SCRATCH_FOLDER } from "../sandbox/port.ts";
+import { SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
 
 const LARGEST_FILE_BYTES = 32 * 2 ** 20;
 const MOST_FILES = 50_000;

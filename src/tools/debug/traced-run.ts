@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { NODE_TRACER } from "../../code/tracers/node-tracer.ts";
+import { NODE_VALUES } from "../../code/tracers/node-values.ts";
+import { PYTHON_STARTUP, PYTHON_TRACER } from "../../code/tracers/python-tracer.ts";
+import { PYTHON_VALUES } from "../../code/tracers/python-values.ts";
+import { type CommandResult, SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
+import { quote } from "../../workspace/sandbox/shell-words.ts";
 import type { RunCommand } from "../commands/command-call.ts";
 import { entryAt, readText, replaceFile, scratchFolder } from "../commands/workspace-files.ts";
-import { type CommandResult, SCRATCH_FOLDER } from "../sandbox/port.ts";
-import { quote } from "../sandbox/shell-words.ts";
 import type { Focus } from "./focus.ts";
 import { type Call, parseTrace } from "./trace.ts";
-import { NODE_TRACER } from "./tracers/node-tracer.ts";
-import { NODE_VALUES } from "./tracers/node-values.ts";
-import { PYTHON_STARTUP, PYTHON_TRACER } from "./tracers/python-tracer.ts";
-import { PYTHON_VALUES } from "./tracers/python-values.ts";
 
 const PROCESS_BYTES = 24 * 2 ** 20;
 const ALL_BYTES = 32 * 2 ** 20;

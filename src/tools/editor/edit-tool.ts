@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Tool, ToolResult } from "../../team/tool.ts";
+import { PathError, readRegular, resolveInside, writeRegular } from "../../workspace/paths.ts";
+import type { SandboxOffer } from "../../workspace/sandbox/port.ts";
+import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { filePath, ignoredWarning } from "../files/change-tools.ts";
 import { asFailure, notFound } from "../files/failures.ts";
 import { decode, linesOf, numbered } from "../files/text.ts";
-import type { SandboxOffer } from "../sandbox/port.ts";
-import { PathError, readRegular, resolveInside, writeRegular } from "../workspace/paths.ts";
-import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { lintAround } from "./lint.ts";
 import { EditError } from "./misses.ts";
 import { type Edit, type Edited, readingsOf } from "./replace.ts";

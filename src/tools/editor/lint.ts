@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
-import { abridged, oneLine } from "../../team/text.ts";
+import { abridged, oneLine } from "../../team/text/text.ts";
+import type { CommandResult, Sandbox } from "../../workspace/sandbox/port.ts";
+import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { linesOf } from "../files/text.ts";
-import type { CommandResult, Sandbox } from "../sandbox/port.ts";
-import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 
 const MAX_LINT_MS = 60_000;
 const MAX_FINDINGS = 20;

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
+import { PathError } from "../../workspace/paths.ts";
 import { linesOf, numbered } from "../files/text.ts";
-import { PathError } from "../workspace/paths.ts";
 
 /** An edit that was not made, and the line that it seems to have been meant for. */
 export class EditError extends PathError {

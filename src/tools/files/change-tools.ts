@@ -1,13 +1,13 @@
 import { mkdir, rename } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { z } from "zod";
-import { plural } from "../../team/text.ts";
+import { plural } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
+import { entryAt, remove } from "../../workspace/disk.ts";
+import { PathError, readRegular, resolveInside, writeRegular } from "../../workspace/paths.ts";
+import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { describeProblems, syntaxProblems } from "../editor/syntax.ts";
-import { entryAt, remove } from "../workspace/disk.ts";
-import { PathError, readRegular, resolveInside, writeRegular } from "../workspace/paths.ts";
-import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { asFailure, notFound } from "./failures.ts";
 import { decode, linesOf, withLineEndsOf } from "./text.ts";
 

@@ -2,11 +2,11 @@ import { readdir } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { z } from "zod";
 import type { Tool, ToolResult } from "../../team/tool.ts";
+import { outline } from "../../workspace/briefing.ts";
+import { entryAt } from "../../workspace/disk.ts";
+import { PathError, readRegular, resolveInside } from "../../workspace/paths.ts";
+import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
-import { outline } from "../workspace/briefing.ts";
-import { entryAt } from "../workspace/disk.ts";
-import { PathError, readRegular, resolveInside } from "../workspace/paths.ts";
-import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { asFailure, fromCwd, notFound } from "./failures.ts";
 import { decode, linesOf } from "./text.ts";
 

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { clip } from "../../team/text.ts";
+import { clip } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
+import { attachedFiles } from "../../workspace/attachments.ts";
+import type { TreeEntry } from "../../workspace/git.ts";
+import { deliveredTree } from "../../workspace/hand-over.ts";
+import type { Snapshot, ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
-import { attachedFiles } from "../workspace/attachments.ts";
-import type { TreeEntry } from "../workspace/git.ts";
-import { deliveredTree } from "../workspace/hand-over.ts";
-import type { Snapshot, ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { asFailure, fromCwd } from "./failures.ts";
 
 const MAX_TOKENS = 8000;

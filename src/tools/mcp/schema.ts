@@ -1,7 +1,7 @@
 // A model API refuses a whole request over one tool's schema. So each schema is rebuilt from the part
 // of JSON Schema that OpenAI, Anthropic and Gemini all take. The server still checks the arguments.
 import querystring from "node:querystring";
-import { isRecord } from "../../team/text.ts";
+import { isRecord } from "../../team/text/text.ts";
 
 type Schema = Record<string, unknown>;
 

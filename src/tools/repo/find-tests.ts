@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { oneLine } from "../../team/text.ts";
+import type { Definition, RepoGraph } from "../../code/graph/index.ts";
+import { Pace } from "../../code/graph/pace.ts";
+import { oneLine } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
+import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
-import type { Definition, RepoGraph } from "../graph/index.ts";
-import { Pace } from "../graph/pace.ts";
-import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { currentCode } from "./current-graph.ts";
 import { isNamedAsTest, isTest, subjectOf } from "./test-symbols.ts";
 import { type Touched, touchedBy } from "./touched.ts";

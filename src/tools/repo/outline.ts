@@ -1,17 +1,17 @@
 import { join, posix } from "node:path";
 import { z } from "zod";
-import { oneLine, plural } from "../../team/text.ts";
+import { type FileFacts, factsOf, type RepoGraph } from "../../code/graph/index.ts";
+import { addTo } from "../../code/graph/modules.ts";
+import { Pace } from "../../code/graph/pace.ts";
+import { oneLine, plural } from "../../team/text/text.ts";
 import type { Tool } from "../../team/tool.ts";
+import { entryAt } from "../../workspace/disk.ts";
+import { readRegular } from "../../workspace/paths.ts";
+import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { lookUp } from "../files/read-tools.ts";
 import { decode, linesOf, numberLine } from "../files/text.ts";
-import { type FileFacts, factsOf, type RepoGraph } from "../graph/index.ts";
-import { addTo } from "../graph/modules.ts";
-import { Pace } from "../graph/pace.ts";
-import { entryAt } from "../workspace/disk.ts";
-import { readRegular } from "../workspace/paths.ts";
-import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { currentCode } from "./current-graph.ts";
 import { offset, rangeOf, summaryOf, windowOf } from "./window.ts";
 

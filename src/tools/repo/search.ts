@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { type CodeSymbol, factsOf } from "../../code/graph/index.ts";
+import { addTo } from "../../code/graph/modules.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
+import { entryAt } from "../../workspace/disk.ts";
+import { Git } from "../../workspace/git.ts";
+import { PathError, readRegular, resolveInside } from "../../workspace/paths.ts";
+import { GitError } from "../../workspace/run-git.ts";
+import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { folderPath, isCwd, lookUp } from "../files/read-tools.ts";
 import { decode, linesOf, numberLine } from "../files/text.ts";
-import { type CodeSymbol, factsOf } from "../graph/index.ts";
-import { addTo } from "../graph/modules.ts";
-import { entryAt } from "../workspace/disk.ts";
-import { Git } from "../workspace/git.ts";
-import { PathError, readRegular, resolveInside } from "../workspace/paths.ts";
-import { GitError } from "../workspace/run-git.ts";
-import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { goOn, offset, pastTheEnd, rangeOf } from "./window.ts";
 
 interface Match {

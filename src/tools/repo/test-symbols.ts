@@ -1,4 +1,4 @@
-import type { Definition } from "../graph/index.ts";
+import type { Definition } from "../../code/graph/index.ts";
 
 /** Whether a test runner would run it, by each language's conventions. */
 export function isTest({ path, symbol }: Definition): boolean {

@@ -1,6 +1,11 @@
-import { languageOf } from "../graph/grammars.ts";
-import { type CodeSymbol, type Definition, type FileFacts, factsOf } from "../graph/index.ts";
-import { staysOutOfPatch } from "../workspace/hand-over.ts";
+import { languageOf } from "../../code/graph/grammars.ts";
+import {
+  type CodeSymbol,
+  type Definition,
+  type FileFacts,
+  factsOf,
+} from "../../code/graph/index.ts";
+import { staysOutOfPatch } from "../../workspace/hand-over.ts";
 import type { CurrentCode } from "./current-graph.ts";
 
 /** What the team's changes so far touch. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { oneLine } from "../../team/text.ts";
-import type { CodeSymbol } from "../graph/index.ts";
-import { PathError } from "../workspace/paths.ts";
+import type { CodeSymbol } from "../../code/graph/index.ts";
+import { oneLine } from "../../team/text/text.ts";
+import { PathError } from "../../workspace/paths.ts";
 
 const MAX_LINES = 150;
 const MAX_CHARACTERS = 10_000;

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, vi } from "vitest";
 import { createSlackChat } from "../../../src/adapters/slack/index.ts";
 import type { SlackSettings } from "../../../src/config/settings.ts";
-import type { Incoming, Post, Receive } from "../../../src/service/ports/chat.ts";
+import type { Incoming, Post, Receive } from "../../../src/ports/chat.ts";
 import { htmlToText } from "../../../src/tools/web/html.ts";
 import { type SlackServer, startSlack } from "../../servers/slack/index.ts";
 

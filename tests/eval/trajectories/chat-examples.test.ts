@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { BROKEN, DESIGN, designs, POET } from "../../service/planning/designs.ts";
 import { calls, gate, open, role, route, solo, TASK, trio } from "../../team/harness.ts";
+import { BROKEN, DESIGN, designs, POET } from "../../threads/planning/designs.ts";
 import { exported, tool, withThumb } from "./exported.ts";
 import { faultsOf } from "./format-rules.ts";
 

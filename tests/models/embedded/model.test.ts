@@ -4,7 +4,7 @@ import { EmbeddedModel } from "../../../src/models/embedded/embedded-model.ts";
 import { Engine } from "../../../src/models/embedded/engine.ts";
 import { RuntimeFault } from "../../../src/models/embedded/runtime.ts";
 import { withoutEcho, withoutLoop } from "../../../src/models/repetition.ts";
-import { choiceTool } from "../../../src/team/choice.ts";
+import { choiceTool } from "../../../src/team/supervisor/choice.ts";
 import { asking, FAKE_RUNTIME, GGUF, never, tempFolder, writeFolder } from "./harness.ts";
 
 const call = { signal: never };

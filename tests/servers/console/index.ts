@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { PrivateReply } from "../../../src/service/ports/chat.ts";
+import type { PrivateReply } from "../../../src/ports/chat.ts";
 import type { Place, PlatformServer, Said, Shown, Upload, User } from "../platform.ts";
 import { ConsoleClient } from "./client.ts";
 import { Mirror } from "./mirror.ts";

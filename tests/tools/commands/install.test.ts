@@ -4,7 +4,7 @@ import { strToU8, zipSync } from "fflate";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { isPackageName, PACKAGE_MANAGERS } from "../../../src/tools/commands/package-managers.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
-import { sandboxed, serve } from "../sandbox/helpers.ts";
+import { sandboxed, serve } from "../../workspace/sandbox/helpers.ts";
 import { folderWith, project } from "./project.ts";
 
 afterEach(() => vi.unstubAllEnvs());

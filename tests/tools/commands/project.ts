@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { shellTools, testTools } from "../../../src/tools/commands/index.ts";
-import type { Sandbox } from "../../../src/tools/sandbox/port.ts";
-import type { Workspace } from "../../../src/tools/workspace/port.ts";
+import type { Workspace } from "../../../src/workspace/port.ts";
+import type { Sandbox } from "../../../src/workspace/sandbox/port.ts";
 
 /** A folder with these files, removed when the test ends. */
 export function folderWith(files: Record<string, string> = {}, prefix = "troupe-test-") {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readText } from "../../../src/tools/commands/workspace-files.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
-import { sandboxed } from "../sandbox/helpers.ts";
+import { sandboxed } from "../../workspace/sandbox/helpers.ts";
 import { folderWith, project } from "./project.ts";
 
 describeSandboxed("shell", () => {

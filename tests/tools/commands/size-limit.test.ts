@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandboxSettings } from "../../support/sandbox.ts";
-import { callTool, contentsOf, settingsWith, Thread } from "../workspace/harness.ts";
+import { callTool, contentsOf, settingsWith, Thread } from "../../workspace/harness.ts";
 
 /** Sparse, so that it costs no time. */
 const grow = (path: string, megabytes: number) =>

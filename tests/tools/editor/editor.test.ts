@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { describeSandboxed } from "../../support/sandbox.ts";
-import { callTool, hostedShop, signal, Thread } from "../workspace/harness.ts";
+import { callTool, hostedShop, signal, Thread } from "../../workspace/harness.ts";
 
 const path = "a.py";
 const SOURCE = "def f():\n    a = 1\n    return a\n";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readingsOf } from "../../../src/tools/editor/replace.ts";
 import { syntaxProblems } from "../../../src/tools/editor/syntax.ts";
-import { signal } from "../workspace/harness.ts";
+import { signal } from "../../workspace/harness.ts";
 
 const edited = (content: string, edit: { new: string }) =>
   readingsOf(content, { path: "f", ...edit })[0]?.text;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../../servers/github/repository.ts";
-import { callTool, contentsOf, signal, Thread, temporaryFolder } from "../workspace/harness.ts";
+import { callTool, contentsOf, signal, Thread, temporaryFolder } from "../../workspace/harness.ts";
 
 const failure = (pattern: RegExp) => ({ failed: true, text: expect.stringMatching(pattern) });
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { SHOPS } from "../../code/graph/shops.ts";
 import { writeFiles } from "../../servers/github/repository.ts";
-import { SHOPS } from "../graph/shops.ts";
 import {
   callTool,
   contentsOf,
@@ -9,7 +9,7 @@ import {
   settingsWith,
   Thread,
   temporaryFolder,
-} from "../workspace/harness.ts";
+} from "../../workspace/harness.ts";
 
 function toolsOn(thread: Thread) {
   const bench = thread.bench();

@@ -1,0 +1,161 @@
+import { createHash } from "node:crypto";
+import type { Post } from "../ports/chat.ts";
+import { type PostRecord, ThreadLost } from "../ports/store.ts";
+import type { Run, ThreadState } from "../team/log/state.ts";
+import { scaled } from "../team/timing.ts";
+import type { Background } from "./background.ts";
+import { isUncertain, pause, SWEEPS_MS, tidy } from "./line.ts";
+import type { Outlet } from "./post-once.ts";
+import { renderCard } from "./render.ts";
+
+/** In a record: an edit may yet land, over a later one. The time of that edit follows. */
+const DOUBTED = "doubted:";
+/** No thread is taken from a live process sooner than this after a write of its own. */
+const SURELY_HELD_MS = 3000;
+
+/** The key of the record of a card's edits. It is `sending` while the card may be behind. */
+export function cardKey(run: Run): string {
+  return `card-${run.id}`;
+}
+
+/** Keeps a run's card at its latest value. Changes that come faster than edits may are merged. */
+export class Card {
+  readonly #outlet: Outlet;
+  readonly #background: Background;
+  readonly #state: ThreadState;
+  readonly #run: Run;
+  readonly #messageId: string;
+  #record: PostRecord | undefined;
+  /** A digest of what the platform shows, when that is known. */
+  #shown: string | undefined;
+  #isBusy = false;
+  #nextEditAt = 0;
+  #doubts = 0;
+  #savedAt = 0;
+  /** The run's status when an edit was refused. Another is tried when that has changed. */
+  #refusedAt: Run["status"] | undefined;
+
+  constructor(
+    outlet: Outlet,
+    background: Background,
+    card: { state: ThreadState; run: Run; messageId: string; record: PostRecord | undefined },
+  ) {
+    this.#outlet = outlet;
+    this.#background = background;
+    this.#state = card.state;
+    this.#run = card.run;
+    this.#messageId = card.messageId;
+    this.#record = card.record;
+    if (card.record?.state === "sent") this.#shown = card.record.shown;
+    const { shown = "" } = card.record ?? {};
+    if (shown.startsWith(DOUBTED)) this.#doubt(undefined, Number(shown.slice(DOUBTED.length)));
+  }
+
+  refresh(): void {
+    if (this.#isBusy || this.#refusedAt === this.#run.status) return;
+    this.#isBusy = true;
+    void this.#background.start(async () => {
+      try {
+        while (this.#refusedAt !== this.#run.status && (this.#isBehind() || this.#isUnsaved()))
+          await (this.#isBehind() ? this.#catchUp() : this.#save("sent", this.#shown));
+      } finally {
+        this.#isBusy = false;
+      }
+    });
+  }
+
+  #isBehind(): boolean {
+    return this.#shown !== digest(this.#current());
+  }
+
+  /** While the team works, the next change is never far off, and the record is left as it is. */
+  #isUnsaved(): boolean {
+    return this.#isAtRest() && this.#doubts === 0 && this.#record?.state !== "sent";
+  }
+
+  #isAtRest(): boolean {
+    return this.#run.status !== "running" || Boolean(this.#run.isQueued);
+  }
+
+  #current(state = this.#state, run = this.#run): Post {
+    const scene = { thread: this.#outlet.held.thread, state, run };
+    return { key: String(this.#run.cardSeq), ...renderCard(scene), files: undefined };
+  }
+
+  async #catchUp(): Promise<void> {
+    const { chat, pacer, signal } = this.#outlet;
+    if (this.#record?.state !== "sending") await this.#save("sending");
+    await pause(this.#nextEditAt - Date.now(), signal);
+    let { status } = this.#run;
+    const isEdited = await tidy(this.#outlet, "edit the card", async () => {
+      await pacer.awaitRoom("edit", this.#current(), () => this.#isAtRest());
+      await this.#proveHeld();
+      status = this.#run.status;
+      await this.#edit(this.#current()).finally(() => this.#undoIfLost());
+    });
+    this.#refusedAt = isEdited ? undefined : status;
+    this.#nextEditAt = Date.now() + scaled(chat.editIntervalMs);
+  }
+
+  /** A worker that was frozen must not put an old value over the new holder's. */
+  async #proveHeld(): Promise<void> {
+    if (Date.now() - this.#savedAt > SURELY_HELD_MS)
+      await this.#save("sending", this.#record?.shown);
+  }
+
+  /** It may also have been frozen in the middle of the edit. */
+  async #undoIfLost(): Promise<void> {
+    const { chat, held, storedState } = this.#outlet;
+    try {
+      await this.#proveHeld();
+    } catch (error) {
+      if (!(error instanceof ThreadLost)) throw error;
+      const state = await storedState();
+      const run = state.runs.find(({ id }) => id === this.#run.id);
+      const card = run && this.#current(state, run);
+      if (card) await chat.edit(held.thread.address, this.#messageId, card).catch(() => undefined);
+      throw error;
+    }
+  }
+
+  async #edit(card: Post): Promise<void> {
+    const { chat, held, pacer } = this.#outlet;
+    const isFinal = this.#run.status === "finished" && this.#run.calls.size === 0;
+    try {
+      await pacer.write("edit", card, () => chat.edit(held.thread.address, this.#messageId, card));
+      this.#shown = digest(card);
+    } catch (error) {
+      if (isUncertain(error) && !isFinal) {
+        const now = Date.now();
+        this.#doubt(digest(card), now);
+        await this.#save("sending", DOUBTED + now);
+      }
+      throw error;
+    }
+  }
+
+  /** An edit that lands late puts its old value back, so a newer one is written again at each sweep. */
+  #doubt(value: string | undefined, since: number): void {
+    this.#doubts++;
+    void this.#background.start(async () => {
+      for (const ms of SWEEPS_MS) {
+        await pause(since + scaled(ms) - Date.now(), this.#outlet.signal);
+        if (this.#shown !== value) this.#shown = undefined;
+        this.refresh();
+      }
+      this.#doubts--;
+      this.refresh();
+    });
+  }
+
+  async #save(state: "sending" | "sent", shown?: string): Promise<void> {
+    const now = Date.now();
+    this.#record = { state, shown };
+    await this.#outlet.held.savePost(cardKey(this.#run), this.#record);
+    this.#savedAt = now;
+  }
+}
+
+function digest(card: Post): string {
+  return createHash("sha256").update(JSON.stringify(card)).digest("base64url").slice(0, 12);
+}

@@ -1,0 +1,226 @@
+import { setMaxListeners } from "node:events";
+import { ChatError, type LiveReplies, type Persona, type Post } from "../ports/chat.ts";
+import type { PostRecord } from "../ports/store.ts";
+import { beginsWork, type Logged } from "../team/log/events.ts";
+import { fold } from "../team/log/fold.ts";
+import { currentRun, type ThreadState } from "../team/log/state.ts";
+import type { Host } from "../threads/host.ts";
+import { Background } from "./background.ts";
+import { apologyFor } from "./fallbacks.ts";
+import { type Line, persist } from "./line.ts";
+import { LiveReplyWatch } from "./live-replies.ts";
+import { Pacer } from "./pacer.ts";
+import { type Entry, Parts } from "./parts.ts";
+import { type Outlet, postOnce } from "./post-once.ts";
+import { renderEarlyWord } from "./render.ts";
+import { safeSoFar } from "./so-far.ts";
+import { SpentButtons } from "./spent-buttons.ts";
+import { titleOf } from "./status.ts";
+import { Sweeper } from "./sweeper.ts";
+import { Upkeep } from "./upkeep.ts";
+
+/** Each post has its own record, so the mark only spares the next holder from reading those. */
+const POSTS_PER_MARK = 20;
+/** When `finish` or `stop` would be answered later than this, a word goes ahead of the backlog. */
+const LONG_LAG_MS = 5000;
+
+type Queued = Entry & { spent: Logged[] };
+
+/** Follows a thread's log and posts what it shows, in order. */
+export class Delivery {
+  readonly #host: Host;
+  readonly #state: ThreadState;
+  readonly #outlet: Outlet;
+  readonly #background: Background;
+  readonly #parts: Parts;
+  readonly #upkeep: Upkeep;
+  readonly #live: LiveReplyWatch | undefined;
+  readonly #buttons = new SpentButtons();
+  readonly #queue: Queued[] = [];
+  #recovery: Promise<void> | undefined;
+  #hasFlushed = false;
+  #lastId: string | undefined;
+  #unmarked = { seq: 0, posts: 0 };
+  /** A person's `finish` or `stop` whose answer is still in the queue. */
+  #halt: { seq: number; text: string } | undefined;
+
+  constructor(host: Host, line: Line, state: ThreadState) {
+    this.#host = host;
+    this.#state = state;
+    this.#lastId = line.held.delivered.messageId;
+    // Each sweep and each doubtful edit waits on it, and an outage makes many.
+    setMaxListeners(0, line.signal);
+    this.#background = new Background(line.signal);
+    const pacer = new Pacer(line, host.store);
+    const sweeper = new Sweeper(line, pacer, this.#background);
+    const storedState = async (): Promise<ThreadState> =>
+      fold(await host.store.events(line.held.thread.id));
+    this.#outlet = { ...line, pacer, sweeper, storedState };
+    this.#parts = new Parts(host, line.held, state);
+    this.#upkeep = new Upkeep(this.#outlet, this.#background, this.#parts, state);
+    const { live } = line.chat;
+    this.#live = live && host.settings.liveReplies ? this.#watchReplies(live) : undefined;
+  }
+
+  /** Takes all of a reply's text so far, unredacted. Undefined where replies are only shown whole. */
+  get showDraft(): ((persona: Persona, text: string) => void) | undefined {
+    const { chat, held } = this.#outlet;
+    if (this.#live) return (persona, text) => this.#live?.show(persona, text);
+    if (!chat.draft) return undefined;
+    return (persona, text) => {
+      const safe = this.#safeSoFar(text);
+      if (safe) chat.draft?.(held.thread.address, persona, safe);
+    };
+  }
+
+  /** Resolves when nothing is left to sweep, remove or edit, or after the abort when nothing is under way. */
+  settle(): Promise<void> {
+    return this.#background.idle();
+  }
+
+  /** For a shutdown, once the team has stopped: removes a live reply that will not be finished. */
+  async withdrawLive(): Promise<void> {
+    await this.#live?.withdraw();
+  }
+
+  /** The first call brings the whole log so far. */
+  add(events: Logged[]): void {
+    const entries = events.map((event) => {
+      const { heldBy } = this.#buttons;
+      return { event, heldBy, spent: this.#buttons.after(event) };
+    });
+    for (const entry of entries) {
+      const { event } = entry;
+      if (event.seq <= this.#outlet.held.delivered.seq) continue;
+      this.#queue.push(entry);
+      this.#live?.see(event);
+      const text = renderEarlyWord(event);
+      if (text) this.#halt = { seq: event.seq, text };
+      if (event.type === "run.resumed" || event.type === "run.started") this.#halt = undefined;
+    }
+    this.#recovery ??= this.#background.start(async () => {
+      if (entries.length > 0) await this.#upkeep.recover(entries);
+    });
+    this.#upkeep.refreshCards();
+  }
+
+  /** Rejects with a ChatError when the thread is closed to us. What is left waits for the next holder. */
+  async flush(): Promise<void> {
+    if (!this.#hasFlushed) {
+      this.#hasFlushed = true;
+      // The last holder's post under way is among these, and a sweep must not take it for a copy.
+      await this.#outlet.sweeper.waitsFor(this.#deliverUpTo(this.#state.seq));
+    }
+    await this.#deliverUpTo(Number.POSITIVE_INFINITY);
+    if (currentRun(this.#state)?.status !== "running") await this.#mark();
+  }
+
+  async #deliverUpTo(seq: number): Promise<void> {
+    await this.#recovery;
+    this.#background.throwIfFailed();
+    try {
+      for (let [next] = this.#queue; next && next.event.seq <= seq; [next] = this.#queue) {
+        await this.#deliver(next);
+        this.#queue.shift();
+        if (this.#unmarked.posts >= POSTS_PER_MARK) await this.#mark();
+      }
+    } catch (error) {
+      if (error instanceof ChatError) this.#live?.abandon();
+      throw error;
+    }
+  }
+
+  async #deliver(entry: Queued): Promise<void> {
+    const { event, spent } = entry;
+    const run = beginsWork(event) ? this.#parts.runAt(event.seq) : undefined;
+    if (run) await this.#openThread(run.id, titleOf(this.#state, run));
+    const parts = await this.#parts.of(entry);
+    for (const [index, part] of parts.entries()) {
+      await this.#answerHaltEarly(event.seq, parts.length - index);
+      const record = await this.#post(part, event.seq);
+      if (!part.inChannel) this.#lastId = record.messageId ?? this.#lastId;
+      if (run && index === 0) this.#upkeep.followCard(run, record);
+    }
+    for (const earlier of spent) await this.#upkeep.removeButtons(earlier);
+    const posts = this.#unmarked.posts + parts.length + spent.length;
+    this.#unmarked = { seq: event.seq, posts };
+  }
+
+  async #mark(): Promise<void> {
+    const { seq, posts } = this.#unmarked;
+    if (posts === 0) return;
+    await this.#outlet.held.saveDelivered(seq, this.#lastId);
+    this.#unmarked = { seq, posts: 0 };
+  }
+
+  /** With no `seq`, it is a remark of our own, which no later post takes its bearings from. */
+  async #post(part: Post, seq?: number): Promise<PostRecord> {
+    const { held, logger } = this.#outlet;
+    const messageId = await this.#live?.giveWay(part, seq);
+    if (messageId) return { state: "sent", messageId };
+    const remark = seq === undefined ? part : undefined;
+    try {
+      return await postOnce(this.#outlet, part, { seq, remark, after: this.#lastId });
+    } catch (error) {
+      if (!(error instanceof ChatError)) throw error;
+      const isThisPostOnly =
+        error.fault === "rejected" || part.inChannel || (error.fault === "setup" && part.files);
+      if (!isThisPostOnly) throw error;
+      logger.error({ thread: held.thread.id }, `A post was refused: ${error.message}`);
+      if (!remark && !part.inChannel)
+        await this.#post({ key: `${part.key}-refused`, text: apologyFor(part, error.message) });
+      await held.savePost(part.key, { state: "dropped" });
+      return { state: "dropped" };
+    }
+  }
+
+  async #answerHaltEarly(seq: number, partsLeft: number): Promise<void> {
+    const halt = this.#halt;
+    if (!halt || halt.seq <= seq) return;
+    const speeches = this.#queue.filter(
+      ({ event }) =>
+        event.type === "message" &&
+        !event.message.person &&
+        event.seq > seq &&
+        event.seq < halt.seq,
+    );
+    if ((partsLeft + speeches.length) * this.#outlet.pacer.lastWaitMs < LONG_LAG_MS) return;
+    this.#halt = undefined;
+    await this.#post({ key: `${halt.seq}-early`, text: halt.text });
+  }
+
+  async #openThread(runId: number, title: string): Promise<void> {
+    const { chat, held } = this.#outlet;
+    try {
+      await persist(this.#outlet, () => chat.openThread(held.thread.address, title));
+    } catch (error) {
+      if (error instanceof ChatError) {
+        const text = `I cannot open a thread for this task: ${error.message}`;
+        await this.#post({ key: `${runId}-unopened`, text, inChannel: true });
+      }
+      throw error;
+    }
+  }
+
+  #safeSoFar(text: string): string {
+    return safeSoFar(text, this.#host.settings.secrets, this.#host.redact);
+  }
+
+  #watchReplies(live: LiveReplies): LiveReplyWatch {
+    const state = this.#state;
+    const outlet = this.#outlet;
+    return new LiveReplyWatch(
+      {
+        outlet,
+        live,
+        background: this.#background,
+        safeSoFar: (text) => this.#safeSoFar(text),
+        opening: () => {
+          if (this.#queue.length > 0 || outlet.sweeper.hasLiveLeftovers) return undefined;
+          return { seq: state.seq, after: this.#lastId };
+        },
+      },
+      state,
+    );
+  }
+}

@@ -1,0 +1,235 @@
+import type Keyv from "keyv";
+import type { Conditions } from "../team/log/environment.ts";
+import type { Logged } from "../team/log/events.ts";
+import type { Person } from "../team/message.ts";
+import type { Shelf } from "../team/workbench.ts";
+import type {
+  IncomingClosure,
+  IncomingDeletion,
+  IncomingEdit,
+  IncomingMessage,
+  IncomingReaction,
+  Origin,
+  ThreadAddress,
+} from "./chat.ts";
+
+export interface Thread {
+  id: number;
+  /** Unique across databases too. */
+  uid: string;
+  platform: string;
+  address: ThreadAddress;
+}
+
+/** A slash command or a click, once its thread is known. */
+export interface Order {
+  kind: "order";
+  text: string;
+  author: Person;
+  origin?: Origin | undefined;
+  direct?: boolean | undefined;
+  /** The run, pause or question that a button was made for. */
+  scope?: number;
+}
+
+/** Asks the holder to compare the thread with the platform's, because events may have been missed. */
+export interface CatchUp {
+  kind: "catchUp";
+  since: number;
+}
+
+/** Retention has come to a run that still waits for someone. */
+export interface Expiry {
+  kind: "expiry";
+  /** The thread's last event. After a later one this means nothing. */
+  seq: number;
+  /** That event is the warning. */
+  isWarned: boolean;
+  /** The retention, and the time that people have after the warning. */
+  keptMs: number;
+  graceMs: number;
+}
+
+/** How retention reaches the threads whose runs are still open. */
+export interface ExpiryMail {
+  /** Those whose threads someone will read. */
+  platforms: string[];
+  send(thread: number, expiry: Expiry): Promise<void>;
+}
+
+/** A reaction, once its message is known to be one of our posts. */
+export interface Rating extends IncomingReaction {
+  post: PostRecord & { key: string };
+}
+
+export type Mail =
+  | IncomingMessage
+  | IncomingEdit
+  | IncomingDeletion
+  | IncomingClosure
+  | Rating
+  | Order
+  | CatchUp
+  | Expiry;
+
+/** A change to the day's total and to one person's share of it. */
+export interface LedgerEntry {
+  day: string;
+  user: string;
+  usd: number;
+  /** Given for a reservation, which is refused unless it fits under both. */
+  caps?: { user: number; day: number };
+}
+
+export interface Append extends Conditions {
+  events: Logged[];
+  ledger: LedgerEntry[];
+  /** Messages whose text and files go, with the summaries that reach as far as they do. */
+  erase: { id: string; seq: number; files: string[] }[];
+}
+
+export interface PostRecord {
+  /** `doubted` is sent, but an earlier attempt may yet land. `live` is a reply that is being written. */
+  state: "sending" | "sent" | "dropped" | "doubted" | "live";
+  messageId?: string | undefined;
+  /** For a card, a digest of what it shows. For a doubted or live post, what it takes to find it again. */
+  shown?: string | undefined;
+}
+
+/** The data folder cannot be used. Its message says why. */
+export class StoreError extends Error {}
+
+/** Another holder has taken the thread. */
+export class ThreadLost extends Error {}
+
+/** A standing instruction, with the form in which a run's requests hold it. */
+export interface Told extends Pick<Instruction, "source" | "text"> {
+  sent: string;
+}
+
+/** Every write rejects with ThreadLost once someone else has taken the thread. */
+export interface HeldThread {
+  readonly thread: Thread;
+  readonly shelf: Shelf;
+  /** The log is posted up to here, and this is the id of the last post. */
+  readonly delivered: { seq: number; messageId: string | undefined };
+  inbox(): Promise<{ id: number; mail: Mail }[]>;
+  /** Records messages read from a thread's history, so that their edits and deletions find it. */
+  adopt(messageIds: string[]): Promise<void>;
+  /** Once one of these is deleted or reworded, the requests that are appended no longer hold it. */
+  followInstructions(told: Told[]): void;
+  append(append: Append): Promise<void>;
+  post(key: string): Promise<PostRecord | undefined>;
+  savePost(key: string, record: PostRecord): Promise<void>;
+  postsIn(states: PostRecord["state"][]): Promise<(PostRecord & { key: string })[]>;
+  forgetPost(key: string): Promise<void>;
+  /** Takes a place in the platform's line of runs, unless it has one, and gives the number ahead of it. */
+  joinLine(): Promise<number>;
+  /** Gives up its place. Threads that this moves into the first `slots` are marked busy, and given. */
+  leaveLine(slots: number): Promise<number[]>;
+  saveDelivered(seq: number, messageId: string | undefined): Promise<void>;
+  /** False when the inbox is not empty. */
+  release(): Promise<boolean>;
+}
+
+export interface ThreadFilter {
+  /** Left out, every channel. */
+  channel?: string;
+  /** Those whose run has not finished, or those that have had one. */
+  only?: "open" | "withRun" | undefined;
+  limit?: number;
+}
+
+/** Enough of a thread to tell whether its log is worth reading. */
+export interface Gist {
+  thread: Thread;
+  /** How many events it has. */
+  length: number;
+  /** The beginnings of the first things that people wrote there, as far as they are not erased. */
+  words: string[];
+}
+
+/** Something that a channel's runs are always told. */
+export interface Instruction {
+  /** The id of the message or the command that made it. */
+  source: string;
+  channel: string;
+  /** Where its message is. Left out for a slash command, unless that was given in a private thread. */
+  thread?: string | undefined;
+  author: Person;
+  text: string;
+}
+
+/**
+ * Each change is atomic across processes, and safe to repeat. The instructions of the threads in
+ * `hidden` are not numbered, counted or compared.
+ */
+export interface Instructions {
+  /** Oldest first. */
+  list(platform: string, channel: string): Promise<Instruction[]>;
+  /** A forgotten one too, for as long as its text is kept. */
+  madeBy(platform: string, source: string): Promise<Instruction | undefined>;
+  /** `number` counts from 1. One with the same text is not added again, and none beyond `most`. */
+  add(
+    platform: string,
+    instruction: Instruction,
+    most: number,
+    hidden?: string[],
+  ): Promise<{ number: number; isNew: boolean } | "full" | "gone">;
+  /** False when there is none of that number. `by` is the id of the command. */
+  forget(
+    platform: string,
+    channel: string,
+    number: number,
+    by: string,
+    hidden?: string[],
+  ): Promise<boolean>;
+  /** Follows an edit of its message, unless a later one has been followed. No text erases it. */
+  revise(platform: string, source: string, text: string | undefined, at?: number): Promise<void>;
+  /** Erases those that were made in a thread, or in the whole channel. */
+  eraseIn(platform: string, channel: string, thread: string | undefined): Promise<void>;
+}
+
+export interface Store {
+  /** Small values outside the log, such as a channel's defaults. */
+  readonly values: Keyv;
+  readonly instructions: Instructions;
+  thread(id: number): Promise<Thread | undefined>;
+  threadAt(platform: string, address: ThreadAddress): Promise<Thread | undefined>;
+  threadOfMessage(platform: string, messageId: string): Promise<Thread | undefined>;
+  /** The post of ours that has this id on the platform. */
+  postOfMessage(
+    platform: string,
+    messageId: string,
+  ): Promise<{ thread: Thread; post: Rating["post"] } | undefined>;
+  /** Creates the thread if need be. Undefined when the platform has delivered this key before. */
+  enqueue(
+    platform: string,
+    address: ThreadAddress,
+    key: string,
+    mail: Mail,
+  ): Promise<number | undefined>;
+  /** Newest first. */
+  threads(platform: string, filter: ThreadFilter): Promise<Thread[]>;
+  /** Those of the channel's newest threads that have had a run, newest first. */
+  gists(platform: string, channel: string, limit: number): Promise<Gist[]>;
+  /** The channels that have had a thread, the latest first. */
+  channels(platform: string, limit: number): Promise<string[]>;
+  /** Changes one of `values`, atomically across processes, and gives it as it was. `change` may run again. */
+  changeValue<T>(key: string, change: (value: T | undefined) => T): Promise<T | undefined>;
+  /** Changes a number that all processes share, which starts at 0 and may be forgotten at a restart. */
+  adjust(key: string, change: (value: number) => number): Promise<number>;
+  /** Threads with mail or a place in line, or whose holder never let go. */
+  busyThreads(platforms: string[]): Promise<number[]>;
+  /** Threads that have had a run, on every platform, newest first and below the id `before`. */
+  recentThreads(limit: number, before?: number): Promise<Thread[]>;
+  /** Erases the thread's log, texts, files and instructions. Its holder, if it has one, loses it. */
+  deleteThread(id: number): Promise<void>;
+  /** Whether it has mail, a place in line, or a holder that never let go. */
+  isBusy(id: number): Promise<boolean>;
+  events(id: number): Promise<Logged[]>;
+  shelf(id: number): Shelf;
+  /** Takes the thread from whoever held it. */
+  take(id: number): Promise<HeldThread>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,104 @@
+import { addSpend, NO_SPEND } from "../budget/spend.ts";
+import { FINISH, HUMAN, type Logged, type LoggedOf, type StepRef } from "./events.ts";
+import type { RecordedStep, Run, ThreadState } from "./state.ts";
+
+export function applyToTurns(state: ThreadState, run: Run, event: Logged): void {
+  switch (event.type) {
+    case "route":
+      openTurns(state, run, event);
+      break;
+    case "turn.restarted":
+      forgetSteps(run, event.turn, event.branch);
+      break;
+    case "turn.ended": {
+      const turn = run.open.get(event.turn);
+      if (!turn) break;
+      const servedBefore = run.progress.get(turn.role)?.served ?? run.id;
+      const served = event.answeredOnly ? servedBefore : turn.start;
+      run.progress.set(turn.role, { served, heard: event.heard });
+      forgetSteps(run, turn.id);
+      run.open.delete(turn.id);
+      const { id, role, reason, start, changedFiles } = turn;
+      run.ended.push({ id, role, reason, start, seq: event.seq, changedFiles });
+      if (event.next) run.handOffs.set(role, event.next);
+      else if (!event.answeredOnly) run.handOffs.delete(role);
+      break;
+    }
+  }
+}
+
+function forgetSteps(run: Run, turn: number, branch = ""): void {
+  const steps = run.open.get(turn)?.steps;
+  for (const key of steps?.keys() ?? []) {
+    if (key.startsWith(branch)) steps?.delete(key);
+  }
+  for (const [id, { step }] of run.questions) {
+    if (step?.turn === turn && step.key.startsWith(branch)) run.questions.delete(id);
+  }
+}
+
+function openTurns(state: ThreadState, run: Run, route: LoggedOf<"route">): void {
+  // Turns that are taken while others wait for sub-tasks are no part of the team's procedure.
+  const isAside = run.open.size > 0;
+  // A hand-off to a role outlasts a turn that a person put in between.
+  for (const [from, next] of isAside ? [] : run.handOffs) {
+    const isEnd = next === HUMAN || next === FINISH;
+    if (isEnd || route.byModel || route.next.includes(next)) run.handOffs.delete(from);
+  }
+  if (route.replan) run.lastReplan = route.seq;
+  if (route.byModel) {
+    run.lastChoice = route.seq;
+    run.lap.clear();
+  }
+  const roles = route.next.filter((name) => name !== HUMAN && name !== FINISH);
+  if (roles.length > 0) run.roundsUsed += run.team.supervisor.mode === "sop" ? 1 : roles.length;
+  for (const role of roles) {
+    const id = ++state.turnCount;
+    const { reason, instruction, seq: start } = route;
+    run.open.set(id, { id, role, reason, instruction, start, steps: new Map() });
+    if (!isAside) run.lap.add(role);
+  }
+}
+
+export function applyToSteps(run: Run, event: Logged): void {
+  const record = (step: StepRef | undefined, outcome: Partial<RecordedStep> = {}): void => {
+    if (!step) return;
+    run.open
+      .get(step.turn)
+      ?.steps.set(step.key, { match: step.match, seen: event.seq, ...outcome });
+  };
+  switch (event.type) {
+    case "call.started":
+      run.calls.set(event.seq, event);
+      run.modelCalls += 1;
+      break;
+    case "call.ended": {
+      const call = run.calls.get(event.call);
+      if (!call) break;
+      run.calls.delete(event.call);
+      const before = run.spendByRole.get(call.role) ?? NO_SPEND;
+      run.spendByRole.set(call.role, addSpend(before, event.spend));
+      record(event.step, { reply: event.reply, seen: call.seen });
+      break;
+    }
+    case "message":
+    case "tool.started":
+      record(event.step);
+      break;
+    case "tool.ended":
+      record(event.step, { result: event.result });
+      break;
+    case "step.ended":
+      record(event.step, { value: event.value });
+      break;
+    case "question":
+      run.questions.set(event.seq, event.question);
+      record(event.question.step);
+      break;
+    case "answered":
+      record(run.questions.get(event.question)?.step, { answer: event.answer });
+      run.questions.delete(event.question);
+      if (run.status === "waiting") run.status = "running";
+      break;
+  }
+}

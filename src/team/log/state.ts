@@ -1,0 +1,223 @@
+import { addSpend, NO_SPEND, type Spend } from "../budget/spend.ts";
+import type { Json, Message, Person, StoredFile } from "../message.ts";
+import type { ToolResult } from "../tool.ts";
+import type {
+  Answer,
+  CallStarted,
+  Logged,
+  Outage,
+  PauseCause,
+  Question,
+  Reply,
+  RunStarted,
+} from "./events.ts";
+import type { LoggedAsk } from "./kept-asks.ts";
+import type { PinnedTeam } from "./pinned-team.ts";
+
+/** A step that has begun. The field of its kind is set once it has ended. */
+export interface RecordedStep {
+  match: string;
+  /** The log position that it saw, or for a post the one that it took. */
+  seen: number;
+  reply?: Reply;
+  result?: ToolResult;
+  answer?: Answer;
+  value?: Json;
+}
+
+export interface Turn {
+  id: number;
+  role: string;
+  reason: string;
+  instruction: string | undefined;
+  /** The position of its route. Other roles' later messages are not visible to it. */
+  start: number;
+  steps: Map<string, RecordedStep>;
+  changedFiles?: boolean;
+  /** The last checkpoint of each worktree that it has forked. */
+  forks?: Map<string, string>;
+}
+
+export interface Subtask {
+  /** The position of the message that declared it. */
+  id: number;
+  from: string;
+  /** The turn that declared it, and waits for it. */
+  askedIn: number | undefined;
+  role: string;
+  text: string;
+  /** The turn that does it, once that has begun. */
+  turn?: number;
+  /** The id of the last answer that a person gave in that turn. */
+  answer?: string | undefined;
+  isDone: boolean;
+}
+
+export interface Summary {
+  seq: number;
+  model: string;
+  upTo: number;
+  text: string;
+}
+
+/** An edit or a deletion of a message. */
+export interface Revision {
+  seq: number;
+  id: string;
+  isDeletion: boolean;
+  /** What it took away. Empty once the store has erased that. */
+  texts: string[];
+}
+
+export interface Run extends Omit<RunStarted, "type"> {
+  /** The position of its first event. */
+  id: number;
+  startedAt: number;
+  /** Those that have handed it on, oldest first. */
+  formerTeams: PinnedTeam[];
+  /** In an inquiry, the finished run that it is about. */
+  about?: Run | undefined;
+  /** The position of the event whose post is its card. */
+  cardSeq: number;
+  status: "running" | "waiting" | "paused" | "finished";
+  /** It is running, but has yet to get a slot. */
+  isQueued?: boolean;
+  /** It has work, but waits for a service, and holds no slot meanwhile. */
+  outage?: Outage | undefined;
+  /** An admin has lifted the daily caps for it. */
+  beyondCaps?: boolean | undefined;
+  /** Why it paused or finished. */
+  reason: string;
+  /** `seq` ties the buttons of a pause to that pause. */
+  pause: { cause: PauseCause; seq: number } | undefined;
+  /** Ties the card's Stop to the stretch of work since the last pause. */
+  resumedSeq?: number;
+  finishedSeq?: number;
+  /** Who ended it with `finish`. */
+  finishedBy?: Person | undefined;
+  /** Retention has finished it. */
+  isExpired?: boolean;
+  /** Set with the closing message. */
+  deliverables: StoredFile[] | undefined;
+  packingFailure?: string | undefined;
+  withheld?: string[] | undefined;
+  leftOut?: string[] | undefined;
+  publication: "none" | "offered" | "approved" | "done";
+  open: Map<number, Turn>;
+  ended: {
+    id: number;
+    role: string;
+    reason: string;
+    /** The turns of one round share it. */
+    start: number;
+    seq: number;
+    changedFiles?: boolean | undefined;
+  }[];
+  subtasks: Subtask[];
+  roundsUsed: number;
+  /** How often its work has been taken up again since it last got anywhere. */
+  retries: number;
+  /** Resuming at a limit raises these. */
+  turnLimit: number;
+  roundLimit: number;
+  /** For each role, how far its wake-ups have been served, and how far it has read. */
+  progress: Map<string, { served: number; heard: number }>;
+  /** What each role has asked to happen next, until it has happened or been overruled. */
+  handOffs: Map<string, string>;
+  /** The position of the last choice that the model made, and who has spoken since. */
+  lastChoice: number;
+  lap: Set<string>;
+  lastReplan: number;
+  /** Unanswered, by their position. */
+  questions: Map<number, Question>;
+  calls: Map<number, Logged<CallStarted>>;
+  modelCalls: number;
+  spendByRole: Map<string, Spend>;
+  noticesGiven: Set<string>;
+  /** The last test run, and whether the files are still as it saw them. */
+  check: { passed: boolean; summary: string; isCurrent: boolean } | undefined;
+  /** The proof of the files, which is dropped as soon as they change. */
+  evidence?: string | undefined;
+}
+
+/** A thread's environment: the fold of its log. */
+export interface ThreadState {
+  /** The position of the last event. */
+  seq: number;
+  /** The position of the last message, edit or deletion by a person. */
+  peopleSeq: number;
+  messages: Message[];
+  summaries: Summary[];
+  revisions: Revision[];
+  /** Each role's finished asks. */
+  conversations: Map<string, LoggedAsk[]>;
+  runs: Run[];
+  turnCount: number;
+  muted: boolean;
+  /** Who pressed Request changes and has yet to say what. */
+  changesFrom: Person | undefined;
+  checkpoint: string | undefined;
+  /** Attachments up to this position are in the workspace. */
+  attachedUpTo: number;
+}
+
+export function emptyState(): ThreadState {
+  return {
+    seq: 0,
+    peopleSeq: 0,
+    messages: [],
+    summaries: [],
+    revisions: [],
+    conversations: new Map(),
+    runs: [],
+    turnCount: 0,
+    muted: false,
+    changesFrom: undefined,
+    checkpoint: undefined,
+    attachedUpTo: 0,
+  };
+}
+
+export function currentRun(state: ThreadState): Run | undefined {
+  return state.runs.at(-1);
+}
+
+/** The newest run that is no inquiry. */
+export function lastWork(state: ThreadState): Run | undefined {
+  const run = currentRun(state);
+  return run?.about ?? run;
+}
+
+/** The most that a call with no result can have cost. */
+export function spendIfLost({ reserved, estimate = NO_SPEND }: CallStarted): Spend {
+  // An older reservation's input can cost 3.75 times as much: a token a byte, written to a cache.
+  return { ...[estimate, estimate, estimate].reduce(addSpend, reserved), estimated: true };
+}
+
+/** With the calls that have not ended at their worst case. */
+export function spendAtMost(run: Run): Spend {
+  const open = [...run.calls.values()].map(spendIfLost);
+  return [...run.spendByRole.values(), ...open].reduce(addSpend, NO_SPEND);
+}
+
+/** A call that is open when the run halts is lost, so it counts even before it is settled. */
+export function totalSpend(run: Run): Spend {
+  if (run.status !== "running") return spendAtMost(run);
+  return [...run.spendByRole.values()].reduce(addSpend, NO_SPEND);
+}
+
+export function findMessage(state: ThreadState, id: string | undefined): Message | undefined {
+  return state.messages.findLast((message) => message.id === id);
+}
+
+/** Scans from the end, so its cost follows what is new and not the thread's length. */
+export function messagesAfter(state: ThreadState, seq: number): Message[] {
+  return state.messages.slice(state.messages.findLastIndex((message) => message.seq <= seq) + 1);
+}
+
+/** The thread's first task and, in a follow-up, this run's. */
+export function tasksOf(state: ThreadState, run: Run): Message[] {
+  const first = state.runs.find(({ repo }) => repo === run.repo);
+  const ids = new Set([first?.task, run.task]);
+  return [...ids].flatMap((id) => findMessage(state, id) ?? []);
+}

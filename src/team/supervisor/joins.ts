@@ -1,0 +1,29 @@
+import type { Role, TeamDefinition } from "../definitions.ts";
+import { onceFor } from "../once-for.ts";
+
+/** For each role, those that its work can come to wake. A rejection leads back, so it does not count. */
+const downstreamOf = onceFor(({ roles }: TeamDefinition): Map<Role, Set<Role>> => {
+  const watchersOf = (role: Role): Role[] => {
+    const causes = role.actions.flatMap(({ name }) => [name, `${name}.approved`]);
+    return roles.filter(
+      (other) => other !== role && other.watch.some((cause) => causes.includes(cause)),
+    );
+  };
+  return new Map(
+    roles.map((role) => {
+      const reached = new Set(watchersOf(role));
+      for (const each of reached) for (const watcher of watchersOf(each)) reached.add(watcher);
+      return [role, reached];
+    }),
+  );
+});
+
+/**
+ * Whether a role still has work coming from one of the `woken`, in a team with independent branches.
+ * A role in a cycle never waits, so one of the woken is always free.
+ */
+export function awaitsBranch(team: TeamDefinition, role: Role, woken: Role[]): boolean {
+  if (!team.roles.some(({ independent }) => independent)) return false;
+  const leadsHere = (from: Role): boolean => downstreamOf(team).get(from)?.has(role) ?? false;
+  return !leadsHere(role) && woken.some(leadsHere);
+}

@@ -1,0 +1,210 @@
+import { SUPERVISOR } from "../definitions.ts";
+import { FINISH, HUMAN } from "../log/events.ts";
+import { messagesAfter } from "../log/state.ts";
+import { unfinishedSubtasks } from "../log/subtasks.ts";
+import { HUMAN_MESSAGE, HUMAN_REVIEW, hasCause } from "../message.ts";
+import type { Stage } from "../stage.ts";
+import { listOf } from "../text/text.ts";
+import { askRouter, Overtaken } from "./router.ts";
+import { findStall, type Stall } from "./stalls.ts";
+import {
+  callOn,
+  lastSpeaker,
+  newInterjections,
+  readyRoles,
+  unreadMessages,
+  type Woken,
+  wokenRoles,
+} from "./waking.ts";
+import { sendBackIfWithheld } from "./withheld.ts";
+
+interface Ruling {
+  /** Roles, or HUMAN or FINISH alone. */
+  next: string[];
+  reason: string;
+  /** For the roles; with HUMAN, the question. */
+  instruction?: string | undefined;
+  /** With HUMAN, the role that wants the answer. */
+  asker?: string;
+  byModel?: boolean;
+  /** It rests on the model's reading of what people said. */
+  hasRead?: boolean;
+  replan?: boolean;
+}
+
+/** `seen` is the log position that it rests on. */
+export type Decision = Ruling & { seen: number };
+
+const NEW_APPROACH =
+  "We are going in circles. Do not repeat yourself: try another approach, or say plainly what blocks you.";
+
+/** Decides who speaks next. */
+export async function decide(stage: Stage): Promise<Decision> {
+  // What woke whom is read before the model is asked, so the decision is only as new as this.
+  const seen = stage.env.state.seq;
+  try {
+    const ruling = await pick(stage);
+    const sentBack = ruling.next[0] === FINISH && (await sendBackIfWithheld(stage));
+    return { ...ruling, ...sentBack, seen };
+  } catch (error) {
+    if (error instanceof Overtaken) return decide(stage);
+    throw error;
+  }
+}
+
+async function pick(stage: Stage): Promise<Ruling> {
+  // A turn that is open now waits for a sub-task, and the procedure waits with it.
+  if (stage.run.open.size > 0) return byCall(stage) ?? bySubtasks(stage);
+  const stall = findStall(stage.env.state, stage.run);
+  const decision =
+    byCall(stage) ?? byApproval(stage) ?? byHandOff(stage) ?? (await byMode(stage, stall));
+  const [next] = decision.next;
+  if (decision.hasRead && next === HUMAN && !askedLastTime(stage)) return decision;
+  if (next === FINISH || next === HUMAN) return readFirst(stage, decision);
+  if (!stall) return decision;
+  if (!stall.replanned) {
+    return { ...decision, replan: true, instruction: decision.instruction ?? NEW_APPROACH };
+  }
+  const who = listOf(stall.roles);
+  return {
+    ...decision,
+    next: [HUMAN],
+    reason: `The team has stalled: ${who} kept repeating, even after a new plan`,
+    instruction: `We have stalled: ${who} kept repeating, even after I asked for another approach. How should we go on?`,
+  };
+}
+
+/** A supervisor may question an unclear message once, but the answer goes to a role. */
+function askedLastTime({ run }: Stage): boolean {
+  return run.lastChoice !== run.id && run.lap.size === 0;
+}
+
+function isFree({ run }: Stage, name: string): boolean {
+  return ![...run.open.values()].some(({ role }) => role === name);
+}
+
+/** Each free role takes its oldest. No role may wait for one that waits for it, so one is always free. */
+function bySubtasks(stage: Stage): Ruling {
+  const ready = unfinishedSubtasks(stage.run).filter(({ role }) => isFree(stage, role));
+  const oldest = ready.filter((each) => each === ready.find(({ role }) => role === each.role));
+  return {
+    next: oldest.map(({ role }) => role),
+    reason: oldest.map(({ from, role }) => `${from} gave ${role} a sub-task`).join("; "),
+  };
+}
+
+function byCall(stage: Stage): Ruling | undefined {
+  const free = stage.team.roles.filter(({ name }) => isFree(stage, name));
+  const calls = free.flatMap((role) => {
+    const message = callOn(stage, role);
+    return message ? [{ name: role.name, message }] : [];
+  });
+  const [first] = calls.sort((a, b) => a.message.seq - b.message.seq);
+  return first && { next: [first.name], reason: `${first.message.from} addressed ${first.name}` };
+}
+
+/** The review that `review=` asked for, when nothing has been said since. */
+export function finalApproval({ env, run }: Stage): string | undefined {
+  const last = messagesAfter(env.state, run.id).findLast((message) => !message.quiet);
+  return last && hasCause(last, `${HUMAN_REVIEW}.approved`) ? last.from : undefined;
+}
+
+function byApproval(stage: Stage): Ruling | undefined {
+  const approver = finalApproval(stage);
+  return approver ? { next: [FINISH], reason: `${approver} approved the work` } : undefined;
+}
+
+/** Of several from one round, a question comes first and the end last. */
+function byHandOff(stage: Stage): Ruling | undefined {
+  const handOffs = [...stage.run.handOffs].map(([from, next]) => ({ from, next }));
+  const [first] = handOffs;
+  if (!first || unreadMessages(stage).length > 0) return undefined;
+  const asker = handOffs.find(({ next }) => next === HUMAN)?.from;
+  if (asker) return { next: [HUMAN], reason: `${asker} needs an answer`, asker };
+  const toRoles = handOffs.filter(({ next }) => next !== FINISH);
+  if (toRoles.length === 0) return { next: [FINISH], reason: `${first.from} completed the work` };
+  return {
+    next: [...new Set(toRoles.map(({ next }) => next))],
+    reason: toRoles.map(({ from, next }) => `${from} handed over to ${next}`).join("; "),
+  };
+}
+
+async function byMode(stage: Stage, stall: Stall | undefined): Promise<Ruling> {
+  const { mode } = stage.team.supervisor;
+  const woken = mode === "llm" ? wokenRoles(stage) : readyRoles(stage);
+  if (mode === "sop") return byProcedure(stage, woken);
+  const interjected = newInterjections(stage).length > 0;
+  const isClear =
+    woken.length > 0 &&
+    (woken.length === 1 || woken.every(({ role }) => role.independent)) &&
+    !woken.some(({ role }) => stage.run.lap.has(role.name));
+  if (mode === "auto" && isClear && !interjected && !stall) return together(woken);
+
+  const situation = [
+    woken.length > 0
+      ? `By the team's procedure, next would be: ${listOf(woken.map(({ role }) => role.name))}.`
+      : "The team's procedure calls for nobody now.",
+    woken.length === 0 &&
+      !interjected &&
+      stage.env.state.messages.at(-1)?.verdict === "approved" &&
+      `The work is approved. Unless a person's request is still unmet, next is "${FINISH}".`,
+    interjected && "A person has just written. See that someone acts on it.",
+    stall &&
+      `The last turns of ${listOf(stall.roles)} added nothing. Finish if the task is done; ` +
+        "otherwise choose another role or give an instruction that changes the approach.",
+  ];
+  const choice = await askRouter(stage, situation.filter(Boolean).join("\n"));
+  if (!choice) return { ...fallBack(woken), byModel: true };
+  const { next, instruction } = choice;
+  const chosen = woken.find(({ role }) => role.name === next);
+  const unstated =
+    next === FINISH ? "The supervisor found the work done" : `The supervisor chose ${next}`;
+  const partners =
+    mode === "auto" && chosen?.role.independent ? woken.filter(({ role }) => role.independent) : [];
+  return {
+    next: partners.length > 0 ? together(partners).next : [next],
+    reason: choice.reason ?? unstated,
+    instruction: next === HUMAN ? (instruction ?? choice.reason) : instruction,
+    byModel: true,
+    hasRead: true,
+  };
+}
+
+function together(woken: Woken[]): Ruling {
+  return {
+    next: woken.map(({ role }) => role.name),
+    reason: woken.map(({ reason }) => reason).join("; "),
+  };
+}
+
+function byProcedure(stage: Stage, woken: Woken[]): Ruling {
+  const interjection = unreadMessages(stage).find(({ causeBy }) => causeBy === HUMAN_MESSAGE);
+  const speaker = interjection && lastSpeaker(stage);
+  const all =
+    speaker && !woken.some(({ role }) => role === speaker)
+      ? [{ role: speaker, reason: `${interjection.from} wrote after ${speaker.name}` }, ...woken]
+      : woken;
+  return all.length > 0
+    ? together(all)
+    : { next: [FINISH], reason: "Every role has done its part" };
+}
+
+function fallBack([first]: Woken[]): Ruling {
+  const fault = `The ${SUPERVISOR.toLowerCase()}'s model gave no usable answer`;
+  if (first) return { next: [first.role.name], reason: `${fault}; ${first.reason}` };
+  return {
+    next: [HUMAN],
+    reason: fault,
+    instruction:
+      "I could not decide who should go next. Tell us what is missing, or finish the run.",
+  };
+}
+
+/** A run never ends, or waits by rule, over a person's message that no role has read. */
+function readFirst(stage: Stage, decision: Ruling): Ruling {
+  const [unread] = unreadMessages(stage);
+  const reader = unread && lastSpeaker(stage);
+  if (!reader) return decision;
+  const reason = `No role has read ${unread.from}'s message yet`;
+  return { next: [reader.name], reason, byModel: decision.byModel };
+}

@@ -1,0 +1,66 @@
+import type { ActionContext, ActionResult } from "../action-context.ts";
+import type { Action } from "../definitions.ts";
+import { HUMAN } from "../log/events.ts";
+import type { Journal } from "../log/journal.ts";
+import { subtaskOf } from "../log/subtasks.ts";
+import type { Stage } from "../stage.ts";
+import { type Actor, promptOf } from "./actor.ts";
+import { createContext } from "./create-context.ts";
+import { peopleOf } from "./delegate.ts";
+import { checked, publish } from "./publish.ts";
+import { resolveTools } from "./tool-calls.ts";
+import { askForReview } from "./turn-results.ts";
+import { VERDICT_REQUEST } from "./verdict.ts";
+
+/** Runs one action and publishes its result. `note` is the role's own plan for this step. */
+export async function act(
+  journal: Journal,
+  actor: Actor,
+  action: Action,
+  note = "",
+): Promise<ActionResult | undefined> {
+  const { stage } = journal;
+  const { role } = actor;
+  if (role.human) {
+    // The service publishes the person's answer, in the same append that records it.
+    const people = peopleOf(role);
+    const text = action.prompt ?? action.description ?? "Please review the work above.";
+    await journal.ask({ kind: "review", from: role.name, action: action.name, text, people });
+    return undefined;
+  }
+  const branch = journal.branch();
+  const result = await branch.contain(async () => {
+    const context = createContext(branch, actor, action, await resolveTools(branch, action), note);
+    const output = await (action.run ? action.run(context) : runByPrompt(stage, action, context));
+    journal.throwIfHalted();
+    return output === undefined ? undefined : checked(stage, action, output);
+  });
+  // A hand-off is logged with the end of the turn, so that a crash cannot part them.
+  if (!result || result.handTo) return result;
+  const resultOf = subtaskOf(stage.run, journal.turn.id)?.id;
+  const isOnlyHandOff = result.next && !result.text && !result.files && resultOf === undefined;
+  if (isOnlyHandOff && result.next !== HUMAN) return result;
+  // A sub-task's result is for the role that asked, so it wakes no watcher.
+  const delivery = resultOf === undefined ? {} : { resultOf, quiet: true };
+  await publish(journal, actor, action.name, { ...result, ...delivery });
+  return result;
+}
+
+async function runByPrompt(
+  stage: Stage,
+  action: Action,
+  context: ActionContext,
+): Promise<ActionResult> {
+  const isJudged = stage.team.roles.some(({ watch }) =>
+    watch.some((cause) => cause.startsWith(`${action.name}.`)),
+  );
+  if (!isJudged) return { text: await context.ask(undefined, { stream: true }) };
+  const prompt = `${promptOf(action)}\n\n${VERDICT_REQUEST}`;
+  const review = await askForReview(context, prompt, { handOff: false });
+  const { text } = review;
+  if (review.verdict || !text) return review;
+  const question = `You wrote this review:\n{review}\n\nDoes it approve the work? ${VERDICT_REQUEST}`;
+  const options = { inputs: { review: text }, messages: [], tools: false, stream: false };
+  const { verdict } = await askForReview(context, question, { ...options, handOff: false });
+  return { text, verdict };
+}

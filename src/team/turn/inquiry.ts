@@ -1,0 +1,176 @@
+/** A reply to a finished run that may be only a question. One call answers it or hands it on. */
+import { z } from "zod";
+import type { ActionContext, ActionResult } from "../action-context.ts";
+import type { Action, Role } from "../definitions.ts";
+import { type Event, FINISH } from "../log/events.ts";
+import type { Journal } from "../log/journal.ts";
+import { lastOffered } from "../log/kept-asks.ts";
+import { messagesAfter } from "../log/state.ts";
+import { type Message, rolesCalled, USER_REQUIREMENT } from "../message.ts";
+import { Halt, type Stage } from "../stage.ts";
+import { callOn, unreadMessages } from "../supervisor/waking.ts";
+import { listOf } from "../text/text.ts";
+import { act } from "./act.ts";
+import type { Actor } from "./actor.ts";
+import { usesWorkspace } from "./tool-calls.ts";
+
+/** In place of a role's name in a hand-off: the message is for the whole team to act on. */
+const REQUEST = "REQUEST";
+const NOTHING = "NOTHING";
+const PASS = "PASS";
+/** Words and not a schema, since a change of tools would lose the provider's cache of the conversation. */
+const SIGNAL = new RegExp(`^\\W*(?:(${REQUEST}|${NOTHING})\\W*|${PASS} (.{1,64}))$`);
+/** These would change the deliverable or its proof, or start other roles' work. */
+const NOT_FOR_ANSWERS: unknown[] = ["files", "evidence", "delegate", "ask"];
+const OFFER = ["read_file", "search_files", "shell", "run_tests"];
+
+const PROMPT = `The team's work is finished, and a person has just written. This turn ends with a plain reply, not with submit.
+- If they ask a question, your reply is the answer, as brief as it allows. Change no files: commands run in a copy that is thrown away.
+- If they want any work done or changed, even in the form of a question, or accept an offer to do so, \
+do none of it now: reply with the one word ${REQUEST}, and the team starts on it.
+- If they want nothing from the team, as with thanks or a remark, reply with the one word ${NOTHING}.`;
+
+/** Where a request is planned afresh, it can be given another repository. */
+const BEYOND_REACH = `A question about a repository that you do not have is a ${REQUEST} too.`;
+
+const APPROVAL_OVERTAKEN =
+  "The pull request was not opened, because the team has been asked for more. Its next closing message offers it again.";
+
+/** What an inquiry does between turns. It needs no supervisor. */
+export function steerInquiry(stage: Stage): Event[] {
+  const { env, run } = stage;
+  const said = messagesAfter(env.state, run.id).filter(({ person, quiet }) => person && !quiet);
+  const request = said.find(({ causeBy }) => causeBy === USER_REQUIREMENT);
+  const handOffs = [...run.handOffs.values()];
+  const isHandedOn = handOffs.includes(REQUEST);
+  const next = isHandedOn ? [] : handOffs[0] ? handOffs : answerers(stage);
+  if (next.length > 0)
+    return [{ type: "route", next, reason: "A person has replied to the finished work" }];
+
+  const task = request ?? (isHandedOn ? unanswered(stage, said) : undefined);
+  if (!task) {
+    const reason = "Nothing was asked of the team but an answer";
+    return [
+      { type: "route", next: [FINISH], reason },
+      { type: "run.finished", reason },
+    ];
+  }
+  const team = run.inquiry?.team ?? run.team;
+  const confirmed: Event = { type: "run.confirmed", task: task.id, team };
+  if (run.publication !== "approved") return [confirmed];
+  return [{ type: "notice", text: APPROVAL_OVERTAKEN }, confirmed];
+}
+
+/** The first message that the last round was for. */
+function unanswered({ run }: Stage, said: Message[]): Message | undefined {
+  const lastRound = run.ended.at(-1)?.start;
+  const roundBefore = run.ended.findLast(({ start }) => start !== lastRound)?.start ?? 0;
+  return said.find(({ seq }) => seq > roundBefore) ?? said.at(-1);
+}
+
+function agentsOf({ team }: Stage): Role[] {
+  return team.roles.filter(({ human }) => !human);
+}
+
+function isQuestion(message: Message | undefined): boolean {
+  return message !== undefined && message.causeBy !== USER_REQUIREMENT;
+}
+
+function answerers(stage: Stage): string[] {
+  const named = agentsOf(stage).filter((role) => isQuestion(callOn(stage, role)));
+  if (named.length > 0) return named.map(({ name }) => name);
+  const expert = unreadMessages(stage).some(isQuestion) && expertOf(stage);
+  return expert ? [expert.name] : [];
+}
+
+/** Whoever wrote the files, or else gave the result. It can pass the question to a colleague. */
+function expertOf(stage: Stage): Role | undefined {
+  const agents = agentsOf(stage);
+  const turns = stage.run.about?.ended ?? [];
+  const writers = agents.filter(({ name }) =>
+    turns.some(({ role, changedFiles }) => role === name && changedFiles),
+  );
+  const mender = writers.find(({ watch }) => watch.some((cause) => cause.endsWith(".rejected")));
+  const result = stage.env.state.messages.findLast(
+    ({ from, person, verdict }) => !person && !verdict && agents.some(({ name }) => name === from),
+  );
+  return mender ?? writers[0] ?? agents.find(({ name }) => name === result?.from) ?? agents[0];
+}
+
+/** A role's turn in an inquiry, in place of its own actions. */
+export async function answer(journal: Journal, actor: Actor): Promise<ActionResult[]> {
+  const { stage, turn } = journal;
+  const others = mayPassTo(stage, actor.role);
+  let next: string | undefined;
+  const run = async (context: ActionContext): Promise<ActionResult | undefined> => {
+    const text = await askRole(stage, context, others);
+    const [, word, name] = signalIn(text) ?? [];
+    if (word === NOTHING) return undefined;
+    const colleague = others.find((each) => each === name?.replace(/[.*_`\s]+$/, ""));
+    if (text && !word && !colleague) return { text, quiet: true };
+    next = colleague ?? REQUEST;
+    return undefined;
+  };
+  try {
+    await act(
+      journal,
+      { ...actor, calledBy: undefined },
+      { ...answerAction(journal, actor.role), run },
+    );
+  } catch (error) {
+    // Until a tool has run, nothing says that it was a question, and a request must not be lost.
+    const hasBegun = [...turn.steps.values()].some(({ result }) => result);
+    if (error instanceof Halt || stage.signal.aborted || hasBegun) throw error;
+    next = REQUEST;
+  }
+  return [{ text: "", next }];
+}
+
+/** The role's own tools, but for those that write. It gains none, since a team may keep its web and its files apart. */
+function answerAction(journal: Journal, { actions }: Role): Action {
+  const { run } = journal.stage;
+  const own = actions.flatMap(({ tools = [] }) => tools);
+  const hasFiles = actions.some(usesWorkspace);
+  const tools = own.filter((entry) => !NOT_FOR_ANSWERS.includes(entry));
+  const all = [...new Set([...(hasFiles ? ["repo"] : []), ...tools])];
+  const prompt = run.inquiry?.team ? `${PROMPT}\n${BEYOND_REACH}` : PROMPT;
+  const offer = lastOffered(journal)?.map(({ name }) => name) ?? OFFER;
+  return { name: "Answer", prompt, tools: all, offer, throwaway: true };
+}
+
+/** Only the first role passes it on, so that it cannot go round in a circle. */
+function mayPassTo(stage: Stage, role: Role): string[] {
+  const { env, run } = stage;
+  const isNamed = messagesAfter(env.state, run.id).some(
+    (message) => message.id === run.task && rolesCalled(message).length > 0,
+  );
+  if (isNamed || run.ended.length > 0) return [];
+  return agentsOf(stage).flatMap(({ name }) => (name === role.name ? [] : name));
+}
+
+/** A model may put a sentence before or after the word. */
+function signalIn(text: string): RegExpExecArray | null {
+  const lines = text.split("\n");
+  return (
+    SIGNAL.exec(lines[0] ?? "") ?? (lines.length <= 3 ? SIGNAL.exec(lines.at(-1) ?? "") : null)
+  );
+}
+
+/** A role that is used to `submit` may call it all the same, and then its text is the reply. */
+async function askRole({ run }: Stage, context: ActionContext, others: string[]): Promise<string> {
+  const pass =
+    others.length > 0
+      ? `\nIf only a colleague can answer, reply with ${PASS} and their name. They are ${listOf(others)}.`
+      : "";
+  const schema = z.object({ text: z.string().optional() });
+  const { text = "" } = await context.askFor<z.output<typeof schema>>(
+    schema,
+    `${context.prompt}{pass}`,
+    {
+      inputs: { pass },
+      plain: (text) => ({ text }),
+      stream: !run.inquiry?.isPlain,
+    },
+  );
+  return text.trim();
+}

@@ -1,0 +1,84 @@
+import type { ActionResult, Attachment } from "../action-context.ts";
+import type { Action } from "../definitions.ts";
+import { type Event, FINISH, HUMAN } from "../log/events.ts";
+import type { Journal } from "../log/journal.ts";
+import type { Message, StoredFile } from "../message.ts";
+import { shelve } from "../shelf.ts";
+import { record, type Stage } from "../stage.ts";
+import { withoutTags } from "../text/redacted.ts";
+import type { Actor } from "./actor.ts";
+
+/** An action written in JavaScript can return anything. */
+export function checked(stage: Stage, action: Action, output: string | ActionResult): ActionResult {
+  const result = typeof output === "string" ? { text: output } : output;
+  if (typeof result?.text !== "string") {
+    throw new Error(`${action.name} must return a string, or an object with \`text\`.`);
+  }
+  if (![undefined, "approved", "rejected"].includes(result.verdict)) {
+    throw new Error(`${action.name}'s verdict is "${result.verdict}". Use approved or rejected.`);
+  }
+  if (result.to !== undefined && !Array.isArray(result.to)) {
+    throw new Error(`${action.name}'s \`to\` is "${result.to}". Use a list of roles' names.`);
+  }
+  const { undone = [] } = result;
+  if (!Array.isArray(undone) || undone.some((each) => typeof each !== "string")) {
+    throw new Error(`${action.name}'s \`undone\` is "${undone}". Use a list of sentences.`);
+  }
+  const names = stage.team.roles.map(({ name }) => name);
+  const isEnd = result.next === HUMAN || result.next === FINISH;
+  const named = [...(result.to ?? []), ...(result.next && !isEnd ? [result.next] : [])];
+  const unknown = named.find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    throw new Error(`${action.name} names "${unknown}", but the roles are ${names.join(", ")}.`);
+  }
+  return result;
+}
+
+export function publish(
+  journal: Journal,
+  actor: Actor,
+  causeBy: string,
+  {
+    text,
+    data,
+    files = [],
+    verdict,
+    to,
+    quiet,
+    resultOf,
+    undone,
+  }: ActionResult & Pick<Message, "resultOf">,
+): Promise<void> {
+  const { stage, turn } = journal;
+  return journal.step(["post", causeBy], async (step, recorded) => {
+    const from = turn.role;
+    if (recorded) {
+      actor.position = Math.max(actor.position, recorded.seen);
+      return;
+    }
+    const stored = await storeAttachments(stage, files);
+    const id = `turn-${turn.id}-${stage.env.state.seq}-${step.key}`;
+    const message = { id, from, causeBy, text, data, verdict, to, quiet, resultOf, turn: turn.id };
+    const extras = { files: stored[0] && stored, undone: undone?.map((text) => ({ text })) };
+    const events: Event[] =
+      text.trim() || stored.length > 0
+        ? [{ type: "message", message: { ...message, ...extras }, step }]
+        : [
+            { type: "notice", text: `${from} gave an empty reply.` },
+            { type: "step.ended", step, value: null },
+          ];
+    actor.position = (await record(stage, events)).at(-1)?.seq ?? actor.position;
+  });
+}
+
+async function storeAttachments(stage: Stage, attachments: Attachment[]): Promise<StoredFile[]> {
+  const stored: StoredFile[] = [];
+  for (const attachment of attachments) {
+    const file =
+      "path" in attachment
+        ? await stage.toolbox.readFile(attachment.path, stage.signal)
+        : { name: attachment.name, bytes: Buffer.from(withoutTags(attachment.text)) };
+    if (file) stored.push(await shelve(stage.shelf, file));
+  }
+  return stored;
+}

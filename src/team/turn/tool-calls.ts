@@ -1,0 +1,254 @@
+import type { AskOptions } from "../action-context.ts";
+import { meterFor } from "../budget/meter.ts";
+import type { Action } from "../definitions.ts";
+import type { Journal } from "../log/journal.ts";
+import type { PinnedTeam } from "../log/pinned-team.ts";
+import { findMessage, tasksOf } from "../log/state.ts";
+import type { Json } from "../message.ts";
+import { describeError, record, type Stage, untilAborted } from "../stage.ts";
+import { fenced } from "../text/code-blocks.ts";
+import {
+  asText,
+  failure,
+  type LangChainTool,
+  type Tool,
+  type Toolbox,
+  type ToolGroup,
+  type ToolOptions,
+  type ToolResult,
+} from "../tool.ts";
+import { assigneeOf, awaitSubtask, declareSubtask, delegateGroup, isDelegate } from "./delegate.ts";
+import { forkGroups } from "./fork.ts";
+import { fromLangChainTool } from "./langchain-tool.ts";
+
+const WORKSPACE_GROUPS: unknown[] = ["files", "shell", "test", "repo", "evidence"];
+/** An `offer` with `shell` leaves these jobs to commands, so they come back when none can be run freely. */
+const SHELL_SUBSTITUTES = ["list_files", "delete_file", "move_file"];
+
+export function usesWorkspace({ tools = [] }: Action): boolean {
+  return tools.some((entry) => WORKSPACE_GROUPS.includes(entry));
+}
+
+/** Such a team works on a repository, and what it has not proved is called unverified. */
+export function givesEvidence({ roles }: PinnedTeam): boolean {
+  return roles.some(({ actions }) => actions.some(({ tools }) => tools?.includes("evidence")));
+}
+
+/** The journal answers it, because the wait outlives the process. */
+const ASK_PERSON: Tool = {
+  name: "ask_person",
+  description:
+    "Ask the people in the thread something that only they know, and wait for the answer.",
+  parameters: {
+    type: "object",
+    properties: { question: { type: "string" } },
+    required: ["question"],
+  },
+  run: async () => failure("Give `question` as text."),
+};
+
+export type Groups = Pick<Toolbox, "group">;
+
+export interface ActionTools {
+  tools: Tool[];
+  /** Why some of the action's groups are missing. */
+  off: string[];
+  briefing: string;
+  /** For the model, in place of a notice that people may not need. */
+  note?: string | undefined;
+  onCall?: AskOptions["onTool"];
+}
+
+export const NO_TOOLS: ActionTools = { tools: [], off: [], briefing: "" };
+
+/** An action's tools. Those that its `offer` leaves out are marked as internal. */
+export async function toolsOf(
+  stage: Stage,
+  role: string,
+  action: Action,
+  groups: Groups = stage.toolbox,
+): Promise<Pick<ActionTools, "tools" | "off">> {
+  const tools = new Map<string, Tool>();
+  const off = new Set<string>();
+  const inWorkspace = new Set<Tool>();
+  for (const entry of action.tools ?? []) {
+    const group = await resolveEntry(stage, role, groups, entry);
+    if ("off" in group) off.add(group.off);
+    else if (group.leftOut) off.add(group.leftOut);
+    for (const tool of "off" in group ? [] : group.tools) {
+      // A tool that is in two groups needs approval when either does.
+      if (!tools.get(tool.name)?.approval) tools.set(tool.name, tool);
+      if (WORKSPACE_GROUPS.includes(entry)) inWorkspace.add(tool);
+    }
+  }
+  const shell = tools.get("shell");
+  const lacksShell = action.offer?.includes("shell") && (!shell || shell.approval);
+  const offer = action.offer?.concat(lacksShell ? SHELL_SUBSTITUTES : []);
+  for (const [name, tool] of tools) {
+    const isLeftOut = offer && inWorkspace.has(tool) && !offer.includes(name);
+    if (isLeftOut) tools.set(name, { ...tool, internal: true });
+  }
+  return { tools: [...tools.values()], off: [...off] };
+}
+
+export async function resolveTools(
+  journal: Journal,
+  action: Action,
+  groups?: Groups,
+): Promise<ActionTools> {
+  const { stage, turn } = journal;
+  const isCopied = !groups && action.throwaway && usesWorkspace(action);
+  const source = isCopied ? await forkGroups(journal, true) : groups;
+  const { tools, off } = await toolsOf(stage, turn.role, action, source);
+  const needless = await needlessNotice(stage, action, tools);
+  await stage.env.append(() => {
+    stage.signal.throwIfAborted();
+    return off
+      .filter((reason) => reason !== needless && !stage.run.noticesGiven.has(reason))
+      .map((reason) => ({ type: "notice", text: reason, once: reason }));
+  });
+  const briefing = usesWorkspace(action) ? await stage.toolbox.briefing(stage.signal) : "";
+  const note =
+    needless &&
+    `You cannot search the web. If the task suffers from that, tell the people: ${needless}`;
+  return { tools, off, briefing, note };
+}
+
+/** Why search is off, when people have given addresses that the role can read instead. */
+async function needlessNotice(
+  stage: Stage,
+  action: Action,
+  tools: Tool[],
+): Promise<string | undefined> {
+  if (!action.tools?.includes("search") || !tools.some(({ name }) => name === "fetch_page")) return;
+  const hasAddress = tasksOf(stage.env.state, stage.run).some(({ text }) =>
+    /https?:\/\//.test(text),
+  );
+  const group = hasAddress ? await stage.toolbox.group("search", stage.signal) : undefined;
+  return group && "off" in group ? group.off : undefined;
+}
+
+async function resolveEntry(
+  stage: Stage,
+  role: string,
+  groups: Groups,
+  entry: string | Tool | LangChainTool,
+): Promise<ToolGroup> {
+  if (entry === "ask") return { tools: [ASK_PERSON] };
+  if (entry === "delegate") return delegateGroup(stage, role);
+  if (typeof entry === "string") return groups.group(entry, stage.signal);
+  return { tools: ["invoke" in entry ? await fromLangChainTool(entry) : entry] };
+}
+
+export function asksPerson(
+  stage: Stage,
+  { tools }: ActionTools,
+  name: string,
+  args: Record<string, unknown>,
+): boolean {
+  const tool = tools.find((each) => each.name === name);
+  return tool && isDelegate(tool) ? Boolean(assigneeOf(stage, args)?.human) : tool === ASK_PERSON;
+}
+
+/** The tools that one request offers. */
+export function narrowTools(all: ActionTools, { tools = true, onTool }: AskOptions): ActionTools {
+  const offered = all.tools.filter(
+    ({ name, internal }) => !internal && (Array.isArray(tools) ? tools.includes(name) : tools),
+  );
+  return { ...all, tools: offered, onCall: onTool };
+}
+
+export async function askPerson(journal: Journal, text: string): Promise<string> {
+  const answer = await journal.ask({ kind: "answer", from: journal.turn.role, text });
+  return findMessage(journal.stage.env.state, answer.message)?.text ?? "(The answer was deleted.)";
+}
+
+/** A call that has been made: its result, or the id of the sub-task that will give one. */
+export type Call = ToolResult | number;
+
+export async function callTool(
+  journal: Journal,
+  tools: ActionTools,
+  name: string,
+  args: Record<string, unknown>,
+): Promise<ToolResult> {
+  return finishCall(journal, await startCall(journal, tools, name, args));
+}
+
+export async function finishCall(journal: Journal, call: Call): Promise<ToolResult> {
+  return typeof call === "number" ? awaitSubtask(journal, call) : call;
+}
+
+export async function startCall(
+  journal: Journal,
+  { tools, off }: ActionTools,
+  name: string,
+  args: Record<string, unknown>,
+): Promise<Call> {
+  const tool = tools.find((each) => each.name === name);
+  if (!tool) {
+    const choices = tools.map((each) => each.name).join(", ") || "none";
+    return failure(
+      [`There is no tool called ${name}. The tools are: ${choices}.`, ...off].join(" "),
+    );
+  }
+  if (isDelegate(tool)) return declareSubtask(journal, args);
+  if (tool === ASK_PERSON && typeof args.question === "string" && args.question.trim()) {
+    return { text: await askPerson(journal, args.question) };
+  }
+  const refusal = tool.approval ? await seekApproval(journal, name, args) : undefined;
+  return refusal ?? runTool(journal, tool, args);
+}
+
+async function seekApproval(
+  journal: Journal,
+  name: string,
+  args: Record<string, unknown>,
+): Promise<ToolResult | undefined> {
+  const from = journal.turn.role;
+  const text = `${from} wants to call \`${name}\` with:\n${fenced(JSON.stringify(args, null, 2), "json")}`;
+  const { verdict, person } = await journal.ask({ kind: "approval", from, text });
+  if (verdict === "approved") return undefined;
+  return failure(`${person.name} refused this call, so it was not made. Do not try it again.`);
+}
+
+function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>): Promise<ToolResult> {
+  const { stage, turn } = journal;
+  return journal.step([tool.name, args], async (step, recorded) => {
+    if (recorded?.result) return recorded.result;
+    let result = failure(
+      "Outcome unknown: this call was interrupted and is not safe to repeat. " +
+        "Check whether it took effect before you try again.",
+    );
+    if (!recorded || tool.repeatable) {
+      await stage.env.drain();
+      const started = { step, role: turn.role, tool: tool.name, args: args as Json };
+      await record(stage, [{ type: "tool.started", ...started }]);
+      result = await execute(tool, args, {
+        signal: stage.signal,
+        meter: meterFor(stage, turn.role),
+      });
+    }
+    const [ended] = await record(stage, [{ type: "tool.ended", step, result }]);
+    return ended?.type === "tool.ended" ? ended.result : result;
+  });
+}
+
+async function execute(
+  tool: Tool,
+  args: Record<string, unknown>,
+  options: ToolOptions,
+): Promise<ToolResult> {
+  const { signal } = options;
+  try {
+    signal.throwIfAborted();
+    const output = await untilAborted(Promise.resolve(tool.run(args, options)), signal);
+    const isResult = typeof output === "object" && typeof output?.text === "string";
+    return isResult ? output : { text: asText(output) };
+  } catch (error) {
+    signal.throwIfAborted();
+    return failure(
+      `${tool.name} failed: ${describeError(error)}\nCheck the arguments, or try another way.`,
+    );
+  }
+}

@@ -1,0 +1,136 @@
+import { HELP } from "../../delivery/help.ts";
+import type { IncomingMessage } from "../../ports/chat.ts";
+import type { Event } from "../../team/log/events.ts";
+import { currentRun, findMessage, type Run, type ThreadState } from "../../team/log/state.ts";
+import { answer, judge, mayAnswer, pendingFor } from "./answers.ts";
+import { storeFiles } from "./attachments.ts";
+import { type Asker, type Decide, type Desk, type NewMessage, notice, observe } from "./desk.ts";
+import { afterWork, isAfterWork } from "./follow-ups.ts";
+import { readHistory } from "./history.ts";
+import { tooLong } from "./length.ts";
+import { type Command, parseCommand, parseOptions, Refusal } from "./parse-command.ts";
+import {
+  calledRole,
+  callsOf,
+  isAside,
+  isForBot,
+  opensWithPerson,
+  withNames,
+  withoutBot,
+} from "./parse-message.ts";
+import { repoAnswerIn } from "./repo-answer.ts";
+import { messageFrom, readTerms, startRun } from "./start-run.ts";
+import { prepareCommand } from "./thread-commands.ts";
+
+const MID_RUN_OPTIONS =
+  "Options only count at the start of a run, so I have not passed that on. Send it again without " +
+  "them, use `budget 5` to change the cap, or `finish` this run first.";
+
+const FOR_EARLIER_RUN = "That was written before this run began, so it did nothing.";
+const STEERING = ["stop", "finish", "resume", "approve", "budget"];
+
+/** What a person's message means, by the state of the thread's run. */
+export async function prepareMessage(
+  desk: Desk,
+  mail: IncomingMessage,
+  asker: Asker,
+): Promise<Decide> {
+  const { host, held, state, hurry } = desk;
+  const { author, start } = mail;
+  const body = withoutBot(mail.text);
+  const mentioned = isForBot(mail);
+  if (!start && isAside(mail.text, mail.direct)) return () => [];
+  const previous = currentRun(state);
+  if (!previous && !mentioned) return () => [];
+  const excess = tooLong(mail.text);
+  if (excess) throw new Refusal(excess);
+
+  const called = calledRole(body, previous?.team.roles ?? []);
+  const command = start
+    ? undefined
+    : commandIn(previous, mail, mentioned ? body : undefined, called?.rest);
+  if (command && isForEarlierRun(state, command, mail)) throw new Refusal(FOR_EARLIER_RUN);
+  if (command) return prepareCommand(desk, command, asker, mail.topLevel);
+
+  const repoAnswer = repoAnswerIn(desk, body);
+  const { options, task } =
+    mentioned && !repoAnswer ? parseOptions(body) : { options: {}, task: body };
+  const hasOptions = Object.keys(options).length > 0;
+  if (hasOptions && previous && !isAfterWork(previous)) throw new Refusal(MID_RUN_OPTIONS);
+  if (!task && mail.files.length === 0) {
+    return () => (mentioned ? [notice(HELP, { inChannel: mail.topLevel })] : []);
+  }
+  const terms = await readTerms(desk, mail, options, asker);
+  const { files, notices } = await storeFiles(host.chat, held.shelf, mail, hurry);
+  const history = previous || mail.topLevel ? [] : await readHistory(desk, mail);
+  const message = messageFrom(mail, withNames(task, mail), files);
+
+  return () => {
+    const run = currentRun(state);
+    const isForPerson = opensWithPerson(mail.text) && !mentioned;
+    const isInvited = state.changesFrom?.id === author.id && !isForPerson;
+    const addressed = mentioned || called !== undefined || isInvited;
+    if (!run) return [...history, ...startRun(desk, terms, message), ...notices];
+    if (isForPerson) return [observe({ ...message, quiet: true }), ...notices];
+    const named = { ...message, ...callsOf(called) };
+    if (isAfterWork(run)) {
+      const words = called?.rest ?? task;
+      const reply = { message: named, words, isAddressed: addressed };
+      return [...afterWork(desk, run, terms, reply), ...notices];
+    }
+    if (state.muted && !addressed) return [observe({ ...message, quiet: true }), ...notices];
+    return [
+      ...(repoAnswer ? [repoAnswer] : []),
+      ...duringRun(run, mail, named, addressed),
+      ...notices,
+    ];
+  };
+}
+
+/** `Lead, approve` is a command only while a verdict is awaited. Otherwise it is for that role to read. */
+function commandIn(
+  run: Run | undefined,
+  { mentions }: IncomingMessage,
+  afterMention: string | undefined,
+  afterRole: string | undefined,
+): Command | undefined {
+  const awaitsVerdict = [...(run?.questions.values() ?? [])].some(({ kind }) => kind !== "answer");
+  const toRole = awaitsVerdict ? parseCommand(afterRole ?? "") : undefined;
+  return (
+    parseCommand(afterMention ?? "", mentions) ?? (toRole?.name === "approve" ? toRole : undefined)
+  );
+}
+
+/** A command that was missed can be found after a follow-up has started the next run. */
+function isForEarlierRun(state: ThreadState, { name }: Command, { at }: IncomingMessage): boolean {
+  const run = currentRun(state);
+  if (!run || at === undefined || !STEERING.includes(name)) return false;
+  return at < (findMessage(state, run.task)?.writtenAt ?? 0);
+}
+
+function duringRun(
+  run: Run,
+  { author }: IncomingMessage,
+  message: NewMessage,
+  addressed: boolean,
+): Event[] {
+  if (run.status === "paused" && !addressed) return [observe(message)];
+  // A run at its cap pauses again before any call, and says so.
+  const resumed: Event[] = run.status === "paused" ? [{ type: "run.resumed", by: author }] : [];
+  const pending = pendingFor(run, author);
+  if (!pending) return [observe(message), ...resumed];
+  const { kind } = pending.question;
+  if (kind === "answer" && mayAnswer(pending.question, author))
+    return [...resumed, ...answer(pending, author, message)];
+  const isReviewer = mayAnswer(pending.question, author);
+  if (addressed && isReviewer) return [...resumed, ...judge(pending, author, "rejected", message)];
+
+  const once = `hint-${pending.id}${addressed ? `-${author.id}` : ""}`;
+  const hint = !isReviewer
+    ? "Noted. The run is waiting for the reviewer named above."
+    : kind === "review"
+      ? "Noted. To review, press **Approve** or **Request changes**, or mention me with `approve` or with what should change."
+      : "Noted. The call above still needs **Approve** or **Refuse**.";
+  const hints = run.noticesGiven.has(once) ? [] : [notice(hint, { once })];
+  return [...resumed, observe({ ...message, quiet: true, calls: undefined }), ...hints];
+}

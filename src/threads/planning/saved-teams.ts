@@ -1,0 +1,128 @@
+import { isDeepStrictEqual } from "node:util";
+import { respell } from "../../config/spelling.ts";
+import { escapeMarkdown } from "../../delivery/escape.ts";
+import type { PinnedTeam } from "../../team/log/pinned-team.ts";
+import { currentRun } from "../../team/log/state.ts";
+import { isPlanning } from "../../team/planning.ts";
+import { allowsDesigns } from "../access/offers.ts";
+import { maySetDefaults } from "../access/policy.ts";
+import { isPrivateThread } from "../access/private-threads.ts";
+import type { Host } from "../host.ts";
+import { setDefaults } from "../inbound/channel-defaults.ts";
+import { type Asker, type Decide, type Desk, notice } from "../inbound/desk.ts";
+import { Refusal } from "../inbound/parse-command.ts";
+import { quoted } from "../inbound/quoted.ts";
+import { defaultsOf } from "../inbound/stored-defaults.ts";
+import { shelveTeam } from "./team-attachment.ts";
+import { changeTeams, movePrivateSaves, storedTeams } from "./team-shelf.ts";
+
+const MOST_TEAMS = 20;
+const DROPS_REMEMBERED = 20;
+const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$/u;
+
+/** Keeps the thread's team for its channel, or a private thread's for itself, in the place of any that has the name. */
+export async function saveTeam(desk: Desk, typed: string, asker: Asker): Promise<Decide> {
+  const { host, held } = desk;
+  await checkAsker(asker, "save a team for");
+  if (!allowsDesigns(host)) {
+    throw new Refusal(
+      `Only the teams under \`access.${host.chat.platform}.teams\` may be used here. ` +
+        "To allow saved teams, list `any` there.",
+    );
+  }
+  const team = { ...designIn(desk), name: checkedName(host, typed) };
+  const { address } = held.thread;
+  const isPrivate = await isPrivateThread(host, address, desk.state.runs[0]?.task);
+  await movePrivateSaves(host, address.channel);
+  const before = await changeTeams(host, isPrivate ? address.thread : address.channel, (teams) => {
+    team.name = named(teams, team.name)?.name ?? team.name;
+    const others = teams.filter(({ name }) => name !== team.name);
+    if (others.length < MOST_TEAMS) return [...others, team];
+    throw new Refusal(
+      `This ${isPrivate ? "thread" : "channel"} has ${MOST_TEAMS} saved teams, which is the most. ` +
+        `Drop one with \`forget team NAME\`: ${namesOf(teams)}.`,
+    );
+  });
+  const { name } = team;
+  const text =
+    `Saved as **${escapeMarkdown(name)}** for this ${isPrivate ? "private thread alone" : "channel"}. ` +
+    `Lead a task with \`team=${name}\` to use it` +
+    (isPrivate ? "." : `, or make it the usual team with \`default team=${name}\`.`);
+  const replaced = named(before, name);
+  if (!replaced || isDeepStrictEqual(replaced, team)) return () => [notice(text)];
+  const files = [await shelveTeam(held.shelf, replaced)];
+  return () => [notice(`${text}\nIt replaces an earlier team, whose file is attached.`, { files })];
+}
+
+/** Gives the answer to `forget team NAME`. */
+export async function dropTeam(
+  host: Host,
+  typed: string,
+  asker: Asker,
+  thread = asker.visitor.channel,
+): Promise<string> {
+  const { channel } = asker.visitor;
+  await checkAsker(asker, "drop a team of");
+  const key = `team-drops:${host.chat.platform}:${channel}`;
+  await movePrivateSaves(host, channel);
+  const place = named(await storedTeams(host, thread), typed) ? thread : channel;
+  const teams = await storedTeams(host, place);
+  const dropped = named(teams, typed);
+  if (dropped) {
+    // Noted first: a crash before the answer is logged repeats the command, with the team gone.
+    await host.store.changeValue<string[]>(key, (ids = []) =>
+      [...ids, asker.id].slice(-DROPS_REMEMBERED),
+    );
+    await changeTeams(host, place, (all) => all.filter(({ name }) => name !== dropped.name));
+  } else if (!(await host.store.values.get<string[]>(key))?.includes(asker.id)) {
+    const choices = teams.length > 0 ? `Choose one of ${namesOf(teams)}.` : "It has saved none.";
+    throw new Refusal(`This channel has no saved team called ${quoted(typed)}. ${choices}`);
+  }
+  const usual = (await defaultsOf(host, channel)).team;
+  const name = dropped?.name ?? respell(typed, usual ? [usual] : []) ?? typed;
+  const text = `The team **${escapeMarkdown(name)}** is dropped.`;
+  const wasDefault = place === channel && usual === name && !host.teams.has(name);
+  return wasDefault ? `${text} ${await setDefaults(host, channel, { team: "none" })}` : text;
+}
+
+/** The planner hands tasks to saved teams, so they steer everyone's runs as a default does. */
+async function checkAsker({ check }: Asker, deed: string): Promise<void> {
+  if (!(await check(maySetDefaults))) throw new Refusal(`Only an admin can ${deed} this channel.`);
+}
+
+function designIn({ host, state }: Desk): PinnedTeam {
+  // Other work may have followed it in the thread.
+  const design = state.runs.findLast(({ team }) => team.origin === "designed")?.team;
+  if (design) return design;
+  const current = host.teams.get(currentRun(state)?.team.name ?? "");
+  const why =
+    current && !isPlanning(current)
+      ? `This thread's team is **${escapeMarkdown(current.name)}**, which \`team=${current.name}\` already starts.`
+      : "None has been designed in this thread.";
+  throw new Refusal(`I can save only a team that \`team=any\` has designed. ${why}`);
+}
+
+function checkedName(host: Host, typed: string): string {
+  const name = typed.normalize();
+  if (!NAME.test(name)) {
+    throw new Refusal(
+      `${quoted(typed)} cannot be a team's name. Use up to 40 letters, digits and hyphens, ` +
+        "as in `save as release-notes`.",
+    );
+  }
+  // `default team=none` takes a default back.
+  if (respell(name, [...host.teams.keys(), "none"])) {
+    throw new Refusal(`The name ${quoted(name)} is taken. Choose another.`);
+  }
+  return name;
+}
+
+function named(teams: PinnedTeam[], typed: string): PinnedTeam | undefined {
+  const names = teams.map(({ name }) => name);
+  const name = respell(typed, names);
+  return teams.find((team) => team.name === name);
+}
+
+function namesOf(teams: PinnedTeam[]): string {
+  return teams.map(({ name }) => escapeMarkdown(name)).join(", ");
+}

@@ -1,0 +1,281 @@
+import { mkdir } from "node:fs/promises";
+import { join, posix, resolve } from "node:path";
+import type { Settings } from "../config/settings.ts";
+import { type Shelf, THROWAWAY, type WorkbenchRequest } from "../team/workbench.ts";
+import { digest, remove } from "./disk.ts";
+import { erasureMarkOf, markFolder, markOfFolder, threadFolder } from "./folders.ts";
+import { Git } from "./git.ts";
+import { History } from "./history.ts";
+import { covers, noteLeftOut } from "./left-out.ts";
+import { withLock } from "./lock.ts";
+import { checkNoTextIsLost } from "./lost-text.ts";
+import { resolveInside } from "./paths.ts";
+import type { Workspace } from "./port.ts";
+import { checkGitVersion } from "./run-git.ts";
+import type { SandboxOffer } from "./sandbox/port.ts";
+import { forgetSetup, SetupError, setUp } from "./setup.ts";
+import { TooLarge } from "./size-limit.ts";
+import { partOf, type Source, sourceOf } from "./source.ts";
+import { loadStart, type Start } from "./start.ts";
+import { WorkTree } from "./work-tree.ts";
+
+interface Surroundings {
+  settings: Settings;
+  hidden: string[];
+  sandbox(): Promise<SandboxOffer>;
+}
+
+/** A workspace as git has it, which is enough to describe or deliver it. */
+export interface Snapshot {
+  history: History;
+  source: Source;
+  start: Start;
+  checkpoint: string;
+}
+
+interface Change<T> {
+  value: T;
+  checkpoint: string;
+  /** Relative to `cwd`. */
+  changed: string[];
+  undone?: string;
+}
+
+export function eraseThreadFolder(dataDir: string, id: string): Promise<void> {
+  return remove(threadFolder(dataDir, id));
+}
+
+/** A thread's files. The disk is first touched by the first call that needs it. */
+export class ThreadWorkspace implements Workspace {
+  readonly root: string;
+  readonly source: Source;
+  readonly commands: Workspace["commands"];
+  readonly tree: WorkTree;
+  readonly shelf: Shelf;
+  /** The repository has a `setup`, but there is no sandbox to run it in. */
+  setupSkipped = false;
+  private readonly id: string;
+  private readonly countHidden: WorkbenchRequest["countHidden"];
+  private readonly surroundings: Surroundings;
+  private readonly history: History;
+  private readonly waitOut: WorkbenchRequest["waitOut"];
+  private readonly forkFolder: string | undefined;
+  private readonly isThrowaway: boolean;
+  private readonly closing = new AbortController();
+  private checkpoint: string | undefined;
+  private start: Start | undefined;
+  private filesReady = false;
+  private defersSetup: boolean;
+  private setupFailure: SetupError | undefined;
+
+  constructor(request: WorkbenchRequest, surroundings: Surroundings) {
+    const { dataDir, repos } = surroundings.settings;
+    const key = request.repo === undefined ? "own" : digest(request.repo);
+    const home = join(threadFolder(dataDir, request.id), key);
+    // A fork shares the shelf, so its checkpoints and the thread's own can be recovered in either.
+    const folder = request.fork === undefined ? home : join(home, "forks", digest(request.fork));
+    this.forkFolder = request.fork === undefined ? undefined : folder;
+    this.isThrowaway = request.fork?.startsWith(THROWAWAY) ?? false;
+    this.id = request.id;
+    this.countHidden = request.countHidden;
+    this.surroundings = surroundings;
+    this.shelf = request.shelf;
+    this.waitOut = request.waitOut;
+    this.source = sourceOf(request.repo, repos);
+    this.root = join(folder, "files");
+    this.tree = new WorkTree(this.root, join(folder, "git"));
+    this.history = new History(new Git(join(folder, "git")), request.shelf, `workspace/${key}`);
+    this.checkpoint = request.checkpoint;
+    this.defersSetup = request.defersSetup ?? false;
+    const repo = this.source.kind === "repo" ? this.source.settings : undefined;
+    const { test, lint, env = {}, timeoutMs } = repo ?? {};
+    this.commands = { test, lint, env, timeoutMs };
+  }
+
+  /** For a path from the terminal, this is only known once the workspace has been used. */
+  get cwd(): string {
+    const configured = this.source.kind === "repo" ? partOf(this.source) : "";
+    return join(this.root, this.start?.part ?? configured);
+  }
+
+  /** Whether nothing has been recorded yet. */
+  get untouched(): boolean {
+    return this.checkpoint === undefined;
+  }
+
+  /** Runs `work` under the lock, with git's objects in place but maybe not the files. */
+  inspect<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
+    const until = this.until(signal);
+    return withLock(this.root, until, async () => work(await this.loadHistory(until)));
+  }
+
+  /** Runs `work` under the lock, with the files in place. */
+  read<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
+    return this.inspect(signal, async (now) => {
+      if (!this.filesReady) await this.prepareFiles(now, this.until(signal));
+      return work(now);
+    });
+  }
+
+  change<T>(description: string, work: () => Promise<T>, signal?: AbortSignal): Promise<Change<T>> {
+    const message = `change ${description.slice(0, 200).replace(/\p{Cc}/gu, " ")}`;
+    if (this.defersSetup) this.filesReady = false;
+    this.defersSetup = false;
+    return this.transact(signal, async (now) => {
+      const value = await work();
+      try {
+        return { value, ...(await this.commit(now, message)) };
+      } catch (error) {
+        if (!(error instanceof TooLarge) || error.paths.length === 0) throw error;
+        await this.tree.revert(error.paths);
+        await this.keepCwd();
+        const rest = await this.commit(now, message);
+        if (rest.changed.length === 0) throw error;
+        return { value, ...rest, undone: error.message };
+      }
+    });
+  }
+
+  /** Like `read`, but when `work` throws, the files return to the last checkpoint. */
+  transact<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
+    return this.read(signal, async (now) => {
+      try {
+        return await work(now);
+      } catch (error) {
+        await this.restore(this.checkpoint ?? now.checkpoint).catch(() => {
+          // The next call tries again, and reports it.
+          this.filesReady = false;
+        });
+        throw error;
+      }
+    });
+  }
+
+  /** Records and shelves the files as they are. Only for use inside `transact`. */
+  async commit(
+    now: Snapshot,
+    message: string,
+    forced: string[] = [],
+  ): Promise<{ checkpoint: string; changed: string[] }> {
+    const before = this.tree.leftOut;
+    const tree = await this.tree.record(forced);
+    await this.noteLeftOut(before, this.tree.leftOut);
+    const paths = await this.history.git.changedPaths(now.checkpoint, tree);
+    if (paths.length === 0 && forced.length === 0) {
+      return { checkpoint: now.checkpoint, changed: [] };
+    }
+    if (this.countHidden && forced.length === 0) {
+      await checkNoTextIsLost(this.history.git, now.checkpoint, tree, this.countHidden);
+    }
+    await this.keepCwd();
+    this.checkpoint = await this.history.add(tree, now.checkpoint, message);
+    const changed = paths.map((path) => posix.relative(`/${now.start.part}`, `/${path}`));
+    return { checkpoint: this.checkpoint, changed };
+  }
+
+  /** For a file that a role wrote by name where no scan looks: among caches, or what `setup` made. */
+  async nameAsLeftOut(path: string): Promise<void> {
+    if (!covers(this.tree.leftOut, path)) await this.noteLeftOut([], [path]);
+  }
+
+  private async noteLeftOut(before: string[], after: string[]): Promise<void> {
+    if (!this.isThrowaway) await noteLeftOut(this.history, this.id, before, after);
+  }
+
+  /** Runs `work` with another tree in place of the files, and then puts them back. Only inside `read`. */
+  async visit<T>(now: Snapshot, tree: string, work: () => Promise<T>): Promise<T> {
+    this.filesReady = false;
+    try {
+      await this.restore(tree);
+      return await work();
+    } finally {
+      await this.restore(now.checkpoint);
+      this.filesReady = true;
+    }
+  }
+
+  /** Refuses further calls, and waits for the one in progress. Only a fork's files are removed. */
+  async close(): Promise<void> {
+    this.closing.abort(new Error("The workspace has been closed."));
+    await withLock(this.root, undefined, async () => {
+      if (this.forkFolder) await remove(this.forkFolder);
+    });
+  }
+
+  private until(signal: AbortSignal | undefined): AbortSignal {
+    return signal ? AbortSignal.any([signal, this.closing.signal]) : this.closing.signal;
+  }
+
+  private async loadHistory(signal: AbortSignal): Promise<Snapshot> {
+    const { history, source } = this;
+    const mark = await erasureMarkOf(this.shelf);
+    const isStale = (await markOfFolder(history.git.directory)) !== mark;
+    if (isStale) await this.discardCopy();
+    if (!this.start) {
+      const { settings, hidden } = this.surroundings;
+      await checkGitVersion();
+      await history.git.create();
+      if (isStale) await markFolder(history.git.directory, mark);
+      const dataDir = resolve(settings.dataDir);
+      const start = await loadStart(source, {
+        history,
+        dataDir,
+        hidden,
+        signal,
+        waitOut: this.waitOut,
+      });
+      if (this.checkpoint !== undefined) {
+        await history.recover(this.checkpoint, signal);
+        this.checkpoint = await history.withAttachments(this.checkpoint);
+      }
+      this.start = start;
+    }
+    const { start } = this;
+    return { history, source, start, checkpoint: this.checkpoint ?? start.checkpoint };
+  }
+
+  /** This machine's copy may hold a file that has been erased since, or a sweep has taken it. */
+  private async discardCopy(): Promise<void> {
+    this.start = undefined;
+    this.filesReady = false;
+    // Git's folder goes last, because its mark is what says that there is something to discard.
+    for (const name of ["files", "graph", "git"]) await remove(join(this.root, "..", name));
+  }
+
+  private async prepareFiles(now: Snapshot, signal: AbortSignal): Promise<void> {
+    // An install can take minutes, so one that failed is not tried again by every tool call.
+    if (this.setupFailure) throw this.setupFailure;
+    try {
+      await this.install(now, signal);
+    } catch (error) {
+      if (error instanceof SetupError) this.setupFailure = error;
+      throw error;
+    }
+    await this.restore(now.checkpoint);
+    this.filesReady = true;
+  }
+
+  private async install({ source, start }: Snapshot, signal: AbortSignal): Promise<void> {
+    if (source.kind !== "repo" || !source.settings.setup) return;
+    if (this.defersSetup) return forgetSetup(this.tree);
+    const offer = await this.surroundings.sandbox();
+    if ("off" in offer) {
+      this.setupSkipped = true;
+      return forgetSetup(this.tree);
+    }
+    const { dataDir, sandbox: sandboxSettings } = this.surroundings.settings;
+    const job = { repo: source, script: source.settings.setup, start, tree: this.tree };
+    await setUp({ ...job, sandbox: offer.sandbox, sandboxSettings, dataDir, signal });
+  }
+
+  private async restore(checkpoint: string): Promise<void> {
+    await mkdir(this.root, { recursive: true });
+    await this.tree.reset(checkpoint);
+    await this.keepCwd();
+  }
+
+  /** Git drops a folder with its last file, but commands need somewhere to start. */
+  private async keepCwd(): Promise<void> {
+    await mkdir(await resolveInside(this, "."), { recursive: true });
+  }
+}

@@ -1,0 +1,117 @@
+import { clip } from "../../team/text/text.ts";
+import { digest } from "../disk.ts";
+import { SUBMODULE_MODE } from "../git.ts";
+import { isReproduction } from "../reproduction.ts";
+import type { Snapshot } from "../thread-workspace.ts";
+import type { Patch } from "./findings.ts";
+import { fromPart, partsOf } from "./trees.ts";
+
+const DIFF_TOKENS = 6000;
+const FLAGS = ["--patch", "--no-renames", "--no-ext-diff", "--no-textconv"];
+
+const CHECK = /assert|expect\w*\(|\.raises\(|\bt\.(Error|Fatal|Fail)|\brequire\.[A-Z]/;
+const SKIP =
+  /\.(skip\w*|xfail|only|todo)\b|\b(skip|todo): *true|\bx(it|describe)\(|\bt\.Skip|@(skip|XFAIL|Ignore|Disabled)|#\[ignore/;
+
+const STRING = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
+const OTHER = String.raw`\\.|\w+|[-+*%&|^<>=!]+|\S`;
+const PYTHON_TOKEN = new RegExp(
+  String.raw`"""[^]*?"""|'''[^]*?'''|${STRING}|#.*|\n[ \t]*|${OTHER}`,
+  "g",
+);
+const C_LIKE_TOKEN = new RegExp(
+  String.raw`\x60[^\x60]*\x60|${STRING}|//.*|/\*[^]*?\*/|\n|${OTHER}`,
+  "g",
+);
+
+type Description = Omit<Patch, "canRun">;
+
+/** Actions ask before and after each step, and most steps change nothing. */
+const latest = new WeakMap<Snapshot["history"], Description>();
+
+/** What a checkpoint changes in the untouched repository. */
+export async function describePatch(now: Snapshot): Promise<Description> {
+  const last = latest.get(now.history);
+  const description = last?.checkpoint === now.checkpoint ? last : await describe(now);
+  latest.set(now.history, description);
+  return description;
+}
+
+async function describe(now: Snapshot): Promise<Description> {
+  const { git } = now.history;
+  const { checkpoint } = now;
+  const { untouched: start, codeOnly, whole } = await partsOf(now, checkpoint);
+  const codePaths = await git.changedPaths(start, codeOnly);
+  const testDiff = await git.text(["diff-tree", ...FLAGS, codeOnly, whole]);
+  const codeDiff = await git.text(["diff-tree", ...FLAGS, start, codeOnly]);
+  const diff = [codeDiff, testDiff].filter(Boolean).join("\n");
+  const shown = (paths: string[]): string[] => paths.map((path) => fromPart(now, path));
+  const files = filesOf(diff);
+  return {
+    checkpoint,
+    codeTree: codeOnly,
+    diff: clip(diff.replace(/^index .*\n/gm, "").replaceAll("\0", ""), DIFF_TOKENS),
+    code: shown(codePaths),
+    tests: shown(await git.changedPaths(codeOnly, whole)),
+    added: files.flatMap((file) => linesOf(file, "+")).length,
+    removed: files.flatMap((file) => linesOf(file, "-")).length,
+    fingerprint: await fingerprintOf(now, codeOnly, codePaths),
+    flags: weakenings(testDiff),
+    reproduction: shown((await git.changedPaths(whole, checkpoint)).filter(isReproduction)),
+  };
+}
+
+function filesOf(diff: string): string[] {
+  return diff.split(/^diff --git /m).slice(1);
+}
+
+function linesOf(file: string, sign: "+" | "-"): string[] {
+  const hunks = file.slice(file.search(/^@@/m)).split("\n");
+  return hunks.filter((line) => line.startsWith(sign)).map((line) => line.slice(1).trim());
+}
+
+/** A check that only moves, even to another file, is not lost. */
+export function weakenings(testDiff: string): string[] {
+  const files = filesOf(testDiff);
+  const squeeze = (line: string): string => line.replace(/\s/g, "");
+  const kept = new Set(files.flatMap((file) => linesOf(file, "+").map(squeeze)));
+  return files.flatMap((file) => {
+    if (/^new file mode/m.test(file)) return [];
+    const path = `\`${/^"?a\/(.*?)"? "?b\//.exec(file)?.[1]}\``;
+    if (/^deleted file mode/m.test(file)) return [`deletes ${path}`];
+    const isCheck = (line: string): boolean => CHECK.test(line) && !/^(import|from) /.test(line);
+    const losesChecks = linesOf(file, "-").some(
+      (line) => isCheck(line) && !kept.has(squeeze(line)),
+    );
+    return [
+      ...(losesChecks ? [`removes or changes assertions in ${path}`] : []),
+      ...(linesOf(file, "+").some((line) => SKIP.test(line)) ? [`skips tests in ${path}`] : []),
+    ];
+  });
+}
+
+async function fingerprintOf(now: Snapshot, tree: string, paths: string[]): Promise<string> {
+  if (paths.length === 0) return "";
+  const { git } = now.history;
+  const changed = new Set(paths);
+  const entries = (await git.entries(tree)).filter(
+    ({ path, mode }) => changed.has(path) && mode !== SUBMODULE_MODE,
+  );
+  const contents = await git.blobs(entries.map(({ id }) => id));
+  const essences = entries.map(({ path, id }, index) => [
+    path,
+    essenceOf(path, String(contents[index])) ?? id,
+  ]);
+  return digest([paths, essences]);
+}
+
+/** Code without its comments, blank lines and spacing. Undefined for other files, where all may count. */
+export function essenceOf(path: string, text: string): string | undefined {
+  const isPython = path.endsWith(".py");
+  if (!isPython && !/\.([cm]?[jt]s|go|rs|java)$/.test(path)) return undefined;
+  const tokens = `\n${text}\n`.match(isPython ? PYTHON_TOKEN : C_LIKE_TOKEN) ?? [];
+  const code = tokens.filter((token) => !(isPython ? /^#/ : /^\/[/*]/).test(token));
+  const isBlankLine = (index: number): boolean =>
+    [code[index], code[index + 1]].every((token) => token?.startsWith("\n"));
+  return code.filter((_token, index) => !isBlankLine(index)).join(" ");
+}
