@@ -1,0 +1,39 @@
+import type { Counts, ScriptRun } from "./findings.ts";
+
+/** The data of `run_trial`: what was seen before a change and after it. */
+export type Trial = {
+  reproduction?: { command: string; before: ScriptRun; after: ScriptRun };
+  /** Absent when the reproduction still fails, since the suite is then not run. */
+  tests?: TestComparison;
+};
+
+export type Failure = { name: string; message: string };
+
+export type TestComparison = {
+  /** Empty when no tests were found. */
+  command: string;
+  /** False when only the command's exit code is known. The command then counts as one test. */
+  perTest: boolean;
+  /** Empty when the whole suite ran. Otherwise it did not fit the time limit, and only these ran. */
+  files: string[];
+  before: Counts;
+  /** With the whole patch, its own tests included. */
+  after: Counts;
+  /** What fails with the patch, twice, and did not without it. */
+  failures: Failure[];
+  /** How many fail without the patch too, and the first of them. */
+  alreadyFailing: number;
+  oldFailures: Failure[];
+  /** What failed once with the patch, and passed when it was run again. */
+  flaky: string[];
+  /** The patch's own tests that pass with its code and not without. */
+  regressionTests: string[];
+  /** The existing tests and fixtures that the patch changes. */
+  changedTests: string[];
+  /** How it deletes, skips or weakens tests. Each follows the word "it". */
+  weakenings: string[];
+  /** Why the run proves less than it should. */
+  gaps: string[];
+  /** What is wrong with the environment, even after it was set up again. */
+  brokenEnvironment?: string;
+};
