@@ -146,7 +146,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       const body = paragraphs(withoutTags(proof), leftOutLine(leftOut));
       const { publish } = await import("../workspace/publish.ts");
       const publication = { id: request.id, dataDir: settings.dataDir, title, body };
-      const { reaching } = await import("../workspace/remote.ts");
+      const { reaching } = await import("../workspace/checkout/remote.ts");
       return (await held.get()).inspect(signal, (now) =>
         reaching(now.source, request.waitOut, signal, () => publish(now, publication, signal)),
       );

@@ -1,9 +1,9 @@
 import { describeError } from "../team/stage.ts";
 import { PullRequests } from "../tools/github/pull-requests.ts";
 import { pullRequestTarget } from "../tools/github/target.ts";
+import { Remote } from "./checkout/remote.ts";
 import { deliveredTree } from "./hand-over.ts";
 import { MergeConflict, mergeTrees } from "./merge.ts";
-import { Remote } from "./remote.ts";
 import type { Snapshot } from "./thread-workspace.ts";
 
 /** Noted before its push and again after, so that a crash between the two can be told apart. */

@@ -1,6 +1,8 @@
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { SandboxSettings } from "../config/settings.ts";
+import type { NamedRepo } from "./checkout/source.ts";
+import type { Start } from "./checkout/start.ts";
 import { digest, entryAt, remove } from "./disk.ts";
 import { Git, type TreeEntry } from "./git.ts";
 import { isWrittenSince } from "./left-out.ts";
@@ -8,8 +10,6 @@ import { withLock } from "./lock.ts";
 import type { CommandResult, Sandbox } from "./sandbox/port.ts";
 import { foldersOf } from "./scan.ts";
 import { removeLeakedSecrets, restoreProducts, storeProducts } from "./setup-cache.ts";
-import type { NamedRepo } from "./source.ts";
-import type { Start } from "./start.ts";
 import type { WorkTree } from "./work-tree.ts";
 
 /** The files that decide what an install brings. */

@@ -2,6 +2,8 @@ import { mkdir } from "node:fs/promises";
 import { join, posix, resolve } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { type Shelf, THROWAWAY, type WorkbenchRequest } from "../team/workbench.ts";
+import { partOf, type Source, sourceOf } from "./checkout/source.ts";
+import { loadStart, type Start } from "./checkout/start.ts";
 import { digest, remove } from "./disk.ts";
 import { erasureMarkOf, markFolder, markOfFolder, threadFolder } from "./folders.ts";
 import { Git } from "./git.ts";
@@ -15,8 +17,6 @@ import { checkGitVersion } from "./run-git.ts";
 import type { SandboxOffer } from "./sandbox/port.ts";
 import { forgetSetup, SetupError, setUp } from "./setup.ts";
 import { TooLarge } from "./size-limit.ts";
-import { partOf, type Source, sourceOf } from "./source.ts";
-import { loadStart, type Start } from "./start.ts";
 import { WorkTree } from "./work-tree.ts";
 
 interface Surroundings {

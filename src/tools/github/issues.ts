@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { proxyFault } from "../../http/proxy-error.ts";
 import { clip } from "../../team/text/text.ts";
-import type { Source } from "../../workspace/source.ts";
+import type { Source } from "../../workspace/checkout/source.ts";
 import { hostedRepo } from "./target.ts";
 
 export type Issue = { number: number; title: string; report: string };

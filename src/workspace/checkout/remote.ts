@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { RepoSettings } from "../config/settings.ts";
-import { proxyFor } from "../http/proxy.ts";
-import { ProxyError } from "../http/proxy-error.ts";
-import { Unavailable, type WaitOut } from "../team/outage.ts";
-import { digest, remove } from "./disk.ts";
-import { Git } from "./git.ts";
+import type { RepoSettings } from "../../config/settings.ts";
+import { proxyFor } from "../../http/proxy.ts";
+import { ProxyError } from "../../http/proxy-error.ts";
+import { Unavailable, type WaitOut } from "../../team/outage.ts";
+import { digest, remove } from "../disk.ts";
+import { Git } from "../git.ts";
+import { withLock } from "../lock.ts";
+import { GitError, type GitOptions } from "../run-git.ts";
 import { isDown, isHang } from "./git-outage.ts";
-import { withLock } from "./lock.ts";
-import { GitError, type GitOptions } from "./run-git.ts";
 import type { NamedRepo, Source } from "./source.ts";
 
 interface Address {

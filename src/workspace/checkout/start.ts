@@ -1,13 +1,13 @@
 import { realpath, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
-import type { WaitOut } from "../team/outage.ts";
-import { entryAt } from "./disk.ts";
-import { nulSeparated } from "./git.ts";
-import type { History } from "./history.ts";
+import type { WaitOut } from "../../team/outage.ts";
+import { entryAt } from "../disk.ts";
+import { nulSeparated } from "../git.ts";
+import type { History } from "../history.ts";
+import { runGit } from "../run-git.ts";
+import { scan, withoutIgnored } from "../scan.ts";
+import { findExcess } from "../size-limit.ts";
 import { Remote, reaching } from "./remote.ts";
-import { runGit } from "./run-git.ts";
-import { scan, withoutIgnored } from "./scan.ts";
-import { findExcess } from "./size-limit.ts";
 import { type NamedRepo, partOf, type Source } from "./source.ts";
 
 /** Where a thread's work began. It is fixed at first use, so that every machine agrees on it. */

@@ -1,5 +1,5 @@
 import { isAbsolute, posix, resolve } from "node:path";
-import type { RepoSettings } from "../config/settings.ts";
+import type { RepoSettings } from "../../config/settings.ts";
 
 export interface NamedRepo {
   kind: "repo";
