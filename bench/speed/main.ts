@@ -1,4 +1,4 @@
-/** `npm run bench -- [PART…] [--repo PATH]`. docs/performance.md explains each part. */
+/** `npm run bench -- [PART…] [--repo PATH] [--sizes A,B] [--tools A,B]`. docs/performance.md explains each part. */
 import { cpus, totalmem } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -10,10 +10,11 @@ import { longRun } from "./long-run.ts";
 import { oldThreads } from "./old-threads.ts";
 import { sideBySide } from "./side-by-side.ts";
 import { takeover } from "./takeover.ts";
+import { tools } from "./tools/index.ts";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { repo: { type: "string" } },
+  options: { repo: { type: "string" }, sizes: { type: "string" }, tools: { type: "string" } },
 });
 const PARTS: Record<string, () => Promise<void>> = {
   peers: sideBySide,
@@ -24,6 +25,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   latency: () => latency(values.repo && resolve(values.repo)),
   takeover,
   help: helpTime,
+  tools: () => tools({ ...values, repo: values.repo && resolve(values.repo) }),
 };
 
 const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));
