@@ -33,6 +33,8 @@ export function asText(output: unknown): string {
 export interface Tool extends ToolSpec {
   /** Safe to run again when a crash hid its result. Otherwise the model is told "outcome unknown". */
   repeatable?: boolean;
+  /** It changes nothing, so such calls that follow each other in one reply run together. */
+  readOnly?: boolean;
   /** A person must approve each call. */
   approval?: boolean;
   /** Only an action's code can call it. No model is offered it. */

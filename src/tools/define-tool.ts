@@ -6,17 +6,20 @@ interface ToolDefinition<Schema extends z.ZodObject> {
   description: string;
   schema: Schema;
   repeatable?: boolean;
+  /** Such a tool is repeatable too. */
+  readOnly?: boolean;
   run(args: z.output<Schema>, options: ToolOptions): Promise<string | ToolResult>;
 }
 
 /** A tool whose one schema both describes its arguments to the model and checks them. */
 export function defineTool<Schema extends z.ZodObject>(definition: ToolDefinition<Schema>): Tool {
-  const { name, description, schema, repeatable } = definition;
+  const { name, description, schema, readOnly, repeatable = readOnly } = definition;
   return {
     name,
     description,
     parameters: parametersOf(schema),
     ...(repeatable === undefined ? {} : { repeatable }),
+    ...(readOnly && { readOnly }),
     async run(args, options) {
       const given = withoutNulls(args);
       const parsed = schema.safeParse(given);
