@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { createSinglebyteEncoder } from "@exodus/bytes/single-byte.js";
 import { utf16fromStringLoose } from "@exodus/bytes/utf16.js";
@@ -21,7 +20,7 @@ export const UTF8: Encoding = { name: "utf-8", hasMark: false };
 
 /**
  * The product's one way from bytes to text, without the byte order mark. That mark decides, then a
- * label. Other bytes are UTF-8 if they can be, or else Windows-1252, which keeps every byte.
+ * label, then the bytes themselves.
  */
 export function decodeText(
   bytes: Uint8Array,
@@ -31,10 +30,22 @@ export function decodeText(
   const labelled = declared
     .map((label) => normalizeEncoding(label ?? ""))
     .find((name) => name && name !== "replacement");
-  const whole = isCut ? bytes.subarray(0, bytes.findLastIndex((byte) => byte < 0x80) + 1) : bytes;
-  const name = marked ?? labelled ?? (isUtf8(whole) ? "utf-8" : "windows-1252");
+  const name = marked ?? labelled ?? unlabelled(bytes, isCut);
   const text = new TextDecoder(name).decode(bytes, { stream: isCut });
   return { text, encoding: { name, hasMark: marked !== null } };
+}
+
+/** Windows-1252 comes last, because it can read any bytes and write them back. */
+function unlabelled(bytes: Uint8Array, isCut: boolean): string {
+  const start = String.fromCharCode(...bytes.subarray(0, 8));
+  if (/^([\s -~\xc0-\xff]\0){4}/.test(start)) return "utf-16le";
+  if (/^(\0[\s -~\xc0-\xff]){4}/.test(start)) return "utf-16be";
+  try {
+    new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: isCut });
+    return "utf-8";
+  } catch {
+    return "windows-1252";
+  }
 }
 
 /** For an encoding that `decodeText` found with no label. Undefined if it cannot hold the text. */
