@@ -24,19 +24,16 @@ import { Quotations } from "../src/team/log/quotations.ts";
 import { readChoice } from "../src/team/supervisor/choice.ts";
 import { CLIP_MARK, clip } from "../src/team/text/text.ts";
 import { readVerdict } from "../src/team/turn/verdict.ts";
+import { parseCommand } from "../src/threads/commands/parse.ts";
 import { storeFiles } from "../src/threads/inbound/attachments.ts";
-import {
-  parseCommand,
-  parseDollars,
-  parseOptions,
-  Refusal,
-} from "../src/threads/inbound/parse-command.ts";
+import { parseDollars, parseOptions } from "../src/threads/inbound/options.ts";
 import {
   calledRole,
   isAside,
   withNames,
   withoutBot,
 } from "../src/threads/inbound/parse-message.ts";
+import { Refusal } from "../src/threads/refusal.ts";
 
 const MESSAGE = 200_000;
 const REPLY = 200_000;

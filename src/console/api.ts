@@ -81,6 +81,7 @@ async function overviewOf(ports: ConsolePorts, me: Person): Promise<Overview> {
     teams: [...teams.values()].map((team) => teamView(pinTeam(team))),
     defaultTeam,
     repos,
+    commands: desk.commands,
     model: modelStatus(),
     tour,
   };

@@ -1,5 +1,5 @@
 /** What the API answers. The page imports these types and nothing else of the server. */
-import type { Button } from "../ports/chat.ts";
+import type { Button, CommandInfo } from "../ports/chat.ts";
 import type { Json, Person } from "../team/message.ts";
 import type { ModelRequest, ToolCall, Usage } from "../team/model.ts";
 
@@ -40,6 +40,7 @@ export interface Overview {
   teams: TeamView[];
   defaultTeam: string;
   repos: string[];
+  commands: CommandInfo[];
   model: ModelStatus;
   /** The task that the scripted model knows. */
   tour: string;

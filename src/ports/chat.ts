@@ -141,6 +141,25 @@ export type Incoming =
   | IncomingClosure
   | IncomingGap;
 
+/** A command, for a platform that lists or completes them. It comes back as text. */
+export interface CommandInfo {
+  name: string;
+  /** At most 100 characters. */
+  description: string;
+  /** What is typed ahead of the argument, where that is more than the name. */
+  lead?: string | undefined;
+  /** For a platform that asks for the argument in a form. */
+  fields?: CommandField[] | undefined;
+}
+
+export interface CommandField {
+  name: string;
+  description: string;
+  required?: boolean;
+  /** What is typed ahead of its value, such as `team=`. */
+  prefix?: string;
+}
+
 export interface Button {
   /** At most 75 characters. */
   label: string;
@@ -286,7 +305,7 @@ export interface ChatPort {
    * comes with the connection. A channel's events arrive in order, and any may arrive twice.
    * Posts by bots, ours included, never arrive.
    */
-  connect(receive: Receive): Promise<void>;
+  connect(receive: Receive, commands: CommandInfo[]): Promise<void>;
   /** In place of `connect`, for a worker: all else works, and no event arrives. */
   connectToWrite?(): Promise<void>;
   /** False while events cannot arrive. */

@@ -1,11 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { defineRole } from "../../src/team/definitions.ts";
-import {
-  parseCommand,
-  parseDollars,
-  parseOptions,
-} from "../../src/threads/inbound/parse-command.ts";
+import { parseCommand } from "../../src/threads/commands/parse.ts";
+import { parseDollars, parseOptions } from "../../src/threads/inbound/options.ts";
 import { calledRole, isAside, withoutBot } from "../../src/threads/inbound/parse-message.ts";
 
 const seeded = { seed: 20, numRuns: 300 };
@@ -24,7 +21,9 @@ test.each([
   "— finish…",
   "/troupe finish",
   "*<@bot>* finish",
-])("%j is the finish command", (text) => expect(parseCommand(text)).toEqual({ name: "finish" }));
+])("%j is the finish command", (text) =>
+  expect(parseCommand(text)).toMatchObject({ name: "finish" }),
+);
 
 test.each([
   "finish the login page",
@@ -36,17 +35,12 @@ test.each([
 ])("%j is no command", (text) => expect(parseCommand(text)).toBeUndefined());
 
 test("budget and default keep their arguments", () => {
-  expect(parseCommand("Budget +$2.50.")).toEqual({ name: "budget", amount: "+$2.50" });
-  expect(parseCommand("default Team=fix repo=shop")).toEqual({
-    name: "default",
-    options: { team: "fix", repo: "shop" },
-  });
-  expect(parseCommand("Budget: 5")).toEqual({ name: "budget", amount: "5" });
-  expect(parseCommand("default team = ‘fix’")).toEqual({
-    name: "default",
-    options: { team: "fix" },
-  });
-  expect(parseCommand("default team=“fix”")).toEqual({ name: "default", options: { team: "fix" } });
+  expect(parseCommand("Budget +$2.50.")).toMatchObject({ name: "budget", argument: "+$2.50" });
+  const defaultsIn = (text) => parseOptions(parseCommand(text).argument).options;
+  expect(defaultsIn("default Team=fix repo=shop")).toEqual({ team: "fix", repo: "shop" });
+  expect(parseCommand("Budget: 5")).toMatchObject({ name: "budget", argument: "5" });
+  expect(defaultsIn("default team = ‘fix’")).toEqual({ team: "fix" });
+  expect(defaultsIn("default team=“fix”")).toEqual({ team: "fix" });
 });
 
 test("dollars are never guessed", () => {
@@ -116,7 +110,7 @@ test("a command is the same in any letter case, quotes and spaces, with the ment
   const property = fc.property(typed, ([word, gap, [open, close], stop, isLast]) => {
     const text = `${gap}${open}${word}${close}${stop}${gap}`;
     const command = parseCommand(withoutBot(isLast ? `${text}<@bot>` : `<@bot>${text}`));
-    expect(command).toEqual({ name: word.toLowerCase() });
+    expect(command).toMatchObject({ name: word.toLowerCase() });
   });
   fc.assert(property, seeded);
 });

@@ -1,6 +1,7 @@
 import {
   ChatError,
   type ChatPort,
+  type CommandInfo,
   type Incoming,
   type IncomingMessage,
   type Persona,
@@ -29,6 +30,8 @@ export class ConsoleChat implements ChatPort {
   readonly operator = true;
   readonly editIntervalMs = 100;
   readonly drafts = new Drafts();
+  /** For the page to complete. */
+  commands: CommandInfo[] = [];
   readonly #records: ConsoleRecords;
   #receive: Receive | undefined;
 
@@ -36,7 +39,8 @@ export class ConsoleChat implements ChatPort {
     this.#records = records;
   }
 
-  async connect(receive: Receive): Promise<void> {
+  async connect(receive: Receive, commands: CommandInfo[]): Promise<void> {
+    this.commands = commands;
     this.#receive = receive;
     // The last process may have died between showing a message and handing it over.
     for (const message of await this.#records.awaitingHandOver()) await this.handOver(message);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { ChatError, type PrivateReply } from "../../ports/chat.ts";
+import { ChatError, type CommandInfo, type PrivateReply } from "../../ports/chat.ts";
 import type { FileContent, Person } from "../../team/message.ts";
 import { type ConsoleChat, directChannel } from "./console-chat.ts";
 import { BOT_NAME, withMentions } from "./mentions.ts";
@@ -42,6 +42,10 @@ export class ConsoleDesk {
     this.#chat = chat;
     this.#records = records;
     this.#redact = redact;
+  }
+
+  get commands(): CommandInfo[] {
+    return this.#chat.commands;
   }
 
   /** Everyone who holds the token is an operator, and a name only tells them apart. */

@@ -2,6 +2,7 @@ import type { DiscordSettings } from "../../config/settings.ts";
 import {
   ChatError,
   type ChatPort,
+  type CommandInfo,
   type Directory,
   type LiveReplies,
   type Receive,
@@ -54,15 +55,15 @@ export function createDiscordChat(settings: DiscordSettings, options: DiscordOpt
   }
   const session = (): Session => connected().session;
 
-  async function open(): Promise<Connection> {
+  async function open(commands?: CommandInfo[]): Promise<Connection> {
     const closingsBefore = closings;
-    const opened = await openSession(settings, options);
+    const opened = await openSession(settings, options, commands);
     if (closings === closingsBefore) connection = assemble(opened);
     return connected();
   }
 
-  async function connect(receive: Receive): Promise<void> {
-    const opened = await open();
+  async function connect(receive: Receive, commands: CommandInfo[]): Promise<void> {
+    const opened = await open(commands);
     const listener = new Listener(opened.session, receive);
     const gateway = new Gateway(opened.session, settings.token, listener);
     opened.events = { gateway, listener };

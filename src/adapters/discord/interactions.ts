@@ -52,11 +52,12 @@ export async function readInteraction(
     return { kind: "click", ...common, value: interaction.data.custom_id };
   }
   const { options, resolved } = interaction.data;
+  const text = commandText(session.commands, options);
   return {
     kind: "command",
     ...common,
     ...(place.kind === "channel" ? {} : { thread: place.id }),
-    ...(await readText(session, place, commandText(options), Object.values(resolved?.users ?? {}))),
+    ...(await readText(session, place, text, Object.values(resolved?.users ?? {}))),
   };
 }
 

@@ -1,6 +1,7 @@
 import { type APIApplication, type APIUser, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { DiscordSettings } from "../../config/settings.ts";
+import type { CommandInfo } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
 import { Accounts, type AccountToken } from "./accounts.ts";
 import { type Clients, createClients } from "./clients.ts";
@@ -21,6 +22,7 @@ export interface Session extends Clients {
   owners: Owners;
   /** `access.discord.servers`. */
   listedServers: string[];
+  commands: CommandInfo[];
   logger: Logger;
   /** For a fault that lasts until someone mends it: each distinct message is logged once. */
   warnOnce(message: string): void;
@@ -38,6 +40,7 @@ export interface DiscordOptions {
 export async function openSession(
   { token, apiUrl }: DiscordSettings,
   options: DiscordOptions,
+  commands: CommandInfo[] = [],
 ): Promise<Session> {
   const { logger } = options;
   const clients = createClients(token, apiUrl);
@@ -63,6 +66,7 @@ export async function openSession(
     members,
     owners: new Owners(rest, members, application),
     listedServers: options.listedServers ?? [],
+    commands,
     logger,
     warnOnce(message: string): void {
       if (!said.has(message)) logger.warn({}, message);

@@ -4,8 +4,9 @@ import type { Event } from "../../team/log/events.ts";
 import type { Run } from "../../team/log/state.ts";
 import { isAdmin } from "../access/policy.ts";
 import type { Host } from "../host.ts";
+import { Refusal } from "../refusal.ts";
 import { type Asker, type Decide, notice } from "./desk.ts";
-import { parseDollars, Refusal } from "./parse-command.ts";
+import { parseDollars } from "./options.ts";
 
 const STILL_PAUSED =
   "It is a daily cap that holds this run, so it stays paused. An admin can carry it on with `budget +1`.";

@@ -2,7 +2,8 @@ import type { TeamDefinition } from "../../team/definitions.ts";
 import { defaultTeamOf, usableRepos, usableTeams } from "../access/offers.ts";
 import type { Host } from "../host.ts";
 import { savedTeams } from "../planning/team-shelf.ts";
-import { type Options, Refusal } from "./parse-command.ts";
+import { Refusal } from "../refusal.ts";
+import type { Options } from "./options.ts";
 import { quoted } from "./quoted.ts";
 import { type ChannelDefaults, changeDefaults, defaultsOf } from "./stored-defaults.ts";
 

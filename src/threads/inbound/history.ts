@@ -4,9 +4,9 @@ import { findMessage } from "../../team/log/state.ts";
 import { describeError, untilAborted } from "../../team/stage.ts";
 import { ifKnown, patientCheck, visitorOf } from "../access/lookups.ts";
 import { isAdmitted } from "../access/policy.ts";
+import { parseCommand } from "../commands/parse.ts";
 import { storeFiles } from "./attachments.ts";
 import { type Desk, notice } from "./desk.ts";
-import { parseCommand } from "./parse-command.ts";
 import { isAside, isForBot, withNames, withoutBot } from "./parse-message.ts";
 import { messageFrom } from "./start-run.ts";
 

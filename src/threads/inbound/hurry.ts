@@ -1,5 +1,5 @@
 import type { HeldThread, Mail } from "../../ports/store.ts";
-import { parseCommand } from "./parse-command.ts";
+import { isHalt, parseCommand } from "../commands/parse.ts";
 import { isForBot, withoutBot } from "./parse-message.ts";
 
 /** Also the time that a download is given, however soon a halt follows it. */
@@ -39,6 +39,6 @@ export async function hurriedByHalts<T>(
 export function haltIn(mail: Mail): string | undefined {
   const isAddressed = mail.kind === "message" && isForBot(mail);
   if (!isAddressed && mail.kind !== "order") return undefined;
-  const name = parseCommand(withoutBot(mail.text))?.name;
-  return name === "stop" || name === "finish" ? name : undefined;
+  const command = parseCommand(withoutBot(mail.text));
+  return isHalt(command) ? command?.name : undefined;
 }

@@ -13,12 +13,12 @@ import { type Check, ifKnown, quickCheck, rulesOf, visitorOf } from "../access/l
 import { maySteer, type Visitor } from "../access/policy.ts";
 import { notAnOwner, tooMany, type Words, whyNotAdmitted } from "../access/refusals.ts";
 import { tell } from "../access/tell.ts";
+import { receiveInteraction } from "../commands/interactions.ts";
 import type { Host } from "../host.ts";
 import { redactAll } from "../redact.ts";
 import { storeMessage } from "../wait-for-room.ts";
 import { isAddressed } from "./gate.ts";
 import { haltIn } from "./hurry.ts";
-import { receiveInteraction } from "./interactions.ts";
 import { isForBot, withNames, withoutBot } from "./parse-message.ts";
 import { quoted } from "./quoted.ts";
 

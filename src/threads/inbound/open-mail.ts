@@ -4,15 +4,15 @@ import type { Event } from "../../team/log/events.ts";
 import { findMessage } from "../../team/log/state.ts";
 import { describeError } from "../../team/stage.ts";
 import { CutShort } from "../access/lookups.ts";
+import { prepareOrder } from "../commands/in-thread.ts";
 import { prepareRating } from "../learning/feedback.ts";
+import { Refusal } from "../refusal.ts";
 import { type Decide, type Desk, notice } from "./desk.ts";
 import { prepareExpiry } from "./expiry.ts";
 import { gated, willBeObeyed } from "./gate.ts";
 import { Halted, hurriedByHalts } from "./hurry.ts";
-import { Refusal } from "./parse-command.ts";
 import { prepareMessage } from "./replies.ts";
 import { prepareDeletion, prepareEdit } from "./revisions.ts";
-import { prepareOrder } from "./thread-commands.ts";
 
 /** A postponed message keeps its time aside, or it would be sorted ahead of the halt again. */
 type Mail = Exclude<AnyMail, { kind: "closed" | "catchUp" }> & { writtenAt?: number | undefined };

@@ -1,14 +1,19 @@
-import { HELP } from "../../delivery/help.ts";
 import type { IncomingMessage } from "../../ports/chat.ts";
 import type { Event } from "../../team/log/events.ts";
 import { currentRun, findMessage, type Run, type ThreadState } from "../../team/log/state.ts";
+import type { Given } from "../commands/command.ts";
+import { helpText } from "../commands/help.ts";
+import { prepareCommand } from "../commands/in-thread.ts";
+import { parseCommand } from "../commands/parse.ts";
+import { TYPED_COMMANDS } from "../commands/table.ts";
+import { Refusal } from "../refusal.ts";
 import { answer, judge, mayAnswer, pendingFor } from "./answers.ts";
 import { storeFiles } from "./attachments.ts";
 import { type Asker, type Decide, type Desk, type NewMessage, notice, observe } from "./desk.ts";
 import { afterWork, isAfterWork } from "./follow-ups.ts";
 import { readHistory } from "./history.ts";
 import { tooLong } from "./length.ts";
-import { type Command, parseCommand, parseOptions, Refusal } from "./parse-command.ts";
+import { parseOptions } from "./options.ts";
 import {
   calledRole,
   callsOf,
@@ -20,14 +25,12 @@ import {
 } from "./parse-message.ts";
 import { repoAnswerIn } from "./repo-answer.ts";
 import { messageFrom, readTerms, startRun } from "./start-run.ts";
-import { prepareCommand } from "./thread-commands.ts";
 
 const MID_RUN_OPTIONS =
   "Options only count at the start of a run, so I have not passed that on. Send it again without " +
   "them, use `budget 5` to change the cap, or `finish` this run first.";
 
 const FOR_EARLIER_RUN = "That was written before this run began, so it did nothing.";
-const STEERING = ["stop", "finish", "resume", "approve", "budget"];
 
 /** What a person's message means, by the state of the thread's run. */
 export async function prepareMessage(
@@ -58,7 +61,8 @@ export async function prepareMessage(
   const hasOptions = Object.keys(options).length > 0;
   if (hasOptions && previous && !isAfterWork(previous)) throw new Refusal(MID_RUN_OPTIONS);
   if (!task && mail.files.length === 0) {
-    return () => (mentioned ? [notice(HELP, { inChannel: mail.topLevel })] : []);
+    return () =>
+      mentioned ? [notice(helpText(TYPED_COMMANDS), { inChannel: mail.topLevel })] : [];
   }
   const terms = await readTerms(desk, mail, options, asker);
   const { files, notices } = await storeFiles(host.chat, held.shelf, mail, hurry);
@@ -93,7 +97,7 @@ function commandIn(
   { mentions }: IncomingMessage,
   afterMention: string | undefined,
   afterRole: string | undefined,
-): Command | undefined {
+): Given | undefined {
   const awaitsVerdict = [...(run?.questions.values() ?? [])].some(({ kind }) => kind !== "answer");
   const toRole = awaitsVerdict ? parseCommand(afterRole ?? "") : undefined;
   return (
@@ -102,9 +106,9 @@ function commandIn(
 }
 
 /** A command that was missed can be found after a follow-up has started the next run. */
-function isForEarlierRun(state: ThreadState, { name }: Command, { at }: IncomingMessage): boolean {
+function isForEarlierRun(state: ThreadState, command: Given, { at }: IncomingMessage): boolean {
   const run = currentRun(state);
-  if (!run || at === undefined || !STEERING.includes(name)) return false;
+  if (!run || at === undefined || command.about !== "run" || !command.steers) return false;
   return at < (findMessage(state, run.task)?.writtenAt ?? 0);
 }
 

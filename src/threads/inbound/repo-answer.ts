@@ -3,7 +3,7 @@ import { currentRun } from "../../team/log/state.ts";
 import { isPlanning } from "../../team/planning.ts";
 import { findRepo } from "./channel-defaults.ts";
 import type { Desk } from "./desk.ts";
-import { parseOptions } from "./parse-command.ts";
+import { parseOptions } from "./options.ts";
 
 /** `repo=shop`, as the answer to a planner's question. No team has started, so it can still count. */
 export function repoAnswerIn({ host, held, state }: Desk, body: string): Event | undefined {

@@ -6,9 +6,10 @@ import { patientCheck, Unchecked } from "../access/lookups.ts";
 import { recallPlace } from "../access/places.ts";
 import { isAdmitted, maySteer } from "../access/policy.ts";
 import { followEdit } from "../learning/instructions.ts";
+import { Refusal } from "../refusal.ts";
 import { type Decide, type Desk, notice } from "./desk.ts";
 import { tooLong } from "./length.ts";
-import { parseOptions, Refusal } from "./parse-command.ts";
+import { parseOptions } from "./options.ts";
 import { isAside, withNames, withoutBot } from "./parse-message.ts";
 
 const EDIT_UNCHECKED =

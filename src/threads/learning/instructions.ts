@@ -1,6 +1,7 @@
 import { escapeMarkdown } from "../../delivery/escape.ts";
 import type { IncomingEdit, ThreadAddress } from "../../ports/chat.ts";
 import type { Instruction } from "../../ports/store.ts";
+import type { Person } from "../../team/message.ts";
 import { oneLine, plural } from "../../team/text/text.ts";
 import { patientCheck } from "../access/lookups.ts";
 import { recallPlace, rememberPlace } from "../access/places.ts";
@@ -8,9 +9,9 @@ import { isAdmitted, maySetDefaults } from "../access/policy.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
 import type { Asker, Desk } from "../inbound/desk.ts";
-import { parseCommand, Refusal } from "../inbound/parse-command.ts";
-import { withoutBot } from "../inbound/parse-message.ts";
+import { withNames, withoutBot } from "../inbound/parse-message.ts";
 import { quoted } from "../inbound/quoted.ts";
+import { Refusal } from "../refusal.ts";
 
 /** Every request of every run carries them all. */
 const LONGEST_INSTRUCTION = 500;
@@ -35,11 +36,23 @@ export async function instructionsFor(
   return { instructions, hidden };
 }
 
-async function requireRight({ check }: Asker): Promise<void> {
-  if (await check(maySetDefaults)) return;
-  throw new Refusal(
-    "Only an admin can change this channel's standing instructions. Put it in your task instead.",
-  );
+const REMEMBER = /^[\s\p{Cf}]*(?:\/troupe\s+)?([*_`]{0,3})remember([*_`]{0,3})\s?[:：]/iu;
+
+/** The colon makes the command, since `remember to add tests` is a task. */
+function typedInstruction(text: string): string | undefined {
+  const [lead, opened = "", closed] = REMEMBER.exec(text) ?? [];
+  if (lead === undefined) return undefined;
+  const rest = text.slice(lead.length).trim();
+  if (!opened || closed) return rest;
+  // The emphasis ends after the colon, or after the whole command.
+  if (rest.startsWith(opened)) return rest.slice(opened.length).trim();
+  return rest.endsWith(opened) ? rest.slice(0, -opened.length).trim() : rest;
+}
+
+/** The instruction that a `remember:` command gives, with its mentions as names. */
+export function instructionIn(text: string, mentions: Person[]): string | undefined {
+  const typed = typedInstruction(text);
+  return typed && withNames(typed, { mentions });
 }
 
 function lengthOf(text: string): number {
@@ -47,13 +60,12 @@ function lengthOf(text: string): number {
 }
 
 /** `thread` is where it was written. A slash command has none, unless that is a private one. */
-export async function remember(
+export async function addInstruction(
   host: Host,
   typed: string,
   asker: Asker,
   thread: string | undefined,
 ): Promise<string> {
-  await requireRight(asker);
   const text = host.redact(typed);
   if (!text) throw new Refusal(`Say what I should remember, as in ${HOW_TO_ADD}.`);
   if (lengthOf(text) > LONGEST_INSTRUCTION) {
@@ -107,13 +119,12 @@ export async function describeMemory(
   };
 }
 
-export async function forget(
+export async function removeInstruction(
   host: Host,
   typed: string,
   asker: Asker,
   address: ThreadAddress,
 ): Promise<string> {
-  await requireRight(asker);
   const { instructions } = host.store;
   const { platform } = host.chat;
   const { hidden } = await instructionsFor(host, address);
@@ -141,8 +152,7 @@ export async function followEdit(desk: Desk, edit: IncomingEdit): Promise<void> 
   const { store, chat, redact } = desk.host;
   const made = await store.instructions.madeBy(chat.platform, edit.messageId);
   if (!made) return;
-  const command = parseCommand(withoutBot(edit.text), edit.mentions);
-  const text = command?.name === "remember" ? redact(command.text) : "";
+  const text = redact(instructionIn(withoutBot(edit.text), edit.mentions) ?? "");
   const fits = text !== "" && lengthOf(text) <= LONGEST_INSTRUCTION;
   const isKept = text === made.text || (fits && (await mayStillChange(desk, made)));
   await store.instructions.revise(chat.platform, made.source, isKept ? text : undefined, edit.at);

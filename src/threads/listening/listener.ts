@@ -7,6 +7,7 @@ import type {
   PrivateReply,
 } from "../../ports/chat.ts";
 import { describeError } from "../../team/stage.ts";
+import { COMMAND_INFO } from "../commands/table.ts";
 import type { Host } from "../host.ts";
 import { type FromPerson, receive } from "../inbound/intake.ts";
 import { receiveReaction } from "../learning/reactions.ts";
@@ -35,7 +36,7 @@ export class Listener {
   async connect(): Promise<void> {
     const { chat } = this.#host;
     const started = chat
-      .connect((incoming) => this.#receive(incoming))
+      .connect((incoming) => this.#receive(incoming), COMMAND_INFO)
       .then(() => this.#gaps?.start());
     // Or a new reply would set its thread going ahead of the replies that were missed.
     if (this.#gaps) this.#started = started.catch(() => undefined);

@@ -5,14 +5,13 @@ import type { PinnedTeam } from "../../team/log/pinned-team.ts";
 import { currentRun } from "../../team/log/state.ts";
 import { isPlanning } from "../../team/planning.ts";
 import { allowsDesigns } from "../access/offers.ts";
-import { maySetDefaults } from "../access/policy.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
 import { setDefaults } from "../inbound/channel-defaults.ts";
 import { type Asker, type Decide, type Desk, notice } from "../inbound/desk.ts";
-import { Refusal } from "../inbound/parse-command.ts";
 import { quoted } from "../inbound/quoted.ts";
 import { defaultsOf } from "../inbound/stored-defaults.ts";
+import { Refusal } from "../refusal.ts";
 import { shelveTeam } from "./team-attachment.ts";
 import { changeTeams, movePrivateSaves, storedTeams } from "./team-shelf.ts";
 
@@ -21,9 +20,8 @@ const DROPS_REMEMBERED = 20;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$/u;
 
 /** Keeps the thread's team for its channel, or a private thread's for itself, in the place of any that has the name. */
-export async function saveTeam(desk: Desk, typed: string, asker: Asker): Promise<Decide> {
+export async function saveTeam(desk: Desk, typed: string): Promise<Decide> {
   const { host, held } = desk;
-  await checkAsker(asker, "save a team for");
   if (!allowsDesigns(host)) {
     throw new Refusal(
       `Only the teams under \`access.${host.chat.platform}.teams\` may be used here. ` +
@@ -59,10 +57,9 @@ export async function dropTeam(
   host: Host,
   typed: string,
   asker: Asker,
-  thread = asker.visitor.channel,
+  thread: string,
 ): Promise<string> {
   const { channel } = asker.visitor;
-  await checkAsker(asker, "drop a team of");
   const key = `team-drops:${host.chat.platform}:${channel}`;
   await movePrivateSaves(host, channel);
   const place = named(await storedTeams(host, thread), typed) ? thread : channel;
@@ -83,11 +80,6 @@ export async function dropTeam(
   const text = `The team **${escapeMarkdown(name)}** is dropped.`;
   const wasDefault = place === channel && usual === name && !host.teams.has(name);
   return wasDefault ? `${text} ${await setDefaults(host, channel, { team: "none" })}` : text;
-}
-
-/** The planner hands tasks to saved teams, so they steer everyone's runs as a default does. */
-async function checkAsker({ check }: Asker, deed: string): Promise<void> {
-  if (!(await check(maySetDefaults))) throw new Refusal(`Only an admin can ${deed} this channel.`);
 }
 
 function designIn({ host, state }: Desk): PinnedTeam {

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, vi } from "vitest";
 import { createDiscordChat } from "../../../src/adapters/discord/index.ts";
+import { COMMAND_INFO } from "../../../src/threads/commands/table.ts";
 import { startDiscord } from "../../servers/discord/index.ts";
 
 export const alice = { name: "Alice", avatar: "🦊" };
@@ -41,7 +42,7 @@ export async function setUp() {
       const reply = await receive?.(incoming);
       received.push(incoming);
       return reply;
-    });
+    }, COMMAND_INFO);
     return chat;
   }
 

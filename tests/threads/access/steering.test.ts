@@ -2,7 +2,8 @@ import { describe, expect, test } from "vitest";
 import { fold } from "../../../src/team/log/fold.ts";
 import { pinTeam } from "../../../src/team/log/pinned-team.ts";
 import { defineTeam } from "../../../src/team/team-faults.ts";
-import { isSpent } from "../../../src/threads/inbound/presses.ts";
+import { isSpent } from "../../../src/threads/commands/in-thread.ts";
+import { approve } from "../../../src/threads/commands/verdicts.ts";
 import { held, solo, withSeat } from "../support.ts";
 import { DISCORD, openOffice } from "./office.ts";
 
@@ -139,7 +140,7 @@ describe("a button works once", () => {
     ].map((event, index) => ({ ...event, seq: index + 1, at: 0 }));
     const spentAfter = (count) => {
       const log = events.slice(0, count);
-      return isSpent({ action: "approve", scope: 1 }, log, fold(log));
+      return isSpent(approve, 1, log, fold(log));
     };
     expect([3, 4, 5, 7].map(spentAfter)).toEqual([false, true, false, true]);
   });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { parseCommand } from "../../../src/threads/inbound/parse-command.ts";
+import { parseCommand } from "../../../src/threads/commands/parse.ts";
 import { REAL_PLATFORMS } from "../../e2e/platforms.ts";
 import { openOffice } from "../access/office.ts";
 import { solo } from "../support.ts";
@@ -10,22 +10,25 @@ const textsIn = async ({ store }, channel = "C1") =>
   (await store.instructions.list("slack", channel)).map(({ text }) => text);
 
 test.each([
-  ["remember: Use  `a_b*`.\nAnd x = 1!", { name: "remember", text: "Use  `a_b*`.\nAnd x = 1!" }],
-  ["Remember:be brief", { name: "remember", text: "be brief" }],
-  ["REMEMBER : be brief", { name: "remember", text: "be brief" }],
-  ["remember：用中文", { name: "remember", text: "用中文" }],
-  ["**Remember:** be brief", { name: "remember", text: "be brief" }],
-  ["*remember*: be *brief*", { name: "remember", text: "be *brief*" }],
-  ["`remember: be brief`", { name: "remember", text: "be brief" }],
-  ["remember: stop", { name: "remember", text: "stop" }],
-  ["Remember.", { name: "remember", text: "" }],
-  ["Memory.", { name: "memory" }],
-  ["forget #2", { name: "forget", number: "2" }],
-  ["Forget: 2.", { name: "forget", number: "2" }],
-  ["forget instruction 12", { name: "forget", number: "12" }],
-  ["forget", { name: "forget", number: "" }],
-  ["forget team Release-Notes", { name: "drop", team: "Release-Notes" }],
-  ["Save as “Release-Notes”.", { name: "save", team: "Release-Notes" }],
+  [
+    "remember: Use  `a_b*`.\nAnd x = 1!",
+    { name: "remember", argument: "Use  `a_b*`.\nAnd x = 1!" },
+  ],
+  ["Remember:be brief", { name: "remember", argument: "be brief" }],
+  ["REMEMBER : be brief", { name: "remember", argument: "be brief" }],
+  ["remember：用中文", { name: "remember", argument: "用中文" }],
+  ["**Remember:** be brief", { name: "remember", argument: "be brief" }],
+  ["*remember*: be *brief*", { name: "remember", argument: "be *brief*" }],
+  ["`remember: be brief`", { name: "remember", argument: "be brief" }],
+  ["remember: stop", { name: "remember", argument: "stop" }],
+  ["Remember.", { name: "remember", argument: "" }],
+  ["Memory.", { name: "memory", argument: "" }],
+  ["forget #2", { name: "forget", argument: "2" }],
+  ["Forget: 2.", { name: "forget", argument: "2" }],
+  ["forget instruction 12", { name: "forget", argument: "12" }],
+  ["forget", { name: "forget", argument: "" }],
+  ["forget team Release-Notes", { name: "forget", argument: "team Release-Notes" }],
+  ["Save as “Release-Notes”.", { name: "save", argument: "Release-Notes" }],
   ["remember to add tests", undefined],
   ["please remember: tests", undefined],
   ["forget the cache", undefined],
@@ -33,7 +36,8 @@ test.each([
   ["memory leak in the parser", undefined],
   ["save as a CSV file", undefined],
 ])("%j is read as %j", (typed, command) => {
-  expect(parseCommand(typed)).toEqual(command);
+  const given = parseCommand(typed);
+  expect(given && { name: given.name, argument: given.argument }).toEqual(command);
 });
 
 test("they reach the roles and the supervisor of their channel alone", async () => {

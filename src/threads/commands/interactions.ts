@@ -1,21 +1,17 @@
 import { parseButtonValue } from "../../delivery/buttons.ts";
-import { HELP } from "../../delivery/help.ts";
 import type { IncomingClick, IncomingCommand, PrivateReply } from "../../ports/chat.ts";
 import { count } from "../access/flood.ts";
 import { ifKnown, quickCheck, rulesOf, Unchecked, visitorOf } from "../access/lookups.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
 import { notAnOwner, tooMany, unchecked, whyNotAdmitted } from "../access/refusals.ts";
 import type { Host } from "../host.ts";
-import {
-  answerInChannel,
-  answerInThread,
-  isAboutRun,
-  readRun,
-  sendOrder,
-  steers,
-} from "./channel-commands.ts";
-import type { Asker } from "./desk.ts";
-import { parseCommand, Refusal } from "./parse-command.ts";
+import type { Asker } from "../inbound/desk.ts";
+import { Refusal } from "../refusal.ts";
+import { helpText } from "./help.ts";
+import { answerInChannel, answerInThread, readRun, sendOrder, steers } from "./in-channel.ts";
+import { NO_RUN } from "./in-thread.ts";
+import { isHalt, parseCommand } from "./parse.ts";
+import { TYPED_COMMANDS } from "./table.ts";
 
 /** Slack wants a command or a click acknowledged within three seconds. */
 const LOOKUP_WAIT_MS = 1000;
@@ -44,8 +40,7 @@ export async function receiveInteraction(
 }
 
 async function keepToLimit(host: Host, { id, author }: Asker, text: string): Promise<void> {
-  const name = parseCommand(text)?.name;
-  if (name === "stop" || name === "finish") return;
+  if (isHalt(parseCommand(text))) return;
   const tally = await count(host, { id, user: author.id, at: Date.now() });
   if (tally !== "within") throw new Refusal(tooMany(host, "this"));
 }
@@ -79,10 +74,12 @@ async function receiveCommand(
   // Nothing here can be a task, so `remember` needs no colon.
   const typed = text.trim().replace(/^remember\s+(?![\s:：])/i, "remember: ");
   const command = parseCommand(typed || "help", mentions);
-  if (!command)
-    return { text: `That is not a command. To give the team a task, mention me.\n\n${HELP}` };
+  if (!command) {
+    const help = helpText(TYPED_COMMANDS);
+    return { text: `That is not a command. To give the team a task, mention me.\n\n${help}` };
+  }
   if (thread === undefined) return answerInChannel(host, command, asker);
-  if (!isAboutRun(command)) {
+  if (command.about === "channel") {
     const isPrivate = await isPrivateThread(host, { channel, thread });
     return answerInChannel(host, command, asker, isPrivate ? thread : undefined);
   }
@@ -92,6 +89,6 @@ async function receiveCommand(
     if (await steers(asker, run)) return answerInThread(host, run, command, asker);
     return { text: notAnOwner(run.thread.id).text };
   }
-  if (command.name === "status") return answerInChannel(host, command, asker);
-  return { text: "There is no run in this thread. Mention me with a task to start one." };
+  if (command.describe) return answerInChannel(host, command, asker);
+  return { text: NO_RUN };
 }

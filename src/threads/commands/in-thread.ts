@@ -1,0 +1,78 @@
+import type { Order } from "../../ports/store.ts";
+import type { Event, Logged } from "../../team/log/events.ts";
+import { currentRun, type ThreadState } from "../../team/log/state.ts";
+import { type Asker, type Decide, type Desk, notice } from "../inbound/desk.ts";
+import { Refusal } from "../refusal.ts";
+import { checkPermission, type Given, type RunCommand } from "./command.ts";
+import { answerInChannel } from "./in-channel.ts";
+import { parseOrder } from "./parse.ts";
+
+export const NO_RUN = "There is no run in this thread. Mention me with a task to start one.";
+const STALE_BUTTON =
+  "That button was used already or belongs to an earlier step, so it did nothing.";
+
+/** A command given by mention. */
+export async function prepareCommand(
+  desk: Desk,
+  command: Given,
+  asker: Asker,
+  topLevel: boolean,
+): Promise<Decide> {
+  if (command.about === "channel" || (topLevel && !currentRun(desk.state))) {
+    const { thread } = desk.held.thread.address;
+    const { text, buttons, quotes } = await answerInChannel(desk.host, command, asker, thread);
+    return () => [notice(text, { choices: buttons, quotes, inChannel: topLevel })];
+  }
+  return prepareRunCommand(desk, command, asker);
+}
+
+/** A slash command or a click. */
+export async function prepareOrder(desk: Desk, order: Order, asker: Asker): Promise<Decide> {
+  const { text, scope } = order;
+  const command = parseOrder(text);
+  const sayStale = (): Event[] => {
+    const once = `stale-${scope}-${text}`;
+    return currentRun(desk.state)?.noticesGiven.has(once) ? [] : [notice(STALE_BUTTON, { once })];
+  };
+  if (command?.about !== "run") return sayStale;
+  const log = scope === undefined ? [] : await desk.host.store.events(desk.held.thread.id);
+  const isStale = (): boolean => scope !== undefined && isSpent(command, scope, log, desk.state);
+  if (isStale()) return sayStale;
+  const decide = await prepareRunCommand(desk, command, asker, scope);
+  return () => (isStale() ? sayStale() : decide());
+}
+
+async function prepareRunCommand(
+  desk: Desk,
+  command: Given<RunCommand>,
+  asker: Asker,
+  scope?: number,
+): Promise<Decide> {
+  const run = currentRun(desk.state);
+  if (!run) throw new Refusal(NO_RUN);
+  await checkPermission(command, asker);
+  return command.prepare({ desk, run, asker, argument: command.argument, scope });
+}
+
+/**
+ * Whether a button has been used, or its step is over. `log` may lack the team's latest events, so
+ * what the team can change is read from `state`.
+ */
+export function isSpent(
+  command: RunCommand,
+  scope: number,
+  log: Logged[],
+  state: ThreadState,
+): boolean {
+  const run = currentRun(state);
+  // An inquiry leaves the closing message's buttons as they were.
+  const isBeforeInquiry = scope === run?.about?.id && command.outlastsInquiry === true;
+  if (!run || (scope < run.id && !isBeforeInquiry)) return true;
+  const step = log.find(({ seq }) => seq === scope);
+  const later = log.filter(({ seq }) => seq > scope);
+  const came = (...types: Logged["type"][]): boolean =>
+    later.some(({ type }) => types.includes(type));
+  const isOver = run.status === "finished" || isBeforeInquiry;
+  const isOnClosing = scope === run.id || isBeforeInquiry;
+  return command.isSpent?.({ run, scope, step, later, came, isOver, isOnClosing }) ?? isOver;
+}

@@ -1,0 +1,17 @@
+import type { RunCommand } from "./command.ts";
+
+export const mute: RunCommand = {
+  name: "mute",
+  about: "run",
+  description: "Let only replies to me or to a role wake the team in this thread",
+  isSpent: ({ came }) => came("muted"),
+  prepare: () => () => [{ type: "muted", muted: true }],
+};
+
+export const unmute: RunCommand = {
+  name: "unmute",
+  about: "run",
+  description: "Let every reply wake the team again",
+  isSpent: ({ came }) => came("muted"),
+  prepare: () => () => [{ type: "muted", muted: false }],
+};

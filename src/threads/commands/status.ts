@@ -1,0 +1,32 @@
+import { describeStatus } from "../../delivery/status.ts";
+import { formatTranscript } from "../../delivery/transcript.ts";
+import { shelve } from "../../team/shelf.ts";
+import { notice } from "../inbound/desk.ts";
+import type { RunCommand } from "./command.ts";
+
+const TRANSCRIPT = "transcript.md";
+
+export const status: RunCommand = {
+  name: "status",
+  about: "run",
+  description: "Show who is working, why, and the spend by role",
+  describe: describeStatus,
+  prepare:
+    ({ run }) =>
+    () => [notice(describeStatus(run))],
+};
+
+export const log: RunCommand = {
+  name: "log",
+  about: "run",
+  description: "Attach the transcript, with tool calls",
+  isSpent: ({ later }) =>
+    later.some((event) => event.type === "notice" && event.files?.[0]?.name === TRANSCRIPT),
+  async prepare({ desk: { host, held, state } }) {
+    const bytes = Buffer.from(formatTranscript(await host.store.events(held.thread.id)));
+    const file = await shelve(held.shelf, { name: TRANSCRIPT, bytes, mediaType: "text/markdown" });
+    const quotes = state.messages.filter(({ person }) => person).map(({ id }) => id);
+    const text = "The transcript so far, with every choice of speaker and every tool call:";
+    return () => [notice(text, { files: [file], quotes })];
+  },
+};

@@ -1,0 +1,75 @@
+import { escapeMarkdown } from "../../delivery/escape.ts";
+import { describeStatus } from "../../delivery/status.ts";
+import { ABOUT_ESTIMATES } from "../../team/budget/spend.ts";
+import type { Event } from "../../team/log/events.ts";
+import type { Run } from "../../team/log/state.ts";
+import type { Person } from "../../team/message.ts";
+import { notice } from "../inbound/desk.ts";
+import { dismissalOf } from "../inbound/follow-ups.ts";
+import { Refusal } from "../refusal.ts";
+import { failWrapUp, isWrappingUp } from "../wrap-up.ts";
+import type { RunCommand } from "./command.ts";
+
+const FINISHED =
+  "This run has finished. Mention me with what should change, and the team picks it up again.";
+
+export const finish: RunCommand = {
+  name: "finish",
+  about: "run",
+  description: "End the run now and hand over what exists",
+  halts: true,
+  steers: true,
+  isSpent: ({ isOver, step, came }) =>
+    isOver || (step?.type === "run.paused" && came("run.resumed")),
+  prepare:
+    ({ run, asker: { author: by } }) =>
+    () => {
+      if (isWrappingUp(run)) return stopWaiting(run, by);
+      if (run.status === "finished") return [notice(FINISHED, { once: dismissalOf(run) })];
+      return [{ type: "run.finished", reason: `${escapeMarkdown(by.name)} finished the run`, by }];
+    },
+};
+
+export const stop: RunCommand = {
+  name: "stop",
+  about: "run",
+  description: "Pause the run now",
+  halts: true,
+  steers: true,
+  isSpent: ({ isOver, came }) => isOver || came("run.paused"),
+  prepare:
+    ({ run, asker: { author: by } }) =>
+    () => {
+      if (isWrappingUp(run)) return stopWaiting(run, by);
+      refuseIfFinished(run);
+      if (run.status === "paused")
+        throw new Refusal("The run is paused already. Mention me with `resume` to carry on.");
+      const estimates = run.calls.size > 0 ? ` ${ABOUT_ESTIMATES}` : "";
+      const reason = `${escapeMarkdown(by.name)} stopped the run.${estimates}`;
+      return [{ type: "run.paused", cause: "stopped", reason, by }];
+    },
+};
+
+export const resume: RunCommand = {
+  name: "resume",
+  about: "run",
+  description: "Carry on with a paused run",
+  steers: true,
+  isSpent: ({ isOver, came }) => isOver || came("run.resumed"),
+  prepare:
+    ({ run, asker }) =>
+    () => {
+      refuseIfFinished(run);
+      if (run.status !== "paused")
+        throw new Refusal(`The run is not paused.\n${describeStatus(run)}`);
+      return [{ type: "run.resumed", by: asker.author }];
+    },
+};
+
+export function refuseIfFinished({ status }: Run): void {
+  if (status === "finished") throw new Refusal(FINISHED);
+}
+
+function stopWaiting(run: Run, by: Person): Event[] {
+  return [failWrapUp(run, `${escapeMarkdown(by.name)} stopped the wait.`)];
+}

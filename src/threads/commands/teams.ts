@@ -1,0 +1,79 @@
+import { escapeMarkdown } from "../../delivery/escape.ts";
+import type { TeamDefinition } from "../../team/definitions.ts";
+import { oneLine } from "../../team/text/text.ts";
+import { defaultTeamOf, usableTeams } from "../access/offers.ts";
+import { isPrivateThread } from "../access/private-threads.ts";
+import { setDefaults } from "../inbound/channel-defaults.ts";
+import { parseOptions } from "../inbound/options.ts";
+import { defaultsOf } from "../inbound/stored-defaults.ts";
+import { saveTeam } from "../planning/saved-teams.ts";
+import { savedTeams } from "../planning/team-shelf.ts";
+import { Refusal } from "../refusal.ts";
+import type { ChannelCommand, RunCommand } from "./command.ts";
+
+export const teams: ChannelCommand = {
+  name: "teams",
+  about: "channel",
+  description: "List the teams",
+  async answer({ host, asker, thread }) {
+    const { channel } = asker.visitor;
+    const saved = await savedTeams(host, { channel, thread: thread ?? channel });
+    const { team: usual = defaultTeamOf(host) } = await defaultsOf(host, channel);
+    const lines = [...usableTeams(host), ...saved].map((team) => describeTeam(team, usual));
+    return { text: `Start a task with \`team=NAME\` to choose one:\n${lines.join("\n")}` };
+  },
+};
+
+export const defaults: ChannelCommand = {
+  name: "default",
+  about: "channel",
+  description: "Set this channel's default team and repository",
+  usage: ["default team=NAME repo=NAME"],
+  fields: [
+    { name: "team", description: "A team's name", prefix: "team=" },
+    { name: "repo", description: "A repository's name", prefix: "repo=" },
+  ],
+  parse: (rest) => (parseOptions(rest).task ? undefined : rest),
+  adminOnly: (argument) =>
+    argument &&
+    "Only an admin can set this channel's defaults. Lead your task with `team=` or `repo=` instead.",
+  async answer({ host, asker, argument, thread }) {
+    const { channel } = asker.visitor;
+    const address = { channel, thread: thread ?? channel };
+    if (argument && (await isPrivateThread(host, address, asker.id))) {
+      throw new Refusal(
+        "Defaults hold for the whole channel, and this thread is private. Set them in the channel, " +
+          "or lead your task here with `team=` or `repo=`.",
+      );
+    }
+    return { text: await setDefaults(host, channel, parseOptions(argument).options) };
+  },
+};
+
+export const save: RunCommand = {
+  name: "save",
+  about: "run",
+  description: "Keep the team that was designed in this thread, for this channel",
+  usage: ["save as NAME"],
+  lead: "save as",
+  fields: [{ name: "as", description: "The name to give it", required: true, prefix: "as " }],
+  needsThread: "Give `save as NAME` in the thread of the run whose team you want to keep.",
+  // `save as a CSV file` is a task.
+  parse(rest) {
+    const match = /^as(?::? ["'`*_“”„‘’«]*(\S+))?$/i.exec(rest);
+    return match ? (match[1] ?? "") : undefined;
+  },
+  // The planner hands tasks to saved teams, so they steer everyone's runs as a default does.
+  adminOnly: () => "Only an admin can save a team for this channel.",
+  prepare: ({ desk, argument }) => saveTeam(desk, argument),
+};
+
+function describeTeam(team: TeamDefinition, usual: string): string {
+  const { name, roles } = team;
+  // A saved team's description is a model's text.
+  const description =
+    "origin" in team ? escapeMarkdown(oneLine(team.description, 200)) : team.description;
+  const mark = name === usual ? " (the default here)" : "";
+  const cast = roles.map((role) => escapeMarkdown(role.name)).join(", ");
+  return `- **${escapeMarkdown(name)}**${mark}: ${description && `${description} `}_${cast}_`;
+}
