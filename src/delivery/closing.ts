@@ -29,15 +29,24 @@ export function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
   return run.evidence ?? (hasFiles && givesEvidence(run.team) ? UNVERIFIED : undefined);
 }
 
+/** For any ending over a person's rejection. */
+export function notApproved({ rejections }: Run): string | undefined {
+  const names = new Set([...rejections.values()].map(({ by }) => escapeMarkdown(by.name)));
+  if (names.size === 0) return undefined;
+  return `The work is **not approved**: ${listOf([...names])} asked for changes.`;
+}
+
 /** An answer is complete in itself, so it gets no closing message. */
 export function isAnswer(state: ThreadState, run: Run, closed: Logged<Closed>): boolean {
   const hasNews = closed.files.length > 0 || closed.failure || closed.withheld;
-  return onlyAnswers(run.team) && workOf(state, run, closed).length > 0 && !hasNews;
+  return (
+    onlyAnswers(run.team) && !notApproved(run) && workOf(state, run, closed).length > 0 && !hasNews
+  );
 }
 
 /** Whether one role has answered a follow-up, and the closing message before it still holds. */
 export function isNoNews(state: ThreadState, run: Run, closed: Logged<Closed>): boolean {
-  if (!isUnchanged(state, run) || run.finishedBy || run.reviewers) return false;
+  if (!isUnchanged(state, run) || run.finishedBy || run.reviewers || notApproved(run)) return false;
   const checks = checkLine(run, true);
   const isSound = !checks || /^(?:\*\*Tests:\*\* )?✅/.test(checks);
   const isSameList =
@@ -89,12 +98,16 @@ export function closingText(
   const unfinished = leftOpen(run);
   // A tick would read as success, above lines that say otherwise.
   const isShort =
-    unfinished.length > 0 || closed.withheld || (evidence && !evidence.startsWith("✅"));
+    notApproved(run) ||
+    unfinished.length > 0 ||
+    closed.withheld ||
+    (evidence && !evidence.startsWith("✅"));
   const files = deliverables(state, run, closed);
   const opening = [
     `${isShort ? "🏁" : "✅"} **Finished.**`,
     // Only a person's reason is news. The supervisor's are about routing, and `log` has them.
     (run.finishedBy || run.reviewers) && `${run.reason}.`,
+    notApproved(run),
     !files && pointToResult(run, work),
   ];
   return [

@@ -9,7 +9,7 @@ import type { StoredFile } from "../team/message.ts";
 import { PLANNER } from "../team/planning.ts";
 import { listOf, plural } from "../team/text/text.ts";
 import { buttonValue } from "./buttons.ts";
-import { closingText, filesToPost, isAnswer, isNoNews } from "./closing.ts";
+import { closingText, filesToPost, isAnswer, isNoNews, notApproved } from "./closing.ts";
 import { escapeMarkdown } from "./escape.ts";
 import { cardText } from "./status.ts";
 
@@ -28,6 +28,9 @@ export interface Scene {
   /** Why the event found the run paused, if it did. */
   heldBy?: PauseCause | undefined;
 }
+
+const EXPIRED =
+  "🗑️ **Expired.** Nobody came back to this run, so I am erasing my record of the thread. Mention me with a task to start afresh.";
 
 const UNITS = [
   ["day", 86_400_000],
@@ -133,9 +136,7 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
     case "run.expiring":
       return event.isRetry ? undefined : { text: describeExpiry(event.graceMs), notify };
     case "run.expired":
-      return {
-        text: "🗑️ **Expired.** Nobody came back to this run, so I am erasing my record of the thread. Mention me with a task to start afresh.",
-      };
+      return { text: [EXPIRED, notApproved(run)].filter(Boolean).join(" ") };
     case "run.closed": {
       if (isAnswer(scene.state, run, event)) return undefined;
       const publish = event.publishable
@@ -199,10 +200,12 @@ function renderPause(event: Logged<Extract<Event, { type: "run.paused" }>>, scen
     };
   }
   const resume = button(scene, event.seq, "Resume", "resume", "primary");
-  const advice = adviceFor(event.cause, howTo(scene, resume, "resume"));
   // Only the deletion of its task stops a run with nobody having asked for that.
-  const comfort = event.cause === "stopped" && !event.by ? "" : "Nothing is lost. ";
-  return { text: `${text}\n${comfort}${advice}`, buttons: [resume, finish] };
+  const advice =
+    event.cause === "stopped" && !event.by
+      ? "To carry on, mention me with a new task."
+      : `Nothing is lost. ${adviceFor(event.cause, howTo(scene, resume, "resume"))}`;
+  return { text: `${text}\n${advice}`, buttons: [resume, finish] };
 }
 
 function adviceFor(cause: PauseCause, toResume: string): string {

@@ -20,7 +20,8 @@ function activityOf(run: Run): string {
   if (run.outage)
     return `⏳ Waiting for ${escapeMarkdown(run.outage.service)} to be available again`;
   if (run.isExpired) return "🗑️ Expired";
-  if (run.status === "finished") return "✅ Finished";
+  if (run.status === "finished")
+    return run.rejections.size > 0 ? "🏁 Finished, not approved" : "✅ Finished";
   if (run.status === "paused") return "⏸️ Paused";
   if (run.status === "waiting") return `⏳ Waiting for ${WAITING_FOR[question?.kind ?? "answer"]}`;
   if (run.isQueued) return "🕒 Queued behind other runs";

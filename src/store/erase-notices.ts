@@ -39,6 +39,7 @@ async function eraseNotice(db: Database, thread: number, seq: number): Promise<v
     files = [],
     choices: _choices,
     quotes: _quotes,
+    refused,
     ...rest
   }: Notice = JSON.parse(row.body);
   const body = JSON.stringify({ ...rest, text: inline(ERASED) });
@@ -50,7 +51,7 @@ async function eraseNotice(db: Database, thread: number, seq: number): Promise<v
 
   const texts = db.deleteFrom("texts").where("thread_id", "=", thread);
   await texts.where("key", "like", `quoted/${seq}/%`).execute();
-  for (const stored of [text, ...files.map((file) => file.text ?? "")]) {
+  for (const stored of [text, refused?.text ?? "", ...files.map((file) => file.text ?? "")]) {
     const key = referenceIn(stored);
     if (key) await texts.where("key", "=", key).execute();
   }

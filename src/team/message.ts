@@ -57,6 +57,8 @@ export interface Message {
   calls?: string;
   /** The others, when they named several. */
   alsoCalls?: string[];
+  /** It is a question at a review. These roles answer it, and change nothing. */
+  answeredBy?: string[];
   /** Observed, but wakes nobody. */
   quiet?: boolean;
   /** The turn that published it. */

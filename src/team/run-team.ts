@@ -22,11 +22,12 @@ import {
   WaitingForPerson,
   WaitingForSubtask,
 } from "./stage.ts";
+import { cutIn } from "./supervisor/cutting-in.ts";
 import { type Decision, decide, finalApproval } from "./supervisor/supervisor.ts";
 import { callOn } from "./supervisor/waking.ts";
 import { requireRoomForTeam } from "./team-room.ts";
 import { plural } from "./text/text.ts";
-import { answer, steerInquiry } from "./turn/inquiry.ts";
+import { answer, answerAtReview, steerInquiry } from "./turn/inquiry.ts";
 import { thinkAndAct } from "./turn/think.ts";
 
 /** An action that differs on every replay would otherwise restart for ever. */
@@ -54,8 +55,12 @@ export async function runTeam(ports: StagePorts, beforeTurn: () => Promise<void>
     while (run.team === team) {
       await env.drain();
       signal.throwIfAborted();
-      if (activeTurns(run).length > 0) {
-        await beforeTurn();
+      const route = cutIn(stage);
+      if (route) {
+        await carryOut(stage, env.state.seq, () => [route]);
+      } else if (activeTurns(run).length > 0) {
+        // The files stay as they are while a person reviews them.
+        if (activeTurns(run).some((turn) => isWork(stage, turn))) await beforeTurn();
         await untilAborted(playRound(stage), signal);
       } else if (run.questions.size > 0) {
         await waitForAnswers(stage);
@@ -70,6 +75,10 @@ export async function runTeam(ports: StagePorts, beforeTurn: () => Promise<void>
     if (signal.aborted) return;
     await env.append(() => (signal.aborted ? [] : [pauseFor(error)]));
   }
+}
+
+function isWork({ team }: Stage, { role, cutsIn }: Turn): boolean {
+  return cutsIn !== "answer" && !team.roles.some(({ name, human }) => human && name === role);
 }
 
 export function pauseFor(error: unknown): Event {
@@ -95,12 +104,13 @@ async function playRound(stage: Stage): Promise<void> {
   if (errors.length > 0) await waitForAnswers(stage);
 }
 
-async function waitForAnswers({ env, run, signal }: Stage): Promise<void> {
+async function waitForAnswers(stage: Stage): Promise<void> {
+  const { env, run, signal } = stage;
   // An answer may have come in while the rest of the round was still at work.
   const isBlocked = (turn: Turn): boolean =>
     [...run.questions.values()].some(({ step }) => step?.turn === turn.id);
   await env.append(() => {
-    const isStuck = run.questions.size > 0 && activeTurns(run).every(isBlocked);
+    const isStuck = run.questions.size > 0 && activeTurns(run).every(isBlocked) && !cutIn(stage);
     return isStuck && !signal.aborted ? [{ type: "run.waiting" }] : [];
   });
 }
@@ -112,7 +122,11 @@ async function takeTurn(stage: Stage, turn: Turn, restarts = 0): Promise<void> {
   const calledBy = call && call.seq < turn.start ? call : undefined;
   const journal = new Journal(stage, turn);
   try {
-    const play = stage.run.inquiry ? answer : thinkAndAct;
+    const play = stage.run.inquiry
+      ? answer
+      : turn.cutsIn === "answer"
+        ? answerAtReview
+        : thinkAndAct;
     const results = await play(journal, { role, calledBy, position: turn.start });
     // A sub-task's result goes to the role that asked, and leaves the procedure where it was.
     const isSubtask = subtaskOf(stage.run, turn.id) !== undefined;

@@ -22,6 +22,9 @@ export type Reply = Omit<ModelReply, "usage">;
 
 export type PauseCause = "stopped" | "budget" | "daily" | "limit" | "error" | "setup" | "closed";
 
+/** A turn that a person asked for, which goes ahead of those that are open: only an answer, or a whole turn. */
+export type CutIn = "answer" | "turn";
+
 /** A run's wait for a service that is down or limiting calls. */
 export interface Outage {
   service: string;
@@ -103,6 +106,8 @@ export interface Notice {
   inChannel?: boolean;
   /** The ids of the people's messages, of any thread, that its text or files repeat. It is erased with them. */
   quotes?: string[];
+  /** The message that it refuses, as JSON and without its words, so that an edit can be read in its place. */
+  refused?: { text: string };
   /** Runs to choose from, and the command that the choice carries out. */
   choices?: { label: string; value: string }[];
 }
@@ -144,6 +149,7 @@ export type Event =
       instruction?: string;
       byModel?: boolean;
       replan?: boolean;
+      cutsIn?: CutIn;
     }
   | {
       type: "turn.ended";

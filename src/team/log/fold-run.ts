@@ -1,3 +1,4 @@
+import { type Message, USER_REQUIREMENT } from "../message.ts";
 import type { Logged, RunStarted } from "./events.ts";
 import type { PinnedTeam } from "./pinned-team.ts";
 import type { Run } from "./state.ts";
@@ -27,6 +28,9 @@ export function newRun({ type: _type, seq, at, ...started }: Logged<RunStarted>)
     lap: new Set(),
     lastReplan: 0,
     questions: new Map(),
+    answeredUpTo: seq,
+    rejections: new Map(),
+    approvals: [],
     calls: new Map(),
     modelCalls: 0,
     spendByRole: new Map(),
@@ -39,6 +43,12 @@ export function applyToStatus(run: Run, event: Logged): void {
   switch (event.type) {
     case "team.chosen":
       takeOver(run, event.team);
+      break;
+    case "message":
+      if (isNewTask(run, event.message)) replaceTask(run, event.message.id);
+      break;
+    case "message.deleted":
+      run.isTaskDeleted ||= event.id === run.task && !run.inquiry;
       break;
     case "run.queued":
     case "run.admitted":
@@ -77,6 +87,7 @@ export function applyToStatus(run: Run, event: Logged): void {
       run.questions.clear();
       break;
     case "run.closed":
+      run.closedAt = event.at;
       run.deliverables = event.files;
       run.packingFailure = event.failure;
       run.withheld = event.withheld;
@@ -97,6 +108,18 @@ export function applyToStatus(run: Run, event: Logged): void {
       if (event.once) run.noticesGiven.add(event.once);
       break;
   }
+}
+
+function isNewTask(run: Run, { person, causeBy }: Omit<Message, "seq">): boolean {
+  return Boolean(run.isTaskDeleted && person) && causeBy === USER_REQUIREMENT;
+}
+
+/** The run keeps its team, cap and reviewers, and drops what it had begun for the deleted task. */
+function replaceTask(run: Run, task: string): void {
+  run.task = task;
+  run.isTaskDeleted = false;
+  run.subtasks = [];
+  for (const each of [run.open, run.questions, run.handOffs, run.lap]) each.clear();
 }
 
 /** The new roles have read nothing yet, so the task wakes them. Planning uses up none of their limits. */

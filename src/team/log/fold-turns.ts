@@ -1,6 +1,7 @@
 import { addSpend, NO_SPEND } from "../budget/spend.ts";
 import { FINISH, HUMAN, type Logged, type LoggedOf, type StepRef } from "./events.ts";
 import type { RecordedStep, Run, ThreadState } from "./state.ts";
+import { subtaskOf } from "./subtasks.ts";
 
 export function applyToTurns(state: ThreadState, run: Run, event: Logged): void {
   switch (event.type) {
@@ -13,11 +14,13 @@ export function applyToTurns(state: ThreadState, run: Run, event: Logged): void 
     case "turn.ended": {
       const turn = run.open.get(event.turn);
       if (!turn) break;
+      forgetSteps(run, turn.id);
+      run.open.delete(turn.id);
+      // An answer at a review is no part of the work, and counts against no limit.
+      if (turn.cutsIn === "answer") break;
       const servedBefore = run.progress.get(turn.role)?.served ?? run.id;
       const served = event.answeredOnly ? servedBefore : turn.start;
       run.progress.set(turn.role, { served, heard: event.heard });
-      forgetSteps(run, turn.id);
-      run.open.delete(turn.id);
       const { id, role, reason, start, changedFiles } = turn;
       run.ended.push({ id, role, reason, start, seq: event.seq, changedFiles });
       if (event.next) run.handOffs.set(role, event.next);
@@ -39,7 +42,11 @@ function forgetSteps(run: Run, turn: number, branch = ""): void {
 
 function openTurns(state: ThreadState, run: Run, route: LoggedOf<"route">): void {
   // Turns that are taken while others wait for sub-tasks are no part of the team's procedure.
-  const isAside = run.open.size > 0;
+  const { cutsIn } = route;
+  const isAside = run.open.size > 0 || cutsIn !== undefined;
+  const handOffs = [...run.handOffs];
+  if (cutsIn === "turn") dropUnbegunTurns(run);
+  if (cutsIn === "answer") run.answeredUpTo = route.seq;
   // A hand-off to a role outlasts a turn that a person put in between.
   for (const [from, next] of isAside ? [] : run.handOffs) {
     const isEnd = next === HUMAN || next === FINISH;
@@ -51,12 +58,24 @@ function openTurns(state: ThreadState, run: Run, route: LoggedOf<"route">): void
     run.lap.clear();
   }
   const roles = route.next.filter((name) => name !== HUMAN && name !== FINISH);
-  if (roles.length > 0) run.roundsUsed += run.team.supervisor.mode === "sop" ? 1 : roles.length;
+  if (roles.length > 0 && !cutsIn)
+    run.roundsUsed += run.team.supervisor.mode === "sop" ? 1 : roles.length;
   for (const role of roles) {
     const id = ++state.turnCount;
     const { reason, instruction, seq: start } = route;
-    run.open.set(id, { id, role, reason, instruction, start, steps: new Map() });
+    const handedBy = handOffs.find(([, next]) => next === role)?.[0];
+    run.open.set(id, { id, role, reason, instruction, start, cutsIn, handedBy, steps: new Map() });
     if (!isAside) run.lap.add(role);
+  }
+}
+
+/** Nothing of theirs is lost. Whatever woke their roles still does, and they then see what was said since. */
+function dropUnbegunTurns(run: Run): void {
+  for (const { id, role, steps, cutsIn, handedBy } of run.open.values()) {
+    if (steps.size > 0 || cutsIn === "answer" || subtaskOf(run, id)) continue;
+    run.open.delete(id);
+    run.lap.delete(role);
+    if (handedBy) run.handOffs.set(handedBy, role);
   }
 }
 

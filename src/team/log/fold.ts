@@ -1,5 +1,6 @@
 import type { Event, Logged, LoggedOf, RunStarted } from "./events.ts";
 import { applyToInquiry } from "./fold-inquiry.ts";
+import { applyToReviews } from "./fold-reviews.ts";
 import { applyToStatus, newRun } from "./fold-run.ts";
 import { applyToSteps, applyToTurns } from "./fold-turns.ts";
 import { applyToConversations } from "./kept-asks.ts";
@@ -43,6 +44,7 @@ export function apply(state: ThreadState, event: Logged): void {
   applyToStatus(run, event);
   applyToInquiry(state, run, event);
   applyToOutage(run, event);
+  applyToReviews(state, run, event);
   applyToTurns(state, run, event);
   applyToSteps(run, event);
   applyToSubtasks(run, event);
@@ -90,12 +92,6 @@ function applyToThread(state: ThreadState, event: Logged): void {
     }
     case "muted":
       state.muted = event.muted;
-      break;
-    case "changes.invited":
-      state.changesFrom = event.person;
-      break;
-    case "answered":
-      state.changesFrom = undefined;
       break;
     case "tool.ended":
       noteToolResult(state, event);

@@ -121,7 +121,11 @@ export function outcomesOf(events: Logged[]): RunOutcome[] {
       ? undefined
       : ending(events.slice(starts[index], starts[index + later + 1]));
     const corrections = correctionsIn(run, own, deleted) + Number(end === "sentBack");
-    return { ...facts, corrections, rating: rate(facts, end) };
+    return {
+      ...facts,
+      corrections,
+      rating: rate(facts, run.rejections.size > 0 ? "sentBack" : end),
+    };
   });
 }
 

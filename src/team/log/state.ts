@@ -4,6 +4,7 @@ import type { ToolResult } from "../tool.ts";
 import type {
   Answer,
   CallStarted,
+  CutIn,
   Logged,
   Outage,
   PauseCause,
@@ -33,6 +34,9 @@ export interface Turn {
   /** The position of its route. Other roles' later messages are not visible to it. */
   start: number;
   steps: Map<string, RecordedStep>;
+  cutsIn?: CutIn | undefined;
+  /** The role whose hand-off opened it. */
+  handedBy?: string | undefined;
   changedFiles?: boolean;
   /** The last checkpoint of each worktree that it has forked. */
   forks?: Map<string, string>;
@@ -84,6 +88,7 @@ export interface Run extends Omit<RunStarted, "type"> {
   isQueued?: boolean;
   /** It has work, but waits for a service, and holds no slot meanwhile. */
   outage?: Outage | undefined;
+  isTaskDeleted?: boolean;
   /** An admin has lifted the daily caps for it. */
   beyondCaps?: boolean | undefined;
   /** Why it paused or finished. */
@@ -93,6 +98,8 @@ export interface Run extends Omit<RunStarted, "type"> {
   /** Ties the card's Stop to the stretch of work since the last pause. */
   resumedSeq?: number;
   finishedSeq?: number;
+  /** When its closing message was written. */
+  closedAt?: number;
   /** Who ended it with `finish`. */
   finishedBy?: Person | undefined;
   /** Retention has finished it. */
@@ -130,6 +137,12 @@ export interface Run extends Omit<RunStarted, "type"> {
   lastReplan: number;
   /** Unanswered, by their position. */
   questions: Map<number, Question>;
+  /** The questions at reviews up to this position have been given to roles. */
+  answeredUpTo: number;
+  /** People's requests for changes that no approval has followed. `seat` is a role, or the supervisor for `review=`. */
+  rejections: Map<string, { seat: string; by: Person }>;
+  /** The reviews that people approved, each from its start to its verdict. */
+  approvals: { seat: string; from: number; to: number }[];
   calls: Map<number, Logged<CallStarted>>;
   modelCalls: number;
   spendByRole: Map<string, Spend>;

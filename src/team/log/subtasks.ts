@@ -6,7 +6,7 @@ export function applyToSubtasks(run: Run, event: Logged): void {
   if (event.type === "message" && event.message.subtask) {
     const { from, subtask, turn: askedIn } = event.message;
     run.subtasks.push({ id: event.seq, from, askedIn, ...subtask, isDone: false });
-  } else if (event.type === "route") {
+  } else if (event.type === "route" && !event.cutsIn) {
     for (const turn of run.open.values()) {
       const oldest = unfinishedSubtasks(run).find(({ role }) => role === turn.role);
       if (oldest && turn.start === event.seq) oldest.turn = turn.id;
@@ -32,10 +32,14 @@ export function subtaskOf(run: Run, turn: number): Subtask | undefined {
   return run.subtasks.findLast((subtask) => subtask.turn === turn);
 }
 
-/** The open turns, but for those that wait for the result of a sub-task. */
+/** The open turns, but for those that wait for the result of a sub-task or for a turn that has cut in. */
 export function activeTurns(run: Run): Turn[] {
   const awaited = unfinishedSubtasks(run);
-  return [...run.open.values()].filter(({ id }) => !awaited.some(({ askedIn }) => askedIn === id));
+  const turns = [...run.open.values()].filter(
+    ({ id }) => !awaited.some(({ askedIn }) => askedIn === id),
+  );
+  const newest = turns.at(-1);
+  return newest?.cutsIn ? turns.filter(({ start }) => start === newest.start) : turns;
 }
 
 /** Whether `role` cannot go on until `other` has, directly or through colleagues. */

@@ -44,12 +44,23 @@ export async function decide(stage: Stage): Promise<Decision> {
   const seen = stage.env.state.seq;
   try {
     const ruling = await pick(stage);
-    const sentBack = ruling.next[0] === FINISH && (await sendBackIfWithheld(stage));
+    const sentBack =
+      ruling.next[0] === FINISH && ((await sendBackIfWithheld(stage)) ?? askAgainIfRejected(stage));
     return { ...ruling, ...sentBack, seen };
   } catch (error) {
     if (error instanceof Overtaken) return decide(stage);
     throw error;
   }
+}
+
+/** The run cannot end over a person's rejection. The review of `review=` comes at every end anyway. */
+function askAgainIfRejected({ run, team }: Stage): Ruling | undefined {
+  const rejection = [...run.rejections.values()].find(({ seat }) =>
+    team.roles.some(({ name }) => name === seat),
+  );
+  if (!rejection) return undefined;
+  const reason = `${rejection.by.name} has not approved the work`;
+  return { next: [rejection.seat], reason, instruction: undefined };
 }
 
 async function pick(stage: Stage): Promise<Ruling> {
@@ -146,7 +157,7 @@ async function byMode(stage: Stage, stall: Stall | undefined): Promise<Ruling> {
       : "The team's procedure calls for nobody now.",
     woken.length === 0 &&
       !interjected &&
-      stage.env.state.messages.at(-1)?.verdict === "approved" &&
+      stage.env.state.messages.findLast(({ quiet }) => !quiet)?.verdict === "approved" &&
       `The work is approved. Unless a person's request is still unmet, next is "${FINISH}".`,
     interjected && "A person has just written. See that someone acts on it.",
     stall &&

@@ -1,6 +1,7 @@
 import type { Role } from "../definitions.ts";
 import { messagesAfter } from "../log/state.ts";
 import {
+  BUILT_IN_CAUSES,
   HUMAN_MESSAGE,
   HUMAN_REVIEW,
   hasCause,
@@ -25,7 +26,9 @@ function progressOf({ run }: Stage, role: Role): { served: number; heard: number
 export function wokenRoles(stage: Stage): Woken[] {
   return stage.team.roles.flatMap((role) => {
     const news = messagesAfter(stage.env.state, progressOf(stage, role).served);
-    const reason = news.map((message) => wakeReason(role, message)).findLast(Boolean);
+    const reason = news
+      .map((message) => !isSettled(stage, role, message) && wakeReason(role, message))
+      .findLast(Boolean);
     return reason ? [{ role, reason }] : [];
   });
 }
@@ -37,8 +40,25 @@ export function readyRoles(stage: Stage): Woken[] {
   return woken.filter(({ role }) => !awaitsBranch(stage.team, role, roles));
 }
 
+/**
+ * Whether a person's approval has dropped this wake-up, so that what they approved stands. It drops
+ * those from the time of the review, and for the authors of the work the earlier ones too.
+ */
+function isSettled({ run, team }: Stage, role: Role, message: Message): boolean {
+  return run.approvals.some(({ seat, from, to }) => {
+    const isVerdict = message.person && message.verdict;
+    // One person's approval does not stand in for another's review.
+    if (message.seq > to || isVerdict || (role.human && role.name !== seat)) return false;
+    const reviewed = team.roles.find(({ name }) => name === seat)?.watch ?? [];
+    const hasWritten = run.ended.some((turn) => turn.role === role.name && turn.seq < from);
+    const isAuthor = hasWritten && role.actions.some(({ name }) => reviewed.includes(name));
+    return message.seq > from || isAuthor;
+  });
+}
+
 function wakeReason(role: Role, message: Message): string | undefined {
-  const isOwn = message.from === role.name && message.causeBy !== USER_REQUIREMENT;
+  // A person may have a role's name.
+  const isOwn = message.from === role.name && !BUILT_IN_CAUSES.includes(message.causeBy);
   if (message.quiet || isOwn || !isObservedBy(message, role.name)) return undefined;
   if (message.to) return `${message.from} addressed ${role.name}`;
   const cause = role.watch.find((watched) => hasCause(message, watched));

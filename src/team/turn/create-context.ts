@@ -34,6 +34,7 @@ export function createContext(
   const memory = new Memory(() => visibleTo(stage, turn, position, turn.start));
   const { roles } = stage.team;
   const subtask = subtaskOf(stage.run, turn.id);
+  const isAnswer = stage.run.inquiry !== undefined || turn.cutsIn === "answer";
   const roleNamed = (name = actor.role.name): Role => {
     const role = roles.find((each) => each.name === name);
     if (role) return role;
@@ -58,8 +59,8 @@ export function createContext(
         isKept: isOwn && !isBranch && !selection && !conversation.template.includes("{context}"),
         large: options.previews === false ? "name" : "preview",
         tools: specs,
-        fixedTools: stage.run.inquiry && (lastOffered(journal) ?? specs),
-        hearsFirst: stage.team.supervisor.hearsFirst && isOwn && !isBranch && !stage.run.inquiry,
+        fixedTools: isAnswer ? (lastOffered(journal) ?? specs) : undefined,
+        hearsFirst: stage.team.supervisor.hearsFirst && isOwn && !isBranch && !isAnswer,
         briefing: tools.briefing,
       },
       offered,

@@ -5,7 +5,7 @@ import type { Action, Role } from "../definitions.ts";
 import { type Event, FINISH } from "../log/events.ts";
 import type { Journal } from "../log/journal.ts";
 import { lastOffered } from "../log/kept-asks.ts";
-import { messagesAfter } from "../log/state.ts";
+import { messagesAfter, type Run, type ThreadState } from "../log/state.ts";
 import { type Message, rolesCalled, USER_REQUIREMENT } from "../message.ts";
 import { Halt, type Stage } from "../stage.ts";
 import { callOn, unreadMessages } from "../supervisor/waking.ts";
@@ -33,7 +33,11 @@ do none of it now: reply with the one word ${REQUEST}, and the team starts on it
 /** Where a request is planned afresh, it can be given another repository. */
 const BEYOND_REACH = `A question about a repository that you do not have is a ${REQUEST} too.`;
 
-const APPROVAL_OVERTAKEN =
+const AT_REVIEW = `The work waits for a person's review, and you have just been asked something. This turn ends with a plain reply, not with submit.
+Your reply is the answer, as brief as it allows. Redo nothing and change no files: commands run in a copy that is thrown away. \
+If they want a change, say what you would do, and that the reviewer can ask for it with "Request changes".`;
+
+export const APPROVAL_OVERTAKEN =
   "The pull request was not opened, because the team has been asked for more. Its next closing message offers it again.";
 
 /** What an inquiry does between turns. It needs no supervisor. */
@@ -79,22 +83,24 @@ function isQuestion(message: Message | undefined): boolean {
 function answerers(stage: Stage): string[] {
   const named = agentsOf(stage).filter((role) => isQuestion(callOn(stage, role)));
   if (named.length > 0) return named.map(({ name }) => name);
-  const expert = unreadMessages(stage).some(isQuestion) && expertOf(stage);
-  return expert ? [expert.name] : [];
+  const { env, run } = stage;
+  const expert = unreadMessages(stage).some(isQuestion) && expertOf(env.state, run);
+  return expert ? [expert] : [];
 }
 
-/** Whoever wrote the files, or else gave the result. It can pass the question to a colleague. */
-function expertOf(stage: Stage): Role | undefined {
-  const agents = agentsOf(stage);
-  const turns = stage.run.about?.ended ?? [];
+/** Whoever wrote the files, or else gave the result. In an inquiry it can pass the question on. */
+export function expertOf(state: ThreadState, run: Run): string | undefined {
+  const agents = run.team.roles.filter(({ human }) => !human);
+  const turns = (run.about ?? run).ended;
   const writers = agents.filter(({ name }) =>
     turns.some(({ role, changedFiles }) => role === name && changedFiles),
   );
   const mender = writers.find(({ watch }) => watch.some((cause) => cause.endsWith(".rejected")));
-  const result = stage.env.state.messages.findLast(
-    ({ from, person, verdict }) => !person && !verdict && agents.some(({ name }) => name === from),
+  const result = state.messages.findLast(
+    ({ from, person, verdict, quiet }) =>
+      !person && !verdict && !(quiet && !run.inquiry) && agents.some(({ name }) => name === from),
   );
-  return mender ?? writers[0] ?? agents.find(({ name }) => name === result?.from) ?? agents[0];
+  return (mender ?? writers[0])?.name ?? result?.from ?? agents[0]?.name;
 }
 
 /** A role's turn in an inquiry, in place of its own actions. */
@@ -124,6 +130,17 @@ export async function answer(journal: Journal, actor: Actor): Promise<ActionResu
     next = REQUEST;
   }
   return [{ text: "", next }];
+}
+
+/** The answer wakes no watcher, so the review stays open on the same work. */
+export async function answerAtReview(journal: Journal, actor: Actor): Promise<ActionResult[]> {
+  const run = async (context: ActionContext): Promise<ActionResult> => ({
+    text: await askRole(journal.stage, context, []),
+    quiet: true,
+  });
+  const action = { ...answerAction(journal, actor.role), prompt: AT_REVIEW, run };
+  await act(journal, { ...actor, calledBy: undefined }, action);
+  return [];
 }
 
 /** The role's own tools, but for those that write. It gains none, since a team may keep its web and its files apart. */
