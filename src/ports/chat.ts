@@ -298,6 +298,8 @@ export interface ChatPort {
   readonly local?: boolean;
   /** Only the operator writes here, so every repository may be used without being listed. */
   readonly operator?: boolean;
+  /** Any typed `@Name` of a person becomes a mention, so its author may have meant a role of that name. */
+  readonly mentionsByName?: boolean;
   /** The least time between two edits of one card. */
   readonly editIntervalMs: number;
   /**
@@ -343,6 +345,8 @@ export interface ChatPort {
   download(file: RemoteFile, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
   /** Whether fewer people can read the thread than its channel. Left out, that is never so. */
   isPrivate?(address: ThreadAddress): Promise<boolean>;
+  /** Puts 👀 on a person's message in the thread. Safe to repeat. Left out where the platform cannot. */
+  react?(address: ThreadAddress, messageId: string): Promise<void>;
   /** Shows a short text to one person alone. Left out where the platform cannot. */
   whisper?(address: ThreadAddress, user: string, text: string, topLevel: boolean): Promise<void>;
   /** Shows a reply while it is being written. Best effort; `send` follows with the final text. */

@@ -69,7 +69,10 @@ export interface Message {
   resultOf?: number;
 }
 
-export function rolesCalled({ calls, alsoCalls = [] }: Message): string[] {
+export function rolesCalled({
+  calls,
+  alsoCalls = [],
+}: Pick<Message, "calls" | "alsoCalls">): string[] {
   return calls === undefined ? [] : [calls, ...alsoCalls];
 }
 

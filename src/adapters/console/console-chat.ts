@@ -28,6 +28,7 @@ export function directChannel(person: Person): string {
 export class ConsoleChat implements ChatPort {
   readonly platform = CONSOLE;
   readonly operator = true;
+  readonly mentionsByName = true;
   readonly editIntervalMs = 100;
   readonly drafts = new Drafts();
   /** For the page to complete. */
@@ -131,11 +132,12 @@ function unsaved(cause: unknown): never {
 }
 
 function toIncoming(message: MessageRecord, people: Person[]): IncomingMessage | undefined {
-  const { id, channel, thread, author, text, files, deleted } = message;
+  const { id, channel, thread, author, text, files, deleted, at } = message;
   if (author.kind !== "person" || deleted) return undefined;
   return {
     kind: "message",
     id,
+    at,
     address: { channel, thread: thread ?? id },
     topLevel: thread === undefined,
     direct: channel === directChannel(author),

@@ -1,8 +1,9 @@
 import { escapeMarkdown } from "../../delivery/escape.ts";
 import type { Event } from "../../team/log/events.ts";
+import { mayAnswer } from "../../team/log/fold-reviews.ts";
 import type { Run } from "../../team/log/state.ts";
 import type { Person, Verdict } from "../../team/message.ts";
-import { judge, mayAnswer, type Pending, pendingFor } from "../inbound/answers.ts";
+import { judge, type Pending, pendingFor } from "../inbound/answers.ts";
 import { findRepo } from "../inbound/channel-defaults.ts";
 import { Refusal } from "../refusal.ts";
 import type { Press, RunCommand, RunContext } from "./command.ts";

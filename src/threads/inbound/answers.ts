@@ -1,16 +1,13 @@
 import { SUPERVISOR } from "../../team/definitions.ts";
 import type { Event, Question } from "../../team/log/events.ts";
+import { mayAnswer } from "../../team/log/fold-reviews.ts";
 import type { Run } from "../../team/log/state.ts";
-import { HUMAN_REVIEW, type Person, type Verdict } from "../../team/message.ts";
+import { HUMAN_REVIEW, type Person, rolesCalled, type Verdict } from "../../team/message.ts";
 import type { NewMessage } from "./desk.ts";
 
 export interface Pending {
   id: number;
   question: Question;
-}
-
-export function mayAnswer({ people }: Question, person: Person): boolean {
-  return !people || people.includes(person.id);
 }
 
 /** The oldest open question, preferring one that this person may answer. */
@@ -47,11 +44,13 @@ export function judge(
       ? [{ type: "message", message: { ...said, quiet: !said.calls } }, answered]
       : [answered];
   }
+  const [calls, ...others] = rolesCalled(said ?? {}).filter((name) => name !== question.from);
   const message: NewMessage = {
     ...(said ?? { id: `review-${id}`, text: "Approved." }),
     from: question.from === SUPERVISOR ? person.name : question.from,
     causeBy: question.action ?? HUMAN_REVIEW,
-    calls: said?.calls === question.from ? undefined : said?.calls,
+    calls,
+    alsoCalls: others.length > 0 ? others : undefined,
     person,
     verdict,
   };

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "../../ports/chat.ts";
 import type { HeldThread } from "../../ports/store.ts";
 import type { Event, Notice } from "../../team/log/events.ts";
 import type { ThreadState } from "../../team/log/state.ts";
@@ -32,8 +33,25 @@ export type Decide = () => Event[];
 
 export type NewMessage = Omit<Message, "seq">;
 
+/** A person's message in a thread that has a run. */
+export interface Reply {
+  mail: IncomingMessage;
+  message: NewMessage;
+  /** Its text, after any roles that it names. */
+  words: string;
+  /** It mentions the bot, or needs no mention. */
+  isMention: boolean;
+  /** It is a mention, names a role, or follows its author's press of Request changes. */
+  isAddressed: boolean;
+}
+
 export function observe(message: NewMessage): Event {
   return { type: "message", message };
+}
+
+/** Roles read it at their next turn, but it wakes and calls on nobody. */
+export function quietly(message: NewMessage): Event {
+  return observe({ ...message, quiet: true, calls: undefined, alsoCalls: undefined });
 }
 
 export function notice(text: string, extras: Omit<Notice, "type" | "text"> = {}): Notice {

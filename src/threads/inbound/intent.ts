@@ -1,3 +1,5 @@
+import { praiseIn } from "./praise.ts";
+
 /** What a reply to a finished run evidently is. Only the evident is decided here, to save a model call. */
 export type Intent = "request" | "thanks" | "question" | "unclear";
 
@@ -17,8 +19,6 @@ const POLITE_ORDER = new RegExp(
 const QUESTION = new RegExp(
   `^${LEAD}(?:why|what|how|which|who|where|when|is|are|was|were|does|did|do (?:you|we|i|they)|(?:please )?(?:explain|tell me))\\b`,
 );
-const PRAISE = "thanks?|thx|ty|cheers|great|perfect|nice|awesome|cool|lgtm|good";
-const FILLER = "ok|okay|you|a|lot|so|very|much|many|all|team|looks|work|job";
 
 const ASSENT = /^(?:(?:yes|yep|yeah|sure|ok|okay|please|do|thanks)\b[\s,.!]*)+$/;
 
@@ -35,13 +35,7 @@ export function intentOf(text: string, lastPost = ""): Intent {
   const agrees =
     /\bplease\b/.test(opening) || (isOffer && /\b(?:ye[sp]|yeah|sure)\b/.test(opening));
   if (agrees && ASSENT.test(opening)) return "request";
-  return text.length <= OPENING_LENGTH && isThanks(opening) ? "thanks" : "unclear";
-}
-
-function isThanks(text: string): boolean {
-  const praise = new RegExp(`\\b(?:${PRAISE})\\b|🙏|🎉|:pray:|:tada:`, "gu");
-  const rest = text.replace(praise, "");
-  return (
-    rest !== text && /^[\s,.!]*$/.test(rest.replace(new RegExp(`\\b(?:${FILLER})\\b`, "g"), ""))
-  );
+  const praise = praiseIn(text);
+  // "Sounds good" or 👍 may accept an offer.
+  return praise === "thanks" || (praise === "approval" && !isOffer) ? "thanks" : "unclear";
 }

@@ -7,7 +7,9 @@ import { CutShort } from "../access/lookups.ts";
 import { prepareOrder } from "../commands/in-thread.ts";
 import { prepareRating } from "../learning/feedback.ts";
 import { Refusal } from "../refusal.ts";
+import { correctedBy, refusing } from "./corrections.ts";
 import { type Decide, type Desk, notice } from "./desk.ts";
+import { askingForTask } from "./during-run.ts";
 import { prepareExpiry } from "./expiry.ts";
 import { gated, willBeObeyed } from "./gate.ts";
 import { Halted, hurriedByHalts } from "./hurry.ts";
@@ -18,9 +20,10 @@ import { prepareDeletion, prepareEdit } from "./revisions.ts";
 type Mail = Exclude<AnyMail, { kind: "closed" | "catchUp" }> & { writtenAt?: number | undefined };
 
 /** Mail that cannot be handled becomes a notice, because it would block all that follows it. */
-export async function openMail(desk: Desk, mail: Mail): Promise<Decide> {
+export async function openMail(desk: Desk, received: Mail): Promise<Decide> {
+  let mail = received;
   const explain = (error: unknown): Event[] => {
-    const extras = mail.kind === "message" ? { inChannel: mail.topLevel, quotes: [mail.id] } : {};
+    const extras = mail.kind === "message" ? refusing(mail) : {};
     if (error instanceof ThreadLost) throw error;
     if (error instanceof Refusal) return [notice(error.message, extras)];
     desk.host.logger.error(
@@ -33,6 +36,7 @@ export async function openMail(desk: Desk, mail: Mail): Promise<Decide> {
   };
   let decide: Decide;
   try {
+    if (mail.kind === "edit") mail = (await correctedBy(desk, mail)) ?? mail;
     decide = await hurriedByHalts(
       desk.held,
       (halted) => prepare({ ...desk, hurry: AbortSignal.any([desk.hurry, halted]) }, mail),
@@ -41,12 +45,12 @@ export async function openMail(desk: Desk, mail: Mail): Promise<Decide> {
   } catch (error) {
     if (!(error instanceof CutShort)) return () => explain(error);
     // At a shutdown it simply stays where it is.
-    if (error.cause instanceof Halted) await postpone(desk, mail);
+    if (error.cause instanceof Halted) await postpone(desk, received);
     return () => [];
   }
   return () => {
     try {
-      return decide();
+      return askingForTask(desk.state, decide());
     } catch (error) {
       return explain(error);
     }

@@ -1,5 +1,4 @@
 import type { IncomingMessage } from "../../ports/chat.ts";
-import type { Event } from "../../team/log/events.ts";
 import { currentRun, findMessage, type Run, type ThreadState } from "../../team/log/state.ts";
 import type { Given } from "../commands/command.ts";
 import { helpText } from "../commands/help.ts";
@@ -7,9 +6,10 @@ import { prepareCommand } from "../commands/in-thread.ts";
 import { parseCommand } from "../commands/parse.ts";
 import { TYPED_COMMANDS } from "../commands/table.ts";
 import { Refusal } from "../refusal.ts";
-import { answer, judge, mayAnswer, pendingFor } from "./answers.ts";
 import { storeFiles } from "./attachments.ts";
-import { type Asker, type Decide, type Desk, type NewMessage, notice, observe } from "./desk.ts";
+import { refusing } from "./corrections.ts";
+import { type Asker, type Decide, type Desk, notice, quietly } from "./desk.ts";
+import { duringRun } from "./during-run.ts";
 import { afterWork, isAfterWork } from "./follow-ups.ts";
 import { readHistory } from "./history.ts";
 import { tooLong } from "./length.ts";
@@ -48,7 +48,11 @@ export async function prepareMessage(
   const excess = tooLong(mail.text);
   if (excess) throw new Refusal(excess);
 
-  const called = calledRole(body, previous?.team.roles ?? []);
+  // A mention of a person calls on the role of that name, unless it was picked to reach that person.
+  const namesakes = mail.mentions.filter(
+    ({ id }) => mentioned || host.chat.mentionsByName || id === author.id,
+  );
+  const called = calledRole(withNames(body, { mentions: namesakes }), previous?.team.roles ?? []);
   const command = start
     ? undefined
     : commandIn(previous, mail, mentioned ? body : undefined, called?.rest);
@@ -61,8 +65,7 @@ export async function prepareMessage(
   const hasOptions = Object.keys(options).length > 0;
   if (hasOptions && previous && !isAfterWork(previous)) throw new Refusal(MID_RUN_OPTIONS);
   if (!task && mail.files.length === 0) {
-    return () =>
-      mentioned ? [notice(helpText(TYPED_COMMANDS), { inChannel: mail.topLevel })] : [];
+    return () => (mentioned ? [notice(helpText(TYPED_COMMANDS), refusing(mail))] : []);
   }
   const terms = await readTerms(desk, mail, options, asker);
   const { files, notices } = await storeFiles(host.chat, held.shelf, mail, hurry);
@@ -71,23 +74,21 @@ export async function prepareMessage(
 
   return () => {
     const run = currentRun(state);
-    const isForPerson = opensWithPerson(mail.text) && !mentioned;
+    const isForPerson = opensWithPerson(mail.text) && !mentioned && !called;
     const isInvited = state.changesFrom?.id === author.id && !isForPerson;
-    const addressed = mentioned || called !== undefined || isInvited;
+    const isAddressed = mentioned || called !== undefined || isInvited;
     if (!run) return [...history, ...startRun(desk, terms, message), ...notices];
-    if (isForPerson) return [observe({ ...message, quiet: true }), ...notices];
-    const named = { ...message, ...callsOf(called) };
-    if (isAfterWork(run)) {
-      const words = called?.rest ?? task;
-      const reply = { message: named, words, isAddressed: addressed };
-      return [...afterWork(desk, run, terms, reply), ...notices];
-    }
-    if (state.muted && !addressed) return [observe({ ...message, quiet: true }), ...notices];
-    return [
-      ...(repoAnswer ? [repoAnswer] : []),
-      ...duringRun(run, mail, named, addressed),
-      ...notices,
-    ];
+    if (isForPerson) return [quietly(message), ...notices];
+    const reply = {
+      mail,
+      message: { ...message, ...callsOf(called) },
+      words: called?.rest ?? task,
+      isMention: mentioned,
+      isAddressed,
+    };
+    if (isAfterWork(run)) return [...afterWork(desk, run, terms, reply), ...notices];
+    if (state.muted && !isAddressed) return [quietly(message), ...notices];
+    return [...(repoAnswer ? [repoAnswer] : []), ...duringRun(state, run, reply), ...notices];
   };
 }
 
@@ -110,31 +111,4 @@ function isForEarlierRun(state: ThreadState, command: Given, { at }: IncomingMes
   const run = currentRun(state);
   if (!run || at === undefined || command.about !== "run" || !command.steers) return false;
   return at < (findMessage(state, run.task)?.writtenAt ?? 0);
-}
-
-function duringRun(
-  run: Run,
-  { author }: IncomingMessage,
-  message: NewMessage,
-  addressed: boolean,
-): Event[] {
-  if (run.status === "paused" && !addressed) return [observe(message)];
-  // A run at its cap pauses again before any call, and says so.
-  const resumed: Event[] = run.status === "paused" ? [{ type: "run.resumed", by: author }] : [];
-  const pending = pendingFor(run, author);
-  if (!pending) return [observe(message), ...resumed];
-  const { kind } = pending.question;
-  if (kind === "answer" && mayAnswer(pending.question, author))
-    return [...resumed, ...answer(pending, author, message)];
-  const isReviewer = mayAnswer(pending.question, author);
-  if (addressed && isReviewer) return [...resumed, ...judge(pending, author, "rejected", message)];
-
-  const once = `hint-${pending.id}${addressed ? `-${author.id}` : ""}`;
-  const hint = !isReviewer
-    ? "Noted. The run is waiting for the reviewer named above."
-    : kind === "review"
-      ? "Noted. To review, press **Approve** or **Request changes**, or mention me with `approve` or with what should change."
-      : "Noted. The call above still needs **Approve** or **Refuse**.";
-  const hints = run.noticesGiven.has(once) ? [] : [notice(hint, { once })];
-  return [...resumed, observe({ ...message, quiet: true, calls: undefined }), ...hints];
 }
