@@ -3,6 +3,7 @@ import { any } from "./any/index.ts";
 import { company } from "./company/index.ts";
 import { dev } from "./dev/index.ts";
 import { fix } from "./fix/index.ts";
+import { panel } from "./panel/index.ts";
 import { research } from "./research/index.ts";
 
-export const builtInTeams: TeamDefinition[] = [dev, company, research, fix, any];
+export const builtInTeams: TeamDefinition[] = [dev, company, research, fix, panel, any];

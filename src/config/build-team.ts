@@ -57,14 +57,15 @@ function applyExtends(
 }
 
 function toDefinition(draft: TeamDraft): TeamDefinition {
-  return withDefaults({ ...draft, roles: draft.roles.map(({ replaces: _, ...role }) => role) });
+  const roles = draft.roles.map(({ replaces: _, ...role }) => role);
+  return withDefaults({ ...draft, roles, debate: draft.debate && { roles: [], ...draft.debate } });
 }
 
 export function modelNames(settings: Named): string[] {
   return [...new Set([DEFAULT_MODEL, ...Object.keys(settings.models)])];
 }
 
-/** Gives causes, tools and models the letter case of the thing that they name. */
+/** Gives causes, tools, models and debaters the letter case of the thing that they name. */
 function respellReferences(team: TeamDefinition, settings: Named): TeamDefinition {
   const actions = team.roles.flatMap((role) => role.actions.map((action) => action.name));
   const causes = [...BUILT_IN_CAUSES, ...actions].flatMap((cause) => [
@@ -91,7 +92,9 @@ function respellReferences(team: TeamDefinition, settings: Named): TeamDefinitio
     }),
   }));
   const supervisor = { ...team.supervisor, model: model(team.supervisor.model) };
-  return { ...team, supervisor, roles };
+  const debater = among(roles.map(({ name }) => name));
+  const debate = team.debate && { ...team.debate, roles: team.debate.roles.map(debater) };
+  return { ...team, supervisor, roles, ...(debate && { debate }) };
 }
 
 /** What the team names and the settings lack. */

@@ -1,6 +1,6 @@
 import { type Action, DEFAULT_MODEL, type Role, type TeamDefinition } from "../team/definitions.ts";
 import { BUILT_IN_CAUSES, USER_REQUIREMENT } from "../team/message.ts";
-import { abridged, listOf } from "../team/text/text.ts";
+import { abridged, listOf, plural } from "../team/text/text.ts";
 import { HIDDEN } from "./secrets.ts";
 import { actionOf, endlessLoop, neverWoken } from "./team-graph.ts";
 
@@ -17,9 +17,18 @@ export function describeTeam(team: TeamDefinition): string {
     `Team ${team.name}${team.description ? `: ${team.description}` : ""}`,
     `  Supervisor: ${mode}${withModel}, at most ${team.maxTurns} turns`,
     ...team.roles.flatMap((role) => describeRole(role, authors)),
+    ...describeDebate(team),
     ...findWarnings(team).map((warning) => `  Warning: ${warning}`),
   ];
   return lines.join("\n");
+}
+
+function describeDebate({ debate, maxTurns }: TeamDefinition): string[] {
+  if (!debate) return [];
+  const turns = debate.roles.length * (debate.rounds + 1);
+  const line = `  Debate: ${listOf(debate.roles)}, with at most ${plural(debate.rounds, "round")} of answers`;
+  const warning = `  Warning: the debate can take ${turns} turns, so maxTurns may pause the run before its result.`;
+  return turns < maxTurns ? [line] : [line, warning];
 }
 
 function describeRole(role: Role, authors: Map<string, string[]>): string[] {

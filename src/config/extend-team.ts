@@ -28,7 +28,11 @@ export function extendTeam(
       fields.get(change)?.at(["replaces"]).reject(advice);
     }
   }
-  return { ...base, ...draft, supervisor: { ...base.supervisor, ...draft.supervisor }, roles };
+  const supervisor = { ...base.supervisor, ...draft.supervisor };
+  // A role that is replaced keeps its place in the list, and so in the debate.
+  const debaters = base.debate?.roles.map((name) => roles[names.indexOf(name)]?.name ?? name);
+  const debate = base.debate ? { ...base.debate, roles: debaters, ...draft.debate } : draft.debate;
+  return { ...base, ...draft, supervisor, roles, debate };
 }
 
 function extendRole(base: RoleDraft, change: RoleDraft, fields: Reading["fields"]): RoleDraft {

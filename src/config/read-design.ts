@@ -9,10 +9,11 @@ import type { Field } from "./field.ts";
 import { Findings } from "./findings.ts";
 import { respell, suggest } from "./spelling.ts";
 import { endlessLoop, neverWoken, unheededReviews, unreadActions } from "./team-graph.ts";
-import { isWebAddress } from "./values.ts";
+import { isWebAddress, texts, wholeNumber } from "./values.ts";
 import { readYaml } from "./yaml-file.ts";
 
 const MOST_ACTIONS = 3;
+const MOST_DEBATE_ROUNDS = 3;
 const MOST_CHARACTERS = 12_000;
 /** Leaves room for two rounds of rework, and for a person's remark. */
 const TURNS_PER_ROLE = 4;
@@ -20,7 +21,15 @@ const TURNS_FOR_SUBTASKS = 12;
 const NAME = /^\p{L}[\p{L}\p{M}\p{N} _-]{0,39}$/u;
 
 // Left out are the keys that reach beyond the file: `extends`, `replaces`, `account` and `human`.
-const TEAM_KEYS = ["name", "description", "result", "supervisor", "maxTurns", "roles"] as const;
+const TEAM_KEYS = [
+  "name",
+  "description",
+  "result",
+  "supervisor",
+  "maxTurns",
+  "roles",
+  "debate",
+] as const;
 const ROLE_KEYS = [
   "name",
   "profile",
@@ -68,6 +77,7 @@ export function readDesign(design: string | object, allowed: Allowed): Design {
     // The watches alone decide who speaks, which is what lets the graph be checked.
     supervisor: "sop",
     roles: keys.roles.names(MOST_DESIGNED_ROLES).map((role) => confineRole(role, allowed)),
+    debate: keys.debate.isSet ? confineDebate(keys.debate) : undefined,
   };
   const ordinary = { settings: allowed.settings, env: {}, known: new Map(), isModule: true };
   const team = teamFrom(teamRoot(confined, { place, findings }), ordinary);
@@ -98,6 +108,14 @@ function confineRole(field: Field, allowed: Allowed): object {
     model: keys.model.choice(modelNames(allowed.settings)),
     watch: keys.watch.value,
     actions: keys.actions.names(MOST_ACTIONS).map((action) => confineAction(action, allowed)),
+  };
+}
+
+function confineDebate(field: Field): object {
+  const keys = field.keys(["roles", "rounds"]);
+  return {
+    roles: texts(keys.roles.names(MOST_DESIGNED_ROLES)).map(asRoleName),
+    rounds: wholeNumber(keys.rounds, 1, MOST_DEBATE_ROUNDS),
   };
 }
 
@@ -157,7 +175,7 @@ function graphFaults(team: TeamDefinition): string[] {
 }
 
 /** Every action runs in each of its role's turns, and a role that joins branches waits for them all. */
-function settled(team: TeamDefinition, unread: Action[]): TeamDefinition {
+function settled({ debate, ...team }: TeamDefinition, unread: Action[]): TeamDefinition {
   const kept = team.roles
     .map((role) => ({ ...role, actions: role.actions.filter((each) => !unread.includes(each)) }))
     .filter(({ actions }) => actions.length > 0);
@@ -172,7 +190,11 @@ function settled(team: TeamDefinition, unread: Action[]): TeamDefinition {
     actions.some(({ tools }) => tools?.includes("delegate")),
   );
   const maxTurns = TURNS_PER_ROLE * (roles.length + 1) + (delegates ? TURNS_FOR_SUBTASKS : 0);
-  return { ...team, maxTurns, roles };
+  // Debaters read each other, so they are all kept or all left out.
+  if (!debate || !roles.some(({ name }) => debate.roles.includes(name))) {
+    return { ...team, maxTurns, roles };
+  }
+  return { ...team, maxTurns: maxTurns + debate.roles.length * debate.rounds, roles, debate };
 }
 
 function withoutDelegate({ tools = [], ...action }: Action): Action {

@@ -1,5 +1,6 @@
 import {
   type Action,
+  type Debate,
   type RoleInput,
   SUPERVISOR_MODES,
   type Supervisor,
@@ -29,6 +30,7 @@ export const TEAM_KEYS = [
   "supervisor",
   "maxTurns",
   "roles",
+  "debate",
 ] as const;
 export const ROLE_KEYS = [
   "name",
@@ -68,8 +70,9 @@ export interface RoleDraft extends RoleInput {
 }
 
 /** A team with only what its file says, and no defaults. */
-export interface TeamDraft extends TeamInput {
+export interface TeamDraft extends Omit<TeamInput, "debate"> {
   extends?: string;
+  debate?: Partial<Debate>;
   supervisor: Partial<Supervisor>;
   roles: RoleDraft[];
 }
@@ -96,6 +99,15 @@ export function readTeam(field: Field, reading: Reading): TeamDraft {
     }),
     maxTurns: wholeNumber(keys.maxTurns),
     roles: keys.roles.list(MAX_ROLES).flatMap((role) => readRole(role, reading) ?? []),
+    debate: keys.debate.isSet ? readDebate(keys.debate) : undefined,
+  });
+}
+
+function readDebate(field: Field): Partial<Debate> {
+  const keys = field.keys(["roles", "rounds"]);
+  return compact({
+    roles: keys.roles.isSet ? texts(keys.roles.names(MAX_ROLES)) : undefined,
+    rounds: wholeNumber(keys.rounds),
   });
 }
 

@@ -3,13 +3,21 @@ import { DEFAULT_MODEL } from "../team/definitions.ts";
 import type { PinnedRole, PinnedTeam } from "../team/log/pinned-team.ts";
 
 /** A design as a team file that reads back as the same team. Defaults are left out. */
-export function teamFile({ name, description, supervisor, maxTurns, roles }: PinnedTeam): string {
+export function teamFile({
+  name,
+  description,
+  supervisor,
+  maxTurns,
+  roles,
+  debate,
+}: PinnedTeam): string {
   const team = {
     name,
     description: description || undefined,
     supervisor: supervisor.mode,
     maxTurns,
     roles: roles.map(roleEntry),
+    debate,
   };
   const document = new Document(team, { aliasDuplicateObjects: false });
   visit(document, {

@@ -1,4 +1,10 @@
-import type { Action, Role, TeamDefinition } from "../team/definitions.ts";
+import {
+  type Action,
+  canWake,
+  isDebater,
+  type Role,
+  type TeamDefinition,
+} from "../team/definitions.ts";
 import { USER_REQUIREMENT } from "../team/message.ts";
 
 /** A step with one of these does its work whether or not anyone reads its message. */
@@ -22,11 +28,21 @@ function isHelper({ watch }: Role): boolean {
   return watch.length === 0;
 }
 
+/** The role, and those that it debates with. They wake as one, and read each other. */
+function sideOf(role: Role, team: TeamDefinition): Role[] {
+  return team.roles.filter(({ name }) => !canWake(team, name, role.name));
+}
+
+function watchOf(role: Role, team: TeamDefinition): string[] {
+  return isDebater(team, role.name) ? sideOf(role, team).flatMap(({ watch }) => watch) : role.watch;
+}
+
 /** The roles whose work wakes this one when no review rejects anything. Its own work never does. */
-function sourcesOf(role: Role, { roles }: TeamDefinition): Role[] {
-  const watched = new Set(role.watch.filter(isForward).map(actionOf));
-  return roles.filter(
-    (other) => other !== role && other.actions.some(({ name }) => watched.has(name)),
+function sourcesOf(role: Role, team: TeamDefinition): Role[] {
+  const watched = new Set(watchOf(role, team).filter(isForward).map(actionOf));
+  return team.roles.filter(
+    (other) =>
+      canWake(team, other.name, role.name) && other.actions.some(({ name }) => watched.has(name)),
   );
 }
 
@@ -34,7 +50,9 @@ function sourcesOf(role: Role, { roles }: TeamDefinition): Role[] {
 export function neverWoken(team: TeamDefinition, starts: readonly string[]): Role[] {
   const published = new Set(starts);
   const asleep = new Set(team.roles);
-  const watched = new Map(team.roles.map((role) => [role, new Set(role.watch.map(actionOf))]));
+  const watched = new Map(
+    team.roles.map((role) => [role, new Set(watchOf(role, team).map(actionOf))]),
+  );
   let hasSubtasks = false;
   // A set's iterator also visits what is added on the way.
   for (const cause of published) {
@@ -78,7 +96,7 @@ export function stagesOf(team: TeamDefinition): Role[][] {
   const roles = team.roles.map((role) => ({ ...role, watch: role.watch.filter(isForward) }));
   const onCall = neverWoken({ ...team, roles }, [USER_REQUIREMENT]).map(({ name }) => name);
   let waiting = team.roles.filter(
-    (role) => role.watch.some(isForward) && !onCall.includes(role.name),
+    (role) => watchOf(role, team).some(isForward) && !onCall.includes(role.name),
   );
   const stages: Role[][] = [];
   for (;;) {
@@ -92,14 +110,18 @@ export function stagesOf(team: TeamDefinition): Role[][] {
 }
 
 /** The actions that lead neither to one of the `results`, which people read, nor to any effect. */
-export function unreadActions({ roles }: TeamDefinition, results: string[]): Action[] {
+export function unreadActions(team: TeamDefinition, results: string[]): Action[] {
+  const { roles } = team;
   const all = roles.flatMap(({ actions }) => actions);
   const hasEffect = ({ tools = [] }: Action): boolean =>
     tools.some((tool) => typeof tool !== "string" || EFFECTS.test(tool));
   const read = new Set(all.filter((action) => results.includes(action.name) || hasEffect(action)));
   for (const action of read) {
-    const { watch = [], actions = [] } = roles.find((role) => role.actions.includes(action)) ?? {};
+    const role = roles.find(({ actions }) => actions.includes(action));
+    if (!role) continue;
+    const { watch, actions } = role;
     const inputs = [
+      ...sideOf(role, team).flatMap((other) => (other === role ? [] : other.actions)),
       ...all.filter(({ name }) => watch.some((cause) => actionOf(cause) === name)),
       ...actions.slice(0, actions.indexOf(action)),
       ...(delegates(action) ? roles.filter(isHelper).flatMap((helper) => helper.actions) : []),

@@ -7,10 +7,11 @@ import type { PinnedTeam } from "../team/log/pinned-team.ts";
 import type { Run, ThreadState } from "../team/log/state.ts";
 import type { StoredFile } from "../team/message.ts";
 import { PLANNER } from "../team/planning.ts";
-import { listOf, plural } from "../team/text/text.ts";
+import { plural } from "../team/text/text.ts";
 import { buttonValue } from "./buttons.ts";
 import { closingText, filesToPost, isAnswer, isNoNews, notApproved } from "./closing.ts";
 import { escapeMarkdown } from "./escape.ts";
+import { instructionTo } from "./instruction.ts";
 import { cardText } from "./status.ts";
 
 /** A post whose speaker and files are still only named. */
@@ -93,8 +94,7 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
     }
     case "route": {
       if (!event.instruction) return undefined;
-      const names = listOf(event.next.map(escapeMarkdown));
-      return { speaker: SUPERVISOR, text: `**${names}:** ${event.instruction}` };
+      return { speaker: SUPERVISOR, text: instructionTo(event.next, event.instruction, run) };
     }
     case "question":
       return renderQuestion(event.seq, event.question, scene);

@@ -42,6 +42,15 @@ function outageLines({ outage }: Run): string[] {
   return outage ? [escapeMarkdown(explainOutage(outage))] : [];
 }
 
+/** Why these roles speak, where that is a choice or a debate's stage. The watch rules are no news. */
+function reasonLines(run: Run): string[] {
+  if (run.status !== "running" || run.outage) return [];
+  const turn = activeTurns(run).find(
+    ({ byModel, debateRound }) => byModel || debateRound !== undefined,
+  );
+  return turn ? [`🧭 ${escapeMarkdown(oneLine(turn.reason, 200))}`] : [];
+}
+
 export function spendLine(run: Run): string {
   return `${formatSpend(totalSpend(run))} of ${formatCap(run.capUsd)}`;
 }
@@ -85,6 +94,6 @@ export function cardText(run: Run, activity?: string, spend = spendLine(run)): s
   return [
     `**Team ${escapeMarkdown(run.team.name)}**${repo}: ${names}`,
     `${activity ?? activityOf(run)}${spend && ` · ${spend}`}${byRole ? ` (${byRole})` : ""}`,
-    ...(activity ? [] : [...outageLines(run), ...checklist(run)]),
+    ...(activity ? [] : [...outageLines(run), ...reasonLines(run), ...checklist(run)]),
   ].join("\n");
 }

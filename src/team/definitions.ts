@@ -6,6 +6,7 @@ import type { LangChainTool, Tool } from "./tool.ts";
 export const THINK_MODES = ["react", "byOrder", "planAndAct"] as const;
 export const SUPERVISOR_MODES = ["auto", "llm", "sop"] as const;
 export const DEFAULT_MAX_TURNS = 30;
+export const DEFAULT_DEBATE_ROUNDS = 2;
 export const DEFAULT_MODEL = "default";
 export const SUPERVISOR = "Supervisor";
 
@@ -49,8 +50,8 @@ export interface Role {
   /** A person holds this seat: anyone, or one of these user ids. */
   human: boolean | string[];
   /**
-   * In `auto`, independent roles that are woken together act together. In `auto` and `sop`, one such
-   * role makes the team wait at its joins.
+   * Independent roles never see each other's replies to the same message, and in `auto` they act
+   * together when woken together. In `auto` and `sop`, one such role makes the team wait at its joins.
    */
   independent: boolean;
 }
@@ -64,12 +65,20 @@ export interface Supervisor {
   hearsFirst?: boolean;
 }
 
+export interface Debate {
+  /** They open together, each without seeing the others, once any of them is woken. */
+  roles: string[];
+  /** The most rounds of answers after the openings. */
+  rounds: number;
+}
+
 export interface TeamDefinition {
   name: string;
   description: string;
   supervisor: Supervisor;
   maxTurns: number;
   roles: Role[];
+  debate?: Debate;
 }
 
 export interface RoleInput extends Partial<Omit<Role, "watch">> {
@@ -84,6 +93,16 @@ export interface TeamInput {
   supervisor?: SupervisorMode | Partial<Supervisor>;
   maxTurns?: number;
   roles: RoleInput[];
+  debate?: { roles: string[]; rounds?: number };
+}
+
+export function isDebater({ debate }: Pick<TeamDefinition, "debate">, role: string): boolean {
+  return debate?.roles.includes(role) ?? false;
+}
+
+/** No role wakes itself. Debaters do not wake each other, since the rounds decide when they speak. */
+export function canWake(team: Pick<TeamDefinition, "debate">, from: string, to: string): boolean {
+  return from !== to && !(isDebater(team, from) && isDebater(team, to));
 }
 
 export function defineAction(action: Action): Action {
@@ -117,5 +136,8 @@ export function withDefaults(team: TeamInput): TeamDefinition {
     },
     maxTurns: team.maxTurns ?? DEFAULT_MAX_TURNS,
     roles: team.roles.map(defineRole),
+    ...(team.debate && {
+      debate: { roles: team.debate.roles, rounds: team.debate.rounds ?? DEFAULT_DEBATE_ROUNDS },
+    }),
   };
 }

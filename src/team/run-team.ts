@@ -179,8 +179,8 @@ async function carryOut(stage: Stage, seen: number, events: () => Event[]): Prom
 
 function eventsFor(stage: Stage, decision: Decision): Event[] {
   const { run } = stage;
-  const { next, reason, instruction, byModel, replan, asker } = decision;
-  const route = { type: "route" as const, next, reason, byModel };
+  const { next, reason, instruction, byModel, replan, asker, debate } = decision;
+  const route = { type: "route" as const, next, reason, byModel, debate };
   const ask = (question: Question): Event[] => [
     route,
     { type: "question", question },

@@ -47,6 +47,7 @@ export function firstFaults(faults: Iterable<TeamFault>): TeamFault[] {
 
 function* allFaults(team: TeamDefinition): Iterable<TeamFault> {
   yield* settingFaults(team);
+  yield* debateFaults(team);
   const actions = team.roles.flatMap((role) => (role.actions ?? []).map(({ name }) => name));
   const causes = new Set([...BUILT_IN_CAUSES, ...actions]);
   for (const [index, role] of team.roles.entries()) {
@@ -72,6 +73,32 @@ function* settingFaults(team: TeamDefinition): Iterable<TeamFault> {
   if (mode === "sop" && !team.roles.some((role) => role.watch.includes(USER_REQUIREMENT))) {
     const message = `In sop mode nobody would start: add ${USER_REQUIREMENT} to a role's watch.`;
     yield { path: ["roles"], message };
+  }
+}
+
+function* debateFaults({ debate, roles }: TeamDefinition): Iterable<TeamFault> {
+  if (!debate) return;
+  if (!Number.isInteger(debate.rounds) || debate.rounds < 1) {
+    const message = `debate.rounds is ${debate.rounds}. Use a whole number from 1 up.`;
+    yield { path: ["debate", "rounds"], message };
+  }
+  const agents = roles.filter(({ human }) => !human).map(({ name }) => name);
+  const choices = abridged(agents, MAX_CHOICES_SHOWN);
+  const listed = Array.isArray(debate.roles) ? debate.roles : [];
+  if (listed.length < 2) {
+    const message = `A debate needs at least two roles. List their names under debate.roles, from ${choices.join(", ")}.`;
+    yield { path: ["debate", "roles"], message };
+  }
+  for (const [index, name] of listed.entries()) {
+    const path = ["debate", "roles", index];
+    if (listed.indexOf(name) < index) {
+      yield { path, message: `debate.roles has "${name}" twice. Keep one.` };
+    } else if (roles.some((role) => role.name === name && role.human)) {
+      const message = `${name} is a person's seat, and only agents debate. Take it out of debate.roles: people can write at any time.`;
+      yield { path, message };
+    } else if (!agents.includes(name)) {
+      yield { path, message: notOneOf("A name in debate.roles", name, choices) };
+    }
   }
 }
 

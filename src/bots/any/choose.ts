@@ -25,6 +25,7 @@ const USES = {
 };
 const DEV_OR_FIX =
   "A bug goes to fix, even when its cause is known, since fix proves the cure. New behaviour goes to dev.";
+const PANEL_OR_ANSWER = `A choice between options, or a review of a design or a plan, goes to panel, even when it is put as a question. A question of fact goes to ${ANSWER}.`;
 const REPO_RULES = { needed: "It needs a repository.", barred: "It cannot have a repository." };
 
 export interface Choice {
@@ -52,9 +53,13 @@ export async function choose(planning: Planning): Promise<Choice | undefined> {
   const schema = (z.object(fields) as z.ZodType<Choice>)
     .refine((choice) => choice.team !== ASK || choice.question?.trim(), `${ASK} needs a question`)
     .transform((choice) => ({ ...choice, repo: repoOf(choice, channel) }));
+  const advice = [
+    menu.has("dev") && menu.has("fix") && DEV_OR_FIX,
+    menu.has("panel") && PANEL_OR_ANSWER,
+  ].filter(Boolean);
   const inputs = {
     menu: [...menu].map(([name, use]) => `- ${name}: ${use}`).join("\n"),
-    advice: menu.has("dev") && menu.has("fix") ? `\n${DEV_OR_FIX}\n` : "",
+    advice: advice.length > 0 ? `\n${advice.join("\n")}\n` : "",
     repos: describeRepos(channel),
   };
   return consult(planning, { schema, prompt: CHOICE, inputs }, (choice) => pickOf(choice, channel));

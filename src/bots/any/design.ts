@@ -8,6 +8,7 @@ job, and ${MOST_DESIGNED_ROLES} is the most. Do not do the task yourself. {repo}
 
 - A role acts when the actions that it watches are done. UserRequirement is the task itself. Roles that watch the same thing work at the same time, so let only one of them write files.
 - To send work back after a check, have its author watch the check's name with .rejected, as in CheckPost.rejected. Use no other loop.
+- Where the work turns on a judgement that people could dispute, put two or three roles with different viewpoints in a debate, and have one other role watch their actions and conclude. Debaters answer each other without watching each other.
 - Every role reads the task and the thread, so write prompts that would suit other tasks of this kind too.
 - Give an action only the tools that it needs, from: {tools}.{pastRuns}
 
@@ -52,6 +53,12 @@ export async function design(
       .optional()
       .describe("The actions whose output people asked for. A step that leads to none is removed."),
     roles: z.array(role),
+    debate: z
+      .object({ roles: z.array(z.string()), rounds: z.number().optional() })
+      .optional()
+      .describe(
+        "Roles that open unseen, then answer each other for 1 to 3 rounds (2 if left out).",
+      ),
   });
   const inputs = {
     repo: repo === undefined ? "There is no repository." : "The team works in a repository.",

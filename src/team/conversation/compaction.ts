@@ -46,7 +46,8 @@ export interface Recall {
 /** Fits a role's memory into the room that it has, summarising old turns when it must. */
 export async function recollect(stage: Stage, recall: Recall): Promise<Recollection> {
   const tasks = new Set(tasksOf(stage.env.state, stage.run).map(({ id }) => id));
-  const newest = recall.messages.at(-1)?.seq ?? 0;
+  // Another role's summary may cover what this one must not see yet.
+  const newest = Math.min(recall.messages.at(-1)?.seq ?? 0, recall.horizon);
   for (;;) {
     const summary = stage.env.state.summaries.findLast(
       ({ model, upTo }) => recall.summarise && model === recall.model.name && upTo < newest,

@@ -56,6 +56,7 @@ export interface Conversation {
 export function visibleTo(stage: Stage, turn: Turn, position: number, people: number): Message[] {
   return stage.env.state.messages.filter((message) => {
     if (message.person) return message.seq <= people;
+    if (turn.unseen?.includes(message.turn ?? 0)) return false;
     const limit = message.turn === turn.id ? position : turn.start;
     return message.seq <= limit && isObservedBy(message, turn.role);
   });
@@ -146,6 +147,7 @@ export async function buildRequest(
   const current: Ask = {
     turn: turn.id,
     start: turn.start,
+    unseen: turn.unseen,
     position,
     seen: begun,
     prompt: isWhole ? promptOf(conversation, limits, context) : prompt,
@@ -185,7 +187,8 @@ export function specOf({ name, description, parameters }: ToolSpec): ToolSpec {
 }
 
 function horizonOf({ journal }: Conversation, visible: Message[]): number {
-  const since = messagesAfter(journal.stage.env.state, journal.turn.start);
+  const { stage, turn } = journal;
+  const since = messagesAfter(stage.env.state, turn.unseen?.length ? stage.run.id : turn.start);
   const hidden = since.find((message) => !message.to && !visible.includes(message));
   return hidden?.seq ?? Number.POSITIVE_INFINITY;
 }

@@ -20,7 +20,8 @@ const NOTES_SHARE = 0.1;
 const NOTE_TOKENS = 50;
 const PROMPT_FRAME_TOKENS = 12;
 
-export interface Ask extends Pick<LoggedAsk, "turn" | "start" | "position" | "seen" | "exchanges"> {
+export interface Ask
+  extends Pick<LoggedAsk, "turn" | "start" | "unseen" | "position" | "seen" | "exchanges"> {
   prompt: string;
   /** The prompt holds the earlier messages itself, and these are their images. */
   whole?: { images: Image[] } | undefined;
@@ -56,6 +57,7 @@ export function layOut(layout: Layout): Item[] {
 }
 
 function hadHeard(ask: Ask, { person, turn, seq }: Message): boolean {
+  if (turn !== undefined && ask.unseen?.includes(turn)) return false;
   return seq <= (person ? ask.seen : turn === ask.turn ? ask.position : ask.start);
 }
 

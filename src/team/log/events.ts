@@ -25,6 +25,9 @@ export type PauseCause = "stopped" | "budget" | "daily" | "limit" | "error" | "s
 /** A turn that a person asked for, which goes ahead of those that are open: only an answer, or a whole turn. */
 export type CutIn = "answer" | "turn";
 
+/** The round that a route's debaters speak in, where 0 is the openings; or that the debate is over. */
+export type DebateStep = number | "end";
+
 /** A run's wait for a service that is down or limiting calls. */
 export interface Outage {
   service: string;
@@ -149,6 +152,7 @@ export type Event =
       instruction?: string;
       byModel?: boolean;
       replan?: boolean;
+      debate?: DebateStep | undefined;
       cutsIn?: CutIn;
     }
   | {

@@ -118,6 +118,7 @@ function isNewTask(run: Run, { person, causeBy }: Omit<Message, "seq">): boolean
 function replaceTask(run: Run, task: string): void {
   run.task = task;
   run.isTaskDeleted = false;
+  run.debate = undefined;
   run.subtasks = [];
   for (const each of [run.open, run.questions, run.handOffs, run.lap]) each.clear();
 }
@@ -126,6 +127,7 @@ function replaceTask(run: Run, task: string): void {
 function takeOver(run: Run, team: PinnedTeam): void {
   run.formerTeams.push(run.team);
   run.team = team;
+  run.debate = undefined;
   run.turnLimit = run.ended.length + team.maxTurns;
   run.roundsUsed = 0;
   for (const each of [run.open, run.questions, run.progress, run.handOffs, run.lap]) each.clear();

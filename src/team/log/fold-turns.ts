@@ -1,11 +1,15 @@
 import { addSpend, NO_SPEND } from "../budget/spend.ts";
+import { isDebater } from "../definitions.ts";
+import { blindfold } from "../supervisor/independence.ts";
 import { FINISH, HUMAN, type Logged, type LoggedOf, type StepRef } from "./events.ts";
-import type { RecordedStep, Run, ThreadState } from "./state.ts";
+import { applyToDebate } from "./fold-debate.ts";
+import type { RecordedStep, Run, ThreadState, Turn } from "./state.ts";
 import { subtaskOf } from "./subtasks.ts";
 
 export function applyToTurns(state: ThreadState, run: Run, event: Logged): void {
   switch (event.type) {
     case "route":
+      applyToDebate(run, event);
       openTurns(state, run, event);
       break;
     case "turn.restarted":
@@ -21,8 +25,17 @@ export function applyToTurns(state: ThreadState, run: Run, event: Logged): void 
       const servedBefore = run.progress.get(turn.role)?.served ?? run.id;
       const served = event.answeredOnly ? servedBefore : turn.start;
       run.progress.set(turn.role, { served, heard: event.heard });
-      const { id, role, reason, start, changedFiles } = turn;
-      run.ended.push({ id, role, reason, start, seq: event.seq, changedFiles });
+      const { id, role, reason, start, changedFiles, debateRound, repliesTo } = turn;
+      run.ended.push({
+        id,
+        role,
+        reason,
+        start,
+        seq: event.seq,
+        changedFiles,
+        debateRound,
+        repliesTo,
+      });
       if (event.next) run.handOffs.set(role, event.next);
       else if (!event.answeredOnly) run.handOffs.delete(role);
       break;
@@ -62,9 +75,22 @@ function openTurns(state: ThreadState, run: Run, route: LoggedOf<"route">): void
     run.roundsUsed += run.team.supervisor.mode === "sop" ? 1 : roles.length;
   for (const role of roles) {
     const id = ++state.turnCount;
-    const { reason, instruction, seq: start } = route;
+    const { reason, instruction, byModel, debate, seq: start } = route;
     const handedBy = handOffs.find(([, next]) => next === role)?.[0];
-    run.open.set(id, { id, role, reason, instruction, start, cutsIn, handedBy, steps: new Map() });
+    const turn: Turn = {
+      id,
+      role,
+      reason,
+      instruction,
+      byModel,
+      start,
+      cutsIn,
+      handedBy,
+      steps: new Map(),
+    };
+    if (debate !== "end" && isDebater(run.team, role)) turn.debateRound = debate;
+    if (!isAside || cutsIn === "turn") Object.assign(turn, blindfold(state, run, turn));
+    run.open.set(id, turn);
     if (!isAside) run.lap.add(role);
   }
 }

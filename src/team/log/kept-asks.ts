@@ -39,6 +39,8 @@ export interface LoggedAsk extends KeptAsk {
   start: number;
   position: number;
   seen: number;
+  /** But for these turns of theirs. */
+  unseen?: number[] | undefined;
 }
 
 /** Another team's role of the same name is someone else, and another repository has other files. */
@@ -55,14 +57,14 @@ export function applyToConversations(
     const key = conversationKey(run, event.role);
     const asks = conversations.get(key) ?? [];
     const { ask, seq } = event;
-    const start = run.open.get(ask.turn)?.start ?? seq;
+    const { start = seq, unseen } = run.open.get(ask.turn) ?? {};
     const exchanges = [...ask.exchanges];
     if (ask.last?.text.trim()) {
       const { seen, text } = ask.last;
       exchanges.push({ seen, messages: [{ role: "assistant", text }] });
     }
     const seen = exchanges[0]?.seen ?? start;
-    asks.push({ ...ask, exchanges, seq, start, position: ask.position ?? start, seen });
+    asks.push({ ...ask, exchanges, seq, start, position: ask.position ?? start, seen, unseen });
     conversations.set(key, asks);
   } else if (event.type === "turn.ended") {
     // What an action's code saves after the ask, such as a submitted document, is the role's own work.

@@ -37,9 +37,24 @@ export interface Turn {
   cutsIn?: CutIn | undefined;
   /** The role whose hand-off opened it. */
   handedBy?: string | undefined;
+  /** The supervisor's model chose it. */
+  byModel?: boolean | undefined;
+  /** Set for a debater's turn in a debate, where 0 is its opening. */
+  debateRound?: number | undefined;
+  /** For an independent role, the positions of the messages that it replies to. */
+  repliesTo?: number[] | undefined;
+  /** Colleagues' earlier turns whose messages are kept from it. */
+  unseen?: number[] | undefined;
   changedFiles?: boolean;
   /** The last checkpoint of each worktree that it has forked. */
   forks?: Map<string, string>;
+}
+
+/** `start` and `end` are the positions of routes. */
+export interface DebateState {
+  start: number;
+  round: number;
+  end?: number;
 }
 
 export interface Subtask {
@@ -119,7 +134,11 @@ export interface Run extends Omit<RunStarted, "type"> {
     start: number;
     seq: number;
     changedFiles?: boolean | undefined;
+    debateRound?: number | undefined;
+    repliesTo?: number[] | undefined;
   }[];
+  /** The latest debate. */
+  debate?: DebateState | undefined;
   subtasks: Subtask[];
   roundsUsed: number;
   /** How often its work has been taken up again since it last got anywhere. */

@@ -1,12 +1,14 @@
-import type { Role, TeamDefinition } from "../definitions.ts";
+import { canWake, type Role, type TeamDefinition } from "../definitions.ts";
 import { onceFor } from "../once-for.ts";
 
 /** For each role, those that its work can come to wake. A rejection leads back, so it does not count. */
-const downstreamOf = onceFor(({ roles }: TeamDefinition): Map<Role, Set<Role>> => {
+const downstreamOf = onceFor((team: TeamDefinition): Map<Role, Set<Role>> => {
+  const { roles } = team;
   const watchersOf = (role: Role): Role[] => {
     const causes = role.actions.flatMap(({ name }) => [name, `${name}.approved`]);
     return roles.filter(
-      (other) => other !== role && other.watch.some((cause) => causes.includes(cause)),
+      (other) =>
+        canWake(team, role.name, other.name) && other.watch.some((cause) => causes.includes(cause)),
     );
   };
   return new Map(
@@ -19,11 +21,11 @@ const downstreamOf = onceFor(({ roles }: TeamDefinition): Map<Role, Set<Role>> =
 });
 
 /**
- * Whether a role still has work coming from one of the `woken`, in a team with independent branches.
+ * Whether a role still has work coming from one of the `woken`, in a team with independent branches or a debate.
  * A role in a cycle never waits, so one of the woken is always free.
  */
 export function awaitsBranch(team: TeamDefinition, role: Role, woken: Role[]): boolean {
-  if (!team.roles.some(({ independent }) => independent)) return false;
+  if (!team.debate && !team.roles.some(({ independent }) => independent)) return false;
   const leadsHere = (from: Role): boolean => downstreamOf(team).get(from)?.has(role) ?? false;
   return !leadsHere(role) && woken.some(leadsHere);
 }

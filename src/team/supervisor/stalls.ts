@@ -76,9 +76,11 @@ function idleTurns(state: ThreadState, run: Run): Run["ended"] {
   const names = run.team.roles.flatMap(({ name }) => name.toLowerCase().split(" "));
   const seats = run.team.roles.filter(({ human }) => human).map(({ name }) => name);
   const moved = run.ended.findLastIndex(
-    ({ id, role, seq, changedFiles }) =>
+    ({ id, role, seq, changedFiles, debateRound }) =>
       seq <= state.peopleSeq ||
       changedFiles ||
+      // A debate has its own bound, and a pass in it is no fault.
+      debateRound !== undefined ||
       seats.includes(role) ||
       said.some(
         (message, index) =>

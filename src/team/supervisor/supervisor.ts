@@ -5,7 +5,9 @@ import { unfinishedSubtasks } from "../log/subtasks.ts";
 import { HUMAN_MESSAGE, HUMAN_REVIEW, hasCause } from "../message.ts";
 import type { Stage } from "../stage.ts";
 import { listOf } from "../text/text.ts";
+import { afterDebate, byDebate, withOpenings } from "./debate.ts";
 import { askRouter, Overtaken } from "./router.ts";
+import { type Ruling, together } from "./ruling.ts";
 import { findStall, type Stall } from "./stalls.ts";
 import {
   callOn,
@@ -17,20 +19,6 @@ import {
   wokenRoles,
 } from "./waking.ts";
 import { sendBackIfWithheld } from "./withheld.ts";
-
-interface Ruling {
-  /** Roles, or HUMAN or FINISH alone. */
-  next: string[];
-  reason: string;
-  /** For the roles; with HUMAN, the question. */
-  instruction?: string | undefined;
-  /** With HUMAN, the role that wants the answer. */
-  asker?: string;
-  byModel?: boolean;
-  /** It rests on the model's reading of what people said. */
-  hasRead?: boolean;
-  replan?: boolean;
-}
 
 /** `seen` is the log position that it rests on. */
 export type Decision = Ruling & { seen: number };
@@ -67,8 +55,13 @@ async function pick(stage: Stage): Promise<Ruling> {
   // A turn that is open now waits for a sub-task, and the procedure waits with it.
   if (stage.run.open.size > 0) return byCall(stage) ?? bySubtasks(stage);
   const stall = findStall(stage.env.state, stage.run);
-  const decision =
-    byCall(stage) ?? byApproval(stage) ?? byHandOff(stage) ?? (await byMode(stage, stall));
+  const decision = withOpenings(
+    stage,
+    byCall(stage) ??
+      byApproval(stage) ??
+      byHandOff(stage) ??
+      (await byDebate(stage, () => byMode(stage, stall))),
+  );
   const [next] = decision.next;
   if (decision.hasRead && next === HUMAN && !askedLastTime(stage)) return decision;
   if (next === FINISH || next === HUMAN) return readFirst(stage, decision);
@@ -159,6 +152,7 @@ async function byMode(stage: Stage, stall: Stall | undefined): Promise<Ruling> {
       !interjected &&
       stage.env.state.messages.findLast(({ quiet }) => !quiet)?.verdict === "approved" &&
       `The work is approved. Unless a person's request is still unmet, next is "${FINISH}".`,
+    afterDebate(stage),
     interjected && "A person has just written. See that someone acts on it.",
     stall &&
       `The last turns of ${listOf(stall.roles)} added nothing. Finish if the task is done; ` +
@@ -178,13 +172,6 @@ async function byMode(stage: Stage, stall: Stall | undefined): Promise<Ruling> {
     instruction: next === HUMAN ? (instruction ?? choice.reason) : instruction,
     byModel: true,
     hasRead: true,
-  };
-}
-
-function together(woken: Woken[]): Ruling {
-  return {
-    next: woken.map(({ role }) => role.name),
-    reason: woken.map(({ reason }) => reason).join("; "),
   };
 }
 

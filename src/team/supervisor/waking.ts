@@ -1,4 +1,5 @@
-import type { Role } from "../definitions.ts";
+import { canWake, isDebater, type Role } from "../definitions.ts";
+import { openDebate } from "../log/fold-debate.ts";
 import { messagesAfter } from "../log/state.ts";
 import {
   BUILT_IN_CAUSES,
@@ -24,9 +25,12 @@ function progressOf({ run }: Stage, role: Role): { served: number; heard: number
 
 /** The roles that a watched cause, or a colleague's naming them, has woken since their last turn. */
 export function wokenRoles(stage: Stage): Woken[] {
-  return stage.team.roles.flatMap((role) => {
-    const news = messagesAfter(stage.env.state, progressOf(stage, role).served);
-    const reason = news
+  const { team, run, env } = stage;
+  return team.roles.flatMap((role) => {
+    // The rounds decide when a debater speaks.
+    if (openDebate(run) && isDebater(team, role.name)) return [];
+    const reason = messagesAfter(env.state, progressOf(stage, role).served)
+      .filter(({ person, from }) => person || canWake(team, from, role.name))
       .map((message) => !isSettled(stage, role, message) && wakeReason(role, message))
       .findLast(Boolean);
     return reason ? [{ role, reason }] : [];
@@ -56,7 +60,7 @@ function isSettled({ run, team }: Stage, role: Role, message: Message): boolean 
   });
 }
 
-function wakeReason(role: Role, message: Message): string | undefined {
+export function wakeReason(role: Role, message: Message): string | undefined {
   // A person may have a role's name.
   const isOwn = message.from === role.name && !BUILT_IN_CAUSES.includes(message.causeBy);
   if (message.quiet || isOwn || !isObservedBy(message, role.name)) return undefined;

@@ -6,6 +6,7 @@ import { subtaskOf } from "../log/subtasks.ts";
 import type { Stage } from "../stage.ts";
 import { type Actor, promptOf } from "./actor.ts";
 import { createContext } from "./create-context.ts";
+import { inDebate, PASSED } from "./debate-turn.ts";
 import { peopleOf } from "./delegate.ts";
 import { checked, publish } from "./publish.ts";
 import { resolveTools } from "./tool-calls.ts";
@@ -33,10 +34,11 @@ export async function act(
     const context = createContext(branch, actor, action, await resolveTools(branch, action), note);
     const output = await (action.run ? action.run(context) : runByPrompt(stage, action, context));
     journal.throwIfHalted();
-    return output === undefined ? undefined : checked(stage, action, output);
+    if (output === undefined) return undefined;
+    return inDebate(journal, actor.calledBy, checked(stage, action, output));
   });
   // A hand-off is logged with the end of the turn, so that a crash cannot part them.
-  if (!result || result.handTo) return result;
+  if (!result || result.handTo || result === PASSED) return result;
   const resultOf = subtaskOf(stage.run, journal.turn.id)?.id;
   const isOnlyHandOff = result.next && !result.text && !result.files && resultOf === undefined;
   if (isOnlyHandOff && result.next !== HUMAN) return result;

@@ -5,6 +5,7 @@ import { findMessage, messagesAfter } from "../log/state.ts";
 import { subtaskOf } from "../log/subtasks.ts";
 import type { Message } from "../message.ts";
 import { needsAttention } from "../supervisor/waking.ts";
+import { debateBrief } from "./debate-turn.ts";
 import { briefFor } from "./delegate.ts";
 
 const AMENDED =
@@ -38,6 +39,7 @@ export function startConversation(journal: Journal, actor: Actor, template: stri
     calledBy &&
       `${calledBy.from} has just addressed you, and that comes first. If they ask a question, ` +
         "answer it and redo nothing. If they ask for a change, make it.",
+    debateBrief(journal, calledBy),
   ];
   return {
     journal,

@@ -1,7 +1,7 @@
 import { actionOf, stagesOf } from "../../config/team-graph.ts";
 import { escapeMarkdown } from "../../delivery/escape.ts";
 import type { Role, TeamDefinition } from "../../team/definitions.ts";
-import { listOf, oneLine } from "../../team/text/text.ts";
+import { listOf, oneLine, plural } from "../../team/text/text.ts";
 
 /** What a model wrote, as a sentence that shows just that. */
 function sentence(text: string): string {
@@ -34,7 +34,10 @@ export function describeDesign(
   const onCall = team.roles
     .filter((role) => !stages.flat().includes(role))
     .map((role) => describeRole(role, team));
+  const { debate } = team;
   const notes = [
+    debate &&
+      `${escapeMarkdown(listOf(debate.roles))} debate: they open without seeing each other, then answer each other for at most ${plural(debate.rounds, "round")}.`,
     removed.length > 0 &&
       `I left out ${listOf(removed.map(escapeMarkdown))}, which nobody would have read.`,
     canSave && "To keep this team for the channel, mention me with `save as NAME`.",

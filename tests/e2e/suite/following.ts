@@ -16,7 +16,7 @@ export function following(scenario: Scenario, platform: Platform): void {
     await t.start("team=routed");
     await t.closing();
     expect(t.speeches()).toEqual([
-      "Supervisor: Alice: Start with the date.",
+      "Supervisor: Alice, start with the date.",
       "Alice: Alice, take 1",
       "Bob: Bob, take 1",
     ]);

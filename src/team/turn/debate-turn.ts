@@ -1,0 +1,78 @@
+/** What a role is told when it speaks during a debate, and what becomes of its reply. */
+import type { ActionResult } from "../action-context.ts";
+import { isDebater } from "../definitions.ts";
+import { FINISH } from "../log/events.ts";
+import { openDebate } from "../log/fold-debate.ts";
+import type { Journal } from "../log/journal.ts";
+import type { Message } from "../message.ts";
+import { listOf } from "../text/text.ts";
+
+const PASS = "PASS";
+const IS_PASS = new RegExp(`^[\\s*_\`"]*${PASS}[\\s*_\`".]*$`, "i");
+
+/** The result of a turn that has nothing to post. */
+export const PASSED: ActionResult = { text: "", quiet: true };
+
+const OPENING = `This is your opening in a debate. {others} write theirs at the same time, and none \
+of you sees another's. Take a position, and give your strongest reasons for it.`;
+
+const REOPENING = `The debate is open again, because of what has been written since your last post. \
+{others} answer at the same time, unseen. Say only what that changes in your view. If it changes \
+nothing and asks nothing of you, reply with the one word ${PASS}, and nothing is posted.`;
+
+const ANSWER = `This is a round of answers in the debate{last}. Take the point that matters most \
+against your view, from a colleague or a person, and answer it, beginning with their name. Bring \
+something new, such as a fact, a flaw or a better option, and repeat nothing that has been said. If \
+your mind has changed, say so plainly: who changed it, with what, and what you hold now. Never give \
+way just to agree. If you have nothing new and your mind is unchanged, reply with the one word \
+${PASS}, and nothing is posted.`;
+
+const ASIDE = "The debate is still going on, so only answer them, briefly.";
+/** The supervisor reads the request next, and ends the debate for it. */
+const ASIDE_OR_PASS = `${ASIDE} If they want your own part done now, reply with the one word ${PASS}: your turn for that follows.`;
+
+/** Undefined for a turn that has nothing to do with a debate. */
+export function debateBrief(journal: Journal, calledBy: Message | undefined): string | undefined {
+  const { team } = journal.stage;
+  const { role, debateRound } = journal.turn;
+  const canPass = mayPass(journal, calledBy);
+  if (isAside(journal, calledBy)) return canPass ? ASIDE_OR_PASS : ASIDE;
+  if (!team.debate || debateRound === undefined) return undefined;
+  const others = listOf(team.debate.roles.filter((name) => name !== role));
+  if (debateRound === 0) return (canPass ? REOPENING : OPENING).replace("{others}", () => others);
+  return ANSWER.replace("{last}", debateRound === team.debate.rounds ? ", and your last" : "");
+}
+
+/** A pass is not posted, and an answer to a person in the middle of a debate sets nothing going. */
+export function inDebate(
+  journal: Journal,
+  calledBy: Message | undefined,
+  result: ActionResult,
+): ActionResult {
+  if (mayPass(journal, calledBy) && IS_PASS.test(result.text) && !result.files?.length) {
+    return PASSED;
+  }
+  if (!isAside(journal, calledBy)) return result;
+  return { ...result, quiet: true, next: result.next === FINISH ? undefined : result.next };
+}
+
+/** Whether a person has named the role between two of the debate's turns. */
+function isAside({ stage, turn }: Journal, calledBy: Message | undefined): boolean {
+  const debate = openDebate(stage.run);
+  return Boolean(debate && calledBy && turn.debateRound === undefined && turn.start > debate.start);
+}
+
+function mayPass(journal: Journal, calledBy: Message | undefined): boolean {
+  const { stage, turn } = journal;
+  const { team, env } = stage;
+  if (isAside(journal, calledBy)) {
+    return team.supervisor.mode !== "sop" && !isDebater(team, turn.role);
+  }
+  if (calledBy || turn.debateRound === undefined) return false;
+  // A role that has given its view in this thread need not give it again.
+  return (
+    env.state.messages.some(
+      ({ from, person, seq }) => from === turn.role && !person && seq < turn.start,
+    ) || turn.debateRound > 0
+  );
+}

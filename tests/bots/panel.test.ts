@@ -1,0 +1,86 @@
+import { expect, onTestFinished, test } from "vitest";
+import { scriptedModel, startThread } from "../../src/app/testing.ts";
+import { calls, route, textOf } from "../team/harness.ts";
+
+const QUESTION = "should we move billing to events?";
+const OPENINGS = { Priya: ["Move now."], Sam: ["Try an outbox."], Rex: ["Not yet."] };
+
+async function open(team: string, script: object) {
+  const model = scriptedModel(script);
+  const thread = await startThread({ team, model });
+  onTestFinished(() => thread.close());
+  const speeches = () =>
+    thread.posts().flatMap(({ from, text }) => (from === "Troupe" ? [] : `${from}: ${text}`));
+  return { thread, model, speeches };
+}
+
+test("members read the evidence and argue, and the chair's record can be rejected and approved", async () => {
+  const { thread, model, speeches } = await open("panel", {
+    Priya: ["Move now.", "Rex, your replay figure changed my mind.", "PASS"],
+    Sam: ["Try an outbox.", "Ann, an audit rules out the outbox."],
+    Rex: [calls("search_files", { pattern: "replays" }), "Not yet.", "PASS"],
+    Supervisor: [route("Priya"), route("Chair"), route("Chair")],
+    Chair: ["Use an outbox.", "Wait for the audit."],
+  });
+  const notes = { name: "notes.txt", bytes: Buffer.from("replays: 40 a day") };
+  const waiting = await thread.say("ann", `@Troupe review=me ${QUESTION}`, [notes]);
+  expect(waiting.status).toBe("waiting");
+  await thread.say("ann", "@Troupe you forgot the audit in March");
+  expect((await thread.press("ann", "Approve")).status).toBe("finished");
+
+  expect(speeches().slice(3)).toEqual([
+    "Priya: Rex, your replay figure changed my mind.",
+    "Chair: Use an outbox.",
+    "Sam: Ann, an audit rules out the outbox.",
+    "Chair: Wait for the audit.",
+  ]);
+  const [, searched] = model.requests.filter(({ caller }) => caller === "Rex");
+  expect(searched.tools.map(({ name }) => name).toSorted()).toEqual([
+    "list_files",
+    "read_file",
+    "search_files",
+  ]);
+  expect(searched.messages.at(-1).text).toContain("40 a day");
+  expect(textOf(searched)).not.toContain("Move now");
+  model.assertDone();
+});
+
+test("the planner can pick it, and the chair then answers a question alone", async () => {
+  const { thread, model, speeches } = await open("any", {
+    ...OPENINGS,
+    Planner: [calls("submit", { team: "panel" })],
+    Supervisor: [route("FINISH")],
+    Chair: ["Use an outbox.", "It can be undone."],
+  });
+  await thread.say("ann", `@Troupe ${QUESTION}`);
+  await thread.say("ann", "@Troupe why an outbox?");
+  expect(textOf(model.requests[0])).toContain("goes to panel");
+  expect(speeches().slice(-2)).toEqual(["Chair: Use an outbox.", "Chair: It can be undone."]);
+  model.assertDone();
+});
+
+test("the planner can design a debate, which a saved team keeps", async () => {
+  const role = (name, action, watch) => ({ name, watch: [watch], actions: [{ name: action }] });
+  const design = {
+    name: "court",
+    description: "Argues a case.",
+    roles: [
+      role("Pro", "For", "UserRequirement"),
+      role("Con", "Against", "UserRequirement"),
+      role("Judge", "Rule", "Against"),
+    ],
+    debate: { roles: ["Pro", "Con"], rounds: 1 },
+  };
+  const { thread, model, speeches } = await open("any", {
+    Planner: [calls("submit", { team: "DESIGN" }), calls("submit", design)],
+    Pro: ["Yes.", "Con, still yes.", "Yes again.", "PASS"],
+    Con: ["No.", "PASS", "No again.", "Pro, still no."],
+    Judge: ["Pro wins.", "Con wins."],
+  });
+  await thread.say("ann", `@Troupe ${QUESTION}`);
+  expect(speeches().slice(-2)).toEqual(["Pro: Con, still yes.", "Judge: Pro wins."]);
+  await thread.say("ann", "@Troupe save as bench");
+  await thread.say("ann", "@Troupe team=bench and shipping too");
+  expect(speeches().slice(-2)).toEqual(["Con: Pro, still no.", "Judge: Con wins."]);
+  model.assertDone();
+});
