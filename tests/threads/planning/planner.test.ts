@@ -113,10 +113,10 @@ describe("an existing team", () => {
     const Planner = [picks("fix"), "fix", picks("fix"), ANSWER];
     const t = await open({ Planner, Generalist: ["Done"], Guide: ["Yes"] }, shop());
     await t.thread.say("ann", "@Troupe repo=none refunds are wrong");
-    expect(t.choices(0)).toBe("ANSWER dev company research DESIGN ASK");
+    expect(t.choices(0)).toBe("ANSWER dev company research panel DESIGN ASK");
     expect(t.plans()[0].text).toMatch(/could not decide.*one agent will do the task/);
     await t.thread.say("ann", "@Troupe repo=shop are they?");
-    expect(t.choices(3)).toContain("research fix DESIGN");
+    expect(t.choices(3)).toContain("research fix panel DESIGN");
   });
 });
 
