@@ -124,13 +124,56 @@ test.each([
   expect(lastResult(model)).toContain(result);
 });
 
+const call = (name, n) => ({ name, arguments: { n } });
+const results = (model) =>
+  model.requests.at(-1).messages.flatMap(({ role, text }) => (role === "tool" ? [text] : []));
+
+test("reads in one reply run together, never beside a write, and are told in order", async () => {
+  const log: string[] = [];
+  let release = () => {};
+  const second = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const run = async ({ n }) => {
+    log.push(`+${n}`);
+    // The first cannot end until the second has.
+    await (n === 1 ? second : new Promise(setImmediate));
+    log.push(`-${n}`);
+    if (n === 2) release();
+    return `result ${n}`;
+  };
+  const toolCalls = [call("look", 1), call("look", 2), call("act", 3), call("look", 4)];
+  const tools = [own(run, { name: "look", readOnly: true }), own(run)];
+  const { thread, model } = await withTools(tools, [{ toolCalls }, "Done."]);
+  await thread.say("ann", TASK);
+  expect(log.join(" ")).toBe("+1 +2 -2 -1 +3 -3 +4 -4");
+  expect(results(model)).toEqual(["result 1", "result 2", "result 3", "result 4"]);
+});
+
+test("a restart among reads repeats only the one that had not ended", async () => {
+  const held = gate();
+  const look = own(async ({ n }) => `result ${n}`, { readOnly: true, repeatable: true });
+  look.run.mockImplementationOnce(held.step);
+  const toolCalls = [call("act", 1), call("act", 2)];
+  const { thread, model } = await withTools([look], [{ toolCalls }, "Done."]);
+  await thread.send("ann", TASK);
+  await vi.waitUntil(
+    async () => JSON.stringify(await thread.events()).includes("result 2"),
+    20_000,
+  );
+  await thread.restart();
+  await thread.settled();
+  expect(look.run.mock.calls.map(([{ n }]) => n)).toEqual([1, 2, 1]);
+  expect(results(model)).toEqual(["result 1", "result 2"]);
+});
+
 test("stop between two calls runs no second one", async () => {
   const act = own(async () => {
     await thread.send("ann", "@Troupe stop");
     return "ok";
   });
-  const call = { name: "act", arguments: {} };
-  const { thread } = await withTools([act], [{ toolCalls: [call, call] }]);
+  const once = { name: "act", arguments: {} };
+  const { thread } = await withTools([act], [{ toolCalls: [once, once] }]);
   expect(await thread.say("ann", TASK)).toMatchObject({ status: "paused", modelCalls: 1 });
   expect(act.run).toHaveBeenCalledTimes(1);
 });

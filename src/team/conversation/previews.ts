@@ -65,6 +65,7 @@ export function readAttachment(
       required: ["name"],
     },
     repeatable: true,
+    readOnly: true,
     async run({ name, offset = 0, length = LONGEST_WHOLE }) {
       const wanted = attached.findLast((file) => file.name === name);
       const bytes = wanted && (await stage.shelf.get(wanted.key));

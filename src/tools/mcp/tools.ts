@@ -107,6 +107,7 @@ function asTool(server: Server, tool: Listed, serverNames: readonly string[]): T
     parameters,
     approval: server.settings.approval,
     repeatable: isRepeatable(tool),
+    readOnly: tool.annotations?.readOnlyHint === true,
     run: (args, { signal }) => call(server, tool, restore(args), signal),
   };
 }

@@ -32,7 +32,7 @@ export function fetchGroup({ hosts, trustProxy }: WebSettings): ToolGroup {
         .optional()
         .describe("Where to go on reading, as given at the end of the part before"),
     }),
-    repeatable: true,
+    readOnly: true,
     async run({ url, offset = 0 }, { signal }) {
       const { readPage } = await import("./read-page.ts");
       return readPage(url, offset, { hosts, trustProxy, signal }).catch((error) =>
@@ -58,7 +58,7 @@ export function searchGroup(settings: WebSettings): ToolGroup {
     schema: z.object({
       query: z.string().trim().min(1).max(MAX_QUERY_LENGTH).describe("A few words on one subject"),
     }),
-    repeatable: true,
+    readOnly: true,
     run: ({ query }, { signal }) =>
       search(provider, query, signal).catch((error) => failedCall(error, signal)),
   });
