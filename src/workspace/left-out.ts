@@ -8,9 +8,7 @@ import { foldersOf, isCacheName } from "./scan.ts";
 const NOTE = "left-out";
 
 /** Names a folder in place of its files where none of them is kept. Folders end in a slash. */
-export function byFolder(paths: string[], kept: string[]): string[] {
-  if (paths.length === 0) return [];
-  const keptFolders = foldersOf(kept);
+export function byFolder(paths: string[], keptFolders: Set<string>): string[] {
   const names = new Map<string, string>();
   for (const path of paths) {
     const top = [...foldersOf([path])].findLast((folder) => !keptFolders.has(folder)) ?? path;

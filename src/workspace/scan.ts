@@ -1,6 +1,7 @@
-import type { Dirent } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
+import { Pace } from "../code/graph/pace.ts";
 import { errorCode } from "./disk.ts";
 import { type Git, nulSeparated } from "./git.ts";
 import { SCRATCH_FOLDER } from "./sandbox/port.ts";
@@ -31,6 +32,20 @@ const BUILD_FOLDERS = new Map([
 
 /** A folder that holds one of these is a cache or a virtual environment. */
 const CACHE_MARKS = new Set(["CACHEDIR.TAG", "pyvenv.cfg"]);
+
+/** A file of such a name decides whether other files count. */
+const RULE_FILES = new Set([".gitignore", ...CACHE_MARKS, ...[...BUILD_FOLDERS.values()].flat()]);
+
+export function isRuleFile(path: string): boolean {
+  return RULE_FILES.has(posix.basename(path));
+}
+
+interface ScanOptions {
+  /** The folders above `tracked`, if the caller has them. */
+  trackedFolders?: Set<string>;
+  /** Other paths are not looked at. */
+  isWanted?: ((path: string) => boolean) | undefined;
+}
 
 interface Scan {
   /** Regular files and links. */
@@ -63,19 +78,22 @@ export async function scan(
   tracked: Set<string>,
   skip: Set<string>,
   maxFiles = Number.POSITIVE_INFINITY,
+  { trackedFolders = foldersOf(tracked), isWanted }: ScanOptions = {},
 ): Promise<Scan> {
-  const trackedFolders = foldersOf(tracked);
   const found: Scan = { files: [], traps: [], skipped: [] };
+  const pace = new Pace();
 
   async function visit(folder: string): Promise<void> {
-    const entries = await entriesOf(join(root, folder));
+    if (pace.isDue) await pace.rest();
+    const entries = entriesOf(`${root}/${folder}`);
     const isCache = entries?.some((entry) => CACHE_MARKS.has(entry.name));
     if (!entries || (isCache && folder !== "" && !trackedFolders.has(folder))) {
       found.skipped.push(`${folder}/`);
       return;
     }
     for (const entry of entries) {
-      const path = posix.join(folder, entry.name);
+      const path = folder ? `${folder}/${entry.name}` : entry.name;
+      if (isWanted && !isWanted(path)) continue;
       const isFile = entry.isFile() || entry.isSymbolicLink();
       const isSpecial = !isFile && !entry.isDirectory();
       const isKnown = tracked.has(path) || trackedFolders.has(path);
@@ -103,9 +121,10 @@ export async function scan(
   return found;
 }
 
-async function entriesOf(folder: string): Promise<Dirent[] | undefined> {
+/** Reading a folder takes far less time than handing it to another thread would. */
+function entriesOf(folder: string): Dirent[] | undefined {
   try {
-    return await readdir(folder, { withFileTypes: true });
+    return readdirSync(folder, { withFileTypes: true });
   } catch (error) {
     // A name that is not UTF-8, or a path longer than the system allows.
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENAMETOOLONG") return undefined;

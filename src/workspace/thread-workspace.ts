@@ -1,5 +1,5 @@
 import { mkdir } from "node:fs/promises";
-import { join, posix, resolve } from "node:path";
+import { join, posix, relative, resolve } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { type Shelf, THROWAWAY, type WorkbenchRequest } from "../team/workbench.ts";
 import { partOf, type Source, sourceOf } from "./checkout/source.ts";
@@ -62,6 +62,8 @@ export class ThreadWorkspace implements Workspace {
   private readonly forkFolder: string | undefined;
   private readonly isThrowaway: boolean;
   private readonly closing = new AbortController();
+  /** The calls of `view` that are at work. */
+  private readonly viewers = new Set<Promise<unknown>>();
   private checkpoint: string | undefined;
   private start: Start | undefined;
   private filesReady = false;
@@ -112,19 +114,47 @@ export class ThreadWorkspace implements Workspace {
   /** Runs `work` under the lock, with the files in place. */
   read<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
     return this.inspect(signal, async (now) => {
+      await Promise.allSettled(this.viewers);
       if (!this.filesReady) await this.prepareFiles(now, this.until(signal));
       return work(now);
     });
   }
 
-  change<T>(description: string, work: () => Promise<T>, signal?: AbortSignal): Promise<Change<T>> {
+  /** Like `read`, for work that changes no file and so can run beside other such work. */
+  async view<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
+    const started = await this.inspect(signal, async (now) => {
+      if (!this.filesReady) return undefined;
+      const viewing: Promise<T> = work(now).finally(() => this.viewers.delete(viewing));
+      this.viewers.add(viewing);
+      return { viewing };
+    });
+    return started ? started.viewing : this.read(signal, work);
+  }
+
+  /** Like `change`, with no walk of the tree. `work` names each place before it changes what is there. */
+  edit<T>(
+    description: string,
+    work: (touch: (place: string) => void) => Promise<T>,
+    signal: AbortSignal,
+  ): Promise<Change<T>> {
+    const named: string[] = [];
+    const touch = (place: string): void => void named.push(relative(this.root, place));
+    return this.change(description, () => work(touch), signal, named);
+  }
+
+  change<T>(
+    description: string,
+    work: () => Promise<T>,
+    signal?: AbortSignal,
+    named?: string[],
+  ): Promise<Change<T>> {
     const message = `change ${description.slice(0, 200).replace(/\p{Cc}/gu, " ")}`;
     if (this.defersSetup) this.filesReady = false;
     this.defersSetup = false;
-    return this.transact(signal, async (now) => {
+    const workAndCommit = async (now: Snapshot): Promise<Change<T>> => {
       const value = await work();
       try {
-        return { value, ...(await this.commit(now, message)) };
+        return { value, ...(await this.commit(now, message, [], named)) };
       } catch (error) {
         if (!(error instanceof TooLarge) || error.paths.length === 0) throw error;
         await this.tree.revert(error.paths);
@@ -133,15 +163,21 @@ export class ThreadWorkspace implements Workspace {
         if (rest.changed.length === 0) throw error;
         return { value, ...rest, undone: error.message };
       }
-    });
+    };
+    return this.transact(signal, workAndCommit, named);
   }
 
   /** Like `read`, but when `work` throws, the files return to the last checkpoint. */
-  transact<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
+  transact<T>(
+    signal: AbortSignal | undefined,
+    work: (now: Snapshot) => Promise<T>,
+    named?: string[],
+  ): Promise<T> {
     return this.read(signal, async (now) => {
       try {
         return await work(now);
       } catch (error) {
+        if (named?.length === 0) throw error;
         await this.restore(this.checkpoint ?? now.checkpoint).catch(() => {
           // The next call tries again, and reports it.
           this.filesReady = false;
@@ -156,9 +192,10 @@ export class ThreadWorkspace implements Workspace {
     now: Snapshot,
     message: string,
     forced: string[] = [],
+    named?: string[],
   ): Promise<{ checkpoint: string; changed: string[] }> {
     const before = this.tree.leftOut;
-    const tree = await this.tree.record(forced);
+    const tree = await this.tree.record(forced, named);
     await this.noteLeftOut(before, this.tree.leftOut);
     const paths = await this.history.git.changedPaths(now.checkpoint, tree);
     if (paths.length === 0 && forced.length === 0) {
@@ -198,6 +235,7 @@ export class ThreadWorkspace implements Workspace {
   async close(): Promise<void> {
     this.closing.abort(new Error("The workspace has been closed."));
     await withLock(this.root, undefined, async () => {
+      await Promise.allSettled(this.viewers);
       if (this.forkFolder) await remove(this.forkFolder);
     });
   }

@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test, vi } from "vitest";
 import { writeFiles } from "../servers/github/repository.ts";
 import { contentsOf, sh, signal, Thread, temporaryFolder } from "./harness.ts";
@@ -179,4 +180,40 @@ test("a read waits for a running change, and an abort ends the wait", async () =
 test("without git, the error says how to install it", async () => {
   vi.stubEnv("PATH", temporaryFolder());
   await expect(new Thread().read("a")).rejects.toThrow(/git is not installed.*apt-get install git/);
+});
+
+test("an edit stages what it names and nothing else, and leaves a full scan nothing to find", async () => {
+  const workspace = new Thread().workspace();
+  const run = (script: string) => workspace.change("sh", async () => sh(workspace.cwd, script));
+  const edit = async (script: string, ...paths: string[]) => {
+    const work = async (touch: (place: string) => void) => {
+      for (const path of paths) touch(`${workspace.root}/${path}`);
+      sh(workspace.cwd, script);
+    };
+    return (await workspace.edit("edit", work, new AbortController().signal)).changed;
+  };
+  await run("mkdir src; echo '*.log' >.gitignore; echo 1 | tee src/a one x.log; ln one two");
+  expect(await edit("echo 2 >>src/a; echo 1 >unnamed", "src/a")).toEqual(["src/a"]);
+  expect(await edit("rm unnamed; mv src lib", "src", "lib")).toEqual(["lib/a", "src/a"]);
+  expect(await edit("mkdir node_modules; : >node_modules/b", "node_modules/b")).toEqual([]);
+  expect(workspace.tree.leftOut.toSorted()).toEqual(["node_modules/", "x.log"]);
+  expect(await edit("echo 2 >>one", "one")).toEqual(["one", "two"]);
+  expect(await edit(": >.gitignore", ".gitignore")).toEqual([".gitignore", "x.log"]);
+  expect((await run("true")).changed).toEqual([]);
+});
+
+test("views run together, and a change waits for them", async () => {
+  const workspace = new Thread().workspace();
+  await workspace.read(undefined, async () => {});
+  const log: string[] = [];
+  let release = () => {};
+  const second = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await Promise.all([
+    workspace.view(undefined, () => second.then(() => sleep(50)).then(() => log.push("first"))),
+    workspace.view(undefined, async () => release()),
+    workspace.change("sh", async () => log.push("change")),
+  ]);
+  expect(log).toEqual(["first", "change"]);
 });

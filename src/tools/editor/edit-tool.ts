@@ -28,17 +28,20 @@ export function editFileTool(
   sandbox: (() => Promise<SandboxOffer>) | undefined,
 ): Tool {
   async function run(edit: Edit, signal: AbortSignal): Promise<ToolResult> {
-    const { value, checkpoint, changed } = await workspace.change(
+    const { value, checkpoint, changed } = await workspace.edit(
       "edit_file",
-      async () => {
+      async (touch) => {
         const { place, bytes, report, line } = await prepare(workspace, edit, signal);
         const write = (): Promise<void> => writeRegular(place, edit.path, bytes);
         const script = workspace.commands.lint;
         const offer = script ? await sandbox?.() : undefined;
         if (!script || !offer || "off" in offer) {
+          touch(place);
           await write();
           return { place, report };
         }
+        // A linter may write anywhere.
+        touch(workspace.root);
         const job = { workspace, sandbox: offer.sandbox, script, signal };
         return { place, report: `${report}\n${await lintAround(job, line, write)}` };
       },

@@ -42,7 +42,9 @@ async function undo(
     const paths = await git.changedPaths(parent, id);
     if (top && !paths.some((each) => `${each}/`.startsWith(`${top}/`))) continue;
     // A merge keeps whatever commands and other edits have done since.
-    const tree = await mergeTrees(git, id, parent, now.checkpoint).catch((error) => {
+    const isLast = id === now.checkpoint;
+    const merging = isLast ? git.treeOf(parent) : mergeTrees(git, id, parent, now.checkpoint);
+    const tree = await merging.catch((error) => {
       if (!(error instanceof MergeConflict)) throw error;
       throw new PathError(
         `The last ${tool} cannot be undone, as that part of ${named(error.paths)} has changed ` +
@@ -50,8 +52,9 @@ async function undo(
       );
     });
     if (tree === (await git.treeOf(now.checkpoint))) continue;
-    await workspace.tree.reset(tree);
-    const { checkpoint } = await workspace.commit(now, UNDONE + id);
+    const only = paths.length <= MAX_NAMED ? paths : undefined;
+    await workspace.tree.reset(tree, only);
+    const { checkpoint } = await workspace.commit(now, UNDONE + id, [], only);
     return { text: `Undid ${tool} of ${named(paths)}.`, checkpoint };
   }
   const of = path ? ` of ${path}` : "";

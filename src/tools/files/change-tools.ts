@@ -23,12 +23,16 @@ export const filePath = z.string().min(1);
 function changeTool<Schema extends z.ZodObject>(
   workspace: ThreadWorkspace,
   tool: { name: string; description: string; schema: Schema },
-  work: (args: z.output<Schema>, signal: AbortSignal) => Promise<Done>,
+  work: (
+    args: z.output<Schema>,
+    touch: (place: string) => void,
+    signal: AbortSignal,
+  ) => Promise<Done>,
 ): Tool {
   async function run(args: z.output<Schema>, signal: AbortSignal): Promise<ToolResult> {
-    const { value, checkpoint, changed } = await workspace.change(
+    const { value, checkpoint, changed } = await workspace.edit(
       tool.name,
-      () => work(args, signal),
+      (touch) => work(args, touch, signal),
       signal,
     );
     const warning = value.place ? await ignoredWarning(workspace, value.place, changed) : "";
@@ -60,11 +64,12 @@ export function writeFileTool(workspace: ThreadWorkspace): Tool {
     description: "Creates a file, with its folders, or replaces all of its content.",
     schema: z.object({ path: filePath, content: z.string() }),
   };
-  return changeTool(workspace, tool, async ({ path, content }, signal) => {
+  return changeTool(workspace, tool, async ({ path, content }, touch, signal) => {
     if (path.endsWith("/")) throw new PathError(`${path} names a folder. Name a file in it.`);
     const place = await resolveInside(workspace, path);
     const before = await readRegular(place, path);
     const text = withLineEndsOf((before && decode(before)?.text) ?? "", content);
+    touch(place);
     await writeRegular(place, path, text);
     // Only a warning: teams save drafts with this tool, and let their tests judge them.
     const problems = await syntaxProblems(place, text, signal);
@@ -80,8 +85,10 @@ export function deleteFileTool(workspace: ThreadWorkspace): Tool {
     description: "Deletes a file, or a folder with everything in it.",
     schema: z.object({ path: filePath }),
   };
-  return changeTool(workspace, tool, async ({ path }) => {
-    await remove(await existing(workspace, path));
+  return changeTool(workspace, tool, async ({ path }, touch) => {
+    const place = await existing(workspace, path);
+    touch(place);
+    await remove(place);
     return { text: `Deleted ${path}.` };
   });
 }
@@ -92,7 +99,7 @@ export function moveFileTool(workspace: ThreadWorkspace): Tool {
     description: "Moves or renames a file or a folder.",
     schema: z.object({ from: filePath, to: z.string().min(1).describe("Its whole new path.") }),
   };
-  return changeTool(workspace, tool, async ({ from, to }) => {
+  return changeTool(workspace, tool, async ({ from, to }, touch) => {
     const origin = await existing(workspace, from);
     const place = await resolveInside(workspace, to, "keep");
     if (await entryAt(place)) {
@@ -101,6 +108,8 @@ export function moveFileTool(workspace: ThreadWorkspace): Tool {
     if (place.startsWith(`${origin}/`)) {
       throw new PathError(`${from} cannot be moved into itself. Choose a path outside it.`);
     }
+    touch(origin);
+    touch(place);
     await mkdir(dirname(place), { recursive: true });
     await rename(origin, place);
     return { text: `Moved ${from} to ${to}.`, place };

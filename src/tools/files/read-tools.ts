@@ -23,9 +23,9 @@ export function listFilesTool(workspace: ThreadWorkspace): Tool {
     name: "list_files",
     description: "Lists the files in the workspace, or under one folder of it.",
     schema: z.object({ path: folderPath }),
-    repeatable: true,
+    readOnly: true,
     run: ({ path = "." }, { signal }) =>
-      workspace.read(signal, () => listFiles(workspace, path)).catch(asFailure),
+      workspace.view(signal, () => listFiles(workspace, path)).catch(asFailure),
   });
 }
 
@@ -38,9 +38,9 @@ export function readFileTool(workspace: ThreadWorkspace): Tool {
       from: lineNumber,
       to: lineNumber,
     }),
-    repeatable: true,
+    readOnly: true,
     run: (args, { signal }) =>
-      workspace.read(signal, () => readFile(workspace, args)).catch(asFailure),
+      workspace.view(signal, () => readFile(workspace, args)).catch(asFailure),
   });
 }
 

@@ -41,9 +41,9 @@ export function showChangesTool(workspace: ThreadWorkspace): Tool {
     name: "show_changes",
     description: "Shows all that the team has changed so far, as a diff.",
     schema: z.object({ since: z.string().optional() }),
-    repeatable: true,
+    readOnly: true,
     run: ({ since }, { signal }) =>
-      workspace.read(signal, (now) => show(now, signal, since)).catch(asFailure),
+      workspace.view(signal, (now) => show(now, signal, since)).catch(asFailure),
   });
   // Only an action's code knows checkpoints.
   return { ...tool, parameters: { type: "object", properties: {} } };

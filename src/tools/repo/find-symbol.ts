@@ -36,7 +36,7 @@ const schema = z.object({
 export function findSymbolTool(workspace: ThreadWorkspace, dataDir: string): Tool {
   async function find(args: z.output<typeof schema>, signal: AbortSignal): Promise<string> {
     const { path } = args;
-    const scope = path ? await workspace.read(signal, () => lookUp(workspace, path)) : undefined;
+    const scope = path ? await workspace.view(signal, () => lookUp(workspace, path)) : undefined;
     const code = await currentCode(workspace, dataDir, signal);
     const lookup = { code, show: (file: string) => fromCwd(workspace, file), signal };
     const found = definitionsOf(code.graph, args.name.replace(/\(\)$/, ""), scope?.top ?? "");
@@ -60,7 +60,7 @@ export function findSymbolTool(workspace: ThreadWorkspace, dataDir: string): Too
       "Shows a class's, function's or variable's definition (the default), its references, " +
       "or its tree of callers and callees.",
     schema,
-    repeatable: true,
+    readOnly: true,
     run: (args, { signal }) => find(args, signal).then((text) => ({ text }), asFailure),
   });
 }

@@ -69,7 +69,7 @@ export function findTestsTool(workspace: ThreadWorkspace, dataDir: string): Tool
     name: "find_tests",
     description: "Lists the symbols that the changes so far touch, and the tests that use them.",
     schema: z.object({}),
-    repeatable: true,
+    readOnly: true,
     run: (_args, { signal }) => findTests(signal).catch(asFailure),
   });
 }

@@ -25,7 +25,7 @@ export function searchByMeaningTool(
     name: "search_by_meaning",
     description: "Finds the functions that best fit a question, a traceback or a bug report.",
     schema: z.object({ query: z.string().trim().min(1) }),
-    repeatable: true,
+    readOnly: true,
     async run({ query }, { signal, meter }) {
       // Every edit ends in a checkpoint, whose objects never change, so the lock need not be kept.
       const { history, start, checkpoint } = await workspace.inspect(signal, async (now) => now);

@@ -21,7 +21,7 @@ const MAX_NAMES = 12;
 
 export function outlineTool(workspace: ThreadWorkspace, dataDir: string): Tool {
   async function outline(path: string, signal: AbortSignal): Promise<string[]> {
-    const { top, files, bytes } = await workspace.read(signal, async () => {
+    const { top, files, bytes } = await workspace.view(signal, async () => {
       const found = await lookUp(workspace, path);
       const place = join(workspace.root, found.top);
       const isFolder = (await entryAt(place))?.isDirectory();
@@ -43,7 +43,7 @@ export function outlineTool(workspace: ThreadWorkspace, dataDir: string): Tool {
       "For a file: its classes, functions and variables, with signatures and lines. " +
       "For a folder: a map of its files, what each defines and what it imports.",
     schema: z.object({ path: z.string().optional(), offset }),
-    repeatable: true,
+    readOnly: true,
     run: ({ path = ".", offset: start }, { signal }) =>
       outline(path, signal)
         .then((lines) => ({ text: windowOf(lines, start) }))

@@ -39,10 +39,10 @@ export function searchFilesTool(workspace: ThreadWorkspace): Tool {
       path: folderPath,
       offset,
     }),
-    repeatable: true,
+    readOnly: true,
     run: ({ pattern, path = ".", offset: start = 0 }, { signal }) =>
       workspace
-        .read(signal, async (): Promise<ToolResult> => {
+        .view(signal, async (): Promise<ToolResult> => {
           const { matches, note } = await grep(workspace, pattern, path, signal);
           if (matches.length === 0) return { text: `Nothing matches.${note}` };
           if (start >= matches.length) throw pastTheEnd(start, matches.length);
