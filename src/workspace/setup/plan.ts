@@ -12,6 +12,7 @@ import { python } from "./managers/python.ts";
 export interface Plan {
   /** For each project that needs installing, the ways to try in order. */
   projects: Install[][];
+  hasManifest: boolean;
   test?: string | undefined;
 }
 
@@ -44,13 +45,15 @@ export async function planFromManifests(files: StartingFiles): Promise<Plan> {
   };
   const main = projects.find(({ test }) => test);
   return {
+    hasManifest: projects.length > 0,
     projects: projects
       .filter(({ installs }) => installs.length > 0)
       .map(({ installs, folder, installFolder = folder }) =>
-        installs.map(({ fetch, build, scripts, caveat }) => ({
+        installs.map(({ fetch, build, scripts, undo, caveat }) => ({
           fetch: from(installFolder, fetch) ?? fetch,
           build: from(installFolder, build),
           scripts: from(installFolder, scripts),
+          undo: from(installFolder, undo),
           caveat,
         })),
       ),
@@ -65,6 +68,11 @@ export function scriptOf(installs: Install[]): string {
     [fetch, build, scripts].flatMap((step) => step ?? []),
   );
   return steps.map((step) => (step.startsWith("cd ") ? `(${step})` : step)).join(" &&\n");
+}
+
+/** What runs unless it fails. */
+export function firstChoice({ projects }: Pick<Plan, "projects">): string {
+  return scriptOf(projects.flatMap((ways) => ways.slice(0, 1)));
 }
 
 /** The nearest folder at or above the working folder that has a manifest, or else those just below. */

@@ -6,6 +6,8 @@ export interface Install {
   build?: string;
   /** The packages' own scripts, with no network. The packages are kept if these fail. */
   scripts?: string;
+  /** Removes what would be in the way after a failure. */
+  undo?: string;
   /** What this way leaves out, as a sentence. */
   caveat?: string;
 }

@@ -66,7 +66,11 @@ export const python: Manager = {
         caveat: "The packages that only the tests need could not be installed.",
       });
     }
-    return { installs, test: await testCommand(folder, listed) };
+    return {
+      // An environment that lacks its packages would only hide the machine's.
+      installs: installs.map((install) => ({ ...install, undo: "rm -rf .venv" })),
+      test: await testCommand(folder, listed),
+    };
   },
 };
 
@@ -75,10 +79,10 @@ function createVenv({ pyproject }: PythonNeeds): string {
     at(pyproject, "project", "requires-python") ??
     at(pyproject, "tool", "poetry", "dependencies", "python");
   const minor = Number(/(?:>=|\^|~=|==) *3\.(\d+)/.exec(String(range))?.[1] ?? 0);
-  if (minor <= COMMON_MINOR) return "python3 -m venv --clear .venv";
+  if (minor <= COMMON_MINOR) return "python3 -m venv .venv";
   const isNewEnough = `python3 -c 'import sys; sys.exit(sys.version_info < (3, ${minor}))'`;
   const name = `"$(${isNewEnough} && echo python3 || echo python3.${minor})"`;
-  return `PYENV_VERSION=3.${minor} ${name} -m venv --clear .venv`;
+  return `PYENV_VERSION=3.${minor} ${name} -m venv .venv`;
 }
 
 function withUv({ pyproject, groups, extras }: PythonNeeds, venv: string, pins: string[]): Install {

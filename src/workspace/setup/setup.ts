@@ -1,0 +1,204 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Settings } from "../../config/settings.ts";
+import type { Preparer } from "../../team/tool.ts";
+import type { Reporter, WorkbenchRequest } from "../../team/workbench.ts";
+import { digest, entryAt, remove } from "../disk.ts";
+import { SCRATCH_FOLDER, type SandboxOffer } from "../sandbox/port.ts";
+import { StartingFiles } from "../starting-files.ts";
+import type { Snapshot } from "../thread-workspace.ts";
+import type { WorkTree } from "../work-tree.ts";
+import { isLockfile } from "./cache.ts";
+import { SetupError, setUpAsConfigured } from "./configured.ts";
+import { hasConsent, needsApproval, verdictOn } from "./consent.ts";
+import { install } from "./install.ts";
+import { INSTALLING, type Job, runScript, type SetupSettings } from "./job.ts";
+import { shadowedFolders } from "./own-code.ts";
+import { firstChoice, type Plan, planFromManifests } from "./plan.ts";
+import {
+  findProducts,
+  hasAside,
+  type Outcome,
+  putBack,
+  readReceipt,
+  removeReceipt,
+  writeReceipt,
+} from "./products.ts";
+import { approvalRequest, noteFor, noticeOf } from "./words.ts";
+import { setUpAsWorkedOut } from "./worked-out.ts";
+
+const SILENT: Reporter = { during: (_activity, work) => work(), notice: async () => {} };
+
+interface Parts {
+  request: WorkbenchRequest;
+  tree: WorkTree;
+  repo: SetupSettings;
+  settings: Settings;
+  sandbox(): Promise<SandboxOffer>;
+}
+
+/** One work tree's dependencies. The workspace calls it under its lock. */
+export class Setup {
+  /** The repository has a `setup`, but there is no sandbox to run it in. */
+  isSkipped = false;
+  /** Folders that must lead PYTHONPATH, from the working folder. */
+  pythonFolders: string[] = [];
+  readonly #parts: Parts;
+  readonly #told = new Set<string>();
+  #now: Snapshot | undefined;
+  #outcome: Outcome | undefined;
+  #error: SetupError | undefined;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  /** Whether `ensure` has nothing left to do. */
+  get isDone(): boolean {
+    return this.#outcome !== undefined;
+  }
+
+  get foundTest(): string | undefined {
+    return this.#outcome?.test;
+  }
+
+  /** Why dependencies are missing. */
+  get failure(): string | undefined {
+    return this.#outcome?.failure;
+  }
+
+  /** Before the files are laid out: runs the repository's own `setup`, or finds what is installed. */
+  async open(now: Snapshot, isDeferred: boolean, signal: AbortSignal): Promise<void> {
+    const { tree, repo } = this.#parts;
+    // An install can take minutes, so one that failed is not tried again by every tool call.
+    if (this.#error) throw this.#error;
+    this.#now = now;
+    if (await hasAside(tree)) await this.#undoUnfinished(now);
+    if (!repo.setup) {
+      const receipt = await readReceipt(tree);
+      tree.products = receipt?.products ?? [];
+      if (!receipt) await this.#forget();
+      return;
+    }
+    const job = isDeferred ? undefined : await this.#job(now, signal);
+    this.isSkipped = !isDeferred && !job;
+    if (!job) return this.#forget();
+    await setUpAsConfigured(job, repo.setup).catch((error: unknown) => {
+      if (error instanceof SetupError) this.#error = error;
+      throw error;
+    });
+  }
+
+  /** What a person who approves the next command would be approving with it. */
+  async pending(now: Snapshot): Promise<string | undefined> {
+    const { repo, settings } = this.#parts;
+    if (this.isDone || repo.setup || !needsApproval(settings)) return undefined;
+    const script = firstChoice(await planFromManifests(await StartingFiles.of(now)));
+    const isOpen = script && (await verdictOn({ now }, script)) === undefined;
+    return isOpen ? approvalRequest(script) : undefined;
+  }
+
+  /** Before the first command. `layOut` returns the files to the checkpoint. */
+  async ensure(
+    now: Snapshot,
+    options: { signal: AbortSignal; preparer?: Preparer | undefined; layOut(): Promise<void> },
+  ): Promise<void> {
+    const { signal, preparer, layOut } = options;
+    const job = this.isDone ? undefined : await this.#job(now, signal);
+    if (!job) return;
+    const files = await StartingFiles.of(now);
+    const plan = await planFromManifests(files);
+    let outcome: Outcome = { test: plan.test };
+    if (!job.repo.setup) {
+      const { tree } = job;
+      const { run = 0 } = this.#parts.request;
+      let receipt = await readReceipt(tree);
+      if (!receipt?.outcome || (receipt.failedIn ?? run) !== run) {
+        const { isNew, ...made } = await setUpAsWorkedOut({ ...job, files, plan, preparer });
+        const { script, failure, test } = made.outcome ?? {};
+        if (failure || (isNew && (script || test))) {
+          await job.report.notice(noticeOf(now.source, made.outcome ?? {}));
+        }
+        tree.products = made.products;
+        if (isNew) await layOut();
+        if ((script || failure) && (await changesManifests(now))) {
+          const isMended = await this.#reinstall(job, plan, script);
+          if (isMended && failure) made.outcome = { test };
+          await layOut();
+        }
+        receipt = { ...made, ...(made.outcome?.failure && { failedIn: run }) };
+        await writeReceipt(tree, receipt);
+      }
+      outcome = receipt.outcome ?? outcome;
+    }
+    this.pythonFolders = await shadowedFolders(files, (script) => runScript(job, script));
+    this.#outcome = outcome;
+  }
+
+  /** What went wrong with the install, once for each role. */
+  noteFor(role: string): string {
+    if (!this.#outcome || this.#told.has(role)) return "";
+    this.#told.add(role);
+    return noteFor(this.#outcome);
+  }
+
+  /** Installs once more, on the files as they lie. So it gets no `setupEnv`, and is never shared. */
+  async again(signal: AbortSignal): Promise<boolean> {
+    const job = this.#now && (await this.#job(this.#now, signal));
+    if (!job) return false;
+    const plan = await planFromManifests(await StartingFiles.of(job.now));
+    const isMended = await this.#reinstall(job, plan, job.repo.setup ?? this.#outcome?.script);
+    if (isMended) this.#outcome = { ...this.#outcome, failure: undefined };
+    return isMended;
+  }
+
+  /** Changes with every install in this work tree. */
+  async fingerprint(): Promise<string> {
+    const { root } = this.#parts.tree;
+    const home = join(root, SCRATCH_FOLDER, "home");
+    // The sandbox writes this file before each command that can reach the registries.
+    const places = [join(home, ".npmrc")];
+    for (const prefix of [join(root, this.#now?.start.part ?? "", ".venv"), join(home, ".local")]) {
+      const versions = await readdir(join(prefix, "lib")).catch(() => []);
+      places.push(...versions.map((name) => join(prefix, "lib", name, "site-packages")));
+    }
+    const entries = await Promise.all(places.map((place) => entryAt(place).catch(() => undefined)));
+    return digest(entries.map((entry) => entry?.mtimeMs));
+  }
+
+  async #reinstall(job: Job, plan: Plan, script: string | undefined): Promise<boolean> {
+    const followsPlan = !job.repo.setup && plan.projects.length > 0;
+    const projects = followsPlan ? plan.projects : script ? [[{ fetch: script }]] : [];
+    if (projects.length === 0) return false;
+    if (!job.repo.setup && !(await hasConsent(job, firstChoice({ projects })))) return false;
+    const { failure } = await job.report.during(INSTALLING, () => install(job, projects));
+    return !failure;
+  }
+
+  async #job(now: Snapshot, signal: AbortSignal): Promise<Job | undefined> {
+    const { request, tree, repo, settings, sandbox } = this.#parts;
+    const offer = await sandbox();
+    if ("off" in offer) return undefined;
+    const report = request.report ?? SILENT;
+    return { now, tree, repo, settings, sandbox: offer.sandbox, report, signal };
+  }
+
+  #forget(): Promise<void> {
+    this.#outcome = undefined;
+    return removeReceipt(this.#parts.tree);
+  }
+
+  /** A crash, a stop or a question to people cut an install short. */
+  async #undoUnfinished({ history, start }: Snapshot): Promise<void> {
+    const { tree } = this.#parts;
+    const entries = await history.git.entries(start.checkpoint);
+    const leftovers = (await entryAt(tree.root)) ? await findProducts(tree.root, entries) : [];
+    for (const path of leftovers) await remove(join(tree.root, path));
+    await putBack(tree);
+  }
+}
+
+async function changesManifests({ history, start, checkpoint }: Snapshot): Promise<boolean> {
+  if (checkpoint === start.checkpoint) return false;
+  return (await history.git.changedPaths(start.checkpoint, checkpoint)).some(isLockfile);
+}
