@@ -51,6 +51,8 @@ program
   .option("--rounds <n>", "the most rounds; outside sop, turns (alias: --n-round)", wholeNumber)
   .addOption(new Option("--n-round <n>").argParser(wholeNumber).hideHelp())
   .option("--repo <path|name>", "work on a copy of this repository, and deliver a patch")
+  .option("--setup <command>", "install the dependencies with this (default: work it out)")
+  .option("--test <command>", "run the tests with this (default: work it out)")
   .option("--out <dir>", "write the deliverables to this folder")
   .option("--json", "print one JSON object a line, and nothing else")
   .action(async (words: string[], _options, command: Command) => {

@@ -69,6 +69,7 @@ function withheldLine(paths: string[]): string {
 
 function asideFor(event: Logged): string | undefined {
   if (event.type === "outage.began") return describeWait(event);
+  if (event.type === "workspace.busy") return event.activity && `  ${event.activity}…`;
   if (event.type === "outage.ended") return "The wait is over.";
   if (event.type !== "tool.started" || UNSHOWN_TOOLS.has(event.tool)) return undefined;
   return `  ${event.role} → ${event.tool} ${subjectOf(event.args)}`.trimEnd();

@@ -150,6 +150,8 @@ export interface Settings {
   slack?: SlackSettings;
   discord?: DiscordSettings;
   repos: Record<string, RepoSettings>;
+  /** From the command line, in place of the repository's own. */
+  commands?: Pick<RepoSettings, "setup" | "test">;
   mcp: Record<string, McpSettings>;
   sandbox: SandboxSettings;
   web: WebSettings;

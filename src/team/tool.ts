@@ -39,8 +39,30 @@ export interface Tool extends ToolSpec {
   approval?: boolean;
   /** Only an action's code can call it. No model is offered it. */
   internal?: boolean;
+  prepare?: Preparation | undefined;
   /** Checks its own arguments. What it throws goes back to the model as a failed call. */
   run(args: Record<string, unknown>, options: ToolOptions): Promise<string | ToolResult>;
+}
+
+/** Work that comes before a tool's calls and may need people or a model, such as an install. */
+export interface Preparation {
+  /** What is still to be approved, for the question about the call itself. */
+  pending(signal: AbortSignal): Promise<string | undefined>;
+  /** Gives what the role should be told beside the call's result, or "". */
+  run(preparer: Preparer, signal: AbortSignal): Promise<string>;
+}
+
+export interface Preparer {
+  role: string;
+  approve(text: string): Promise<boolean>;
+  /** One metered model call. Gives the arguments with which the model called the tool. */
+  consult(question: Consultation): Promise<unknown>;
+}
+
+export interface Consultation {
+  system: string;
+  text: string;
+  tool: ToolSpec;
 }
 
 export interface ToolOptions {

@@ -11,6 +11,14 @@ export interface Shelf {
 /** Starts the name of a fork from which nothing is ever delivered. */
 export const THROWAWAY = "throwaway-";
 
+/** How a workspace tells people what it does. */
+export interface Reporter {
+  /** Shows the activity on the run's card while `work` runs. */
+  during<T>(activity: string, work: () => Promise<T>): Promise<T>;
+  /** Posts the text, unless the run has had one with the same first line. */
+  notice(text: string): Promise<void>;
+}
+
 export interface WorkbenchRequest {
   /** Unique to the thread, even across databases, and safe as a folder or branch name. */
   id: string;
@@ -23,6 +31,9 @@ export interface WorkbenchRequest {
   barred?: Record<string, string>;
   /** The repository's `setup` waits for the first command, since most questions need none. */
   defersSetup?: boolean;
+  /** The run's id. An install that failed is tried again only by another run. */
+  run?: number;
+  report?: Reporter;
   /** Names a worktree beside the thread's own. */
   fork?: string;
   /** Left out, an outage of the repository's server is a failure. */

@@ -24,6 +24,7 @@ import { instructionsFor } from "./learning/instructions.ts";
 import { Placeholders } from "./placeholders.ts";
 import { channelPort } from "./planning/channel-port.ts";
 import { modelWithPlaceholders } from "./redact-work.ts";
+import { reporterFor } from "./reporter.ts";
 import { hasWork, isWrappingUp } from "./wrap-up.ts";
 
 interface Job {
@@ -51,6 +52,8 @@ export async function workOn(job: Job): Promise<void> {
     shelf: held.shelf,
     repo: run.repo,
     checkpoint,
+    run: run.id,
+    report: reporterFor(env, run, job.signal),
     waitOut: job.waitOut,
     barred: barredTools(host, held.thread.address.channel),
     defersSetup: env.state.runs.every(({ team }) => onlyAnswers(team)),

@@ -10,7 +10,7 @@ import { type Git, LINK_MODE, type TreeEntry } from "./git.ts";
 import { notedAsLeftOut } from "./left-out.ts";
 import { fileContent } from "./media-type.ts";
 import { isReproduction } from "./reproduction.ts";
-import { changedProducts } from "./setup.ts";
+import { changedProducts } from "./setup/products.ts";
 import type { Snapshot } from "./thread-workspace.ts";
 import type { WorkTree } from "./work-tree.ts";
 

@@ -7,6 +7,8 @@ export interface Workspace {
   /** From the repository's settings. */
   readonly commands: {
     test?: string;
+    /** The test command that set-up worked out. */
+    foundTest?: string | undefined;
     lint?: string;
     env: Record<string, string>;
     timeoutMs?: number;

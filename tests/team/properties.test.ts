@@ -190,6 +190,7 @@ const SAMPLES: Record<Event["type"], (n: number, earlier: (type: string) => numb
   "run.expiring": () => ({}),
   "run.expired": () => ({}),
   "work.retried": () => ({}),
+  "workspace.busy": (n) => ({ activity: ["Installing"][n % 2] }),
   "work.left": () => ({}),
   "budget.set": (n) => ({ capUsd: n, by, beyondCaps: n > 5 || undefined }),
   "run.finished": () => ({ reason: "Done" }),

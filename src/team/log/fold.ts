@@ -45,6 +45,8 @@ export function apply(state: ThreadState, event: Logged): void {
   applyToInquiry(state, run, event);
   applyToOutage(run, event);
   applyToReviews(state, run, event);
+  if (event.type === "workspace.busy") run.activity = event.activity;
+  else if (ENDS_A_WAIT.has(event.type) || event.type.startsWith("work.")) run.activity = undefined;
   applyToTurns(state, run, event);
   applyToSteps(run, event);
   applyToSubtasks(run, event);

@@ -88,11 +88,13 @@ export class Journal {
     return this.#attempt.faults.get(error);
   }
 
-  ask(question: Question): Promise<Answer> {
+  /** `detail` is shown after the question, and need not be the same in a replay. */
+  ask(question: Question, detail?: string): Promise<Answer> {
     return this.step([question.kind, question.text], async (step, recorded) => {
       if (recorded?.answer) return recorded.answer;
       if (!recorded) {
-        await record(this.stage, [{ type: "question", question: { ...question, step } }]);
+        const text = detail ? `${question.text}\n${detail}` : question.text;
+        await record(this.stage, [{ type: "question", question: { ...question, text, step } }]);
       }
       throw new WaitingForPerson();
     });

@@ -5,7 +5,10 @@ import type { Journal } from "../log/journal.ts";
 import type { PinnedTeam } from "../log/pinned-team.ts";
 import { findMessage, tasksOf } from "../log/state.ts";
 import type { Json } from "../message.ts";
-import { describeError, record, type Stage, untilAborted } from "../stage.ts";
+import { describeError, Halt, record, type Stage, untilAborted } from "../stage.ts";
+import { ModelError } from "../model.ts";
+import { paragraphs } from "../text/text.ts";
+import { preparerFor } from "./prepare.ts";
 import { fenced } from "../text/code-blocks.ts";
 import {
   asText,
@@ -196,23 +199,27 @@ export async function startCall(
   if (tool === ASK_PERSON && typeof args.question === "string" && args.question.trim()) {
     return { text: await askPerson(journal, args.question) };
   }
-  const refusal = tool.approval ? await seekApproval(journal, name, args) : undefined;
-  return refusal ?? runTool(journal, tool, args);
+  if (!tool.approval) return runTool(journal, tool, args);
+  // A failure here comes again in the call, which reports it.
+  const pending = await tool.prepare?.pending(journal.stage.signal).catch(() => undefined);
+  const refusal = await seekApproval(journal, name, args, pending);
+  return refusal ?? runTool(journal, tool, args, pending);
 }
 
 async function seekApproval(
   journal: Journal,
   name: string,
   args: Record<string, unknown>,
+  pending: string | undefined,
 ): Promise<ToolResult | undefined> {
   const from = journal.turn.role;
   const text = `${from} wants to call \`${name}\` with:\n${fenced(JSON.stringify(args, null, 2), "json")}`;
-  const { verdict, person } = await journal.ask({ kind: "approval", from, text });
+  const { verdict, person } = await journal.ask({ kind: "approval", from, text }, pending);
   if (verdict === "approved") return undefined;
   return failure(`${person.name} refused this call, so it was not made. Do not try it again.`);
 }
 
-function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>): Promise<ToolResult> {
+function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>, approved?: string): Promise<ToolResult> {
   const { stage, turn } = journal;
   return journal.step([tool.name, args], async (step, recorded) => {
     if (recorded?.result) return recorded.result;
@@ -221,6 +228,7 @@ function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>): P
         "Check whether it took effect before you try again.",
     );
     if (!recorded || tool.repeatable) {
+      const note = await prepare(journal, tool, approved);
       await stage.env.drain();
       const started = { step, role: turn.role, tool: tool.name, args: args as Json };
       await record(stage, [{ type: "tool.started", ...started }]);
@@ -228,9 +236,21 @@ function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>): P
         signal: stage.signal,
         meter: meterFor(stage, turn.role),
       });
+      if (note) result = { ...result, text: paragraphs(result.text, note) };
     }
     const [ended] = await record(stage, [{ type: "tool.ended", step, result }]);
     return ended?.type === "tool.ended" ? ended.result : result;
+  });
+}
+
+async function prepare(journal: Journal, tool: Tool, approved: string | undefined): Promise<string> {
+  const { signal } = journal.stage;
+  const preparing = tool.prepare?.run(preparerFor(journal, approved), signal);
+  return untilAborted(preparing ?? Promise.resolve(""), signal).catch((error: unknown) => {
+    signal.throwIfAborted();
+    if (error instanceof Halt || error instanceof ModelError) throw error;
+    // The call meets the same fault, and reports it.
+    return "";
   });
 }
 

@@ -44,14 +44,14 @@ export function findRegistries(machine: Machine, listed: string[]): Registries {
   ];
   return {
     hosts: [...new Set(hosts)],
-    env: { ...pip.env, ...go.env },
+    env: { ...npm.env, ...pip.env, ...go.env },
     npmrc: npm.npmrc,
     cargoConfig: cargo.config,
     mavenMirrors,
   };
 }
 
-function npmRegistries(machine: Machine): { addresses: string[]; npmrc: string } {
+function npmRegistries(machine: Machine): { addresses: string[]; npmrc: string; env: Record<string, string> } {
   const { env, home } = machine;
   const node = findProgram("node", pathFolders(machine)) ?? process.execPath;
   const settings = readSettings([
@@ -66,6 +66,10 @@ function npmRegistries(machine: Machine): { addresses: string[]; npmrc: string }
   return {
     addresses: [...orDefaults(webAddress(main), DEFAULTS.npm), ...registries.map((r) => r.address)],
     npmrc: registries.map(({ key, address }) => `${key}=${address}\n`).join(""),
+    env: withoutBlanks({
+      YARN_NPM_REGISTRY_SERVER: webAddress(main),
+      YARN_UNSAFE_HTTP_WHITELIST: /^http:\/\/([^:/]+)/.exec(webAddress(main) ?? "")?.[1],
+    }),
   };
 }
 
@@ -85,6 +89,7 @@ function pipIndexes({ env, home }: Machine): { addresses: string[]; env: Record<
     addresses: [...orDefaults(index, DEFAULTS.pip), ...extra, ...links],
     env: withoutBlanks({
       PIP_INDEX_URL: index,
+      UV_DEFAULT_INDEX: index,
       PIP_EXTRA_INDEX_URL: extra.join(" "),
       PIP_FIND_LINKS: links.join(" "),
       PIP_TRUSTED_HOST: env.PIP_TRUSTED_HOST ?? settings["trusted-host"],

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { SCRATCH_FOLDER } from "./port.ts";
 import type { Registries } from "./registries.ts";
 import { quote } from "./shell-words.ts";
@@ -37,6 +37,7 @@ const OFFLINE = {
   npm_config_fetch_retries: "0",
   GOPROXY: "off",
   CARGO_NET_OFFLINE: "true",
+  UV_OFFLINE: "1",
 };
 
 /**
@@ -46,9 +47,10 @@ const OFFLINE = {
 export function startupScript(startup: Startup): string {
   const { script, workspace, cwd, path, registries } = startup;
   const scratch = join(workspace, SCRATCH_FOLDER);
-  const ownPrograms = ["bin", "home/.local/bin", "home/go/bin", "home/.cargo/bin"]
-    .map((folder) => join(scratch, folder))
-    .join(":");
+  const ownPrograms = [
+    ...virtualEnvironments(workspace, cwd),
+    ...["bin", "home/.local/bin", "home/go/bin", "home/.cargo/bin"].map((folder) => join(scratch, folder)),
+  ].join(":");
   const fitsArgument = Buffer.byteLength(script) < LONGEST_ARGUMENT;
   return [
     "exec </dev/null",
@@ -62,6 +64,12 @@ export function startupScript(startup: Startup): string {
     `cd ${quote(cwd)} || exit`,
     fitsArgument ? `exec "$troupe_shell" -c ${quote(script)} sh` : `eval ${quote(script)}`,
   ].join("\n");
+}
+
+/** A `.venv` in the working folder or above it is active, from the moment that it is made. */
+function virtualEnvironments(workspace: string, folder: string): string[] {
+  const above = folder.length > workspace.length ? virtualEnvironments(workspace, dirname(folder)) : [];
+  return [join(folder, ".venv/bin"), ...above];
 }
 
 function scratchVariables(scratch: string): Record<string, string> {
@@ -121,6 +129,8 @@ function registryLines(registries: Registries): string[] {
     `printf %s ${quote(registries.npmrc)} >"$HOME/.npmrc"`,
     `printf %s ${quote(registries.cargoConfig)} >"$CARGO_HOME/config.toml"`,
     `printf %s ${quote(`<mirrors>${mirrors.join("")}</mirrors>`)} >"$HOME/.m2/mirrors.xml"`,
+    // Yarn 2 and later read only their own variables.
+    '[ -z "$HTTPS_PROXY" ] || export YARN_HTTPS_PROXY="$HTTPS_PROXY" YARN_HTTP_PROXY="$HTTPS_PROXY"',
     // Maven reads no proxy variable, so http://USER:PASSWORD@HOST:PORT goes into its settings.
     `troupe_proxy=$(printf %s "$HTTPS_PROXY" | sed -nE ${quote(MAVEN_PROXY)})`,
     mavenSettingsLine('"<proxies>$troupe_proxy</proxies>"'),

@@ -19,6 +19,9 @@ const PNPM_BY_LOCK: Record<string, string> = { "5.3": "6", "5.4": "7", "6.0": "8
 /** The last that runs on Node 20. */
 const DEFAULT_PNPM = "10";
 
+/** Without this, node-gyp downloads Node's headers from a host that no command can reach. */
+const HEADERS = `npm_config_nodedir="$(node -p 'path.join(process.execPath, "../..")')"`;
+
 const UNLOCKED = "The lock file could not be followed, so some versions may differ from it.";
 
 export const node: Manager = {
@@ -77,7 +80,7 @@ function managerByLock({ has }: Folder): string {
 function npmInstalls(manifest: unknown): Install & { scripts: string } {
   // `npm rebuild` runs the project's other install scripts too.
   const prepare = Boolean(at(manifest, "scripts", "prepare")) && "npm run prepare";
-  return { fetch: "npm install --ignore-scripts", scripts: chain("npm rebuild", prepare) };
+  return { fetch: "npm install --ignore-scripts", scripts: chain(`${HEADERS} npm rebuild`, prepare) };
 }
 
 function getManager(spec: string): string {
@@ -89,7 +92,7 @@ async function pnpmInstalls(root: Folder, version: string | undefined): Promise<
   const [, format = ""] = /^lockfileVersion: ['"]?([\d.]+)/m.exec(lock) ?? [];
   const byLock = PNPM_BY_LOCK[format] ?? DEFAULT_PNPM;
   const fetch = `pnpm install ${lock ? "--frozen-lockfile " : ""}--ignore-scripts`;
-  const scripts = "pnpm --recursive --include-workspace-root rebuild --pending";
+  const scripts = `${HEADERS} pnpm --recursive --include-workspace-root rebuild --pending`;
   // The pnpm that a project names may need a newer Node, and another would switch to it.
   const stay =
     "mkdir -p ~/.config/pnpm && echo manage-package-manager-versions=false >~/.config/pnpm/rc";
@@ -118,7 +121,7 @@ async function yarnInstalls(
   }
   const major = version?.split(".")[0] ?? (Number(format) < 7 ? "3" : "4");
   const fetch = `yarn install --immutable ${major === "2" ? "--skip-builds" : "--mode=skip-build"}`;
-  const scripts = "yarn rebuild";
+  const scripts = `${HEADERS} yarn rebuild`;
   const wanted = [...new Set([version ?? major, major])];
   return [
     ...wanted.map((each) => ({
