@@ -25,6 +25,7 @@ function activityOf(run: Run): string {
   if (run.status === "paused") return "⏸️ Paused";
   if (run.status === "waiting") return `⏳ Waiting for ${WAITING_FOR[question?.kind ?? "answer"]}`;
   if (run.isQueued) return "🕒 Queued behind other runs";
+  if (run.activity) return `📦 ${escapeMarkdown(run.activity)}`;
   const working = activeTurns(run).map(({ role }) => escapeMarkdown(role));
   if (working.length === 0) return `🧭 The ${SUPERVISOR.toLowerCase()} is choosing who speaks`;
   return `⚙️ ${listOf(working)} ${working.length > 1 ? "are" : "is"} working`;

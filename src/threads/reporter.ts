@@ -26,7 +26,9 @@ export function reporterFor(env: Environment, run: Run, signal: AbortSignal): Re
     },
     async notice(text) {
       // Candidates' worktrees fail alike, but for the paths and times in their output.
-      const once = createHash("sha256").update(text.split("\n")[0] ?? "").digest("base64url");
+      const once = createHash("sha256")
+        .update(text.split("\n")[0] ?? "")
+        .digest("base64url");
       await env.append(() =>
         signal.aborted || run.noticesGiven.has(once) ? [] : [{ type: "notice", text, once }],
       );

@@ -206,6 +206,8 @@ export type Event =
   /** The service has asked for a further wait, or a new holder has taken the wait over. */
   | { type: "outage.extended"; until?: number | undefined }
   | { type: "outage.ended" }
+  /** What the workspace is doing, for the card. With no `activity`, it has done. */
+  | { type: "workspace.busy"; activity?: string | undefined }
   /** Work is taken up where another holder left it undone. */
   | { type: "work.retried" }
   /** The process is shutting down in good order. */

@@ -103,6 +103,8 @@ export interface Run extends Omit<RunStarted, "type"> {
   isQueued?: boolean;
   /** It has work, but waits for a service, and holds no slot meanwhile. */
   outage?: Outage | undefined;
+  /** What its workspace is doing, such as an install. */
+  activity?: string | undefined;
   isTaskDeleted?: boolean;
   /** An admin has lifted the daily caps for it. */
   beyondCaps?: boolean | undefined;

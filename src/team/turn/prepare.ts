@@ -12,7 +12,7 @@ const CHARACTERS_PER_TOKEN = 2;
  * a replay may find the work done. `approved` is what people have approved with the call itself.
  */
 export function preparerFor(journal: Journal, approved: string | undefined): Preparer {
-  const { stage, turn } = journal;
+  const { turn } = journal;
   return {
     role: turn.role,
     async approve(text) {

@@ -5,11 +5,10 @@ import type { Journal } from "../log/journal.ts";
 import type { PinnedTeam } from "../log/pinned-team.ts";
 import { findMessage, tasksOf } from "../log/state.ts";
 import type { Json } from "../message.ts";
-import { describeError, Halt, record, type Stage, untilAborted } from "../stage.ts";
 import { ModelError } from "../model.ts";
-import { paragraphs } from "../text/text.ts";
-import { preparerFor } from "./prepare.ts";
+import { describeError, Halt, record, type Stage, untilAborted } from "../stage.ts";
 import { fenced } from "../text/code-blocks.ts";
+import { paragraphs } from "../text/text.ts";
 import {
   asText,
   failure,
@@ -23,6 +22,7 @@ import {
 import { assigneeOf, awaitSubtask, declareSubtask, delegateGroup, isDelegate } from "./delegate.ts";
 import { forkGroups } from "./fork.ts";
 import { fromLangChainTool } from "./langchain-tool.ts";
+import { preparerFor } from "./prepare.ts";
 
 const WORKSPACE_GROUPS: unknown[] = ["files", "shell", "test", "repo", "evidence"];
 /** An `offer` with `shell` leaves these jobs to commands, so they come back when none can be run freely. */
@@ -219,7 +219,12 @@ async function seekApproval(
   return failure(`${person.name} refused this call, so it was not made. Do not try it again.`);
 }
 
-function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>, approved?: string): Promise<ToolResult> {
+function runTool(
+  journal: Journal,
+  tool: Tool,
+  args: Record<string, unknown>,
+  approved?: string,
+): Promise<ToolResult> {
   const { stage, turn } = journal;
   return journal.step([tool.name, args], async (step, recorded) => {
     if (recorded?.result) return recorded.result;
@@ -243,7 +248,11 @@ function runTool(journal: Journal, tool: Tool, args: Record<string, unknown>, ap
   });
 }
 
-async function prepare(journal: Journal, tool: Tool, approved: string | undefined): Promise<string> {
+async function prepare(
+  journal: Journal,
+  tool: Tool,
+  approved: string | undefined,
+): Promise<string> {
   const { signal } = journal.stage;
   const preparing = tool.prepare?.run(preparerFor(journal, approved), signal);
   return untilAborted(preparing ?? Promise.resolve(""), signal).catch((error: unknown) => {

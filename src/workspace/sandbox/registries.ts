@@ -51,7 +51,11 @@ export function findRegistries(machine: Machine, listed: string[]): Registries {
   };
 }
 
-function npmRegistries(machine: Machine): { addresses: string[]; npmrc: string; env: Record<string, string> } {
+function npmRegistries(machine: Machine): {
+  addresses: string[];
+  npmrc: string;
+  env: Record<string, string>;
+} {
   const { env, home } = machine;
   const node = findProgram("node", pathFolders(machine)) ?? process.execPath;
   const settings = readSettings([

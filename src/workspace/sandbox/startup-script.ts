@@ -49,7 +49,9 @@ export function startupScript(startup: Startup): string {
   const scratch = join(workspace, SCRATCH_FOLDER);
   const ownPrograms = [
     ...virtualEnvironments(workspace, cwd),
-    ...["bin", "home/.local/bin", "home/go/bin", "home/.cargo/bin"].map((folder) => join(scratch, folder)),
+    ...["bin", "home/.local/bin", "home/go/bin", "home/.cargo/bin"].map((folder) =>
+      join(scratch, folder),
+    ),
   ].join(":");
   const fitsArgument = Buffer.byteLength(script) < LONGEST_ARGUMENT;
   return [
@@ -68,7 +70,8 @@ export function startupScript(startup: Startup): string {
 
 /** A `.venv` in the working folder or above it is active, from the moment that it is made. */
 function virtualEnvironments(workspace: string, folder: string): string[] {
-  const above = folder.length > workspace.length ? virtualEnvironments(workspace, dirname(folder)) : [];
+  const above =
+    folder.length > workspace.length ? virtualEnvironments(workspace, dirname(folder)) : [];
   return [join(folder, ".venv/bin"), ...above];
 }
 

@@ -27,7 +27,10 @@ export function needsApproval({ approval }: Settings): boolean {
   return approval.includes("shell") || approval.includes("test");
 }
 
-export async function verdictOn(job: Pick<Job, "now">, script: string): Promise<boolean | undefined> {
+export async function verdictOn(
+  job: Pick<Job, "now">,
+  script: string,
+): Promise<boolean | undefined> {
   return (await readNote(job)).verdicts?.[digest(script)];
 }
 

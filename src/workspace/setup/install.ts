@@ -35,7 +35,9 @@ export async function install(job: Job, projects: Install[][]): Promise<Outcome>
     if (way.caveat) caveats.push(`${way.caveat} ${fault ?? ""}`.trim());
     const ran = way.scripts ? await runScript(job, way.scripts, { env: UNATTENDED }) : undefined;
     if (way.scripts && ran && ran.exitCode !== 0) {
-      caveats.push(`Install scripts have no network, and one failed. ${describe(way.scripts, ran)}`);
+      caveats.push(
+        `Install scripts have no network, and one failed. ${describe(way.scripts, ran)}`,
+      );
     }
   }
   return { script: scriptOf(worked) || undefined, failure, caveats };

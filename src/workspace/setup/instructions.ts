@@ -37,9 +37,13 @@ export function instructionPaths(files: StartingFiles): string[] {
         (path) => path.startsWith(folder) && pattern.test(posix.relative(`/${folder}`, `/${path}`)),
       ),
     );
-  const isForTests = (path: string): number => Number(/test|\bci\b|build|main/.test(posix.basename(path)));
+  const isForTests = (path: string): number =>
+    Number(/test|\bci\b|build|main/.test(posix.basename(path)));
   const workflows = inFolders(CI_FILE).sort((a, b) => isForTests(b) - isForTests(a));
-  return [...workflows.slice(0, 3), ...inFolders(GUIDE), ...inFolders(TASK_FILE)].slice(0, MOST_FILES);
+  return [...workflows.slice(0, 3), ...inFolders(GUIDE), ...inFolders(TASK_FILE)].slice(
+    0,
+    MOST_FILES,
+  );
 }
 
 /** The question for a model, or undefined when the repository's instructions hold no answer to it. */

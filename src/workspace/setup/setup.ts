@@ -4,7 +4,7 @@ import type { Settings } from "../../config/settings.ts";
 import type { Preparer } from "../../team/tool.ts";
 import type { Reporter, WorkbenchRequest } from "../../team/workbench.ts";
 import { digest, entryAt, remove } from "../disk.ts";
-import { SCRATCH_FOLDER, type SandboxOffer } from "../sandbox/port.ts";
+import { type SandboxOffer, SCRATCH_FOLDER } from "../sandbox/port.ts";
 import { StartingFiles } from "../starting-files.ts";
 import type { Snapshot } from "../thread-workspace.ts";
 import type { WorkTree } from "../work-tree.ts";

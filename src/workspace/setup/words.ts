@@ -34,7 +34,10 @@ export function noticeOf(source: Source, { script, test, failure, caveats = [] }
   const settings =
     source.kind === "repo"
       ? fenced(
-          stringify({ repos: { [source.name]: Object.fromEntries(found) } }, { lineWidth: 0 }).trim(),
+          stringify(
+            { repos: { [source.name]: Object.fromEntries(found) } },
+            { lineWidth: 0 },
+          ).trim(),
           "yaml",
         )
       : fenced(found.map(([name, command]) => `--${name} ${quote(command ?? "")}`).join(" "), "sh");

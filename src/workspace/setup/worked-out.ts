@@ -39,7 +39,8 @@ export async function setUpAsWorkedOut(work: Work): Promise<Receipt & { isNew: b
   const key = cacheKey(work, entries);
   const nothing = { key, products: tree.products, isNew: false };
   const wantsModel = await questionFor(work.files, lacking(work, {}));
-  if (plan.projects.length === 0 && !wantsModel) return { ...nothing, outcome: { test: plan.test } };
+  if (plan.projects.length === 0 && !wantsModel)
+    return { ...nothing, outcome: { test: plan.test } };
   const failure = await refusalOf(work, firstChoice(plan));
   if (failure) return { ...nothing, outcome: { test: plan.test, failure } };
 

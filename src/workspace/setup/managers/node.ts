@@ -80,7 +80,10 @@ function managerByLock({ has }: Folder): string {
 function npmInstalls(manifest: unknown): Install & { scripts: string } {
   // `npm rebuild` runs the project's other install scripts too.
   const prepare = Boolean(at(manifest, "scripts", "prepare")) && "npm run prepare";
-  return { fetch: "npm install --ignore-scripts", scripts: chain(`${HEADERS} npm rebuild`, prepare) };
+  return {
+    fetch: "npm install --ignore-scripts",
+    scripts: chain(`${HEADERS} npm rebuild`, prepare),
+  };
 }
 
 function getManager(spec: string): string {

@@ -33,7 +33,8 @@ export async function readNeeds(folder: Folder): Promise<PythonNeeds> {
     ...keysOf(at(pyproject, "project", "optional-dependencies")),
     ...keysOf(at(tool, "poetry", "extras")),
     // pip only warns of an extra that does not exist.
-    ...((setup.includes("extras_require") && setup.match(/(?<=^|["'])\w+(?=["']?\s*[:=])/gm)) || []),
+    ...((setup.includes("extras_require") && setup.match(/(?<=^|["'])\w+(?=["']?\s*[:=])/gm)) ||
+      []),
   ];
   const purposeOf = (file: string): string => REQUIREMENTS_FILE.exec(file)?.slice(1).join("") ?? "";
   const purposes = [...extras, ...groups.keys(), ...folder.files.map(purposeOf)];
@@ -108,7 +109,10 @@ async function readTox(
   folder: Folder,
   tool: unknown,
 ): Promise<Record<"extras" | "groups" | "files" | "packages", string[]>> {
-  const toml = at(parsed(parseToml, await folder.text("tox.toml")) ?? at(tool, "tox"), "env_run_base");
+  const toml = at(
+    parsed(parseToml, await folder.text("tox.toml")) ?? at(tool, "tox"),
+    "env_run_base",
+  );
   const ini = (await folder.text("tox.ini")) || String(at(tool, "tox", "legacy_tox_ini"));
   const [, section = ""] = /^\[testenv\]\s*\n((?:(?!\[).*\n?)*)/m.exec(ini) ?? [];
   const values = (key: string): string[] => {

@@ -145,7 +145,8 @@ async function lockedVersions(folder: Folder): Promise<string[]> {
   const packages = [at(parsed(parseToml, text ?? ""), "package") ?? []].flat();
   return packages.flatMap((entry) => {
     const [name, version, source] = ["name", "version", "source"].map((key) => at(entry, key));
-    if (!version || (source && !at(source, "registry") && at(source, "type") !== "legacy")) return [];
+    if (!version || (source && !at(source, "registry") && at(source, "type") !== "legacy"))
+      return [];
     if (packages.filter((other) => at(other, "name") === name).length === 1) {
       return [`${name}==${version}`];
     }
