@@ -17,6 +17,7 @@ import { safeSoFar } from "./so-far.ts";
 import { SpentButtons } from "./spent-buttons.ts";
 import { titleOf } from "./status.ts";
 import { Sweeper } from "./sweeper.ts";
+import { isDropped } from "./trail.ts";
 import { Upkeep } from "./upkeep.ts";
 
 /** Each post has its own record, so the mark only spares the next holder from reading those. */
@@ -137,13 +138,21 @@ export class Delivery {
     const parts = await this.#parts.of(entry);
     for (const [index, part] of parts.entries()) {
       await this.#answerHaltEarly(event.seq, parts.length - index);
-      const record = await this.#post(part, event.seq);
-      if (!part.inChannel) this.#lastId = record.messageId ?? this.#lastId;
+      const record = await this.#postInOrder(part, event.seq);
+      // Files that the platform will not take must not cost the words that they came with.
+      if (isDropped(record) && part.files && part.text)
+        await this.#postInOrder({ ...part, key: `${part.key}-text`, files: undefined }, event.seq);
       if (run && index === 0) this.#upkeep.followCard(run, record);
     }
     for (const earlier of spent) await this.#upkeep.removeButtons(earlier);
     const posts = this.#unmarked.posts + parts.length + spent.length;
     this.#unmarked = { seq: event.seq, posts };
+  }
+
+  async #postInOrder(part: Post, seq: number): Promise<PostRecord> {
+    const record = await this.#post(part, seq);
+    if (!part.inChannel) this.#lastId = record.messageId ?? this.#lastId;
+    return record;
   }
 
   async #mark(): Promise<void> {

@@ -27,3 +27,8 @@ export function trailOf(record: PostRecord | undefined): Trail | undefined {
 export function withTrail(record: PostRecord, trail: Trail): PostRecord {
   return { ...record, shown: JSON.stringify(trail) };
 }
+
+/** Whether the post was given up, and at most an apology stands for it. */
+export function isDropped(record: PostRecord): boolean {
+  return record.state === "dropped" || trailOf(record)?.isDropped === true;
+}

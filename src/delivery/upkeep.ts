@@ -7,7 +7,7 @@ import { tidy } from "./line.ts";
 import type { Entry, Parts } from "./parts.ts";
 import type { Outlet } from "./post-once.ts";
 import { recordedIds } from "./sweeper.ts";
-import { trailOf } from "./trail.ts";
+import { isDropped, trailOf } from "./trail.ts";
 
 /** Starts the key of a record that says: this event's post still has its buttons. */
 const SPENT = "spent-";
@@ -55,7 +55,7 @@ export class Upkeep {
   /** `posted` is the record of the card's post. */
   followCard(run: Run, posted: PostRecord | undefined): void {
     const messageId = posted?.messageId;
-    if (!messageId || posted.state === "dropped" || trailOf(posted)?.isDropped) return;
+    if (!messageId || isDropped(posted)) return;
     void this.#background.start(async () => {
       const record = await this.#outlet.held.post(cardKey(run));
       if (this.#cards.has(run)) return;

@@ -42,6 +42,7 @@ export function split(post: Post): Post[] {
     maxParts: MAX_PARTS,
     // A file that will be refused must not take others with it.
     filesPerPart: largest > MAX_FILE_BYTES ? 1 : fitting,
+    canCarryFiles: () => largest <= MAX_FILE_BYTES,
     render: renderFinal,
   });
 }

@@ -9,6 +9,8 @@ interface PostLimits {
   /** Text that needs more parts than this becomes a short head and a file. */
   maxParts: number;
   filesPerPart: number;
+  /** Whether this last part of the text can be one message with the first files. */
+  canCarryFiles(text: string): boolean;
   /** Rewrites the text before it is cut. The file keeps the text as it was written. */
   render?: (text: string) => string;
 }
@@ -17,7 +19,7 @@ const HEAD_LENGTH = 800;
 const FULL_TEXT_FILE = "full-text.md";
 const FULL_TEXT_NOTE = `\n\n… The whole text is in \`${FULL_TEXT_FILE}\`.`;
 
-/** Cuts a post into parts that each take one write: its text first, then its files. */
+/** Cuts a post into parts that each take one write: its text, whose end carries the first files. */
 export function splitPost(post: Post, limits: PostLimits): Post[] {
   const { key, text, notify, buttons, files = [], ...shared } = post;
   const rendered = limits.render?.(text) ?? text;
@@ -32,7 +34,10 @@ export function splitPost(post: Post, limits: PostLimits): Post[] {
 
   const contents: Pick<Post, "text" | "files">[] = texts.map((part) => ({ text: part }));
   for (let start = 0; start < attached.length; start += limits.filesPerPart) {
-    contents.push({ text: "", files: attached.slice(start, start + limits.filesPerPart) });
+    const batch = attached.slice(start, start + limits.filesPerPart);
+    const last = contents.at(-1);
+    if (last && !last.files && limits.canCarryFiles(last.text)) last.files = batch;
+    else contents.push({ text: "", files: batch });
   }
   return contents.map((content, index) => ({
     ...shared,

@@ -40,12 +40,22 @@ function measure(text: string): number {
   return Math.max(length, Math.ceil((blocksLength * PART_LENGTH) / MAX_BLOCKS_LENGTH));
 }
 
+/**
+ * A share of files takes blocks but no `text`, which is what a notification shows, and Slack names no
+ * message in its answer, which removing buttons needs. It fails on some kinds of block, with no reason.
+ */
+function fitsShare({ notify, buttons }: Post, text: string): boolean {
+  if (notify?.length || buttons?.length) return false;
+  return (renderBlocks(text) ?? []).every(({ type }) => type === "rich_text");
+}
+
 export function splitForSlack(post: Post): Post[] {
   return splitPost(post, {
     length: PART_LENGTH,
     measure,
     maxParts: MAX_PARTS,
     filesPerPart: FILES_PER_PART,
+    canCarryFiles: (text) => fitsShare(post, text),
   });
 }
 

@@ -173,8 +173,8 @@ describe("files", () => {
     const { chat, thread, shown } = await inThread();
     const text = `#### Report\n\n${"A sentence of it.\n".repeat(2000)}`;
     await post(chat, thread, { text, persona: alice });
-    expect(shown()).toMatchObject([{ author: "Alice" }, { author: "Alice", text: "" }]);
-    expect(new TextDecoder().decode(shown()[1].files[0].bytes)).toBe(text);
+    expect(shown()).toMatchObject([{ author: "Alice", text: expect.stringContaining("Report") }]);
+    expect(new TextDecoder().decode(shown()[0].files[0].bytes)).toBe(text);
   });
 
   test("large files are spread over requests, and one too large is refused alone", async () => {
@@ -214,7 +214,7 @@ describe("faults", () => {
       after = await chat.findSent(thread, part, after);
       expect(after).toBe(shown().at(-1).id);
     }
-    expect(shown().filter(({ via }) => via !== "otherBot")).toHaveLength(3);
+    expect(shown().filter(({ via }) => via !== "otherBot")).toHaveLength(2);
   });
 
   test("a post is found behind a page of others, but not taken for another role's", async () => {

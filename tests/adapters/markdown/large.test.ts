@@ -11,10 +11,10 @@ const nested = (depth: number) => `${"*a ".repeat(depth)}x${" a*".repeat(depth)}
 
 test("a 27 KB reply of nested emphasis reaches Slack whole, as a head and a file", () => {
   const text = nested(4500);
-  const [head, file, ...more] = splitForSlack({ key: "k", text });
+  const [head, ...more] = splitForSlack({ key: "k", text });
   expect(blockFault(compose(head).blocks)).toBeUndefined();
   expect(displayed(compose(head))).toContain("*a *a *a");
-  expect([Buffer.from(file.files[0].bytes).toString(), more]).toEqual([text, []]);
+  expect([Buffer.from(head.files[0].bytes).toString(), more]).toEqual([text, []]);
 });
 
 test.each([
@@ -56,7 +56,10 @@ test("a text that becomes a file is measured no more for being longer", () => {
       return length;
     };
     const text = "A line.\n".repeat(lines);
-    splitPost({ key: "k", text }, { length: 500, measure, maxParts: 4, filesPerPart: 1 });
+    splitPost(
+      { key: "k", text },
+      { length: 500, measure, maxParts: 4, filesPerPart: 1, canCarryFiles: () => true },
+    );
     return characters;
   };
   expect(measured(50_000)).toBe(measured(1000));

@@ -100,28 +100,27 @@ describe("splitMarkdown", () => {
 });
 
 describe("splitPost", () => {
-  const limits = { length: 100, maxParts: 3, filesPerPart: 2 };
+  const limits = { length: 100, maxParts: 3, filesPerPart: 2, canCarryFiles: () => true };
   const persona = { name: "Alice", avatar: "🦊" };
   const buttons = [{ label: "Stop", value: "stop" }];
   const file = (name) => ({ name, bytes: new Uint8Array([1]) });
 
-  test("notifies first, puts buttons on the last text, and files apart", () => {
+  test("notifies first, and puts buttons and the first files on the last text", () => {
     const files = [file("a"), file("b"), file("c")];
     const text = `${"a".repeat(90)}\n\n${"b".repeat(90)}`;
     expect(splitPost({ key: "k", text, persona, notify: ["U1"], buttons, files }, limits)).toEqual([
       { key: "k#0", persona, text: "a".repeat(90), notify: ["U1"] },
-      { key: "k#1", persona, text: "b".repeat(90), buttons },
-      { key: "k#2", persona, text: "", files: files.slice(0, 2) },
-      { key: "k#3", persona, text: "", files: files.slice(2) },
+      { key: "k#1", persona, text: "b".repeat(90), buttons, files: files.slice(0, 2) },
+      { key: "k#2", persona, text: "", files: files.slice(2) },
     ]);
   });
 
   test("a very long text becomes a balanced head and a file with all of it", () => {
     const text = `\`\`\`ts\n${"let a = 1;\n".repeat(200)}\`\`\``;
-    const [head, attached, ...rest] = splitPost({ key: "k", text }, limits);
+    const [head, ...rest] = splitPost({ key: "k", text }, limits);
     expect(head.text).toMatch(/^```ts\nlet a = 1;\n.*```\n\n.*full-text\.md/s);
     expect(head.text.length).toBeLessThanOrEqual(100);
-    expect(new TextDecoder().decode(attached.files[0].bytes)).toBe(text);
+    expect(new TextDecoder().decode(head.files[0].bytes)).toBe(text);
     expect(rest).toEqual([]);
   });
 

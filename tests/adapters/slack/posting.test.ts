@@ -32,10 +32,19 @@ describe("personas", () => {
     await post({ text: "```\ntwo\n```", persona: ALICE, files: [REPORT] });
     expect(shown()).toMatchObject([
       { via: "app", text: "*Alice:* One", edits },
-      { via: "app", text: "*Alice:* \n```\ntwo\n```", edits: 0 },
-      { via: "app", text: "*Alice:* `report.md`" },
+      { via: "app", text: "*Alice:* \n```\ntwo\n```", edits: 0, files: [{ name: "report.md" }] },
     ]);
     expect(complaints).toEqual([expect.stringContaining("Add chat:write.customize")]);
+  });
+
+  test("files share their post's message, unless that notifies or has a table", async () => {
+    const { post, shown, slack } = await inThread();
+    const notify = [slack.addUser("Ben").id];
+    await post({ text: "One", persona: ALICE, files: [REPORT] });
+    await post({ text: "Two", notify, files: [REPORT] });
+    await post({ text: "| a |\n|---|\n| 1 |", persona: ALICE, files: [REPORT] });
+    expect(shown().map(({ files }) => files.length)).toEqual([1, 0, 1, 0, 1]);
+    expect(shown()[0]).toMatchObject({ author: "Alice", via: "persona", text: "One" });
   });
 
   test("the prefix goes once the scope is granted", async () => {
@@ -57,8 +66,6 @@ describe("personas", () => {
     await post({ text: "Two", persona, files: [REPORT] });
     expect(shown().map(({ via, author }) => `${via} ${author}`)).toEqual([
       "account Alice Bot",
-      "account Alice Bot",
-      "persona Alice",
       "persona Alice",
     ]);
     expect(complaints).toEqual([expect.stringMatching(/Alice's own bot is not in.*\/invite/)]);

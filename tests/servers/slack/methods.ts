@@ -98,6 +98,9 @@ function completeUpload(call: Call): Payload {
   const channel = args.channel_id ? writableChannel(call, args.channel_id) : undefined;
   const comment = args.initial_comment ? { text: args.initial_comment } : { blocks: args.blocks };
   const content = contentOf(comment, true);
+  // As reported in slackapi/python-slack-sdk#1756. `chat.postMessage` takes the same block.
+  if (content.blocks?.some(({ type }) => type === "markdown"))
+    throw new Refusal("internal_error", { malformed: "a markdown block in a share of files" });
   for (const file of files) file.state = "completed";
   if (channel) {
     const place = { channel: channel.id, threadTs: args.thread_ts };
