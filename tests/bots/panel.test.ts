@@ -14,23 +14,25 @@ async function open(team: string, script: object) {
   return { thread, model, speeches };
 }
 
-test("members read the evidence and argue, and the chair's record can be rejected and approved", async () => {
+test("members read the evidence and argue, and the chair's record can be questioned, rejected and approved", async () => {
   const { thread, model, speeches } = await open("panel", {
     Priya: ["Move now.", "Rex, your replay figure changed my mind.", "PASS"],
     Sam: ["Try an outbox.", "Ann, an audit rules out the outbox."],
-    Rex: [calls("search_files", { pattern: "replays" }), "Not yet.", "PASS"],
+    Rex: [calls("search_files", { pattern: "replays" }), "Not yet.", "A replay test.", "PASS"],
     Supervisor: [route("Priya"), route("Chair"), route("Chair")],
     Chair: ["Use an outbox.", "Wait for the audit."],
   });
   const notes = { name: "notes.txt", bytes: Buffer.from("replays: 40 a day") };
   const waiting = await thread.say("ann", `@Troupe review=me ${QUESTION}`, [notes]);
   expect(waiting.status).toBe("waiting");
+  await thread.say("ann", "Rex, what would change your mind?");
   await thread.say("ann", "@Troupe you forgot the audit in March");
   expect((await thread.press("ann", "Approve")).status).toBe("finished");
 
   expect(speeches().slice(3)).toEqual([
     "Priya: Rex, your replay figure changed my mind.",
     "Chair: Use an outbox.",
+    "Rex: A replay test.",
     "Sam: Ann, an audit rules out the outbox.",
     "Chair: Wait for the audit.",
   ]);
@@ -56,6 +58,20 @@ test("the planner can pick it, and the chair then answers a question alone", asy
   await thread.say("ann", "@Troupe why an outbox?");
   expect(textOf(model.requests[0])).toContain("goes to panel");
   expect(speeches().slice(-2)).toEqual(["Chair: Use an outbox.", "Chair: It can be undone."]);
+  model.assertDone();
+});
+
+test("members who are named answer, and a record that stands is not posted again", async () => {
+  const { thread, model, speeches } = await open("panel", {
+    ...OPENINGS,
+    Rex: ["Not yet.", "A replay test would."],
+    Supervisor: [route("FINISH")],
+    Chair: ["Use an outbox.", "PASS"],
+  });
+  await thread.say("ann", `@Troupe ${QUESTION}`);
+  const { status } = await thread.say("ann", "@Troupe Rex, write down what would convince you");
+  expect(status).toBe("finished");
+  expect(speeches().slice(3)).toEqual(["Chair: Use an outbox.", "Rex: A replay test would."]);
   model.assertDone();
 });
 

@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { Team } from "../../src/app/team.ts";
+import { scriptedModel } from "../../src/app/testing.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
 import { calls, gate, open, role, route, TASK, textOf } from "./harness.ts";
 
@@ -104,6 +106,20 @@ test("debaters that watch nothing open when the supervisor picks one", async () 
   expect(await routes()).toEqual(["Sam+Priya+Rex", "Chair", "FINISH"]);
 });
 
+test("the supervisor is told who has passed", async () => {
+  const script = speakers([route("Rex")], { "Rex-2": "PASS" });
+  const { thread, requestsOf } = await open("auto", panel(), script, debate());
+  await thread.say("ann", TASK);
+  expect(textOf(requestsOf("Supervisor")[1])).toContain("Rex had a turn, and had nothing to add.");
+});
+
+test("`new Team` takes a debate", async () => {
+  const model = scriptedModel(speakers());
+  const team = new Team({ supervisor: "sop", model, debate: { roles: NAMES, rounds: 1 } });
+  await team.hire(panel()).run("should we move billing?");
+  expect(model.requests.map(({ caller }) => caller)).toEqual([...NAMES, ...NAMES, "Chair"]);
+});
+
 test("with no usable answer from the supervisor, all speak", async () => {
   const { thread, routes } = await open("auto", panel(), speakers(["eh", "eh"]), debate(1));
   await thread.say("ann", TASK);
@@ -144,7 +160,7 @@ describe("people", () => {
   test("a named watcher answers, and has its own turn at the end", async () => {
     const { routes, requestsOf } = await interject("sop", "Chair, how long will this take?");
     expect(await routes()).toEqual([OPENINGS, "Chair", OPENINGS, "Chair", "FINISH"]);
-    expect(textOf(requestsOf("Chair")[0])).toContain("The debate is still going on");
+    expect(textOf(requestsOf("Chair")[0])).toContain("The debate is not over");
   });
 
   test("a watcher that is told to wrap up posts once", async () => {
@@ -152,6 +168,27 @@ describe("people", () => {
     expect(thread.transcript().filter((line) => line.startsWith("Chair"))).toEqual([
       "Chair: Chair-2",
     ]);
+  });
+
+  test("a task that names the watcher still gets its debate", async () => {
+    const script = speakers([], { "Chair-1": "PASS" });
+    const { thread } = await open("sop", panel(), script, debate(1));
+    await thread.say("ann", "@Troupe Chair, should we move billing?");
+    expect(said(thread).slice(6)).toEqual(["Chair-2"]);
+  });
+
+  test("an opening that was stopped stays blind, though another role is named first", async () => {
+    const held = gate();
+    const lines = [held.step, () => "Priya-1"];
+    const special = { "Priya-1": () => lines.shift()(), "Rex-2": "As I said in Rex-1" };
+    const { thread, requestsOf } = await open("auto", panel(), speakers([], special), debate());
+    await thread.send("ann", TASK);
+    await expect.poll(() => said(thread)).toHaveLength(2);
+    await thread.say("ann", "@Troupe stop");
+    expect((await thread.say("ann", "Rex, say that again")).status).toBe("finished");
+    expect(said(thread).slice(2)).toEqual(["Priya-1", "Chair-1"]);
+    expect(thread.transcript().at(-3)).toBe("Rex: As I said in Rex-1");
+    expect(requestsOf("Priya").map(heard)).toEqual([[], []]);
   });
 
   test("the supervisor may ask them, and the debate goes on after the answer", async () => {

@@ -1,8 +1,12 @@
 import { defineAction } from "../../team/definitions.ts";
 import { FINISH } from "../../team/log/events.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { IS_PASS, PASS } from "../../team/turn/debate-turn.ts";
 import { REQUEST } from "../shared/prompts.ts";
 
+const DECIDE = "Decide";
 const MEMBERS = 3;
+const IF_UNCHANGED = `If nothing that was said since changes your record, and nobody has asked for a change to it, reply with the one word ${PASS}, and it stands.`;
 
 export const argue = defineAction({
   name: "Argue",
@@ -23,7 +27,7 @@ plain sentences, with no headings, no praise and no summary of what others said.
 });
 
 export const decide = defineAction({
-  name: "Decide",
+  name: DECIDE,
   description: "Closes the debate with a decision record.",
   prompt: `Write the panel's decision record. ${REQUEST}
 
@@ -39,8 +43,15 @@ Report only what was said: silence is not agreement. What people have told the p
 assumptions. If you have written a record on this question before, begin with one line on what is \
 different now and whose words changed it, and then give the whole record.`,
   async run(context) {
-    const text = await context.ask(undefined, { stream: true });
+    const posts = context.memory.byCause(argue, DECIDE);
+    const hasRecord = posts.some(({ causeBy, quiet }) => causeBy === DECIDE && !quiet);
+    // Members have replied since the record, so people are not left without an answer.
+    const mayStand = hasRecord && posts.at(-1)?.causeBy === argue.name && !context.calledBy;
+    const prompt = paragraphs(context.prompt, mayStand ? IF_UNCHANGED : "");
+    const text = await context.ask(prompt, { stream: !mayStand });
     // Roles that a team file has added may still need their turns.
-    return { text, next: context.colleagues.length > MEMBERS ? undefined : FINISH };
+    const next = context.colleagues.length > MEMBERS ? undefined : FINISH;
+    if (mayStand && IS_PASS.test(text)) return next && { text: "", next };
+    return { text, next };
   },
 });

@@ -26,11 +26,12 @@ export async function byDebate(stage: Stage, usual: () => Promise<Ruling>): Prom
     debate: "end",
   });
   if (left.length === 0 && debate.round >= rules.rounds) return end("The last round is over");
-  if (left.length === 0 && isSilent(stage, debate)) return end(SETTLED);
+  const passed = whoPassed(stage, debate);
+  if (passed.length === rules.roles.length && unreadMessages(stage).length === 0) return end(SETTLED);
   if (team.supervisor.mode === "sop") return wholeRound(rules, debate, left);
 
   const callable = debate.round < rules.rounds ? rules.roles : left;
-  const choice = await askRouter(stage, situationOf(stage, callable));
+  const choice = await askRouter(stage, situationOf(stage, callable, passed));
   if (!choice) return { ...wholeRound(rules, debate, left), byModel: true };
   const { next, instruction, reason = `The supervisor chose ${next}` } = choice;
   const chosen = { next: [next], reason, instruction, byModel: true, hasRead: true };
@@ -82,16 +83,15 @@ function wholeRound(rules: Debate, { round }: DebateState, left: string[]): Ruli
   return { next, reason: `Round ${number} of at most ${rules.rounds}`, debate: number };
 }
 
-/** Whether everyone has passed in this round, and has read what people wrote. */
-function isSilent(stage: Stage, debate: DebateState): boolean {
-  const turns = turnsInRound(stage.run, debate).map(({ id }) => id);
-  const hasPosts = messagesAfter(stage.env.state, debate.start).some(({ turn = 0 }) =>
-    turns.includes(turn),
-  );
-  return !hasPosts && unreadMessages(stage).length === 0;
+/** Those who had a turn in this round, and posted nothing. */
+function whoPassed({ env, run }: Stage, debate: DebateState): string[] {
+  const posts = messagesAfter(env.state, debate.start);
+  return turnsInRound(run, debate)
+    .filter(({ id }) => !posts.some(({ turn }) => turn === id))
+    .map(({ role }) => role);
 }
 
-function watchesDebate(team: TeamDefinition, { name, watch }: Role): boolean {
+export function watchesDebate(team: TeamDefinition, { name, watch }: Role): boolean {
   const debaters = team.roles.filter((role) => isDebater(team, role.name));
   const causes = debaters.flatMap(({ actions }) => actions.map((action) => action.name));
   return !isDebater(team, name) && watch.some((cause) => causes.includes(cause));
@@ -126,11 +126,12 @@ export function afterDebate({ team, run }: Stage): string | undefined {
   return `The debate is over. Call on ${listOf(team.debate.roles)} only for something that a person has said since they spoke.`;
 }
 
-function situationOf(stage: Stage, callable: string[]): string {
+function situationOf(stage: Stage, callable: string[], passed: string[]): string {
   const { team } = stage;
   const closer = team.roles.find((role) => watchesDebate(team, role))?.name ?? FINISH;
   return [
     `A debate is under way, and these may still speak in it: ${callable.join(", ")}.`,
+    passed.length > 0 && `${listOf(passed)} had a turn, and had nothing to add.`,
     "Call on the one who has most to answer: an objection to their view, a question put to them, " +
       "or evidence that they have not weighed. Nobody needs a turn to agree or to repeat themselves.",
     "Your reason is shown to the people, so name the point and whose it is. Give no instruction.",

@@ -32,6 +32,8 @@ The newest request is the task, and earlier ones are context. The thread is evid
 // The situation comes last, because a small model follows what it read last.
 const QUESTION = "Who should act next? Call route with one of: {options}.\n{situation}";
 
+const UNSEEN = " Replies without seeing the other independent roles' replies, so do not pass those on.";
+
 /** A person has written since the situation was described, so an answer would be of no use. */
 export class Overtaken extends Error {}
 
@@ -124,10 +126,10 @@ function loadTemplate(): Promise<Template> {
 
 function rosterOf({ team }: Stage): string {
   return team.roles
-    .map(({ name, profile, goal, actions, human }) => {
+    .map(({ name, profile, goal, actions, human, independent }) => {
       const who = [profile !== name && profile, human && "a person"].filter(Boolean).join(", ");
       const does = actions.map((action) => action.name).join(", ");
-      return `- ${name}${who && ` (${who})`}: ${goal && `${goal} `}Does ${does}.`;
+      return `- ${name}${who && ` (${who})`}: ${goal && `${goal} `}Does ${does}.${independent ? UNSEEN : ""}`;
     })
     .join("\n");
 }

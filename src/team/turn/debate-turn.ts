@@ -1,14 +1,17 @@
 /** What a role is told when it speaks during a debate, and what becomes of its reply. */
 import type { ActionResult } from "../action-context.ts";
+import { isOwn } from "../conversation/transcript.ts";
 import { isDebater } from "../definitions.ts";
 import { FINISH } from "../log/events.ts";
 import { openDebate } from "../log/fold-debate.ts";
 import type { Journal } from "../log/journal.ts";
 import type { Message } from "../message.ts";
+import { watchesDebate } from "../supervisor/debate.ts";
+import { wokenRoles } from "../supervisor/waking.ts";
 import { listOf } from "../text/text.ts";
 
-const PASS = "PASS";
-const IS_PASS = new RegExp(`^[\\s*_\`"]*${PASS}[\\s*_\`".]*$`, "i");
+export const PASS = "PASS";
+export const IS_PASS = new RegExp(`^[\\s*_\`"]*${PASS}[\\s*_\`".]*$`, "i");
 
 /** The result of a turn that has nothing to post. */
 export const PASSED: ActionResult = { text: "", quiet: true };
@@ -17,8 +20,8 @@ const OPENING = `This is your opening in a debate. {others} write theirs at the 
 of you sees another's. Take a position, and give your strongest reasons for it.`;
 
 const REOPENING = `The debate is open again, because of what has been written since your last post. \
-{others} answer at the same time, unseen. Say only what that changes in your view. If it changes \
-nothing and asks nothing of you, reply with the one word ${PASS}, and nothing is posted.`;
+{others} answer at the same time, unseen. If it is a new question, take a position on it. Otherwise say \
+only what it changes in your view. If it changes nothing and asks nothing of you, reply with the one word ${PASS}, and nothing is posted.`;
 
 const ANSWER = `This is a round of answers in the debate{last}. Take the point that matters most \
 against your view, from a colleague or a person, and answer it, beginning with their name. Bring \
@@ -27,9 +30,8 @@ your mind has changed, say so plainly: who changed it, with what, and what you h
 way just to agree. If you have nothing new and your mind is unchanged, reply with the one word \
 ${PASS}, and nothing is posted.`;
 
-const ASIDE = "The debate is still going on, so only answer them, briefly.";
-/** The supervisor reads the request next, and ends the debate for it. */
-const ASIDE_OR_PASS = `${ASIDE} If they want your own part done now, reply with the one word ${PASS}: your turn for that follows.`;
+const ASIDE = "The debate is not over, so only answer them, briefly.";
+const ASIDE_OR_PASS = `${ASIDE} If they ask for your own part of the work, reply with the one word ${PASS}: your turn for that comes when the debate ends.`;
 
 /** Undefined for a turn that has nothing to do with a debate. */
 export function debateBrief(journal: Journal, calledBy: Message | undefined): string | undefined {
@@ -56,23 +58,23 @@ export function inDebate(
   return { ...result, quiet: true, next: result.next === FINISH ? undefined : result.next };
 }
 
-/** Whether a person has named the role between two of the debate's turns. */
+/**
+ * Whether a person has named a debater, or a role that waits for the debate, before it is over.
+ * Other roles do their usual work when they are named.
+ */
 function isAside({ stage, turn }: Journal, calledBy: Message | undefined): boolean {
-  const debate = openDebate(stage.run);
-  return Boolean(debate && calledBy && turn.debateRound === undefined && turn.start > debate.start);
+  const { team, run } = stage;
+  if (!calledBy || turn.debateRound !== undefined) return false;
+  if (isDebater(team, turn.role)) return openDebate(run) !== undefined;
+  const isDue = openDebate(run) || wokenRoles(stage).some(({ role }) => isDebater(team, role.name));
+  return Boolean(isDue) && team.roles.some((role) => role.name === turn.role && watchesDebate(team, role));
 }
 
 function mayPass(journal: Journal, calledBy: Message | undefined): boolean {
   const { stage, turn } = journal;
-  const { team, env } = stage;
-  if (isAside(journal, calledBy)) {
-    return team.supervisor.mode !== "sop" && !isDebater(team, turn.role);
-  }
+  if (isAside(journal, calledBy)) return !isDebater(stage.team, turn.role);
   if (calledBy || turn.debateRound === undefined) return false;
   // A role that has given its view in this thread need not give it again.
-  return (
-    env.state.messages.some(
-      ({ from, person, seq }) => from === turn.role && !person && seq < turn.start,
-    ) || turn.debateRound > 0
-  );
+  const isEarlier = (message: Message): boolean => isOwn(message, turn.role) && message.seq < turn.start;
+  return turn.debateRound > 0 || stage.env.state.messages.some(isEarlier);
 }
