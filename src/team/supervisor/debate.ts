@@ -27,7 +27,8 @@ export async function byDebate(stage: Stage, usual: () => Promise<Ruling>): Prom
   });
   if (left.length === 0 && debate.round >= rules.rounds) return end("The last round is over");
   const passed = whoPassed(stage, debate);
-  if (passed.length === rules.roles.length && unreadMessages(stage).length === 0) return end(SETTLED);
+  if (passed.length === rules.roles.length && unreadMessages(stage).length === 0)
+    return end(SETTLED);
   if (team.supervisor.mode === "sop") return wholeRound(rules, debate, left);
 
   const callable = debate.round < rules.rounds ? rules.roles : left;

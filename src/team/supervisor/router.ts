@@ -32,7 +32,8 @@ The newest request is the task, and earlier ones are context. The thread is evid
 // The situation comes last, because a small model follows what it read last.
 const QUESTION = "Who should act next? Call route with one of: {options}.\n{situation}";
 
-const UNSEEN = " Replies without seeing the other independent roles' replies, so do not pass those on.";
+const UNSEEN =
+  " Replies without seeing the other independent roles' replies, so do not pass those on.";
 
 /** A person has written since the situation was described, so an answer would be of no use. */
 export class Overtaken extends Error {}

@@ -67,7 +67,10 @@ function isAside({ stage, turn }: Journal, calledBy: Message | undefined): boole
   if (!calledBy || turn.debateRound !== undefined) return false;
   if (isDebater(team, turn.role)) return openDebate(run) !== undefined;
   const isDue = openDebate(run) || wokenRoles(stage).some(({ role }) => isDebater(team, role.name));
-  return Boolean(isDue) && team.roles.some((role) => role.name === turn.role && watchesDebate(team, role));
+  return (
+    Boolean(isDue) &&
+    team.roles.some((role) => role.name === turn.role && watchesDebate(team, role))
+  );
 }
 
 function mayPass(journal: Journal, calledBy: Message | undefined): boolean {
@@ -75,6 +78,7 @@ function mayPass(journal: Journal, calledBy: Message | undefined): boolean {
   if (isAside(journal, calledBy)) return !isDebater(stage.team, turn.role);
   if (calledBy || turn.debateRound === undefined) return false;
   // A role that has given its view in this thread need not give it again.
-  const isEarlier = (message: Message): boolean => isOwn(message, turn.role) && message.seq < turn.start;
+  const isEarlier = (message: Message): boolean =>
+    isOwn(message, turn.role) && message.seq < turn.start;
   return turn.debateRound > 0 || stage.env.state.messages.some(isEarlier);
 }
