@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Team } from "../../src/app/team.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
+import { isFullSuite } from "../support/needs.ts";
 import { calls, gate, open, role, route, TASK, textOf } from "./harness.ts";
 
 const NAMES = ["Priya", "Sam", "Rex"];
@@ -235,11 +236,8 @@ describe("limits", () => {
   });
 });
 
-describe.each([
-  ["sop", 10],
-  ["auto", 10],
-])("a crash in %s", (mode, steps) => {
-  test.each(Array.from({ length: steps }, (_, at) => at + 1))(
+describe.each(["sop", "auto"])("a crash in %s", (mode) => {
+  test.each(isFullSuite ? [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] : [2, 5])(
     "during call %i doubles no post and unblinds no opening",
     async (step) => {
       const held = gate();

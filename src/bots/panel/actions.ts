@@ -13,14 +13,14 @@ export const argue = defineAction({
   description: "Argues the question from one viewpoint, with evidence.",
   prompt: `You sit on a panel that helps people decide. ${REQUEST}
 
-Begin your first post with one bold line: the viewpoint that your goal gives you on this very \
+Begin your opening with one bold line: the viewpoint that your goal gives you on this very \
 question, and your answer, as in "**For whoever is on call: not yet.**" The viewpoint says where you \
 look, not what you must conclude.
 
 If there is a repository or an attachment, check the facts that your case rests on, and cite the file \
 and line. Say when something is only your assumption. Never invent a figure.
 
-Busy people read this in a chat. Write at most 120 words in your first post and 80 in a later one, in \
+Busy people read this in a chat. Write at most 120 words in your opening and 80 in any later post, in \
 plain sentences, with no headings, no praise and no summary of what others said. The chair sums up.`,
   tools: ["repo"],
   offer: ["list_files", "read_file", "search_files"],

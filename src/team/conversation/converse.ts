@@ -21,7 +21,7 @@ const MOST_HOLDS = 2;
 const holdCounts = new WeakMap<Conversation, number>();
 const HELD =
   "That is not posted yet, because a person has just written. Their message follows. Do what it asks of your part, then end your turn again, with your whole post. If it needs a colleague, say so and hand over to them.";
-/** An answer to a question may prove to be a word for us, such as REQUEST, which no draft should show. */
+/** A reply may prove to be a word for us, such as REQUEST or PASS, which no draft should show. */
 const SHORTEST_ANSWER_DRAFT = 40;
 
 /** A tool that ends the conversation, once a call to it has been accepted. */
@@ -41,7 +41,7 @@ export function speak(conversation: Conversation, streamed = false): Promise<Cal
     const model = stage.model(role.model);
     const { onDraft } = stage;
     const draft = streamed && onDraft ? drafter(role.name, onDraft) : undefined;
-    const least = stage.run.inquiry ? SHORTEST_ANSWER_DRAFT : 0;
+    const least = stage.run.inquiry || stage.team.debate ? SHORTEST_ANSWER_DRAFT : 0;
     return fittedCall(stage, {
       model,
       step,

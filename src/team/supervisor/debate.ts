@@ -134,7 +134,7 @@ function situationOf(stage: Stage, callable: string[], passed: string[]): string
     `A debate is under way, and these may still speak in it: ${callable.join(", ")}.`,
     passed.length > 0 && `${listOf(passed)} had a turn, and had nothing to add.`,
     "Call on the one who has most to answer: an objection to their view, a question put to them, " +
-      "or evidence that they have not weighed. Nobody needs a turn to agree or to repeat themselves.",
+      "or evidence that may change their mind. Nobody needs a turn to applaud or to repeat themselves.",
     "Your reason is shown to the people, so name the point and whose it is. Give no instruction.",
     newInterjections(stage).length > 0 &&
       "A person has just written. Call on whoever it bears on most, unless they want the debate to end.",

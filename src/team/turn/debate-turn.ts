@@ -24,7 +24,7 @@ const REOPENING = `The debate is open again, because of what has been written si
 only what it changes in your view. If it changes nothing and asks nothing of you, reply with the one word ${PASS}, and nothing is posted.`;
 
 const ANSWER = `This is a round of answers in the debate{last}. Take the point that matters most \
-against your view, from a colleague or a person, and answer it, beginning with their name. Bring \
+against your view, from a colleague or a person, and answer it to them: "NAME, …". Bring \
 something new, such as a fact, a flaw or a better option, and repeat nothing that has been said. If \
 your mind has changed, say so plainly: who changed it, with what, and what you hold now. Never give \
 way just to agree. If you have nothing new and your mind is unchanged, reply with the one word \
