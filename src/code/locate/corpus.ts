@@ -1,3 +1,4 @@
+import { belongsToTests } from "../test-files.ts";
 import type { Bag } from "./terms.ts";
 
 export interface CorpusFile {
@@ -27,9 +28,6 @@ export const MAX_FILE_BYTES = 1024 * 1024;
 
 const CODE =
   /\.(py|pyx|[cm]?[jt]sx?|go|rs|java|kt|scala|c|h|cc|cpp|hpp|cs|rb|php|swift|m|sh|lua|exs?|dart|vue|svelte)$/;
-const TEST_FOLDER = /(^|\/)(tests?|testing|__tests__|specs?|e2e|testdata|fixtures)\//;
-const TEST_NAME =
-  /(^|\/)(test_[^/]*|conftest\.py|tests\.\w+)$|([._](test|spec)|[a-z\d]Tests?)\.\w+$/;
 /** Near the root only: deeper down, as in `com/example/`, these are ordinary package names. */
 const ASIDE_FOLDER =
   /^([^/]+\/)?(docs?|examples?|samples?|tutorials?|benchmarks?|benches|vendor|third_party|dist)\//;
@@ -43,6 +41,6 @@ export function isSearched(path: string): boolean {
 
 export function kindOf(path: string): FileKind {
   if (!CODE.test(path)) return "other";
-  if (TEST_NAME.test(path) || TEST_FOLDER.test(path)) return "test";
+  if (belongsToTests(path)) return "test";
   return ASIDE_FOLDER.test(path) ? "other" : "source";
 }

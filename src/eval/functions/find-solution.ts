@@ -2,7 +2,7 @@ import { unzipSync } from "fflate";
 import { codeBlocksIn } from "../../models/no-tools/write-file.ts";
 import type { Logged } from "../../team/log/events.ts";
 import type { FileContent } from "../../team/message.ts";
-import { pytest } from "../../workspace/trial/runners/pytest.ts";
+import { isTestFile } from "../../code/test-files.ts";
 import type { Work } from "../attempt.ts";
 import type { FunctionTask } from "../task-file.ts";
 
@@ -69,7 +69,7 @@ function byPreference(events: Logged[]): (a: [string, string], b: [string, strin
       : [],
   );
   return ([a], [b]) =>
-    Number(pytest.testFiles.test(a)) - Number(pytest.testFiles.test(b)) ||
+    Number(isTestFile(a)) - Number(isTestFile(b)) ||
     changes.lastIndexOf(b) - changes.lastIndexOf(a);
 }
 

@@ -3,6 +3,7 @@ import { digest } from "../disk.ts";
 import { SUBMODULE_MODE } from "../git.ts";
 import { isReproduction } from "../reproduction.ts";
 import type { Snapshot } from "../thread-workspace.ts";
+import { essenceOf } from "./essence.ts";
 import type { Patch } from "./findings.ts";
 import { fromPart, partsOf } from "./trees.ts";
 
@@ -12,17 +13,6 @@ const FLAGS = ["--patch", "--no-renames", "--no-ext-diff", "--no-textconv"];
 const CHECK = /assert|expect\w*\(|\.raises\(|\bt\.(Error|Fatal|Fail)|\brequire\.[A-Z]/;
 const SKIP =
   /\.(skip\w*|xfail|only|todo)\b|\b(skip|todo): *true|\bx(it|describe)\(|\bt\.Skip|@(skip|XFAIL|Ignore|Disabled)|#\[ignore/;
-
-const STRING = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
-const OTHER = String.raw`\\.|\w+|[-+*%&|^<>=!]+|\S`;
-const PYTHON_TOKEN = new RegExp(
-  String.raw`"""[^]*?"""|'''[^]*?'''|${STRING}|#.*|\n[ \t]*|${OTHER}`,
-  "g",
-);
-const C_LIKE_TOKEN = new RegExp(
-  String.raw`\x60[^\x60]*\x60|${STRING}|//.*|/\*[^]*?\*/|\n|${OTHER}`,
-  "g",
-);
 
 type Description = Omit<Patch, "canRun">;
 
@@ -105,13 +95,4 @@ async function fingerprintOf(now: Snapshot, tree: string, paths: string[]): Prom
   return digest([paths, essences]);
 }
 
-/** Code without its comments, blank lines and spacing. Undefined for other files, where all may count. */
-export function essenceOf(path: string, text: string): string | undefined {
-  const isPython = path.endsWith(".py");
-  if (!isPython && !/\.([cm]?[jt]s|go|rs|java)$/.test(path)) return undefined;
-  const tokens = `\n${text}\n`.match(isPython ? PYTHON_TOKEN : C_LIKE_TOKEN) ?? [];
-  const code = tokens.filter((token) => !(isPython ? /^#/ : /^\/[/*]/).test(token));
-  const isBlankLine = (index: number): boolean =>
-    [code[index], code[index + 1]].every((token) => token?.startsWith("\n"));
-  return code.filter((_token, index) => !isBlankLine(index)).join(" ");
-}
+export { essenceOf };

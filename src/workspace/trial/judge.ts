@@ -18,7 +18,9 @@ export interface Judgement {
 /** What a trial shows. */
 export function judgeTrial({ reproduction, tests }: Trial): Judgement {
   if (reproduction && reproduction.after.exitCode !== 0) {
-    return { outcome: "failed", reason: "the reproduction still fails" };
+    return tests?.brokenEnvironment
+      ? { outcome: "environment", reason: tests.brokenEnvironment }
+      : { outcome: "failed", reason: "the reproduction still fails" };
   }
   if (!tests) return { outcome: "unproven", reason: "the tests were not run" };
   const { failures, weakenings, brokenEnvironment, gaps } = tests;

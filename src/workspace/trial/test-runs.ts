@@ -45,9 +45,9 @@ export async function runTestsOn(bench: Bench, tree: string, paths: string[]): P
     // Some commands take no path, and some run more than they were asked to.
     const covered = [...all].filter(([, { file }]) => file === path);
     if (covered.length > 0) return new Map(covered);
-    const plan = await planTests(workspace, { path: path || undefined, report: "" });
+    const plan = await planTests(workspace, { paths: path ? [path] : [] });
     if (!plan) return new Map();
-    const command = JSON.stringify([plan.folder, plan.command]);
+    const command = JSON.stringify([plan.folder, plan.command, plan.files]);
     const outcomes = byCommand.get(command) ?? (await runOnce(bench, path));
     byCommand.set(command, outcomes);
     return outcomes;

@@ -2,16 +2,9 @@ import type { ToolResult } from "../../team/tool.ts";
 import { clip, endingOf, plainText, saveLog, shownOutput } from "../../tools/commands/output.ts";
 import type { Workspace } from "../port.ts";
 import { LOOPBACK_ADVICE } from "../sandbox/loopback.ts";
-import type { CommandResult } from "../sandbox/port.ts";
-import type { Results } from "./runners/runner.ts";
-import type { TestPlan } from "./test-plan.ts";
+import type { TestRun } from "./execute.ts";
+import type { Runner } from "./runners/runner.ts";
 import type { TestReport, TestResult } from "./test-report.ts";
-
-export interface TestRun {
-  plan: TestPlan;
-  ran: CommandResult;
-  results: Results | undefined;
-}
 
 const MESSAGE_LENGTH = 1500;
 const FAILURES_EXPLAINED = 6;
@@ -19,19 +12,22 @@ const FAILURES_NAMED = 30;
 const OUTPUT_LENGTH = 5000;
 const CANNOT_START = [126, 127];
 
-const MISSING_DEPENDENCY =
-  /No module named|Cannot find (module|package)|vitest: (command )?not found|GOPROXY=off|no required module|missing go\.sum|offline mode|--offline/;
+export const MISSING_DEPENDENCY =
+  /No module named|Cannot find (module|package)|Failed to (resolve|load url)|: (command )?not found$|GOPROXY=off|no required module|missing go\.sum|offline mode|--offline/m;
+
+const SIGN_OF_FAILURE = /\b(FAIL(ED|URE)?|not ok|ERROR|\w*Error|panic(ked)?|Traceback)\b|^error\b|[✖✗✘]/;
+const LINES_AROUND = 4;
 
 export function reportOf(run: TestRun): TestReport {
   const { plan, ran, results } = run;
   const tests = (results?.tests ?? []).map(tidy);
   const errors = (results?.errors ?? [])
     .slice(0, FAILURES_EXPLAINED)
-    .map((error) => clip(plainText(error), 300));
+    .map(({ where, message }) => clip(`${where}: ${message.trim()}`, 300));
   const count = (status: TestResult["status"]): number =>
     tests.filter((test) => test.status === status).length;
   return {
-    framework: plan.runner && (results || plan.expectsResults) ? plan.runner.name : "custom",
+    framework: (results?.runner ?? expectedRunner(run))?.name ?? "custom",
     command: plan.command,
     exitCode: ran.exitCode,
     outcome: outcomeOf(run, count("passed"), count("failed")),
@@ -44,15 +40,34 @@ export function reportOf(run: TestRun): TestReport {
 }
 
 function outcomeOf(run: TestRun, passed: number, failed: number): TestReport["outcome"] {
-  const { plan, ran, results } = run;
+  const { ran, results } = run;
   const { exitCode } = ran;
   if (exitCode === null || CANNOT_START.includes(exitCode) || results?.errors.length)
     return "error";
   if (failed > 0) return "failed";
-  if (passed > 0 || (!results && !plan.expectsResults)) return exitCode === 0 ? "passed" : "failed";
+  if (passed > 0 || (!results && !expectedRunner(run))) return exitCode === 0 ? "passed" : "failed";
+  const foundNothing = (results?.runner ?? run.plan.runner)?.foundNothing?.test(ran.output);
+  if (foundNothing && exitCode !== 0) return "no tests";
   // With no results, exit code 0 proves nothing: the code under test may have ended the runner.
-  if (!results) return "error";
-  return exitCode === 0 || plan.runner?.foundNothing?.test(ran.output) ? "no tests" : "error";
+  return results && exitCode === 0 ? "no tests" : "error";
+}
+
+/** A runner whose TAP goes into a pipe leaves us nothing to read. */
+function expectedRunner({ plan }: TestRun): Runner | undefined {
+  return plan.runner?.name === "tap" && plan.expanded.includes("|") ? undefined : plan.runner;
+}
+
+/** The lines around each sign of a failure, which the two ends of a long output would miss. */
+export function failuresIn(output: string, length: number): string {
+  if (output.length <= length) return output;
+  const lines = output.split("\n");
+  const shown = new Set<number>();
+  for (const [index, line] of lines.entries()) {
+    if (/^\s*(ok|PASS|✓|✔)/.test(line) || !SIGN_OF_FAILURE.test(line)) continue;
+    for (let near = index - 1; near <= index + LINES_AROUND; near++) shown.add(near);
+  }
+  const excerpt = lines.filter((_line, index) => shown.has(index)).join("\n");
+  return clip(excerpt || output, length);
 }
 
 function tidy({ name, file, status, message }: TestResult): TestResult {
@@ -69,10 +84,13 @@ function tidy({ name, file, status, message }: TestResult): TestResult {
 export async function summaryOf(
   workspace: Workspace,
   report: TestReport,
-  { plan, ran, results }: TestRun,
+  { plan, ran, results, installedCopy }: TestRun,
 ): Promise<string> {
   const parts = [`${headline(report)}\n$ ${clip(report.command, 300)}`];
-  if (plan.ignoresPath) parts.push("The project's test command takes no path, so all of it ran.");
+  if (plan.files.length > 0 && !results && !plan.runner) {
+    parts.push("The project's test command takes no path, so all of it ran.");
+  }
+  if (installedCopy) parts.push(`The tests loaded ${installedCopy}, not the project's own code.`);
   if (report.outcome === "passed") return parts.join("\n\n");
 
   const output = results?.output ?? ran.output;
@@ -82,6 +100,9 @@ export async function summaryOf(
     if (log) parts.push(`The full output is in ${log}.`);
   } else {
     parts.push(...(report.errors ?? []));
+    if (output.length > OUTPUT_LENGTH && SIGN_OF_FAILURE.test(output)) {
+      parts.push(`Where it fails:\n${failuresIn(output, MESSAGE_LENGTH)}`);
+    }
     parts.push(await shownOutput(workspace, output, OUTPUT_LENGTH), endingOf(ran));
   }
   if (report.outcome === "no tests") parts.push(plan.runner?.convention ?? "");

@@ -1,18 +1,12 @@
 import { posix } from "node:path";
-import type { Git } from "../git.ts";
+import { belongsToTests } from "../../code/test-files.ts";
+import { type Git, SUBMODULE_MODE } from "../git.ts";
 import { deliveredTree } from "../hand-over.ts";
 import type { Snapshot } from "../thread-workspace.ts";
 import { withInlineTestsOf } from "./inline-tests.ts";
-import { JAVASCRIPT_TESTS } from "./runners/javascript.ts";
-
-const TEST_FILE =
-  /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$|_test\.go$|(^|\/)tests\/[^/]+\.rs$|Tests?\.java$/;
-/** A `test` folder deeper in a package is often product code, such as a framework's test client. */
-const TEST_SUPPORT =
-  /(^|\/)(tests|__tests__|__snapshots__|testdata|src\/test)\/|^test\/|conftest\.py$|\/tests\.rs$/;
 
 /** A patch as trees: the repository with none of it, with its code alone, and with all of it. */
-interface Parts {
+export interface Parts {
   untouched: string;
   codeOnly: string;
   whole: string;
@@ -21,39 +15,61 @@ interface Parts {
 /** A checkpoint never changes, and each step of a trial asks about the same few. */
 const knownParts = new WeakMap<Git, Map<string, Parts>>();
 
-export function isTestFile(path: string): boolean {
-  return TEST_FILE.test(path) || JAVASCRIPT_TESTS.test(path);
-}
-
 /** A path from the root, as seen from the working folder. */
 export function fromPart({ start }: Snapshot, path: string): string {
   return posix.relative(`/${start.part}`, `/${path}`);
 }
 
-/** Tests, with their fixtures and helpers. The path is from the root. */
-function belongsToTests(now: Snapshot, path: string): boolean {
-  const own = fromPart(now, path);
-  return isTestFile(own) || TEST_SUPPORT.test(own);
-}
-
-export async function partsOf(now: Snapshot, checkpoint: string): Promise<Parts> {
+/** `base` is the checkpoint that the patch is measured from. */
+export async function partsOf(
+  now: Snapshot,
+  checkpoint: string,
+  base = now.start.checkpoint,
+): Promise<Parts> {
   const { git } = now.history;
   const known = knownParts.get(git) ?? new Map<string, Parts>();
   knownParts.set(git, known);
-  let parts = known.get(checkpoint);
+  let parts = known.get(base + checkpoint);
   if (!parts) {
-    const untouched = await git.treeOf(now.start.checkpoint);
+    const isStart = base === now.start.checkpoint;
+    const untouched = await (isStart ? git.treeOf(base) : deliveredTree(git, base));
     const whole = await deliveredTree(git, checkpoint);
     parts = { untouched, whole, codeOnly: await withTestsOf(now, whole, untouched) };
-    known.set(checkpoint, parts);
+    known.set(base + checkpoint, parts);
   }
   return parts;
+}
+
+/** A file's text in two trees, where they have it. The path is from the working folder. */
+export interface FileChange {
+  path: string;
+  before?: string;
+  after?: string;
+}
+
+export async function changesBetween(now: Snapshot, from: string, to: string): Promise<FileChange[]> {
+  const { git } = now.history;
+  const paths = new Set(await git.changedPaths(from, to));
+  if (paths.size === 0) return [];
+  const textsIn = async (tree: string): Promise<Map<string, string>> => {
+    const entries = (await git.entries(tree)).filter(
+      ({ path, mode }) => paths.has(path) && mode !== SUBMODULE_MODE,
+    );
+    const contents = await git.blobs(entries.map(({ id }) => id));
+    return new Map(entries.map(({ path }, index) => [path, String(contents[index])]));
+  };
+  const [before, after] = [await textsIn(from), await textsIn(to)];
+  return [...paths].map((path) => ({
+    path: fromPart(now, path),
+    before: before.get(path),
+    after: after.get(path),
+  }));
 }
 
 /** The code of the tree `base`, with the tests of `top`. */
 export async function withTestsOf(now: Snapshot, base: string, top: string): Promise<string> {
   const { git } = now.history;
-  const tree = await overlay(git, base, top, (path) => belongsToTests(now, path));
+  const tree = await overlay(git, base, top, (path) => belongsToTests(fromPart(now, path)));
   return withInlineTestsOf(git, tree, top);
 }
 
@@ -73,3 +89,4 @@ export async function overlay(
     await index.stage([...gone.map((entry) => ({ ...entry, mode: "0" })), ...laid]);
   });
 }
+export { isTestFile } from "../../code/test-files.ts";

@@ -3,7 +3,7 @@ import type { Counts, ScriptRun } from "./findings.ts";
 /** The data of `run_trial`: what was seen before a change and after it. */
 export type Trial = {
   reproduction?: { command: string; before: ScriptRun; after: ScriptRun };
-  /** Absent when the reproduction still fails, since the suite is then not run. */
+  /** Absent when the reproduction still fails, unless that may be for want of a package. */
   tests?: TestComparison;
 };
 

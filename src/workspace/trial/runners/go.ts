@@ -1,9 +1,8 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { z } from "zod";
-import { quote } from "../../sandbox/shell-words.ts";
 import type { TestResult } from "../test-report.ts";
 import { parseJson } from "./parse-json.ts";
-import type { Runner } from "./runner.ts";
+import { type Runner, wrapperLines } from "./runner.ts";
 
 const goEvent = z.object({
   Action: z.string(),
@@ -14,6 +13,8 @@ const goEvent = z.object({
 
 type GoTest = TestResult & { package: string };
 
+const CRASH = /^(panic|fatal error): /m;
+
 const STATUSES = new Map<string, TestResult["status"]>([
   ["pass", "passed"],
   ["fail", "failed"],
@@ -23,19 +24,21 @@ const STATUSES = new Map<string, TestResult["status"]>([
 export const goTest: Runner = {
   name: "go",
   sources: /\.go$/,
-  testFiles: /_test\.go$/,
   manifest: "go.mod",
   invocation: /\bgo test\b/,
   foundNothing: /matched no packages/,
   convention: "go test runs functions named Test* in files named *_test.go, in a module (go.mod).",
 
-  command({ path = "." }) {
-    const packages = path.endsWith(".go") ? dirname(path) : `${path}/...`;
-    return `go test -count=1 ${quote(packages)}`;
-  },
+  command: () => "go test ./...",
 
-  instrument: ({ command }) =>
-    goTest.invocation.test(command) ? command.replace(/\bgo test\b/g, "$& -json") : undefined,
+  instrument({ scratch, folder, files }) {
+    const packages = [...new Set(files.map((file) => join(folder, dirname(file))))];
+    return wrapperLines(scratch, {
+      program: "go",
+      dropped: `-failfast${packages.length > 0 ? "|.|*/..." : ""}`,
+      added: ["-json", "-count=1", ...packages],
+    });
+  },
 
   parse({ output }) {
     const tests = new Map<string, GoTest>();
@@ -52,10 +55,16 @@ export const goTest: Runner = {
     }
     if (events === 0) return undefined;
     const all = [...tests.values()];
-    for (const test of all) if (test.status === "failed") failedPackages.delete(test.package);
+    const failures = all.filter(({ status }) => status === "failed");
+    for (const test of failures) failedPackages.delete(test.package);
+    // The tests after a panic never start.
+    const crashes = failures.filter(({ message = "" }) => CRASH.test(message));
     return {
       tests: all.filter((test) => !speaksThroughSubtests(test, all)).map(resultOf),
-      errors: [...failedPackages].map((name) => `The package ${name} did not build or start.`),
+      errors: [
+        ...[...failedPackages].map((where) => ({ where, message: "It did not build or start." })),
+        ...crashes.map((test) => ({ where: test.package, message: `It crashed in ${test.name}.` })),
+      ],
       output: readable,
     };
   },

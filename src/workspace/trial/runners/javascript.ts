@@ -1,8 +1,5 @@
 export const JAVASCRIPT_SOURCES = /\.[cm]?[jt]sx?$/;
 
-export const JAVASCRIPT_TESTS =
-  /([._-](test|spec)|(^|\/)test([_-][^/]*)?|(^|\/)(tests?|__tests__)\/.*(?<!\.d))\.[cm]?[jt]sx?$/;
-
 /** Stack frames of the runner and of Node say nothing about the fault. */
 export function ownFrames(trace: string, folder: string): string {
   return trace

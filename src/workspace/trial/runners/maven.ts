@@ -1,46 +1,52 @@
 import { basename } from "node:path";
 import { quote } from "../../sandbox/shell-words.ts";
 import { junitCases } from "./junit.ts";
-import type { Runner } from "./runner.ts";
+import { appendLine, type Runner } from "./runner.ts";
 
-const FIND_REPORTS = "find . -name '.?*' -prune -o -type f -path '*/surefire-reports/TEST-*.xml'";
+/** Where Maven and Gradle write JUnit's reports. */
+const FIND_REPORTS =
+  "find . -name '.?*' -prune -o -name node_modules -prune -o -type f " +
+  String.raw`\( -path '*/target/*-reports/TEST-*.xml' -o -path '*/build/test-results/*/TEST-*.xml' \)`;
 const FRAMEWORK_FRAME = /^\s+at (org\.junit|org\.opentest4j|org\.apache\.maven|java\.base|jdk\.)/;
 
 export const maven: Runner = {
   name: "maven",
   sources: /\.(java|kt)$/,
-  testFiles: /(^|\/)src\/test\/.*\.(java|kt)$/,
   manifest: "pom.xml",
-  invocation: /\bmvnw?\b/,
+  invocation: /\b(mvnw?|gradlew?)\b/,
+  report: "junit",
   convention: "Maven runs classes named *Test under src/test/java.",
 
-  command({ path, files }) {
-    const classes = files.map((file) => basename(file).replace(/\.\w+$/, "")).join(",");
-    if (!path || !classes) return "mvn -B -q test";
-    return `mvn -B -q test -Dtest=${quote(classes)} -Dsurefire.failIfNoSpecifiedTests=false`;
+  command: () => "mvn -B -q test",
+
+  instrument({ scratch, folder, files, expanded }) {
+    if (!maven.invocation.test(expanded)) return [];
+    const classes = files.map((file) => basename(file).replace(/\W.*/, "")).join(",");
+    const only = classes ? ` -Dtest=${classes} -Dsurefire.failIfNoSpecifiedTests=false` : "";
+    const collect = `cd ${quote(folder)}; ${FIND_REPORTS} -exec cat {} + >${quote(`${scratch}/junit`)}`;
+    return [
+      // Otherwise a failure in one module keeps the later ones from running.
+      appendLine("MAVEN_OPTS", `-Dmaven.test.failure.ignore=true${only}`),
+      // The reports of an earlier run would pass for this one's.
+      `${FIND_REPORTS} -exec rm {} +`,
+      `trap ${quote(collect)} EXIT`,
+    ];
   },
 
-  // The reports of an earlier run would pass for this one's.
-  instrument: ({ command, report }) =>
-    [
-      `${FIND_REPORTS} -exec rm {} +`,
-      `(${command}\n)`,
-      "status=$?",
-      `${FIND_REPORTS} -exec cat {} + >${quote(report)}`,
-      'exit "$status"',
-    ].join("\n"),
-
-  parse({ report, output }) {
-    const cases = report === undefined ? undefined : junitCases(report);
-    if (!cases) return undefined;
-    const compilerErrors = output.match(/^\[ERROR\] .*\.(java|kt):.*(\n {2}.*)*/gm) ?? [];
+  parse({ reports, output }) {
+    const cases = junitCases(reports.join("")) ?? [];
+    const compilerErrors = new Set(output.match(/^\[ERROR\] .*\.(java|kt):.*(\n {2}.*)*/gm));
+    const error = /COMPILATION ERROR/.test(output)
+      ? [...compilerErrors].join("\n")
+      : /The forked VM terminated.*/.exec(output)?.[0];
+    if (reports.length === 0 || (cases.length === 0 && error === undefined)) return undefined;
     return {
       tests: cases.map(({ className, name, status, summary, detail }) => ({
         name: `${className}.${name}`,
         status,
         message: withoutFrameworkFrames(detail) || summary,
       })),
-      errors: /COMPILATION ERROR/.test(output) ? [[...new Set(compilerErrors)].join("\n")] : [],
+      errors: error === undefined ? [] : [{ where: "the build", message: error }],
     };
   },
 };

@@ -1,27 +1,30 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
 import { quote } from "../../sandbox/shell-words.ts";
-import { JAVASCRIPT_SOURCES, JAVASCRIPT_TESTS, ownFrames } from "./javascript.ts";
+import { JAVASCRIPT_SOURCES, ownFrames } from "./javascript.ts";
 import { parseJson } from "./parse-json.ts";
-import type { Results, Runner } from "./runner.ts";
+import { appendLine, type Results, type Runner } from "./runner.ts";
 
 /** A line of JSON for each finished test. Node's own JUnit report does not name files. */
-const REPORTER = `
+const reporter = (report: string): string => `
+import { appendFileSync } from "node:fs";
 export default async function* (events) {
+  const write = (line) => appendFileSync(${JSON.stringify(report)}, line);
   const titles = [];
+  write("");
   for await (const { type, data } of events) {
     if (type === "test:start") titles.splice(data.nesting, Infinity, data.name);
     if (type !== "test:pass" && type !== "test:fail") continue;
     const error = data.details.error;
     const cause = error?.cause ?? error;
-    yield JSON.stringify({
+    write(JSON.stringify({
       titles: [...titles.slice(0, data.nesting), data.name],
       file: data.file,
       suite: data.details.type === "suite",
       status: data.skip || data.todo ? "skipped" : error ? "failed" : "passed",
       inherited: error?.failureType === "subtestsFailed",
       message: cause && String(cause.stack ?? cause),
-    }) + "\\n";
+    }) + "\\n");
   }
 }`;
 
@@ -37,28 +40,31 @@ const event = z.object({
 export const nodeTest: Runner = {
   name: "node:test",
   sources: JAVASCRIPT_SOURCES,
-  testFiles: JAVASCRIPT_TESTS,
+  takesFiles: true,
+  report: "node-test",
   manifest: "package.json",
   invocation: /\b(node|tsx)\b[^;&|]* --test(?![\w-])/,
   convention: 'node:test runs files named *.test.js that import { test } from "node:test".',
 
   // Node's own search would also find tests among the dependencies in the scratch folder.
-  command({ path, files }) {
-    const chosen = files.length > 0 ? files.map((file) => `./${file}`) : [path ?? "."];
-    const loader = chosen.some((file) => /\.[cm]?tsx?$/.test(file)) ? " --import tsx" : "";
-    return `node${loader} --test ${chosen.map(quote).join(" ")}`;
+  command(files) {
+    const loader = files.some((file) => /\.[cm]?tsx?$/.test(file)) ? " --import tsx" : "";
+    return `node${loader} --test ${files.map((file) => quote(`./${file}`)).join(" ")}`;
   },
 
-  instrument({ command, expanded, report }) {
-    if (expanded.includes("--test-reporter")) return undefined;
-    const options =
-      "--test-reporter=spec --test-reporter-destination=stdout " +
-      `--test-reporter=data:text/javascript,${encodeURIComponent(REPORTER)} ` +
-      `--test-reporter-destination=${JSON.stringify(report)}`;
-    return `export NODE_OPTIONS="$NODE_OPTIONS "${quote(options)}\n${command}`;
+  instrument({ scratch, expanded }) {
+    if (!/\b(node|tsx|borp)\b/.test(expanded)) return [];
+    const source = encodeURIComponent(reporter(`${scratch}/node-test`));
+    // Node pairs reporters with destinations in order, and wants as many of each.
+    const options = [
+      `--test-reporter=data:text/javascript,${source} --test-reporter-destination=stdout`,
+      /--test-reporter[= ]/.test(expanded) ? "" : "--test-reporter=spec",
+      expanded.includes("--test-reporter-destination") ? "" : "--test-reporter-destination=stdout",
+    ];
+    return [appendLine("NODE_OPTIONS", options.join(" "))];
   },
 
-  parse({ report, folder }) {
+  parse({ reports: [report], folder }) {
     if (report === undefined) return undefined;
     const results: Results = { tests: [], errors: [] };
     for (const line of report.split("\n")) {
@@ -69,7 +75,8 @@ export const nodeTest: Runner = {
       const file = path && relative(folder, path);
       // Node reports a file as a test of its own when it holds none, or when it crashes.
       if (resolve(folder, name) === path) {
-        if (test.status === "failed") results.errors.push(`${file} did not run to its end.`);
+        const error = { where: file ?? name, message: "It did not run to its end." };
+        if (test.status === "failed") results.errors.push(error);
         continue;
       }
       const message = ownFrames(test.message ?? "", folder);

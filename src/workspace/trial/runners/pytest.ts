@@ -1,38 +1,52 @@
+import { join } from "node:path";
 import { quote } from "../../sandbox/shell-words.ts";
 import type { TestResult } from "../test-report.ts";
 import { type JunitCase, junitCases } from "./junit.ts";
-import type { Runner } from "./runner.ts";
+import { appendLine, type Runner } from "./runner.ts";
 
 /** pytest's and Python's own way to an import, with the lines that quote it. */
 const IMPORT_FRAMES =
   /^(?:<frozen importlib\S*|\S*\/(?:_pytest|importlib)\/\S*) in .*\n(?: {4}.*\n)*/gm;
 
+const STOPPED = /^!+ (stopping after \d+ failures|_pytest\.outcomes\.Exit.*?|KeyboardInterrupt) !+$/m;
+
 export const pytest: Runner = {
   name: "pytest",
   sources: /\.py$/,
-  testFiles: /(^|\/)(test_[^/]*|[^/]*_test)\.py$/,
-  invocation: /\bpytest\b/,
+  invocation: /\bpy\.?test\b/,
+  takesFiles: true,
+  report: "pytest",
   foundNothing: /no tests ran|^=* ?\d+ (skipped|deselected)\b.* in \d/m,
   convention: "pytest runs functions named test_* in files named test_*.py.",
 
-  command: ({ path }) => `python3 -m pytest -q --tb=short${path ? ` ${quote(path)}` : ""}`,
+  command: () => "python3 -m pytest -q --tb=short",
 
-  instrument({ command, expanded, extend, report }) {
-    // The older family of report names each test's file.
-    const options = `--junitxml=${quote(report)} -o junit_family=xunit1`;
-    const cache = String.raw`-o \"cache_dir=$HOME/.cache/pytest\"`;
-    const line = /--junit-?xml/.test(expanded) ? extend(options) : command;
-    if (!line) return undefined;
-    return `export PYTEST_ADDOPTS="$PYTEST_ADDOPTS ${cache} "${quote(options)}\n${line}`;
+  instrument({ scratch, folder, files }) {
+    const options = [
+      // pytest expands the variable, so that each run of it has a report of its own.
+      `--junitxml=${scratch}/pytest-$TROUPE_PYTHON_PID`,
+      // The older family of report names each test's file.
+      ...["-o", "junit_family=xunit1", "--continue-on-collection-errors", "--maxfail=0"],
+      ...files.map((file) => join(folder, file)),
+    ];
+    return [
+      appendLine("PYTEST_ADDOPTS", options.map(quote).join(" ")),
+      "export TOX_OVERRIDE='testenv.pass_env+=PYTEST_ADDOPTS,PYTHONPATH'",
+    ];
   },
 
-  parse({ report, output }) {
-    const cases = report ? junitCases(report) : undefined;
+  parse({ reports, output }) {
+    const cases = reports.length > 0 ? junitCases(reports.join("")) : undefined;
     if (!cases) return undefined;
     const uncollected = cases.filter(({ summary }) => summary === "collection failure");
+    const errors = uncollected.map(({ file, name, detail }) => ({
+      where: file ?? name,
+      message: lastLine(detail),
+    }));
+    const [, stop] = STOPPED.exec(output) ?? [];
     return {
       tests: cases.filter((entry) => entry.name && !uncollected.includes(entry)).map(resultOf),
-      errors: uncollected.map(({ file, name, detail }) => `${file ?? name}: ${lastLine(detail)}`),
+      errors: stop ? [...errors, { where: "pytest", message: `It ended early: ${stop}` }] : errors,
       ...(uncollected.length > 0 && { output: output.replace(IMPORT_FRAMES, "") }),
     };
   },

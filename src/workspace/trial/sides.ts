@@ -1,0 +1,124 @@
+/** Runs commands on the trees of a trial. They take turns in the thread's own folder, where its dependencies are. */
+import { join } from "node:path";
+import type { RunCommand } from "../../tools/commands/command-call.ts";
+import { clip, endingOf } from "../../tools/commands/output.ts";
+import { replaceFile, scratchFolder } from "../../tools/commands/workspace-files.ts";
+import { SCRATCH_FOLDER } from "../sandbox/port.ts";
+import { quote } from "../sandbox/shell-words.ts";
+import { foldersOf } from "../scan.ts";
+import type { Snapshot, ThreadWorkspace } from "../thread-workspace.ts";
+import { BuildOutput, dependencyFolders } from "./build-output.ts";
+import { execute, type Place, runOwnCode, withoutFolder } from "./execute.ts";
+import type { ScriptRun } from "./findings.ts";
+import { NO_RUN, type SuiteRun, suiteRunOf } from "./suite-run.ts";
+import { planTests } from "./test-plan.ts";
+import { failuresIn } from "./test-summary.ts";
+
+const OUTPUT_LENGTH = 6000;
+const RUNS_KEPT = 12;
+
+export interface Bench {
+  workspace: ThreadWorkspace;
+  now: Snapshot;
+  run: RunCommand;
+  signal: AbortSignal;
+}
+
+/** Candidates share their "before", and a second trial shares most of the first. */
+const stored = new WeakMap<ThreadWorkspace, Map<string, SuiteRun>>();
+
+export class Sides {
+  readonly #bench: Bench;
+  readonly #place: Place;
+  readonly #output: BuildOutput;
+  #runs: Map<string, SuiteRun> | undefined;
+
+  /** `changed` are the paths of the code that differs between the sides, from the working folder. */
+  private constructor(bench: Bench, changed: string[]) {
+    this.#bench = bench;
+    this.#place = { ...bench, projects: [...foldersOf(changed)] };
+    this.#output = new BuildOutput(bench.workspace, changed);
+  }
+
+  /** Only inside `workspace.read`. */
+  static async use<T>(bench: Bench, changed: string[], work: (sides: Sides) => Promise<T>): Promise<T> {
+    const sides = new Sides(bench, changed);
+    const { workspace } = bench;
+    try {
+      const result = await work(sides);
+      if (sides.#runs) {
+        await replaceFile(join(await scratchFolder(workspace.root, "trial"), "ended"), "");
+        stored.set(workspace, sides.#runs);
+      }
+      return result;
+    } finally {
+      await sides.#output.restore();
+    }
+  }
+
+  script(tree: string, command: string): Promise<ScriptRun> {
+    return this.#visit(tree, async () => {
+      const { ran, cwd } = await runOwnCode(this.#place, ".", () => command);
+      const ending = ran.limit ? `\n${endingOf(ran)}` : "";
+      const output = clip(withoutFolder(ran.output, cwd).trimEnd(), OUTPUT_LENGTH) + ending;
+      return { exitCode: ran.exitCode, output };
+    });
+  }
+
+  /** With no paths it runs the whole suite. An earlier run of the same code in the same environment will do. */
+  async tests(tree: string, paths: string[]): Promise<SuiteRun> {
+    this.#runs ??= await this.#storedRuns();
+    return this.#runs.get(this.#keyOf(tree, paths)) ?? this.testsAgain(tree, paths);
+  }
+
+  async testsAgain(tree: string, paths: string[]): Promise<SuiteRun> {
+    const result = await this.#visit(tree, async (buildFailure) => {
+      const plan = await planTests(this.#bench.workspace, { paths });
+      const run = plan ? suiteRunOf(await execute(this.#place, plan)) : NO_RUN;
+      return { ...run, buildFailure };
+    });
+    this.#runs?.set(this.#keyOf(tree, paths), result);
+    return result;
+  }
+
+  /** Installs again for this tree, and has every side built from now on. */
+  async mend(tree: string): Promise<void> {
+    const { workspace, now } = this.#bench;
+    await this.#visit(tree, async () => undefined /* AGAIN */);
+    this.#output.keepInstalled();
+    this.build();
+  }
+
+  build(): void {
+    this.#output.isNeeded = true;
+    this.#runs = new Map();
+  }
+
+  #visit<T>(tree: string, work: (buildFailure: string | undefined) => Promise<T>): Promise<T> {
+    const { workspace, now, run } = this.#bench;
+    return workspace.visit(now, tree, async () => {
+      const built = await run(await this.#output.clear());
+      const output = withoutFolder(built.output, workspace.cwd);
+      return work(built.exitCode === 0 ? undefined : failuresIn(output, OUTPUT_LENGTH));
+    });
+  }
+
+  #keyOf(tree: string, paths: string[]): string {
+    return JSON.stringify([tree, paths, this.#bench.workspace.commands]);
+  }
+
+  /** Any command may have changed an installed package since the last trial, so this looks at the files. */
+  async #storedRuns(): Promise<Map<string, SuiteRun>> {
+    const { workspace, run } = this.#bench;
+    const runs = stored.get(workspace);
+    stored.delete(workspace);
+    if (!runs) return new Map();
+    const folders = dependencyFolders(workspace).map((folder) => quote(`./${folder}`));
+    const ended = `${SCRATCH_FOLDER}/trial/ended`;
+    const caches = String.raw`\( -name .cache -o -name '.vite*' -o -name __pycache__ \) -prune`;
+    const newer = `find ${folders.join(" ")} ${caches} -o -cnewer ${ended} -print 2>/dev/null`;
+    const script = `[ -f ${ended} ] && [ -z "$(${newer} | head -1)" ]`;
+    const { exitCode } = await run(script, { cwd: workspace.root });
+    return new Map(exitCode === 0 ? [...runs].slice(-RUNS_KEPT) : []);
+  }
+}

@@ -1,0 +1,114 @@
+/** Whether a patch deletes, skips or weakens tests, by their text and by their results. */
+import { newFaults, type Runs, regressionTestsOf } from "./compare-runs.ts";
+import { named } from "./judge.ts";
+import { fails, idsWith, passes, type SuiteRun } from "./suite-run.ts";
+import type { TestEdit } from "./test-edits.ts";
+import type { TestComparison } from "./trial.ts";
+
+export interface TestChanges {
+  edits: TestEdit[];
+  /** The files in which the runner's settings change. */
+  settings: string[];
+  /** The tests that assert the wrong behaviour, by the word of whoever wrote the reproduction. */
+  outdated: string[];
+}
+
+export function weakeningsOf(
+  runs: Runs,
+  { edits, settings, outdated }: TestChanges,
+): Pick<TestComparison, "changedTests" | "weakenings"> {
+  const { oldTests, withoutFix } = runs;
+  const regressionTests = regressionTestsOf(runs);
+  const isOutdated = (name: string): boolean =>
+    name !== "" && outdated.some((each) => mentions(each, name) || mentions(name, each));
+  /** The new version must ask for something that the old code does not do. */
+  const needsFix = ({ name }: TestEdit): boolean =>
+    [...idsWith(withoutFix, "failed"), ...regressionTests].some((id) => !name || mentions(id, name)) ||
+    withoutFix.errors.size > 0;
+  const isAgreed = (edit: TestEdit): boolean =>
+    edit.isBacked || (edit.kind === "revises" && isOutdated(edit.name) && needsFix(edit));
+  const isStrengthened = ({ kind, name }: TestEdit): boolean =>
+    kind === "revises" &&
+    regressionTests.some((id) => mentions(id, name) && fails(withoutFix, id) && !fails(oldTests, id));
+
+  const rewritten = rewrittenIn(runs);
+  const isRightlyRewritten = (id: string): boolean => {
+    const own = edits.filter(({ name }) => mentions(id, name));
+    const causes = own.length > 0 ? own : edits;
+    const isWanted = isOutdated(id) || (causes.length > 0 && causes.every(isAgreed));
+    return isWanted && !passes(withoutFix, id);
+  };
+  const unagreed = rewritten.filter((id) => !isRightlyRewritten(id));
+  const doubtful = edits.filter(
+    (edit) =>
+      !isAgreed(edit) &&
+      !isStrengthened(edit) &&
+      !(edit.kind === "revises" && unagreed.some((id) => mentions(id, edit.name))),
+  );
+  const ofKind = (kind: TestEdit["kind"]): string[] =>
+    doubtful.filter((edit) => edit.kind === kind).map(labelOf);
+  const isNamed = (id: string): boolean =>
+    doubtful.some(({ kind, name }) => /deletes|disables/.test(kind) && mentions(id, name));
+  const phrases: [string[], (names: string) => string][] = [
+    [ofKind("deletes"), (names) => `deletes ${names}`],
+    [ofKind("disables"), (names) => `skips or disables ${names}`],
+    [ofKind("cuts"), (names) => `removes assertions or cases from ${names}`],
+    [ofKind("revises"), (names) => `changes assertions in ${names}`],
+    [unagreed, (names) => `gets past ${names} only by changing the tests`],
+    [silencedIn(runs).filter((id) => !isNamed(id)), (names) => `stops ${names} from running`],
+    [settings, (names) => `changes how the tests are run, in ${names}`],
+  ];
+  return {
+    changedTests: [...new Set(edits.map(labelOf))],
+    weakenings: phrases.flatMap(([names, phrase]) =>
+      names.length > 0 ? phrase(named([...new Set(names)])) : [],
+    ),
+  };
+}
+
+/** What fails on the new code as the repository has it, and not as the patch has it. */
+export function rewrittenIn({ before, oldTests, after }: Omit<Runs, "withoutFix">): string[] {
+  if (after.limit || after.errors.size > before.errors.size) return [];
+  // A linter or a coverage limit may well need the patch's tests.
+  const faults = newFaults(before, { ...oldTests, otherFailure: undefined });
+  const ids = new Set([...faults.keys(), ...idsWith(oldTests, "failed")]);
+  return [...ids].filter((id) => !fails(after, id) && !after.errors.has(id));
+}
+
+/** Tests that ran before, and that the patch's code or its tests keep from running. */
+function silencedIn(runs: Runs): string[] {
+  const { before, oldTests, after, withoutFix } = runs;
+  const ran = idsWith(before, "passed");
+  const isNew = (id: string): boolean => !before.tests.has(id);
+  const lostIn = (run: SuiteRun): string[] => {
+    if (run.limit || newFaults(before, run).size > 0) return [];
+    // Names change when a test is renamed or moved, and some hold a time or a random value.
+    const spare = new Map<string | undefined, number>();
+    const names = new Set<string>();
+    for (const id of idsWith(run, "passed").filter(isNew)) {
+      const { file, name = "" } = run.tests.get(id) ?? {};
+      names.add(name);
+      if (!fails(withoutFix, id)) spare.set(file, (spare.get(file) ?? 0) + 1);
+    }
+    return ran.filter((id) => {
+      if (run.tests.has(id)) return run.tests.get(id)?.status === "skipped";
+      const { file, name = "" } = before.tests.get(id) ?? {};
+      if (names.has(name) || fails(oldTests, id)) return false;
+      const left = spare.get(file) ?? 0;
+      spare.set(file, left - 1);
+      return left <= 0;
+    });
+  };
+  return [...new Set([...lostIn(oldTests), ...lostIn(after)])];
+}
+
+/** Whether the name is a whole part of a test's id. */
+function mentions(id: string, name: string): boolean {
+  if (!name) return false;
+  const parts = id.split(name);
+  return parts.slice(1).some((rest, index) => !/^\w/.test(rest) && !/\w$/.test(parts[index] ?? ""));
+}
+
+function labelOf({ path, name }: TestEdit): string {
+  return name ? `${path}::${name}` : path;
+}
