@@ -12,7 +12,7 @@ export function runTestsTool(workspace: Workspace, sandbox: Sandbox): Tool {
     schema: z.object({
       path: z.string().optional().describe("One test file or folder."),
       framework: z
-        .enum(["pytest", "vitest", "node:test", "go", "cargo", "maven"])
+        .enum(["pytest", "vitest", "jest", "mocha", "node:test", "go", "cargo", "maven"])
         .optional()
         .describe("Only when the wrong runner was chosen."),
     }),

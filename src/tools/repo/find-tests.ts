@@ -8,7 +8,7 @@ import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { currentCode } from "./current-graph.ts";
-import { isNamedAsTest, isTest, subjectOf } from "./test-symbols.ts";
+import { isTest, isTestFile, subjectOf } from "../../code/test-files.ts";
 import { type Touched, touchedBy } from "./touched.ts";
 
 /** What speaks for one test file. */
@@ -86,7 +86,7 @@ async function rankTests(
   const files = new Map<string, Evidence>();
   for (const [path, facts] of graph.files) {
     if (pace.isDue) await pace.rest();
-    if (!isNamedAsTest(path) && !graph.definitionsIn(path).some(isTest)) continue;
+    if (!isTestFile(path) && !graph.definitionsIn(path).some(isTest)) continue;
     const isImporter = graph.importsOf(path).some((other) => sources.has(other));
     const isNamesake = subjects.has(subjectOf(path));
     const kinship = (isImporter ? 0.2 : 0) + (isNamesake ? 0.5 : 0) + (sources.has(path) ? 0.3 : 0);

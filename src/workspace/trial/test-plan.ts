@@ -4,6 +4,7 @@ import { readText, sourceFiles } from "../../tools/commands/workspace-files.ts";
 import type { Workspace } from "../port.ts";
 import { cargoTest } from "./runners/cargo.ts";
 import { RUNNERS } from "./runners/index.ts";
+import { JAVASCRIPT_SOURCES } from "./runners/javascript.ts";
 import { jest, mocha, vitest } from "./runners/jest-like.ts";
 import { nodeTest } from "./runners/node-test.ts";
 import { parseJson } from "./runners/parse-json.ts";
@@ -37,15 +38,18 @@ export async function planTests(
   workspace: Workspace,
   { paths = [], framework }: TestRequest,
 ): Promise<TestPlan | undefined> {
-  const { test } = workspace.commands;
+  const { test, foundTest } = workspace.commands;
   const all = test && paths.length === 0 ? [] : await sourceFiles(workspace.root, workspace.cwd);
   const chosen = paths.flatMap((path) => {
     const inside = all.filter((file) => file.startsWith(`${path}/`));
     return inside.length > 0 ? inside.filter(mayHoldTests) : path;
   });
   if (paths.length > 0 && chosen.length === 0) return undefined;
-  const found = test
-    ? { command: test.trim(), folder: "." }
+  // What set-up found may be for another of the project's languages.
+  const suits = (file: string): boolean => runnerOf(foundTest ?? "")?.sources.test(withoutName(file)) ?? JAVASCRIPT_SOURCES.test(file);
+  const known = test ?? (!framework && chosen.every(suits) ? foundTest : undefined);
+  const found = known
+    ? { command: known.trim(), folder: "." }
     : await findCommand(workspace, all, chosen, framework);
   if (!found) return undefined;
 
