@@ -1,5 +1,6 @@
 /** What a patch does to the text of existing tests, one test or helper at a time. */
 import { extractFacts } from "../../code/graph/extract.ts";
+import { FileFacts } from "../../code/graph/facts.ts";
 import { languageOf } from "../../code/graph/grammars.ts";
 import { Pace } from "../../code/graph/pace.ts";
 import { isTest } from "../../code/test-files.ts";
@@ -111,7 +112,8 @@ function kindOf(old: Unit, now: Unit, removed: string[], added: string[]): TestE
 async function unitsOf(path: string, text: string | undefined): Promise<Unit[]> {
   if (text === undefined) return [];
   const language = languageOf(path);
-  const symbols = language ? (await extractFacts(language, text, new Pace())).symbols : [];
+  const facts = language && (await extractFacts(language, text, new Pace()));
+  const symbols = facts ? new FileFacts(facts).symbols : [];
   const lines = withoutComments(path, text).split("\n");
   const outside: Unit = { path, name: "", key: path, isTest: false, lines: [] };
   const owners = lines.map(() => outside);
