@@ -44,7 +44,8 @@ export function trialTools(workspace: ThreadWorkspace, sandbox: Sandbox): Tool[]
       run: ({ on, ...script }, { signal }) =>
         withBench([script.from, on], signal, async (bench) => {
           const data = await runReproduction(bench, script, on ?? bench.now.start.checkpoint);
-          const text = data.exitCode === null ? "It ran into a limit." : `Exit code ${data.exitCode}.`;
+          const text =
+            data.exitCode === null ? "It ran into a limit." : `Exit code ${data.exitCode}.`;
           return { text, data };
         }),
     }),
@@ -58,11 +59,15 @@ export function trialTools(workspace: ThreadWorkspace, sandbox: Sandbox): Tool[]
         related: z.array(z.string()).optional(),
       }),
       run: (request, { signal }) =>
-        withBench([request.before, request.after, request.reproduction?.from], signal, async (bench) => {
-          const data = await runTrial(bench, request);
-          const { outcome, reason } = judgeTrial(data);
-          return { text: reason ? `${outcome}: ${reason}` : outcome, data };
-        }),
+        withBench(
+          [request.before, request.after, request.reproduction?.from],
+          signal,
+          async (bench) => {
+            const data = await runTrial(bench, request);
+            const { outcome, reason } = judgeTrial(data);
+            return { text: reason ? `${outcome}: ${reason}` : outcome, data };
+          },
+        ),
     }),
   ];
 }

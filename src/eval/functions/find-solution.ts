@@ -1,8 +1,8 @@
 import { unzipSync } from "fflate";
+import { isTestFile } from "../../code/test-files.ts";
 import { codeBlocksIn } from "../../models/no-tools/write-file.ts";
 import type { Logged } from "../../team/log/events.ts";
 import type { FileContent } from "../../team/message.ts";
-import { isTestFile } from "../../code/test-files.ts";
 import type { Work } from "../attempt.ts";
 import type { FunctionTask } from "../task-file.ts";
 

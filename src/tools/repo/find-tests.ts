@@ -2,13 +2,13 @@ import { posix } from "node:path";
 import { z } from "zod";
 import type { Definition, RepoGraph } from "../../code/graph/index.ts";
 import { Pace } from "../../code/graph/pace.ts";
+import { isTest, isTestFile, subjectOf } from "../../code/test-files.ts";
 import { oneLine } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { currentCode } from "./current-graph.ts";
-import { isTest, isTestFile, subjectOf } from "../../code/test-files.ts";
 import { type Touched, touchedBy } from "./touched.ts";
 
 /** What speaks for one test file. */

@@ -9,9 +9,12 @@ import type { ThreadWorkspace } from "../thread-workspace.ts";
 import { stepsOf } from "./test-command.ts";
 import { packageScripts } from "./test-plan.ts";
 
-const DEPENDENCIES = /(^|\/)(node_modules|\.?venv|\.tox|\.nox|vendor|\.yarn|\.pnp\.\w+|\.git)(\/|$)/;
-const BUILD_FOLDER = /(^|\/)(_?build|dist([\w-]*)|\.?out(put)?|libs?|esm?|cjs|target|\.tshy-build)$/;
-const NO_CODE = /(^|\/)(coverage|htmlcov|\.tap|\.husky|\.env|.*\.(log|lock)|package-lock\.json)(\/|$)/;
+const DEPENDENCIES =
+  /(^|\/)(node_modules|\.?venv|\.tox|\.nox|vendor|\.yarn|\.pnp\.\w+|\.git)(\/|$)/;
+const BUILD_FOLDER =
+  /(^|\/)(_?build|dist([\w-]*)|\.?out(put)?|libs?|esm?|cjs|target|\.tshy-build)$/;
+const NO_CODE =
+  /(^|\/)(coverage|htmlcov|\.tap|\.husky|\.env|.*\.(log|lock)|package-lock\.json)(\/|$)/;
 const INSTALL =
   /\b(npm|pnpm|yarn|bun) (ci|i|install|add)\b|^yarn( -|$)|\b(pip3?|poetry|pipenv|pdm|bundle|composer) install\b|\buv (sync|venv)|-m venv|\bgo (mod|get|install)\b|\bcargo |\bmvnw? |\b(apt|apt-get|corepack|curl|wget) /;
 

@@ -32,7 +32,9 @@ export function newFaults(before: SuiteRun, run: SuiteRun): Map<string, string> 
   for (const [where, message] of run.errors) if (!wasBlind(where)) faults.set(where, message);
   for (const id of idsWith(run, "failed")) {
     const { file, message = "" } = run.tests.get(id) ?? {};
-    const isNew = before.tests.has(id) ? !fails(before, id) : !(wasBlind(file) && run.errors.size > 0);
+    const isNew = before.tests.has(id)
+      ? !fails(before, id)
+      : !(wasBlind(file) && run.errors.size > 0);
     if (isNew) faults.set(id, message);
   }
   if (run.otherFailure && before.exitedWell) faults.set(run.command, run.otherFailure);
@@ -44,8 +46,13 @@ export function regressionTestsOf({ before, oldTests, after, withoutFix }: Runs)
   // When a new test stops its file from loading, the old ones beside it prove nothing by not running.
   const needsFix = (id: string): boolean =>
     fails(withoutFix, id) ||
-    (withoutFix.errors.size > 0 && !withoutFix.tests.has(id) && !before.tests.has(id) && !oldTests.tests.has(id));
-  return idsWith(after, "passed").filter((id) => after.perTest && needsFix(id) && !fails(before, id));
+    (withoutFix.errors.size > 0 &&
+      !withoutFix.tests.has(id) &&
+      !before.tests.has(id) &&
+      !oldTests.tests.has(id));
+  return idsWith(after, "passed").filter(
+    (id) => after.perTest && needsFix(id) && !fails(before, id),
+  );
 }
 
 type Findings = Omit<TestComparison, "files" | "flaky" | "changedTests" | "weakenings">;
@@ -99,7 +106,9 @@ function gapsIn({ before, after }: Runs, faults: Map<string, string>): string[] 
   if (failed === 0) return ["no tests ran"];
   return after.perTest
     ? ["none of the tests passes, with the patch or without"]
-    : [`${named([after.command])} fails without the patch too, and gives no results for single tests`];
+    : [
+        `${named([after.command])} fails without the patch too, and gives no results for single tests`,
+      ];
 }
 
 function countsOf(run: SuiteRun): Counts {

@@ -9,7 +9,15 @@ import { changedRunnerSettings } from "./runner-settings.ts";
 import { type Bench, Sides } from "./sides.ts";
 import { idsWith, missingIn, NO_RUN, passes, type SuiteRun } from "./suite-run.ts";
 import { testEdits } from "./test-edits.ts";
-import { changesBetween, type FileChange, fromPart, overlay, type Parts, partsOf, withTestsOf } from "./trees.ts";
+import {
+  changesBetween,
+  type FileChange,
+  fromPart,
+  overlay,
+  type Parts,
+  partsOf,
+  withTestsOf,
+} from "./trees.ts";
 import type { TestComparison, Trial } from "./trial.ts";
 import { rewrittenIn, type TestChanges, weakeningsOf } from "./weakenings.ts";
 
@@ -51,7 +59,11 @@ export async function runTrial(bench: Bench, request: TrialRequest): Promise<Tri
 }
 
 /** Runs a reproduction on one checkpoint's code. Only inside `workspace.read`. */
-export async function runReproduction(bench: Bench, reproduction: Reproduction, on: string): Promise<ScriptRun> {
+export async function runReproduction(
+  bench: Bench,
+  reproduction: Reproduction,
+  on: string,
+): Promise<ScriptRun> {
   const patch = await patchOf(bench, { after: on });
   return Sides.use(bench, pathsOf(patch.code), (sides) =>
     reproduce(bench, sides, codeOf(patch), reproduction),
@@ -72,7 +84,12 @@ function codeOf({ untouched, codeOnly, whole }: Parts): string {
   return codeOnly === untouched ? whole : codeOnly;
 }
 
-async function reproduce({ now }: Bench, sides: Sides, code: string, { command, from }: Reproduction): Promise<ScriptRun> {
+async function reproduce(
+  { now }: Bench,
+  sides: Sides,
+  code: string,
+  { command, from }: Reproduction,
+): Promise<ScriptRun> {
   const tree = from ? await overlay(now.history.git, code, from, staysOutOfPatch) : code;
   return sides.script(tree, command);
 }
@@ -100,7 +117,8 @@ async function attempt(
   const trial = { ...(reproduction && { reproduction }), tests };
   const { before, after } = runs;
   const addsDependency = patch.code.some(({ path }) => MANIFEST.test(basename(path)));
-  if ((after.missing || scriptLacks) && (before.missing || addsDependency)) return { trial, mend: "install" };
+  if ((after.missing || scriptLacks) && (before.missing || addsDependency))
+    return { trial, mend: "install" };
   const neverLoads = [...after.errors.keys()].some((where) => before.errors.has(where));
   return { trial, mend: neverLoads || scriptLacks ? "build" : undefined };
 }
@@ -125,7 +143,11 @@ async function runSuites(
     if (files.length > 0) before = await runOn(untouched);
   }
   if (before.limit) {
-    return { runs: { before, oldTests: before, after: before, withoutFix: NO_RUN }, files, flaky: [] };
+    return {
+      runs: { before, oldTests: before, after: before, withoutFix: NO_RUN },
+      files,
+      flaky: [],
+    };
   }
 
   const flaky = new Set<string>();
@@ -159,11 +181,20 @@ async function runSuites(
   return { runs: { before, oldTests, after, withoutFix }, files, flaky: [...flaky] };
 }
 
-async function changesToTests(bench: Bench, patch: Patch, before: SuiteRun, reproduction?: Reproduction): Promise<TestChanges> {
+async function changesToTests(
+  bench: Bench,
+  patch: Patch,
+  before: SuiteRun,
+  reproduction?: Reproduction,
+): Promise<TestChanges> {
   const { now } = bench;
   const { untouched, code, tests } = patch;
   const scripts = reproduction?.from
-    ? await changesBetween(now, untouched, await overlay(now.history.git, untouched, reproduction.from, isReproduction))
+    ? await changesBetween(
+        now,
+        untouched,
+        await overlay(now.history.git, untouched, reproduction.from, isReproduction),
+      )
     : [];
   // A project that had no tests has none to weaken, and must be free to set its runner up.
   const hadTests = idsWith(before, "passed").length > 0;

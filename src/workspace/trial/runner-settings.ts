@@ -12,7 +12,10 @@ const PYTEST_SECTION = /^\[(tool[.:])?pytest\b[^]*?(?=^\[|$(?![^]))/gm;
 /** The parts of other files that are a runner's settings. */
 const PARTS: [name: RegExp, part: RegExp][] = [
   [/^(pyproject\.toml|setup\.cfg|tox\.ini)$/, PYTEST_SECTION],
-  [/^conftest\.py$/, /^(def pytest_|collect_ignore|pytest_plugins|.*autouse).*(\n([ \t].*|def .*)?)*/gm],
+  [
+    /^conftest\.py$/,
+    /^(def pytest_|collect_ignore|pytest_plugins|.*autouse).*(\n([ \t].*|def .*)?)*/gm,
+  ],
   [/^pom\.xml$/, /maven-surefire-plugin[^]*?<\/plugin>|<(skipTests|maven\.test\.|surefire\.).*/g],
   [/^Cargo\.toml$/, /^(test|doctest|harness|autotests) *=.*/gm],
   [/^vite\.config\./, /^\s*test:[^]*/gm],

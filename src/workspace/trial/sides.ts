@@ -41,7 +41,11 @@ export class Sides {
   }
 
   /** Only inside `workspace.read`. */
-  static async use<T>(bench: Bench, changed: string[], work: (sides: Sides) => Promise<T>): Promise<T> {
+  static async use<T>(
+    bench: Bench,
+    changed: string[],
+    work: (sides: Sides) => Promise<T>,
+  ): Promise<T> {
     const sides = new Sides(bench, changed);
     const { workspace } = bench;
     try {

@@ -8,7 +8,8 @@ export const packageJson = z.looseObject({ scripts: z.record(z.string(), z.strin
 
 export type Scripts = Record<string, string | undefined>;
 
-const PACKAGE_SCRIPT = /^(?:npm|pnpm|yarn|bun)(?: +-\S+)* +(?:run(?:-script)? +)?(?:-\S+ +)*([\w:.-]+)(.*)$/s;
+const PACKAGE_SCRIPT =
+  /^(?:npm|pnpm|yarn|bun)(?: +-\S+)* +(?:run(?:-script)? +)?(?:-\S+ +)*([\w:.-]+)(.*)$/s;
 const SEVERAL_SCRIPTS = /^(?:npm-run-all|run-[sp]) +(.*)/;
 const WORD = /(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\]+)+/gs;
 const TAKES_A_VALUE = /^(--(?!test$)[\w-]+|-[ckmpr])$/;
@@ -30,11 +31,14 @@ export function stepsOf(command: string, scripts: Scripts, depth = 0): string[] 
 function calledBy(step: string, scripts: Scripts): string[] | undefined {
   const [, several] = SEVERAL_SCRIPTS.exec(step) ?? [];
   const names = several ? splitWords(several).filter((word) => !word.startsWith("-")) : [];
-  if (several && names.every((name) => scripts[name])) return names.map((name) => `npm run ${name}`);
+  if (several && names.every((name) => scripts[name]))
+    return names.map((name) => `npm run ${name}`);
   const [, name = "", rest = ""] = PACKAGE_SCRIPT.exec(step) ?? [];
   const body = Object.hasOwn(scripts, name) ? scripts[name] : undefined;
   if (!body) return undefined;
-  const args = step.startsWith("npm") ? rest.replace(/^( +-[\w=-]+)*? +--(?= )|^( +-[\w=-]+)+$/, "") : rest;
+  const args = step.startsWith("npm")
+    ? rest.replace(/^( +-[\w=-]+)*? +--(?= )|^( +-[\w=-]+)+$/, "")
+    : rest;
   return [scripts[`pre${name}`] ?? "", body + args, scripts[`post${name}`] ?? ""];
 }
 
@@ -55,7 +59,9 @@ export function withFiles(step: string, files: string[]): string | undefined {
   const kept = words.filter((word, index) => {
     const path = splitWords(word).join("").replace(/^\.\//, "");
     const namesTests = path.includes("*") || belongsToTests(path) || belongsToTests(`${path}/`);
-    return !namesTests || index === 0 || /^-|=/.test(word) || TAKES_A_VALUE.test(words[index - 1] ?? "");
+    return (
+      !namesTests || index === 0 || /^-|=/.test(word) || TAKES_A_VALUE.test(words[index - 1] ?? "")
+    );
   });
   return [...kept, ...files.map((file) => quote(`./${file}`))].join(" ");
 }

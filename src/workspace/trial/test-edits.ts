@@ -41,7 +41,10 @@ export interface TestEdit {
 }
 
 /** `reproduction` has the texts of the reproduction's files as `after`. */
-export async function testEdits(changes: FileChange[], reproduction: FileChange[]): Promise<TestEdit[]> {
+export async function testEdits(
+  changes: FileChange[],
+  reproduction: FileChange[],
+): Promise<TestEdit[]> {
   const unitsIn = async (files: FileChange[], side: "before" | "after"): Promise<Unit[]> => {
     const units: Unit[] = [];
     for (const file of files) units.push(...(await unitsOf(file.path, file[side])));
@@ -57,7 +60,9 @@ export async function testEdits(changes: FileChange[], reproduction: FileChange[
     return editOf(old, now, agreed) ?? [];
   });
   // One focused test silences all the others.
-  const focused = added.filter(({ lines }) => lines.some((line) => /^(\w+\.only|fit|fdescribe)\(/.test(line)));
+  const focused = added.filter(({ lines }) =>
+    lines.some((line) => /^(\w+\.only|fit|fdescribe)\(/.test(line)),
+  );
   return [
     ...edits,
     ...focused.map(({ path }) => ({ path, name: "", kind: "disables" as const, isBacked: false })),
@@ -94,7 +99,8 @@ function editOf(old: Unit, now: Unit | undefined, agreed: Unit[]): TestEdit | un
 }
 
 function kindOf(old: Unit, now: Unit, removed: string[], added: string[]): TestEdit["kind"] {
-  const disables = (line: string): boolean => SKIP.test(line) || (old.name !== "" && DISABLES.test(line));
+  const disables = (line: string): boolean =>
+    SKIP.test(line) || (old.name !== "" && DISABLES.test(line));
   const count = (lines: string[]): number => lines.filter(disables).length;
   if (languageOf(old.path) && count(added) > count(removed)) return "disables";
   // A line that is only wrapped anew is not lost.
@@ -137,7 +143,9 @@ async function unitsOf(path: string, text: string | undefined): Promise<Unit[]> 
 
 function checksIn(path: string, lines: string[]): string[] {
   if (!languageOf(path)) return [];
-  return lines.filter((line) => CHECK.test(line) || (path.endsWith(".go") && GO_CONDITION.test(line)));
+  return lines.filter(
+    (line) => CHECK.test(line) || (path.endsWith(".go") && GO_CONDITION.test(line)),
+  );
 }
 
 /** Without its name, which a copy need not share. */

@@ -9,7 +9,14 @@ import { jest, mocha, vitest } from "./runners/jest-like.ts";
 import { nodeTest } from "./runners/node-test.ts";
 import { parseJson } from "./runners/parse-json.ts";
 import type { Runner } from "./runners/runner.ts";
-import { packageJson, type Scripts, stepsOf, withFiles, withoutIgnored, wrappersOf } from "./test-command.ts";
+import {
+  packageJson,
+  type Scripts,
+  stepsOf,
+  withFiles,
+  withoutIgnored,
+  wrappersOf,
+} from "./test-command.ts";
 
 export interface TestPlan {
   command: string;
@@ -46,7 +53,8 @@ export async function planTests(
   });
   if (paths.length > 0 && chosen.length === 0) return undefined;
   // What set-up found may be for another of the project's languages.
-  const suits = (file: string): boolean => runnerOf(foundTest ?? "")?.sources.test(withoutName(file)) ?? JAVASCRIPT_SOURCES.test(file);
+  const suits = (file: string): boolean =>
+    runnerOf(foundTest ?? "")?.sources.test(withoutName(file)) ?? JAVASCRIPT_SOURCES.test(file);
   const known = test ?? (!framework && chosen.every(suits) ? foundTest : undefined);
   const found = known
     ? { command: known.trim(), folder: "." }
@@ -55,7 +63,9 @@ export async function planTests(
 
   const { command, folder } = found;
   const steps = stepsOf(command, await packageScripts(workspace, folder));
-  const wrappers = await Promise.all(wrappersOf(steps).map((file) => read(workspace, folder, file)));
+  const wrappers = await Promise.all(
+    wrappersOf(steps).map((file) => read(workspace, folder, file)),
+  );
   const expanded = [...steps, ...wrappers].join("\n");
   const at = steps.findIndex(runnerOf);
   const runner = runnerOf(steps[at] ?? "");

@@ -15,7 +15,8 @@ const CANNOT_START = [126, 127];
 export const MISSING_DEPENDENCY =
   /No module named|Cannot find (module|package)|Failed to (resolve|load url)|: (command )?not found$|GOPROXY=off|no required module|missing go\.sum|offline mode|--offline/m;
 
-const SIGN_OF_FAILURE = /\b(FAIL(ED|URE)?|not ok|ERROR|\w*Error|panic(ked)?|Traceback)\b|^error\b|[✖✗✘]/;
+const SIGN_OF_FAILURE =
+  /\b(FAIL(ED|URE)?|not ok|ERROR|\w*Error|panic(ked)?|Traceback)\b|^error\b|[✖✗✘]/;
 const LINES_AROUND = 4;
 
 export function reportOf(run: TestRun): TestReport {

@@ -47,7 +47,11 @@ export interface FileChange {
   after?: string;
 }
 
-export async function changesBetween(now: Snapshot, from: string, to: string): Promise<FileChange[]> {
+export async function changesBetween(
+  now: Snapshot,
+  from: string,
+  to: string,
+): Promise<FileChange[]> {
   const { git } = now.history;
   const paths = new Set(await git.changedPaths(from, to));
   if (paths.size === 0) return [];

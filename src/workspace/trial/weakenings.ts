@@ -23,13 +23,16 @@ export function weakeningsOf(
     name !== "" && outdated.some((each) => mentions(each, name) || mentions(name, each));
   /** The new version must ask for something that the old code does not do. */
   const needsFix = ({ name }: TestEdit): boolean =>
-    [...idsWith(withoutFix, "failed"), ...regressionTests].some((id) => !name || mentions(id, name)) ||
-    withoutFix.errors.size > 0;
+    [...idsWith(withoutFix, "failed"), ...regressionTests].some(
+      (id) => !name || mentions(id, name),
+    ) || withoutFix.errors.size > 0;
   const isAgreed = (edit: TestEdit): boolean =>
     edit.isBacked || (edit.kind === "revises" && isOutdated(edit.name) && needsFix(edit));
   const isStrengthened = ({ kind, name }: TestEdit): boolean =>
     kind === "revises" &&
-    regressionTests.some((id) => mentions(id, name) && fails(withoutFix, id) && !fails(oldTests, id));
+    regressionTests.some(
+      (id) => mentions(id, name) && fails(withoutFix, id) && !fails(oldTests, id),
+    );
 
   const rewritten = rewrittenIn(runs);
   const isRightlyRewritten = (id: string): boolean => {

@@ -66,7 +66,11 @@ interface Options {
 }
 
 /** Node loads this before every program, and the runner alone gains arguments. */
-function hookOf({ name, programs, added, exports = "" }: Options, scratch: string, files: string[]): string {
+function hookOf(
+  { name, programs, added, exports = "" }: Options,
+  scratch: string,
+  files: string[],
+): string {
   return `
 const { writeFileSync } = require("node:fs");
 const report = ${JSON.stringify(`${scratch}/${name}-report-`)} + process.pid;

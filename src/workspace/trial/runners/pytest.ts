@@ -8,7 +8,8 @@ import { appendLine, type Runner } from "./runner.ts";
 const IMPORT_FRAMES =
   /^(?:<frozen importlib\S*|\S*\/(?:_pytest|importlib)\/\S*) in .*\n(?: {4}.*\n)*/gm;
 
-const STOPPED = /^!+ (stopping after \d+ failures|_pytest\.outcomes\.Exit.*?|KeyboardInterrupt) !+$/m;
+const STOPPED =
+  /^!+ (stopping after \d+ failures|_pytest\.outcomes\.Exit.*?|KeyboardInterrupt) !+$/m;
 
 export const pytest: Runner = {
   name: "pytest",

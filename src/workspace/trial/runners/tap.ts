@@ -49,7 +49,9 @@ function collect(events: EventLog, titles: string[], results: Results): void {
     const from = results.tests.length;
     if (subtest) collect(subtest, path, results);
     const inner = results.tests.slice(from);
-    const isExplained = point.ok ? inner.length > 0 : inner.some(({ status }) => status === "failed");
+    const isExplained = point.ok
+      ? inner.length > 0
+      : inner.some(({ status }) => status === "failed");
     if (!isExplained) record(point, path, results);
     subtest = undefined;
   }
