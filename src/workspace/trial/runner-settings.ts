@@ -7,7 +7,7 @@ import type { FileChange } from "./trees.ts";
 const WHOLLY_SETTINGS =
   /^(\.?pytest\.(ini|toml)|(jest|vitest|ava)\.(config|workspace|setup)\..*|\.mocharc.*|mocha\.opts|\.taprc|(maven|jvm)\.config|junit-platform\.properties)$/;
 const PACKAGE_KEYS = ["jest", "mocha", "tap", "ava"];
-const PYTEST_SECTION = /^\[(tool[.:])?pytest\b[^]*?(?=^\[|$(?![^]))/gm;
+const PYTEST_SECTION = /^\[(tool[.:])?pytest\b[\s\S]*?(?=^\[|$(?![\s\S]))/gm;
 
 /** The parts of other files that are a runner's settings. */
 const PARTS: [name: RegExp, part: RegExp][] = [
@@ -16,9 +16,12 @@ const PARTS: [name: RegExp, part: RegExp][] = [
     /^conftest\.py$/,
     /^(def pytest_|collect_ignore|pytest_plugins|.*autouse).*(\n([ \t].*|def .*)?)*/gm,
   ],
-  [/^pom\.xml$/, /maven-surefire-plugin[^]*?<\/plugin>|<(skipTests|maven\.test\.|surefire\.).*/g],
+  [
+    /^pom\.xml$/,
+    /maven-surefire-plugin[\s\S]*?<\/plugin>|<(skipTests|maven\.test\.|surefire\.).*/g,
+  ],
   [/^Cargo\.toml$/, /^(test|doctest|harness|autotests) *=.*/gm],
-  [/^vite\.config\./, /^\s*test:[^]*/gm],
+  [/^vite\.config\./, /^\s*test:[\s\S]*/gm],
 ];
 
 /** The paths. `command` and `steps` are how the tests were run before the patch. */

@@ -87,7 +87,6 @@ export class Sides {
 
   /** Installs again for this tree, and has every side built from now on. */
   async mend(tree: string): Promise<void> {
-    const { workspace, now } = this.#bench;
     await this.#visit(tree, async () => undefined /* AGAIN */);
     this.#output.keepInstalled();
     this.build();
