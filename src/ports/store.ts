@@ -25,6 +25,9 @@ export interface Thread {
 export interface Order {
   kind: "order";
   text: string;
+  mentions?: Person[] | undefined;
+  /** When it was given. */
+  at?: number | undefined;
   author: Person;
   origin?: Origin | undefined;
   direct?: boolean | undefined;

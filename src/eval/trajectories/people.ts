@@ -31,6 +31,7 @@ function peopleIn(event: Logged): Person[] {
   if (event.type === "message") return event.message.person ? [event.message.person] : [];
   if (event.type === "answered") return [event.answer.person];
   if (event.type === "changes.invited") return [event.person];
+  if (event.type === "person.invited") return [event.person, event.by];
   return "by" in event && event.by ? [event.by] : [];
 }
 

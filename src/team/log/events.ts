@@ -241,6 +241,8 @@ export type Event =
   | { type: "publish.approved"; by: Person }
   | { type: "publish.ended"; url?: string; created?: boolean; failure?: string }
   | { type: "muted"; muted: boolean }
+  /** Roles hear what they write from the time `since` on. */
+  | { type: "person.invited"; person: Person; by: Person; since: number }
   | {
       type: "feedback";
       /** A message's id, `closing:RUN_ID`, or `turn:ID:SEQ` for a reply that was still being written. */

@@ -92,6 +92,9 @@ function applyToThread(state: ThreadState, event: Logged): void {
       state.summaries.push({ seq, model, upTo, text });
       break;
     }
+    case "person.invited":
+      state.guests.set(event.person.id, event.since);
+      break;
     case "muted":
       state.muted = event.muted;
       break;

@@ -188,6 +188,8 @@ export interface ThreadState {
   runs: Run[];
   turnCount: number;
   muted: boolean;
+  /** When each invited person was invited, by their id. */
+  guests: Map<string, number>;
   /** Who pressed Request changes and has yet to say what. */
   changesFrom: Person | undefined;
   checkpoint: string | undefined;
@@ -206,6 +208,7 @@ export function emptyState(): ThreadState {
     runs: [],
     turnCount: 0,
     muted: false,
+    guests: new Map(),
     changesFrom: undefined,
     checkpoint: undefined,
     attachedUpTo: 0,

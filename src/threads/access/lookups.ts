@@ -7,6 +7,7 @@ import type { Host } from "../host.ts";
 import type { Lookup, Rules, Ruling, Visitor } from "./policy.ts";
 
 const LOOKUP_TIMEOUT_MS = 30_000;
+const NAMED_WAIT_MS = 5000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15_000;
 const PATIENCE_MS = 600_000;
@@ -67,6 +68,15 @@ export function quickCheck(host: Host, visitor: Visitor, waitMs: number): Check 
       throw new Unchecked(timeout.aborted ? "The platform is slow." : describeError(error));
     }
   };
+}
+
+/** For someone whom a visitor names, in the visitor's place. */
+export function checkOf(
+  host: Host,
+  { id: user }: Person,
+  { channel, server, direct }: Visitor,
+): Check {
+  return quickCheck(host, { user, channel, server, direct }, NAMED_WAIT_MS);
 }
 
 /** For mail that is safely stored: a lookup that fails is tried again. */

@@ -83,3 +83,9 @@ export function maySteer(rules: Rules, visitor: Visitor, state: ThreadState): Ru
 export function maySetDefaults(rules: Rules, visitor: Visitor): Ruling {
   return rules.steer === "anyone" || visitor.direct || isAdmin(rules, visitor);
 }
+
+/** Whether they had been invited by the time `at`. What they wrote before stays unread, even after a catch-up. */
+export function isGuest({ guests }: ThreadState, user: string, at?: number): boolean {
+  const since = guests.get(user);
+  return since !== undefined && (at ?? since) >= since;
+}

@@ -1,6 +1,8 @@
+import type { ThreadState } from "../../team/log/state.ts";
+import type { Person } from "../../team/message.ts";
 import type { Host } from "../host.ts";
 import type { Check } from "./lookups.ts";
-import { isAdmitted, isOpenPlace, isOpenServer, type Visitor } from "./policy.ts";
+import { isAdmitted, isGuest, isOpenPlace, isOpenServer, type Visitor } from "./policy.ts";
 import type { Rebuff } from "./tell.ts";
 
 /** A refusal names no person, group or channel that is admitted. */
@@ -34,13 +36,19 @@ export function closedServer({ server }: Visitor): Words {
   };
 }
 
-export function notAnOwner(thread: number): Words {
+export const ONLY_A_GUEST =
+  "Only the person who started this run, its reviewers and admins give commands and approvals. " +
+  "As a guest you are heard: the team reads whatever else you write here.";
+
+export function notAnOwner(thread: number, state: ThreadState, { id }: Person): Words {
+  const text =
+    "Only the person who started this run, its reviewers and admins can steer it, so the team " +
+    "does not see what you write here. Any of them can let it hear you, by mentioning me with " +
+    "`invite @you`. Or mention me in the channel to start a run of your own.";
   return {
     reason: "the person may not steer this run",
     occasion: thread,
-    text:
-      "Only the person who started this run, its reviewers and admins can steer it, so the team " +
-      "does not see what you write here. Mention me in the channel to start a run of your own.",
+    text: isGuest(state, id) ? ONLY_A_GUEST : text,
   };
 }
 

@@ -17,9 +17,24 @@ interface Common extends CommandInfo {
   parse?(rest: string): string | undefined;
   /** In place of `parse`, for an argument that is kept as typed. It is given the whole text. */
   parseVerbatim?(text: string, mentions: Person[]): string | undefined;
+  near?: Near;
   /** Gives the refusal for someone who may not change the channel's settings, if this use would. */
   adminOnly?(argument: string): string | undefined;
 }
+
+/** What becomes of a message that is nearly the command. With none of this, it gets a hint. */
+interface Near {
+  /** Other ways to say it, matched against the words alone: no politeness, punctuation or apostrophes. */
+  phrases?: RegExp;
+  argumentOf?(match: RegExpExecArray): string;
+  /** False where the words are more likely meant for the team. */
+  when?(run: Run | undefined, near: { by: Difference; text: string }): boolean;
+  /** Whether it is carried out. Never where a wrong guess would raise a cap, approve or end something. */
+  isHarmless?(argument: string, run: Run | undefined): boolean;
+}
+
+/** How a near miss differs from its command: by words around the name, by another phrase, or by a slip. */
+export type Difference = "filler" | "phrase" | "typo";
 
 /** For those who may steer the thread's run. From outside the thread, it is sent there. */
 export interface RunCommand extends Common {
@@ -51,13 +66,14 @@ export interface ChannelCommand extends Common {
 export type Command = RunCommand | ChannelCommand;
 
 /** A command as someone gave it. */
-export type Given<C extends Command = Command> = C & { argument: string };
+export type Given<C extends Command = Command> = C & { argument: string; mentions: Person[] };
 
 export interface RunContext {
   desk: Desk;
   run: Run;
   asker: Asker;
   argument: string;
+  mentions: Person[];
   /** Set when a button gave it: the log's position that the button was made for. */
   scope: number | undefined;
 }

@@ -14,6 +14,7 @@ export const help: ChannelCommand = {
   name: "help",
   about: "channel",
   description: "Explain how to work with Troupe",
+  near: { phrases: /^(?:help me|commands|usage)$/i, isHarmless: () => true },
   answer: ({ commands }) => ({ text: helpText(commands) }),
 };
 

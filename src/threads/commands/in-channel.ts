@@ -74,6 +74,12 @@ function listRuns(open: OpenRun[], command: Given<RunCommand>): Answer {
     .join("\n");
   if (command.describe)
     return { text: `Open runs in this channel, newest first:\n${list}`, quotes };
+  // A button has no room for people.
+  if (command.mentions.length > 0)
+    return {
+      text: `Mention me with that in the thread of the run that you mean.\n${list}`,
+      quotes,
+    };
   return {
     text: `Which run do you mean? You can also mention me with \`${textOf(command)}\` in its thread.\n${list}`,
     buttons: open.slice(0, OFFERED_RUNS).map(({ thread, state, title }, index) => ({
@@ -104,7 +110,7 @@ export async function answerInThread(
   const name = `“${escapeMarkdown(title)}”`;
   if (command.describe) return { text: `${name}\n${command.describe(run)}`, quotes };
   const text = textOf(command);
-  await sendOrder(host, thread, asker, { text });
+  await sendOrder(host, thread, asker, { text, mentions: command.mentions });
   return { text: `Sent \`${text}\` to ${name}.`, quotes };
 }
 
@@ -112,11 +118,18 @@ export async function sendOrder(
   host: Host,
   { id, platform, address }: Thread,
   asker: Asker,
-  what: Pick<Order, "text" | "scope">,
+  what: Pick<Order, "text" | "mentions" | "scope">,
 ): Promise<void> {
   const { outsider, server, groups, direct } = asker.visitor;
   const origin = { outsider, server, groups };
-  const order: Order = { kind: "order", ...what, author: asker.author, origin, direct };
+  const order: Order = {
+    kind: "order",
+    ...what,
+    author: asker.author,
+    origin,
+    direct,
+    at: Date.now(),
+  };
   const isNew = await host.store.enqueue(platform, address, `order:${asker.id}`, order);
   if (isNew !== undefined) host.wake(id);
 }

@@ -29,7 +29,7 @@ export async function prepareCommand(
 /** A slash command or a click. */
 export async function prepareOrder(desk: Desk, order: Order, asker: Asker): Promise<Decide> {
   const { text, scope } = order;
-  const command = parseOrder(text);
+  const command = parseOrder(order);
   const sayStale = (): Event[] => {
     const once = `stale-${scope}-${text}`;
     return currentRun(desk.state)?.noticesGiven.has(once) ? [] : [notice(STALE_BUTTON, { once })];
@@ -51,7 +51,8 @@ async function prepareRunCommand(
   const run = currentRun(desk.state);
   if (!run) throw new Refusal(NO_RUN);
   await checkPermission(command, asker);
-  return command.prepare({ desk, run, asker, argument: command.argument, scope });
+  const { argument, mentions } = command;
+  return command.prepare({ desk, run, asker, argument, mentions, scope });
 }
 
 /**

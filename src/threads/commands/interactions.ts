@@ -10,6 +10,7 @@ import { Refusal } from "../refusal.ts";
 import { helpText } from "./help.ts";
 import { answerInChannel, answerInThread, readRun, sendOrder, steers } from "./in-channel.ts";
 import { NO_RUN } from "./in-thread.ts";
+import { didYouMean, findNearMiss } from "./near-misses.ts";
 import { isHalt, parseCommand } from "./parse.ts";
 import { TYPED_COMMANDS } from "./table.ts";
 
@@ -60,7 +61,7 @@ async function receiveClick(host: Host, click: IncomingClick, asker: Asker): Pro
   await keepToLimit(host, asker, text);
   const run = rulesOf(host)?.steer === "owners" ? await readRun(host, thread) : undefined;
   if (run && (await ifKnown(steers(asker, run))) === false) {
-    throw new Refusal(notAnOwner(thread.id).text);
+    throw new Refusal(notAnOwner(thread.id, run.state, asker.author).text);
   }
   await sendOrder(host, thread, asker, { text, scope });
 }
@@ -75,6 +76,8 @@ async function receiveCommand(
   const typed = text.trim().replace(/^remember\s+(?![\s:：])/i, "remember: ");
   const command = parseCommand(typed || "help", mentions);
   if (!command) {
+    const near = findNearMiss(text, mentions);
+    if (near) return { text: `That is not a command. ${didYouMean(near.command)}` };
     const help = helpText(TYPED_COMMANDS);
     return { text: `That is not a command. To give the team a task, mention me.\n\n${help}` };
   }
@@ -87,7 +90,7 @@ async function receiveCommand(
   const run = known && (await readRun(host, known));
   if (run) {
     if (await steers(asker, run)) return answerInThread(host, run, command, asker);
-    return { text: notAnOwner(run.thread.id).text };
+    return { text: notAnOwner(run.thread.id, run.state, asker.author).text };
   }
   if (command.describe) return answerInChannel(host, command, asker);
   return { text: NO_RUN };

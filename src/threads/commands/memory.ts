@@ -28,6 +28,7 @@ export const memory: ChannelCommand = {
   name: "memory",
   about: "channel",
   description: "List this channel's standing instructions",
+  near: { isHarmless: () => true },
   answer: ({ host, asker: { visitor }, thread = visitor.channel }) =>
     describeMemory(host, { channel: visitor.channel, thread }),
 };

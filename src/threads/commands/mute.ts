@@ -4,6 +4,7 @@ export const mute: RunCommand = {
   name: "mute",
   about: "run",
   description: "Let only replies to me or to a role wake the team in this thread",
+  near: { isHarmless: () => true },
   isSpent: ({ came }) => came("muted"),
   prepare: () => () => [{ type: "muted", muted: true }],
 };
@@ -12,6 +13,7 @@ export const unmute: RunCommand = {
   name: "unmute",
   about: "run",
   description: "Let every reply wake the team again",
+  near: { isHarmless: () => true },
   isSpent: ({ came }) => came("muted"),
   prepare: () => () => [{ type: "muted", muted: false }],
 };

@@ -1,4 +1,5 @@
 import { BOT_MENTION } from "../../ports/chat.ts";
+import type { Order } from "../../ports/store.ts";
 import type { Person } from "../../team/message.ts";
 import type { Command, Given } from "./command.ts";
 import { COMMANDS, TYPED_COMMANDS } from "./table.ts";
@@ -30,19 +31,19 @@ export function parseCommand(
 ): Given | undefined {
   for (const command of among) {
     const argument = command.parseVerbatim?.(text, mentions);
-    if (argument !== undefined) return { ...command, argument };
+    if (argument !== undefined) return { ...command, argument, mentions };
   }
   if (text.length > LONGEST_COMMAND) return undefined;
   const [word = "", ...words] = bare(text).split(" ");
   const command = among.find(({ name }) => name === word.toLowerCase());
   const rest = words.join(" ");
   const argument = command?.parse ? command.parse(rest) : rest ? undefined : "";
-  return command && argument !== undefined ? { ...command, argument } : undefined;
+  return command && argument !== undefined ? { ...command, argument, mentions } : undefined;
 }
 
 /** The text of a button, or of a slash command that was sent on to a thread. */
-export function parseOrder(text: string): Given | undefined {
-  return parseCommand(text, [], COMMANDS);
+export function parseOrder({ text, mentions }: Order): Given | undefined {
+  return parseCommand(text, mentions, COMMANDS);
 }
 
 /** The text that gives the command again. */

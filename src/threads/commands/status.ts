@@ -11,6 +11,12 @@ export const status: RunCommand = {
   about: "run",
   description: "Show who is working, why, and the spend by role",
   describe: describeStatus,
+  near: {
+    phrases:
+      /^(?:(?:whats|what is|show(?: me)?) (?:the |your )?(?:current )?status|status (?:update|report)|progress)$/i,
+    when: (run, { by }) => by !== "phrase" || run?.status !== "finished",
+    isHarmless: () => true,
+  },
   prepare:
     ({ run }) =>
     () => [notice(describeStatus(run))],
@@ -20,6 +26,11 @@ export const log: RunCommand = {
   name: "log",
   about: "run",
   description: "Attach the transcript, with tool calls",
+  near: {
+    phrases: /^(?:logs|transcript|(?:show|send)(?: me)? (?:the )?(?:log|transcript))$/i,
+    when: (run, { by }) => by !== "phrase" || run !== undefined,
+    isHarmless: () => true,
+  },
   isSpent: ({ later }) =>
     later.some((event) => event.type === "notice" && event.files?.[0]?.name === TRANSCRIPT),
   async prepare({ desk: { host, held, state } }) {

@@ -13,12 +13,25 @@ import type { RunCommand } from "./command.ts";
 const FINISHED =
   "This run has finished. Mention me with what should change, and the team picks it up again.";
 
+const HALT = "(?:sto+p+|pause|halt|cancel|abort)";
+const WORK =
+  "(?:it|this|that|everything|run|task|work|working(?: on (?:it|this|that))?|" +
+  "(?:the|this|that|all) (?:task|job|work|agents)|what you(?:re| are) doing)";
+const STOP_PHRASES = new RegExp(
+  `^(?:(?:wait )*${HALT}(?: ${WORK})?|wait|hold (?:on|up|it)|hang on|(?:thats )?enough|never ?mind)$`,
+  "i",
+);
+
 export const finish: RunCommand = {
   name: "finish",
   about: "run",
   description: "End the run now and hand over what exists",
   halts: true,
   steers: true,
+  near: {
+    phrases: /^(?:finish up|wrap(?: it)? up|end(?: it)?|quit|exit|finish run|end run)$/i,
+    when: (run, { by }) => by !== "phrase" || run?.status !== "finished",
+  },
   isSpent: ({ isOver, step, came }) =>
     isOver || (step?.type === "run.paused" && came("run.resumed")),
   prepare:
@@ -36,6 +49,7 @@ export const stop: RunCommand = {
   description: "Pause the run now",
   halts: true,
   steers: true,
+  near: { phrases: STOP_PHRASES, isHarmless: () => true },
   isSpent: ({ isOver, came }) => isOver || came("run.paused"),
   prepare:
     ({ run, asker: { author: by } }) =>
@@ -55,6 +69,12 @@ export const resume: RunCommand = {
   about: "run",
   description: "Carry on with a paused run",
   steers: true,
+  near: {
+    phrases:
+      /^(?:continue|carry on|go on|keep going|proceed|unpause|resume (?:it|work|working|run))$/i,
+    when: (run, { by }) => by !== "phrase" || run?.status === "paused",
+    isHarmless: () => true,
+  },
   isSpent: ({ isOver, came }) => isOver || came("run.resumed"),
   prepare:
     ({ run, asker }) =>

@@ -2,6 +2,7 @@ import type { CommandInfo } from "../../ports/chat.ts";
 import { budget } from "./budget.ts";
 import type { Command } from "./command.ts";
 import { help } from "./help.ts";
+import { invite } from "./invite.ts";
 import { forget, memory, remember } from "./memory.ts";
 import { mute, unmute } from "./mute.ts";
 import { log, status } from "./status.ts";
@@ -20,6 +21,7 @@ export const COMMANDS: Command[] = [
   status,
   log,
   budget,
+  invite,
   mute,
   unmute,
   teams,

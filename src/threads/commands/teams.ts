@@ -15,6 +15,7 @@ export const teams: ChannelCommand = {
   name: "teams",
   about: "channel",
   description: "List the teams",
+  near: { phrases: /^(?:list|show)(?: me)?(?: the| all)? teams$/i, isHarmless: () => true },
   async answer({ host, asker, thread }) {
     const { channel } = asker.visitor;
     const saved = await savedTeams(host, { channel, thread: thread ?? channel });

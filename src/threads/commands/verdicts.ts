@@ -5,6 +5,7 @@ import type { Run } from "../../team/log/state.ts";
 import type { Person, Verdict } from "../../team/message.ts";
 import { judge, type Pending, pendingFor } from "../inbound/answers.ts";
 import { findRepo } from "../inbound/channel-defaults.ts";
+import { praiseIn } from "../inbound/praise.ts";
 import { Refusal } from "../refusal.ts";
 import type { Press, RunCommand, RunContext } from "./command.ts";
 
@@ -14,6 +15,8 @@ export const approve: RunCommand = {
   description: "Approve the pending review or step",
   steers: true,
   outlastsInquiry: true,
+  // Praise has rules of its own, which depend on what is waiting.
+  near: { when: (run, { text }) => !run || !praiseIn(text) },
   isSpent: isAnswered,
   prepare: (context) => () =>
     context.run.publication === "offered" ? publish(context) : giveVerdict(context, "approved"),

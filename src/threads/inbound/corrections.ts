@@ -2,6 +2,7 @@
 import type { IncomingEdit, IncomingMessage } from "../../ports/chat.ts";
 import type { Notice } from "../../team/log/events.ts";
 import { currentRun, findMessage } from "../../team/log/state.ts";
+import { findNearMiss } from "../commands/near-misses.ts";
 import { parseCommand } from "../commands/parse.ts";
 import type { Desk } from "./desk.ts";
 import { isAfterWork } from "./follow-ups.ts";
@@ -20,7 +21,7 @@ export async function correctedBy(
 ): Promise<IncomingMessage | undefined> {
   const run = currentRun(state);
   if (findMessage(state, messageId) || (run && !isAfterWork(run))) return undefined;
-  if (parseCommand(withoutBot(text))) return undefined;
+  if (parseCommand(withoutBot(text)) || findNearMiss(withoutBot(text))) return undefined;
   const refusal = (await host.store.events(held.thread.id)).findLast(
     (event) => event.type === "notice" && event.refused && event.quotes?.includes(messageId),
   );

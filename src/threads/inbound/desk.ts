@@ -21,6 +21,8 @@ export interface Asker {
   /** Of the message, the command or the click. */
   id: string;
   author: Person;
+  /** When it was sent, where that is known. */
+  at?: number | undefined;
   visitor: Visitor;
   check: Check;
 }

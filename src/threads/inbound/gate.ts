@@ -3,15 +3,16 @@ import type { IncomingMessage } from "../../ports/chat.ts";
 import type { Mail, Order } from "../../ports/store.ts";
 import { currentRun, type ThreadState } from "../../team/log/state.ts";
 import { patientCheck, quickCheck, Unchecked, visitorOf } from "../access/lookups.ts";
-import { isAdmitted, maySteer } from "../access/policy.ts";
+import { isAdmitted, isGuest, maySteer } from "../access/policy.ts";
 import { notAnOwner, unchecked, type Words, whyNotAdmitted } from "../access/refusals.ts";
 import { tell } from "../access/tell.ts";
 import type { Asker, Decide, Desk } from "./desk.ts";
+import { prepareGuestMessage } from "./guests.ts";
 import { calledRole, isAside, isForBot, withoutBot } from "./parse-message.ts";
 
 const HALT_LOOKUP_MS = 500;
 
-/** Runs `prepare` only for someone who is admitted and may steer this thread. Others leave no event. */
+/** Runs `prepare` only for someone who is admitted and may steer this thread. A guest is only heard, and others leave no event. */
 export async function gated(
   desk: Desk,
   mail: IncomingMessage | Order,
@@ -35,8 +36,10 @@ export async function gated(
     const refusal = await whyNotAdmitted(visitor, check);
     if (refusal) return refuse(refusal);
     const isOwner = await check((rules) => maySteer(rules, visitor, state));
-    if (!isOwner) return refuse(notAnOwner(held.thread.id));
-    return await prepare({ id, author: mail.author, visitor, check });
+    if (isOwner) return await prepare({ id, author: mail.author, at: mail.at, visitor, check });
+    if (message && isGuest(state, visitor.user, message.at))
+      return await prepareGuestMessage(desk, message);
+    return refuse(notAnOwner(held.thread.id, state, mail.author));
   } catch (error) {
     if (!(error instanceof Unchecked)) throw error;
     say(unchecked(id));

@@ -1,4 +1,5 @@
 import type { HeldThread, Mail } from "../../ports/store.ts";
+import { findNearMiss } from "../commands/near-misses.ts";
 import { isHalt, parseCommand } from "../commands/parse.ts";
 import { isForBot, withoutBot } from "./parse-message.ts";
 
@@ -39,6 +40,9 @@ export async function hurriedByHalts<T>(
 export function haltIn(mail: Mail): string | undefined {
   const isAddressed = mail.kind === "message" && isForBot(mail);
   if (!isAddressed && mail.kind !== "order") return undefined;
-  const command = parseCommand(withoutBot(mail.text));
+  const text = withoutBot(mail.text);
+  const near = findNearMiss(text);
+  const isObeyed = near?.by === "filler" && near.command.near?.isHarmless?.("", undefined);
+  const command = parseCommand(text) ?? (isObeyed ? near.command : undefined);
   return isHalt(command) ? command?.name : undefined;
 }

@@ -10,7 +10,7 @@ import { fold } from "../../team/log/fold.ts";
 import type { ThreadState } from "../../team/log/state.ts";
 import { count } from "../access/flood.ts";
 import { type Check, ifKnown, quickCheck, rulesOf, visitorOf } from "../access/lookups.ts";
-import { maySteer, type Visitor } from "../access/policy.ts";
+import { isGuest, maySteer, type Visitor } from "../access/policy.ts";
 import { notAnOwner, tooMany, type Words, whyNotAdmitted } from "../access/refusals.ts";
 import { tell } from "../access/tell.ts";
 import { receiveInteraction } from "../commands/interactions.ts";
@@ -97,8 +97,11 @@ async function screen(
     return undefined;
   }
   const state = fold(await host.store.events(thread.id));
+  if (isGuest(state, visitor.user, message.at)) return undefined;
   const steers = await ifKnown(check((rules) => maySteer(rules, visitor, state)));
-  return steers === false ? { words: notAnOwner(thread.id), state } : undefined;
+  return steers === false
+    ? { words: notAnOwner(thread.id, state, message.author), state }
+    : undefined;
 }
 
 function intakeCheck(host: Host, visitor: Visitor): Check {

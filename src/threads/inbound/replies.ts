@@ -3,6 +3,7 @@ import { currentRun, findMessage, type Run, type ThreadState } from "../../team/
 import type { Given } from "../commands/command.ts";
 import { helpText } from "../commands/help.ts";
 import { prepareCommand } from "../commands/in-thread.ts";
+import { readNearMiss } from "../commands/near-misses.ts";
 import { parseCommand } from "../commands/parse.ts";
 import { TYPED_COMMANDS } from "../commands/table.ts";
 import { Refusal } from "../refusal.ts";
@@ -13,7 +14,6 @@ import { duringRun } from "./during-run.ts";
 import { afterWork, isAfterWork } from "./follow-ups.ts";
 import { readHistory } from "./history.ts";
 import { tooLong } from "./length.ts";
-import { parseOptions } from "./options.ts";
 import {
   calledRole,
   callsOf,
@@ -25,10 +25,7 @@ import {
 } from "./parse-message.ts";
 import { repoAnswerIn } from "./repo-answer.ts";
 import { messageFrom, readTerms, startRun } from "./start-run.ts";
-
-const MID_RUN_OPTIONS =
-  "Options only count at the start of a run, so I have not passed that on. Send it again without " +
-  "them, use `budget 5` to change the cap, or `finish` this run first.";
+import { readOptions } from "./task-options.ts";
 
 const FOR_EARLIER_RUN = "That was written before this run began, so it did nothing.";
 
@@ -53,17 +50,19 @@ export async function prepareMessage(
     ({ id }) => mentioned || host.chat.mentionsByName || id === author.id,
   );
   const called = calledRole(withNames(body, { mentions: namesakes }), previous?.team.roles ?? []);
-  const command = start
+  const exact = start
     ? undefined
     : commandIn(previous, mail, mentioned ? body : undefined, called?.rest);
+  const near = start || exact ? undefined : readNearMiss(mail, previous, called?.rest);
+  if (near?.kind === "hint") throw new Refusal(near.text);
+  const command = near?.kind === "command" ? near.command : exact;
   if (command && isForEarlierRun(state, command, mail)) throw new Refusal(FOR_EARLIER_RUN);
   if (command) return prepareCommand(desk, command, asker, mail.topLevel);
 
   const repoAnswer = repoAnswerIn(desk, body);
-  const { options, task } =
-    mentioned && !repoAnswer ? parseOptions(body) : { options: {}, task: body };
-  const hasOptions = Object.keys(options).length > 0;
-  if (hasOptions && previous && !isAfterWork(previous)) throw new Refusal(MID_RUN_OPTIONS);
+  const { options, task, hints } = repoAnswer
+    ? { options: {}, task: body, hints: [] }
+    : await readOptions(desk, mail, body, called !== undefined);
   if (!task && mail.files.length === 0) {
     return () => (mentioned ? [notice(helpText(TYPED_COMMANDS), refusing(mail))] : []);
   }
@@ -86,9 +85,12 @@ export async function prepareMessage(
       isMention: mentioned,
       isAddressed,
     };
-    if (isAfterWork(run)) return [...afterWork(desk, run, terms, reply), ...notices];
-    if (state.muted && !isAddressed) return [quietly(message), ...notices];
-    return [...(repoAnswer ? [repoAnswer] : []), ...duringRun(state, run, reply), ...notices];
+    const isNoteDue = near?.kind === "note" && !run.noticesGiven.has(near.once ?? "");
+    const notes = isNoteDue ? [notice(near.text, { once: near.once })] : hints;
+    if (isAfterWork(run)) return [...afterWork(desk, run, terms, reply), ...notices, ...notes];
+    if (state.muted && !isAddressed) return [quietly(message), ...notices, ...notes];
+    const chosen = repoAnswer ? [repoAnswer] : [];
+    return [...chosen, ...duringRun(state, run, reply), ...notices, ...notes];
   };
 }
 

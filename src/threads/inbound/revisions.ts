@@ -4,7 +4,7 @@ import { currentRun, findMessage, type ThreadState } from "../../team/log/state.
 import type { Person } from "../../team/message.ts";
 import { patientCheck, Unchecked } from "../access/lookups.ts";
 import { recallPlace } from "../access/places.ts";
-import { isAdmitted, maySteer } from "../access/policy.ts";
+import { isAdmitted, isGuest, maySteer } from "../access/policy.ts";
 import { followEdit } from "../learning/instructions.ts";
 import { Refusal } from "../refusal.ts";
 import { type Decide, type Desk, notice } from "./desk.ts";
@@ -51,7 +51,7 @@ async function mayEdit({ host, held, state, hurry }: Desk, { id: user }: Person)
   const place = await recallPlace(host, channel);
   const check = patientCheck(host, { user, channel, direct: false, ...place }, hurry);
   if (place && !(await check(isAdmitted))) return false;
-  return check((rules, visitor) => maySteer(rules, visitor, state));
+  return isGuest(state, user) || check((rules, visitor) => maySteer(rules, visitor, state));
 }
 
 export async function prepareDeletion({ host, held, state }: Desk, id: string): Promise<Decide> {

@@ -7,7 +7,7 @@ import { lastWork, type Run } from "../../team/log/state.ts";
 import { HUMAN_MESSAGE, type Person, USER_REQUIREMENT } from "../../team/message.ts";
 import { ANY, isPlanning } from "../../team/planning.ts";
 import { givesEvidence } from "../../team/turn/tool-calls.ts";
-import { ifKnown, quickCheck } from "../access/lookups.ts";
+import { checkOf, ifKnown } from "../access/lookups.ts";
 import { allowsDesigns, defaultTeamOf, usableRepos } from "../access/offers.ts";
 import { rememberPlace } from "../access/places.ts";
 import { isAdmitted } from "../access/policy.ts";
@@ -21,8 +21,6 @@ import { type Options, parseCandidates } from "./options.ts";
 import { calledRole, callsOf, mentionedIds, withNames } from "./parse-message.ts";
 import { quoted } from "./quoted.ts";
 import { type ChannelDefaults, defaultsOf } from "./stored-defaults.ts";
-
-const REVIEWER_LOOKUP_MS = 5000;
 
 export function messageFrom(
   { id, author, at, editedAt }: IncomingMessage,
@@ -70,12 +68,7 @@ export async function readTerms(
 /** Naming a reviewer admits nobody, and a run must not wait for someone who cannot answer. */
 async function checkReviewer(host: Host, reviewer: Person, { visitor }: Asker): Promise<void> {
   if (reviewer.id === visitor.user) return;
-  const { channel, server, direct } = visitor;
-  const check = quickCheck(
-    host,
-    { user: reviewer.id, channel, server, direct },
-    REVIEWER_LOOKUP_MS,
-  );
+  const check = checkOf(host, reviewer, visitor);
   if ((await ifKnown(check(isAdmitted))) !== false) return;
   throw new Refusal(
     `**${escapeMarkdown(reviewer.name)}** has no access to me here, and so could not review. ` +

@@ -1,0 +1,52 @@
+import { expect, test } from "vitest";
+import { DISCORD, openOffice } from "./office.ts";
+
+test("a guest is heard from the invitation on, and gives no command, approval or task", async () => {
+  const o = await openOffice("discord");
+  await o.say(o.ana, "@Troupe team=seat greet");
+  const early = { ...o.message(o.ben, "Wendy, EARLY"), at: Date.now() - 1000 };
+  await o.deliver(early);
+  await expect.poll(o.last).toContain("`invite @you`");
+  await o.say(o.ana, `@Troupe invite <@${o.ben}>`);
+  expect(o.last()).toMatch(/invited \*\*Person 2\*\*.*send again/);
+  await o.restart();
+  // As a catch-up would bring it.
+  await o.deliver(early);
+
+  const evidence = await o.say(o.ben, "the name is Bea");
+  await o.edit(evidence, "the name is Beatrix");
+  for (const text of [
+    "approve",
+    "LGTM",
+    "not good",
+    "please stop",
+    "budget 1",
+    `invite <@${o.eve}>`,
+  ])
+    await o.say(o.ben, `@Troupe ${text}`);
+  expect(await o.press(o.ben, "Approve")).toContain("As a guest");
+  expect((await o.command(o.ben, "finish", { thread: "t" })).text).toContain("As a guest");
+  await o.say(o.eve, "UNINVITED");
+  expect(await o.run()).toMatchObject({ status: "waiting", capUsd: 3 });
+  expect(o.model.requests).toHaveLength(1);
+
+  await o.say(o.ana, "@Troupe use their name");
+  expect(JSON.stringify(o.model.requests[1])).toContain("Beatrix");
+  await o.press(o.ana, "Approve");
+  await o.say(o.ben, "@Troupe now add a poem");
+  expect(o.last()).toContain("when it next works");
+  expect(o.model.requests).toHaveLength(2);
+  expect(await o.kept()).not.toMatch(/EARLY|UNINVITED/);
+});
+
+test("only someone who is admitted and not yet heard is invited", async () => {
+  const access = { discord: { users: [DISCORD.ana, DISCORD.ben] } };
+  const o = await openOffice("discord", { access });
+  await o.say(o.ana, "@Troupe team=seat greet");
+  await o.say(o.ana, `@Troupe invite <@${o.eve}> and <@${o.boss}>`);
+  expect(o.said(/cannot be invited|already reads/)).toHaveLength(2);
+  await o.say(o.ana, "@Troupe invite Ben");
+  expect(o.last()).toContain("needs a person");
+  await o.say(o.eve, "PLANTED");
+  expect(await o.kept()).not.toMatch(/PLANTED|person.invited/);
+});
