@@ -1,15 +1,17 @@
 import { Console } from "node:console";
-import { existsSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type DefaultModel, openDefaultModel } from "../app/default-model.ts";
 import { LocalThread, type RunResult } from "../app/local-thread.ts";
 import { createLogger } from "../app/logger.ts";
+import { privatePaths } from "../app/private-paths.ts";
 import { openStore } from "../app/store.ts";
 import { repoOf } from "../app/team.ts";
 import { ConfigError } from "../config/config-error.ts";
 import { quote } from "../config/spelling.ts";
 import { currentRun } from "../team/log/state.ts";
+import { describeCopy } from "../workspace/checkout/local-folder.ts";
 import { EXIT } from "./exit.ts";
 import { findTeam } from "./find-team.ts";
 import { type Loaded, load } from "./load.ts";
@@ -44,10 +46,9 @@ export async function run(task: string, options: RunOptions): Promise<number> {
   if (options.out) await prepareOut(options.out);
 
   const output = options.json ? forPrograms() : forPeople();
-  if (repo && existsSync(join(repo, ".git"))) {
-    output.note(
-      `The team works on a copy of the last commit in ${repo}. Uncommitted work is left out.`,
-    );
+  if (repo && !Object.hasOwn(settings.repos, repo)) {
+    for (const line of await describeCopy(repo, privatePaths(settings.dataDir, file)))
+      output.note(line);
   }
   const store = await openStore(settings);
   const logger = createLogger(settings.secrets, "warn");

@@ -6,7 +6,8 @@ import { paragraphs } from "../team/text/text.ts";
 import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
 import type { Tool, ToolGroup } from "../team/tool.ts";
 import type { Handover, Workbench, WorkbenchRequest } from "../team/workbench.ts";
-import type { Sandbox } from "../workspace/sandbox/port.ts";
+import type { InBackground } from "../workspace/checkout/base-history.ts";
+import type { Sandbox, SandboxOffer } from "../workspace/sandbox/port.ts";
 import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 
 export interface Workbenches {
@@ -27,6 +28,7 @@ interface Shared {
   settings: Settings;
   hidden: string[];
   embedder: Embedder | undefined;
+  inBackground: InBackground;
   sandbox: Lazy<Awaited<ReturnType<typeof import("../workspace/sandbox/index.ts").openSandbox>>>;
   mcp: Lazy<ReturnType<typeof import("./mcp/index.ts").createMcpServers>>;
 }
@@ -57,7 +59,14 @@ export function createWorkbenches(
   settings: Settings,
   options: { hidden: string[]; embedder?: Embedder | undefined },
 ): Workbenches {
+  const closing = new AbortController();
+  const background = new Set<Promise<void>>();
   const shared: Shared = {
+    inBackground(work) {
+      const done: Promise<void> = work(closing.signal).finally(() => background.delete(done));
+      background.add(done);
+      return done;
+    },
     settings,
     hidden: options.hidden,
     embedder: options.embedder,
@@ -73,19 +82,26 @@ export function createWorkbenches(
       await eraseThreadFolder(settings.dataDir, id);
     },
     async close() {
+      closing.abort(new Error("The tools have been closed."));
+      await Promise.allSettled(background);
       await Promise.all([shared.sandbox.close(), shared.mcp.close()]);
     },
   };
 }
 
 function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
-  const { settings, hidden } = shared;
+  const { settings, hidden, inBackground } = shared;
   const { barred = {}, showsSecret } = request;
   let used = request.checkpoint !== undefined;
   const held = lazy(async () => {
     used = true;
     const { ThreadWorkspace } = await import("../workspace/thread-workspace.ts");
-    return new ThreadWorkspace(request, { settings, hidden, sandbox: shared.sandbox.get });
+    return new ThreadWorkspace(request, {
+      settings,
+      hidden,
+      inBackground,
+      sandbox: shared.sandbox.get,
+    });
   });
   let briefing: string | undefined;
   const forks = new Map<string, Workbench>();
@@ -171,10 +187,11 @@ async function loadGroup(
   if (name.startsWith("mcp:")) {
     return (await shared.mcp.get()).group(name.slice("mcp:".length), signal);
   }
+  const sandbox = async (): Promise<SandboxOffer> => (await workspace.get()).sandbox();
   switch (name) {
     case "files": {
       const { fileTools } = await import("./files/index.ts");
-      return { tools: fileTools(await workspace.get(), shared, shared.sandbox.get) };
+      return { tools: fileTools(await workspace.get(), shared, sandbox) };
     }
     case "repo": {
       const { readingTools } = await import("./files/index.ts");
@@ -182,7 +199,7 @@ async function loadGroup(
     }
     case "shell":
     case "test": {
-      const offer = await shared.sandbox.get();
+      const offer = await sandbox();
       if ("off" in offer) return { off: offer.off };
       const tools = await commandTools(name, await workspace.get(), offer.sandbox);
       if (name === "test" || shared.settings.sandbox.kind !== "host") return { tools };
@@ -191,7 +208,7 @@ async function loadGroup(
     }
     case "evidence": {
       const { evidenceTools } = await import("./evidence.ts");
-      const offer = await shared.sandbox.get();
+      const offer = await sandbox();
       return { tools: evidenceTools(await workspace.get(), offer, shared.settings.approval) };
     }
     case "fetch":

@@ -1,11 +1,16 @@
-import { paragraphs } from "../team/text/text.ts";
+import { abridged, listOf, paragraphs } from "../team/text/text.ts";
 import { ATTACHMENTS_FOLDER } from "./attachments.ts";
+import type { Missing } from "./checkout/lfs.ts";
 import { describeGuides } from "./guides.ts";
+import { outline } from "./outline.ts";
 import { describeSkills } from "./skills.ts";
 import { StartingFiles } from "./starting-files.ts";
 import type { Snapshot, ThreadWorkspace } from "./thread-workspace.ts";
 
+export { outline };
+
 const MAX_LISTED = 60;
+const MAX_LEFT_OUT = 20;
 
 const OWN_FOLDER =
   "The team shares a workspace folder, and the files left in it are handed to the people at the " +
@@ -19,9 +24,12 @@ export async function brief(workspace: ThreadWorkspace, signal: AbortSignal): Pr
   if (workspace.source.kind === "empty") return OWN_FOLDER;
   return workspace.read(signal, async (now) => {
     const files = await StartingFiles.of(now);
+    // The history arrives while the team reads.
+    void workspace.checkout?.history.fetch();
     return paragraphs(
       introduction(now),
       commands(workspace),
+      describeMissing(workspace.checkout?.extras.missing ?? [], files),
       await describeGuides(files),
       await describeSkills(files),
       listing(files.inPart.map((path) => files.shown(path))),
@@ -36,18 +44,35 @@ function introduction({ source, start }: Snapshot): string {
       `The workspace is a copy of the repository "${source.name}", from ${start.base?.branch}.`,
     );
   } else if (start.base) {
+    const uncommitted = " Its uncommitted work is here as the newest commit.";
     lines.push(
-      "The workspace is a copy of a checkout's last commit, without its uncommitted work.",
+      `The workspace is a copy of a checkout.${start.base.hasUncommittedWork ? uncommitted : ""}`,
     );
   } else lines.push("The workspace is a copy of a folder.");
+  if (start.leftOut?.length) {
+    lines.push(`Left out of the copy: ${listOf(abridged(start.leftOut, MAX_LEFT_OUT))}.`);
+  }
   if (start.part) {
     lines.push(`You work in ${start.part}/: paths are relative to it, and commands start there.`);
   }
   lines.push(
-    "Changes are recorded for you and handed over as a patch, so there is no .git and no need to commit.",
+    "Changes are recorded for you and handed over as a patch, so git is for reading: " +
+      "`git diff` shows the team's changes, and it cannot commit or stash.",
     `Files that people attach are put in ${ATTACHMENTS_FOLDER}/, which stays out of the patch.`,
   );
   return lines.join(" ");
+}
+
+function describeMissing(missing: Missing[], files: StartingFiles): string {
+  if (missing.length === 0) return "";
+  const byReason = new Map<string, string[]>();
+  for (const { path, reason } of missing) {
+    byReason.set(reason, [...(byReason.get(reason) ?? []), files.shown(path)]);
+  }
+  const lines = [...byReason].map(
+    ([reason, paths]) => `- ${outline(paths, MAX_LEFT_OUT).join(", ")}: ${reason}`,
+  );
+  return `Missing from the workspace. Say so if the work needs them:\n${lines.join("\n")}`;
 }
 
 function commands({ commands: { test, lint }, setupSkipped }: ThreadWorkspace): string {
@@ -61,31 +86,4 @@ function commands({ commands: { test, lint }, setupSkipped }: ThreadWorkspace): 
 function listing(paths: string[]): string {
   if (paths.length === 0) return "It started empty.";
   return `Files before the team's changes:\n${outline(paths, MAX_LISTED).join("\n")}`;
-}
-
-/** At most `limit` lines and a note: the paths, with folders summed up as deep as there is room. */
-export function outline(paths: string[], limit: number): string[] {
-  if (paths.length <= limit) return paths;
-  let lines = summary(paths, 1);
-  for (let depth = 2; ; depth++) {
-    const deeper = summary(paths, depth);
-    if (deeper.length > limit) break;
-    lines = deeper;
-  }
-  if (lines.length <= limit) return lines;
-  const foldersFirst = lines.toSorted((a, b) => Number(b.includes("/")) - Number(a.includes("/")));
-  return [...foldersFirst.slice(0, limit), `… and ${lines.length - limit} more`];
-}
-
-function summary(paths: string[], depth: number): string[] {
-  const groups = new Map<string, { first: string; count: number }>();
-  for (const path of paths) {
-    const key = path.split("/", depth).join("/");
-    const group = groups.get(key) ?? { first: path, count: 0 };
-    group.count++;
-    groups.set(key, group);
-  }
-  return [...groups].map(([key, { first, count }]) =>
-    count === 1 ? first : `${key}/ (${count} files)`,
-  );
 }

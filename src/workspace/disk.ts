@@ -58,3 +58,20 @@ export async function createWhole(
     await remove(draft);
   }
 }
+
+export function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (errorCode(error) !== "ENOENT") throw error;
+    return undefined;
+  });
+}
+
+/** Removes all but the entries that were changed last. Those that `createWhole` is filling stay. */
+export async function keepNewest(folder: string, count: number): Promise<void> {
+  const entries: { path: string; time: number }[] = [];
+  for (const name of await readdir(folder)) {
+    const path = join(folder, name);
+    if (!name.endsWith(".draft")) entries.push({ path, time: (await entryAt(path))?.mtimeMs ?? 0 });
+  }
+  for (const { path } of entries.sort((a, b) => b.time - a.time).slice(count)) await remove(path);
+}

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Shelf } from "../team/workbench.ts";
-import { errorCode, remove } from "./disk.ts";
+import { errorCode, remove, unlessMissing } from "./disk.ts";
 import { folderSizeKb } from "./sandbox/usage.ts";
 
 const MARK_FILE = "erasure-mark";
@@ -82,11 +82,4 @@ export class WorkspaceFolders {
 async function foldersIn(folder: string): Promise<string[]> {
   const entries = (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [];
   return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
-}
-
-function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {
-  return work.catch((error: unknown) => {
-    if (errorCode(error) !== "ENOENT") throw error;
-    return undefined;
-  });
 }

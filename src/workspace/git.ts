@@ -13,8 +13,10 @@ export interface TreeEntry {
 export const LINK_MODE = "120000";
 export const SUBMODULE_MODE = "160000";
 
-/** These outrank every .gitattributes file, so bytes are stored and restored exactly as they are. */
-const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff !merge\n";
+/** With these attributes, bytes are stored and restored exactly as they are. */
+export const EXACT_BYTES = "-text -filter -ident -working-tree-encoding !eol";
+/** They outrank every .gitattributes file. */
+const ATTRIBUTES = `* ${EXACT_BYTES} !diff !merge\n`;
 
 export function nulSeparated(items: string[]): string {
   return items.map((item) => `${item}\0`).join("");
@@ -30,13 +32,22 @@ export class Git {
     this.place = place;
   }
 
-  async create(): Promise<void> {
+  /** It appears only once `fill` has succeeded. */
+  async create(fill?: (draft: Git) => Promise<void>): Promise<void> {
     if (await entryAt(this.directory)) return;
     await createWhole(this.directory, async (draft) => {
       await runGit(["init", "--quiet", "--bare", "--template=", draft]);
       await mkdir(join(draft, "info"));
       await writeFile(join(draft, "info", "attributes"), ATTRIBUTES);
+      await fill?.(new Git(draft));
     });
+  }
+
+  /** Replaces the settings and attributes that an earlier call added. */
+  async setRules({ config, attributes }: { config: string; attributes: string }): Promise<void> {
+    await writeFile(join(this.directory, "rules"), config);
+    await this.bytes(["config", "include.path", "rules"]);
+    await writeFile(join(this.directory, "info", "attributes"), ATTRIBUTES + attributes);
   }
 
   bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {

@@ -6,6 +6,8 @@ import { withLock } from "./lock.ts";
 import { foldersOf, isCacheName } from "./scan.ts";
 
 const NOTE = "left-out";
+/** The date that a submodule's own files are given, so that any later one is the team's. */
+export const SUBMODULE_TIME = Date.UTC(2000, 0, 1);
 
 /** Names a folder in place of its files where none of them is kept. Folders end in a slash. */
 export function byFolder(paths: string[], keptFolders: Set<string>): string[] {
@@ -45,7 +47,8 @@ export async function noteLeftOut(
 /** Whether anything but a cache has been written at or under the path since then. */
 export async function isWrittenSince(path: string, time: number): Promise<boolean> {
   const entry = isCacheName(basename(path)) ? undefined : await entryAt(path);
-  if (!entry?.isDirectory()) return entry !== undefined && entry.mtimeMs > time;
+  if (!entry?.isDirectory())
+    return entry !== undefined && entry.mtimeMs > Math.max(time, SUBMODULE_TIME);
   // Tools keep their caches among the dependencies, in folders such as node_modules/.vite.
   const names = (await readdir(path).catch(() => [])).filter((name) => !name.startsWith("."));
   for (const name of names) {

@@ -67,6 +67,8 @@ export async function publish(
   const title = titleOf(request.title);
   const base = start.base.branch;
   const remote = Remote.named(source, request.dataDir);
+  // A push may have to walk back from the base.
+  await remote.fetchHistory(start.base, signal);
   const job: Job = { now, remote, base, tokenSetting: `repos.${source.name}.token`, title, signal };
   let footing: Footing = { commit: start.base.commit, checkpoint: start.checkpoint };
 

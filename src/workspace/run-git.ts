@@ -6,7 +6,7 @@ import { errorCode } from "./disk.ts";
 export interface GitOptions {
   signal?: AbortSignal | undefined;
   input?: string | Uint8Array;
-  env?: Record<string, string>;
+  env?: Record<string, string | undefined>;
   /** Passed in the environment, where other users' `ps` cannot see it. */
   config?: Record<string, string>;
   /** The exit codes that are answers, beside 0. */

@@ -2,8 +2,10 @@ import { mkdir } from "node:fs/promises";
 import { join, posix, relative, resolve } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { type Shelf, THROWAWAY, type WorkbenchRequest } from "../team/workbench.ts";
+import type { InBackground } from "./checkout/base-history.ts";
+import { Checkout } from "./checkout/checkout.ts";
 import { partOf, type Source, sourceOf } from "./checkout/source.ts";
-import { loadStart, type Start } from "./checkout/start.ts";
+import { type Announce, loadStart, type Start } from "./checkout/start.ts";
 import { digest, remove } from "./disk.ts";
 import { erasureMarkOf, markFolder, markOfFolder, threadFolder } from "./folders.ts";
 import { Git } from "./git.ts";
@@ -14,7 +16,7 @@ import { checkNoTextIsLost } from "./lost-text.ts";
 import { resolveInside } from "./paths.ts";
 import type { Workspace } from "./port.ts";
 import { checkGitVersion } from "./run-git.ts";
-import type { SandboxOffer } from "./sandbox/port.ts";
+import type { Sandbox, SandboxOffer } from "./sandbox/port.ts";
 import { forgetSetup, SetupError, setUp } from "./setup.ts";
 import { TooLarge } from "./size-limit.ts";
 import { WorkTree } from "./work-tree.ts";
@@ -23,6 +25,7 @@ interface Surroundings {
   settings: Settings;
   hidden: string[];
   sandbox(): Promise<SandboxOffer>;
+  inBackground?: InBackground;
 }
 
 /** A workspace as git has it, which is enough to describe or deliver it. */
@@ -54,6 +57,10 @@ export class ThreadWorkspace implements Workspace {
   readonly shelf: Shelf;
   /** The repository has a `setup`, but there is no sandbox to run it in. */
   setupSkipped = false;
+  /** Known once the files are in place. A workspace that started empty has none. */
+  checkout: Checkout | undefined;
+  private readonly openRepos: string[];
+  private readonly announce: Announce;
   private readonly id: string;
   private readonly countHidden: WorkbenchRequest["countHidden"];
   private readonly surroundings: Surroundings;
@@ -81,6 +88,8 @@ export class ThreadWorkspace implements Workspace {
     this.id = request.id;
     this.countHidden = request.countHidden;
     this.surroundings = surroundings;
+    this.openRepos = (request as { openRepos?: string[] }).openRepos ?? [];
+    this.announce = (work) => request.report?.during("Fetching the repository", work) ?? work();
     this.shelf = request.shelf;
     this.waitOut = request.waitOut;
     this.source = sourceOf(request.repo, repos);
@@ -103,6 +112,16 @@ export class ThreadWorkspace implements Workspace {
   /** Whether nothing has been recorded yet. */
   get untouched(): boolean {
     return this.checkpoint === undefined;
+  }
+
+  /** The sandbox for this workspace's commands, in which git works. Commands run under the lock. */
+  async sandbox(): Promise<SandboxOffer> {
+    const offer = await this.surroundings.sandbox();
+    return "off" in offer ? offer : { sandbox: this.withGit(offer.sandbox) };
+  }
+
+  withGit(sandbox: Sandbox): Sandbox {
+    return { run: (command) => this.checkout?.run(sandbox, command) ?? sandbox.run(command) };
   }
 
   /** Runs `work` under the lock, with git's objects in place but maybe not the files. */
@@ -216,7 +235,10 @@ export class ThreadWorkspace implements Workspace {
   }
 
   private async noteLeftOut(before: string[], after: string[]): Promise<void> {
-    if (!this.isThrowaway) await noteLeftOut(this.history, this.id, before, after);
+    if (this.isThrowaway) return;
+    // A checkout's `.git` is Troupe's own.
+    const made = after.filter((name) => !this.checkout || !/^\.git\/?$/.test(name));
+    await noteLeftOut(this.history, this.id, before, made);
   }
 
   /** Runs `work` with another tree in place of the files, and then puts them back. Only inside `read`. */
@@ -236,6 +258,7 @@ export class ThreadWorkspace implements Workspace {
     this.closing.abort(new Error("The workspace has been closed."));
     await withLock(this.root, undefined, async () => {
       await Promise.allSettled(this.viewers);
+      await this.checkout?.history.settled();
       if (this.forkFolder) await remove(this.forkFolder);
     });
   }
@@ -261,6 +284,7 @@ export class ThreadWorkspace implements Workspace {
         hidden,
         signal,
         waitOut: this.waitOut,
+        announce: this.announce,
       });
       if (this.checkpoint !== undefined) {
         await history.recover(this.checkpoint, signal);
@@ -276,6 +300,7 @@ export class ThreadWorkspace implements Workspace {
   private async discardCopy(): Promise<void> {
     this.start = undefined;
     this.filesReady = false;
+    this.checkout = undefined;
     // Git's folder goes last, because its mark is what says that there is something to discard.
     for (const name of ["files", "graph", "git"]) await remove(join(this.root, "..", name));
   }
@@ -283,6 +308,18 @@ export class ThreadWorkspace implements Workspace {
   private async prepareFiles(now: Snapshot, signal: AbortSignal): Promise<void> {
     // An install can take minutes, so one that failed is not tried again by every tool call.
     if (this.setupFailure) throw this.setupFailure;
+    if (now.source.kind !== "empty") {
+      this.checkout ??= await Checkout.open({
+        ...now,
+        settings: this.surroundings.settings,
+        inBackground: this.surroundings.inBackground,
+        tree: this.tree,
+        openRepos: this.openRepos,
+        announce: this.announce,
+        closing: this.closing.signal,
+        signal,
+      });
+    }
     try {
       await this.install(now, signal);
     } catch (error) {
@@ -296,7 +333,7 @@ export class ThreadWorkspace implements Workspace {
   private async install({ source, start }: Snapshot, signal: AbortSignal): Promise<void> {
     if (source.kind !== "repo" || !source.settings.setup) return;
     if (this.defersSetup) return forgetSetup(this.tree);
-    const offer = await this.surroundings.sandbox();
+    const offer = await this.sandbox();
     if ("off" in offer) {
       this.setupSkipped = true;
       return forgetSetup(this.tree);
@@ -309,6 +346,7 @@ export class ThreadWorkspace implements Workspace {
   private async restore(checkpoint: string): Promise<void> {
     await mkdir(this.root, { recursive: true });
     await this.tree.reset(checkpoint);
+    await this.checkout?.laySubmodules();
     await this.keepCwd();
   }
 

@@ -75,6 +75,8 @@ export class Thread {
   readonly settings: Settings;
   sandbox: SandboxOffer = { off: "No sandbox." };
 
+  readonly #closers: (() => Promise<void>)[] = [];
+
   constructor(settings = settingsWith(), repo?: string, id = "t1") {
     this.settings = settings;
     const shelf = {
@@ -87,8 +89,11 @@ export class Thread {
   /** As after a restart: nothing in memory is carried over. */
   bench() {
     const workbenches = createWorkbenches(this.settings, { hidden: [] });
-    onTestFinished(() => workbenches.close());
-    return workbenches.open({ ...this.request });
+    const bench = workbenches.open({ ...this.request });
+    const close = () => Promise.all([bench.close(), workbenches.close()]).then(() => {});
+    this.#closers.push(close);
+    onTestFinished(close);
+    return bench;
   }
 
   workspace() {
@@ -133,8 +138,9 @@ export class Thread {
   }
 
   /** As on another machine. */
-  loseDisk() {
-    return remove(this.settings.dataDir);
+  async loseDisk() {
+    await Promise.all(this.#closers.map((close) => close()));
+    await remove(this.settings.dataDir);
   }
 }
 

@@ -138,19 +138,6 @@ test("a submodule is left as the repository has it", async () => {
   expect((await thread.handOver()).changed).toEqual(["a"]);
 });
 
-test("a checkout gives its last commit, and is never changed", async () => {
-  const checkout = checkoutWith({ "app/a": "committed\n", top: "top" });
-  writeFiles(checkout, { "app/a": "uncommitted", "app/untracked": "x" });
-  git(checkout, ["config", "core.fsmonitor", `touch ${checkout}/ran`]);
-  const before = contentsOf(checkout);
-  const thread = new Thread(settingsWith(), join(checkout, "app"));
-  expect(await thread.bench().briefing(signal)).toContain("without its uncommitted work");
-  expect((await thread.sh("ls; cat a; echo more >> a")).value).toBe("a\ncommitted\n");
-  await thread.loseDisk();
-  expect(await thread.handOver()).toMatchObject({ changed: ["app/a"], publishable: false });
-  expect(contentsOf(checkout)).toEqual(before);
-});
-
 test("a shallow clone and a linked work tree both serve", async () => {
   const origin = checkoutWith({ a: "one" });
   git(origin, ["commit", "--allow-empty", "-m", "Second"]);

@@ -58,7 +58,7 @@ export function runHiddenTests(
     const { tree, testFiles } = await patchedTree(now, patch, tests.patch);
     const { test, env, timeoutMs } = workspace.commands;
     const { output, limit } = await workspace.visit(now, tree, () =>
-      bench.sandbox.run({
+      workspace.withGit(bench.sandbox).run({
         script: [test?.trim(), ...targetsOf(repo, tests, testFiles).map(quote)].join(" "),
         workspace: workspace.root,
         env: { ...env, PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ""} -rA` },

@@ -1,22 +1,25 @@
 import { randomUUID } from "node:crypto";
 import { readdir } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { RepoSettings } from "../../config/settings.ts";
 import { proxyFor } from "../../http/proxy.ts";
 import { ProxyError } from "../../http/proxy-error.ts";
 import { Unavailable, type WaitOut } from "../../team/outage.ts";
-import { digest, remove } from "../disk.ts";
+import { describeError } from "../../team/stage.ts";
+import { digest, keepNewest, remove } from "../disk.ts";
 import { Git } from "../git.ts";
 import { withLock } from "../lock.ts";
 import { GitError, type GitOptions } from "../run-git.ts";
 import { isDown, isHang } from "./git-outage.ts";
 import type { NamedRepo, Source } from "./source.ts";
 
-interface Address {
+export interface Address {
   /** Holds no credentials. */
   url: string;
   /** `user:password` */
   login?: string;
+  /** Not even the machine's own credentials, in `.netrc`, may be used. */
+  isAnonymous?: boolean;
 }
 
 interface Access extends Address {
@@ -25,6 +28,15 @@ interface Access extends Address {
   advice: string;
 }
 
+export interface Fetched {
+  commit: string;
+  /** Where its objects are, if not in the mirror. */
+  alone?: Git;
+}
+
+/** With progress, a server that takes long to pack does not look silent. */
+const FETCH = ["fetch", "--progress", "--quiet", "--keep", "--no-write-fetch-head"];
+const TIPS_KEPT = 3;
 const FIRST_SILENCE_MS = 8000;
 const MOST_SILENCE_MS = 120_000;
 
@@ -44,7 +56,9 @@ export class Remote {
 
   private constructor(access: Access, dataDir: string) {
     this.access = access;
-    this.mirror = new Git(resolve(dataDir, "mirrors", `${digest(access.url)}.git`));
+    // What was fetched with a token must not be found by a fetch that has none.
+    const key = digest(access.isAnonymous ? ["anonymous", access.url] : access.url);
+    this.mirror = new Git(resolve(dataDir, "mirrors", `${key}.git`));
   }
 
   static named({ name, settings }: NamedRepo, dataDir: string): Remote {
@@ -64,35 +78,99 @@ export class Remote {
     return new Remote({ url: path, label: path, advice }, dataDir);
   }
 
-  async defaultBranch(signal: AbortSignal | undefined): Promise<string | undefined> {
-    const output = await this.read(["ls-remote", "--symref"], "HEAD", signal);
-    return /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(output)?.[1];
+  static anonymous(url: string, dataDir: string): Remote {
+    const advice = "If it is private, add it under `repos` and open it to this channel.";
+    return new Remote({ url, isAnonymous: true, label: `${url} without a token`, advice }, dataDir);
+  }
+
+  get address(): Address {
+    return this.access;
+  }
+
+  /** A branch, or else the default one, and its newest commit. Either is undefined if there is none. */
+  async tipOf(
+    named: string | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<{ branch: string | undefined; commit: string | undefined }> {
+    const ref = named === undefined ? "HEAD" : `refs/heads/${named}`;
+    const output = await this.read(["ls-remote", "--symref"], ref, signal);
+    const line = output
+      .split("\n")
+      .find((each) => /^\w+\t/.test(each) && each.endsWith(`\t${ref}`));
+    const branch = named ?? /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(output)?.[1];
+    return { branch, commit: line?.split("\t")[0] };
   }
 
   /** The branch's newest commit, now in the mirror. Undefined when there is no such branch. */
   async fetchBranch(branch: string, signal: AbortSignal | undefined): Promise<string | undefined> {
-    const ref = `refs/heads/${branch}`;
-    const lines = (await this.read(["ls-remote"], ref, signal)).split("\n");
-    const commit = lines.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
+    const { commit } = await this.tipOf(branch, signal);
     if (commit === undefined) return undefined;
-    return (await this.mirror.hasCommit(commit)) ? commit : this.fetch(ref, signal);
+    return (await this.mirror.hasCommit(commit))
+      ? commit
+      : this.fetch(`refs/heads/${branch}`, signal);
   }
 
-  /** Brings a ref or a commit into the mirror, and gives the commit. */
+  /**
+   * The quickest way to the files of `wanted`, which was last seen at the commit `expected`. While the
+   * mirror is empty, that is the commit alone, in a repository of its own: the mirror stays whole.
+   */
+  async fetchFiles(wanted: string, expected: string, signal: AbortSignal): Promise<Fetched> {
+    await this.mirror.create();
+    if (await this.mirror.hasCommit(expected)) return { commit: expected };
+    const isEmpty = !(await this.mirror.text(["for-each-ref", "--count=1"]));
+    try {
+      if (isEmpty) return await this.fetchAlone(wanted, expected, signal);
+    } catch (error) {
+      if (!/does not support shallow/.test(describeError(error))) throw error;
+    }
+    return { commit: await this.fetch(wanted, signal) };
+  }
+
+  /** One commit without its history, outside the mirror. */
+  async fetchAlone(
+    wanted: string,
+    expected: string,
+    signal: AbortSignal,
+  ): Promise<Required<Fetched>> {
+    await this.mirror.create();
+    const folder = join(this.mirror.directory, "tips", expected);
+    const alone = new Git(folder);
+    const commit = await withLock(folder, signal, async () => {
+      await alone.create(async (draft) => {
+        await this.reach(draft, [...FETCH, "--no-tags", "--depth=1"], `${wanted}:refs/tip`, signal);
+        await keepNewest(dirname(folder), TIPS_KEPT);
+      });
+      return alone.text(["rev-parse", "refs/tip^{commit}"]);
+    });
+    return { commit, alone };
+  }
+
+  /** Makes sure that the mirror has the commit, with all that leads up to it. */
+  async fetchHistory(
+    { commit, branch }: { commit: string; branch?: string },
+    signal: AbortSignal,
+  ): Promise<void> {
+    await this.mirror.create();
+    if (await this.mirror.hasCommit(commit)) return;
+    // The branch first, as not every server hands out a commit by its id.
+    if (branch) await this.fetchBranch(branch, signal);
+    if (!(await this.mirror.hasCommit(commit))) await this.fetch(commit, signal);
+  }
+
+  /** Brings a ref or a commit into the mirror, with the tags of what it holds, and gives the commit. */
   fetch(wanted: string, signal: AbortSignal | undefined): Promise<string> {
     return withLock(this.mirror.directory, signal, async () => {
       // A ref of its own keeps the commit for good, and no other process contends for it.
       const ref = `refs/fetched/${randomUUID()}`;
-      const flags = ["--quiet", "--no-tags", "--keep", "--update-shallow", "--no-write-fetch-head"];
       const others = await this.partialPacks();
       try {
-        // With progress, a server that takes long to pack does not look silent.
-        await this.read(["fetch", "--progress", ...flags], `${wanted}:${ref}`, signal);
+        await this.read([...FETCH, "--update-shallow"], `${wanted}:${ref}`, signal);
       } catch (error) {
         // Git leaves what it had received, and an hour of tries would fill the disk.
         for (const path of await this.partialPacks())
           if (!others.includes(path)) await remove(path);
-        throw error;
+        // A tag that clashes with an older one, or that another process is writing, spoils nothing.
+        if (signal?.aborted || !(await this.mirror.hasCommit(ref))) throw error;
       }
       return this.mirror.text(["rev-parse", `${ref}^{commit}`]);
     });
@@ -200,16 +278,34 @@ export function addressOf({ url: given, token }: RepoSettings): Address {
   return { url: url.href, login };
 }
 
+/** The address without credentials, and an SSH one as HTTPS. Undefined for a path on this machine. */
+export function webAddressOf(url: string): URL | undefined {
+  if (isLocal(url)) return undefined;
+  const web = /^(https?|git):\/\//i.test(url)
+    ? withoutCredentials(url)
+    : url.replace(
+        /^(?:[\w+]+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?\/|(?:[^/:]*@)?([^/:]+):\/?)/,
+        "https://$1$2/",
+      );
+  return URL.canParse(web) ? new URL(web) : undefined;
+}
+
+/** An address that is safe to show. The user's name in an SSH address is no secret. */
+export function withoutCredentials(url: string): string {
+  if (/^https?:/i.test(url)) return url.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "");
+  return url.replace(/(\/\/[^/:@]*):[^/]*@/, "$1@");
+}
+
 /** For a git command that reaches the address. It is stopped by a silence, however long it has run. */
 export function optionsFor(
-  { login }: Address,
+  { login, isAnonymous }: Address,
   signal: AbortSignal | undefined,
   silenceMs = MOST_SILENCE_MS,
 ): GitOptions {
   // A pack arrives whole or not at all, which loose objects do not.
   const config: Record<string, string> = { "fetch.unpackLimit": "1" };
   if (login) {
-    config["http.extraHeader"] = `Authorization: Basic ${base64(login)}`;
+    config["http.extraHeader"] = `Authorization: ${authorizationOf(login)}`;
     // Git would send the header on to wherever a redirect leads.
     config["http.followRedirects"] = "false";
   }
@@ -217,7 +313,16 @@ export function optionsFor(
   config["http.lowSpeedLimit"] = "1";
   config["http.lowSpeedTime"] = String(seconds);
   config["core.sshCommand"] = `ssh -o ServerAliveInterval=${seconds} -o ServerAliveCountMax=1`;
-  return { signal, config, answerWithinMs: silenceMs };
+  return {
+    signal,
+    config,
+    answerWithinMs: silenceMs,
+    env: isAnonymous ? { HOME: "/dev/null" } : {},
+  };
+}
+
+export function authorizationOf(login: string): string {
+  return `Basic ${base64(login)}`;
 }
 
 function base64(text: string): string {

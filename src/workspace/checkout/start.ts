@@ -1,13 +1,12 @@
-import { realpath, writeFile } from "node:fs/promises";
-import { basename, dirname, join, relative } from "node:path";
+import { readdir, rm, writeFile } from "node:fs/promises";
+import { join, relative } from "node:path";
 import type { WaitOut } from "../../team/outage.ts";
-import { entryAt } from "../disk.ts";
-import { nulSeparated } from "../git.ts";
+import type { Git } from "../git.ts";
 import type { History } from "../history.ts";
-import { runGit } from "../run-git.ts";
-import { scan, withoutIgnored } from "../scan.ts";
-import { findExcess } from "../size-limit.ts";
-import { Remote, reaching } from "./remote.ts";
+import { copyCheckout, copyPlainFolder, requireFolder } from "./copy-folder.ts";
+import { checkoutAround } from "./local-folder.ts";
+import { linkPacks } from "./packs.ts";
+import { type Fetched, Remote, reaching, withoutCredentials } from "./remote.ts";
 import { type NamedRepo, partOf, type Source } from "./source.ts";
 
 /** Where a thread's work began. It is fixed at first use, so that every machine agrees on it. */
@@ -15,21 +14,40 @@ export interface Start {
   checkpoint: string;
   /** The folder to work in, from the root. "" is the whole. */
   part: string;
-  /** The commit whose files these are, with its branch or the checkout that holds it. */
-  base?: { commit: string; branch?: string; checkout?: string };
+  base?: Base;
+  /** Of a folder from the terminal: when it was copied, in seconds, and what stayed out. */
+  copiedAt?: number;
+  leftOut?: string[];
 }
+
+/** The commit that the files come from, with its branch or the checkout that holds it. */
+export interface Base {
+  commit: string;
+  branch?: string;
+  checkout?: string;
+  /** The checkout's own branch, and the address of its remote. */
+  localBranch?: string;
+  origin?: string;
+  hasUncommittedWork?: boolean;
+}
+
+/** Shows on the run's card that Troupe is fetching, for as long as `work` runs. */
+export type Announce = <T>(work: () => Promise<T>) => Promise<T>;
 
 interface Context {
   history: History;
   dataDir: string;
-  /** Paths that a copy of a plain folder leaves out. */
+  /** Paths that a copy of a folder leaves out. */
   hidden: string[];
   signal: AbortSignal;
   waitOut: WaitOut | undefined;
+  announce: Announce;
 }
 
 const NOTE = "start";
-const MAX_PLAIN_FILES = 100_000;
+const MOST_NAMED = 50;
+/** Starts the name of the pack that a thread works from until the mirror has the base. */
+const STAND_IN = "tip-";
 
 /** Finds the starting point, and makes sure that this machine has its objects. */
 export async function loadStart(source: Source, context: Context): Promise<Start> {
@@ -39,126 +57,117 @@ export async function loadStart(source: Source, context: Context): Promise<Start
     return { checkpoint: await history.begin(tree), part: "" };
   }
   const patiently = <T>(work: () => Promise<T>): Promise<T> =>
-    reaching(source, context.waitOut, signal, work);
+    context.announce(() => reaching(source, context.waitOut, signal, work));
   const start = await history.readNote<Start>(NOTE);
   if (!start) {
-    const chosen =
-      source.kind === "repo"
-        ? await patiently(() => fromRepo(source, context))
-        : await fromPath(source, context);
+    const chosen = await patiently(() =>
+      source.kind === "repo" ? fromRepo(source, context) : fromPath(source.path, context),
+    );
     await history.writeNote(NOTE, chosen);
     return chosen;
   }
-  if (!start.base) {
-    await history.recover(start.checkpoint, signal);
-    return start;
+  const { base } = start;
+  const remote = remoteOf(source, start, context.dataDir);
+  if (base && remote) {
+    await remote.mirror.create();
+    if (await remote.mirror.hasCommit(base.commit)) await dropStandIn(history.git);
+    else if (!(await history.git.hasCommit(base.commit))) {
+      await patiently(() => remote.fetchHistory(base, signal));
+    }
+    await borrow(remote, { commit: base.commit }, history);
   }
-  const remote =
-    source.kind === "repo"
-      ? Remote.named(source, context.dataDir)
-      : Remote.checkout(start.base.checkout ?? source.path, context.dataDir);
-  await remote.mirror.create();
-  const { commit, branch } = start.base;
-  if (!(await remote.mirror.hasCommit(commit))) {
-    await patiently(async () => {
-      // The branch first, as not every server hands out a commit by its id.
-      if (branch) await remote.fetchBranch(branch, signal);
-      if (!(await remote.mirror.hasCommit(commit))) await remote.fetch(commit, signal);
-    });
-  }
-  await borrow(remote, commit, history);
+  await history.recover(start.checkpoint, signal);
   return start;
 }
 
-/** Lets the thread's git read the mirror's objects, and gives the first checkpoint. */
-async function borrow(remote: Remote, commit: string, history: History): Promise<string> {
+/** Where the base commit came from. */
+export function remoteOf(source: Source, { base }: Start, dataDir: string): Remote | undefined {
+  if (!base || source.kind === "empty") return undefined;
+  return source.kind === "repo"
+    ? Remote.named(source, dataDir)
+    : Remote.checkout(base.checkout ?? source.path, dataDir);
+}
+
+/** Lets the thread's git read the commit's objects, and gives the first checkpoint. */
+async function borrow(
+  remote: Remote,
+  { commit, alone }: Fetched,
+  history: History,
+): Promise<string> {
   const objects = join(history.git.directory, "objects");
   const borrowed = relative(objects, join(remote.mirror.directory, "objects"));
   await writeFile(join(objects, "info", "alternates"), `${borrowed}\n`);
-  return history.begin(await remote.mirror.treeOf(commit));
+  if (alone) await linkPacks(join(alone.directory, "objects"), objects, STAND_IN);
+  return history.begin(`${commit}^{tree}`);
+}
+
+/** From here on checkpoints may refer to anything in the mirror, so a lost mirror must be noticed. */
+async function dropStandIn(git: Git): Promise<void> {
+  const folder = join(git.directory, "objects", "pack");
+  for (const name of await readdir(folder)) {
+    if (name.startsWith(STAND_IN)) await rm(join(folder, name));
+  }
 }
 
 async function fromRepo(repo: NamedRepo, { history, dataDir, signal }: Context): Promise<Start> {
   const remote = Remote.named(repo, dataDir);
-  const branch = repo.settings.branch ?? (await remote.defaultBranch(signal));
+  const { branch, commit: newest } = await remote.tipOf(repo.settings.branch, signal);
   if (!branch) {
     throw new Error(
       `The repository "${repo.name}" has no default branch. ` +
         `Push a first commit to it, or set repos.${repo.name}.branch.`,
     );
   }
-  const commit = await remote.fetchBranch(branch, signal);
-  if (!commit) {
+  if (!newest) {
     throw new Error(
       `The repository "${repo.name}" has no branch "${branch}". ` +
         `Correct repos.${repo.name}.branch, or leave it out to use the default branch.`,
     );
   }
   const part = partOf(repo);
-  if (!(await hasFolder(remote, commit, part))) {
+  const fetched = await remote.fetchFiles(`refs/heads/${branch}`, newest, signal);
+  const checkpoint = await borrow(remote, fetched, history);
+  if (part && !(await history.git.find(`${checkpoint}:${part}/`))) {
     throw new Error(
       `The repository "${repo.name}" has no folder "${part}" on ${branch}. ` +
         `Correct repos.${repo.name}.path.`,
     );
   }
-  return { checkpoint: await borrow(remote, commit, history), part, base: { commit, branch } };
+  return { checkpoint, part, base: { commit: fetched.commit, branch } };
 }
 
-async function fromPath({ path }: { path: string }, context: Context): Promise<Start> {
-  const folder = await realpath(path).catch(() => path);
-  if (!(await entryAt(folder))?.isDirectory()) {
-    throw new Error(`${path} is not a folder. Give --repo a folder, or a name under \`repos\`.`);
-  }
+/** What no commit holds has no remote to be rebuilt from, so it is shelved. */
+async function fromPath(path: string, context: Context): Promise<Start> {
+  const { history, dataDir, signal } = context;
+  const folder = await requireFolder(path);
   const checkout = await checkoutAround(folder);
-  if (checkout && (await hasCommits(checkout))) {
-    const remote = Remote.checkout(checkout, context.dataDir);
-    const commit = await remote.fetch("HEAD", context.signal);
-    const part = relative(checkout, folder);
-    if (await hasFolder(remote, commit, part)) {
-      const checkpoint = await borrow(remote, commit, context.history);
-      return { checkpoint, part, base: { commit, checkout } };
-    }
+  const job = { history, ownPaths: [dataDir, ...context.hidden], signal };
+  const common = { part: checkout?.part ?? "", copiedAt: Math.floor(Date.now() / 1000) };
+  if (!checkout?.commit) {
+    const { tree, leftOut } = await copyPlainFolder(folder, common.part, job);
+    const checkpoint = await history.begin(tree);
+    await history.shelve(checkpoint);
+    return { ...common, checkpoint, leftOut: leftOut.slice(0, MOST_NAMED) };
   }
-  return fromPlainFolder(folder, context);
-}
-
-async function checkoutAround(folder: string): Promise<string | undefined> {
-  if (await entryAt(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : checkoutAround(dirname(folder));
-}
-
-async function hasCommits(checkout: string): Promise<boolean> {
-  const args = [`--git-dir=${join(checkout, ".git")}`, "rev-parse", "--verify", "--quiet", "HEAD"];
-  return (await runGit(args, { accept: [1, 128] })).length > 0;
-}
-
-async function hasFolder({ mirror }: Remote, commit: string, part: string): Promise<boolean> {
-  const id = await mirror.find(`${commit}:${part}`);
-  return id !== undefined && (await mirror.find(`${id}^{tree}`)) === id;
-}
-
-/** There is no remote to rebuild it from, so the whole copy is shelved. */
-async function fromPlainFolder(folder: string, context: Context): Promise<Start> {
-  const { history, signal } = context;
-  const skip = new Set<string>();
-  for (const path of [context.dataDir, ...context.hidden]) {
-    skip.add(relative(folder, await realpath(path).catch(() => path)));
-  }
-  const { files } = await scan(folder, new Set(), skip, MAX_PLAIN_FILES);
-  const tree = await history.git.buildTree(async (git) => {
-    const wanted = (await withoutIgnored(git, files)).filter((path) => !holdsSecrets(path));
-    const excess = await findExcess(git, folder, wanted);
-    if (excess) throw new Error(`${excess.reason} List ${excess.largest} in .gitignore first.`);
-    await git.bytes(["update-index", "--add", "-z", "--stdin"], {
-      input: nulSeparated(wanted),
-      signal,
-    });
-  }, folder);
-  const checkpoint = await history.begin(tree);
-  await history.shelve(checkpoint);
-  return { checkpoint, part: "" };
-}
-
-function holdsSecrets(path: string): boolean {
-  return /^\.env($|\.(?!example$|sample$|template$))/.test(basename(path));
+  const remote = Remote.checkout(checkout.root, dataDir);
+  const fetched = await remote.fetchFiles("HEAD", checkout.commit, signal);
+  const { commit } = fetched;
+  const clean = await borrow(remote, fetched, history);
+  const { tree, leftOut } = await copyCheckout(checkout, commit, job);
+  const hasUncommittedWork = tree !== (await history.git.treeOf(clean));
+  const ask = (...args: string[]): Promise<string> => checkout.git.text(args, { accept: [1] });
+  const localBranch = await ask("branch", "--show-current");
+  const origin = withoutCredentials(await ask("config", "remote.origin.url"));
+  return {
+    ...common,
+    checkpoint: hasUncommittedWork ? await history.add(tree, clean, "uncommitted") : clean,
+    leftOut: leftOut.slice(0, MOST_NAMED),
+    base: {
+      commit,
+      checkout: checkout.root,
+      hasUncommittedWork,
+      ...(localBranch && { localBranch }),
+      ...(origin && { origin }),
+    },
+  };
 }

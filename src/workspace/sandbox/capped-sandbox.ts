@@ -71,7 +71,7 @@ export class CappedSandbox implements Sandbox {
     };
     const disk = await DiskUse.begin(workspace, this.#limits.diskMb * 1024, this.#diskUses);
     try {
-      const launch = await this.#backend.launch(workspace, network);
+      const launch = await this.#backend.launch(workspace, network, command.read);
       const ran = await supervise({ launch, script: startup, disk, caps, signal });
       return await disk.settle({
         ...ran,

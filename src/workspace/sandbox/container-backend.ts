@@ -63,7 +63,11 @@ export async function containerBackend(options: ContainerOptions): Promise<Backe
     );
   });
 
-  const launch = async (workspace: string, network: boolean): Promise<Launch> => {
+  const launch = async (
+    workspace: string,
+    network: boolean,
+    readOnly?: string,
+  ): Promise<Launch> => {
     const name = `troupe-${randomUUID()}`;
     const access = network ? await proxy.access() : undefined;
     if (access && !access.socket) {
@@ -77,6 +81,7 @@ export async function containerBackend(options: ContainerOptions): Promise<Backe
         ...confinement(options),
         ...readableMounts(options),
         bind(workspace, workspace),
+        ...(readOnly ? [`${bind(readOnly, readOnly)},readonly`] : []),
         ...(access?.socket ? [bind(access.socket, PROXY_SOCKET)] : []),
         ...["--entrypoint=sh", image, "-c", READ_STARTUP_SCRIPT],
       ],

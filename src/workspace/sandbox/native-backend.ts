@@ -39,12 +39,13 @@ export async function nativeBackend(options: NativeOptions): Promise<Backend> {
   const secrets = [...toolchains.private, ...credentialsIn(read)].map(realPath);
   const env = { PATH: toolchains.path.join(":") };
 
-  function fileRules(workspace: string): FileRules {
+  function fileRules(workspace: string, readOnly: string | undefined): FileRules {
     // Resolved for each command, since a hidden file may appear, or become a link, at any time.
     const hidden = options.hidden.map(realPath);
     const allowRead = [...toolchains.readable, ...read, ...(bubblewrap?.programs ?? [])].filter(
       (path) => !hidden.some((folder) => isWithin(path, folder)),
     );
+    if (readOnly) allowRead.push(readOnly);
     const exposed = [...hidden, ...secrets].filter((path) =>
       [...allowRead, workspace].some((folder) => isWithin(path, folder)),
     );
@@ -57,8 +58,8 @@ export async function nativeBackend(options: NativeOptions): Promise<Backend> {
     };
   }
 
-  async function launch(workspace: string, network: boolean): Promise<Launch> {
-    const files = fileRules(workspace);
+  async function launch(workspace: string, network: boolean, readOnly?: string): Promise<Launch> {
+    const files = fileRules(workspace, readOnly);
     const line = network ? (await proxy.access(files)).line : await wrap(SandboxManager, files);
     if (!bubblewrap)
       return { argv: splitWords(line), env, prelude: network ? PROXY_EVERYTHING : "" };

@@ -3,6 +3,8 @@ export interface SandboxCommand {
   script: string;
   /** The one folder that the command can change. */
   workspace: string;
+  /** One more folder that it can read, even among the hidden ones. A real path. */
+  read?: string;
   /** Inside the workspace, which is the default. */
   cwd?: string;
   /** Added to a minimal environment: nothing else of ours is passed on. */

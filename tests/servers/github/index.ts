@@ -29,6 +29,9 @@ export async function startGitHub() {
   const repositories = new Map<string, Repository>();
   /** Each as "METHOD /path?query". */
   const requests: string[] = [];
+  /** The repositories for which git or LFS was sent a token. */
+  const withToken = new Set<string>();
+  let historyGate: Promise<void> | undefined;
   const losses = new Map<Write, () => unknown>();
   const interludes = new Map<Write, () => unknown>();
 
@@ -38,7 +41,12 @@ export async function startGitHub() {
       "base64",
     );
     const password = login.toString().split(":")[1];
-    if (!tokens.includes(password ?? "")) {
+    const [, name = "", lfsPath] =
+      /^\/(.+?)\.git(?:\/info\/lfs\/objects\/(\w+))?/.exec(url.pathname) ?? [];
+    const repository = repositories.get(name);
+    if (password) withToken.add(name);
+    const isOpen = repository?.isPublic && !url.href.endsWith("git-receive-pack");
+    if (!isOpen && !tokens.includes(password ?? "")) {
       const headers = { "www-authenticate": 'Basic realm="GitHub"' };
       return { status: 401, headers, body: Buffer.from("Invalid username or token.") };
     }
@@ -46,6 +54,8 @@ export async function startGitHub() {
       const body = Buffer.from("Write access to repository not granted.");
       return { status: 403, headers: { "content-type": "text/plain" }, body };
     }
+    if (repository && lfsPath) return answerLfs(repository, lfsPath, payload);
+    if (payload.includes("want ") && !payload.includes("deepen")) await historyGate;
     return runBackend(root, request, url, payload, password === workflowToken);
   }
 
@@ -107,6 +117,15 @@ export async function startGitHub() {
     readOnlyToken,
     workflowToken,
     requests,
+    withToken,
+    /** Answers only shallow fetches, until the function that it gives is called. */
+    holdHistory() {
+      let release = () => {};
+      historyGate = new Promise((resolve) => {
+        release = resolve;
+      });
+      return release;
+    },
     /** Creates a repository such as "acme/shop", with one commit. */
     seed(fullName: string, files: Files, { branch = "main" } = {}) {
       const path = `${fullName}.git`;
@@ -129,6 +148,18 @@ export async function startGitHub() {
       await rm(root, { recursive: true, force: true });
     },
   };
+}
+
+/** Git LFS's batch API, and its downloads. */
+function answerLfs({ lfs, url }: Repository, path: string, payload: Buffer): Answer {
+  if (path !== "batch") return { status: 200, headers: {}, body: lfs.get(path) };
+  const asked: { oid: string }[] = JSON.parse(String(payload)).objects;
+  const objects = asked.map((object) =>
+    lfs.has(object.oid)
+      ? { ...object, actions: { download: { href: `${url}/info/lfs/objects/${object.oid}` } } }
+      : { ...object, error: { code: 404, message: "Object does not exist on the server" } },
+  );
+  return { status: 200, body: { transfer: "basic", objects } };
 }
 
 function writeOf(request: IncomingMessage, url: URL): Write | undefined {

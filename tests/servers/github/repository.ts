@@ -69,6 +69,9 @@ export class Repository {
   readonly issues = new Map<number, { title: string; body: string | null; comments: string[] }>();
   /** False, as in a private repository on a free plan. */
   allowsDrafts = true;
+  isPublic = false;
+  /** The contents in Git LFS, by their SHA-256. */
+  readonly lfs = new Map<string, Buffer>();
   readonly fullName: string;
   readonly url: string;
   readonly directory: string;

@@ -151,7 +151,10 @@ test("a closed port is an outage, and a missing folder is none", async () => {
   const folder = temporaryFolder();
   const read = (url: string) => {
     const settings = { url, channels: [], setupEnv: {}, env: {} };
-    return Remote.named({ kind: "repo", name: "shop", settings }, folder).defaultBranch(undefined);
+    return Remote.named({ kind: "repo", name: "shop", settings }, folder).tipOf(
+      undefined,
+      undefined,
+    );
   };
   for (const scheme of ["http", "git"])
     await expect(read(`${scheme}://127.0.0.1:${port}/shop.git`)).rejects.toThrow(Unavailable);

@@ -1,0 +1,81 @@
+import { realpath } from "node:fs/promises";
+import { join } from "node:path";
+import { entryAt } from "../disk.ts";
+import { type Git, nulSeparated, SUBMODULE_MODE } from "../git.ts";
+import type { History } from "../history.ts";
+import { scan, withoutIgnored } from "../scan.ts";
+import { findExcess } from "../size-limit.ts";
+import { findPointers, holdsContentOf } from "./lfs-pointers.ts";
+import { type LocalCheckout, pathsWithin, surveyCheckout, withoutSecrets } from "./local-folder.ts";
+
+interface Job {
+  history: History;
+  /** Troupe's data and settings. */
+  ownPaths: string[];
+  signal: AbortSignal;
+}
+
+interface Copy {
+  tree: string;
+  /** What stays out though git does not ignore it. */
+  leftOut: string[];
+}
+
+const MAX_FILES = 100_000;
+
+export async function requireFolder(path: string): Promise<string> {
+  const folder = await realpath(path).catch(() => path);
+  if ((await entryAt(folder))?.isDirectory()) return folder;
+  throw new Error(`${path} is not a folder. Give --repo a folder, or a name under \`repos\`.`);
+}
+
+/** The checkout's files as they are now, byte for byte. The thread's git must have `commit`. */
+export async function copyCheckout(
+  checkout: LocalCheckout,
+  commit: string,
+  { history, ownPaths, signal }: Job,
+): Promise<Copy> {
+  const { root } = checkout;
+  const { committed, files, untracked, leftOut } = await surveyCheckout(checkout, commit, ownPaths);
+  const tree = await history.git.buildTree(async (git) => {
+    await git.bytes(["read-tree", commit]);
+    const gone = committed.filter(({ mode, path }) => mode !== SUBMODULE_MODE && !files.has(path));
+    await git.stage(gone.map((entry) => ({ ...entry, mode: "0" })));
+    const flags = ["--name-only", "-z", "--no-renames", "--ignore-submodules=all"];
+    const edited = new Set(await git.list(["diff", ...flags], { signal }));
+    // A file that Git LFS has checked out is no change.
+    for (const pointer of edited.size > 0 ? await findPointers(git, committed) : []) {
+      if (await holdsContentOf(join(root, pointer.path), pointer)) edited.delete(pointer.path);
+    }
+    await add(git, root, [...edited, ...untracked], signal);
+  }, root);
+  return { tree, leftOut };
+}
+
+/** A folder with no commit. `part` is where it lies in the tree, since `git apply` counts from a checkout's root. */
+export async function copyPlainFolder(
+  folder: string,
+  part: string,
+  { history, ownPaths, signal }: Job,
+): Promise<Copy> {
+  const skip = new Set(await pathsWithin(folder, ownPaths));
+  const { files } = await scan(folder, new Set(), skip, MAX_FILES);
+  let leftOut: string[] = [];
+  const tree = await history.git.buildTree(async (git) => {
+    const { safe, secret } = await withoutSecrets(folder, await withoutIgnored(git, files));
+    leftOut = secret;
+    await add(git, folder, safe, signal);
+  }, folder);
+  if (!part) return { tree, leftOut };
+  const moved = await history.git.buildTree(async (git) => {
+    await git.bytes(["read-tree", "-i", `--prefix=${part}/`, tree]);
+  });
+  return { tree: moved, leftOut: leftOut.map((path) => `${part}/${path}`) };
+}
+
+async function add(git: Git, root: string, paths: string[], signal: AbortSignal): Promise<void> {
+  const excess = await findExcess(git, root, paths);
+  if (excess) throw new Error(`${excess.reason} Commit ${excess.largest}, or add to .gitignore.`);
+  const input = nulSeparated(paths);
+  await git.bytes(["update-index", "--add", "--replace", "-z", "--stdin"], { input, signal });
+}
