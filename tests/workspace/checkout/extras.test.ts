@@ -13,7 +13,7 @@ test("LFS files have their content, stay out of the patch, and are named when mi
     "copy.csv": prices.text,
     "lost.csv": lost.text,
     "wrong.csv": wrong.text,
-    "huge.csv": lost.text.replace("size 4", "size 9000000000"),
+    "huge.csv": pointerTo("huge").text.replace("size 4", "size 9000000000"),
   });
   shop.lfs.set(prices.oid, Buffer.from("tea,3\n")).set(wrong.oid, Buffer.from("wrong"));
   settings.sandbox = sandboxSettings();
