@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import { decodeUnicode } from "../team/text/encoding.ts";
 import { ConfigError } from "./config-error.ts";
 
 const MAX_BYTES = 1024 * 1024;
@@ -6,7 +7,7 @@ const MAX_BYTES = 1024 * 1024;
 /** The text of a settings, team or `.env` file, with plain line ends. */
 export function readTextFile(path: string): string {
   const bytes = readBytes(path);
-  const text = decode(bytes);
+  const text = decodeUnicode(bytes);
   if (text === undefined || text.includes("\0")) {
     throw new ConfigError(`${path} is not UTF-8 text. Save it again as UTF-8.`);
   }
@@ -25,14 +26,4 @@ function readBytes(path: string): Buffer {
     problem = code === "ENOENT" ? "does not exist" : `cannot be read (${code})`;
   }
   throw new ConfigError(`${path} ${problem}.`);
-}
-
-function decode(bytes: Buffer): string | undefined {
-  const byMark: Record<string, string> = { fffe: "utf-16le", feff: "utf-16be" };
-  const encoding = byMark[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
 }

@@ -3,6 +3,7 @@ import { gunzipSync } from "node:zlib";
 import { ConfigError } from "../config/config-error.ts";
 import { quote } from "../config/spelling.ts";
 import { parseJson } from "../models/json.ts";
+import { decodeText, decodeUnicode } from "../team/text/encoding.ts";
 import { isRecord } from "../team/text/text.ts";
 import { errorCode } from "../workspace/disk.ts";
 
@@ -70,14 +71,11 @@ function readLines(path: string): string[] {
   if (bytes.toString("latin1", 0, 4) === "PAR1") {
     throw new ConfigError(`${path} is a Parquet file. Convert it to JSONL, with one task a line.`);
   }
-  const encoding = encodingOf(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).split(/\r\n?|\n/);
-  } catch {
-    const lines = new TextDecoder(encoding).decode(bytes).split(/\r\n?|\n/);
-    const line = lines.findIndex((each) => each.includes("\ufffd")) + 1;
-    throw new ConfigError(`${path}:${line}: this is not UTF-8 text. Save the file as UTF-8.`);
-  }
+  const text = decodeUnicode(bytes);
+  if (text !== undefined) return text.split(/\r\n?|\n/);
+  const lines = decodeText(bytes, { declared: ["utf-8"] }).text.split(/\r\n?|\n/);
+  const line = lines.findIndex((each) => each.includes("\ufffd")) + 1;
+  throw new ConfigError(`${path}:${line}: this is not UTF-8 text. Save the file as UTF-8.`);
 }
 
 function readBytes(path: string): Buffer {
@@ -92,13 +90,6 @@ function readBytes(path: string): Buffer {
       throw new ConfigError(`${path} is a damaged or incomplete gzip file.`);
     throw new ConfigError(`${path} cannot be read (${code}).`);
   }
-}
-
-/** JSON opens in ASCII, so UTF-16 shows even without its mark. */
-function encodingOf(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  if (mark === "fffe" || bytes[1] === 0) return "utf-16le";
-  return mark === "feff" || bytes[0] === 0 ? "utf-16be" : "utf-8";
 }
 
 function parseTask(line: string, position: number): Task {

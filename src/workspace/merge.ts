@@ -1,5 +1,6 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { decodeFile, encodeText, isExact } from "../team/text/encoding.ts";
 import type { Git, TreeEntry } from "./git.ts";
 import { GitError } from "./run-git.ts";
 
@@ -43,12 +44,17 @@ async function mergeFile(git: Git, versions: TreeEntry[]): Promise<TreeEntry | u
   const folder = await mkdtemp(join(git.directory, "merge-"));
   try {
     const paths: string[] = [];
-    for (const bytes of await git.blobs([ours.id, base.id, theirs.id])) {
+    const contents = await git.blobs([ours.id, base.id, theirs.id]);
+    // Git takes UTF-16 for binary, so it is given the text.
+    const wide = contents.flatMap((bytes) => wideText(bytes) ?? []);
+    const encoding = wide.length === contents.length ? wide[0]?.encoding : undefined;
+    for (const bytes of encoding ? wide.map(({ text }) => text) : contents) {
       const path = join(folder, String(paths.length));
       await writeFile(path, bytes);
       paths.push(path);
     }
-    const input = await git.bytes(["merge-file", "--stdout", "--quiet", ...paths]);
+    const merged = await git.bytes(["merge-file", "--stdout", "--quiet", ...paths]);
+    const input = (encoding && encodeText(merged.toString(), encoding)) ?? merged;
     const id = await git.text(["hash-object", "-w", "--stdin"], { input });
     return { id, path: ours.path, mode: ours.mode === base.mode ? theirs.mode : ours.mode };
   } catch (error) {
@@ -57,4 +63,11 @@ async function mergeFile(git: Git, versions: TreeEntry[]): Promise<TreeEntry | u
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+function wideText(bytes: Buffer): ReturnType<typeof decodeFile> {
+  const decoded = decodeFile(bytes);
+  return decoded?.encoding.name.startsWith("utf-16") && isExact(decoded, bytes)
+    ? decoded
+    : undefined;
 }

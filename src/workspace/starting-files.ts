@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { decode, toLf } from "../tools/files/text.ts";
+import { decodeFile } from "../team/text/encoding.ts";
 import { foldersOf } from "./scan.ts";
 import type { Snapshot } from "./thread-workspace.ts";
 
@@ -44,7 +44,7 @@ export class StartingFiles {
   /** The text of each path, or undefined where it leads to no text file. */
   async texts(paths: string[]): Promise<(string | undefined)[]> {
     return (await this.#objects(paths)).map((object) =>
-      object?.type === "blob" ? textOf(object.bytes) : undefined,
+      object?.type === "blob" ? decodeFile(object.bytes)?.text.replaceAll("\r\n", "\n") : undefined,
     );
   }
 
@@ -75,11 +75,4 @@ export class StartingFiles {
       return type ? { type, id, bytes: output.subarray(from, offset - 1) } : undefined;
     });
   }
-}
-
-/** Editors on Windows may add a byte order mark, or save as UTF-16. */
-function textOf(bytes: Buffer): string | undefined {
-  const isWide = bytes[0] === 0xff && bytes[1] === 0xfe;
-  const text = isWide ? bytes.toString("utf16le") : decode(bytes)?.text;
-  return text && toLf(text.replace(/^\uFEFF/, ""));
 }

@@ -268,6 +268,13 @@ describe("starting a run", () => {
     expect(asked(0)).toContain("menu.txt:\n```\ncafé\nau lait\n```");
   });
 
+  test("reads the signs of Windows-1252 as they were written", async () => {
+    const { thread, asked } = await open(solo, { Wendy: ["Done"] });
+    const bytes = Buffer.from("\x805,\x93ok\x94,\x963", "latin1");
+    await thread.say("Ana", "@Troupe", [{ name: "prices.csv", bytes }]);
+    expect(asked(0)).toContain("€5,“ok”,–3");
+  });
+
   test("names a binary attachment, and says which files are too many", async () => {
     const { thread, asked } = await open(solo, { Wendy: ["Done"] });
     const files = Array.from({ length: 11 }, (_, n) => ({

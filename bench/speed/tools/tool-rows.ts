@@ -49,17 +49,34 @@ function shellRow(name: string, scriptOf: (round: number) => string): Row {
   };
 }
 
+/** Each follows an edit, as it does in an agent's work, so that nothing remembered is still current. */
+function afterEdit(rig: Rig, round: number): Promise<void> {
+  return addFile(rig, PROBE, withRate(round + 100));
+}
+
 function grepRow(name: string, args: Record<string, unknown>, pattern: string): Row {
   return {
     name,
     floorName: "git grep",
-    step: (rig) => rig.call(name.replace(/:.*/, ""), args),
+    prepare: afterEdit,
+    step: (rig) => rig.call(name, args),
     floor: ({ clone }) => git(clone, "grep", "-InP", pattern),
   };
 }
 
-function searchRow(name: string, pattern: string): Row {
-  return { ...grepRow(name, { pattern }, pattern), target: 1.5 };
+function searchRow(name: string, patternOf: (round: number) => string): Row {
+  return {
+    name,
+    floorName: "git grep",
+    prepare: afterEdit,
+    step: (rig, round) => rig.call("search_files", { pattern: patternOf(round) }),
+    floor: ({ clone }, round) => git(clone, "grep", "-InP", patternOf(round)),
+  };
+}
+
+/** Finds a few dozen files, and others in each round, in generated code as in real code. */
+function widePattern(round: number): string {
+  return `def step_0_\\d*${round % 10}[05]0_7\\b|(def|function) ${"abcdefgilm"[round % 10]}\\w+e\\(|probe_price`;
 }
 
 export const TOOL_ROWS: Row[] = [
@@ -122,8 +139,8 @@ export const TOOL_ROWS: Row[] = [
     step: (rig) => rig.call("debug_run", { command: `python3 ${PROBE}` }),
     floor: (rig) => command(rig, `python3 -B ${PROBE}`),
   },
-  searchRow("search_files", "def probe_\\w+"),
-  searchRow("search_files:common", "def get_queryset|def step_0_\\d*00_7\\b|probe_price"),
+  { ...searchRow("search_files", () => "def probe_\\w+"), target: 1.5 },
+  searchRow("search_files:wide", widePattern),
   {
     name: "read_file",
     floorName: "reading it",
@@ -139,6 +156,7 @@ export const TOOL_ROWS: Row[] = [
   {
     name: "show_changes",
     floorName: "git diff",
+    prepare: afterEdit,
     step: (rig) => rig.call("show_changes"),
     floor: ({ clone }) => git(clone, "diff", "--stat", "--patch", "HEAD"),
   },

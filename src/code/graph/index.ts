@@ -1,4 +1,7 @@
+import { createHash } from "node:crypto";
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
+import { decodeText } from "../../team/text/encoding.ts";
 import { FactCache, parseRecord } from "./cache.ts";
 import { extractFacts } from "./extract.ts";
 import { FileFacts } from "./facts.ts";
@@ -36,6 +39,9 @@ interface Job {
 }
 
 const FILES_PER_READ = 400;
+
+/** Searches keep coming back to the same files. Sized by their texts, which the facts keep alive. */
+const recent = new LRUCache<string, FileFacts>({ maxSize: 2 ** 23 });
 
 /** The same bytes mean other things in another language. */
 function keyOf(language: LanguageName, blob: string | undefined): string {
@@ -77,14 +83,19 @@ export async function indexFiles(files: SourceFile[], options: IndexOptions): Pr
   return RepoGraph.build(byPath, blobs, await readProjectNames(files, options), pace);
 }
 
-/** One text's facts, with no cache. Undefined unless the path names a known language. */
+/** One text's facts. Undefined unless the path names a known language. */
 export async function factsOf(
   path: string,
   text: string,
   signal: AbortSignal,
 ): Promise<FileFacts | undefined> {
   const language = languageOf(path);
-  return language && new FileFacts(await extractFacts(language, text, new Pace(signal)));
+  if (!language) return undefined;
+  const key = keyOf(language, createHash("sha1").update(text).digest("hex"));
+  const facts =
+    recent.get(key) ?? new FileFacts(await extractFacts(language, text, new Pace(signal)));
+  recent.set(key, facts, { size: text.length + 1000 });
+  return facts;
 }
 
 /** Adds the jobs' facts to `known`, and gives the records to cache. */
@@ -97,7 +108,11 @@ async function parseAll(
   const contents = await read(jobs.map(({ blob }) => blob));
   const records = new Map<string, Buffer>();
   for (const [index, { key, blob, language }] of jobs.entries()) {
-    const packed = await extractFacts(language, contents[index]?.toString() ?? "", pace);
+    const packed = await extractFacts(
+      language,
+      decodeText(contents[index] ?? Buffer.of()).text,
+      pace,
+    );
     // Facts are made from the record, as strings cut from the source would keep all of it alive.
     const record = Buffer.from(JSON.stringify(packed));
     const facts = parseRecord(record);

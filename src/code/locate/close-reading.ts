@@ -1,3 +1,4 @@
+import { decodeText } from "../../team/text/encoding.ts";
 import { indexFiles, type RepoGraph } from "../graph/index.ts";
 import { Pace } from "../graph/pace.ts";
 import { bm25, largest, shares } from "./bm25.ts";
@@ -96,7 +97,7 @@ async function parse(
       signal,
     },
   );
-  return { graph, texts: contents.map((bytes) => bytes?.toString() ?? "") };
+  return { graph, texts: contents.map((bytes) => (bytes ? decodeText(bytes).text : "")) };
 }
 
 function quotesIn(text: Buffer, phrases: Set<number>): Bag {

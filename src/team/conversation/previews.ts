@@ -2,7 +2,7 @@ import type { Journal } from "../log/journal.ts";
 import { isObservedBy, type StoredFile } from "../message.ts";
 import type { ToolSpec } from "../model.ts";
 import { fenced } from "../text/code-blocks.ts";
-import { decode, normalised } from "../text/decode-text.ts";
+import { decodeText, normalised } from "../text/encoding.ts";
 import { failure, type Tool } from "../tool.ts";
 
 const LONGEST_WHOLE = 20_000;
@@ -72,7 +72,7 @@ export function readAttachment(
       if (!bytes) {
         return failure(`Give \`name\` as one of: ${attached.map((file) => file.name).join(", ")}.`);
       }
-      const text = normalised(decode(bytes));
+      const text = normalised(decodeText(bytes).text);
       const [from, most] = [Number(offset), Math.min(Number(length), LONGEST_WHOLE)];
       if (!Number.isInteger(from) || from < 0 || from >= text.length || !(most >= 1)) {
         return failure(`Give \`offset\` from 0 to ${text.length - 1}, and a \`length\` above 0.`);

@@ -9,12 +9,20 @@ export interface Encoding {
   hasMark: boolean;
 }
 
+interface Decoded {
+  text: string;
+  encoding: Encoding;
+}
+
 interface Hints {
   /** The labels that came with the bytes, the most trusted first. Unknown ones are passed over. */
   declared?: (string | undefined)[];
   /** The bytes may stop in the middle of a character, which is then dropped. */
   isCut?: boolean;
 }
+
+/** As much as git looks at to tell a binary file. */
+const SNIFFED_BYTES = 8000;
 
 export const UTF8: Encoding = { name: "utf-8", hasMark: false };
 
@@ -25,7 +33,7 @@ export const UTF8: Encoding = { name: "utf-8", hasMark: false };
 export function decodeText(
   bytes: Uint8Array,
   { declared = [], isCut = false }: Hints = {},
-): { text: string; encoding: Encoding } {
+): Decoded {
   const marked = getBOMEncoding(bytes);
   const labelled = declared
     .map((label) => normalizeEncoding(label ?? ""))
@@ -35,16 +43,48 @@ export function decodeText(
   return { text, encoding: { name, hasMark: marked !== null } };
 }
 
+/** Undefined for a binary file. */
+export function decodeFile(bytes: Uint8Array): Decoded | undefined {
+  const start = decodeText(bytes.subarray(0, SNIFFED_BYTES), { isCut: true });
+  return start.text.includes("\0") ? undefined : decodeText(bytes);
+}
+
+/** Undefined unless the bytes are sound UTF-8 or UTF-16, for files in which a guess could do harm. */
+export function decodeUnicode(bytes: Uint8Array): string | undefined {
+  const decoded = decodeText(bytes);
+  return decoded.encoding.name.startsWith("utf-") && isExact(decoded, bytes)
+    ? decoded.text
+    : undefined;
+}
+
+/** For output that quotes many files, each in an encoding of its own. */
+export function decodeLines(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  // Git ends a file's name with a NUL.
+  return bytes
+    .toString("latin1")
+    .replace(/[^\n\0]+/g, (part) => decodeText(Buffer.from(part, "latin1")).text);
+}
+
+/** Whether writing the text back gives the same bytes, which damaged ones do not. */
+export function isExact({ text, encoding }: Decoded, bytes: Uint8Array): boolean {
+  return encodeText(text, encoding)?.equals(bytes) ?? false;
+}
+
 /** Windows-1252 comes last, because it can read any bytes and write them back. */
 function unlabelled(bytes: Uint8Array, isCut: boolean): string {
   const start = String.fromCharCode(...bytes.subarray(0, 8));
   if (/^([\s -~\xc0-\xff]\0){4}/.test(start)) return "utf-16le";
   if (/^(\0[\s -~\xc0-\xff]){4}/.test(start)) return "utf-16be";
+  return isUtf8(bytes, isCut) ? "utf-8" : "windows-1252";
+}
+
+function isUtf8(bytes: Uint8Array, isCut = false): boolean {
   try {
     new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: isCut });
-    return "utf-8";
+    return true;
   } catch {
-    return "windows-1252";
+    return false;
   }
 }
 
@@ -60,4 +100,9 @@ export function encodeText(text: string, { name, hasMark }: Encoding): Buffer | 
   } catch {
     return undefined;
   }
+}
+
+/** With no padding, and plain line breaks. */
+export function normalised(decoded: string): string {
+  return decoded.toWellFormed().replace(/\0+/g, "").replace(/\r\n?/g, "\n");
 }

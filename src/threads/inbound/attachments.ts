@@ -1,10 +1,9 @@
-import { isUtf8 } from "node:buffer";
 import { escapeMarkdown } from "../../delivery/escape.ts";
 import type { ChatPort, IncomingMessage, RemoteFile } from "../../ports/chat.ts";
 import type { Notice } from "../../team/log/events.ts";
 import type { StoredFile } from "../../team/message.ts";
 import { describeError, untilAborted } from "../../team/stage.ts";
-import { decode, normalised } from "../../team/text/decode-text.ts";
+import { decodeText, normalised } from "../../team/text/encoding.ts";
 import { oneLine } from "../../team/text/text.ts";
 import type { Shelf } from "../../team/workbench.ts";
 
@@ -79,9 +78,10 @@ async function download(
 
 function textOf(bytes: Uint8Array, mediaType = ""): string | undefined {
   if (/^(image\/(?!svg)|audio\/|video\/|application\/(pdf|zip))/.test(mediaType)) return undefined;
-  const decoded = decode(bytes);
+  const { text: decoded, encoding } = decodeText(bytes);
   // Exports and crashed logs are padded with NULs. A binary file has other control characters too.
-  if (decoded.includes("\0") && (!isUtf8(bytes) || BINARY_SIGN.test(decoded))) return undefined;
+  if (decoded.includes("\0") && (encoding.name === "windows-1252" || BINARY_SIGN.test(decoded)))
+    return undefined;
   const text = normalised(decoded.slice(0, MAX_TEXT_LENGTH));
   if (decoded.length <= MAX_TEXT_LENGTH) return text;
   return `${text}\n[Only the first ${MAX_TEXT_LENGTH} of its ${decoded.length} characters are shown.]`;

@@ -1,8 +1,10 @@
 // A command can leave links anywhere in its workspace, and this process is not confined, so nothing
 // here follows one. Callers hold the workspace's lock: no command can swap a path once it is checked.
+
 import { constants, type Stats } from "node:fs";
 import { lstat, mkdir, open, readdir, rm, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
+import { decodeText } from "../../team/text/encoding.ts";
 import { SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
 
 const LARGEST_FILE_BYTES = 32 * 2 ** 20;
@@ -30,7 +32,7 @@ export async function readText(root: string, path: string): Promise<string | und
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
   const file = await open(path, flags).catch(() => undefined);
   try {
-    return await file?.readFile("utf8");
+    return file && decodeText(await file.readFile()).text;
   } finally {
     await file?.close();
   }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { decodeFile, isExact } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import { PathError, readRegular, resolveInside, writeRegular } from "../../workspace/paths.ts";
 import type { SandboxOffer } from "../../workspace/sandbox/port.ts";
@@ -6,7 +7,7 @@ import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { filePath, ignoredWarning } from "../files/change-tools.ts";
 import { asFailure, notFound } from "../files/failures.ts";
-import { decode, linesOf, numbered } from "../files/text.ts";
+import { bytesFor, linesOf, numbered } from "../files/text.ts";
 import { lintAround } from "./lint.ts";
 import { EditError } from "./misses.ts";
 import { type Edit, type Edited, readingsOf } from "./replace.ts";
@@ -83,16 +84,17 @@ async function prepare(
   const place = await resolveInside(workspace, path);
   const content = await readRegular(place, path);
   if (!content) throw await notFound(workspace, path);
-  const before = decode(content);
+  const before = decodeFile(content);
   if (!before) throw new PathError(`${path} is a binary file. Change it with a command.`);
+  if (!isExact(before, content)) {
+    throw new PathError(
+      `${path} has bytes that are not ${before.encoding.name}, which an edit would lose. Change it with a command.`,
+    );
+  }
   const { edited, warning } = await choose(place, before.text, edit, signal).catch((error) => {
     throw error instanceof EditError ? counted(workspace, place, before.text, error) : error;
   });
-  const text = edited.text.toWellFormed();
-  const bytes = Buffer.from(text, before.encoding);
-  if (bytes.toString(before.encoding) !== text) {
-    throw new PathError(`${path} is not UTF-8 and cannot hold "new". Use plain ASCII in it.`);
-  }
+  const bytes = bytesFor(path, edited.text, before.encoding);
   const note = edited.isReindented ? " The new text was indented to fit." : "";
   const report = `Edited ${path} at line ${edited.from}.${note}\n${contextOf(edited)}${warning}`;
   return { place, bytes, report, line: edited.from };

@@ -1,6 +1,7 @@
 import { mkdir, rename } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { z } from "zod";
+import { decodeFile, UTF8 } from "../../team/text/encoding.ts";
 import { plural } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import { entryAt, remove } from "../../workspace/disk.ts";
@@ -9,7 +10,8 @@ import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { describeProblems, syntaxProblems } from "../editor/syntax.ts";
 import { asFailure, notFound } from "./failures.ts";
-import { decode, linesOf, withLineEndsOf } from "./text.ts";
+import { isAtOrUnder } from "./read-tools.ts";
+import { bytesFor, linesOf, withEachLineEndOf } from "./text.ts";
 
 interface Done {
   text: string;
@@ -52,8 +54,8 @@ export async function ignoredWarning(
 ): Promise<string> {
   const path = relative(workspace.root, place);
   const isOnlyChange = changed.length === 1 && join(workspace.cwd, changed[0] ?? "") === place;
-  const isAtOrUnder = (file: string): boolean => `${file}/`.startsWith(`${path}/`);
-  if (isOnlyChange || (await workspace.tree.tracked()).some(isAtOrUnder)) return "";
+  if (isOnlyChange || (await workspace.tree.tracked()).some((file) => isAtOrUnder(file, path)))
+    return "";
   await workspace.nameAsLeftOut(path);
   return "\nThat path is ignored, so it will not be kept or delivered.";
 }
@@ -67,10 +69,15 @@ export function writeFileTool(workspace: ThreadWorkspace): Tool {
   return changeTool(workspace, tool, async ({ path, content }, touch, signal) => {
     if (path.endsWith("/")) throw new PathError(`${path} names a folder. Name a file in it.`);
     const place = await resolveInside(workspace, path);
-    const before = await readRegular(place, path);
-    const text = withLineEndsOf((before && decode(before)?.text) ?? "", content);
+    const present = await readRegular(place, path);
+    const before = (present && decodeFile(present)) ?? { text: "", encoding: UTF8 };
+    const text = withEachLineEndOf(
+      before.text,
+      before.encoding.hasMark ? content.replace(/^\uFEFF/, "") : content,
+    );
+    const bytes = bytesFor(path, text, before.encoding);
     touch(place);
-    await writeRegular(place, path, text);
+    await writeRegular(place, path, bytes);
     // Only a warning: teams save drafts with this tool, and let their tests judge them.
     const problems = await syntaxProblems(place, text, signal);
     const warning =

@@ -1,6 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { z } from "zod";
+import { decodeFile } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import { outline } from "../../workspace/briefing.ts";
 import { entryAt } from "../../workspace/disk.ts";
@@ -8,7 +9,7 @@ import { PathError, readRegular, resolveInside } from "../../workspace/paths.ts"
 import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd, notFound } from "./failures.ts";
-import { decode, linesOf } from "./text.ts";
+import { linesOf } from "./text.ts";
 
 const MAX_LISTED = 300;
 const MAX_LISTED_AS_DATA = 5000;
@@ -53,8 +54,11 @@ export async function lookUp(
   const place = await resolveInside(workspace, path === "/" ? "." : path);
   if (!(await entryAt(place))) throw await notFound(workspace, path);
   const top = relative(workspace.root, place);
-  const isUnder = (file: string): boolean => top === "" || `${file}/`.startsWith(`${top}/`);
-  return { top, files: (await workspace.tree.tracked()).filter(isUnder) };
+  return { top, files: (await workspace.tree.tracked()).filter((file) => isAtOrUnder(file, top)) };
+}
+
+export function isAtOrUnder(file: string, top: string): boolean {
+  return top === "" || `${file}/`.startsWith(`${top}/`);
 }
 
 export function isCwd({ root, cwd }: ThreadWorkspace, top: string): boolean {
@@ -89,7 +93,7 @@ async function readFile(
   const { path, from = 1, to } = args;
   const bytes = await readRegular(await resolveInside(workspace, path), path);
   if (!bytes) throw await notFound(workspace, path);
-  const text = decode(bytes)?.text;
+  const text = decodeFile(bytes)?.text;
   if (text === undefined) {
     return {
       text: `${path} is a binary file of ${bytes.length} bytes, so it cannot be shown as text.`,

@@ -4,6 +4,7 @@ import type { Tool, ToolResult } from "../../team/tool.ts";
 import { attachedFiles } from "../../workspace/attachments.ts";
 import type { TreeEntry } from "../../workspace/git.ts";
 import { deliveredTree } from "../../workspace/hand-over.ts";
+import { readableDiff } from "../../workspace/readable-diff.ts";
 import type { Snapshot, ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "./failures.ts";
@@ -26,7 +27,7 @@ export function showChangesTool(workspace: ThreadWorkspace): Tool {
     const { git } = now.history;
     const earlier = since && (await earlierTree(now, since));
     const trees = [earlier || (await givenTree(now)), await deliveredTree(git, now.checkpoint)];
-    const diff = await git.text(["diff-tree", ...FLAGS, ...trees], { signal });
+    const diff = await readableDiff(git, FLAGS, trees, signal);
     const counts = await git.list(["diff-tree", "-r", "-z", "--numstat", "--no-renames", ...trees]);
     const shortened = counts
       .flatMap((line) => /^\d+\t[1-9]\d*\t(.*)/s.exec(line)?.[1] ?? [])

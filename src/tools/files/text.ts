@@ -1,18 +1,9 @@
-import { isUtf8 } from "node:buffer";
-
-interface Text {
-  text: string;
-  encoding: "utf8" | "latin1";
-}
+import { addTo } from "../../code/graph/modules.ts";
+import { type Encoding, encodeText } from "../../team/text/encoding.ts";
+import { PathError } from "../../workspace/paths.ts";
 
 const MAX_SHOWN_LINE = 240;
-
-/** Undefined for a binary file. Latin-1 keeps every byte of a file that is not UTF-8. */
-export function decode(bytes: Buffer): Text | undefined {
-  if (bytes.subarray(0, 8000).includes(0)) return undefined;
-  const encoding = isUtf8(bytes) ? "utf8" : "latin1";
-  return { text: bytes.toString(encoding), encoding };
-}
+const MAX_NAMED = 10;
 
 export function linesOf(text: string): string[] {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
@@ -25,9 +16,31 @@ export function toLf(text: string): string {
 /** Gives `text` the line ends that most lines of `model` have. */
 export function withLineEndsOf(model: string, text: string): string {
   const ends = model.split("\n").length - 1;
-  if (ends === 0) return text;
+  if (ends === 0) return model.includes("\r") ? toLf(text).replaceAll("\n", "\r") : text;
   const crlfs = model.split("\r\n").length - 1;
   return crlfs * 2 > ends ? toLf(text).replaceAll("\n", "\r\n") : toLf(text);
+}
+
+/** The same for a whole file. Where `model` mixes line ends, each line that stays keeps its own. */
+export function withEachLineEndOf(model: string, text: string): string {
+  const uniform = withLineEndsOf(model, text);
+  if (withLineEndsOf(model, model) === model) return uniform;
+  const earlier = new Map<string, string[]>();
+  for (const line of model.split(/(?<=\n)/).reverse()) addTo(earlier, toLf(line), line);
+  const lines = uniform.split(/(?<=\n)/);
+  return lines.map((line) => earlier.get(toLf(line))?.pop() ?? line).join("");
+}
+
+/** Refuses a text that the file's encoding cannot hold. */
+export function bytesFor(path: string, text: string, encoding: Encoding): Buffer {
+  const bytes = encodeText(text, encoding);
+  if (bytes) return bytes;
+  const lacking = [...new Set(text)].filter((character) => !encodeText(character, encoding));
+  throw new PathError(
+    `${path} was not changed: it is not UTF-8, and as ${encoding.name} it cannot hold ` +
+      `${lacking.slice(0, MAX_NAMED).join(" ")}. Use an escape or another character. To make it ` +
+      "UTF-8, convert it with a command, or delete it and write it anew.",
+  );
 }
 
 /** A line as every tool shows it. A match is marked with ">". */

@@ -2,6 +2,7 @@ import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { isType } from "../../code/graph/facts.ts";
 import type { Definition, RepoGraph } from "../../code/graph/index.ts";
+import { decodeFile } from "../../team/text/encoding.ts";
 import { abridged, listOf, oneLine, plural } from "../../team/text/text.ts";
 import type { Tool } from "../../team/tool.ts";
 import { PathError } from "../../workspace/paths.ts";
@@ -9,7 +10,7 @@ import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { lookUp } from "../files/read-tools.ts";
-import { decode, linesOf, numberLine } from "../files/text.ts";
+import { linesOf, numberLine } from "../files/text.ts";
 import { callTree, GUESS_NOTE } from "./call-tree.ts";
 import { type CurrentCode, currentCode } from "./current-graph.ts";
 import { offset, rangeOf, summaryOf, windowOf } from "./window.ts";
@@ -102,7 +103,7 @@ async function linesByPath(
 ): Promise<Map<string, string[]>> {
   const distinct = [...new Set(paths)];
   const contents = await read(distinct.map((path) => graph.blobs.get(path) ?? ""));
-  const texts = contents.map((bytes) => decode(bytes)?.text ?? "");
+  const texts = contents.map((bytes) => decodeFile(bytes)?.text ?? "");
   return new Map(distinct.map((path, index) => [path, linesOf(texts[index] ?? "")]));
 }
 

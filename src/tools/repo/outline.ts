@@ -3,6 +3,7 @@ import { z } from "zod";
 import { type FileFacts, factsOf, type RepoGraph } from "../../code/graph/index.ts";
 import { addTo } from "../../code/graph/modules.ts";
 import { Pace } from "../../code/graph/pace.ts";
+import { decodeFile } from "../../team/text/encoding.ts";
 import { oneLine, plural } from "../../team/text/text.ts";
 import type { Tool } from "../../team/tool.ts";
 import { entryAt } from "../../workspace/disk.ts";
@@ -11,7 +12,7 @@ import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { lookUp } from "../files/read-tools.ts";
-import { decode, linesOf, numberLine } from "../files/text.ts";
+import { linesOf, numberLine } from "../files/text.ts";
 import { currentCode } from "./current-graph.ts";
 import { offset, rangeOf, summaryOf, windowOf } from "./window.ts";
 
@@ -31,7 +32,7 @@ export function outlineTool(workspace: ThreadWorkspace, dataDir: string): Tool {
       const { graph } = await currentCode(workspace, dataDir, signal);
       return folderMap(graph, top, files, (file) => fromCwd(workspace, file), signal);
     }
-    const text = decode(bytes)?.text;
+    const text = decodeFile(bytes)?.text;
     if (text === undefined) return [`${path} is a binary file.`];
     const facts = await factsOf(top, text, signal);
     return facts?.symbols.length ? codeOutline(path, facts) : textOutline(path, linesOf(text));

@@ -2,24 +2,17 @@ import { join } from "node:path";
 import { z } from "zod";
 import { type CodeSymbol, factsOf } from "../../code/graph/index.ts";
 import { addTo } from "../../code/graph/modules.ts";
+import { decodeFile } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import { entryAt } from "../../workspace/disk.ts";
-import { Git } from "../../workspace/git.ts";
-import { PathError, readRegular, resolveInside } from "../../workspace/paths.ts";
-import { GitError } from "../../workspace/run-git.ts";
+import { readRegular, resolveInside } from "../../workspace/paths.ts";
 import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
-import { folderPath, isCwd, lookUp } from "../files/read-tools.ts";
-import { decode, linesOf, numberLine } from "../files/text.ts";
+import { folderPath } from "../files/read-tools.ts";
+import { linesOf, numberLine } from "../files/text.ts";
+import { grep, type Match } from "./grep.ts";
 import { goOn, offset, pastTheEnd, rangeOf } from "./window.ts";
-
-interface Match {
-  /** From the root. */
-  path: string;
-  line: number;
-  text: string;
-}
 
 const MAX_MATCHES = 50;
 /** With more matches than this, the lines around them would crowd out the rest. */
@@ -27,7 +20,6 @@ const MAX_MATCHES_WITH_CONTEXT = 20;
 const CONTEXT_LINES = 2;
 const WHOLE_SYMBOL_LINES = 12;
 const MAX_CHARACTERS = 12_000;
-const MAX_OUTPUT_BYTES = 2 ** 22;
 const MAX_FILE_BYTES = 2 ** 20;
 
 export function searchFilesTool(workspace: ThreadWorkspace): Tool {
@@ -42,46 +34,14 @@ export function searchFilesTool(workspace: ThreadWorkspace): Tool {
     readOnly: true,
     run: ({ pattern, path = ".", offset: start = 0 }, { signal }) =>
       workspace
-        .view(signal, async (): Promise<ToolResult> => {
-          const { matches, note } = await grep(workspace, pattern, path, signal);
+        .view(signal, async (now): Promise<ToolResult> => {
+          const { matches, note } = await grep(workspace, now, { pattern, path }, signal);
           if (matches.length === 0) return { text: `Nothing matches.${note}` };
           if (start >= matches.length) throw pastTheEnd(start, matches.length);
           return { text: (await present(workspace, matches, start, signal)) + note };
         })
         .catch(asFailure),
   });
-}
-
-async function grep(
-  workspace: ThreadWorkspace,
-  pattern: string,
-  path: string,
-  signal: AbortSignal,
-): Promise<{ matches: Match[]; note: string }> {
-  if (pattern.includes("\0")) throw new PathError("A pattern cannot hold a NUL character.");
-  const { top, files } = await lookUp(workspace, path);
-  const scope = files.length > 0 || isCwd(workspace, top) ? "--cached" : "--no-index";
-  // With no work tree, git opens no .gitattributes, which in an ignored folder could be a pipe.
-  const git = new Git(workspace.tree.git.directory);
-  const command = ["-C", workspace.root, "--literal-pathspecs", "grep", scope, "-I", "-n", "-z"];
-  // In a process of its own, a pattern that backtracks without end cannot hold up the service.
-  const options = { accept: [1], enoughBytes: MAX_OUTPUT_BYTES, timeoutMs: 60_000, signal };
-  const run = (syntax: string): Promise<Buffer> =>
-    git.bytes([...command, syntax, "-e", pattern, "--", top || "."], options);
-  let note = "";
-  const output = await run("--perl-regexp").catch((error) => {
-    if (!(error instanceof GitError)) throw error;
-    note = "\n[The pattern failed as a regular expression, so it was searched for as plain text.]";
-    return run("--fixed-strings");
-  });
-  if (output.length >= MAX_OUTPUT_BYTES) note += "\n[There were too many matches to count all.]";
-  const found = output.toString().matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n?/gy);
-  const matches = [...found].map(([, file = "", line, text = ""]) => ({
-    path: file,
-    line: Number(line),
-    text,
-  }));
-  return { matches, note };
 }
 
 async function present(
@@ -166,5 +126,5 @@ async function smallText(workspace: ThreadWorkspace, path: string): Promise<stri
   const entry = place ? await entryAt(place) : undefined;
   if (!place || !entry?.isFile() || entry.size > MAX_FILE_BYTES) return "";
   const bytes = await readRegular(place, path);
-  return (bytes && decode(bytes)?.text) ?? "";
+  return (bytes && decodeFile(bytes)?.text) ?? "";
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import { DiskFull, isDiskFull } from "../../team/disk-full.ts";
 import type { CommandResult } from "./port.ts";
 import { deletedFilesKb, folderSizeKb } from "./usage.ts";
@@ -21,6 +22,22 @@ interface Start {
   volume: Volume;
 }
 
+/** Each workspace's size when its last command ended, and the volume's free room then. */
+const lastSizes = new LRUCache<string, { usedKb: number; freeKb: number }>({ max: 1000 });
+
+/**
+ * The cap is held against a fresh measure, during and after each command. The size at the start decides
+ * something only near the cap or on a short volume, so far from both the last measure stands in for it.
+ */
+async function startingSizeKb(workspace: string, capKb: number): Promise<number> {
+  const last = lastSizes.get(workspace);
+  lastSizes.delete(workspace);
+  const { free, spare } = volumeOf(workspace);
+  if (!last || spare.kb < 2 * capKb) return folderSizeKb(workspace);
+  const mostKb = last.usedKb + Math.abs(last.freeKb - free.kb);
+  return mostKb < capKb / 2 ? last.usedKb : folderSizeKb(workspace);
+}
+
 /** One command's use of the disk: within its workspace's cap, and beside the other commands'. */
 export class DiskUse {
   /** For the kernel to enforce, since one write can outrun any watch. */
@@ -38,6 +55,7 @@ export class DiskUse {
   /** The volume ran short while the command was running. */
   #sawShortage = false;
   #fullSince: number | undefined;
+  #usedKb = 0;
 
   /** It is one of `all` until `leave`. */
   static async begin(workspace: string, capKb: number, all: Set<DiskUse>): Promise<DiskUse> {
@@ -47,7 +65,11 @@ export class DiskUse {
     refuseFullVolume(workspace);
     // Date.now() rounds down, and a file's time does not.
     const at = Date.now() + 1;
-    const start = { at, usedKb: await folderSizeKb(workspace), volume: volumeOf(workspace) };
+    const start = {
+      at,
+      usedKb: await startingSizeKb(workspace, capKb),
+      volume: volumeOf(workspace),
+    };
     return new DiskUse(workspace, capKb, all, start);
   }
 
@@ -70,6 +92,7 @@ export class DiskUse {
     const usedKb = this.#start.usedKb + (await this.#growth("kb"));
     // Room that has come free since the start counts, but room that others have taken does not.
     const capKb = Math.max(this.#grantedKb, this.#capFor(usedKb, volumeOf(this.#workspace)));
+    this.#usedKb = usedKb;
     if (usedKb > capKb) this.#isAtFault = true;
     return this.#isAtFault;
   }
@@ -99,7 +122,10 @@ export class DiskUse {
       (result.limit === "disk" ||
         volumeOf(workspace).isFull ||
         (isCutShort && this.#mostGrown.kb <= ALLOWED.kb));
-    if (!isAtFault && !isVictim && !isCutShort && result.exitCode !== FILE_TOO_LARGE) return result;
+    if (!isAtFault && !isVictim && !isCutShort && result.exitCode !== FILE_TOO_LARGE) {
+      lastSizes.set(workspace, { usedKb: this.#usedKb, freeKb: volumeOf(workspace).free.kb });
+      return result;
+    }
 
     const written = await findWritten();
     if (isVictim) {
