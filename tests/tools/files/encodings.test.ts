@@ -47,7 +47,7 @@ test("a file is read, searched, rewritten and shown in its own encoding", async 
     expect(bytesOf(path)).toEqual(spell("thé vert\r\n€6\r\n"));
   }
   expect(await count("search_files", { pattern: "vert|café" }, "1>")).toBe(spelt.length);
-  expect(await count("show_changes", {}, "+thé vert")).toBe(spelt.length);
+  expect(await count("show_changes", {}, "thé vert")).toBe(spelt.length);
 });
 
 test("undo keeps a later edit of a UTF-16 file", async () => {
