@@ -20,13 +20,14 @@ test("members read the evidence and argue, and the chair's record can be questio
     Sam: ["Try an outbox.", "Ann, an audit rules out the outbox."],
     Rex: [calls("search_files", { pattern: "replays" }), "Not yet.", "A replay test.", "PASS"],
     Supervisor: [route("Priya"), route("Chair"), route("Chair")],
-    Chair: ["Use an outbox.", "Wait for the audit."],
+    Chair: ["Use an outbox.", "Wait for the audit.", "Wait."],
   });
   const notes = { name: "notes.txt", bytes: Buffer.from("replays: 40 a day") };
   const waiting = await thread.say("ann", `@Troupe review=me ${QUESTION}`, [notes]);
   expect(waiting.status).toBe("waiting");
   await thread.say("ann", "Rex, what would change your mind?");
   await thread.say("ann", "@Troupe you forgot the audit in March");
+  await thread.say("ann", "Chair, make it shorter");
   expect((await thread.press("ann", "Approve")).status).toBe("finished");
 
   expect(speeches().slice(3)).toEqual([
@@ -35,6 +36,7 @@ test("members read the evidence and argue, and the chair's record can be questio
     "Rex: A replay test.",
     "Sam: Ann, an audit rules out the outbox.",
     "Chair: Wait for the audit.",
+    "Chair: Wait.",
   ]);
   const [, searched] = model.requests.filter(({ caller }) => caller === "Rex");
   expect(searched.tools.map(({ name }) => name).toSorted()).toEqual([

@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { Team } from "../../src/app/team.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
@@ -321,4 +323,18 @@ test.each([
 ])("the debate %j is refused", (bad, message) => {
   const roles = [...debaters(), role("Lead", "Review", ["Argue"], {}, { human: true })];
   expect(() => defineTeam({ name: "crew", roles, debate: bad })).toThrow(message);
+});
+
+test("the manual's team debates, is rejected, debates again and is approved", async () => {
+  const manual = readFileSync(new URL("../../docs/teams.md", import.meta.url), "utf8");
+  const yaml = /```yaml\n(name: review-board.*?)```/s.exec(manual)[1];
+  const { roles, debate } = parse(yaml.replaceAll(", tools: [repo]", ""));
+  roles.at(-1).actions = [{ name: "Approve" }];
+  const script = speakers([route("Max"), route("Judge"), route("Judge")], { "Max-3": "PASS" });
+  const { thread, routes } = await open("auto", roles, script, { team: { debate } });
+  await thread.say("ann", TASK);
+  await thread.say("ann", "@Troupe the audit is in March");
+  expect((await thread.press("ann", "Approve")).status).toBe("finished");
+  expect((await routes()).join(" ")).toBe("Ada+Max Max Judge Lead Ada+Max Judge Lead FINISH");
+  expect(said(thread).slice(2)).toEqual(["Max-2", "Judge-1", "Ada-2", "Judge-2"]);
 });
