@@ -1,4 +1,10 @@
-import { type Action, DEFAULT_MODEL, type Role, type TeamDefinition } from "../team/definitions.ts";
+import {
+  type Action,
+  DEFAULT_MODEL,
+  isDebater,
+  type Role,
+  type TeamDefinition,
+} from "../team/definitions.ts";
 import { BUILT_IN_CAUSES, USER_REQUIREMENT } from "../team/message.ts";
 import { abridged, listOf, plural } from "../team/text/text.ts";
 import { HIDDEN } from "./secrets.ts";
@@ -16,7 +22,7 @@ export function describeTeam(team: TeamDefinition): string {
   const lines = [
     `Team ${team.name}${team.description ? `: ${team.description}` : ""}`,
     `  Supervisor: ${mode}${withModel}, at most ${team.maxTurns} turns`,
-    ...team.roles.flatMap((role) => describeRole(role, authors)),
+    ...team.roles.flatMap((role) => describeRole(role, authors, isDebater(team, role.name))),
     ...describeDebate(team),
     ...findWarnings(team).map((warning) => `  Warning: ${warning}`),
   ];
@@ -31,7 +37,7 @@ function describeDebate({ debate, maxTurns }: TeamDefinition): string[] {
   return turns < maxTurns ? [line] : [line, warning];
 }
 
-function describeRole(role: Role, authors: Map<string, string[]>): string[] {
+function describeRole(role: Role, authors: Map<string, string[]>, debates: boolean): string[] {
   const traits = [
     role.profile !== role.name && role.profile,
     role.human && "a person",
@@ -40,6 +46,7 @@ function describeRole(role: Role, authors: Map<string, string[]>): string[] {
     role.actions.length > 1 && `thinks ${role.think}`,
   ].filter(Boolean);
   const causes = role.watch.map((cause) => `${cause} (${sourceOf(cause, authors)})`);
+  if (debates) causes.push("the debate");
   return [
     `  ${role.name}${traits.length > 0 ? ` (${traits.join(", ")})` : ""}`,
     `    reacts to  ${causes.join(", ") || "being called on"}`,

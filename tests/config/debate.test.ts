@@ -27,6 +27,7 @@ roles:
 test("a debate has two rounds, takes names in any case, and is no endless loop", async () => {
   const team = await load(`${TEAM}debate: { roles: "pro, CON" }`);
   expect(team.debate).toEqual({ roles: ["Pro", "Con"], rounds: 2 });
+  expect(describeTeam(team)).toContain("reacts to  For (from Pro), the debate");
   expect(describeTeam(team)).toMatch(/Debate: Pro and Con, with at most 2 rounds of answers$/);
 });
 

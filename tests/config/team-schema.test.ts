@@ -7,7 +7,12 @@ import { ConfigError } from "../../src/config/config-error.ts";
 import { loadSettings } from "../../src/config/load-settings.ts";
 import { loadTeamFile } from "../../src/config/load-teams.ts";
 import { ACTION_KEYS, ROLE_KEYS, TEAM_KEYS } from "../../src/config/read-team.ts";
-import { DEFAULT_MAX_TURNS, SUPERVISOR_MODES, THINK_MODES } from "../../src/team/definitions.ts";
+import {
+  DEFAULT_DEBATE_ROUNDS,
+  DEFAULT_MAX_TURNS,
+  SUPERVISOR_MODES,
+  THINK_MODES,
+} from "../../src/team/definitions.ts";
 import { TOOL_GROUPS } from "../../src/team/tool.ts";
 import { folderWith, smallDev } from "./folder.ts";
 
@@ -33,6 +38,7 @@ test("it has the loader's keys, choices and default", () => {
   expect(role.properties.think.enum).toEqual(THINK_MODES);
   expect(toolGroup.enum.toSorted()).toEqual(TOOL_GROUPS.toSorted());
   expect(schema.properties.maxTurns.default).toBe(DEFAULT_MAX_TURNS);
+  expect(schema.properties.debate.properties.rounds.default).toBe(DEFAULT_DEBATE_ROUNDS);
 });
 
 test.each(readdirSync(new URL("teams", config)).filter((name) => name.endsWith(".yaml")))(

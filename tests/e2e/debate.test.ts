@@ -17,6 +17,7 @@ const settings = {
   teams: ["./argue.yaml", "./views.yaml"],
   access: { discord: { teams: ["argue", "views"] } },
 };
+const PLAYED = isFullSuite ? PLATFORMS : PLATFORMS.slice(0, 1);
 const FILES = {
   "argue.yaml": `name: argue\ndebate: { roles: [Priya, Sam, Rex] }\n${ROLES}`,
   "views.yaml": `name: views\nsupervisor: llm\n${ROLES}`,
@@ -29,7 +30,7 @@ let serve: Serve;
 
 beforeAll(async () => {
   model = await startScriptedModel();
-  chats = await Promise.all(PLATFORMS.map(({ start }) => start()));
+  chats = await Promise.all(PLAYED.map(({ start }) => start()));
   serve = await startServe({ servers: [...chats, model], files: FILES });
 });
 
@@ -44,7 +45,7 @@ const talkOn = (name: string, script: object) =>
     model.cast(script),
   );
 
-describe.concurrent.each(PLATFORMS)("on $name", ({ name }) => {
+describe.concurrent.each(PLAYED)("on $name", ({ name }) => {
   test("a debate in auto, with the supervisor's reason and instruction", async () => {
     const answer = held();
     const reason = "Sam's *cost* point is unanswered";
