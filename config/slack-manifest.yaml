@@ -33,6 +33,7 @@ oauth_config:
       - im:history
       - mpim:history
       - reactions:read
+      - reactions:write
       - usergroups:read
       - users:read
 settings:

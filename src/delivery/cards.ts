@@ -30,6 +30,10 @@ export class Card {
   #shown: string | undefined;
   #isBusy = false;
   #nextEditAt = 0;
+  /** A last line that acknowledges a person's message, while the run lasts. */
+  #heard = "";
+  /** Aborted while a person waits to see that line. */
+  #patience = new AbortController();
   #doubts = 0;
   #savedAt = 0;
   /** The run's status when an edit was refused. Another is tried when that has changed. */
@@ -64,6 +68,13 @@ export class Card {
     });
   }
 
+  /** This edit does not wait for the least time between two. */
+  showHeard(text: string): void {
+    this.#heard = `\n${text}`;
+    this.#patience.abort();
+    this.refresh();
+  }
+
   #isBehind(): boolean {
     return this.#shown !== digest(this.#current());
   }
@@ -79,17 +90,21 @@ export class Card {
 
   #current(state = this.#state, run = this.#run): Post {
     const scene = { thread: this.#outlet.held.thread, state, run };
-    return { key: String(this.#run.cardSeq), ...renderCard(scene), files: undefined };
+    const card = renderCard(scene);
+    const text = run.status === "finished" ? card.text : card.text + this.#heard;
+    return { key: String(this.#run.cardSeq), ...card, text, files: undefined };
   }
 
   async #catchUp(): Promise<void> {
     const { chat, pacer, signal } = this.#outlet;
     if (this.#record?.state !== "sending") await this.#save("sending");
-    await pause(this.#nextEditAt - Date.now(), signal);
+    const hurry = this.#patience.signal;
+    await pause(this.#nextEditAt - Date.now(), AbortSignal.any([signal, hurry])).catch(() => signal.throwIfAborted());
     let { status } = this.#run;
     const isEdited = await tidy(this.#outlet, "edit the card", async () => {
-      await pacer.awaitRoom("edit", this.#current(), () => this.#isAtRest());
+      await pacer.awaitRoom("edit", this.#current(), () => this.#isAtRest() || hurry.aborted);
       await this.#proveHeld();
+      if (this.#patience.signal.aborted) this.#patience = new AbortController();
       status = this.#run.status;
       await this.#edit(this.#current()).finally(() => this.#undoIfLost());
     });

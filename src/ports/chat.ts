@@ -345,7 +345,7 @@ export interface ChatPort {
   download(file: RemoteFile, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
   /** Whether fewer people can read the thread than its channel. Left out, that is never so. */
   isPrivate?(address: ThreadAddress): Promise<boolean>;
-  /** Puts 👀 on a person's message in the thread. Safe to repeat. Left out where the platform cannot. */
+  /** Puts 👀 on a person's message in the thread. Left out where the platform cannot. */
   react?(address: ThreadAddress, messageId: string): Promise<void>;
   /** Shows a short text to one person alone. Left out where the platform cannot. */
   whisper?(address: ThreadAddress, user: string, text: string, topLevel: boolean): Promise<void>;

@@ -31,6 +31,8 @@ export interface Shown {
   buttons: string[];
   files: Upload[];
   edits: number;
+  /** Those that the app has added, as emoji. Left out, there are none. */
+  reactions?: string[];
 }
 
 export interface Said {

@@ -3,7 +3,7 @@ import { ChatError, type Persona, type Post, type ThreadAddress } from "../../po
 import { attempt, Code, hasCode, isFault, toChatError } from "./errors.ts";
 import { READING } from "./pages.ts";
 import { BLANK, editBody, NOBODY, targetOf } from "./payload.ts";
-import { toWriteIn, writing } from "./permissions.ts";
+import { permissionsIn, toWriteIn, writing } from "./permissions.ts";
 import type { Session } from "./session.ts";
 import type { Webhooks } from "./webhooks.ts";
 import type { Own } from "./writer.ts";
@@ -44,6 +44,16 @@ export class Editor {
         await this.session.rest.patch(Routes.channel(own.target), { body: { archived: false } });
         await write();
       }
+    });
+  }
+
+  /** Discord counts refused requests against a bot, so the permission is checked first. */
+  async react({ channel, thread }: ThreadAddress, id: string): Promise<void> {
+    await attempt({ action: "react" }, async () => {
+      const may = await permissionsIn(this.session, channel);
+      if (!may("Add Reactions")) throw new ChatError("setup", "The bot lacks Add Reactions here.");
+      const emoji = encodeURIComponent("👀");
+      await this.session.rest.put(Routes.channelMessageOwnReaction(thread, id, emoji));
     });
   }
 

@@ -124,6 +124,7 @@ export function createDiscordChat(settings: DiscordSettings, options: DiscordOpt
     openThread: async (address, title) => connected().writer.openThread(address, title),
     send: async (address, part) => connected().writer.send(address, part),
     edit: async (address, id, post) => connected().editor.edit(address, id, post),
+    react: async (address, id) => connected().editor.react(address, id),
     remove: async (address, id, persona) => connected().drafts.remove(address, id, persona),
     findSent: async (address, part, after) =>
       (await findCopies(session(), address, part, { after, firstOnly: true }))[0],

@@ -1,7 +1,7 @@
 import { SlackApi } from "./api.ts";
 import { APP_TOKEN, attempt, BOT_TOKEN } from "./errors.ts";
 import { type Account, accountCredential } from "./identity.ts";
-import { howToGrant, REACTIONS_SCOPE, SCOPES } from "./scopes.ts";
+import { howToGrant, OPTIONAL_SCOPES, SCOPES } from "./scopes.ts";
 
 // Each check rejects with a ChatError that names its remedy.
 
@@ -38,8 +38,8 @@ export async function inspectBot(
   const needed = role ? ACCOUNT_SCOPES : Object.keys(SCOPES);
   const missing = needed.filter((scope) => !granted.includes(scope));
   if (missing.length === 0) return { description, gaps: [] };
-  if (missing.every((scope) => scope === REACTIONS_SCOPE)) {
-    const advice = `It does not hear 👍 and 👎. ${howToGrant(REACTIONS_SCOPE)}`;
+  if (missing.every((scope) => scope in OPTIONAL_SCOPES)) {
+    const advice = [...missing.map((scope) => OPTIONAL_SCOPES[scope]), howToGrant(missing.join(", "))].join(" ");
     return { description, gaps: [], advice };
   }
   const purposes = missing.map((scope) => SCOPES[scope]).join("; ");

@@ -1,6 +1,6 @@
 import { WebClient } from "@slack/web-api";
 import type { SlackSettings } from "../../config/settings.ts";
-import type { ChatPort } from "../../ports/chat.ts";
+import { ChatError, type ChatPort } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
 import { SlackApi } from "./api.ts";
 import { SlackArchive } from "./archive.ts";
@@ -12,6 +12,7 @@ import { download, type HtmlToText } from "./download.ts";
 import { attempt } from "./errors.ts";
 import { Gaps } from "./gaps.ts";
 import { type Account, type Identity, identify } from "./identity.ts";
+import { tsOf } from "./ids.ts";
 import { Translator } from "./incoming.ts";
 import { Intake } from "./intake.ts";
 import { limitsOf } from "./limits.ts";
@@ -20,7 +21,7 @@ import { Memo } from "./memo.ts";
 import { PersonaPermission } from "./personas.ts";
 import { replyPrivately } from "./private-reply.ts";
 import { removeMessage } from "./removal.ts";
-import { CUSTOMIZE_SCOPE, howToGrant, SCOPES } from "./scopes.ts";
+import { CUSTOMIZE_SCOPE, howToGrant, REACT_SCOPE, SCOPES } from "./scopes.ts";
 import { Senders } from "./senders.ts";
 import { Writer } from "./writer.ts";
 
@@ -102,6 +103,14 @@ export function createSlackChat(
     findSent: (address, part, after) => findSent(client, address, part, after),
     findCopies: (address, part, after) => findCopies(client, address, part, after),
     history: (address, before, limit) => archive.history(address, before, limit),
+    async react({ channel }, id) {
+      if ((await signIn()).scopes?.includes(REACT_SCOPE) === false) {
+        throw new ChatError("setup", `Could not react in Slack. ${howToGrant(REACT_SCOPE)}`);
+      }
+      await attempt({ action: "react in Slack" }, () =>
+        client.reactions.add({ channel, timestamp: tsOf(id) ?? id, name: "eyes" }),
+      );
+    },
     whisper({ channel, thread }, user, text, topLevel) {
       const asker = { channel, user, thread: topLevel ? undefined : thread };
       return attempt({ action: "show a private note in Slack", writes: true }, () =>

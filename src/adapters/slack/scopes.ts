@@ -1,6 +1,12 @@
 export const CUSTOMIZE_SCOPE = "chat:write.customize";
-/** An app that was installed without it does everything else. */
-export const REACTIONS_SCOPE = "reactions:read";
+const REACTIONS_SCOPE = "reactions:read";
+export const REACT_SCOPE = "reactions:write";
+
+/** An app that was installed without one of these does everything else. Each says what is lost. */
+export const OPTIONAL_SCOPES: Readonly<Record<string, string>> = {
+  [REACTIONS_SCOPE]: "It does not hear 👍 and 👎.",
+  [REACT_SCOPE]: "It acknowledges replies on the card, and not with 👀.",
+};
 
 /** Every bot scope that the adapter uses, with what it is for. */
 export const SCOPES: Readonly<Record<string, string>> = {
@@ -17,6 +23,7 @@ export const SCOPES: Readonly<Record<string, string>> = {
   "im:history": "direct messages",
   "mpim:history": "group direct messages",
   [REACTIONS_SCOPE]: "feedback by 👍 and 👎",
+  [REACT_SCOPE]: "acknowledging a reply with 👀",
   "usergroups:read": "access rules that name user groups",
   "users:read": "people's names, organisations and admin rights",
 };

@@ -175,6 +175,15 @@ export function channelRoutes(world: World, gateway: Gateway): Routes {
       erase(world, gateway, message);
     },
 
+    "PUT /channels/{channel_id}/messages/{message_id}/reactions/{emoji_name}/@me": (call) => {
+      const [caller, channel] = visible(call);
+      world.require(caller, channel, "AddReactions");
+      world.require(caller, channel, "ReadMessageHistory");
+      if (channel.archived) throw new Refusal(400, 50083, "Thread is archived");
+      const message = world.message(call.params[1], channel);
+      message.reactions = [...new Set([...(message.reactions ?? []), call.params[2]])];
+    },
+
     "POST /channels/{channel_id}/messages/{message_id}/threads": (call: Call<{ name: string }>) => {
       const [caller, channel] = visible(call);
       const { name } = call.body;

@@ -109,6 +109,7 @@ export async function startDiscord() {
       buttons: message.components.flatMap((row) => row.components.map(({ label }) => label)),
       files: message.attachments.map(({ name, bytes, mediaType }) => ({ name, bytes, mediaType })),
       edits: message.edits,
+      reactions: message.reactions,
     };
   }
 

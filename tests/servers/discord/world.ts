@@ -105,6 +105,7 @@ export interface Message {
   editedAt?: string;
   webhook?: Webhook;
   avatar?: string;
+  reactions?: string[];
   nonce?: string;
   repliesTo?: Message;
   /** Set on an ephemeral message. */

@@ -68,6 +68,7 @@ export interface Message extends Content {
   notified: string[];
   edits: number;
   editedAt?: string;
+  reactions?: string[];
   tombstone?: boolean;
   wasPersona?: boolean;
 }
@@ -254,5 +255,6 @@ export function show(message: Message): Shown {
     buttons: buttonsOf(message).map((button) => button.text.text),
     files: message.files.map(({ name, bytes, mediaType }) => ({ name, bytes, mediaType })),
     edits: message.edits,
+    reactions: message.reactions,
   };
 }
