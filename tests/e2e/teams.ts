@@ -2,6 +2,8 @@
 
 const ALICE = "{ name: Alice, profile: Writer, watch: [UserRequirement], actions: [Draft] }";
 const BOB = "{ name: Bob, profile: Tester, watch: [Draft], actions: [Check] }";
+const LEAD =
+  "{ name: Lead, human: true, watch: [Draft], actions: [{ name: Review, prompt: Is it ready? }] }";
 
 function team(supervisor: string, ...roles: string[]): string {
   return `supervisor: ${supervisor}\nroles:\n${roles.map((role) => `  - ${role}\n`).join("")}`;
@@ -11,10 +13,19 @@ const TEAMS: Record<string, string> = {
   pair: team("sop", ALICE, BOB),
   led: team("auto", ALICE, BOB),
   routed: team("llm", ALICE, BOB),
+  namesake: team("llm", ALICE, BOB.replace("Bob", "Dana")),
+  board: team("llm", ALICE, LEAD),
+  minutes: team(
+    "sop",
+    "{ name: Alice, watch: [UserRequirement, Check], actions: [Draft] }",
+    BOB,
+    LEAD,
+    "{ name: Cem, watch: [Review.approved], actions: [Send] }",
+  ),
   seat: team(
     "sop",
     "{ name: Alice, watch: [UserRequirement, Review.rejected], actions: [Draft] }",
-    "{ name: Lead, human: true, watch: [Draft], actions: [{ name: Review, prompt: Is it ready? }] }",
+    LEAD,
     "{ name: Bob, watch: [Review.approved], actions: [Send] }",
   ),
   handy: team(

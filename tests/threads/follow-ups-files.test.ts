@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startGitHub } from "../servers/github/index.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { calls, open, role, solo, textOf } from "../team/harness.ts";
+import { held } from "./support.ts";
 
 const write = (content) => calls("write_file", { path: "api.txt", content });
 
@@ -53,5 +54,27 @@ describeSandboxed("a thread of questions and requests on a repository", () => {
     expect(body).toMatch(/> look into the 500.*> ok fix it.*> name the status too/s);
     expect(body).not.toMatch(/Why 422|Left out/);
     model.assertDone();
+  });
+
+  test("opens no pull request at LGTM, and says when an approved one is overtaken", async () => {
+    const github = await startGitHub();
+    onTestFinished(() => github.close());
+    const shop = github.seed("acme/shop", { "api.txt": "500\n" });
+    const answer = held("never");
+    const script = { Alice: [write("422\n"), "Done.", answer.step, "Looked again."] };
+    const repos = { shop: { url: shop.url, token: github.token, channels: ["local"] } };
+    const { thread } = await open("sop", [solo({ tools: ["files"] })], script, { settings: { repos } });
+    const texts = () => thread.posts().map(({ text }) => text).join("\n");
+    await thread.say("ann", "@Troupe repo=shop return 422");
+    await thread.say("ann", "@Troupe LGTM, ship it");
+    expect(texts()).toContain("I have not opened the pull request");
+
+    await thread.send("ann", "@Troupe why 422?");
+    await answer.reached;
+    await thread.send("ann", "@Troupe approve");
+    await thread.say("ann", "@Troupe budget=1 look again");
+    expect(texts()).toContain("The pull request was not opened, because");
+    expect(shop.pulls).toEqual([]);
+    expect(thread.posts().at(-1).buttons).toContain("Open pull request");
   });
 });
