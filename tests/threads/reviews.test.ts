@@ -19,7 +19,7 @@ describe("at a review", () => {
     "%s is answered by the author, and wakes no watcher",
     async (question) => {
       const team = withSeat();
-      team.roles.push({ ...rex, watch: ["HumanMessage", "Answer"] });
+      team.roles.push({ ...rex, watch: ["HumanMessage"] });
       const { thread, model } = await open(team, { Wendy: ["One", "Because."] });
       await thread.say("Ana", "@Troupe a greeting");
       expect((await thread.say("Ana", question)).status).toBe("waiting");
