@@ -1,4 +1,3 @@
-import type { Logged } from "../team/log/events.ts";
 import { currentRun, messagesAfter, type Run, type ThreadState } from "../team/log/state.ts";
 import type { Message } from "../team/message.ts";
 import { describeError } from "../team/stage.ts";
@@ -13,14 +12,13 @@ const REACTION_WAIT_MS = 600;
 export async function acknowledge(
   line: Line,
   state: ThreadState,
-  event: Logged,
+  message: Message,
   showOnCard: (run: Run, text: string) => void,
 ): Promise<void> {
   const run = currentRun(state);
-  if (!run || event.type !== "message" || event.seq < run.id) return;
-  const message = { ...event.message, seq: event.seq };
   const { person } = message;
-  if (!person || !isInterjection(run, message) || (await hasReacted(line, message.id))) return;
+  if (!run || !person || message.seq < run.id) return;
+  if (!isInterjection(run, message) || (await hasReacted(line, message.id))) return;
   const { length } = messagesAfter(state, run.id).filter(
     (each) => each.person?.id === person.id && isInterjection(run, each),
   );

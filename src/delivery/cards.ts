@@ -99,7 +99,9 @@ export class Card {
     const { chat, pacer, signal } = this.#outlet;
     if (this.#record?.state !== "sending") await this.#save("sending");
     const hurry = this.#patience.signal;
-    await pause(this.#nextEditAt - Date.now(), AbortSignal.any([signal, hurry])).catch(() => signal.throwIfAborted());
+    await pause(this.#nextEditAt - Date.now(), AbortSignal.any([signal, hurry])).catch(() =>
+      signal.throwIfAborted(),
+    );
     let { status } = this.#run;
     const isEdited = await tidy(this.#outlet, "edit the card", async () => {
       await pacer.awaitRoom("edit", this.#current(), () => this.#isAtRest() || hurry.aborted);

@@ -5,6 +5,7 @@ import { beginsWork, type Logged } from "../team/log/events.ts";
 import { fold } from "../team/log/fold.ts";
 import { currentRun, type ThreadState } from "../team/log/state.ts";
 import type { Host } from "../threads/host.ts";
+import { acknowledge } from "./acknowledge.ts";
 import { Background } from "./background.ts";
 import { apologyFor } from "./fallbacks.ts";
 import { type Line, persist } from "./line.ts";
@@ -98,6 +99,15 @@ export class Delivery {
       const text = renderEarlyWord(event);
       if (text) this.#halt = { seq: event.seq, text };
       if (event.type === "run.resumed" || event.type === "run.started") this.#halt = undefined;
+    }
+    // What an earlier holder logged is too old to acknowledge.
+    for (const event of this.#recovery ? events : []) {
+      if (event.type !== "message" || !event.message.person) continue;
+      void this.#background.start(() =>
+        acknowledge(this.#outlet, this.#state, { ...event.message, seq: event.seq }, (run, text) =>
+          this.#upkeep.showHeard(run, text),
+        ),
+      );
     }
     this.#recovery ??= this.#background.start(async () => {
       if (entries.length > 0) await this.#upkeep.recover(entries);

@@ -21,6 +21,8 @@ export class Upkeep {
   readonly #parts: Parts;
   readonly #state: ThreadState;
   readonly #cards = new Map<Run, Card>();
+  /** For a card that has yet to be posted or found. */
+  readonly #heard = new Map<Run, string>();
   readonly #spent = new Set<number>();
 
   constructor(outlet: Outlet, background: Background, parts: Parts, state: ThreadState) {
@@ -66,8 +68,15 @@ export class Upkeep {
         record,
       });
       this.#cards.set(run, card);
-      card.refresh();
+      const heard = this.#heard.get(run);
+      if (heard) card.showHeard(heard);
+      else card.refresh();
     });
+  }
+
+  showHeard(run: Run, text: string): void {
+    this.#heard.set(run, text);
+    this.#cards.get(run)?.showHeard(text);
   }
 
   refreshCards(): void {

@@ -7,6 +7,7 @@ import { HANG } from "../e2e/script.ts";
 import { startDiscord } from "../servers/discord/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
 import { fixtureFile, openOffice } from "../store/fixtures/office.ts";
+import { isFullSuite } from "../support/needs.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 import { openRig } from "./learning/rig.ts";
 
@@ -31,14 +32,17 @@ test("a Slack app that may not react says so on the card, and doctor advises the
   expect(finding).toEqual(note(expect.stringMatching(/on the card.*Add reactions:write/)));
 });
 
-test("a Discord bot that may not react says so on the card, and does not try", async () => {
-  const discord = await startDiscord();
-  const talk = (await openRig(discord)).talk({ Alice: [HANG] });
-  talk.channel = discord.addChannelWithout("AddReactions");
-  talk.thread = talk.channel;
-  await interjectTwice(talk);
-  expect(discord.requests.filter((route) => route.includes("reactions"))).toEqual([]);
-});
+test.runIf(isFullSuite)(
+  "a Discord bot that may not react says so on the card, and does not try",
+  async () => {
+    const discord = await startDiscord();
+    const talk = (await openRig(discord)).talk({ Alice: [HANG] });
+    talk.channel = discord.addChannelWithout("AddReactions");
+    talk.thread = talk.channel;
+    await interjectTwice(talk);
+    expect(discord.requests.filter((route) => route.includes("reactions"))).toEqual([]);
+  },
+);
 
 test("a stored review takes a question and LGTM, and a reply that missed the end is told so", async () => {
   const folder = makeFolder();

@@ -63,8 +63,14 @@ describeSandboxed("a thread of questions and requests on a repository", () => {
     const answer = held("never");
     const script = { Alice: [write("422\n"), "Done.", answer.step, "Looked again."] };
     const repos = { shop: { url: shop.url, token: github.token, channels: ["local"] } };
-    const { thread } = await open("sop", [solo({ tools: ["files"] })], script, { settings: { repos } });
-    const texts = () => thread.posts().map(({ text }) => text).join("\n");
+    const { thread } = await open("sop", [solo({ tools: ["files"] })], script, {
+      settings: { repos },
+    });
+    const texts = () =>
+      thread
+        .posts()
+        .map(({ text }) => text)
+        .join("\n");
     await thread.say("ann", "@Troupe repo=shop return 422");
     await thread.say("ann", "@Troupe LGTM, ship it");
     expect(texts()).toContain("I have not opened the pull request");

@@ -6,10 +6,16 @@ const rex = { name: "Rex", actions: [{ name: "Doubt", prompt: "Doubt it" }] };
 const pair = { ...solo, roles: [writer, rex] };
 
 test.each([
-  ["approval", ["LGTM", "*Looks good to me!*", "👍🏽", ":+1::skin-tone-3:", "+1", "Approved, thanks"]],
+  [
+    "approval",
+    ["LGTM", "*Looks good to me!*", "👍🏽", ":+1::skin-tone-3:", "+1", "Approved, thanks"],
+  ],
   ["thanks", ["thanks all", "Great work, team 🎉", "thank you so much"]],
   ["assent", ["ok", "Yes, go ahead."]],
-  [undefined, ["Looks good, but…", "not good", "LGTM?", "👎", "good. Add a test", "not approved", ""]],
+  [
+    undefined,
+    ["Looks good, but…", "not good", "LGTM?", "👎", "good. Add a test", "not approved", ""],
+  ],
 ])("bare praise is read as %s", (kind, texts) => {
   expect(texts.map(praiseIn)).toEqual(texts.map(() => kind));
 });

@@ -39,7 +39,10 @@ export async function inspectBot(
   const missing = needed.filter((scope) => !granted.includes(scope));
   if (missing.length === 0) return { description, gaps: [] };
   if (missing.every((scope) => scope in OPTIONAL_SCOPES)) {
-    const advice = [...missing.map((scope) => OPTIONAL_SCOPES[scope]), howToGrant(missing.join(", "))].join(" ");
+    const advice = [
+      ...missing.map((scope) => OPTIONAL_SCOPES[scope]),
+      howToGrant(missing.join(", ")),
+    ].join(" ");
     return { description, gaps: [], advice };
   }
   const purposes = missing.map((scope) => SCOPES[scope]).join("; ");

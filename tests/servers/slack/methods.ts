@@ -62,6 +62,17 @@ function update(call: Call): Payload {
   return { channel: channel.id, ts: message.ts, text: message.text };
 }
 
+function addReaction(call: Call): Payload {
+  const { workspace, bot, args } = call;
+  requireScope(bot, "reactions:write");
+  const message = workspace.find(writableChannel(call, args.channel).id, args.timestamp);
+  if (!message) throw new Refusal("message_not_found");
+  if (args.name !== "eyes") throw new Refusal("invalid_name");
+  if (message.reactions) throw new Refusal("already_reacted");
+  message.reactions = ["👀"];
+  return {};
+}
+
 function remove(call: Call): Payload {
   const { workspace, bot, args } = call;
   requireScope(bot, "chat:write");
@@ -150,6 +161,7 @@ export const methods: Record<string, (call: Call) => Payload> = {
   "chat.postMessage": postMessage,
   "chat.update": update,
   "chat.delete": remove,
+  "reactions.add": addReaction,
   "chat.postEphemeral": postEphemeral,
   "files.completeUploadExternal": completeUpload,
   "auth.test": ({ workspace, bot }) => ({
