@@ -3,6 +3,8 @@ import { join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Preparer } from "../../team/tool.ts";
 import type { Reporter, WorkbenchRequest } from "../../team/workbench.ts";
+import type { Source } from "../checkout/source.ts";
+import type { Workspace } from "../port.ts";
 import { digest, entryAt, remove } from "../disk.ts";
 import { type SandboxOffer, SCRATCH_FOLDER } from "../sandbox/port.ts";
 import { StartingFiles } from "../starting-files.ts";
@@ -32,7 +34,7 @@ const SILENT: Reporter = { during: (_activity, work) => work(), notice: async ()
 interface Parts {
   request: WorkbenchRequest;
   tree: WorkTree;
-  repo: SetupSettings;
+  source: Source;
   settings: Settings;
   sandbox(): Promise<SandboxOffer>;
 }
@@ -41,25 +43,27 @@ interface Parts {
 export class Setup {
   /** The repository has a `setup`, but there is no sandbox to run it in. */
   isSkipped = false;
-  /** Folders that must lead PYTHONPATH, from the working folder. */
-  pythonFolders: string[] = [];
-  readonly #parts: Parts;
+  readonly #parts: Parts & { repo: SetupSettings };
   readonly #told = new Set<string>();
+  /** Those that must lead PYTHONPATH, from the working folder. */
+  #pythonFolders: string[] = [];
   #now: Snapshot | undefined;
   #outcome: Outcome | undefined;
   #error: SetupError | undefined;
 
   constructor(parts: Parts) {
-    this.#parts = parts;
+    const { source, settings } = parts;
+    const own = source.kind === "repo" ? source.settings : { setupEnv: {}, env: {} };
+    this.#parts = { ...parts, repo: { ...own, ...settings.commands } };
   }
 
-  /** Whether `ensure` has nothing left to do. */
-  get isDone(): boolean {
-    return this.#outcome !== undefined;
-  }
-
-  get foundTest(): string | undefined {
-    return this.#outcome?.test;
+  /** The repository's commands and variables, with what set-up has found out so far. */
+  commands(cwd: string): Workspace["commands"] {
+    const { test, lint, env, timeoutMs } = this.#parts.repo;
+    const folders = this.#pythonFolders.map((folder) => join(cwd, folder));
+    const PYTHONPATH = [...folders, env.PYTHONPATH].filter(Boolean).join(":");
+    const own = PYTHONPATH ? { ...env, PYTHONPATH } : env;
+    return { test, foundTest: this.#outcome?.test, lint, env: own, timeoutMs };
   }
 
   /** Why dependencies are missing. */
@@ -92,7 +96,7 @@ export class Setup {
   /** What a person who approves the next command would be approving with it. */
   async pending(now: Snapshot): Promise<string | undefined> {
     const { repo, settings } = this.#parts;
-    if (this.isDone || repo.setup || !needsApproval(settings)) return undefined;
+    if (this.#outcome || repo.setup || !needsApproval(settings)) return undefined;
     const script = firstChoice(await planFromManifests(await StartingFiles.of(now)));
     const isOpen = script && (await verdictOn({ now }, script)) === undefined;
     return isOpen ? approvalRequest(script) : undefined;
@@ -104,7 +108,8 @@ export class Setup {
     options: { signal: AbortSignal; preparer?: Preparer | undefined; layOut(): Promise<void> },
   ): Promise<void> {
     const { signal, preparer, layOut } = options;
-    const job = this.isDone ? undefined : await this.#job(now, signal);
+    const isDone = this.#outcome || now.source.kind === "empty";
+    const job = isDone ? undefined : await this.#job(now, signal);
     if (!job) return;
     const files = await StartingFiles.of(now);
     const plan = await planFromManifests(files);
@@ -131,7 +136,7 @@ export class Setup {
       }
       outcome = receipt.outcome ?? outcome;
     }
-    this.pythonFolders = await shadowedFolders(files, (script) => runScript(job, script));
+    this.#pythonFolders = await shadowedFolders(files, (script) => runScript(job, script));
     this.#outcome = outcome;
   }
 
