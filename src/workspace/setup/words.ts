@@ -3,7 +3,6 @@ import type { Settings } from "../../config/settings.ts";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { paragraphs } from "../../team/text/text.ts";
 import type { Source } from "../checkout/source.ts";
-import { quote } from "../sandbox/shell-words.ts";
 import type { Outcome } from "./products.ts";
 
 export function approvalRequest(script: string): string {
@@ -30,19 +29,14 @@ export function noticeOf(source: Source, { script, test, failure, caveats = [] }
       failure,
     );
   }
-  const found = Object.entries({ setup: script, test }).filter(([, command]) => command);
-  const settings =
+  const found = { setup: script, test };
+  const [settings, where] =
     source.kind === "repo"
-      ? fenced(
-          stringify(
-            { repos: { [source.name]: Object.fromEntries(found) } },
-            { lineWidth: 0 },
-          ).trim(),
-          "yaml",
-        )
-      : fenced(found.map(([name, command]) => `--${name} ${quote(command ?? "")}`).join(" "), "sh");
+      ? [{ repos: { [source.name]: found } }, "in troupe.yaml"]
+      : [found, "as `--setup` and `--test`"];
+  const yaml = fenced(stringify(settings, { lineWidth: 0 }).trim(), "yaml");
   return paragraphs(
-    `I worked out how to set this repository up. To keep or change it, use these settings:\n${settings}`,
+    `I worked out how to set this repository up. To keep or change that, give these ${where}:\n${yaml}`,
     ...caveats,
   );
 }

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { quote } from "../../sandbox/shell-words.ts";
 import {
@@ -30,16 +31,13 @@ export const python: Manager = {
       return undefined;
     }
     const venv = createVenv(needs);
-    const pins = await lockedVersions(folder);
-    const pip = (...words: string[][]): string =>
-      chain(
-        pins.length > 0 && `printf '%s\\n' ${pins.map(quote).join(" ")} >.venv/locked.txt`,
-        [PIP, pins.length > 0 && "-c .venv/locked.txt", ...words.flat().map(quote)]
-          .filter(Boolean)
-          .join(" "),
-      );
+    const locked = await readLock(folder);
+    const pip = (...words: string[][]): string => {
+      const all = [...(locked.write ? ["-c", ".venv/locked.txt"] : []), ...words.flat()];
+      return chain(locked.write, `${PIP} ${all.map(quote).join(" ")}`);
+    };
     const fromFiles = (names: string[]): string[] => names.flatMap((name) => ["-r", name]);
-    const forTests = [...fromFiles(needs.files), ...needs.packages, ...pipenv, "pytest"];
+    const forTests = [...fromFiles(needs.files), ...new Set([...needs.packages, ...pipenv, "pytest"])];
     const runtime = fromFiles(needs.runtime.files);
     const extras = needs.extras.length > 0 ? `[${needs.extras.join(",")}]` : "";
     const itself = needs.isPackage ? ["-e", `.${extras}`] : needs.runtime.packages;
@@ -49,10 +47,10 @@ export const python: Manager = {
     // This needs no ensurepip, which Debian leaves out, and no pytest in the registry.
     const onMachine = `${venv} --without-pip --system-site-packages`;
     const installs: Install[] = [
-      ...(folder.nearest(["uv.lock"]) ? [withUv(needs, venv, pins)] : []),
-      ...(folder.has("poetry.lock") ? [withPoetry(needs, venv, pins)] : []),
-      { fetch: chain(venv, pip(itself, runtime, [...new Set(forTests)])) },
-      { fetch: chain(onMachine, pip(itself, runtime, [...new Set(forTests)])) },
+      ...(folder.nearest(["uv.lock"]) ? [withUv(needs, venv, locked)] : []),
+      ...(folder.has("poetry.lock") ? [withPoetry(needs, venv, locked)] : []),
+      { fetch: chain(venv, pip(itself, runtime, forTests)) },
+      { fetch: chain(onMachine, pip(itself, runtime, forTests)) },
     ];
     if (needs.isPackage && needs.runtime.packages.length + runtime.length > 0) {
       installs.push({
@@ -85,13 +83,15 @@ function createVenv({ pyproject }: PythonNeeds): string {
   return `PYENV_VERSION=3.${minor} ${name} -m venv .venv`;
 }
 
-function withUv({ pyproject, groups, extras }: PythonNeeds, venv: string, pins: string[]): Install {
+function withUv({ pyproject, groups, extras, packages }: PythonNeeds, venv: string, locked: Locked): Install {
   const known = (names: string[], ...table: string[]): string[] =>
     names.filter((name) => at(pyproject, ...table, name));
   const chosen = known(groups, "dependency-groups");
   const sync = [
     'UV_PROJECT_ENVIRONMENT="$PWD/.venv" uv sync --frozen --inexact --python .venv',
     ...(at(pyproject, "tool", "uv", "workspace") ? ["--all-packages"] : []),
+    // The default groups often bring linters and type checkers, several times the size of the rest.
+    ...(chosen.length > 0 && packages.some((each) => /^pytest\b/.test(each)) ? ["--no-default-groups"] : []),
     ...chosen.map((name) => `--group ${quote(name)}`),
     ...known(extras, "project", "optional-dependencies").map((name) => `--extra ${quote(name)}`),
   ].join(" ");
@@ -104,13 +104,13 @@ function withUv({ pyproject, groups, extras }: PythonNeeds, venv: string, pins: 
       venv,
       `${sync} --no-install-workspace`,
       `uv pip install --python .venv --target "$(mktemp -d)" ${forBuild}`,
-      ensurePytest(pins),
+      ensurePytest(locked),
     ),
     build: `${sync} --offline`,
   };
 }
 
-function withPoetry(needs: PythonNeeds, venv: string, pins: string[]): Install {
+function withPoetry(needs: PythonNeeds, venv: string, locked: Locked): Install {
   const { pyproject, groups, extras } = needs;
   const optional = groups.filter((name) =>
     at(pyproject, "tool", "poetry", "group", name, "optional"),
@@ -125,35 +125,49 @@ function withPoetry(needs: PythonNeeds, venv: string, pins: string[]): Install {
       "{ command -v poetry || pip install poetry; }",
       venv,
       `${install} --no-root${choices.join("")}`,
-      ensurePytest(pins),
+      ensurePytest(locked),
     ),
     build: needs.isPackage ? `${install} --only-root` : undefined,
   };
 }
 
-/** The lock file may have pytest in a group that was not chosen. */
-function ensurePytest(pins: string[]): string {
-  const pinned = pins.filter((pin) => pin.startsWith("pytest=="));
-  const wanted = pinned.length > 0 ? pinned.map(quote).join(" ") : "pytest";
-  return `{ [ -x .venv/bin/pytest ] || ${PIP} ${wanted}; }`;
+/** The lock file may have pytest in a group that was not chosen, or not at all. */
+function ensurePytest({ pytest }: Locked): string {
+  return `{ [ -x .venv/bin/pytest ] || ${PIP} ${pytest.map(quote).join(" ") || "pytest"}; }`;
 }
 
-/** As constraints for pip, which can follow a mirror where the lock file's own addresses cannot. */
-async function lockedVersions(folder: Folder): Promise<string[]> {
+/** Prints the version of each package of a lock file that has only one. */
+const SINGLE_VERSIONS = `awk -F'"' '/^name = /{n=$2} /^version = "/{c[n]++; v[n]=$2} END{for(n in c) if(c[n]==1) print n"=="v[n]}'`;
+
+interface Locked {
+  /** Writes constraints for pip, which can follow a mirror where a lock file's own addresses cannot. */
+  write?: string;
+  pytest: string[];
+}
+
+async function readLock(folder: Folder): Promise<Locked> {
   const holder = LOCKS.some(folder.has) ? folder : folder.nearest(["uv.lock"]);
-  const text = await holder?.text(LOCKS.find(holder.has) ?? "");
-  const packages = [at(parsed(parseToml, text ?? ""), "package") ?? []].flat();
-  return packages.flatMap((entry) => {
-    const [name, version, source] = ["name", "version", "source"].map((key) => at(entry, key));
-    if (!version || (source && !at(source, "registry") && at(source, "type") !== "legacy"))
-      return [];
-    if (packages.filter((other) => at(other, "name") === name).length === 1) {
-      return [`${name}==${version}`];
-    }
+  const name = holder && LOCKS.find(holder.has);
+  if (!name) return { pytest: [] };
+  const packages = [at(parsed(parseToml, await holder.text(name)), "package") ?? []].flat();
+  const pins = packages.map((entry) => {
     const markers = stringsOf(at(entry, "resolution-markers") ?? at(entry, "markers"));
-    const condition = markers.map((marker) => `(${marker})`).join(" or ");
-    return condition ? [`${name}==${version}; ${condition}`] : [];
+    const condition = markers.map((marker) => marker.replaceAll("'", '"')).join(" or ");
+    const pin = `${at(entry, "name")}==${at(entry, "version")}${condition && `; ${condition}`}`;
+    return { name: at(entry, "name"), pin, condition };
   });
+  const forked = pins.filter(
+    (one) => one.condition && pins.some((other) => other !== one && other.name === one.name),
+  );
+  const path = posix.relative(`/${folder.path}`, `/${holder.path}/${name}`);
+  return {
+    write: chain(
+      `${SINGLE_VERSIONS} ${quote(path)} >.venv/locked.txt`,
+      forked.length > 0 &&
+        `printf '%s\\n' ${forked.map(({ pin }) => quote(pin)).join(" ")} >>.venv/locked.txt`,
+    ),
+    pytest: pins.filter((one) => one.name === "pytest").map(({ pin }) => pin),
+  };
 }
 
 function pipenvPackages(text: string): string[] {
