@@ -9,6 +9,7 @@ import { privatePaths } from "../app/private-paths.ts";
 import { openStore } from "../app/store.ts";
 import { repoOf } from "../app/team.ts";
 import { ConfigError } from "../config/config-error.ts";
+import type { Settings } from "../config/settings.ts";
 import { quote } from "../config/spelling.ts";
 import { currentRun } from "../team/log/state.ts";
 import { describeCopy } from "../workspace/checkout/local-folder.ts";
@@ -24,6 +25,8 @@ interface RunOptions {
   budget?: number;
   rounds?: number;
   repo?: string;
+  setup?: string;
+  test?: string;
   out?: string;
   json?: boolean;
 }
@@ -39,7 +42,8 @@ export async function run(task: string, options: RunOptions): Promise<number> {
   // A team's own code may log, and standard output is for JSON alone.
   if (options.json) Object.assign(console, new Console(process.stderr));
   const loaded = await load(options.config);
-  const { settings, teams, file } = loaded;
+  const { teams, file } = loaded;
+  const settings = { ...loaded.settings, commands: commandsOf(options) };
   const team = options.team === undefined ? undefined : await findTeam(options.team, loaded);
   if (team) teams.set(team.name, team);
   const repo = checkedRepo(options.repo, loaded);
@@ -136,6 +140,13 @@ function exitCodeOf({ status, failure, withheld }: RunResult, thread: LocalThrea
   if (!current || current.pause?.cause === "setup") return EXIT.usage;
   if (status === "finished") return failure || withheld ? EXIT.failed : EXIT.finished;
   return status === "failed" ? EXIT.failed : EXIT.stoppedShort;
+}
+
+function commandsOf({ setup, test }: RunOptions): Settings["commands"] {
+  const given = Object.entries({ setup, test }).filter(([, command]) => command !== undefined);
+  const [blank] = given.find(([, command]) => !command?.trim()) ?? [];
+  if (blank) throw new ConfigError(`--${blank} is empty. Give it a command, or leave it out.`);
+  return Object.fromEntries(given);
 }
 
 function checkedRepo(name: string | undefined, { settings }: Loaded): string | undefined {

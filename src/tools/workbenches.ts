@@ -209,7 +209,10 @@ async function loadGroup(
     case "evidence": {
       const { evidenceTools } = await import("./evidence.ts");
       const offer = await sandbox();
-      return { tools: evidenceTools(await workspace.get(), offer, shared.settings.approval) };
+      const own = await workspace.get();
+      const tools = evidenceTools(own, offer, shared.settings.approval);
+      // Those that run code say whether they need approval.
+      return { tools: tools.map((tool) => ("approval" in tool ? afterSetup(tool, own) : tool)) };
     }
     case "fetch":
       return (await import("./web/index.ts")).fetchGroup(shared.settings.web);
@@ -229,12 +232,17 @@ async function commandTools(
 ): Promise<Tool[]> {
   const { shellTools, testTools } = await import("./commands/index.ts");
   const tools = (name === "shell" ? shellTools : testTools)(workspace, sandbox);
-  return tools.map((tool) => ({
+  return tools.map((tool) => afterSetup(tool, workspace));
+}
+
+function afterSetup(tool: Tool, workspace: ThreadWorkspace): Tool {
+  return {
     ...tool,
+    prepare: workspace.preparation,
     async run(args, options) {
       // The first use clones and installs, which the call's own signal must be able to stop.
-      await workspace.read(options.signal, async () => {});
+      await workspace.setUp(options.signal);
       return tool.run(args, options);
     },
-  }));
+  };
 }

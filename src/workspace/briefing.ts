@@ -75,11 +75,11 @@ function describeMissing(missing: Missing[], files: StartingFiles): string {
   return `Missing from the workspace. Say so if the work needs them:\n${lines.join("\n")}`;
 }
 
-function commands({ commands: { test, lint }, setupSkipped }: ThreadWorkspace): string {
+function commands({ commands: { test, lint }, setup }: ThreadWorkspace): string {
   const lines: string[] = [];
   if (test) lines.push(`Test command: ${test}`);
   if (lint) lines.push(`Lint command: ${lint}`);
-  if (setupSkipped) lines.push("Dependencies are not installed, as there is no sandbox.");
+  if (setup.isSkipped) lines.push("Dependencies are not installed, as there is no sandbox.");
   return lines.join("\n");
 }
 

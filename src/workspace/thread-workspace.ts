@@ -1,6 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join, posix, relative, resolve } from "node:path";
 import type { Settings } from "../config/settings.ts";
+import type { Preparation, Preparer } from "../team/tool.ts";
 import { type Shelf, THROWAWAY, type WorkbenchRequest } from "../team/workbench.ts";
 import type { InBackground } from "./checkout/base-history.ts";
 import { Checkout } from "./checkout/checkout.ts";
@@ -17,7 +18,7 @@ import { resolveInside } from "./paths.ts";
 import type { Workspace } from "./port.ts";
 import { checkGitVersion } from "./run-git.ts";
 import type { Sandbox, SandboxOffer } from "./sandbox/port.ts";
-import { forgetSetup, SetupError, setUp } from "./setup.ts";
+import { Setup } from "./setup/setup.ts";
 import { TooLarge } from "./size-limit.ts";
 import { WorkTree } from "./work-tree.ts";
 
@@ -52,11 +53,9 @@ export function eraseThreadFolder(dataDir: string, id: string): Promise<void> {
 export class ThreadWorkspace implements Workspace {
   readonly root: string;
   readonly source: Source;
-  readonly commands: Workspace["commands"];
   readonly tree: WorkTree;
   readonly shelf: Shelf;
-  /** The repository has a `setup`, but there is no sandbox to run it in. */
-  setupSkipped = false;
+  readonly setup: Setup;
   /** Known once the files are in place. A workspace that started empty has none. */
   checkout: Checkout | undefined;
   private readonly openRepos: string[];
@@ -75,7 +74,6 @@ export class ThreadWorkspace implements Workspace {
   private start: Start | undefined;
   private filesReady = false;
   private defersSetup: boolean;
-  private setupFailure: SetupError | undefined;
 
   constructor(request: WorkbenchRequest, surroundings: Surroundings) {
     const { dataDir, repos } = surroundings.settings;
@@ -98,9 +96,24 @@ export class ThreadWorkspace implements Workspace {
     this.history = new History(new Git(join(folder, "git")), request.shelf, `workspace/${key}`);
     this.checkpoint = request.checkpoint;
     this.defersSetup = request.defersSetup ?? false;
-    const repo = this.source.kind === "repo" ? this.source.settings : undefined;
-    const { test, lint, env = {}, timeoutMs } = repo ?? {};
-    this.commands = { test, lint, env, timeoutMs };
+    const { source, tree } = this;
+    const { settings } = surroundings;
+    this.setup = new Setup({ request, source, tree, settings, sandbox: () => this.sandbox() });
+  }
+
+  get commands(): Workspace["commands"] {
+    return this.setup.commands(this.cwd);
+  }
+
+  /** For the tools that run commands. */
+  get preparation(): Preparation {
+    return {
+      pending: (signal) => this.inspect(signal, (now) => this.setup.pending(now)),
+      run: async (preparer, signal) => {
+        await this.setUp(signal, preparer);
+        return this.setup.noteFor(preparer.role);
+      },
+    };
   }
 
   /** For a path from the terminal, this is only known once the workspace has been used. */
@@ -139,6 +152,17 @@ export class ThreadWorkspace implements Workspace {
     });
   }
 
+  /** Installs the dependencies, unless that is done. With no `preparer`, nobody can be asked. */
+  setUp(signal: AbortSignal, preparer?: Preparer): Promise<void> {
+    this.stopDeferringSetup();
+    return this.read(signal, async (now) => {
+      const layOut = (): Promise<void> => this.restore(now.checkpoint);
+      this.filesReady = false;
+      await this.setup.ensure(now, { signal: this.until(signal), preparer, layOut });
+      this.filesReady = true;
+    });
+  }
+
   /** Like `read`, for work that changes no file and so can run beside other such work. */
   async view<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
     const started = await this.inspect(signal, async (now) => {
@@ -168,8 +192,7 @@ export class ThreadWorkspace implements Workspace {
     named?: string[],
   ): Promise<Change<T>> {
     const message = `change ${description.slice(0, 200).replace(/\p{Cc}/gu, " ")}`;
-    if (this.defersSetup) this.filesReady = false;
-    this.defersSetup = false;
+    this.stopDeferringSetup();
     const workAndCommit = async (now: Snapshot): Promise<Change<T>> => {
       const value = await work();
       try {
@@ -302,12 +325,11 @@ export class ThreadWorkspace implements Workspace {
     this.filesReady = false;
     this.checkout = undefined;
     // Git's folder goes last, because its mark is what says that there is something to discard.
-    for (const name of ["files", "graph", "git"]) await remove(join(this.root, "..", name));
+    for (const name of ["files", "aside", "graph", "git"])
+      await remove(join(this.root, "..", name));
   }
 
   private async prepareFiles(now: Snapshot, signal: AbortSignal): Promise<void> {
-    // An install can take minutes, so one that failed is not tried again by every tool call.
-    if (this.setupFailure) throw this.setupFailure;
     if (now.source.kind !== "empty") {
       this.checkout ??= await Checkout.open({
         ...now,
@@ -320,27 +342,14 @@ export class ThreadWorkspace implements Workspace {
         signal,
       });
     }
-    try {
-      await this.install(now, signal);
-    } catch (error) {
-      if (error instanceof SetupError) this.setupFailure = error;
-      throw error;
-    }
+    await this.setup.open(now, this.defersSetup, signal);
     await this.restore(now.checkpoint);
     this.filesReady = true;
   }
 
-  private async install({ source, start }: Snapshot, signal: AbortSignal): Promise<void> {
-    if (source.kind !== "repo" || !source.settings.setup) return;
-    if (this.defersSetup) return forgetSetup(this.tree);
-    const offer = await this.sandbox();
-    if ("off" in offer) {
-      this.setupSkipped = true;
-      return forgetSetup(this.tree);
-    }
-    const { dataDir, sandbox: sandboxSettings } = this.surroundings.settings;
-    const job = { repo: source, script: source.settings.setup, start, tree: this.tree };
-    await setUp({ ...job, sandbox: offer.sandbox, sandboxSettings, dataDir, signal });
+  private stopDeferringSetup(): void {
+    if (this.defersSetup) this.filesReady = false;
+    this.defersSetup = false;
   }
 
   private async restore(checkpoint: string): Promise<void> {

@@ -7,7 +7,10 @@ import type { CommandResult, Sandbox, SandboxCommand } from "../sandbox/port.ts"
 import type { Snapshot } from "../thread-workspace.ts";
 import type { WorkTree } from "../work-tree.ts";
 
-export type SetupSettings = Pick<RepoSettings, "setup" | "test" | "lint" | "setupEnv" | "env" | "timeoutMs">;
+export type SetupSettings = Pick<
+  RepoSettings,
+  "setup" | "test" | "lint" | "setupEnv" | "env" | "timeoutMs"
+>;
 
 /** What setting up one work tree takes. */
 export interface Job {

@@ -37,7 +37,10 @@ export const python: Manager = {
       return chain(locked.write, `${PIP} ${all.map(quote).join(" ")}`);
     };
     const fromFiles = (names: string[]): string[] => names.flatMap((name) => ["-r", name]);
-    const forTests = [...fromFiles(needs.files), ...new Set([...needs.packages, ...pipenv, "pytest"])];
+    const forTests = [
+      ...fromFiles(needs.files),
+      ...new Set([...needs.packages, ...pipenv, "pytest"]),
+    ];
     const runtime = fromFiles(needs.runtime.files);
     const extras = needs.extras.length > 0 ? `[${needs.extras.join(",")}]` : "";
     const itself = needs.isPackage ? ["-e", `.${extras}`] : needs.runtime.packages;
@@ -83,7 +86,11 @@ function createVenv({ pyproject }: PythonNeeds): string {
   return `PYENV_VERSION=3.${minor} ${name} -m venv .venv`;
 }
 
-function withUv({ pyproject, groups, extras, packages }: PythonNeeds, venv: string, locked: Locked): Install {
+function withUv(
+  { pyproject, groups, extras, packages }: PythonNeeds,
+  venv: string,
+  locked: Locked,
+): Install {
   const known = (names: string[], ...table: string[]): string[] =>
     names.filter((name) => at(pyproject, ...table, name));
   const chosen = known(groups, "dependency-groups");
@@ -91,7 +98,9 @@ function withUv({ pyproject, groups, extras, packages }: PythonNeeds, venv: stri
     'UV_PROJECT_ENVIRONMENT="$PWD/.venv" uv sync --frozen --inexact --python .venv',
     ...(at(pyproject, "tool", "uv", "workspace") ? ["--all-packages"] : []),
     // The default groups often bring linters and type checkers, several times the size of the rest.
-    ...(chosen.length > 0 && packages.some((each) => /^pytest\b/.test(each)) ? ["--no-default-groups"] : []),
+    ...(chosen.length > 0 && packages.some((each) => /^pytest\b/.test(each))
+      ? ["--no-default-groups"]
+      : []),
     ...chosen.map((name) => `--group ${quote(name)}`),
     ...known(extras, "project", "optional-dependencies").map((name) => `--extra ${quote(name)}`),
   ].join(" ");
