@@ -26,6 +26,7 @@ import { CLIP_MARK, clip } from "../src/team/text/text.ts";
 import { readVerdict } from "../src/team/turn/verdict.ts";
 import { parseCommand } from "../src/threads/commands/parse.ts";
 import { storeFiles } from "../src/threads/inbound/attachments.ts";
+import { findNearOptions } from "../src/threads/inbound/near-options.ts";
 import { parseDollars, parseOptions } from "../src/threads/inbound/options.ts";
 import {
   calledRole,
@@ -56,6 +57,7 @@ function readMessage(text: string): void {
   parseCommand(body);
   calledRole(body, []);
   const { options, task } = parseOptions(body);
+  findNearOptions(task, { teams: [], repos: [], capUsd: 3 });
   withNames(task, { mentions: [] });
   if (options.budget) parseDollars(options.budget);
 }

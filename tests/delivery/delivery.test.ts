@@ -111,6 +111,17 @@ test("a post that the platform refuses is reported, and the rest follow", async 
   ]);
 });
 
+test("a file that the platform refuses does not cost the text of its post", async () => {
+  const { faults, send, idle, texts } = await start({ Wendy: ["Hello"] });
+  const text = "The transcript so far, with every choice of speaker and every tool call:";
+  await send("greet");
+  await idle();
+  faults.set(text, { kind: "rejected" });
+  await send("log");
+  await idle();
+  expect(texts().slice(-2)).toEqual(["transcript.md could not be posted: It broke.", text]);
+});
+
 test("what a closed thread could not take is posted when someone writes there again", async () => {
   const { faults, send, idle, texts } = await start({ Wendy: ["Hello"] });
   faults.set("Hello", { kind: "gone" });

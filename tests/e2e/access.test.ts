@@ -21,10 +21,11 @@ let model: ScriptedModel;
 let serve: Serve;
 let folder: string;
 let employee: User;
+let staff: string;
 
 beforeAll(async () => {
   [slack, discord, model] = await Promise.all([startSlack(), startDiscord(), startScriptedModel()]);
-  const staff = slack.addGroup("staff");
+  staff = slack.addGroup("staff");
   employee = slack.addUser("Ana", { groups: [staff] });
   const files = teamFiles();
   folder = makeFolder();
@@ -34,7 +35,7 @@ beforeAll(async () => {
   files["troupe.yaml"] =
     `${files["troupe.yaml"].replace("teams: [", "teams: [./tracking.yaml, ./payroll.yaml, ")}
 access:
-  slack: { groups: [${staff}] }
+  slack: { groups: [${staff}], steer: owners }
   discord: { teams: [pair, seat, tracking] }
 mcp:
   tracker: ${JSON.stringify(tracker.settings)}
@@ -103,6 +104,24 @@ test("on Discord, a run is its starter's and the server's administrators'", asyn
   await t.sees("set the cap to $40.00");
   await t.press("Approve");
   await t.closing();
+  expect(seenByRoles(t)).not.toContain("PLANTED");
+});
+
+test("on Slack, a bystander is told of `invite`, and is heard after it", async () => {
+  const t = talk(slack);
+  const ben = slack.addUser("Ben", { groups: [staff] });
+  await t.start("team=seat");
+  await t.sees("Is it ready?");
+  await t.say("Alice, PLANTED", { by: ben });
+  expect(await privateReply(t, ben)).toContain("invite @you");
+  await t.mention(`invite ${slack.mention(ben)}`);
+  await t.sees("invited Ben");
+  await t.say("The shop opens at nine", { by: ben });
+  await t.mention("approve", { by: ben });
+  await t.sees("As a guest");
+  await t.press("Approve");
+  await t.closing();
+  expect(seenByRoles(t)).toContain("The shop opens at nine");
   expect(seenByRoles(t)).not.toContain("PLANTED");
 });
 

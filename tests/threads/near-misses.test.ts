@@ -13,6 +13,8 @@ describe("an option", () => {
     "write it budget=0.50",
     "write it, budget=$0.50.",
     "write it (budget=0.50)",
+    "write it,budget=0.50",
+    "write it\n- budget: $0.50",
     "write it with budget = 0.50 please",
     "write it\n\nBudget: $0.50",
     "write it --budget 0.50",
@@ -41,6 +43,7 @@ describe("an option", () => {
       "write it team=dev review=<@U1> candidates=3",
       { team: "dev", review: "<@U1>", candidates: "3" },
     ],
+    ["team = nosuch write it", { team: "nosuch" }],
     ["write it budget=50c", { budget: "0.5" }],
     ["write it budget=0,50", { budget: "0,50" }],
   ])("is honoured in %j", (text, options) => {
@@ -49,6 +52,7 @@ describe("an option", () => {
 
   test.each([
     ["write it budget=5", { budget: "5" }],
+    ["write it budget=lots", { budget: "lots" }],
     ["**budget=5** write it", { budget: "5" }],
     ["budget $5 write it", { budget: "5" }],
     ["budget 2 write it", { budget: "2" }],
@@ -75,6 +79,9 @@ describe("an option", () => {
     "fix this\nretries=3\nbudget=1",
     "budget = 1\nprint(budget)\nwhy does it fail?",
     "why does f(budget=1) fail",
+    "fix f(a, budget=1)",
+    "fix this\nretries: 3\nbudget: 1",
+    "team = get_team() fails",
     "why does `budget=1` fail here",
     "fix the parser for `budget=1`",
     "`budget=1` is ignored by the parser",

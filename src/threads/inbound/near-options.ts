@@ -29,6 +29,8 @@ interface Found {
   /** Spelt right, and with a sign or a currency that no sentence would have. */
   isPlain: boolean;
   hasEquals: boolean;
+  /** Its value is one that the option takes. */
+  isValid: boolean;
   isInCode: boolean;
   isQuoted: boolean;
   lowersCap: boolean;
@@ -42,10 +44,11 @@ const LARGEST_LIKELY_USD = 10;
 const KEY = `(?:(${[...Object.keys(ALIASES), ...NAMES].join("|")})|([a-z]{3,12})(?= ?=))`;
 const SIGN = "[*_`]{0,2}( ?[=＝:：] ?| )[*_`]{0,2} ?";
 const PEOPLE = "<@[^<>\\s]+>(?:[ ,]{1,2}<@[^<>\\s]+>){0,9}";
-const WORD = "(?:[$€£] ?)?[^\\s*`\"“”'‘’()[\\]]{1,60}?(?: ?(?:usd|dollars?|cents?)\\b)?";
+const WORD =
+  "(?:[$€£] ?)?(?:\\d+,(?=\\d))?[^\\s*`\"“”'‘’()[\\]]{1,60}?(?: ?(?:usd|dollars?|cents?)\\b)?";
 const OPTION = new RegExp(
-  `(?<!\\S)([*_\`(["“'‘]{0,3})(--|[—–])?${KEY}${SIGN}["“'‘]?(${PEOPLE}|${WORD})` +
-    "[*_`)\\]\"”'’]{0,3}[,;:.!?…]?(?!\\S)",
+  `(?<![^\\s,;])([*_\`(["“'‘]{0,3})(--|[—–])?${KEY}${SIGN}["“'‘]?(${PEOPLE}|${WORD})` +
+    "[*_`)\\]\"”'’]{0,3}(?:[,;]|[:.!?…]?(?!\\S))",
   "giu",
 );
 const AMOUNT = /^([$€£] ?)?(\d*[.,]?\d+) ?(usd|dollars?|[$€£]|(cents?|c|¢))?$/i;
@@ -58,13 +61,14 @@ const CAP_IN_WORDS = new RegExp(
 
 const CODE_BLOCK = /(```|~~~)[\s\S]*?(?:\1|$)/g;
 const QUOTED_OR_INDENTED = /^(?: {0,3}>| {2}|\t).*/gm;
+const CALL_OR_OBJECT = /\w\([^()\n]*\)|\{[^{}]*\}/g;
 const SPAN = /`[^`\n]*`|(?<![=＝:：] ?|\S)(?:"[^"\n]*"|“[^“”\n]*”|'[^'\n]*'|‘[^‘’\n]*’)/g;
 const ONLY_OPTIONS = /^.\w+ ?[=:] ?[^\s=]+(?: \w+ ?[=:] ?[^\s=]+){0,4}$/;
-const LINE_OF_CODE = /^([\w.-]{1,60}) ?=|^[\w.]{1,60}\(|^\[[\w.-]+\]$|[;{}]$/;
+const LINE_OF_CODE = /^([\w.-]{1,60}) ?=|^([a-z_]{1,60}): \S+$|^[\w.]{1,60}\(|^\[[\w.-]+\]$|[;{}]$/;
 
 const GAP = /^(?:[\s,;:—–-]|\b(?:please|and|thanks|thank you)\b|[.!])*$/i;
 const USES = /\b(?:use|using|with) $/i;
-const JOINT = /(?:[,;—–]| -|\b(?:using|with|and)) ?$/i;
+const JOINT = /(?:[,;—–]|\s-|\b(?:using|with|and)) ?$/i;
 /** After these words, or ahead of these, an option is what the sentence is about. */
 const LEADS_IN =
   /(?:\b(?:an?|the|of|to|for|from|in|on|at|about|like|than|as|if|when|where|why|that|is|was|does|has|have|holds?|says?|said|wrote|reads?|contains?|sets?|pass(?:es)?|prints?|pars(?:e|es|ing)|explain|handle|make|fix|support|document|remove|accepts?|returns?|line|string|option|flag|setting)|:) *$/i;
@@ -78,7 +82,8 @@ export function findNearOptions(text: string, choices: Choices): NearOptions {
   const isSubject = (option: Found): boolean =>
     LEADS_IN.test(wordsBefore(option)) || LEADS_ON.test(prose.slice(option.end, option.end + 20));
   const isMeantInSentence = (option: Found): boolean => {
-    const { isInCode, isQuoted, lowersCap, hasEquals } = option;
+    const { isInCode, isQuoted, lowersCap, hasEquals, isValid } = option;
+    if (!isValid) return false;
     if (!isInCode && !isQuoted) return lowersCap || (hasEquals && !isSubject(option));
     return !isSubject(option) && (lowersCap || USES.test(wordsBefore(option)));
   };
@@ -92,6 +97,8 @@ export function findNearOptions(text: string, choices: Choices): NearOptions {
   }
   for (const option of found.toReversed()) {
     if (atEdge.has(option) || !GAP.test(prose.slice(option.end, end)) || isSubject(option)) break;
+    // As in "list the players with team=red".
+    if (!option.isValid && USES.test(wordsBefore(option))) break;
     if (!option.isPlain && !option.hasEquals && option.name !== "budget") break;
     atEdge.add(option);
     end = option.start;
@@ -120,7 +127,7 @@ function withoutCodeAndQuotes(text: string): string {
   const blank = (part: string): string => part.replace(/[^\n]/g, "#");
   const isCode = (line: string): boolean => {
     const match = LINE_OF_CODE.exec(line.trim());
-    return match !== null && !nameOf(match[1] ?? "");
+    return match !== null && !nameOf(match[1] ?? match[2] ?? "");
   };
   return text
     .replace(/[\u00a0\u202f]/g, " ")
@@ -131,9 +138,10 @@ function withoutCodeAndQuotes(text: string): string {
     .map((line, index, lines) => {
       // Code is often pasted with no fence. A line that could be an option is known by its neighbours.
       const neighbours = lines.slice(Math.max(0, index - 1), index + 2);
-      return /^[\w.-]{1,60} ?=/.test(line) && neighbours.some(isCode) ? blank(line) : line;
+      return /^[\w.-]{1,60} ?[=:]/.test(line) && neighbours.some(isCode) ? blank(line) : line;
     })
-    .join("\n");
+    .join("\n")
+    .replace(CALL_OR_OBJECT, blank);
 }
 
 function nameOf(key: string): Name | undefined {
@@ -150,15 +158,15 @@ function readOption(match: RegExpExecArray, choices: Choices): Found | undefined
   const hasEquals = /[=＝]/.test(sign);
   const hasSign = sign !== " " || dashes !== undefined;
   const amount = name === "budget" ? amountOf(typed) : undefined;
-  const isLikely = (): boolean => {
+  const takesValue = (): boolean => {
     switch (name) {
       case "budget":
         return amount !== undefined && (hasEquals || amount.usd <= LARGEST_LIKELY_USD);
       case "team":
       case "repo": {
-        const names = name === "team" ? choices.teams : choices.repos;
-        const isMistyped = hasEquals && names.some((each) => isTypoOf(typed.toLowerCase(), each));
-        return respell(typed, names) !== undefined || isMistyped;
+        const names =
+          name === "team" ? choices.teams : [...choices.repos, ...(hasEquals ? ["none"] : [])];
+        return respell(typed, names) !== undefined;
       }
       case "review":
         return hasSign && (typed.startsWith("<@") || (hasEquals && /^@?me$/i.test(typed)));
@@ -166,7 +174,8 @@ function readOption(match: RegExpExecArray, choices: Choices): Found | undefined
         return hasSign && /^\d$/.test(typed);
     }
   };
-  if (!isLikely()) return undefined;
+  const isValid = takesValue();
+  if (!isValid && !(hasEquals && key === name)) return undefined;
   const isMoney = amount?.isMoney === true;
   return {
     name,
@@ -175,7 +184,8 @@ function readOption(match: RegExpExecArray, choices: Choices): Found | undefined
     end: match.index + whole.length,
     isPlain: key === name && (hasSign || isMoney),
     hasEquals,
-    isInCode: opening.includes("`") || whole.includes("`"),
+    isValid,
+    isInCode: whole.includes("`"),
     isQuoted: /["“'‘]/.test(opening),
     lowersCap: amount !== undefined && (hasSign || isMoney) && amount.usd <= choices.capUsd,
   };
