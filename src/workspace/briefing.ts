@@ -7,8 +7,6 @@ import { describeSkills } from "./skills.ts";
 import { StartingFiles } from "./starting-files.ts";
 import type { Snapshot, ThreadWorkspace } from "./thread-workspace.ts";
 
-export { outline };
-
 const MAX_LISTED = 60;
 const MAX_LEFT_OUT = 20;
 

@@ -1,9 +1,10 @@
 /** What commands need to know of a thread's workspace. */
 export interface Workspace {
-  /** The folder that the sandbox exposes. Git's own data lies outside it. */
+  /** The folder that the sandbox exposes. The checkpoints lie outside it. */
   readonly root: string;
   /** Where work happens: the root, or the part of a monorepo. */
   readonly cwd: string;
+  readonly tree: { tracked(): Promise<string[]> };
   /** From the repository's settings. */
   readonly commands: {
     test?: string;

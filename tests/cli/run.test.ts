@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Conversation } from "../e2e/conversation.ts";
@@ -233,7 +233,7 @@ describe("--json", () => {
     expect(speakers).toEqual(["Alice", "Bob", "Charlie"]);
   });
 
-  test("--repo delivers a patch that applies, and leaves the repository alone", async () => {
+  test("--repo delivers a patch that applies over uncommitted work, and leaves the repository alone", async () => {
     const script = { Alice: [calls("write_file", { path: "a.txt", content: "New\n" })] };
     const { json, cwd } = prepare(script, { "shop/a.txt": "Old\n" });
     const git = (...args: string[]) =>
@@ -244,8 +244,11 @@ describe("--json", () => {
     git("init", "-q");
     git("add", ".");
     git("commit", "-qm", "Start");
-    const { code, end } = await json("--team", "handy", "--repo", "shop", "--out", "out");
-    expect({ code, changes: git("status", "--porcelain") }).toEqual({ code: 0, changes: "" });
+    for (const name of ["a.txt", "b.txt", ".env"]) writeFileSync(join(cwd, "shop", name), "Mine\n");
+    const before = git("status", "--porcelain");
+    const { code, end, stderr } = await json("--team", "handy", "--repo", "shop", "--out", "out");
+    expect(stderr).toContain("Untracked files that go in: b.txt\nLeft out: .env\n");
+    expect({ code, changes: git("status", "--porcelain") }).toEqual({ code: 0, changes: before });
     git("apply", join(cwd, end.files[0]));
     expect(readFileSync(join(cwd, "shop/a.txt"), "utf8")).toBe("New\n");
   });

@@ -1,5 +1,6 @@
 import { describeError } from "../../team/stage.ts";
 import type { ToolResult } from "../../team/tool.ts";
+import { keepingIgnoredFiles } from "../../workspace/ignored-files.ts";
 import type { Workspace } from "../../workspace/port.ts";
 import type { CommandResult, Sandbox, SandboxCommand } from "../../workspace/sandbox/port.ts";
 import { TooLarge } from "../../workspace/size-limit.ts";
@@ -41,7 +42,7 @@ export async function commandCall(
   let result: ToolResult | undefined;
   try {
     const change = await workspace.change(subject, async () => {
-      result = await work(run);
+      result = await (discard ? keepingIgnoredFiles(workspace, () => work(run)) : work(run));
       // Throwing undoes the change.
       if (filledDisk || discard) throw new Discarded();
       return result;

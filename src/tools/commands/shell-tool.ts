@@ -27,9 +27,7 @@ export function shellTool(workspace: Workspace, sandbox: Sandbox): Tool {
       discard: z
         .boolean()
         .optional()
-        .describe(
-          "Undo its changes to files. Caches and ignored files stay, and are never delivered.",
-        ),
+        .describe("Undo its changes to files. Caches and installed packages stay."),
     }),
     repeatable: true,
     async run({ command, discard }, { signal }) {

@@ -3,8 +3,9 @@ import { join, relative } from "node:path";
 import { z } from "zod";
 import { decodeFile } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
-import { outline } from "../../workspace/briefing.ts";
+import { isPointer } from "../../workspace/checkout/lfs-pointers.ts";
 import { entryAt } from "../../workspace/disk.ts";
+import { outline } from "../../workspace/outline.ts";
 import { PathError, readRegular, resolveInside } from "../../workspace/paths.ts";
 import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
 import { defineTool } from "../define-tool.ts";
@@ -100,6 +101,10 @@ async function readFile(
     };
   }
   if (text === "") return { text: `${path} is empty.`, data: { text } };
+  if (isPointer(text)) {
+    const notice = `${path} is stored in Git LFS, and its content could not be fetched. This is only its pointer:`;
+    return { text: `${notice}\n${text}`, data: { text } };
+  }
   const lines = linesOf(text);
   const last = Math.min(to ?? lines.length, lines.length);
   if (from > last) {

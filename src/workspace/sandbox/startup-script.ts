@@ -80,6 +80,8 @@ function scratchVariables(scratch: string): Record<string, string> {
   return {
     HOME: home,
     TMPDIR: join(scratch, "tmp"),
+    // Tests count on a temporary folder being in no repository.
+    GIT_CEILING_DIRECTORIES: scratch,
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
     TERM: "dumb",
     NO_COLOR: "1",
@@ -108,12 +110,15 @@ function scratchVariables(scratch: string): Record<string, string> {
 
 function furnishLines(scratch: string): string[] {
   const bin = join(scratch, "bin");
+  const ignore = quote(join(scratch, ".gitignore"));
   const program = (name: string, text: string): string => {
     const file = quote(join(bin, name));
     return `{ [ -x ${file} ] || { printf %s ${quote(text)} >${file} && chmod +x ${file}; }; }`;
   };
   return [
     `mkdir -p "$HOME/.m2" "$CARGO_HOME" "$TMPDIR" ${quote(bin)}`,
+    // Linters, formatters and packers that walk the project then pass over it.
+    `[ -e ${ignore} ] || echo '*' >${ignore}`,
     "if command -v python3 >/dev/null; then",
     program("pip", PIP),
     program("pip3", PIP),

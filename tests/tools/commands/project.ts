@@ -29,6 +29,7 @@ export function project(
     root,
     cwd: join(root, options.part ?? ""),
     commands: { env: {}, ...options },
+    tree: { tracked: async () => [] },
     async change(description, work) {
       const value = await work();
       changes.push(description);

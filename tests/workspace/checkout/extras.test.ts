@@ -21,6 +21,7 @@ test("LFS files have their content, stay out of the patch, and are named when mi
   expect(await thread.bench().briefing(signal)).toMatch(
     /- lost\.csv: .*does not have it\n- wrong\.csv: .*not what was committed\n- huge\.csv: .*sandbox\.disk/,
   );
+  expect((await thread.call("read_file", { path: "lost.csv" })).text).toContain("only its pointer");
   expect(await thread.read("data/price list [1].csv")).toBe("tea,3\n");
   expect((await thread.sh("touch data/*; echo jam,4 >> copy.csv")).changed).toEqual(["copy.csv"]);
   await thread.loseDisk();

@@ -69,11 +69,30 @@ describeSandboxed("git in the sandbox", () => {
     );
   });
 
+  test("a discarded command leaves ignored files as they were, and scratch is no part of the checkout", async () => {
+    const { settings } = await hostedShop({ ".gitignore": "*.db\nout/\n" });
+    const bench = new Thread({ ...settings, sandbox: sandboxSettings() }, "shop").bench();
+    await shell(bench, "echo kept | tee old.db > gone.db");
+    const command =
+      "echo x | tee old.db new.db; rm gone.db; mkdir -p out/a node_modules/b; touch out/a/c";
+    await callTool(bench, "shell", "shell", { command, discard: true });
+    const look =
+      "ls; cat *.db; git status -s; cd $(mktemp -d) && ! git status 2>/dev/null && echo outside";
+    expect(await shell(bench, look)).toBe("gone.db\nold.db\nkept\nkept\noutside");
+  });
+
   test("work starts before the history has arrived, and only git waits for it", async () => {
     const { github, settings } = await shopWithHistory();
     const release = github.holdHistory();
-    const bench = new Thread(settings, "shop").bench();
+    const thread = new Thread(settings, "shop");
+    const onCard: string[] = [];
+    thread.request.report = {
+      during: (activity, work) => work().finally(() => onCard.push(activity)),
+      notice: async () => {},
+    };
+    const bench = thread.bench();
     expect(await bench.briefing(signal)).toContain("git is for reading");
+    expect(onCard).toEqual(["Fetching the repository"]);
     expect((await callTool(bench, "files", "read_file", { path: "b" })).text).toContain("b");
     expect(await shell(bench, "echo x >> b; wc -l < .git/shallow")).toBe("1");
     const log = shell(bench, "git log --format=%s; git describe --abbrev=0; git status -s");
