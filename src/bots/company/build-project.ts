@@ -1,13 +1,10 @@
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/log/events.ts";
-import { fenced } from "../../team/text/code-blocks.ts";
 import { paragraphs } from "../../team/text/text.ts";
-import { askForReport } from "../../team/turn/turn-results.ts";
+import { type ActionContext, type ActionResult, askForReport, changesOf, defineAction, HUMAN } from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS } from "../shared/prompts.ts";
-import { changesOf } from "../shared/quotes.ts";
-import { BUILD, endTurn, isOnlyAnswer, lastWorkOf, notesOf, TEST, whenDue } from "./procedure.ts";
+import { findingsIn } from "../shared/trial.ts";
+import { quoteFailures } from "../shared/verdict.ts";
+import { BUILD, endTurn, isOnlyAnswer, lastWorkOf, TEST, whenDue } from "./procedure.ts";
 import { showDocuments } from "./project.ts";
 
 /** For prompts that a team file has replaced. */
@@ -52,9 +49,8 @@ function workOf(context: ActionContext): string {
       : "Build the whole project, with a short README, and list and install any packages that it needs.";
   }
   const review = lastWorkOf(context, TEST);
-  const output = review && review.seq > built.seq && notesOf(review).output;
   return paragraphs(
     "Do what is still asked of you, and change no more than that needs.",
-    output && `QA's checks printed:\n${fenced(output)}`,
+    review && review.seq > built.seq && quoteFailures(findingsIn(review)),
   );
 }

@@ -36,7 +36,7 @@ async function attempt(
     if (failed || (tool !== "write_file" && tool !== "edit_file")) return;
     edits.push({ tool, path: posix.normalize(String(args.path)) });
   };
-  const review = await askForReview(context, prompt, { inputs, onTool });
+  const review = await askForReview(context, prompt, { inputs, onTool, summary: true });
   const written = edits.flatMap(({ tool, path }) => (tool === "write_file" ? path : []));
   if (!context.repo || written.length === 0) return { review, paths: "" };
   const shortened = async (since?: string): Promise<string[]> =>

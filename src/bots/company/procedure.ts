@@ -2,7 +2,7 @@
 import type { ActionContext, ActionResult } from "../../team/action-context.ts";
 import { HUMAN } from "../../team/log/events.ts";
 import { BUILT_IN_CAUSES, type Message } from "../../team/message.ts";
-import { isRecord } from "../../team/text/text.ts";
+import { dataOf } from "../shared/thread.ts";
 
 export const PRD = "WritePRD";
 export const DESIGN = "WriteDesign";
@@ -27,12 +27,10 @@ export type Notes = {
   checkpoint?: string;
   /** QA saw the program start. */
   hasStarted?: boolean;
-  /** What a failed check printed. */
-  output?: string;
 };
 
 export function notesOf(message: Message | undefined): Notes {
-  return isRecord(message?.data) ? message.data : {};
+  return dataOf<Notes>(message);
 }
 
 /** What these steps have posted about this run's repository, oldest first. */
@@ -56,7 +54,7 @@ export function dueStep(context: ActionContext): string | null {
   return due;
 }
 
-export function isFromPeople({ causeBy, quiet, verdict }: Message): boolean {
+function isFromPeople({ causeBy, quiet, verdict }: Message): boolean {
   return BUILT_IN_CAUSES.includes(causeBy) && !quiet && verdict !== "approved";
 }
 
@@ -103,7 +101,7 @@ export function endTurn(
     next === HUMAN ? step : STEPS.find((each) => next && context.whoDoes(each) === next);
   const due = handedTo ?? (quiet ? dueStep(context) : stepAfter(step, verdict));
   const heard = context.memory.last()[0]?.seq ?? 0;
-  return { ...result, data: { ...notes, repo: context.repo ?? null, heard, due } };
+  return { ...result, data: { ...(result.data as object), ...notes, repo: context.repo ?? null, heard, due } };
 }
 
 /** Whether a person has called on the role out of turn, and it has only answered them. */

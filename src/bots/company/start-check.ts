@@ -1,6 +1,6 @@
 import type { ActionContext, Attachment } from "../../team/action-context.ts";
 import { quote } from "../../workspace/sandbox/shell-words.ts";
-import { outputFile } from "../shared/test-run.ts";
+import { outputFiles } from "../shared/verdict.ts";
 
 const SECONDS = 5;
 /** The exit code of `timeout`. */
@@ -74,6 +74,6 @@ else sleep ${SECONDS + 1} | timeout ${SECONDS} sh -c "$start"; fi`,
     outcome: "failed",
     text: `❌ **It does not start:** ${shown} ended with an error.`,
     output: text,
-    files: [outputFile(text, "start-output.txt")],
+    files: outputFiles(text, "start-output.txt"),
   };
 }

@@ -1,18 +1,13 @@
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/log/events.ts";
-import { clip, paragraphs } from "../../team/text/text.ts";
-import type { Review } from "../../team/turn/turn-results.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { type ActionContext, type ActionResult, changesOf, concludeReview, defineAction, type Findings, type Review, runTrial } from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
-import { changesOf } from "../shared/quotes.ts";
-import { hasFailed, runTests } from "../shared/test-run.ts";
+import { outputFiles } from "../shared/verdict.ts";
 import { startCommandIn } from "./markdown.ts";
 import { reviewKeepingOwnTests } from "./own-tests.ts";
 import {
   BUILD,
   DESIGN,
   endTurn,
-  isFromPeople,
   isOnlyAnswer,
   lastWorkOf,
   notesOf,
@@ -23,12 +18,6 @@ import {
 } from "./procedure.ts";
 import { readDocument, showDocuments } from "./project.ts";
 import { checkStart } from "./start-check.ts";
-
-/** More rounds than these rarely help, and each is paid for. */
-const MAX_REPAIRS = 3;
-const OUTPUT_TOKENS = 2000;
-
-const STUCK = `It is still not right after ${MAX_REPAIRS} repairs. Tell us how to go on, or finish the run as it stands.`;
 
 /** For prompts that a team file has replaced. */
 const OTHER_INPUTS = {
@@ -70,45 +59,37 @@ async function review(context: ActionContext): Promise<ActionResult> {
   if (await isOnlyAnswer(context, TEST, said)) {
     return endTurn(context, TEST, { text: said.text, quiet: true }, { shown });
   }
-  const { output, hasStarted, ...result } = await check(context, said);
-  return endTurn(context, TEST, result, { shown, output, hasStarted });
+  const { hasStarted, ...result } = await check(context, said);
+  return endTurn(context, TEST, result, { shown, hasStarted });
 }
 
 /** Whatever the model says, only work whose checks ran and did not fail can be approved. */
 async function check(
   context: ActionContext,
   said: Review,
-): Promise<ActionResult & { output: string; hasStarted: boolean }> {
-  const run = await runTests(context);
+): Promise<ActionResult & { hasStarted: boolean }> {
+  const tests = await runTrial(context, { mender: context.whoDoes(BUILD) });
   const start = await checkStart(context, startCommandIn(await readDocument(context, DESIGN)));
-  const isFailing = hasFailed(run.outcome) || start.outcome === "failed";
-  const isRejected = isFailing || said.verdict === "rejected";
-  const isUntested = run.outcome === "not run" || (run.outcome === "no tests" && !context.repo);
-  const isStuck = isRejected && repairsSoFar(context) >= MAX_REPAIRS;
+  const output = paragraphs(tests.output, start.output);
+  const crashes: Findings = { ...tests, outcome: "failed", reason: "the program does not start" };
+  const findings = start.outcome === "failed" ? { ...crashes, output } : tests;
+  const isUntested = tests.outcome === "unproven" && (!context.repo || tests.lines.length === 0);
   const gaps = {
-    "The tests fail.": hasFailed(run.outcome),
+    "The tests fail.": tests.outcome === "failed",
     "The program does not start.": start.outcome === "failed",
     "No tests were run.": isUntested,
     "Whether the program starts was not checked.": start.outcome === "not checked",
-    "QA gave no verdict.": !isRejected && !said.verdict,
+    "QA gave no verdict.": findings.outcome !== "failed" && !said.verdict,
   };
   const others = (said.undone ?? context.undone).filter((each) => !Object.hasOwn(gaps, each));
   const hasStarted = start.outcome === "started";
   const isOldNews = hasStarted && notesOf(lastWorkOf(context, TEST)).hasStarted;
+  const verdict = isUntested && said.verdict === "approved" ? undefined : said.verdict;
+  const note = paragraphs(tests.result, !isOldNews && start.text);
   return {
+    ...(await concludeReview(context, findings, { ...said, verdict }, { note })),
     hasStarted,
-    text: paragraphs(said.text, run.text, !isOldNews && start.text, isStuck && STUCK),
-    files: [...run.files, ...(start.files ?? [])],
-    verdict: isRejected ? "rejected" : isUntested ? undefined : said.verdict,
-    next: isStuck ? HUMAN : said.next,
+    files: [...outputFiles(tests.output), ...(start.files ?? [])],
     undone: [...others, ...Object.entries(gaps).flatMap(([gap, isOpen]) => (isOpen ? gap : []))],
-    output: clip(paragraphs(hasFailed(run.outcome) && run.output, start.output), OUTPUT_TOKENS),
   };
-}
-
-/** Whatever a person says earns the team its rounds again. */
-function repairsSoFar(context: ActionContext): number {
-  const since = context.memory.all().findLast(isFromPeople)?.seq ?? 0;
-  return postsOf(context, TEST).filter(({ seq, verdict }) => seq > since && verdict === "rejected")
-    .length;
 }

@@ -1,6 +1,4 @@
-import { defineRole } from "../../team/definitions.ts";
-import { USER_REQUIREMENT } from "../../team/message.ts";
-import { defineTeam } from "../../team/team-faults.ts";
+import { defineRole, defineTeam, USER_REQUIREMENT } from "../library.ts";
 import { reviewCode } from "./review-code.ts";
 import { writeCode } from "./write-code.ts";
 import { writeTest } from "./write-test.ts";

@@ -1,10 +1,8 @@
 /** Where the work stands, read from the thread, and who takes it next. */
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { FINISH, HUMAN } from "../../team/log/events.ts";
-import type { Message } from "../../team/message.ts";
-import { fenced } from "../../team/text/code-blocks.ts";
-import { isRecord } from "../../team/text/text.ts";
-import { hasFailed, type TestRun } from "../shared/test-run.ts";
+import { type ActionContext, FINISH, type Findings, HUMAN, type Message } from "../library.ts";
+import { dataOf } from "../shared/thread.ts";
+import { findingsIn } from "../shared/trial.ts";
+import { quoteFailures } from "../shared/verdict.ts";
 
 export const WRITE_CODE = "WriteCode";
 export const WRITE_TEST = "WriteTest";
@@ -14,49 +12,37 @@ export const REVIEW_CODE = "ReviewCode";
 type Facts = {
   /** The role itself chose who goes next. */
   sentTo?: string;
-  /** The coder changed no file. */
-  unchanged?: true;
-  outcome?: TestRun["outcome"];
-  /** The files that the reviewer saw. */
-  checkpoint?: string;
-  /** Of a test run that failed. */
-  output?: string;
+  /** The coder changed nothing that a test could cover. */
+  unchanged?: boolean;
+  findings?: Findings;
 };
 
-export function factsOf(message: Message | undefined): Facts {
-  return isRecord(message?.data) ? message.data : {};
+export const factsOf = dataOf<Facts>;
+
+/** The last message with a trial's findings, whichever team ran it. */
+export function lastTrial({ memory }: ActionContext): Message | undefined {
+  return memory.all().findLast(findingsIn);
 }
 
-export function withFacts(result: ActionResult, facts: Facts): ActionResult {
-  return { ...result, data: facts };
+/** Whether the coder has changed code since the tester's last report. */
+export function isUntested({ memory, whoDoes }: ActionContext): boolean {
+  const isReport = (message: Message): boolean =>
+    message.causeBy === WRITE_TEST
+      ? Boolean(findingsIn(message)) || factsOf(message).sentTo !== whoDoes(WRITE_CODE)
+      : !factsOf(message).unchanged;
+  const work = memory.byCause(WRITE_CODE, WRITE_TEST).filter(({ quiet }) => !quiet);
+  return work.findLast(isReport)?.causeBy === WRITE_CODE;
 }
 
-export function lastTestRun({ memory }: ActionContext): Message | undefined {
-  return memory.byCause(WRITE_TEST).findLast((message) => factsOf(message).outcome);
-}
-
-/** Whether the coder has changed files since the tests last ran. */
-export function isUntested(context: ActionContext): boolean {
-  const tested = lastTestRun(context)?.seq ?? 0;
-  const changes = context.memory.byCause(WRITE_CODE).filter(({ quiet }) => !quiet);
-  return changes.some((change) => change.seq > tested && !factsOf(change).unchanged);
-}
-
-/** The output of the last test run, for a prompt, if that run failed. */
+/** The output of the last trial, for a prompt, if it failed. */
 export function failures(context: ActionContext): string {
-  const { outcome, output } = factsOf(lastTestRun(context));
-  return hasFailed(outcome) && output ? `\n\nThe tests' output:\n${fenced(output)}` : "";
+  const output = quoteFailures(findingsIn(lastTrial(context)));
+  return output && `\n\n${output}`;
 }
 
 /** For a prompt, since a hand-off goes by name and a team file may rename the roles. */
 export function namesOf({ whoDoes }: ActionContext): { coder: string; tester: string } {
   return { coder: whoDoes(WRITE_CODE) ?? "the coder", tester: whoDoes(WRITE_TEST) ?? "the tester" };
-}
-
-/** What the agents have said since a person last did. */
-export function sincePeople({ memory }: ActionContext): Message[] {
-  const messages = memory.all().filter(({ quiet }) => !quiet);
-  return messages.slice(messages.findLastIndex(({ person }) => person) + 1);
 }
 
 /** Whether a person has called on the role in passing, and not to answer its own question. */

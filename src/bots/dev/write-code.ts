@@ -1,25 +1,12 @@
-import type { ActionContext } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
-import { FINISH, HUMAN } from "../../team/log/events.ts";
 import { paragraphs } from "../../team/text/text.ts";
-import { askForReport } from "../../team/turn/turn-results.ts";
+import { type ActionContext, askForReport, changesOf, defineAction, FINISH, HUMAN } from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
-import { hasFailed } from "../shared/test-run.ts";
-import {
-  factsOf,
-  failures,
-  isAside,
-  isUntested,
-  lastTestRun,
-  namesOf,
-  onTo,
-  REVIEW_CODE,
-  sincePeople,
-  WRITE_CODE,
-  WRITE_TEST,
-  withFacts,
-} from "./steps.ts";
+import { sincePeople } from "../shared/thread.ts";
+import { findingsIn } from "../shared/trial.ts";
+import { failures, isAside, isUntested, lastTrial, namesOf, onTo, REVIEW_CODE, WRITE_CODE, WRITE_TEST } from "./steps.ts";
+
+const DOCUMENT = /\.(md|rst|adoc)$|(^|\/)(README|CHANGELOG|CHANGES|NEWS|LICEN[CS]E|AUTHORS)(\.txt)?$/i;
 
 const ON_ITS_OWN = "Use Python unless the request or the files call for another language.";
 const IN_REPOSITORY = "Follow the repository's conventions, and change no more than the job needs.";
@@ -52,22 +39,24 @@ so you may submit in the same reply as your edits. Send a request for tests alon
     const isPremature = report.next === context.whoDoes(REVIEW_CODE);
     const sentTo = isPremature && (isChanged || isUntested(context)) ? undefined : report.next;
     if (isChanged) {
-      return withFacts({ ...report, next: sentTo ?? onTo(context, WRITE_TEST) }, { sentTo });
+      const { paths } = await changesOf(context, findingsIn(lastTrial(context))?.checkpoint);
+      // Documents need no new tests, and the reviewer runs the old ones.
+      const unchanged = Boolean(paths?.length && paths.every((path) => DOCUMENT.test(path)));
+      const next = sentTo ?? (unchanged ? context.whoDoes(REVIEW_CODE) : onTo(context, WRITE_TEST));
+      return { ...report, next, data: { sentTo, unchanged } };
     }
     if (!sentTo && isAside(context, WRITE_CODE)) return { text: report.text, quiet: true };
     const next = sentTo ?? afterNoChange(context, report.text);
-    const facts = { sentTo: next === HUMAN ? next : sentTo, unchanged: true as const };
-    return withFacts({ ...report, next, quiet: next === HUMAN }, facts);
+    const data = { sentTo: next === HUMAN ? next : sentTo, unchanged: true };
+    return { ...report, next, quiet: next === HUMAN, data };
   },
 });
 
 /** The work goes on from where it stood. With nothing left to check, the reply is the result. */
 function afterNoChange(context: ActionContext, reply: string): string | undefined {
   if (/\?\W{0,3}$/.test(reply)) return HUMAN;
-  const run = lastTestRun(context);
+  const last = lastTrial(context);
   // An install changes no file, but can mend a failed run.
-  if (isUntested(context) || hasFailed(factsOf(run).outcome)) return onTo(context, WRITE_TEST);
-  const review = context.memory.byCause(REVIEW_CODE).findLast(({ quiet }) => !quiet);
-  const isApproved = review?.verdict === "approved" && review.seq > (run?.seq ?? 0);
-  return (run || review) && !isApproved ? onTo(context, REVIEW_CODE) : FINISH;
+  if (isUntested(context) || findingsIn(last)?.outcome === "failed") return onTo(context, WRITE_TEST);
+  return last && last.verdict !== "approved" ? onTo(context, REVIEW_CODE) : FINISH;
 }

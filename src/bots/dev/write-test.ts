@@ -1,25 +1,12 @@
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/log/events.ts";
 import { paragraphs } from "../../team/text/text.ts";
-import { askForReport, type Report } from "../../team/turn/turn-results.ts";
+import { type ActionContext, type ActionResult, askForReport, changesOf, defineAction, HUMAN, type Report, runTrial } from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
-import { changesOf, quoteFiles, reviewedBefore } from "../shared/quotes.ts";
-import { hasFailed, runTests } from "../shared/test-run.ts";
-import {
-  factsOf,
-  failures,
-  isAside,
-  lastTestRun,
-  namesOf,
-  onTo,
-  REVIEW_CODE,
-  sincePeople,
-  WRITE_CODE,
-  WRITE_TEST,
-  withFacts,
-} from "./steps.ts";
+import { quoteFiles } from "../shared/quotes.ts";
+import { sincePeople } from "../shared/thread.ts";
+import { approvedBefore, findingsIn } from "../shared/trial.ts";
+import { outputFiles, recordFindings } from "../shared/verdict.ts";
+import { factsOf, failures, isAside, lastTrial, namesOf, onTo, REVIEW_CODE, WRITE_CODE, WRITE_TEST } from "./steps.ts";
 
 const DEFAULT_COUNT = 5;
 
@@ -47,7 +34,7 @@ Take each expected value from the thread, not from the code, and test nothing th
   offer: [...WRITING_TOOLS, "run_tests"],
   async run(context) {
     const recent = sincePeople(context);
-    const hasTested = recent.some((message) => factsOf(message).outcome);
+    const hasTested = recent.some((each) => each.causeBy === WRITE_TEST && findingsIn(each));
     const last = recent.at(-1);
     // A repair is judged by the tests that are there, which takes no model.
     const isRetest = hasTested && last?.causeBy === WRITE_CODE && !factsOf(last).sentTo;
@@ -58,16 +45,16 @@ Take each expected value from the thread, not from the code, and test nothing th
       const { text, next } = report;
       if (!next && isAside(context, WRITE_TEST)) return { text, quiet: true };
       const isSentBack = next === HUMAN || (next && next === context.whoDoes(WRITE_CODE));
-      if (isSentBack) return withFacts({ ...report, quiet: next === HUMAN }, { sentTo: next });
+      if (isSentBack) return { ...report, quiet: next === HUMAN, data: { sentTo: next } };
     }
     return testAndReport(context, report);
   },
 });
 
 async function askForTests(context: ActionContext, job: string): Promise<Report> {
-  const isFirst = lastTestRun(context) === undefined;
+  const isFirst = lastTrial(context) === undefined;
   const count = context.inputs.count ?? (isFirst && !context.repo ? DEFAULT_COUNT : undefined);
-  const { quoted } = await changesOf(context, reviewedBefore(context, REVIEW_CODE));
+  const { quoted } = await changesOf(context, approvedBefore(context));
   const style = context.repo ? IN_REPOSITORY : ON_ITS_OWN;
   const inputs = {
     ...namesOf(context),
@@ -88,14 +75,14 @@ async function nearestTests(context: ActionContext): Promise<string> {
 }
 
 async function testAndReport(context: ActionContext, report: Report): Promise<ActionResult> {
-  const { outcome, text, files, output } = await runTests(context);
+  const findings = await runTrial(context, { mender: context.whoDoes(WRITE_CODE) });
+  await recordFindings(context, findings);
   const next = report.next ?? onTo(context, REVIEW_CODE);
   // A run that follows a repair says nothing new of what the tests leave unchecked.
   const earlier = report.text ? undefined : lastUndone(context);
-  return withFacts(
-    { undone: earlier, ...report, text: paragraphs(report.text, text), files, next },
-    { outcome, sentTo: report.next, output: hasFailed(outcome) ? output : undefined },
-  );
+  const text = paragraphs(report.text, findings.result);
+  const data = { findings, sentTo: report.next };
+  return { undone: earlier, ...report, text, files: outputFiles(findings.output), next, data };
 }
 
 function lastUndone({ memory }: ActionContext): string[] | undefined {

@@ -1,17 +1,20 @@
-import type { ActionContext } from "../../team/action-context.ts";
 import { ModelError } from "../../team/model.ts";
 import { oneLine } from "../../team/text/text.ts";
+import type { Patch } from "../../workspace/trial/findings.ts";
+import { type ActionContext, type Findings, runTrial } from "../library.ts";
 import { promptWith } from "../shared/prompts.ts";
-import { briefingOf, lastResult, requestsOf, startOf } from "./progress.ts";
-import { adopt, REPRODUCE, WRITE_PATCH } from "./steps.ts";
-import { hasRegressionTest, judge, type Trial, tryPatch } from "./trial.ts";
+import { briefingOf, REPRODUCE, requestsOf } from "../shared/thread.ts";
+import { adopt, currentPatch } from "../shared/trial.ts";
+import { standingOf } from "../shared/verdict.ts";
+import { lastResult, startOf, WRITE_PATCH } from "./steps.ts";
 import { PATCH_PROMPT, patchInputs } from "./write-patch.ts";
 
 export interface Candidate {
   number: number;
   /** The model's name in the settings. Left out, it is the coder's own. */
   model?: string | undefined;
-  trial: Trial;
+  patch: Patch;
+  findings: Findings;
   /** Why its model wrote nothing, or stopped short. */
   mishap?: string | undefined;
 }
@@ -19,7 +22,7 @@ export interface Candidate {
 /** More patches, each written by the coder in a worktree of its own, with no sight of the others. */
 export async function moreCandidates(
   context: ActionContext,
-  first: Trial,
+  first: Candidate,
   count: number,
 ): Promise<Candidate[]> {
   const role = context.whoDoes(WRITE_PATCH);
@@ -27,7 +30,7 @@ export async function moreCandidates(
   const { reproduction } = briefingOf(context);
   const start = startOf(context);
   // A test that has proved itself on one patch is a fair demand on the others.
-  const isProved = judge(first).standing === "verified" && hasRegressionTest(first);
+  const isProved = standingOf(first.findings) === "proven" && first.findings.hasRegressionTest;
   const parts = {
     reproductionFrom: reproduction?.checkpoint,
     testsFrom: isProved ? first.patch.checkpoint : undefined,
@@ -48,7 +51,12 @@ export async function moreCandidates(
       if (!(error instanceof ModelError)) throw error;
       mishap = oneLine(error.message, 200);
     }
-    return { number: index + 2, model, mishap, trial: await tryPatch(branch, { worktree }) };
+    const patch = await currentPatch(worktree);
+    const findings = await runTrial(branch, { worktree });
+    // An objection holds for the same code, whoever wrote it.
+    const { review } = first.findings;
+    const isRejected = review?.verdict === "rejected" && patch.fingerprint === first.patch.fingerprint;
+    return { number: index + 2, model, mishap, patch, findings: isRejected ? { ...findings, review } : findings };
   };
   return context.parallel(
     Array.from({ length: count }, (_unused, index) => (branch) => write(branch, index)),

@@ -1,8 +1,8 @@
-import type { ActionContext } from "../../team/action-context.ts";
+import type { ActionContext } from "../library.ts";
 import { REPRODUCTION_NAME } from "../../workspace/reproduction.ts";
 import type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
-import { whyNoProof } from "./own-faults.ts";
-import type { Reproduction } from "./progress.ts";
+import { whyNoProof } from "../shared/script-faults.ts";
+import type { Reproduction } from "../shared/thread.ts";
 
 /** `isFinal` says that another try would fare no better. */
 export type ScriptCheck =
@@ -24,21 +24,13 @@ export async function checkScript(
   const fault = whyNoProof(run, report);
   if (fault) return { fault: `I wrote a script, but ${fault}`, output: run.output };
   // Some commands find the script by themselves, as `go test -run TestEmpty` does.
-  if (!REPRODUCTION_NAME.test(command) && !(await succeeds(context, { command }))) {
+  if (!REPRODUCTION_NAME.test(command) && !(await succeeds(context, command))) {
     return { fault: "the command does not name the script, and fails without it too" };
   }
   return { reproduction: { command, checkpoint }, files };
 }
 
-/** Whether the script passes on the patch that lay beside it when it was written. */
-export function passesOn(
-  context: ActionContext,
-  { command, checkpoint }: Reproduction,
-): Promise<boolean> {
-  return succeeds(context, { command, from: checkpoint, on: checkpoint });
-}
-
-async function succeeds(context: ActionContext, args: Record<string, string>): Promise<boolean> {
-  const { data } = await context.tool("run_reproduction", args);
+async function succeeds(context: ActionContext, command: string): Promise<boolean> {
+  const { data } = await context.tool("run_reproduction", { command });
   return (data as ScriptRun | undefined)?.exitCode === 0;
 }

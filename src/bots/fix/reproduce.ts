@@ -1,34 +1,15 @@
 import { z } from "zod";
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
-import { HUMAN } from "../../team/log/events.ts";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { clip, paragraphs } from "../../team/text/text.ts";
-import { nextField, type Report, textField, undoneField } from "../../team/turn/turn-results.ts";
+import { nextField, textField, undoneField } from "../../team/turn/turn-results.ts";
 import type { Issue } from "../../tools/github/issues.ts";
 import type { Patch } from "../../workspace/trial/findings.ts";
+import { type ActionContext, type ActionResult, defineAction, HUMAN, type Report } from "../library.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
-import { checkScript, passesOn, type ScriptCheck } from "./check-script.ts";
-import {
-  type Briefing,
-  briefingOf,
-  hasAsked,
-  hasPersonSpokenSince,
-  isAside,
-  quoteIssue,
-  type Reproduction,
-  requestsOf,
-  resultsOfTask,
-} from "./progress.ts";
-import {
-  adopt,
-  CODING_TOOLS,
-  currentPatch,
-  REPRODUCE,
-  TOOLS,
-  VERIFY_PATCH,
-  WRITE_PATCH,
-} from "./steps.ts";
+import { type Briefing, briefingOf, REPRODUCE, type Reproduction, reportOf } from "../shared/thread.ts";
+import { adopt, currentPatch, passesOn } from "../shared/trial.ts";
+import { checkScript, type ScriptCheck } from "./check-script.ts";
+import { CODING_TOOLS, hasAsked, hasPersonSpokenSince, isAside, type Marks, quoteIssue, resultsOfTask, TOOLS, VERIFY_PATCH, WRITE_PATCH } from "./steps.ts";
 
 const ATTEMPTS = 3;
 const ISSUE_LINK = /https?:\/\/[\w.:/-]+\/issues\/\d+/g;
@@ -38,20 +19,21 @@ const PROMPT = `Show with a script what is wrong, without fixing it. ${REQUEST}
 
 Write one small script that exercises the code and asserts the right behaviour, so that it fails on the \
 untouched repository and exits with 0 once all is as the people want. Begin its name with troupe_repro \
-(in Java, TroupeRepro), and put it wherever its imports work. Changes to any other file are thrown away. \
+(in Java, TroupeRepro), and put it wherever its imports work. Changes to any other file are thrown away, so if one is \
+needed, such as a mod line in Rust, let your command make it. \
 The command that you submit is run for you, and you are told if it does not fail as it should.
 
 In your text, say in a sentence or two what goes wrong and in which \`file\`, unless the thread knows: \
 then only that you reproduced it. Paste no code or output. If the right behaviour is for the people to choose, ask them.`;
 
 const AGAIN = `You already have a script, and the workspace may hold the team's patch. Make the script assert \
-all that the people want now and nothing that they have taken back, and say in one line what it now \
-expects. If it needs no change, submit the same command with no text.`;
+all that the people want now and nothing that they have taken back, mend any fault that a colleague \
+has rightly found in it, and say in one line what it now expects. It must still fail on the untouched repository. If it needs no change, submit the same command with no text.`;
 
 const NO_SANDBOX = "I cannot reproduce this, as there is no sandbox to run code in.";
 const QUESTION = "Can you give me the exact input, what you expected, and what happened instead?";
 
-type Reply = Partial<Report> & { command: string; isPlain?: boolean };
+type Reply = Partial<Report> & { command: string; outdated?: string[] | undefined; isPlain?: boolean };
 /** Without a check, the earlier reproduction stands. */
 type Attempt = { reply: Reply; check?: ScriptCheck };
 
@@ -66,7 +48,7 @@ export const reproduce = defineAction({
     const linked = await readIssue(context);
     const { checkpoint: start, canRun } = await restoreScript(context, earlier.reproduction);
     const issue = linked.issue ?? earlier.issue;
-    const data: Briefing = { start, repo: context.repo, issue };
+    const data: Briefing & Marks = { start, repo: context.repo, issue };
     if (!canRun && !context.calledBy) {
       const isNews = linked.issue !== undefined || !earlier.start;
       const text = paragraphs(linked.fault, isNews && NO_SANDBOX);
@@ -101,12 +83,15 @@ async function resultOf(
     if (goesOn) return { text: said, data, undone, next: next ?? coder };
     return { ...waiting, text: paragraphs(said, !QUESTION_MARK.test(text) && QUESTION) };
   }
-  const { reproduction, files } = check;
+  const { files } = check;
+  const earlier = unchanged.reproduction;
+  const outdated = reply.outdated ?? earlier?.outdated;
+  const reproduction = { ...check.reproduction, outdated, isRevised: earlier !== undefined };
   const isMet = !next && (await isMetAlready(context, reproduction));
   return {
     text: text || `I reproduced it with \`${reproduction.command}\`.`,
     // On Slack each file is a post of its own, so a revised script is not attached again.
-    files: unchanged.reproduction ? [] : files.slice(0, 3).map((path) => ({ path })),
+    files: earlier ? [] : files.slice(0, 3).map((path) => ({ path })),
     data: { ...data, reproduction },
     undone,
     next: next ?? (isMet ? context.whoDoes(VERIFY_PATCH) : coder),
@@ -136,7 +121,7 @@ async function attempts(
   isNewIssue: boolean,
 ): Promise<Attempt> {
   const earlier = briefingOf(context).reproduction;
-  const report = [...requestsOf(context).map(({ text }) => text), issue?.report].join("\n");
+  const report = reportOf(context, issue);
   let setback = earlier ? AGAIN : "";
   for (let made = 1; ; made++) {
     const reply = await ask(context, { issue: isNewIssue ? quoteIssue(issue) : "", setback });
@@ -144,7 +129,8 @@ async function attempts(
     const patch = await currentPatch(context);
     const command = reply.command.trim() || earlier?.command || "";
     const isUntouched = patch.checkpoint === start && !hasAsked(context, REPRODUCE);
-    const stands = command === (earlier?.command ?? "") && (earlier || context.calledBy);
+    const isSameList = `${reply.outdated ?? earlier?.outdated ?? []}` === `${earlier?.outdated ?? []}`;
+    const stands = command === (earlier?.command ?? "") && isSameList && (earlier || context.calledBy);
     if (reply.next === HUMAN || (isUntouched && stands)) return { reply };
     const hasGivenUp = !reply.command.trim() && !(reply.isPlain && patch.reproduction.length > 0);
     const hasFallback = earlier && patch.reproduction.length > 0;
@@ -160,6 +146,10 @@ function ask(context: ActionContext, inputs: Record<string, string>): Promise<Re
   const schema = z.object({
     command: z.string().describe("The command that runs your script. Empty if you have none."),
     text: textField.optional(),
+    outdated: z
+      .array(z.string())
+      .optional()
+      .describe("Any existing tests that assert the wrong behaviour, by name. The fix may rewrite only these."),
     next: nextField(context),
     undone: undoneField,
   });
@@ -177,5 +167,5 @@ function ask(context: ActionContext, inputs: Record<string, string>): Promise<Re
 async function isMetAlready(context: ActionContext, reproduction: Reproduction): Promise<boolean> {
   const patched = resultsOfTask(context, WRITE_PATCH).at(-1);
   if (!patched || hasPersonSpokenSince(context, patched)) return false;
-  return passesOn(context, reproduction);
+  return passesOn(context, reproduction, reproduction.checkpoint);
 }

@@ -1,10 +1,11 @@
 import { z } from "zod";
-import type { ActionContext } from "../../team/action-context.ts";
+import type { ActionContext } from "../library.ts";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { clip } from "../../team/text/text.ts";
 import { MalformedDocument } from "../../team/turn/submit.ts";
 import { promptWith } from "../shared/prompts.ts";
-import { briefingOf, quoteIssue, requestsOf } from "./progress.ts";
+import { briefingOf, requestsOf } from "../shared/thread.ts";
+import { quoteIssue } from "./steps.ts";
 
 const LETTERS = "ABCDEFGH";
 const DIFF_TOKENS = 2500;

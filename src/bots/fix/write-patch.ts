@@ -1,40 +1,21 @@
-import type { ActionContext } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
-import { FINISH, HUMAN } from "../../team/log/events.ts";
 import { paragraphs } from "../../team/text/text.ts";
-import { askForReport } from "../../team/turn/turn-results.ts";
 import { subjectOf } from "../../tools/repo/test-symbols.ts";
 import type { Patch } from "../../workspace/trial/findings.ts";
 import { isTestFile } from "../../workspace/trial/trees.ts";
+import { type ActionContext, askForReport, defineAction, FINISH, HUMAN } from "../library.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";
-import { quoteFailures, sizeOf } from "./evidence.ts";
-import {
-  briefingOf,
-  isAside,
-  issueFor,
-  lastResult,
-  quoteIssue,
-  resultsOfTask,
-} from "./progress.ts";
-import {
-  CODING_TOOLS,
-  currentPatch,
-  isEmpty,
-  REPRODUCE,
-  SELECT_PATCH,
-  TOOLS,
-  VERIFY_PATCH,
-  WRITE_PATCH,
-} from "./steps.ts";
-import { latestTrial, type Trial } from "./trial.ts";
+import { briefingOf, REPRODUCE } from "../shared/thread.ts";
+import { currentPatch, findingsIn, isEmpty, latestFindings } from "../shared/trial.ts";
+import { quoteFailures } from "../shared/verdict.ts";
+import { CODING_TOOLS, isAside, issueFor, lastResult, quoteIssue, resultsOfTask, SELECT_PATCH, sizeOf, TOOLS, VERIFY_PATCH, WRITE_PATCH } from "./steps.ts";
 
 export const PATCH_PROMPT = `Change the code. ${REQUEST}
 
 Mend the cause where it arises, for every input of its kind, with as little as does the job, which may \
 be nothing. Cover the fix with a regression test beside the existing ones, in their style. Change an \
 existing test only where the people now want otherwise, and leave no scratch files. The reproduction and \
-the tests near your change are run afterwards and failures come back to you, so you may end in the same \
+the tests are run afterwards and failures come back to you, so you may end in the same \
 reply as your edits.
 
 Tell the people in a few sentences what now happens, and any doubt. Paste no code or output, and do not \
@@ -48,7 +29,7 @@ export function patchInputs(context: ActionContext): Record<string, string> {
     issue: quoteIssue(issue),
     reproduction: reproduction
       ? `\`${reproduction.command}\` must come to succeed. Your edits to that script do not count: ` +
-        `if it is wrong or out of date, it is for ${context.whoDoes(REPRODUCE)} to change. `
+        `if it is wrong or out of date, send the work to ${context.whoDoes(REPRODUCE)}.`
       : "",
   };
 }
@@ -65,7 +46,7 @@ export const writePatch = defineAction({
       ...patchInputs(context),
       issue: issueFor(context, WRITE_PATCH),
       files: await quoteFiles(context, await filesToSee(context, before)),
-      failures: quoteFailures(latestTrial(context, before)),
+      failures: quoteFailures(latestFindings(context, before.checkpoint)),
     };
     const report = await askForReport(context, promptWith(context.prompt, inputs), { inputs });
     const patch = await currentPatch(context);
@@ -102,7 +83,7 @@ async function filesToSee(context: ActionContext, patch: Patch): Promise<string[
 function nextAfter(context: ActionContext, patch: Patch): string | undefined {
   if (isEmpty(patch)) return context.whoDoes(SELECT_PATCH);
   const review = lastResult(context, VERIFY_PATCH);
-  const reviewed = (review?.data as Trial | undefined)?.patch.checkpoint;
+  const reviewed = findingsIn(review)?.checkpoint;
   const isEarlier = resultsOfTask(context, VERIFY_PATCH).length === 0;
   // A follow-up that changed nothing leaves the last review and its evidence standing.
   if (isEarlier && review?.verdict === "approved" && reviewed === patch.checkpoint) return FINISH;

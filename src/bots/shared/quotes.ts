@@ -1,6 +1,5 @@
 /** What a role would otherwise spend a call on reading. */
 import type { ActionContext } from "../../team/action-context.ts";
-import { USER_REQUIREMENT } from "../../team/message.ts";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { clip, isRecord, paragraphs } from "../../team/text/text.ts";
 import type { Changes } from "../../tools/files/show-changes.ts";
@@ -16,15 +15,6 @@ export async function quoteFiles(context: ActionContext, paths: string[]): Promi
     quoted.push(`\`${path}\` as it stands:\n${fenced(clip(data.text.trimEnd(), FILE_TOKENS))}`);
   }
   return paragraphs(...quoted);
-}
-
-/** The `checkpoint` in the data of this step's last message before the newest request. */
-export function reviewedBefore({ memory }: ActionContext, step: string): string | undefined {
-  const request = memory.byCause(USER_REQUIREMENT).at(-1)?.seq ?? 0;
-  return memory
-    .byCause(step)
-    .map(({ seq, data }) => seq < request && isRecord(data) && data.checkpoint)
-    .findLast((checkpoint) => typeof checkpoint === "string");
 }
 
 /** The team's diff, all of it or since a checkpoint. Posts hold no code, so this is how a role sees another's work. */
