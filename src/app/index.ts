@@ -1,12 +1,9 @@
 export { fromLangChain } from "../models/langchain.ts";
-export type { ActionContext, ActionResult } from "../team/action-context.ts";
+export * from "../bots/library.ts";
 export type { Action, Role, TeamDefinition } from "../team/definitions.ts";
-export { defineAction, defineRole } from "../team/definitions.ts";
 export type { Channel, HandOff } from "../team/hand-off.ts";
-export type { Message } from "../team/message.ts";
 export type { Model, ModelReply, ModelRequest } from "../team/model.ts";
 export { ModelError } from "../team/model.ts";
-export { defineTeam } from "../team/team-faults.ts";
 export { parseCode } from "../team/text/code-blocks.ts";
 export type { Tool, ToolResult } from "../team/tool.ts";
 export type { RunResult } from "./local-thread.ts";

@@ -98,6 +98,7 @@ export class LocalThread {
     try {
       const { files, failure, withheld, leftOut } = await workbench.handOver(
         new AbortController().signal,
+        evidenceOf(run, true),
       );
       // These names have not been through the log.
       return {

@@ -2,7 +2,7 @@ import type { Event, Logged } from "../team/log/events.ts";
 import { messagesAfter, type Run, type ThreadState } from "../team/log/state.ts";
 import type { Message, StoredFile } from "../team/message.ts";
 import { onlyAnswers } from "../team/planning.ts";
-import { abridged, listOf } from "../team/text/text.ts";
+import { abridged, isRecord, listOf } from "../team/text/text.ts";
 import { leftOutLine, whyWithheld } from "../team/text/undelivered.ts";
 import { givesEvidence } from "../team/turn/tool-calls.ts";
 import { undoneAfter, undoneLines } from "../team/turn/undone.ts";
@@ -26,14 +26,20 @@ const UNVERIFIED = "⚠️ **Unverified:** the team has not finished its checks 
 
 /** It takes the place of the line on tests, which would tell only of whatever was run last. */
 export function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
-  return run.evidence ?? (hasFiles && givesEvidence(run.team) ? UNVERIFIED : undefined);
+  if (run.evidence || !hasFiles) return run.evidence || undefined;
+  if (givesEvidence(run.team)) return UNVERIFIED;
+  const { roles, origin } = run.team;
+  const couldTry = roles
+    .flatMap(({ actions }) => actions)
+    .some(({ code, tools }) => (code || origin === "single") && tools?.includes("test"));
+  return run.repo && couldTry ? `${UNVERIFIED}\n- ${testLine(run)}` : undefined;
 }
 
-/** For any ending over a person's rejection. */
-export function notApproved({ rejections }: Run): string | undefined {
-  const names = new Set([...rejections.values()].map(({ by }) => escapeMarkdown(by.name)));
-  if (names.size === 0) return undefined;
-  return `The work is **not approved**: ${listOf([...names])} asked for changes.`;
+/** What the reviewer who approved the work says that it does. */
+function changeLine(run: Run, work: Message[]): string | undefined {
+  const { verdict, data } = work.findLast((each) => each.verdict && !each.person) ?? {};
+  const summary = isRecord(data) && isRecord(data.summary) && data.summary.text;
+  return verdict === "approved" && summary && !run.finishedBy ? `**Change:** ${summary}` : undefined;
 }
 
 /** An answer is complete in itself, so it gets no closing message. */
@@ -112,6 +118,7 @@ export function closingText(
   ];
   return [
     opening.filter(Boolean).join(" "),
+    changeLine(run, work),
     files && `**Deliverables:** ${files}`,
     leftOutLine(closed.leftOut),
     evidence && (isShown ? evidence.split("\n")[0] : `\n${evidence}\n`),
@@ -152,11 +159,14 @@ function deliverables(state: ThreadState, run: Run, closed: Closed): string | un
 export function checkLine(run: Run, hasFiles: boolean): string | undefined {
   const evidence = evidenceOf(run, hasFiles);
   if (evidence) return evidence;
-  const { check } = run;
   const canTest = run.team.roles.some(({ actions }) =>
     actions.some(({ tools }) => tools?.includes("test")),
   );
-  if (!check) return hasFiles && canTest ? "**Tests:** not run" : undefined;
+  return run.check || (hasFiles && canTest) ? testLine(run) : undefined;
+}
+
+function testLine({ check }: Run): string {
+  if (!check) return "**Tests:** not run";
   if (!check.isCurrent) return "**Tests:** not run since the files last changed";
   return `**Tests:** ${check.passed ? "✅" : "❌"} ${check.summary}`;
 }

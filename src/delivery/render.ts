@@ -89,8 +89,8 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
       return text || files?.length ? { speaker: from, text, files } : undefined;
     }
     case "message": {
-      const { person, from, text, files } = event.message;
-      return person ? undefined : { speaker: from, text, files };
+      const { person, unposted, from, text, files } = event.message;
+      return person || unposted ? undefined : { speaker: from, text, files };
     }
     case "route": {
       if (!event.instruction) return undefined;

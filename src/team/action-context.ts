@@ -15,6 +15,8 @@ export interface ActionResult {
   to?: string[];
   /** A remark and not the action's work: it wakes nobody. */
   quiet?: boolean;
+  /** Colleagues observe it, but it is not posted for the people. */
+  unposted?: boolean;
   /** Overrides the supervisor: hand off to a role, wait for a person (`HUMAN`), or `FINISH`. */
   next?: string;
   /** Hands the run to another team. `text` may then be empty, and is for people alone. */

@@ -61,6 +61,8 @@ export interface Message {
   answeredBy?: string[];
   /** Observed, but wakes nobody. */
   quiet?: boolean;
+  /** Observed, but not posted for the people. */
+  unposted?: boolean;
   /** The turn that published it. */
   turn?: number;
   /** It declares this sub-task. */

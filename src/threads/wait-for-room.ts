@@ -106,7 +106,7 @@ function benchWith(bench: Workbench, retry: Retry): Workbench {
   return overriding<Workbench>(bench, {
     ...toolsWith(bench, retry),
     attach: (files, signal) => retry(() => bench.attach(files, signal), signal),
-    handOver: (signal) => retry(() => bench.handOver(signal), signal),
+    handOver: (signal, header) => retry(() => bench.handOver(signal, header), signal),
     publish: (request, signal) => retry(() => bench.publish(request, signal), signal),
   });
 }

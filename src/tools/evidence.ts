@@ -3,7 +3,7 @@ import { z } from "zod";
 import { describeError } from "../team/stage.ts";
 import type { Tool } from "../team/tool.ts";
 import { ATTACHMENTS_FOLDER } from "../workspace/attachments.ts";
-import { setPreface, staysOutOfPatch } from "../workspace/hand-over.ts";
+import { staysOutOfPatch } from "../workspace/hand-over.ts";
 import type { Sandbox, SandboxOffer } from "../workspace/sandbox/port.ts";
 import type { Snapshot, ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { compareTests } from "../workspace/trial/compare-tests.ts";
@@ -34,7 +34,7 @@ export function evidenceTools(
     issueTool(workspace),
     patchTool(workspace, sandbox !== undefined),
     adoptTool(workspace),
-    recordTool(workspace),
+    recordTool(),
     ...runners.map((tool) => ({ ...tool, approval })),
   ];
   return tools.map((tool) => ({ ...tool, repeatable: true, internal: true }));
@@ -98,18 +98,14 @@ function adoptTool(workspace: ThreadWorkspace): Tool {
   });
 }
 
-function recordTool(workspace: ThreadWorkspace): Tool {
+function recordTool(): Tool {
   return defineTool({
     name: "record_evidence",
     description:
       "Sets what the closing message and the pull request say of the files as they are. " +
       "The first paragraph also heads the patch.",
     schema: z.object({ text: z.string() }),
-    async run({ text }, { signal }) {
-      const [findings = ""] = text.split("\n\n");
-      await workspace.inspect(signal, (now) => setPreface(now, findings.replaceAll("**", "")));
-      return { text: "Recorded.", evidence: { text } };
-    },
+    run: async ({ text }) => ({ text: "Recorded.", evidence: { text } }),
   });
 }
 

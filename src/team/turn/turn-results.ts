@@ -5,13 +5,18 @@ import { HUMAN } from "../log/events.ts";
 import { readVerdict } from "./verdict.ts";
 
 export type Report = Pick<ActionResult, "text" | "next" | "undone">;
-export type Review = Report & Pick<ActionResult, "verdict">;
+export type Review = Report & Pick<ActionResult, "verdict"> & { summary?: string | undefined };
 
 export const textField = z
   .string()
   .describe("Your post in the thread, with any doubts and anything that you could not do.");
 
 const verdictField = z.enum(["approved", "rejected"]);
+
+const summaryField = z
+  .string()
+  .optional()
+  .describe("With an approval: one sentence on what the change does, for the closing message.");
 
 export const undoneField = z
   .array(z.string())
@@ -47,9 +52,9 @@ export function askForReport(
 export function askForReview(
   context: ActionContext,
   prompt?: string,
-  { handOff = true, ...options }: AskOptions & { handOff?: boolean } = {},
+  { handOff = true, summary, ...options }: AskOptions & { handOff?: boolean; summary?: boolean } = {},
 ): Promise<Review> {
-  const fields = { verdict: verdictField, text: textField };
+  const fields = { verdict: verdictField, text: textField, ...(summary && { summary: summaryField }) };
   const schema = z.object(
     handOff ? { ...fields, next: nextField(context), undone: undoneField } : fields,
   );
