@@ -7,8 +7,9 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { scriptedModel, startThread } from "../src/app/testing.ts";
 import { fix } from "../src/bots/fix/index.ts";
-import { adopt, currentPatch, REPRODUCE, TOOLS } from "../src/bots/fix/steps.ts";
-import { judge, tryPatch } from "../src/bots/fix/trial.ts";
+import { TOOLS } from "../src/bots/fix/steps.ts";
+import { REPRODUCE } from "../src/bots/shared/thread.ts";
+import { adopt, currentPatch, runTrial } from "../src/bots/shared/trial.ts";
 import type { ActionContext } from "../src/team/action-context.ts";
 import type { TeamInput } from "../src/team/definitions.ts";
 import { SCRIPTS, type Script } from "./fix-scripts.ts";
@@ -144,14 +145,11 @@ async function reportVerdicts(job: Job): Promise<void> {
     const { checkpoint } = await currentPatch(context);
     for (const { run, resolved, patch } of candidates) {
       const applied = await context.tool("shell", applying(patch));
-      const trial = await tryPatch(context);
-      const { standing, reason } = judge(trial);
-      if (standing === "empty") throw new Error(`${run} did not apply: ${applied.text}`);
-      const agreement = resolved === (standing === "verified") ? "agrees" : "DISAGREES";
-      const counts =
-        trial.tests && `${trial.tests.before.passed} -> ${trial.tests.after.passed} passed`;
+      const { outcome, reason, lines } = await runTrial(context);
+      if (outcome === "empty") throw new Error(`${run} did not apply: ${applied.text}`);
+      const agreement = resolved === (outcome === "proven") ? "agrees" : "DISAGREES";
       const label = resolved ? "resolved" : "unresolved";
-      console.log([instance_id, run, label, standing, agreement, reason, counts].join("\t"));
+      console.log([instance_id, run, label, outcome, agreement, reason, ...lines].join("\t"));
       await adopt(context, checkpoint);
     }
     return "Done.";

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { LocalChat, type LocalChatOptions } from "../adapters/local/local-chat.ts";
+import { evidenceOf } from "../delivery/closing.ts";
 import type { IncomingMessage, ThreadAddress } from "../ports/chat.ts";
 import type { Logged, PauseCause } from "../team/log/events.ts";
 import {

@@ -39,7 +39,9 @@ export function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
 function changeLine(run: Run, work: Message[]): string | undefined {
   const { verdict, data } = work.findLast((each) => each.verdict && !each.person) ?? {};
   const summary = isRecord(data) && isRecord(data.summary) && data.summary.text;
-  return verdict === "approved" && summary && !run.finishedBy ? `**Change:** ${summary}` : undefined;
+  return verdict === "approved" && summary && !run.finishedBy
+    ? `**Change:** ${summary}`
+    : undefined;
 }
 
 /** An answer is complete in itself, so it gets no closing message. */

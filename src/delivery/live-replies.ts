@@ -52,7 +52,8 @@ export class LiveReplyWatch {
         this.#endCall(event.call, Boolean(event.error || event.reply?.toolCalls.length));
         break;
       case "message":
-        if (!event.message.person && !event.message.unposted) this.#claim(event.message.from, event.seq);
+        if (!event.message.person && !event.message.unposted)
+          this.#claim(event.message.from, event.seq);
         break;
       case "turn.ended":
       case "turn.restarted":

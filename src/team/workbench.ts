@@ -63,7 +63,8 @@ export interface Handover {
 export interface Workbench extends Toolbox {
   /** Puts people's attachments in the workspace, and gives the new checkpoint. Safe to repeat. */
   attach(files: FileContent[], signal: AbortSignal): Promise<string>;
-  handOver(signal: AbortSignal): Promise<Handover>;
+  /** `header` is the evidence, which heads a patch as comments. */
+  handOver(signal: AbortSignal, header?: string): Promise<Handover>;
   /** Pushes the thread's branch, and opens its draft pull request unless it has one. Safe to repeat. */
   publish(
     request: { title: string; body: string },

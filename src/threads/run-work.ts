@@ -1,4 +1,4 @@
-import { checkLine } from "../delivery/closing.ts";
+import { checkLine, evidenceOf } from "../delivery/closing.ts";
 import { persist } from "../delivery/line.ts";
 import { personaOf } from "../delivery/personas.ts";
 import { describePullRequest } from "../delivery/pull-request.ts";
@@ -126,7 +126,10 @@ async function showForReview({ host, held, env, run }: Job, workbench: Workbench
     return;
   try {
     // The wait has aborted the team's signal.
-    const handover = await workbench.handOver(AbortSignal.timeout(PACKING_TIMEOUT_MS));
+    const handover = await workbench.handOver(
+      AbortSignal.timeout(PACKING_TIMEOUT_MS),
+      evidenceOf(run, true),
+    );
     const files = await Promise.all(handover.files.map((file) => shelve(held.shelf, file)));
     const { failure, withheld, leftOut } = handover;
     const lead = withheld
@@ -161,7 +164,7 @@ async function attachNewFiles({ held, env, signal }: Job, workbench: Workbench):
 async function handOver({ held, env, run, signal }: Job, workbench: Workbench): Promise<void> {
   let closed: Event;
   try {
-    const { files, ...findings } = await workbench.handOver(signal);
+    const { files, ...findings } = await workbench.handOver(signal, evidenceOf(run, true));
     const stored = await Promise.all(files.map((file) => shelve(held.shelf, file)));
     const wasShown = run.noticesGiven.has(filesNotice(env)) || undefined;
     closed = { type: "run.closed", files: stored, ...findings, wasShown };

@@ -33,8 +33,8 @@ interface Work extends Pick<Handover, "changed" | "publishable"> {
   pack(): Promise<FileContent[]>;
 }
 
-function workOf(now: Snapshot, signal: AbortSignal): Promise<Work> {
-  return now.source.kind === "empty" ? asFiles(now, signal) : asPatch(now, signal);
+function workOf(now: Snapshot, signal: AbortSignal, header = ""): Promise<Work> {
+  return now.source.kind === "empty" ? asFiles(now, signal) : asPatch(now, signal, header);
 }
 
 export async function handOver(
@@ -42,8 +42,9 @@ export async function handOver(
   tree: WorkTree,
   showsSecret: SecretCheck | undefined,
   signal: AbortSignal,
+  header?: string,
 ): Promise<Handover> {
-  const found = await workOf(now, signal).catch((error: unknown) => {
+  const found = await workOf(now, signal, header).catch((error: unknown) => {
     if (error instanceof TooLargeToDeliver) return error;
     throw error;
   });
@@ -83,18 +84,13 @@ export async function deliveredTree(git: Git, checkpoint: string): Promise<strin
   });
 }
 
-/** Sets the lines above the patch of this very checkpoint. */
-export function setPreface({ history, checkpoint }: Snapshot, text: string): Promise<void> {
-  return history.writeNote(`preface-${checkpoint}`, text);
+/** The evidence's first paragraph. `git apply` and `patch` pass over comments before the first file. */
+function prefaceOf(evidence: string): Buffer {
+  const [text = ""] = withoutTags(evidence).replaceAll("**", "").split("\n\n");
+  return Buffer.from(text && `${text.replace(/^/gm, "# ")}\n\n`);
 }
 
-/** `git apply` and `patch` pass over comments that come before the first file. */
-async function prefaceOf({ history, checkpoint }: Snapshot): Promise<Buffer> {
-  const text = await history.readNote<string>(`preface-${checkpoint}`);
-  return Buffer.from(text ? `${withoutTags(text).replace(/^/gm, "# ")}\n\n` : "");
-}
-
-async function asPatch(now: Snapshot, signal: AbortSignal): Promise<Work> {
+async function asPatch(now: Snapshot, signal: AbortSignal, header: string): Promise<Work> {
   const { source, start, checkpoint } = now;
   const { git } = now.history;
   const tree = await deliveredTree(git, checkpoint);
@@ -102,7 +98,7 @@ async function asPatch(now: Snapshot, signal: AbortSignal): Promise<Work> {
   requireDeliverable(await sizesInPatch(git, start.checkpoint, tree, changed));
   const flags = ["--patch", "--binary", "--find-renames", "--no-ext-diff", "--no-textconv"];
   const patch = await git.bytes(["diff-tree", ...flags, start.checkpoint, tree], { signal });
-  const preface = await prefaceOf(now);
+  const preface = prefaceOf(header);
   const attached = await attachedFiles(now);
   // The evidence tells of the reproduction.
   const dropped = (await git.entries(checkpoint)).filter(

@@ -4,6 +4,7 @@ import { entryAt, errorCode, regainAccess } from "./disk.ts";
 import { Git, nulSeparated, SUBMODULE_MODE } from "./git.ts";
 import { byFolder, isWrittenSince } from "./left-out.ts";
 import { NamedPaths } from "./named-paths.ts";
+import { isReproduction } from "./reproduction.ts";
 import { GitError } from "./run-git.ts";
 import { foldersOf, isRuleFile, scan, withoutIgnored } from "./scan.ts";
 import { findExcess, TooLarge } from "./size-limit.ts";
@@ -164,7 +165,9 @@ export class WorkTree {
       (path) =>
         path === ".gitignore" || (basename(path) === ".gitignore" && folders.has(dirname(path))),
     );
-    const added = new Set([...rules, ...(await withoutIgnored(this.git, untracked))]);
+    // A reproduction never reaches the patch, so the repository's rules are not about it.
+    const scripts = untracked.filter(isReproduction);
+    const added = new Set([...rules, ...scripts, ...(await withoutIgnored(this.git, untracked))]);
     const elsewhere = only ? this.#passed.filter((path) => !only.covers(path)) : [];
     const ignored = untracked.filter((path) => !added.has(path));
     return {

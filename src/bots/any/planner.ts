@@ -58,9 +58,11 @@ async function planDesign(planning: Planning, repo: string | undefined): Promise
   return fallBack(planning, repo, "design a team that works");
 }
 
+/** In a repository the task may change code, which `dev` puts through the trial and one agent would not. */
 function fallBack({ channel }: Planning, repo: string | undefined, failed: string): ActionResult {
+  const dev = repo === undefined ? undefined : pickOf({ team: "dev", repo }, channel);
   return {
-    text: `I could not ${failed}, so one agent will do the task. To choose a team yourself, lead a task with \`team=NAME\`.`,
-    handTo: generalist(channel, repo),
+    text: `I could not ${failed}, so ${dev ? "the dev team" : "one agent"} will do the task. To choose a team yourself, lead a task with \`team=NAME\`.`,
+    handTo: dev ?? generalist(channel, repo),
   };
 }

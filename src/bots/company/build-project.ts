@@ -1,5 +1,12 @@
 import { paragraphs } from "../../team/text/text.ts";
-import { type ActionContext, type ActionResult, askForReport, changesOf, defineAction, HUMAN } from "../library.ts";
+import {
+  type ActionContext,
+  type ActionResult,
+  askForReport,
+  changesOf,
+  defineAction,
+  HUMAN,
+} from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS } from "../shared/prompts.ts";
 import { findingsIn } from "../shared/trial.ts";

@@ -54,7 +54,7 @@ export function dueStep(context: ActionContext): string | null {
   return due;
 }
 
-function isFromPeople({ causeBy, quiet, verdict }: Message): boolean {
+export function isFromPeople({ causeBy, quiet, verdict }: Message): boolean {
   return BUILT_IN_CAUSES.includes(causeBy) && !quiet && verdict !== "approved";
 }
 
@@ -101,7 +101,10 @@ export function endTurn(
     next === HUMAN ? step : STEPS.find((each) => next && context.whoDoes(each) === next);
   const due = handedTo ?? (quiet ? dueStep(context) : stepAfter(step, verdict));
   const heard = context.memory.last()[0]?.seq ?? 0;
-  return { ...result, data: { ...(result.data as object), ...notes, repo: context.repo ?? null, heard, due } };
+  return {
+    ...result,
+    data: { ...(result.data as object), ...notes, repo: context.repo ?? null, heard, due },
+  };
 }
 
 /** Whether a person has called on the role out of turn, and it has only answered them. */

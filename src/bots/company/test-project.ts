@@ -1,5 +1,14 @@
 import { paragraphs } from "../../team/text/text.ts";
-import { type ActionContext, type ActionResult, changesOf, concludeReview, defineAction, type Findings, type Review, runTrial } from "../library.ts";
+import {
+  type ActionContext,
+  type ActionResult,
+  changesOf,
+  concludeReview,
+  defineAction,
+  type Findings,
+  type Review,
+  runTrial,
+} from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { outputFiles } from "../shared/verdict.ts";
 import { startCommandIn } from "./markdown.ts";

@@ -1,10 +1,27 @@
 import { paragraphs } from "../../team/text/text.ts";
-import { askForReview, changesOf, concludeReview, defineAction, HUMAN, quoteFindings, runTrial } from "../library.ts";
+import {
+  askForReview,
+  changesOf,
+  concludeReview,
+  defineAction,
+  HUMAN,
+  quoteFindings,
+  runTrial,
+} from "../library.ts";
 import { READING_TOOLS } from "../shared/offers.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { approvedBefore, latestFindings } from "../shared/trial.ts";
 import { VERDICT_RULES } from "../shared/verdict.ts";
-import { finish, isAside, isUntested, namesOf, onTo, REVIEW_CODE, WRITE_CODE, WRITE_TEST } from "./steps.ts";
+import {
+  finish,
+  isAside,
+  isUntested,
+  namesOf,
+  onTo,
+  REVIEW_CODE,
+  WRITE_CODE,
+  WRITE_TEST,
+} from "./steps.ts";
 
 const RULES = `${VERDICT_RULES} Work that makes tests fail cannot be approved: say whether the code or a \
 test is wrong. A rejection goes to {coder}, unless you send it to {tester} for a fault in the tests.`;

@@ -9,7 +9,7 @@ export const WRITE_TEST = "WriteTest";
 export const REVIEW_CODE = "ReviewCode";
 
 /** The `data` of the team's messages. */
-type Facts = {
+export type Facts = {
   /** The role itself chose who goes next. */
   sentTo?: string;
   /** The coder changed nothing that a test could cover. */

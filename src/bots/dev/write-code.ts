@@ -1,12 +1,31 @@
 import { paragraphs } from "../../team/text/text.ts";
-import { type ActionContext, askForReport, changesOf, defineAction, FINISH, HUMAN } from "../library.ts";
+import {
+  type ActionContext,
+  askForReport,
+  changesOf,
+  defineAction,
+  FINISH,
+  HUMAN,
+} from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
 import { sincePeople } from "../shared/thread.ts";
 import { findingsIn } from "../shared/trial.ts";
-import { failures, isAside, isUntested, lastTrial, namesOf, onTo, REVIEW_CODE, WRITE_CODE, WRITE_TEST } from "./steps.ts";
+import {
+  type Facts,
+  failures,
+  isAside,
+  isUntested,
+  lastTrial,
+  namesOf,
+  onTo,
+  REVIEW_CODE,
+  WRITE_CODE,
+  WRITE_TEST,
+} from "./steps.ts";
 
-const DOCUMENT = /\.(md|rst|adoc)$|(^|\/)(README|CHANGELOG|CHANGES|NEWS|LICEN[CS]E|AUTHORS)(\.txt)?$/i;
+const DOCUMENT =
+  /\.(md|rst|adoc)$|(^|\/)(README|CHANGELOG|CHANGES|NEWS|LICEN[CS]E|AUTHORS)(\.txt)?$/i;
 
 const ON_ITS_OWN = "Use Python unless the request or the files call for another language.";
 const IN_REPOSITORY = "Follow the repository's conventions, and change no more than the job needs.";
@@ -43,11 +62,12 @@ so you may submit in the same reply as your edits. Send a request for tests alon
       // Documents need no new tests, and the reviewer runs the old ones.
       const unchanged = Boolean(paths?.length && paths.every((path) => DOCUMENT.test(path)));
       const next = sentTo ?? (unchanged ? context.whoDoes(REVIEW_CODE) : onTo(context, WRITE_TEST));
-      return { ...report, next, data: { sentTo, unchanged } };
+      const data: Facts = { sentTo, unchanged };
+      return { ...report, next, data };
     }
     if (!sentTo && isAside(context, WRITE_CODE)) return { text: report.text, quiet: true };
     const next = sentTo ?? afterNoChange(context, report.text);
-    const data = { sentTo: next === HUMAN ? next : sentTo, unchanged: true };
+    const data: Facts = { sentTo: next === HUMAN ? next : sentTo, unchanged: true };
     return { ...report, next, quiet: next === HUMAN, data };
   },
 });
@@ -57,6 +77,7 @@ function afterNoChange(context: ActionContext, reply: string): string | undefine
   if (/\?\W{0,3}$/.test(reply)) return HUMAN;
   const last = lastTrial(context);
   // An install changes no file, but can mend a failed run.
-  if (isUntested(context) || findingsIn(last)?.outcome === "failed") return onTo(context, WRITE_TEST);
+  if (isUntested(context) || findingsIn(last)?.outcome === "failed")
+    return onTo(context, WRITE_TEST);
   return last && last.verdict !== "approved" ? onTo(context, REVIEW_CODE) : FINISH;
 }

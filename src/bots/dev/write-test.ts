@@ -1,12 +1,32 @@
 import { paragraphs } from "../../team/text/text.ts";
-import { type ActionContext, type ActionResult, askForReport, changesOf, defineAction, HUMAN, type Report, runTrial } from "../library.ts";
+import {
+  type ActionContext,
+  type ActionResult,
+  askForReport,
+  changesOf,
+  defineAction,
+  HUMAN,
+  type Report,
+  runTrial,
+} from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";
 import { sincePeople } from "../shared/thread.ts";
 import { approvedBefore, findingsIn } from "../shared/trial.ts";
 import { outputFiles, recordFindings } from "../shared/verdict.ts";
-import { factsOf, failures, isAside, lastTrial, namesOf, onTo, REVIEW_CODE, WRITE_CODE, WRITE_TEST } from "./steps.ts";
+import {
+  type Facts,
+  factsOf,
+  failures,
+  isAside,
+  lastTrial,
+  namesOf,
+  onTo,
+  REVIEW_CODE,
+  WRITE_CODE,
+  WRITE_TEST,
+} from "./steps.ts";
 
 const DEFAULT_COUNT = 5;
 
@@ -81,7 +101,7 @@ async function testAndReport(context: ActionContext, report: Report): Promise<Ac
   // A run that follows a repair says nothing new of what the tests leave unchecked.
   const earlier = report.text ? undefined : lastUndone(context);
   const text = paragraphs(report.text, findings.result);
-  const data = { findings, sentTo: report.next };
+  const data: Facts = { findings, sentTo: report.next };
   return { undone: earlier, ...report, text, files: outputFiles(findings.output), next, data };
 }
 

@@ -55,8 +55,15 @@ export async function moreCandidates(
     const findings = await runTrial(branch, { worktree });
     // An objection holds for the same code, whoever wrote it.
     const { review } = first.findings;
-    const isRejected = review?.verdict === "rejected" && patch.fingerprint === first.patch.fingerprint;
-    return { number: index + 2, model, mishap, patch, findings: isRejected ? { ...findings, review } : findings };
+    const isRejected =
+      review?.verdict === "rejected" && patch.fingerprint === first.patch.fingerprint;
+    return {
+      number: index + 2,
+      model,
+      mishap,
+      patch,
+      findings: isRejected ? { ...findings, review } : findings,
+    };
   };
   return context.parallel(
     Array.from({ length: count }, (_unused, index) => (branch) => write(branch, index)),

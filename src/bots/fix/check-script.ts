@@ -1,6 +1,6 @@
-import type { ActionContext } from "../library.ts";
 import { REPRODUCTION_NAME } from "../../workspace/reproduction.ts";
 import type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
+import type { ActionContext } from "../library.ts";
 import { whyNoProof } from "../shared/script-faults.ts";
 import type { Reproduction } from "../shared/thread.ts";
 

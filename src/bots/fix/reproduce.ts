@@ -4,12 +4,36 @@ import { clip, paragraphs } from "../../team/text/text.ts";
 import { nextField, textField, undoneField } from "../../team/turn/turn-results.ts";
 import type { Issue } from "../../tools/github/issues.ts";
 import type { Patch } from "../../workspace/trial/findings.ts";
-import { type ActionContext, type ActionResult, defineAction, HUMAN, type Report } from "../library.ts";
+import {
+  type ActionContext,
+  type ActionResult,
+  defineAction,
+  HUMAN,
+  type Report,
+} from "../library.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
-import { type Briefing, briefingOf, REPRODUCE, type Reproduction, reportOf } from "../shared/thread.ts";
+import {
+  type Briefing,
+  briefingOf,
+  REPRODUCE,
+  type Reproduction,
+  reportOf,
+} from "../shared/thread.ts";
 import { adopt, currentPatch, passesOn } from "../shared/trial.ts";
 import { checkScript, type ScriptCheck } from "./check-script.ts";
-import { CODING_TOOLS, hasAsked, hasPersonSpokenSince, isAside, type Marks, quoteIssue, resultsOfTask, TOOLS, VERIFY_PATCH, WRITE_PATCH } from "./steps.ts";
+import {
+  CODING_TOOLS,
+  hasAsked,
+  hasPersonSpokenSince,
+  isAside,
+  lastResult,
+  type Marks,
+  quoteIssue,
+  resultsOfTask,
+  TOOLS,
+  VERIFY_PATCH,
+  WRITE_PATCH,
+} from "./steps.ts";
 
 const ATTEMPTS = 3;
 const ISSUE_LINK = /https?:\/\/[\w.:/-]+\/issues\/\d+/g;
@@ -33,7 +57,11 @@ has rightly found in it, and say in one line what it now expects. It must still 
 const NO_SANDBOX = "I cannot reproduce this, as there is no sandbox to run code in.";
 const QUESTION = "Can you give me the exact input, what you expected, and what happened instead?";
 
-type Reply = Partial<Report> & { command: string; outdated?: string[] | undefined; isPlain?: boolean };
+type Reply = Partial<Report> & {
+  command: string;
+  outdated?: string[] | undefined;
+  isPlain?: boolean;
+};
 /** Without a check, the earlier reproduction stands. */
 type Attempt = { reply: Reply; check?: ScriptCheck };
 
@@ -50,7 +78,7 @@ export const reproduce = defineAction({
     const issue = linked.issue ?? earlier.issue;
     const data: Briefing & Marks = { start, repo: context.repo, issue };
     if (!canRun && !context.calledBy) {
-      const isNews = linked.issue !== undefined || !earlier.start;
+      const isNews = linked.issue !== undefined || !lastResult(context, REPRODUCE);
       const text = paragraphs(linked.fault, isNews && NO_SANDBOX);
       return { text, data, next: context.whoDoes(WRITE_PATCH) };
     }
@@ -86,7 +114,7 @@ async function resultOf(
   const { files } = check;
   const earlier = unchanged.reproduction;
   const outdated = reply.outdated ?? earlier?.outdated;
-  const reproduction = { ...check.reproduction, outdated, isRevised: earlier !== undefined };
+  const reproduction: Reproduction = { ...check.reproduction, outdated, isRevised: earlier !== undefined };
   const isMet = !next && (await isMetAlready(context, reproduction));
   return {
     text: text || `I reproduced it with \`${reproduction.command}\`.`,
@@ -129,8 +157,10 @@ async function attempts(
     const patch = await currentPatch(context);
     const command = reply.command.trim() || earlier?.command || "";
     const isUntouched = patch.checkpoint === start && !hasAsked(context, REPRODUCE);
-    const isSameList = `${reply.outdated ?? earlier?.outdated ?? []}` === `${earlier?.outdated ?? []}`;
-    const stands = command === (earlier?.command ?? "") && isSameList && (earlier || context.calledBy);
+    const isSameList =
+      `${reply.outdated ?? earlier?.outdated ?? []}` === `${earlier?.outdated ?? []}`;
+    const stands =
+      command === (earlier?.command ?? "") && isSameList && (earlier || context.calledBy);
     if (reply.next === HUMAN || (isUntouched && stands)) return { reply };
     const hasGivenUp = !reply.command.trim() && !(reply.isPlain && patch.reproduction.length > 0);
     const hasFallback = earlier && patch.reproduction.length > 0;
@@ -149,7 +179,9 @@ function ask(context: ActionContext, inputs: Record<string, string>): Promise<Re
     outdated: z
       .array(z.string())
       .optional()
-      .describe("Any existing tests that assert the wrong behaviour, by name. The fix may rewrite only these."),
+      .describe(
+        "Any existing tests that assert the wrong behaviour, by name. The fix may rewrite only these.",
+      ),
     next: nextField(context),
     undone: undoneField,
   });

@@ -1,10 +1,26 @@
 import { paragraphs, plural } from "../../team/text/text.ts";
-import { type ActionContext, type ActionResult, askForReport, defineAction, FINISH, type Findings, runTrial } from "../library.ts";
+import {
+  type ActionContext,
+  type ActionResult,
+  askForReport,
+  defineAction,
+  FINISH,
+  type Findings,
+  runTrial,
+} from "../library.ts";
 import { dataOf } from "../shared/thread.ts";
 import { adopt, currentPatch, isEmpty, latestFindings } from "../shared/trial.ts";
 import { reasonOf, recordFindings, STANDINGS, standingOf } from "../shared/verdict.ts";
 import { type Candidate, moreCandidates } from "./candidates.ts";
-import { CODING_TOOLS, latestResult, resultsOfTask, SELECT_PATCH, sizeOf, TOOLS, VERIFY_PATCH } from "./steps.ts";
+import {
+  CODING_TOOLS,
+  latestResult,
+  resultsOfTask,
+  SELECT_PATCH,
+  sizeOf,
+  TOOLS,
+  VERIFY_PATCH,
+} from "./steps.ts";
 import { BALLOT, vote } from "./vote.ts";
 
 /** How many there are in all when the first is at fault and `candidates=` is not given. */
@@ -43,13 +59,18 @@ export const selectPatch = defineAction({
     // Another patch would meet the same environment, and the same gaps in the proof.
     const isAtFault = levelOf(first) >= STANDINGS.indexOf("weakened");
     const count = context.candidates ?? (isAtFault ? FALLBACK_CANDIDATES : 1);
-    if (!made && count > 1 && findings.outcome !== "environment") return choose(context, first, count);
+    if (!made && count > 1 && findings.outcome !== "environment")
+      return choose(context, first, count);
     await record(context, findings, dataOf<Selection>(made).selection);
     return { text: "", next: FINISH };
   },
 });
 
-async function choose(context: ActionContext, first: Candidate, count: number): Promise<ActionResult> {
+async function choose(
+  context: ActionContext,
+  first: Candidate,
+  count: number,
+): Promise<ActionResult> {
   const all = [first, ...(await moreCandidates(context, first, count - 1))];
   const finalists = await rank(context, all);
   const [winner = { ...first, twins: [] }] = finalists;
@@ -63,7 +84,11 @@ async function choose(context: ActionContext, first: Candidate, count: number): 
     return { text, data: { selection }, next: FINISH };
   }
   const { checkpoint } = await currentPatch(context);
-  return { text, data: { findings: { ...winner.findings, checkpoint }, selection }, next: verifier };
+  return {
+    text,
+    data: { findings: { ...winner.findings, checkpoint }, selection },
+    next: verifier,
+  };
 }
 
 function record(context: ActionContext, findings: Findings, selection?: string): Promise<void> {

@@ -66,7 +66,8 @@ export const verifyPatch = defineAction({
     await adopt(context, (await currentPatch(context)).checkpoint, { reproductionFrom });
     const patch = await currentPatch(context);
     const mender = context.whoDoes(WRITE_PATCH);
-    const first = latestFindings(context, patch.checkpoint) ?? (await runTrial(context, { mender }));
+    const first =
+      latestFindings(context, patch.checkpoint) ?? (await runTrial(context, { mender }));
     if (!isAside(context, VERIFY_PATCH)) {
       if (first.outcome === "empty") return { text: "", next: mender };
       // Its author is best placed to find out why it fails.

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { ActionContext } from "../library.ts";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { clip } from "../../team/text/text.ts";
 import { MalformedDocument } from "../../team/turn/submit.ts";
+import type { ActionContext } from "../library.ts";
 import { promptWith } from "../shared/prompts.ts";
 import { briefingOf, requestsOf } from "../shared/thread.ts";
 import { quoteIssue } from "./steps.ts";

@@ -8,7 +8,19 @@ import { quoteFiles } from "../shared/quotes.ts";
 import { briefingOf, REPRODUCE } from "../shared/thread.ts";
 import { currentPatch, findingsIn, isEmpty, latestFindings } from "../shared/trial.ts";
 import { quoteFailures } from "../shared/verdict.ts";
-import { CODING_TOOLS, isAside, issueFor, lastResult, quoteIssue, resultsOfTask, SELECT_PATCH, sizeOf, TOOLS, VERIFY_PATCH, WRITE_PATCH } from "./steps.ts";
+import {
+  CODING_TOOLS,
+  isAside,
+  issueFor,
+  lastResult,
+  quoteIssue,
+  resultsOfTask,
+  SELECT_PATCH,
+  sizeOf,
+  TOOLS,
+  VERIFY_PATCH,
+  WRITE_PATCH,
+} from "./steps.ts";
 
 export const PATCH_PROMPT = `Change the code. ${REQUEST}
 

@@ -97,7 +97,9 @@ function countLine(tests: TestComparison): string {
   const line = `${after.passed} passed with the patch and ${before.passed} without, in ${scope}`;
   if (alreadyFailing === 0) return line;
   const reason = reasonOf(oldFailures[0]?.message);
-  const why = isReadable(reason) ? `, ${alreadyFailing > 1 ? "the first " : ""}with ${named([reason])}` : "";
+  const why = isReadable(reason)
+    ? `, ${alreadyFailing > 1 ? "the first " : ""}with ${named([reason])}`
+    : "";
   const names = named(withoutCases(oldFailures.map(({ name }) => name)).slice(0, 3));
   return `${line}; ${alreadyFailing} already failed without the patch (${names}${why})`;
 }

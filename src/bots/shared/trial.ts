@@ -161,14 +161,20 @@ async function compare(
   if (judgement.outcome === "passed") {
     if (hasReproducer) judgement = { ...judgement, outcome: "unproven" };
     else if (script && !(await passesOn(context, script, after))) {
-      judgement = { outcome: "unproven", reason: "the reproduction of the earlier fix fails again" };
+      judgement = {
+        outcome: "unproven",
+        reason: "the reproduction of the earlier fix fails again",
+      };
     }
   }
   // The verdict is always against the untouched code. What a follow-up adds is told against the work before it.
   const before = approvedBefore(context);
   const isFollowUp = before && !["failed", "environment"].includes(judgement.outcome);
   const followUp = isFollowUp ? (await context.tool("run_trial", { ...args, before })).data : null;
-  const told = { followUp: (followUp ?? undefined) as Trial | undefined, isRevised: own?.isRevised };
+  const told = {
+    followUp: (followUp ?? undefined) as Trial | undefined,
+    isRevised: own?.isRevised,
+  };
   return { checkpoint: after, ...judgement, ...describeTrial(trial, judgement, told) };
 }
 

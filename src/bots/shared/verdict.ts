@@ -101,8 +101,8 @@ export async function concludeReview(
   tried: Findings,
   review: Review,
   { author, repairs = MAX_REPAIRS, fallback, note }: RepairOptions = {},
-): Promise<ActionResult & { data: Record<string, Json> }> {
-  const findings = { ...tried, review: { verdict: review.verdict, text: review.text } };
+): Promise<Omit<ActionResult, "data"> & { data: Record<string, Json> }> {
+  const findings: Findings = { ...tried, review: { verdict: review.verdict, text: review.text } };
   await recordFindings(context, findings);
   const verdict = tried.outcome === "failed" ? "rejected" : review.verdict;
   const text = paragraphs(review.text, note);

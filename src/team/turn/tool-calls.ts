@@ -74,7 +74,9 @@ export async function toolsOf(
   const tools = new Map<string, Tool>();
   const off = new Set<string>();
   const inWorkspace = new Set<Tool>();
-  for (const entry of action.tools ?? []) {
+  const { tools: own = [] } = action;
+  // An action's code may ask for the trial wherever it may run the tests. No model is offered those tools.
+  for (const entry of action.run && own.includes("test") ? [...own, "evidence"] : own) {
     const group = await resolveEntry(stage, role, groups, entry);
     if ("off" in group) off.add(group.off);
     else if (group.leftOut) off.add(group.leftOut);

@@ -52,9 +52,17 @@ export function askForReport(
 export function askForReview(
   context: ActionContext,
   prompt?: string,
-  { handOff = true, summary, ...options }: AskOptions & { handOff?: boolean; summary?: boolean } = {},
+  {
+    handOff = true,
+    summary,
+    ...options
+  }: AskOptions & { handOff?: boolean; summary?: boolean } = {},
 ): Promise<Review> {
-  const fields = { verdict: verdictField, text: textField, ...(summary && { summary: summaryField }) };
+  const fields = {
+    verdict: verdictField,
+    text: textField,
+    ...(summary && { summary: summaryField }),
+  };
   const schema = z.object(
     handOff ? { ...fields, next: nextField(context), undone: undoneField } : fields,
   );
