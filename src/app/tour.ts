@@ -110,7 +110,7 @@ function isTour({ caller, system }: ModelRequest, [task]: Post[]): boolean {
 function review(posts: Post[]): Review {
   const report = posts.findLast(({ role }) => role === "Bob")?.text ?? "";
   const isRepaired = posts.some(({ text }) => text.includes(REPAIR.text));
-  if (report.includes("**Tests passed:**")) {
+  if (report.includes("**Tests passed.**")) {
     const text = "The tests pass, for lists of odd and of even length. I see nothing missing.";
     return { verdict: "approved", text };
   }

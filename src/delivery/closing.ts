@@ -35,6 +35,13 @@ export function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
   return run.repo && couldTry ? `${UNVERIFIED}\n- ${testLine(run)}` : undefined;
 }
 
+/** For any ending over a person's rejection. */
+export function notApproved({ rejections }: Run): string | undefined {
+  const names = new Set([...rejections.values()].map(({ by }) => escapeMarkdown(by.name)));
+  if (names.size === 0) return undefined;
+  return `The work is **not approved**: ${listOf([...names])} asked for changes.`;
+}
+
 /** What the reviewer who approved the work says that it does. */
 function changeLine(run: Run, work: Message[]): string | undefined {
   const { verdict, data } = work.findLast((each) => each.verdict && !each.person) ?? {};
