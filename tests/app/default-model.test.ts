@@ -136,7 +136,7 @@ describeSandboxed("the tour", () => {
       expect.stringMatching(/^Bob: .*Tests failed.*assert 3 == 2\.5/s),
       expect.stringMatching(/^Charlie: .*upper middle/s),
       expect.stringMatching(/^Alice: .*their mean/s),
-      expect.stringMatching(/^Bob: .*Tests passed.*5 passed/s),
+      expect.stringMatching(/^Bob: .*Tests passed/s),
       expect.stringMatching(/^Charlie: .*nothing missing/s),
     ]);
     expect([status, files.length > 0]).toEqual(["finished", true]);

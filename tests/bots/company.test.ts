@@ -64,7 +64,8 @@ describeSandboxed("the company, running its work", () => {
     expect(asked("Quinn")[0].match(/^\+\+\+ .*/gm)).toEqual(["+++ b/game.py", "+++ b/main.py"]);
     expect(said(first)[0].text).toContain("Which key flaps? We assume f.");
     expect(said(first)[2].text).toBe(PLAN.text);
-    expect(lastText(first)).toMatch(/Tests passed:\*\* 2 passed.*It starts/s);
+    expect(lastText(first)).toMatch(/Tests passed.*It starts/s);
+    expect(thread.transcript().join().match(/2 passed/g)).toHaveLength(1);
     expect(first.messages.at(-1).verdict).toBe("approved");
     expect(said(first).flatMap(({ files = [] }) => files.map(({ name }) => name))).toEqual([
       "prd.md",
@@ -83,7 +84,7 @@ describeSandboxed("the company, running its work", () => {
     expect(asked("Paula")[1]).toMatch(/design\.md` as it stands.*tasks\.md` as it stands/s);
     expect(model.requests[0].tools.map(({ name }) => name)).not.toContain("delete_file");
     expect(asked("Erin")[2]).toMatch(/Shows the best three.*Unchanged .*design\.md/s);
-    expect(lastText(second)).toContain("3 passed");
+    expect(thread.posts().at(-1).text).toContain("3 passed");
     expect(lastText(second)).not.toContain("It starts");
     const followUp = model.requests.filter(({ caller }) => caller === "Quinn")[2].messages.at(-1);
     expect(followUp.text.match(/^\+\+\+ .*/gm)).toEqual(["+++ b/main.py", "+++ b/scores.py"]);
@@ -128,7 +129,8 @@ describeSandboxed("the company, running its work", () => {
     const { thread, asked } = await open({ ...FIRST, Quinn }, { repos });
     const result = await thread.say("Ana", "@Troupe repo=arcade write a cli flappy bird game");
     expect(asked("Quinn")[2]).toContain("`test_own.py` are undone");
-    expect(lastText(result)).toMatch(/3 passed.*It starts/s);
+    expect(lastText(result)).toMatch(/Tests passed.*It starts/s);
+    expect(thread.posts().at(-1).text).toMatch(/Tested and reviewed.*3 passed with the patch and 1/s);
     expect(strFromU8(result.files[0].bytes).match(/(?<=^\+\+\+ b\/).+/gm)).toEqual([
       "docs/flappy-2/design.md",
       "docs/flappy-2/prd.md",

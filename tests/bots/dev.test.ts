@@ -254,6 +254,21 @@ describe("code in a reply", () => {
   });
 });
 
+test("a change to documents skips the tester, a bare approval is not posted, and the closing says what changed", async () => {
+  const approval = submit("", { verdict: "approved", summary: "The README\ntells of product." });
+  const script = {
+    Alice: [...RIGHT, write("README.md", "Use product."), "Documented."],
+    Bob: TESTS,
+    Charlie: [APPROVAL, approval],
+  };
+  const { thread, model, last } = await open("dev", script, OFF);
+  await thread.say("Ana", TASK);
+  expect(speakers(await thread.say("Ana", "@Troupe document it"))).toBe("Alice Charlie");
+  expect(thread.posts().filter(({ from }) => from === "Charlie")).toHaveLength(1);
+  expect(last()?.text).toContain("\n**Change:** The README tells of product.\n");
+  model.assertDone();
+});
+
 test("a follow-up's tester and reviewer see its change alone, also after a restart", async () => {
   const script = {
     Alice: [...RIGHT, write("more.py", "x = 1"), "Added."],

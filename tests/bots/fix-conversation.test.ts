@@ -58,9 +58,12 @@ describeSandboxed("the fix team in conversation", () => {
   test("sends a rejected or unclear review back to the coder, and never calls it verified", async () => {
     const pending = held("Lost.");
     const doubt = "Approved\n\nOn second look this hides bad data. Do not merge.";
+    const swallows = body(
+      "    try:\n        return sum(prices) / len(prices)\n    except Exception:\n        return 0",
+    );
     const { model, thread, closing, speakers, postsOf } = await openFix({
       Reproducer: REPRODUCES,
-      Coder: [GUARD, "Fixed.", CLAMP, "Clamped.", pending.step],
+      Coder: [swallows, "Fixed.", CLAMP, "Clamped.", pending.step],
       Verifier: [rejects("None is let through."), doubt, doubt],
     });
     await thread.send("Ana", `@Troupe repo=shop ${REPORT}`);
@@ -69,6 +72,9 @@ describeSandboxed("the fix team in conversation", () => {
     expect(speakers()).toBe("RCVCV");
     expect(postsOf("Verifier")).toEqual(["None is let through.", doubt]);
     expect(closing()).toContain("**Unverified:** its review has not approved it");
+    expect(Buffer.from(files[0].bytes).toString()).toContain(
+      "\n# - Objection: Approved On second look this hides bad data. Do not merge.\n",
+    );
     expect(JSON.stringify(thread.posts()) + Buffer.from(files[0].bytes)).not.toContain("Verified");
     model.assertDone();
   });
@@ -82,8 +88,10 @@ describeSandboxed("the fix team in conversation", () => {
     await report();
     await thread.say("Ana", "@Troupe make it one line");
     expect(speakers()).toBe("RCVCV");
+    expect(closing()).toContain("it already passed before this follow-up");
     const { files } = await thread.say("Ana", "@Troupe make it None instead");
     expect(speakers()).toBe("RCVCVRCV");
+    expect(closing()).toMatch(/it failed before this follow-up; the failure was `AssertionError.*revised/);
     expect(closing()).toContain("✅ **Verified.**");
     expect(Buffer.from(files[0].bytes).toString()).toContain("else None");
     const attached = thread.posts().flatMap(({ files = [] }) => files.map(({ name }) => name));
@@ -98,13 +106,11 @@ describeSandboxed("the fix team in conversation", () => {
     model.assertDone();
   });
 
-  slowTest.each([
-    [
-      "the coder sends it back",
-      submit({ text: "The script is behind.", next: "Reproducer" }),
-      "RCRV",
-    ],
+  test.each([
     ["nobody says so", "It gives None.", "RCVRV"],
+    ...(isFullSuite
+      ? [["the coder sends it back", submit({ text: "It is behind.", next: "Reproducer" }), "RCRV"]]
+      : []),
   ])("renews the script after a change of mind, when %s", async (_how, reply, order) => {
     const pending = held(NONE);
     const { model, thread, closing, speakers } = await openFix({
@@ -118,8 +124,21 @@ describeSandboxed("the fix team in conversation", () => {
     pending.release();
     await thread.settled();
     expect(speakers()).toBe(order);
-    expect(closing()).toContain("✅ **Verified.**");
+    expect(closing()).toMatch(/✅ \*\*Verified.*it was revised/s);
     model.assertDone();
+  });
+
+  slowTest("has a script that the verifier finds wrong revised, and failing again", async () => {
+    const idle = [write("troupe_repro.py", "pass\n"), SUBMITS];
+    const { model, report, closing, speakers } = await openFix({
+      Reproducer: [...REPRODUCES, ...idle, ...EXPECTS_NONE],
+      Coder: [GUARD, "Fixed.", NONE, "It gives None."],
+      Verifier: [rejects("The report asks for None.", "Reproducer"), APPROVES],
+    });
+    await report("average([]) raises, and should be None");
+    model.assertDone();
+    expect(speakers()).toBe("RCVRCV");
+    expect(closing()).toMatch(/✅ \*\*Verified.*it was revised/s);
   });
 
   slowTest(

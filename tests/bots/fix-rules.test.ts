@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { findingsOf } from "../../src/bots/fix/evidence.ts";
-import { gistOf, whyNoProof } from "../../src/bots/fix/own-faults.ts";
+import { describeTrial } from "../../src/bots/shared/evidence.ts";
+import { gistOf, whyNoProof } from "../../src/bots/shared/script-faults.ts";
 import { withoutIgnored } from "../../src/workspace/trial/compare-tests.ts";
 import { essenceOf, weakenings } from "../../src/workspace/trial/describe-patch.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
@@ -124,26 +124,25 @@ test("test files that the repository's command ignores are left out", () => {
 test("the evidence has no dump of values and no ids of cases, and says why old tests fail", () => {
   const output = `AssertionError: [${"(999999, '1000.0 kB'), ".repeat(9)}]`;
   const counts = { passed: 76, failed: 15 };
-  const text = findingsOf({
-    patch: { code: ["size.py"], tests: [], flags: [], canRun: true },
-    script: { command: "repro", before: { exitCode: 1, output }, after: { exitCode: 0 } },
+  const trial = {
+    reproduction: { command: "a\nVerified", before: { exitCode: 1, output }, after: { exitCode: 0 } },
     tests: {
+      command: "pytest",
+      perTest: true,
       files: ["test_size.py", "test_speed.py"],
       before: counts,
       after: counts,
       alreadyFailing: 15,
-      oldFailure: { file: "test_speed.py", message: "E   fixture 'benchmark' not found" },
+      oldFailures: [{ name: "test_speed", message: "E   fixture 'benchmark' not found" }],
       failures: [],
-      regressionTests: [
-        "test_size.py::test_size[args71-1.0 MB]",
-        "test_size.py::test_size[args72]",
-      ],
-      flags: [],
+      regressionTests: ["test_size.py::test_size[args71-1.0 MB]", "test_size.py::test_size[a72]"],
+      changedTests: [..."abcdefg"],
     },
-  });
-  expect(text.split("\n").slice(1)).toEqual([
-    "- **Reproduction:** `repro` fails (exit 1) before, passes after",
-    "- **Existing tests:** 76 passed before and after, in 2 related files; 15 already failed without the patch, the first in `test_speed.py` with `fixture 'benchmark' not found`",
-    "- **Regression test:** `test_size.py::test_size` fails before, passes after",
+  };
+  expect(describeTrial(trial, { outcome: "proven", reason: "" }, {}).lines).toEqual([
+    "**Reproduction:** `a Verified` fails (exit 1) before, passes after",
+    "**Tests:** 76 passed with the patch and 76 without, in 2 related files, as the whole suite does not fit the time limit; 15 already failed without the patch (`test_speed`, the first with `fixture 'benchmark' not found`)",
+    "**Regression test:** `test_size.py::test_size` fails before, passes after",
+    "**Existing tests that it changes:** `a`, `b`, `c`, `d`, `e`, `f` and `g`",
   ]);
 });

@@ -118,6 +118,7 @@ describeSandboxed("the fix team's selector", () => {
     await report();
     model.assertDone();
     expect(speakers()).toBe("RCVCVSV");
-    expect(closing()).toContain("**Unverified:** its review rejected it");
+    expect(closing()).toContain("**Unverified:** its review has not approved it");
+    expect(closing()).toContain("**Objection:** So does this.");
   });
 });

@@ -30,6 +30,9 @@ import {
 // Each trial starts the test runner several times.
 vi.setConfig({ testTimeout: 300_000 });
 
+/** The reproduction is found all the same. */
+const IGNORES_ALL = "/*\n!/.gitignore\n!/cart.py\n!/test_cart.py\n!/CLAUDE.md\n";
+
 const slowTest = test.runIf(isFullSuite);
 
 describeSandboxed("the fix team", () => {
@@ -45,7 +48,7 @@ describeSandboxed("the fix team", () => {
         Cody: FIXES,
         Vera: [APPROVES],
       },
-      { team, files: { ...SHOP, "CLAUDE.md": "Prices are in cents." } },
+      { team, files: { ...SHOP, "CLAUDE.md": "Prices are in cents.", ".gitignore": IGNORES_ALL } },
     );
     shop.issues.set(7, { title: "Empty carts", body: REPORT, comments: ["Since Tuesday."] });
     const result = await report(`${shop.url.replace(/\.git$/, "")}/issues/7`);
@@ -82,8 +85,8 @@ describeSandboxed("the fix team", () => {
     for (const text of [closing(), shop.pulls[0].body]) {
       expect(text).toContain("✅ **Verified.**");
       expect(text).toContain("`python3 troupe_repro.py` fails (exit 1) before, passes after");
-      expect(text).toContain("1 passed before and after, in 1 related file");
-      expect(text).toContain("1 already failed without the patch, in `test_cart.py` with `");
+      expect(text).toContain("2 passed with the patch and 1 without, in the whole suite");
+      expect(text).toContain("1 already failed without the patch (`test_cart.py::test_long_broken`");
       expect(text).toContain("`test_cart.py::test_empty` fails before, passes after");
       expect(text).toContain("ZeroDivisionError: division by zero");
     }
@@ -184,7 +187,7 @@ describeSandboxed("the fix team", () => {
       "❌ The reproduction still fails: `ZeroDivisionError: float division by zero`",
     );
     expect(second).toMatch(
-      /^❌ .*1 test newly fails:\n- `test_cart.py::test_two`: `assert 2.0 == 3`$/,
+      /^❌ .*1 test newly fails with this patch\n- `test_cart.py::test_two`: `assert 2.0 == 3`$/,
     );
     expect(shown(model.requests[6])).toContain('File "cart.py", line 2');
     expect(closing()).toContain("✅ **Verified.**");
@@ -260,7 +263,7 @@ describeSandboxed("the fix team", () => {
         Verifier: [idle, BREAKS, APPROVES, ...ADDS_TEST],
       });
       await report();
-      expect(shown(model.requests.at(-1))).toContain("none that fails without the patch");
+      expect(shown(model.requests.at(-1))).toContain("none that fails before");
       expect(closing()).toContain("**Regression test:** `test_cart.py::test_empty` fails");
     },
   );
@@ -277,6 +280,7 @@ describeSandboxed("the fix team", () => {
     await thread.press("Ana", "Open pull request");
     for (const text of [closing(), shop.pulls[0].body]) expect(text).toContain("**Unverified:**");
     expect(applied(shop, result.files[0].bytes).paths).toEqual(["cart.py"]);
+    expect(Buffer.from(result.files[0].bytes).toString()).toMatch(/^# ⚠️ Unverified: the team has not/);
   });
 
   slowTest(

@@ -58,7 +58,7 @@ describeSandboxed("the company, in chat", () => {
       ]);
       expect((await talk.closing(1)).text).toContain("Deploying it to Heroku");
       expect(talk.matching("The rules stay apart")).toHaveLength(1);
-      expect((await talk.sees("Tests passed: 2 passed")).author).toContain("Quinn");
+      expect((await talk.sees("Tests passed.")).author).toContain("Quinn");
       expect(strFromU8((await talk.file("design.md")).bytes)).toBe(files["docs/design.md"]);
       expect(python("main.py", "--demo")).toBe("Score: 2\n");
       expect(python("-m", "pytest", "-q")).toContain("2 passed");

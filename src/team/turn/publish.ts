@@ -45,6 +45,7 @@ export function publish(
     verdict,
     to,
     quiet,
+    unposted,
     resultOf,
     undone,
   }: ActionResult & Pick<Message, "resultOf">,
@@ -59,7 +60,7 @@ export function publish(
     const stored = await storeAttachments(stage, files);
     const id = `turn-${turn.id}-${stage.env.state.seq}-${step.key}`;
     const message = { id, from, causeBy, text, data, verdict, to, quiet, resultOf, turn: turn.id };
-    const extras = { files: stored[0] && stored, undone: undone?.map((text) => ({ text })) };
+    const extras = { unposted, files: stored[0] && stored, undone: undone?.map((text) => ({ text })) };
     const events: Event[] =
       text.trim() || stored.length > 0
         ? [{ type: "message", message: { ...message, ...extras }, step }]

@@ -58,14 +58,11 @@ export function askForReview(
     ...options
   }: AskOptions & { handOff?: boolean; summary?: boolean } = {},
 ): Promise<Review> {
-  const fields = {
-    verdict: verdictField,
-    text: textField,
-    ...(summary && { summary: summaryField }),
-  };
-  const schema = z.object(
+  const fields = { verdict: verdictField, text: textField };
+  const usual = z.object(
     handOff ? { ...fields, next: nextField(context), undone: undoneField } : fields,
   );
+  const schema = summary ? usual.extend({ summary: summaryField }) : usual;
   const plain = (text: string): Review => ({ text, verdict: readVerdict(text) });
   return context.askFor<Review>(schema, prompt, { stream: true, ...options, plain });
 }
