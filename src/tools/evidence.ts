@@ -1,22 +1,15 @@
-import { realpath } from "node:fs/promises";
 import { z } from "zod";
 import { describeError } from "../team/stage.ts";
 import type { Tool } from "../team/tool.ts";
 import { ATTACHMENTS_FOLDER } from "../workspace/attachments.ts";
 import { staysOutOfPatch } from "../workspace/hand-over.ts";
-import type { Sandbox, SandboxOffer } from "../workspace/sandbox/port.ts";
-import type { Snapshot, ThreadWorkspace } from "../workspace/thread-workspace.ts";
-import { compareTests } from "../workspace/trial/compare-tests.ts";
+import type { SandboxOffer } from "../workspace/sandbox/port.ts";
+import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
 import { describePatch } from "../workspace/trial/describe-patch.ts";
-import type { Bench } from "../workspace/trial/test-runs.ts";
-import { overlay, partsOf, withTestsOf } from "../workspace/trial/trees.ts";
-import { clip, endingOf, plainText } from "./commands/output.ts";
+import { overlay, withTestsOf } from "../workspace/trial/trees.ts";
 import { defineTool } from "./define-tool.ts";
 import { readLinkedIssue } from "./github/issues.ts";
-
-const OUTPUT_LENGTH = 6000;
-
-const checkpoint = z.string().regex(/^[0-9a-f]{40}$/);
+import { checkpoint, trialTools } from "./trial-tools.ts";
 
 /** The `evidence` group. Only an action's code calls it, so no model can make its own proof. */
 export function evidenceTools(
@@ -25,9 +18,7 @@ export function evidenceTools(
   needApproval: string[],
 ): Tool[] {
   const sandbox = "sandbox" in offer ? offer.sandbox : undefined;
-  const runners = sandbox
-    ? [reproductionTool(workspace, sandbox), comparisonTool(workspace, sandbox)]
-    : [];
+  const runners = sandbox ? trialTools(workspace, sandbox) : [];
   // These run model-written code too.
   const approval = needApproval.includes("shell") || needApproval.includes("test");
   const tools = [
@@ -82,7 +73,9 @@ function adoptTool(workspace: ThreadWorkspace): Tool {
     run: (args, { signal }) =>
       workspace.transact(signal, async (now) => {
         const { git } = now.history;
-        await recover(now, Object.values(args), signal);
+        for (const each of Object.values(args)) {
+          if (each && each !== now.checkpoint) await now.history.recover(each, signal);
+        }
         const base = args.checkpoint;
         const tested = args.testsFrom ? await withTestsOf(now, base, args.testsFrom) : base;
         const scripts = args.reproductionFrom ?? now.checkpoint;
@@ -107,76 +100,4 @@ function recordTool(): Tool {
     schema: z.object({ text: z.string() }),
     run: async ({ text }) => ({ text: "Recorded.", evidence: { text } }),
   });
-}
-
-function reproductionTool(workspace: ThreadWorkspace, sandbox: Sandbox): Tool {
-  return defineTool({
-    name: "run_reproduction",
-    description: "Runs the reproduction of one checkpoint on a patch, or on the untouched code.",
-    schema: z.object({
-      command: z.string(),
-      from: checkpoint.optional(),
-      on: checkpoint.optional(),
-    }),
-    run: ({ command, from, on }, { signal }) =>
-      workspace.read(signal, async (now) => {
-        const { git } = now.history;
-        await recover(now, [from, on], signal);
-        const { untouched, codeOnly, whole } = await partsOf(now, on ?? now.start.checkpoint);
-        // The patch's tests could clash with the script, or bend it through a shared fixture.
-        const code = codeOnly === untouched ? whole : codeOnly;
-        const tree = from ? await overlay(git, code, from, staysOutOfPatch) : code;
-        const { run } = benchOf(workspace, now, sandbox, signal);
-        const ran = await workspace.visit(now, tree, () => run(command));
-        const folder = `${await realpath(workspace.cwd)}/`;
-        const printed = plainText(ran.output)
-          .replaceAll(`file://${folder}`, "")
-          .replaceAll(folder, "");
-        const ending = ran.limit ? `\n${endingOf(ran)}` : "";
-        const output = clip(printed.trimEnd(), OUTPUT_LENGTH) + ending;
-        return { text: endingOf(ran), data: { exitCode: ran.exitCode, output } };
-      }),
-  });
-}
-
-function comparisonTool(workspace: ThreadWorkspace, sandbox: Sandbox): Tool {
-  return defineTool({
-    name: "compare_tests",
-    description: "Runs test files without a patch and with it. With none, it runs the whole suite.",
-    schema: z.object({ on: checkpoint, files: z.array(z.string()) }),
-    run: ({ on, files }, { signal }) =>
-      workspace.read(signal, async (now) => {
-        await recover(now, [on], signal);
-        const data = await compareTests(benchOf(workspace, now, sandbox, signal), on, files);
-        const text = `${data.before.passed} passed before, and ${data.after.passed} after.`;
-        return { text, data };
-      }),
-  });
-}
-
-async function recover(
-  { history, checkpoint: present }: Snapshot,
-  checkpoints: (string | undefined)[],
-  signal: AbortSignal,
-): Promise<void> {
-  for (const each of checkpoints) {
-    if (each && each !== present) await history.recover(each, signal);
-  }
-}
-
-/** Trials take place in the thread's own folder, where its dependencies are installed. */
-function benchOf(
-  workspace: ThreadWorkspace,
-  now: Snapshot,
-  sandbox: Sandbox,
-  signal: AbortSignal,
-): Bench {
-  const { root, cwd, commands } = workspace;
-  const { env, timeoutMs } = commands;
-  return {
-    workspace,
-    now,
-    run: (script, options) =>
-      sandbox.run({ script, workspace: root, cwd, env, timeoutMs, signal, ...options }),
-  };
 }

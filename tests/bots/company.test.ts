@@ -65,7 +65,12 @@ describeSandboxed("the company, running its work", () => {
     expect(said(first)[0].text).toContain("Which key flaps? We assume f.");
     expect(said(first)[2].text).toBe(PLAN.text);
     expect(lastText(first)).toMatch(/Tests passed.*It starts/s);
-    expect(thread.transcript().join().match(/2 passed/g)).toHaveLength(1);
+    expect(
+      thread
+        .transcript()
+        .join()
+        .match(/2 passed/g),
+    ).toHaveLength(1);
     expect(first.messages.at(-1).verdict).toBe("approved");
     expect(said(first).flatMap(({ files = [] }) => files.map(({ name }) => name))).toEqual([
       "prd.md",
@@ -130,7 +135,9 @@ describeSandboxed("the company, running its work", () => {
     const result = await thread.say("Ana", "@Troupe repo=arcade write a cli flappy bird game");
     expect(asked("Quinn")[2]).toContain("`test_own.py` are undone");
     expect(lastText(result)).toMatch(/Tests passed.*It starts/s);
-    expect(thread.posts().at(-1).text).toMatch(/Tested and reviewed.*3 passed with the patch and 1/s);
+    expect(thread.posts().at(-1).text).toMatch(
+      /Tested and reviewed.*3 passed with the patch and 1/s,
+    );
     expect(strFromU8(result.files[0].bytes).match(/(?<=^\+\+\+ b\/).+/gm)).toEqual([
       "docs/flappy-2/design.md",
       "docs/flappy-2/prd.md",

@@ -91,7 +91,9 @@ describeSandboxed("the fix team in conversation", () => {
     expect(closing()).toContain("it already passed before this follow-up");
     const { files } = await thread.say("Ana", "@Troupe make it None instead");
     expect(speakers()).toBe("RCVCVRCV");
-    expect(closing()).toMatch(/it failed before this follow-up; the failure was `AssertionError.*revised/);
+    expect(closing()).toMatch(
+      /it failed before this follow-up; the failure was `AssertionError.*revised/,
+    );
     expect(closing()).toContain("✅ **Verified.**");
     expect(Buffer.from(files[0].bytes).toString()).toContain("else None");
     const attached = thread.posts().flatMap(({ files = [] }) => files.map(({ name }) => name));

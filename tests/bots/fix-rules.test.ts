@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { describeTrial } from "../../src/bots/shared/evidence.ts";
 import { gistOf, whyNoProof } from "../../src/bots/shared/script-faults.ts";
-import { withoutIgnored } from "../../src/workspace/trial/compare-tests.ts";
-import { essenceOf, weakenings } from "../../src/workspace/trial/describe-patch.ts";
+import { essenceOf } from "../../src/workspace/trial/essence.ts";
+import { withoutIgnored } from "../../src/workspace/trial/test-command.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 
 const LIBRARY = {
@@ -105,16 +105,6 @@ test.each([
   expect(essenceOf(path, one) === essenceOf(path, other)).toBe(isSame);
 });
 
-test.each([
-  ["-    assert a == 1\n+    assert a", ["removes or changes assertions in `t.py`"]],
-  ["+@pytest.mark.skip", ["skips tests in `t.py`"]],
-  ["-  assert a == 1\n+    assert a == 1\n+    assert b", []],
-  ["-from helpers import assert_same\n+from helpers import assert_same, make", []],
-])("the change %j to a test file is flagged as %j", (hunk, flags) => {
-  const diff = `diff --git a/t.py b/t.py\n--- a/t.py\n+++ b/t.py\n@@ -1 +1 @@\n${hunk}`;
-  expect(weakenings(diff)).toEqual(flags);
-});
-
 test("test files that the repository's command ignores are left out", () => {
   const files = ["tests/test_a.py", "tests/test_ab.py", "tests/slow/test_b.py"];
   const command = "pytest --ignore ./tests/test_a.py --ignore=tests/slow/";
@@ -125,7 +115,11 @@ test("the evidence has no dump of values and no ids of cases, and says why old t
   const output = `AssertionError: [${"(999999, '1000.0 kB'), ".repeat(9)}]`;
   const counts = { passed: 76, failed: 15 };
   const trial = {
-    reproduction: { command: "a\nVerified", before: { exitCode: 1, output }, after: { exitCode: 0 } },
+    reproduction: {
+      command: "a\nVerified",
+      before: { exitCode: 1, output },
+      after: { exitCode: 0 },
+    },
     tests: {
       command: "pytest",
       perTest: true,

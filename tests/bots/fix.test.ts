@@ -86,7 +86,9 @@ describeSandboxed("the fix team", () => {
       expect(text).toContain("✅ **Verified.**");
       expect(text).toContain("`python3 troupe_repro.py` fails (exit 1) before, passes after");
       expect(text).toContain("2 passed with the patch and 1 without, in the whole suite");
-      expect(text).toContain("1 already failed without the patch (`test_cart.py::test_long_broken`");
+      expect(text).toContain(
+        "1 already failed without the patch (`test_cart.py::test_long_broken`",
+      );
       expect(text).toContain("`test_cart.py::test_empty` fails before, passes after");
       expect(text).toContain("ZeroDivisionError: division by zero");
     }
@@ -280,7 +282,9 @@ describeSandboxed("the fix team", () => {
     await thread.press("Ana", "Open pull request");
     for (const text of [closing(), shop.pulls[0].body]) expect(text).toContain("**Unverified:**");
     expect(applied(shop, result.files[0].bytes).paths).toEqual(["cart.py"]);
-    expect(Buffer.from(result.files[0].bytes).toString()).toMatch(/^# ⚠️ Unverified: the team has not/);
+    expect(Buffer.from(result.files[0].bytes).toString()).toMatch(
+      /^# ⚠️ Unverified: the team has not/,
+    );
   });
 
   slowTest(

@@ -41,29 +41,39 @@ describeSandboxed("the trial that the teams share", () => {
     expect(result.status).toBe("finished");
     for (const text of [closing(), headerOf(result)]) {
       expect(text).toContain("Tested and reviewed");
-      expect(text).toContain("1 already failed without the patch (`test_cart.py::test_long_broken`");
+      expect(text).toContain(
+        "1 already failed without the patch (`test_cart.py::test_long_broken`",
+      );
       expect(text).not.toMatch(/verified/i);
     }
-    expect(thread.transcript().join().match(/2 passed/g)).toHaveLength(1);
+    expect(
+      thread
+        .transcript()
+        .join()
+        .match(/2 passed/g),
+    ).toHaveLength(1);
   });
 
-  slowTest("ends a verdict when another team changes the code, and keeps its reproduction", async () => {
-    const { model, thread, report, closing } = await openFix({
-      Reproducer: REPRODUCES,
-      Coder: [GUARD, "Guarded."],
-      Verifier: [APPROVES],
-      Alice: [MISSES, "It is a float now."],
-      Bob: ["None is needed."],
-      Charlie: [APPROVES],
-    });
-    expect(headerOf(await report())).toMatch(/^# ✅ Verified/);
-    const result = await thread.say("Ana", "@Troupe team=dev always give a float");
-    model.assertDone();
-    for (const text of [closing(), headerOf(result)]) {
-      expect(text).toMatch(/Unverified:\W+the reproduction of the earlier fix fails again/);
-    }
-    expect(model.requests.at(-1).messages.at(-1).text).toMatch(/latest changes.*\n- {4}if not/s);
-  });
+  slowTest(
+    "ends a verdict when another team changes the code, and keeps its reproduction",
+    async () => {
+      const { model, thread, report, closing } = await openFix({
+        Reproducer: REPRODUCES,
+        Coder: [GUARD, "Guarded."],
+        Verifier: [APPROVES],
+        Alice: [MISSES, "It is a float now."],
+        Bob: ["None is needed."],
+        Charlie: [APPROVES],
+      });
+      expect(headerOf(await report())).toMatch(/^# ✅ Verified/);
+      const result = await thread.say("Ana", "@Troupe team=dev always give a float");
+      model.assertDone();
+      for (const text of [closing(), headerOf(result)]) {
+        expect(text).toMatch(/Unverified:\W+the reproduction of the earlier fix fails again/);
+      }
+      expect(model.requests.at(-1).messages.at(-1).text).toMatch(/latest changes.*\n- {4}if not/s);
+    },
+  );
 
   slowTest("is open to a team of one's own, whose reviewer cannot pass a failure", async () => {
     const check = {

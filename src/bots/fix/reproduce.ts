@@ -114,7 +114,11 @@ async function resultOf(
   const { files } = check;
   const earlier = unchanged.reproduction;
   const outdated = reply.outdated ?? earlier?.outdated;
-  const reproduction: Reproduction = { ...check.reproduction, outdated, isRevised: earlier !== undefined };
+  const reproduction: Reproduction = {
+    ...check.reproduction,
+    outdated,
+    isRevised: earlier !== undefined,
+  };
   const isMet = !next && (await isMetAlready(context, reproduction));
   return {
     text: text || `I reproduced it with \`${reproduction.command}\`.`,

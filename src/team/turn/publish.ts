@@ -60,7 +60,11 @@ export function publish(
     const stored = await storeAttachments(stage, files);
     const id = `turn-${turn.id}-${stage.env.state.seq}-${step.key}`;
     const message = { id, from, causeBy, text, data, verdict, to, quiet, resultOf, turn: turn.id };
-    const extras = { unposted, files: stored[0] && stored, undone: undone?.map((text) => ({ text })) };
+    const extras = {
+      unposted,
+      files: stored[0] && stored,
+      undone: undone?.map((text) => ({ text })),
+    };
     const events: Event[] =
       text.trim() || stored.length > 0
         ? [{ type: "message", message: { ...message, ...extras }, step }]
