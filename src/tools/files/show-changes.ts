@@ -18,6 +18,7 @@ export type Changes = {
   checkpoint: string;
   /** The diff starts at `since`. */
   isPartial: boolean;
+  paths: string[];
   /** The files that have lost lines. */
   shortened: string[];
 };
@@ -32,7 +33,8 @@ export function showChangesTool(workspace: ThreadWorkspace): Tool {
     const shortened = counts
       .flatMap((line) => /^\d+\t[1-9]\d*\t(.*)/s.exec(line)?.[1] ?? [])
       .map((path) => fromCwd(workspace, path));
-    const data: Changes = { checkpoint: now.checkpoint, isPartial: Boolean(earlier), shortened };
+    const paths = counts.map((line) => fromCwd(workspace, line.replace(/^\S+\t\S+\t/, "")));
+    const data: Changes = { paths, checkpoint: now.checkpoint, isPartial: Boolean(earlier), shortened };
     const shown = clip(diff, MAX_TOKENS);
     const rest = shown === diff ? "" : "\nUse read_file for what is left out.";
     return { text: shown ? shown + rest : "Nothing has changed.", data };
