@@ -111,11 +111,13 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     return workspace?.untouched ? undefined : workspace;
   }
 
-  async function handOver(signal: AbortSignal): Promise<Handover> {
+  async function handOver(signal: AbortSignal, header?: string): Promise<Handover> {
     const workspace = await touched();
     if (!workspace) return { files: [], changed: [], publishable: false };
     const { handOver } = await import("../workspace/hand-over.ts");
-    return workspace.inspect(signal, (now) => handOver(now, workspace.tree, showsSecret, signal));
+    return workspace.inspect(signal, (now) =>
+      handOver(now, workspace.tree, showsSecret, signal, header),
+    );
   }
 
   return {
@@ -156,7 +158,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return workspace.inspect(signal, (now) => withheldPaths(now, showsSecret, signal));
     },
     async publish({ title, body: proof }, signal) {
-      const { failure, withheld, leftOut } = await handOver(signal);
+      const { failure, withheld, leftOut } = await handOver(signal, proof);
       if (failure) throw new Error(`Nothing was pushed. ${unpackedLine(failure)}`);
       if (withheld) throw new Error(`Nothing was pushed, because ${whyWithheld(withheld)}.`);
       const body = paragraphs(withoutTags(proof), leftOutLine(leftOut));

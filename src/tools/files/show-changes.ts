@@ -34,7 +34,12 @@ export function showChangesTool(workspace: ThreadWorkspace): Tool {
       .flatMap((line) => /^\d+\t[1-9]\d*\t(.*)/s.exec(line)?.[1] ?? [])
       .map((path) => fromCwd(workspace, path));
     const paths = counts.map((line) => fromCwd(workspace, line.replace(/^\S+\t\S+\t/, "")));
-    const data: Changes = { paths, checkpoint: now.checkpoint, isPartial: Boolean(earlier), shortened };
+    const data: Changes = {
+      paths,
+      checkpoint: now.checkpoint,
+      isPartial: Boolean(earlier),
+      shortened,
+    };
     const shown = clip(diff, MAX_TOKENS);
     const rest = shown === diff ? "" : "\nUse read_file for what is left out.";
     return { text: shown ? shown + rest : "Nothing has changed.", data };
