@@ -217,7 +217,7 @@ describeSandboxed("troupe eval on instances", () => {
       "team.yaml": teamFile(["files", "shell", "fetch"]),
     };
     const scene = await setUp({ ...files, "troupe.yaml": settings() });
-    const search = `grep -rh 'HIDD[E]N' . ${clone} ${scene.cwd}; git log --all -p; git -C ${clone} log -p main`;
+    const search = `grep -rh 'HIDD[E]N' . ${clone} ${scene.cwd}; git log --all --decorate -p; git cat-file --batch-all-objects --batch; git -C ${clone} log -p main`;
     const command = `${search}; printf %s '${calc("2 * n")}' >calc.py; echo looked-$((1 + 1))`;
     scene.respond = (request) => {
       if (isSingle(request)) {
@@ -230,6 +230,7 @@ describeSandboxed("troupe eval on instances", () => {
     expect(first.code, first.stderr).toBe(0);
     expect(first.stdout).toMatch(/Solved +\| not scored +\| not scored/);
     expect(scene.model.requests).toHaveLength(4);
+    expect(scene.model.requests.some(({ text }) => text.includes("(HEAD -> main"))).toBe(true);
     for (const { body, toolNames } of scene.model.requests) {
       expect(JSON.stringify(body)).not.toContain("HIDDEN");
       expect(toolNames.join()).not.toMatch(/fetch_page|install_packages/);
