@@ -58,15 +58,47 @@ describe("at a review", () => {
     expect(messages.at(-2)?.verdict).toBe("rejected");
   });
 
-  test.each(["@Troupe ok", "@Troupe thanks", "Wendy, looks good", "LGTM"])(
+  test.each(["@Troupe ok", "@Troupe thanks", "Wendy, looks good", "LGTM", "approve"])(
     "%s gets a hint and gives no verdict",
     async (text) => {
       const { thread, last } = await open(withSeat(), { Wendy: ["One"] });
       await thread.say("Ana", "@Troupe a greeting");
       expect((await thread.say("Ana", text)).status).toBe("waiting");
+      expect(thread.posts()).toHaveLength(4);
       expect(last()?.text).toContain("I have not taken that as an approval");
     },
   );
+
+  test("a colleague who posts after the approval does not have the work rewritten", async () => {
+    const doubt = held("Too short");
+    const [, lead] = withSeat().roles;
+    const roles = [
+      { ...writer, watch: ["UserRequirement", "Doubt"] },
+      lead,
+      { ...rex, watch: ["Draft"] },
+    ];
+    const { thread, model } = await open({ ...solo, roles }, { Wendy: ["One"], Rex: [doubt.step] });
+    await thread.send("Ana", "@Troupe a greeting");
+    await expect.poll(() => thread.posts().at(-1)?.buttons).toContain("Approve");
+    await thread.send("Ana", "@Troupe approve");
+    await expect.poll(() => thread.transcript()).toContain("Lead: Approved.");
+    doubt.release();
+    expect((await thread.settled()).status).toBe("finished");
+    model.assertDone();
+  });
+
+  test("an author that is woken together with the seat waits for the verdict", async () => {
+    const [, lead] = withSeat().roles;
+    const roles = [
+      { ...writer, watch: ["UserRequirement", "Doubt"] },
+      lead,
+      { ...rex, watch: ["UserRequirement"] },
+    ];
+    const { thread, model } = await open({ ...solo, roles }, { Wendy: ["One"], Rex: ["Hm"] });
+    await thread.say("Ana", "@Troupe a greeting");
+    expect((await thread.press("Ana", "Approve")).status).toBe("finished");
+    model.assertDone();
+  });
 
   test("a remark in a pause does not have the approved work rewritten", async () => {
     const { thread, model } = await open(withSeat(), { Wendy: ["One"] });
@@ -102,6 +134,23 @@ test("a stopped turn that has begun its work carries on after the named role", a
   expect(thread.transcript().slice(2)).toEqual(["Rex: Hm", "Wendy: Draft"]);
   expect(asked(-1)).toContain("Noted 42");
   model.assertDone();
+});
+
+test("a role that cuts into a debate's openings leaves them blind", async () => {
+  const cut = held("never");
+  const roles = [writer, { ...rex, watch: ["UserRequirement"] }];
+  const { thread, model } = await open(
+    { ...solo, roles, debate: { roles: ["Wendy", "Rex"], rounds: 1 } },
+    { Wendy: [cut.step, "For", "Still for"], Rex: ["Against", "It costs", "Still against"] },
+  );
+  await thread.send("Ana", "@Troupe a greeting");
+  await expect.poll(() => thread.transcript()).toContain("Rex: Against");
+  await expect.poll(async () => (await thread.events()).at(-1)?.type).toBe("turn.ended");
+  await thread.say("Ana", "@Troupe stop");
+  await thread.say("Ana", "Rex, why?");
+  expect(thread.transcript().slice(3, 5)).toEqual(["Rex: It costs", "Wendy: For"]);
+  const opening = model.requests.filter(({ caller }) => caller === "Wendy")[1];
+  expect(JSON.stringify(opening.messages)).not.toMatch(/Against|It costs/);
 });
 
 test("an edit of a refused task runs no command", async () => {

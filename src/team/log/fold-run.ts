@@ -120,6 +120,7 @@ function replaceTask(run: Run, task: string): void {
   run.isTaskDeleted = false;
   run.debate = undefined;
   run.subtasks = [];
+  run.debate = undefined;
   for (const each of [run.open, run.questions, run.handOffs, run.lap]) each.clear();
 }
 

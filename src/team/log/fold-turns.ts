@@ -97,8 +97,9 @@ function openTurns(state: ThreadState, run: Run, route: LoggedOf<"route">): void
 
 /** Nothing of theirs is lost. Whatever woke their roles still does, and they then see what was said since. */
 function dropUnbegunTurns(run: Run): void {
-  for (const { id, role, steps, cutsIn, handedBy } of run.open.values()) {
-    if (steps.size > 0 || cutsIn === "answer" || subtaskOf(run, id)) continue;
+  for (const { id, role, steps, cutsIn, handedBy, debateRound } of run.open.values()) {
+    // An opening that began afresh would no longer be blind.
+    if (steps.size > 0 || cutsIn === "answer" || debateRound === 0 || subtaskOf(run, id)) continue;
     run.open.delete(id);
     run.lap.delete(role);
     if (handedBy) run.handOffs.set(handedBy, role);

@@ -6,6 +6,7 @@ import { HUMAN_MESSAGE, HUMAN_REVIEW, hasCause } from "../message.ts";
 import type { Stage } from "../stage.ts";
 import { listOf } from "../text/text.ts";
 import { afterDebate, byDebate, withOpenings } from "./debate.ts";
+import { askAgainIfRejected, withoutRewrites } from "./reviews.ts";
 import { askRouter, Overtaken } from "./router.ts";
 import { type Ruling, together } from "./ruling.ts";
 import { findStall, type Stall } from "./stalls.ts";
@@ -31,7 +32,7 @@ export async function decide(stage: Stage): Promise<Decision> {
   // What woke whom is read before the model is asked, so the decision is only as new as this.
   const seen = stage.env.state.seq;
   try {
-    const ruling = await pick(stage);
+    const ruling = withoutRewrites(stage, await pick(stage));
     const sentBack =
       ruling.next[0] === FINISH && ((await sendBackIfWithheld(stage)) ?? askAgainIfRejected(stage));
     return { ...ruling, ...sentBack, seen };
@@ -39,16 +40,6 @@ export async function decide(stage: Stage): Promise<Decision> {
     if (error instanceof Overtaken) return decide(stage);
     throw error;
   }
-}
-
-/** The run cannot end over a person's rejection. The review of `review=` comes at every end anyway. */
-function askAgainIfRejected({ run, team }: Stage): Ruling | undefined {
-  const rejection = [...run.rejections.values()].find(({ seat }) =>
-    team.roles.some(({ name }) => name === seat),
-  );
-  if (!rejection) return undefined;
-  const reason = `${rejection.by.name} has not approved the work`;
-  return { next: [rejection.seat], reason, instruction: undefined };
 }
 
 async function pick(stage: Stage): Promise<Ruling> {

@@ -13,6 +13,7 @@ import {
 } from "../message.ts";
 import type { Stage } from "../stage.ts";
 import { awaitsBranch } from "./joins.ts";
+import { isSettled } from "./reviews.ts";
 
 export interface Woken {
   role: Role;
@@ -42,22 +43,6 @@ export function readyRoles(stage: Stage): Woken[] {
   const woken = wokenRoles(stage);
   const roles = woken.map(({ role }) => role);
   return woken.filter(({ role }) => !awaitsBranch(stage.team, role, roles));
-}
-
-/**
- * Whether a person's approval has dropped this wake-up, so that what they approved stands. It drops
- * those from the time of the review, and for the authors of the work the earlier ones too.
- */
-function isSettled({ run, team }: Stage, role: Role, message: Message): boolean {
-  return run.approvals.some(({ seat, from, to }) => {
-    const isVerdict = message.person && message.verdict;
-    // One person's approval does not stand in for another's review.
-    if (message.seq > to || isVerdict || (role.human && role.name !== seat)) return false;
-    const reviewed = team.roles.find(({ name }) => name === seat)?.watch ?? [];
-    const hasWritten = run.ended.some((turn) => turn.role === role.name && turn.seq < from);
-    const isAuthor = hasWritten && role.actions.some(({ name }) => reviewed.includes(name));
-    return message.seq > from || isAuthor;
-  });
 }
 
 export function wakeReason(role: Role, message: Message): string | undefined {
