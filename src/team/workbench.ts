@@ -25,6 +25,8 @@ export interface WorkbenchRequest {
   shelf: Shelf;
   /** A name under `repos`, or from the terminal an absolute path. */
   repo: string | undefined;
+  /** The names under `repos` that the thread's channel may use. No other submodule gets a token. */
+  openRepos?: string[];
   /** The last one in the log. The workspace returns to it, and is rebuilt from the shelf if need be. */
   checkpoint: string | undefined;
   /** Tool groups that are off in this thread, each with the reason. */

@@ -17,6 +17,7 @@ import { describeError } from "../team/stage.ts";
 import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
 import { usesWorkspace } from "../team/turn/tool-calls.ts";
 import type { Workbench } from "../team/workbench.ts";
+import { usableRepos } from "./access/offers.ts";
 import { requireOpenServer } from "./access/places.ts";
 import { barredTools } from "./access/tools.ts";
 import type { Host } from "./host.ts";
@@ -51,6 +52,7 @@ export async function workOn(job: Job): Promise<void> {
     id: held.thread.uid,
     shelf: held.shelf,
     repo: run.repo,
+    openRepos: usableRepos(host, held.thread.address.channel),
     checkpoint,
     run: run.id,
     report: reporterFor(env, run, job.signal),

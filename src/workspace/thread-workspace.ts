@@ -86,7 +86,7 @@ export class ThreadWorkspace implements Workspace {
     this.id = request.id;
     this.countHidden = request.countHidden;
     this.surroundings = surroundings;
-    this.openRepos = (request as { openRepos?: string[] }).openRepos ?? [];
+    this.openRepos = request.openRepos ?? [];
     this.announce = (work) => request.report?.during("Fetching the repository", work) ?? work();
     this.shelf = request.shelf;
     this.waitOut = request.waitOut;

@@ -6,7 +6,7 @@ import { proxyFor } from "../../http/proxy.ts";
 import { ProxyError } from "../../http/proxy-error.ts";
 import { Unavailable, type WaitOut } from "../../team/outage.ts";
 import { describeError } from "../../team/stage.ts";
-import { digest, keepNewest, remove } from "../disk.ts";
+import { digest, entryAt, keepNewest, remove } from "../disk.ts";
 import { Git } from "../git.ts";
 import { withLock } from "../lock.ts";
 import { GitError, type GitOptions } from "../run-git.ts";
@@ -31,7 +31,7 @@ interface Access extends Address {
 export interface Fetched {
   commit: string;
   /** Where its objects are, if not in the mirror. */
-  alone?: Git;
+  alone?: Git | undefined;
 }
 
 /** With progress, a server that takes long to pack does not look silent. */
@@ -126,23 +126,10 @@ export class Remote {
     return { commit: await this.fetch(wanted, signal) };
   }
 
-  /** One commit without its history, outside the mirror. */
-  async fetchAlone(
-    wanted: string,
-    expected: string,
-    signal: AbortSignal,
-  ): Promise<Required<Fetched>> {
-    await this.mirror.create();
-    const folder = join(this.mirror.directory, "tips", expected);
-    const alone = new Git(folder);
-    const commit = await withLock(folder, signal, async () => {
-      await alone.create(async (draft) => {
-        await this.reach(draft, [...FETCH, "--no-tags", "--depth=1"], `${wanted}:refs/tip`, signal);
-        await keepNewest(dirname(folder), TIPS_KEPT);
-      });
-      return alone.text(["rev-parse", "refs/tip^{commit}"]);
-    });
-    return { commit, alone };
+  /** The repository that `fetchFiles` made for the commit, while the mirror lacks it. */
+  async alreadyAlone(commit: string): Promise<Git | undefined> {
+    const alone = this.aloneAt(commit);
+    return (await entryAt(alone.directory)) && (await alone.hasCommit(commit)) ? alone : undefined;
   }
 
   /** Makes sure that the mirror has the commit, with all that leads up to it. */
@@ -179,6 +166,21 @@ export class Remote {
   /** Never forced: a branch that has moved refuses it. */
   async push(from: Git, commit: string, branch: string, signal: AbortSignal): Promise<void> {
     await this.reach(from, ["push", "--quiet"], `${commit}:refs/heads/${branch}`, signal);
+  }
+
+  private aloneAt(commit: string): Git {
+    return new Git(join(this.mirror.directory, "tips", commit));
+  }
+
+  private fetchAlone(wanted: string, expected: string, signal: AbortSignal): Promise<Fetched> {
+    const alone = this.aloneAt(expected);
+    return withLock(alone.directory, signal, async () => {
+      await alone.create(async (draft) => {
+        await this.reach(draft, [...FETCH, "--no-tags", "--depth=1"], `${wanted}:refs/tip`, signal);
+        await keepNewest(dirname(alone.directory), TIPS_KEPT);
+      });
+      return { commit: await alone.text(["rev-parse", "refs/tip^{commit}"]), alone };
+    });
   }
 
   private async partialPacks(): Promise<string[]> {

@@ -70,11 +70,15 @@ export async function loadStart(source: Source, context: Context): Promise<Start
   const remote = remoteOf(source, start, context.dataDir);
   if (base && remote) {
     await remote.mirror.create();
-    if (await remote.mirror.hasCommit(base.commit)) await dropStandIn(history.git);
-    else if (!(await history.git.hasCommit(base.commit))) {
-      await patiently(() => remote.fetchHistory(base, signal));
+    const { commit } = base;
+    let alone: Git | undefined;
+    if (await remote.mirror.hasCommit(commit)) await dropStandIn(history.git);
+    else if (!(await history.git.hasCommit(commit))) {
+      // A worktree need not wait for the history either.
+      alone = await remote.alreadyAlone(commit);
+      if (!alone) await patiently(() => remote.fetchHistory(base, signal));
     }
-    await borrow(remote, { commit: base.commit }, history);
+    await borrow(remote, { commit, alone }, history);
   }
   await history.recover(start.checkpoint, signal);
   return start;

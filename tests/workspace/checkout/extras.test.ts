@@ -68,7 +68,7 @@ test("the token fetches only the submodules that are open to the channel", async
 
   settings.sandbox = sandboxSettings();
   const thread = new Thread(settings, "shop");
-  Object.assign(thread.request, { openRepos: ["shop", "open"] });
+  thread.request.openRepos = ["shop", "open"];
   const briefing = await thread.bench().briefing(signal);
   expect(briefing).toMatch(/- vendor\/closed: .*without a token: access was refused/);
   expect(briefing).toMatch(/- vendor\/elsewhere, vendor\/local: .*own host\n- vendor\/unlisted: /);

@@ -94,6 +94,7 @@ describeSandboxed("git in the sandbox", () => {
     expect(await bench.briefing(signal)).toContain("git is for reading");
     expect(onCard).toEqual(["Fetching the repository"]);
     expect((await callTool(bench, "files", "read_file", { path: "b" })).text).toContain("b");
+    expect(await bench.fork?.("candidate", undefined).readFile("b", signal)).toBeDefined();
     expect(await shell(bench, "echo x >> b; wc -l < .git/shallow")).toBe("1");
     const log = shell(bench, "git log --format=%s; git describe --abbrev=0; git status -s");
     setTimeout(release, 300);
