@@ -72,15 +72,22 @@ function hookOf(
   files: string[],
 ): string {
   return `
-const { writeFileSync } = require("node:fs");
+const { readFileSync, realpathSync, writeFileSync } = require("node:fs");
+const Module = require("node:module");
 const report = ${JSON.stringify(`${scratch}/${name}-report-`)} + process.pid;
 const files = ${JSON.stringify(files)};
-if (!process.env.TROUPE_IN_TESTS && /\\/(${programs})(\\.[cm]?js)?$/.test(process.argv[1])) {
-  process.env.TROUPE_IN_TESTS = "1";
-  const bail = process.argv.findIndex((word) => /^(--bail(=.*)?|-b)$/.test(word));
-  if (bail > 0) process.argv.splice(bail, /^\\d+$/.test(process.argv[bail + 1]) ? 2 : 1);
-  process.argv.push(...${added});
-}${exports}`;
+const { runMain } = Module;
+// Some coverage tools start the runner inside their own process, through this.
+Module.runMain = (...args) => {
+  const { argv, env } = process;
+  if (!env.TROUPE_IN_TESTS && /\\/(${programs})(\\.[cm]?js)?$/.test(argv[1])) {
+    env.TROUPE_IN_TESTS = "1";
+    const bail = argv.findIndex((word) => /^(--bail(=.*)?|-b)$/.test(word));
+    if (bail > 0) argv.splice(bail, /^\\d+$/.test(argv[bail + 1]) ? 2 : 1);
+    argv.push(...${added});
+  }
+  return runMain(...args);
+};${exports}`;
 }
 
 function jestLike(options: Options): Runner {
@@ -89,7 +96,7 @@ function jestLike(options: Options): Runner {
     name,
     sources: JAVASCRIPT_SOURCES,
     manifest: "package.json",
-    invocation: new RegExp(`\\b(${programs})\\b`),
+    invocation: new RegExp(`(^|[\\s/])(${programs})(\\.[cm]?js)?(\\s|$)`),
     foundNothing,
     convention: `${name} runs files named like test/cart.test.js.`,
     report: `${name}-report`,
@@ -110,8 +117,10 @@ function jestLike(options: Options): Runner {
 export const vitest = jestLike({
   name: "vitest",
   programs: "vitest",
-  added: `["--reporter=default", "--reporter=json", "--outputFile.json=" + report, "--bail=0",
-    "--exclude=**/${SCRATCH_FOLDER}/**", ...files]`,
+  // Before its version 1.1, it refuses the last two options.
+  added: `["--reporter=default", "--reporter=json", "--outputFile.json=" + report, ...files,
+    .../"version": "(0|1\\.0)\\./.test(readFileSync(require("node:path").join(realpathSync(argv[1]), "../package.json"), "utf8"))
+      ? [] : ["--bail=0", "--exclude=**/${SCRATCH_FOLDER}/**"]]`,
   command: "vitest run",
   foundNothing: /No test files found|No test suite found/,
 });
