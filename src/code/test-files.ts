@@ -10,11 +10,11 @@ const TEST_FILES = [
   /_(test|spec)\.(rb|exs|dart|lua|c|cc|cpp)$|\.bats$/,
 ];
 
-/** Deeper in a package, `test` and `testing` often hold product code, such as a framework's test client. */
+/** Deeper in a Python package, `test` and `testing` often hold product code, such as a framework's test client. */
 const TEST_SUPPORT = [
   /(^|\/)(tests|__tests__|__snapshots__|__mocks__|__fixtures__|testdata|src\/test)\//,
-  /^(test|testing|specs?|e2e|fixtures)\//,
-  /(^|\/)conftest\.py$|\.snap$/,
+  /^(test|testing|specs?|e2e|fixtures)\/|\/test\/.*(?<!\.py)$/,
+  /(^|\/)conftest\.py$|\.(snap|golden)$/,
 ];
 
 /** A file that a test runner would load as tests. */

@@ -1,7 +1,6 @@
+import { isTestFile, subjectOf } from "../../code/test-files.ts";
 import { paragraphs } from "../../team/text/text.ts";
-import { subjectOf } from "../../tools/repo/test-symbols.ts";
 import type { Patch } from "../../workspace/trial/findings.ts";
-import { isTestFile } from "../../workspace/trial/trees.ts";
 import { type ActionContext, askForReport, defineAction, FINISH, HUMAN } from "../library.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";

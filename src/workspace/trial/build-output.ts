@@ -1,7 +1,7 @@
 /** Keeps what was built from one side's code away from the other side. */
 import { mkdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { entryAt } from "../../tools/commands/workspace-files.ts";
+import { entryAt, readText } from "../../tools/commands/workspace-files.ts";
 import { remove } from "../disk.ts";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";
 import { isCacheName } from "../scan.ts";
@@ -16,7 +16,7 @@ const BUILD_FOLDER =
 const NO_CODE =
   /(^|\/)(coverage|htmlcov|\.tap|\.husky|\.env|.*\.(log|lock)|package-lock\.json)(\/|$)/;
 const INSTALL =
-  /\b(npm|pnpm|yarn|bun) (ci|i|install|add)\b|^yarn( -|$)|\b(pip3?|poetry|pipenv|pdm|bundle|composer) install\b|\buv (sync|venv)|-m venv|\bgo (mod|get|install)\b|\bcargo |\bmvnw? |\b(apt|apt-get|corepack|curl|wget) /;
+  /\b(npm|pnpm|yarn|bun) (ci|i|install|add)\b|^yarn( -|$)|\b(pip3?|poetry|pipenv|pdm|bundle|composer) install\b|\buv sync|venv(?!\/bin)|node_modules(?!\/\.bin)|\bgo (mod|get|install)\b|\bcargo |\bmvnw? |\b(apt|apt-get|corepack|curl|wget) /;
 
 /**
  * Python's bytecode and TypeScript's notes on a build can outlive their sources. Cargo goes by dates,
@@ -28,14 +28,13 @@ const FORGET_CACHES = String.raw`find . \( -name '.?*' -o -name node_modules -o 
 
 /** Only for use while the workspace's lock is held. */
 export class BuildOutput {
-  /** The tests need a build, though no output of one was found. */
-  isNeeded = false;
   readonly #workspace: ThreadWorkspace;
   readonly #changed: Set<string>;
   readonly #aside: string;
   readonly #moved: string[] = [];
   readonly #installed = new Set<string>();
   #hasBegun = false;
+  #isNeeded = false;
 
   /** `changed` are the paths of the code that differs between the sides. */
   constructor(workspace: ThreadWorkspace, changed: string[]) {
@@ -56,8 +55,15 @@ export class BuildOutput {
       }
     }
     this.#hasBegun = true;
-    this.isNeeded ||= [...this.#moved, ...this.#workspace.tree.products].some(mayBeBuilt);
-    return [FORGET_CACHES, ...(this.isNeeded ? await this.#buildSteps() : [])].join(" && ");
+    this.#isNeeded ||= [...this.#moved, ...this.#workspace.tree.products].some(mayBeBuilt);
+    return [FORGET_CACHES, ...(this.#isNeeded ? await this.#buildSteps() : [])].join(" && ");
+  }
+
+  /** For tests that seem to need a build, though no output of one was found. False when that changes nothing. */
+  async require(): Promise<boolean> {
+    if (this.#isNeeded) return false;
+    this.#isNeeded = true;
+    return (await this.#buildSteps()).length > 0;
   }
 
   /** What lies there now was made by an install, and is treated as set-up's products are. */
@@ -115,7 +121,10 @@ export class BuildOutput {
     const scripts = await packageScripts(this.#workspace, ".");
     const name = ["build", "compile", "prepare"].find((each) => scripts[each]);
     if (name) return [`npm run ${name}`];
-    return ["{ ! grep -qs '^build *:' Makefile || make build; }"];
+    const { root, cwd } = this.#workspace;
+    return /^build *:/m.test((await readText(root, join(cwd, "Makefile"))) ?? "")
+      ? ["make build"]
+      : [];
   }
 }
 

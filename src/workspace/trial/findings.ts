@@ -27,21 +27,3 @@ export type ScriptRun = {
 };
 
 export type Counts = { passed: number; failed: number };
-
-/** The data of `compare_tests`. */
-export type Comparison = {
-  /** The existing test files that ran. Empty when the whole suite did. */
-  files: string[];
-  /** The tests as the repository has them, on its own code and on the patched code. */
-  before: Counts;
-  after: Counts;
-  alreadyFailing: number;
-  /** The first of those. */
-  oldFailure?: { file: string; message: string };
-  /** What fails with the patch and did not without it. */
-  failures: { name: string; message: string }[];
-  /** The patch's own tests that pass with its code and not without. */
-  regressionTests: string[];
-  /** The ways in which it deletes or weakens tests, by their results. */
-  flags: string[];
-};

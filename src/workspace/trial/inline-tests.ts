@@ -2,7 +2,7 @@ import { withTree } from "../../code/graph/grammars.ts";
 import { Pace } from "../../code/graph/pace.ts";
 import type { Git, TreeEntry } from "../git.ts";
 
-const TESTS_ONLY = /^#\[(cfg\(test\)|(\w+::)*test\b.*)\]$/s;
+const TESTS_ONLY = /^#\[(cfg\((test|all\(test,.*)\)|(\w+::)*test\b.*)\]$/s;
 const LEADS_AN_ITEM = /^attribute_item$|comment$/;
 
 /** A file's text, cut at its items that exist only in tests. `code` has one more piece than `tests`. */

@@ -16,11 +16,16 @@ const siteCustomize = (roots: string[], report: string): string => `import atexi
 import os
 import sys
 
+roots = ${JSON.stringify(roots)}  # noqa
 os.environ.setdefault("TROUPE_PYTHON_PID", str(os.getpid()))
+# After the standard library, and before all that is installed.
+at = [i for i, each in enumerate(sys.path) if each.endswith("-packages")]
+at = at[0] if at else len(sys.path)
+sys.path[at:at] = roots
 
 
 @atexit.register
-def report_copies(roots=${JSON.stringify(roots)}, real=os.path.realpath):  # noqa
+def report_copies(real=os.path.realpath):
     for name, module in list(sys.modules.items()):
         try:
             path = object.__getattribute__(module, "__dict__")["__file__"]
@@ -45,7 +50,7 @@ export async function ownPythonLines(
   return [
     `mkdir ${quote(site)}`,
     writeLine(join(site, "sitecustomize.py"), siteCustomize(roots, join(scratch, COPY_REPORT))),
-    `export PYTHONPATH=${quote([site, ...roots].join(":"))}"\${PYTHONPATH:+:$PYTHONPATH}"`,
+    `export PYTHONPATH=${quote(site)}"\${PYTHONPATH:+:$PYTHONPATH}"`,
   ];
 }
 

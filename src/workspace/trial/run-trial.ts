@@ -8,7 +8,7 @@ import type { ScriptRun } from "./findings.ts";
 import { changedRunnerSettings } from "./runner-settings.ts";
 import { type Bench, Sides } from "./sides.ts";
 import { idsWith, missingIn, NO_RUN, passes, type SuiteRun } from "./suite-run.ts";
-import { testEdits } from "./test-edits.ts";
+import { docTestEdits, testEdits } from "./test-edits.ts";
 import {
   changesBetween,
   type FileChange,
@@ -51,10 +51,11 @@ export async function runTrial(bench: Bench, request: TrialRequest): Promise<Tri
   const patch = await patchOf(bench, request);
   return Sides.use(bench, pathsOf(patch.code), async (sides) => {
     const first = await attempt(bench, sides, patch, request);
-    if (first.mend === undefined) return first.trial;
-    if (first.mend === "install") await sides.mend(patch.whole);
-    else sides.build();
-    return (await attempt(bench, sides, patch, request)).trial;
+    const isInstalled = first.mend === "install" && (await sides.install(patch.whole));
+    const isBuilt = first.mend !== undefined && (await sides.startBuilding());
+    return isInstalled || isBuilt
+      ? (await attempt(bench, sides, patch, request)).trial
+      : first.trial;
   });
 }
 
@@ -199,7 +200,7 @@ async function changesToTests(
   // A project that had no tests has none to weaken, and must be free to set its runner up.
   const hadTests = idsWith(before, "passed").length > 0;
   return {
-    edits: await testEdits(tests, scripts),
+    edits: [...(await testEdits(tests, scripts)), ...docTestEdits(code)],
     settings: hadTests ? changedRunnerSettings([...code, ...tests], before) : [],
     outdated: reproduction?.outdated ?? [],
   };

@@ -85,16 +85,20 @@ export class Sides {
     return result;
   }
 
-  /** Installs again for this tree, and has every side built from now on. */
-  async mend(tree: string): Promise<void> {
-    await this.#visit(tree, async () => undefined /* AGAIN */);
+  /** Sets up again for this tree. False when there is nothing to install, or it fails. */
+  async install(tree: string): Promise<boolean> {
+    const { workspace, signal } = this.#bench;
+    const isInstalled = await this.#visit(tree, () => workspace.setup.again(signal));
     this.#output.keepInstalled();
-    this.build();
+    this.#runs = new Map();
+    return isInstalled;
   }
 
-  build(): void {
-    this.#output.isNeeded = true;
-    this.#runs = new Map();
+  /** Has every side built from now on. False when they were already, or there is no way to. */
+  async startBuilding(): Promise<boolean> {
+    const isNew = await this.#output.require();
+    if (isNew) this.#runs = new Map();
+    return isNew;
   }
 
   #visit<T>(tree: string, work: (buildFailure: string | undefined) => Promise<T>): Promise<T> {

@@ -15,6 +15,7 @@ const SKIP =
   /\.(skip\w*|xfail|only|todo|failing|fails|importorskip)\b|\b(skip|todo):true|^[xf](it|test|describe)\(|\bt\.Skip|^@(skip|expectedFailure|Ignore|Disabled)|^#\[(ignore|should_panic)|^assume(True|False)|^__test__=False/;
 const DISABLES =
   /^return(None|nil|true|Ok\(\(\)\)|t\.end\(\)|done\(\))?$|^if\(?(true|True|1)\)?[:{]?return|^try[:{]|suppress\(|^if\(?(false|False|0)\b|^"""$|(\|\|true|orTrue|&&false|andFalse)\b|^assert(True|!|\.ok)?\(?(True|true|1)\)?$|^expect\(true\)/;
+const NO_EFFECT = /^(pass|\.\.\.|_=.*|let_=.*)$/;
 const IMPORT = /^\s*(import|from|use|package)\s|^\s*(const|let|var)\s.*=\s*require\(/;
 
 /** A test, a helper, or the lines of a file that lie outside them all. */
@@ -69,6 +70,18 @@ export async function testEdits(
   ];
 }
 
+/** Rust also runs the examples in its doc comments, which no tree of old tests can hold apart from the code. */
+export function docTestEdits(code: FileChange[]): TestEdit[] {
+  const checksOf = (text = ""): string[] =>
+    (text.match(/^\s*\/\/[/!].*\bassert\w*!.*/gm) ?? []).map((line) => line.replace(/\s/g, ""));
+  const kept = code.flatMap(({ after }) => checksOf(after));
+  return code
+    .filter(
+      ({ path, before }) => path.endsWith(".rs") && without(checksOf(before), kept).length > 0,
+    )
+    .map(({ path }) => ({ path, name: "", kind: "revises", isBacked: false }));
+}
+
 /** A test that is renamed or moved keeps its checks. */
 function successorOf(old: Unit, added: Unit[]): Unit | undefined {
   const checks = checksIn(old.path, old.lines);
@@ -92,8 +105,11 @@ function editOf(old: Unit, now: Unit | undefined, agreed: Unit[]): TestEdit | un
   if (!name && kind === "touches" && removed.length === 0 && languageOf(path)) return undefined;
   const states = ({ lines }: Unit): boolean =>
     without(added, lines).length === 0 && !removed.some((line) => lines.includes(line));
+  // Less of a test may well look like some other test.
+  const isSame = (unit: Unit): boolean =>
+    flat(bodyOf(unit)) === flat(bodyOf(now)) && (kind !== "cuts" || unit.name === name);
   const isBacked = name
-    ? agreed.some((unit) => flat(bodyOf(unit)) === flat(bodyOf(now)))
+    ? agreed.some(isSame)
     : kind !== "disables" && added.length >= removed.length && agreed.some(states);
   return { path, name, kind, isBacked };
 }
@@ -112,7 +128,7 @@ function kindOf(old: Unit, now: Unit, removed: string[], added: string[]): TestE
   const lostChecks = checksIn(old.path, lost).length;
   if (lostChecks > checksIn(old.path, added).length) return "cuts";
   if (lostChecks > 0) return "revises";
-  return lost.length > 0 && added.length === 0 ? "cuts" : "touches";
+  return lost.length > added.filter((line) => !NO_EFFECT.test(line)).length ? "cuts" : "touches";
 }
 
 async function unitsOf(path: string, text: string | undefined): Promise<Unit[]> {

@@ -93,4 +93,3 @@ export async function overlay(
     await index.stage([...gone.map((entry) => ({ ...entry, mode: "0" })), ...laid]);
   });
 }
-export { isTestFile } from "../../code/test-files.ts";

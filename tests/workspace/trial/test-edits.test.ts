@@ -4,11 +4,13 @@ import { stepsOf, withFiles, withoutIgnored } from "../../../src/workspace/trial
 import { testEdits } from "../../../src/workspace/trial/test-edits.ts";
 
 const FILES = {
-  "test_a.py": 'from a import f\n\ndef test_f():\n    x = f("a")\n    assert x == 1\n    assert f("b") == 2\n',
+  "test_a.py":
+    'from a import f\n\ndef test_f():\n    x = f("a")\n    assert x == 1\n    assert f("b") == 2\n',
   "a.test.js": 'test("f", () => {\n  expect(f("a")).toBe(1);\n  expect(f("b")).toBe(2);\n});\n',
   "a_test.go":
     'package a\nvar cases = []c{\n\t{"a", 1},\n\t{"b", 2},\n}\nfunc TestF(t *testing.T) {\n\tif f() != 1 {\n\t\tt.Errorf("no")\n\t}\n}\n',
-  "src/test/java/ATest.java": "class ATest {\n  @Test\n  void f() {\n    assertEquals(1, f());\n  }\n}\n",
+  "src/test/java/ATest.java":
+    "class ATest {\n  @Test\n  void f() {\n    assertEquals(1, f());\n  }\n}\n",
   "__snapshots__/a.snap": "one\ntwo\n",
 };
 
@@ -45,7 +47,9 @@ test("a reproduction backs only the very test that it holds", async () => {
   const before = FILES["test_a.py"];
   const revised = before.replace("== 1", "== 5");
   const isBacked = async (after: string) => {
-    const reproduction = [{ path: "troupe_repro.py", after: revised.replace("test_f", "test_bug") }];
+    const reproduction = [
+      { path: "troupe_repro.py", after: revised.replace("test_f", "test_bug") },
+    ];
     return (await testEdits([{ path: "test_a.py", before, after }], reproduction))[0]?.isBacked;
   };
   expect(await isBacked(revised)).toBe(true);
@@ -62,12 +66,20 @@ test.each([
   ["tests/conftest.py", undefined, "def pytest_runtest_makereport(): pass\n", true],
   ["pom.xml", "<a/>", "<a/>\n<skipTests>true</skipTests>", true],
 ])("%s from %j to %j changes the runner's settings: %s", (path, before, after, expected) => {
-  const changed = changedRunnerSettings([{ path, before, after }], { command: "npm test", steps: [] });
+  const changed = changedRunnerSettings([{ path, before, after }], {
+    command: "npm test",
+    steps: [],
+  });
   expect(changed).toEqual(expected ? [path] : []);
 });
 
 test("a command is followed through its package scripts, and narrowed", () => {
-  const scripts = { pretest: "yarn lint", lint: "eslint .", test: "npm run -s unit -- -R 'a && b'", unit: "nyc mocha" };
+  const scripts = {
+    pretest: "yarn lint",
+    lint: "eslint .",
+    test: "npm run -s unit -- -R 'a && b'",
+    unit: "nyc mocha",
+  };
   expect(stepsOf("npm test", scripts)).toEqual(["eslint .", "nyc mocha -R 'a && b'"]);
   expect(withFiles("node --import ./test/setup.js --test test/*.js", ["test/a.js"])).toBe(
     "node --import ./test/setup.js --test ./test/a.js",

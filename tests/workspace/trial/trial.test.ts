@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { RepoSettings } from "../../../src/config/settings.ts";
-import type { ToolResult } from "../../../src/team/tool.ts";
+import type { Tool, ToolResult } from "../../../src/team/tool.ts";
 import { trialTools } from "../../../src/tools/trial-tools.ts";
 import type { Sandbox } from "../../../src/workspace/sandbox/port.ts";
 import { judgeTrial } from "../../../src/workspace/trial/judge.ts";
@@ -51,19 +51,28 @@ describeSandboxed("the trial", () => {
     const thread = new Thread(settingsWith({ repos }), "shop");
     thread.sandbox = { sandbox };
     const workspace = thread.workspace();
-    const [, tool] = trialTools(workspace, sandbox);
-    const change = (script: string) => workspace.change("sh", async () => sh(workspace.cwd, script));
+    const tool = trialTools(workspace, sandbox).find(({ name }) => name === "run_trial") as Tool;
+    const change = (script: string) =>
+      workspace.change("sh", async () => sh(workspace.cwd, script));
 
     /** Tries these files as a patch on the untouched repository. */
     async function tryPatch(patch: Files, reproduction?: { command: string; outdated?: string[] }) {
+      await workspace.setUp(signal);
       const start = await workspace.read(signal, async (now) => now.start.checkpoint);
       const { checkpoint } = await workspace.change("patch", async () => {
         await workspace.tree.reset(start);
         writeFiles(workspace.cwd, patch);
       });
-      const request = { after: checkpoint, reproduction: reproduction && { ...reproduction, from: checkpoint } };
-      const trial = ((await tool?.run(request, { signal })) as ToolResult).data as Trial;
-      return { ...judgeTrial(trial), ...trial.tests, failing: trial.tests?.failures.map(({ name }) => name) };
+      const request = {
+        after: checkpoint,
+        reproduction: reproduction && { ...reproduction, from: checkpoint },
+      };
+      const trial = ((await tool.run(request, { signal })) as ToolResult).data as Trial;
+      return {
+        ...judgeTrial(trial),
+        ...trial.tests,
+        failing: trial.tests?.failures.map(({ name }) => name),
+      };
     }
     return { workspace, change, tryPatch };
   }
@@ -102,7 +111,10 @@ describeSandboxed("the trial", () => {
       outcome: "passed",
       oldFailures: [{ name: "old" }],
     });
-    expect(await tryPatch({ "cart.js": cart(2, 0) })).toMatchObject({ outcome: "failed", failing: ["taxes"] });
+    expect(await tryPatch({ "cart.js": cart(2, 0) })).toMatchObject({
+      outcome: "failed",
+      failing: ["taxes"],
+    });
   });
 
   const BUILT = { ...SHOP, ".gitignore": "dist\n", "test.js": tapTests(TAXED, "./dist/cart.js") };
@@ -110,7 +122,10 @@ describeSandboxed("the trial", () => {
 
   test("each side is built anew from what set-up built", async () => {
     const { tryPatch, workspace } = open(BUILT, { setup: BUILD, test: "node test.js" });
-    expect(await tryPatch({ "cart.js": cart(1, 0) })).toMatchObject({ outcome: "failed", failing: ["taxes"] });
+    expect(await tryPatch({ "cart.js": cart(1, 0) })).toMatchObject({
+      outcome: "failed",
+      failing: ["taxes"],
+    });
     expect(readFileSync(join(workspace.root, "dist/cart.js"), "utf8")).toBe(cart(1));
   });
 
@@ -125,17 +140,25 @@ describeSandboxed("the trial", () => {
 
     test("a patch that changes nothing relevant fails the reproduction", async () => {
       const patch = { "cart.js": `// Fixed.\n${cart(1)}`, ...REPRODUCTION };
-      expect((await open(SHOP).tryPatch(patch, REPRODUCE)).reason).toBe("the reproduction still fails");
+      expect((await open(SHOP).tryPatch(patch, REPRODUCE)).reason).toBe(
+        "the reproduction still fails",
+      );
     });
 
     test("a test that fails only once is not blamed", async () => {
       const once = `const fs = require("fs"), mark = process.env.HOME + "/ran";
         module.exports = { tax: +fs.existsSync(mark) }; fs.writeFileSync(mark, "");`;
-      expect(await open(SHOP).tryPatch({ "cart.js": once })).toMatchObject({ outcome: "passed", flaky: ["taxes"] });
+      expect(await open(SHOP).tryPatch({ "cart.js": once })).toMatchObject({
+        outcome: "passed",
+        flaky: ["taxes"],
+      });
     });
 
     test("a stored result does not outlive a change to an installed package", async () => {
-      const { change, tryPatch } = open({ ...SHOP, "test.js": tapTests({ ...TAXED, lib: 'require("lib")' }) });
+      const { change, tryPatch } = open({
+        ...SHOP,
+        "test.js": tapTests({ ...TAXED, lib: 'require("lib")' }),
+      });
       await change("mkdir node_modules; echo 'module.exports = false' >node_modules/lib.js");
       expect((await tryPatch({ "cart.js": cart(2) })).before).toEqual({ passed: 1, failed: 1 });
       await change("echo 'module.exports = true' >node_modules/lib.js");
@@ -144,14 +167,16 @@ describeSandboxed("the trial", () => {
 
     test("a broken environment is set up again", async () => {
       const files = { ...SHOP, "test.js": tapTests({ lib: 'require("lib")' }) };
-      const setup = "mkdir -p node_modules; : npm install ; echo 'module.exports = true' >node_modules/lib.js";
+      const setup =
+        "mkdir -p node_modules; : npm install ; echo 'module.exports = true' >node_modules/lib.js";
       const { change, tryPatch } = open(files, { setup, test: "node test.js" });
       await change("rm node_modules/lib.js");
       expect((await tryPatch({ "cart.js": cart(2) })).outcome).toBe("passed");
     });
 
     test("an unknown runner is judged by its exit code, with the failure from the middle", async () => {
-      const check = "seq 3000; grep -q 'tax: 1' cart.js || { echo 'FAILED: no tax'; seq 3000; exit 1; }";
+      const check =
+        "seq 3000; grep -q 'tax: 1' cart.js || { echo 'FAILED: no tax'; seq 3000; exit 1; }";
       const { tryPatch } = open({ ...SHOP, "check.sh": check }, { test: "sh check.sh" });
       expect(await tryPatch({ "cart.js": cart(1, 0) })).toMatchObject({
         perTest: false,
@@ -173,7 +198,10 @@ require("node:test")("${name}", async () => {\n  ${body}\n});\n`;
         "slow.test.js": nodeTest("waits", "await new Promise((end) => setTimeout(end, 1e6));"),
       };
       const { tryPatch } = open(files, { test: "node --test *.test.js", timeoutMs: 8000 });
-      expect(await tryPatch({ "cart.js": cart(2) })).toMatchObject({ outcome: "passed", files: ["cart.test.js"] });
+      expect(await tryPatch({ "cart.js": cart(2) })).toMatchObject({
+        outcome: "passed",
+        files: ["cart.test.js"],
+      });
     });
 
     describe("pytest behind make and a failing linter", () => {
@@ -184,7 +212,10 @@ require("node:test")("${name}", async () => {\n  ${body}\n});\n`;
 
       test("gives each test's result, and never passes over a file that cannot load", async () => {
         const Makefile = "test:\n\tfalse\n\tpython3 -m pytest -q\n";
-        const { tryPatch } = open({ ...FILES, Makefile, "test_db.py": "1 / 0" }, { test: "make test" });
+        const { tryPatch } = open(
+          { ...FILES, Makefile, "test_db.py": "1 / 0" },
+          { test: "make test" },
+        );
         expect(await tryPatch({ "cart.py": `${code(1)}NEW = 1\n` })).toMatchObject({
           reason: "`test_db.py` cannot load or finish, with the patch or without",
           after: { passed: 2 },
@@ -200,9 +231,14 @@ require("node:test")("${name}", async () => {\n  ${body}\n});\n`;
         );
         const named = { outcome: "proven", changedTests: ["test_cart.py::test_total"] };
         expect(await tryPatch(fix, { command, outdated: ["test_total"] })).toMatchObject(named);
-        expect(await tryPatch({ ...fix, "troupe_repro.py": tests(2) }, { command })).toMatchObject(named);
+        expect(await tryPatch({ ...fix, "troupe_repro.py": tests(2) }, { command })).toMatchObject(
+          named,
+        );
 
-        const deselected = { "cart.py": code(1, 0), "pytest.ini": "[pytest]\naddopts = -k total\n" };
+        const deselected = {
+          "cart.py": code(1, 0),
+          "pytest.ini": "[pytest]\naddopts = -k total\n",
+        };
         expect((await tryPatch(deselected)).weakenings).toEqual([
           "stops `test_cart.py::test_tax` from running",
           "changes how the tests are run, in `pytest.ini`",
@@ -210,14 +246,21 @@ require("node:test")("${name}", async () => {\n  ${body}\n});\n`;
       });
     });
 
-    test.runIf(hasToolchain("cargo"))("Cargo builds each side, and inline tests cannot be bent", async () => {
-      const lib = (tax: number, expected: number) =>
-        `pub fn tax() -> i32 { ${tax} }\n#[test]\nfn taxes() {\n    assert_eq!(tax(), ${expected});\n}\n`;
-      const manifest = '[package]\nname = "cart"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false';
-      const { tryPatch } = open({ "Cargo.toml": manifest, "src/lib.rs": lib(1, 1) }, { test: "cargo test -q" });
-      expect((await tryPatch({ "src/lib.rs": lib(2, 2) })).reason).toBe(
-        "it gets past `src/lib.rs::taxes` only by changing the tests",
-      );
-    });
+    test.runIf(hasToolchain("cargo"))(
+      "Cargo builds each side, and inline tests cannot be bent",
+      async () => {
+        const lib = (tax: number, expected: number) =>
+          `pub fn tax() -> i32 { ${tax} }\n#[test]\nfn taxes() {\n    assert_eq!(tax(), ${expected});\n}\n`;
+        const manifest =
+          '[package]\nname = "cart"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false';
+        const { tryPatch } = open(
+          { "Cargo.toml": manifest, "src/lib.rs": lib(1, 1) },
+          { test: "cargo test -q" },
+        );
+        expect((await tryPatch({ "src/lib.rs": lib(2, 2) })).reason).toBe(
+          "it gets past `src/lib.rs::taxes` only by changing the tests",
+        );
+      },
+    );
   });
 });

@@ -1,1 +1,0 @@
-export { subjectOf } from "../../code/test-files.ts";
