@@ -1,5 +1,5 @@
 import { decodeFile, decodeLines } from "../team/text/encoding.ts";
-import type { Git } from "./git.ts";
+import type { Git, TreeEntry } from "./git.ts";
 
 const MAX_DECODED_BYTES = 2 ** 20;
 
@@ -17,20 +17,32 @@ export async function readableDiff(
   if (!/^Binary files /m.test(diff)) return diff;
   const counts = await git.list(["diff-tree", "-r", "-z", "--numstat", "--no-renames", ...trees]);
   const binary = new Set(counts.flatMap((line) => /^-\t-\t(.*)/s.exec(line)?.[1] ?? []));
-  return diffOf(await Promise.all(trees.map((tree) => inUtf8(git, tree, binary))));
+  const sides = await Promise.all(trees.map((tree) => wideFiles(git, tree, binary)));
+  const readable = trees.map((tree, side) =>
+    git.buildTree(async (index) => {
+      await index.bytes(["read-tree", tree]);
+      for (const { input, ...entry } of sides[side] ?? []) {
+        const id = await git.text(["hash-object", "-w", "--stdin"], { input });
+        await index.stage([{ ...entry, id }]);
+      }
+    }),
+  );
+  return diffOf(await Promise.all(readable));
 }
 
-async function inUtf8(git: Git, tree: string, paths: Set<string>): Promise<string> {
+/** Each text ends with its encoding's name, or a file that was only converted would show no change. */
+async function wideFiles(
+  git: Git,
+  tree: string,
+  paths: Set<string>,
+): Promise<(TreeEntry & { input: string })[]> {
   const entries = (await git.entries(tree)).filter(({ path }) => paths.has(path));
-  const small = (await git.sized(entries)).filter(({ size }) => size <= MAX_DECODED_BYTES);
-  return git.buildTree(async (index) => {
-    await index.bytes(["read-tree", tree]);
-    for (const entry of small) {
-      const [bytes] = await git.blobs([entry.id]);
-      const input = bytes && decodeFile(bytes)?.text;
-      if (input === undefined) continue;
-      const id = await git.text(["hash-object", "-w", "--stdin"], { input });
-      await index.stage([{ ...entry, id }]);
-    }
-  });
+  const files: (TreeEntry & { input: string })[] = [];
+  for (const { size, ...entry } of await git.sized(entries)) {
+    const [bytes] = size <= MAX_DECODED_BYTES ? await git.blobs([entry.id]) : [];
+    const { text, encoding } = (bytes && decodeFile(bytes)) ?? {};
+    if (!encoding?.name.startsWith("utf-16")) continue;
+    files.push({ ...entry, input: `${text}\n[End of the file, which is ${encoding.name}.]\n` });
+  }
+  return files;
 }

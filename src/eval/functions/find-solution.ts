@@ -3,6 +3,7 @@ import { isTestFile } from "../../code/test-files.ts";
 import { codeBlocksIn } from "../../models/no-tools/write-file.ts";
 import type { Logged } from "../../team/log/events.ts";
 import type { FileContent } from "../../team/message.ts";
+import { decodeText } from "../../team/text/encoding.ts";
 import type { Work } from "../attempt.ts";
 import type { FunctionTask } from "../task-file.ts";
 
@@ -48,7 +49,7 @@ function pythonFilesIn(files: FileContent[]): Record<string, string> {
   return Object.fromEntries(
     entries
       .filter(([path]) => path.endsWith(".py") && !/^\/|(^|\/)\.\.\//.test(path))
-      .map(([path, bytes]) => [path, new TextDecoder().decode(bytes)]),
+      .map(([path, bytes]) => [path, decodeText(bytes).text]),
   );
 }
 

@@ -1,9 +1,10 @@
 // A command can leave links anywhere in its workspace, and this process is not confined, so nothing
 // here follows one. Callers hold the workspace's lock: no command can swap a path once it is checked.
 
-import { constants, type Stats } from "node:fs";
-import { lstat, mkdir, open, readdir, rm, writeFile } from "node:fs/promises";
+import { constants, type Dirent, readdirSync, type Stats } from "node:fs";
+import { lstat, mkdir, open, rm, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
+import { Pace } from "../../code/graph/pace.ts";
 import { decodeText } from "../../team/text/encoding.ts";
 import { SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
 
@@ -43,9 +44,10 @@ export async function sourceFiles(root: string, folder: string): Promise<string[
   if (!(await entryAt(root, folder))?.isDirectory()) return [];
   const files: string[] = [];
   const folders = [""];
+  const pace = new Pace();
   for (const current of folders) {
-    const entries = await readdir(join(folder, current), { withFileTypes: true }).catch(() => []);
-    for (const entry of entries) {
+    if (pace.isDue) await pace.rest();
+    for (const entry of entriesIn(join(folder, current))) {
       if (NOT_SOURCE.test(entry.name)) continue;
       if (entry.isDirectory()) folders.push(join(current, entry.name));
       if (entry.isFile()) files.push(join(current, entry.name));
@@ -53,6 +55,14 @@ export async function sourceFiles(root: string, folder: string): Promise<string[
     if (files.length > MOST_FILES) break;
   }
   return files;
+}
+
+function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
 }
 
 /** A real folder inside the scratch folder. Whatever else stands in its way is removed. */

@@ -5,6 +5,7 @@ import {
   type FileFacts,
   factsOf,
 } from "../../code/graph/index.ts";
+import { decodeText } from "../../team/text/encoding.ts";
 import { staysOutOfPatch } from "../../workspace/hand-over.ts";
 import type { CurrentCode } from "./current-graph.ts";
 
@@ -44,7 +45,8 @@ export async function touchedBy(code: CurrentCode, signal: AbortSignal): Promise
       touched.definitions.push(...definitions);
       continue;
     }
-    const old = await factsOf(path, String((await code.read([before]))[0]), signal);
+    const [bytes = Buffer.of()] = await code.read([before]);
+    const old = await factsOf(path, decodeText(bytes).text, signal);
     const flags = ["--unified=0", "--no-ext-diff", "--no-textconv"];
     const diff = after ? await git.text(["diff", ...flags, before, after], { signal }) : "";
     const names = new Set<string>();

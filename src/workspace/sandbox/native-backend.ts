@@ -1,5 +1,7 @@
 import { execFile } from "node:child_process";
+import { statSync } from "node:fs";
 import { promisify } from "node:util";
+import { LRUCache } from "lru-cache";
 import type { Backend, Launch } from "./backend.ts";
 import { tighten } from "./bubblewrap-arguments.ts";
 import { withLoopbackAdvice } from "./loopback.ts";
@@ -24,6 +26,8 @@ const AWAIT_RELAY =
 
 /** A registry on a private address is reached through the proxy like any other. */
 const PROXY_EVERYTHING = "unset NO_PROXY no_proxy";
+
+const REMEMBERED_LINES = 100;
 
 /** bubblewrap on Linux and Seatbelt on macOS, both through the sandbox runtime. */
 export async function nativeBackend(options: NativeOptions): Promise<Backend> {
@@ -58,9 +62,19 @@ export async function nativeBackend(options: NativeOptions): Promise<Backend> {
     };
   }
 
+  // The runtime starts two processes to write a line, which stays the same while its paths do.
+  const lines = new LRUCache<string, string>({ max: REMEMBERED_LINES });
+  async function offlineLine(files: FileRules): Promise<string> {
+    const paths = [...files.denyRead, ...(files.allowRead ?? []), ...files.allowWrite];
+    const key = JSON.stringify([files, paths.map(identityOf)]);
+    const line = lines.get(key) ?? (await wrap(SandboxManager, files));
+    lines.set(key, line);
+    return line;
+  }
+
   async function launch(workspace: string, network: boolean, readOnly?: string): Promise<Launch> {
     const files = fileRules(workspace, readOnly);
-    const line = network ? (await proxy.access(files)).line : await wrap(SandboxManager, files);
+    const line = network ? (await proxy.access(files)).line : await offlineLine(files);
     if (!bubblewrap)
       return { argv: splitWords(line), env, prelude: network ? PROXY_EVERYTHING : "" };
     const args = tighten(splitWords(line).slice(1), {
@@ -72,6 +86,16 @@ export async function nativeBackend(options: NativeOptions): Promise<Backend> {
   }
 
   return { toolchains, launch, explain: bubblewrap || loopback ? undefined : withLoopbackAdvice };
+}
+
+/** Changes when the path appears, goes, or comes to lead elsewhere. */
+function identityOf(path: string): string {
+  try {
+    const { ino, mode } = statSync(path);
+    return `${realPath(path)} ${ino} ${mode}`;
+  } catch {
+    return "";
+  }
 }
 
 /** The runtime would take such a path for a pattern, and neither expose nor hide the path itself. */

@@ -1,6 +1,7 @@
 import { clip } from "../../team/text/text.ts";
 import { digest } from "../disk.ts";
 import { SUBMODULE_MODE } from "../git.ts";
+import { readableDiff } from "../readable-diff.ts";
 import { isReproduction } from "../reproduction.ts";
 import type { Snapshot } from "../thread-workspace.ts";
 import { essenceOf } from "./essence.ts";
@@ -32,8 +33,8 @@ async function describe(now: Snapshot): Promise<Description> {
   const { checkpoint } = now;
   const { untouched: start, codeOnly, whole } = await partsOf(now, checkpoint);
   const codePaths = await git.changedPaths(start, codeOnly);
-  const testDiff = await git.text(["diff-tree", ...FLAGS, codeOnly, whole]);
-  const codeDiff = await git.text(["diff-tree", ...FLAGS, start, codeOnly]);
+  const testDiff = await readableDiff(git, FLAGS, [codeOnly, whole]);
+  const codeDiff = await readableDiff(git, FLAGS, [start, codeOnly]);
   const diff = [codeDiff, testDiff].filter(Boolean).join("\n");
   const shown = (paths: string[]): string[] => paths.map((path) => fromPart(now, path));
   const files = filesOf(diff);
