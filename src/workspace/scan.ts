@@ -1,8 +1,8 @@
-import { type Dirent, readdirSync } from "node:fs";
+import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { Pace } from "../code/graph/pace.ts";
-import { errorCode } from "./disk.ts";
+import { FolderReader } from "./folder-reader.ts";
 import { type Git, nulSeparated } from "./git.ts";
 import { SCRATCH_FOLDER } from "./sandbox/port.ts";
 
@@ -43,6 +43,8 @@ export function isRuleFile(path: string): boolean {
 interface ScanOptions {
   /** The folders above `tracked`, if the caller has them. */
   trackedFolders?: Set<string>;
+  /** One that has read the tree before. */
+  reader?: FolderReader;
   /** Other paths are not looked at. */
   isWanted?: ((path: string) => boolean) | undefined;
 }
@@ -78,14 +80,14 @@ export async function scan(
   tracked: Set<string>,
   skip: Set<string>,
   maxFiles = Number.POSITIVE_INFINITY,
-  { trackedFolders = foldersOf(tracked), isWanted }: ScanOptions = {},
+  { trackedFolders = foldersOf(tracked), isWanted, reader = new FolderReader() }: ScanOptions = {},
 ): Promise<Scan> {
   const found: Scan = { files: [], traps: [], skipped: [] };
   const pace = new Pace();
 
   async function visit(folder: string): Promise<void> {
     if (pace.isDue) await pace.rest();
-    const entries = entriesOf(`${root}/${folder}`);
+    const entries = reader.entriesOf(`${root}/${folder}`);
     const isCache = entries?.some((entry) => CACHE_MARKS.has(entry.name));
     if (!entries || (isCache && folder !== "" && !trackedFolders.has(folder))) {
       found.skipped.push(`${folder}/`);
@@ -95,6 +97,10 @@ export async function scan(
       const path = folder ? `${folder}/${entry.name}` : entry.name;
       if (isWanted && !isWanted(path)) continue;
       const isFile = entry.isFile() || entry.isSymbolicLink();
+      if (isFile && tracked.has(path)) {
+        found.files.push(path);
+        continue;
+      }
       const isSpecial = !isFile && !entry.isDirectory();
       const isKnown = tracked.has(path) || trackedFolders.has(path);
       const lowerName = entry.name.toLowerCase();
@@ -119,17 +125,6 @@ export async function scan(
 
   await visit("");
   return found;
-}
-
-/** Reading a folder takes far less time than handing it to another thread would. */
-function entriesOf(folder: string): Dirent[] | undefined {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    // A name that is not UTF-8, or a path longer than the system allows.
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENAMETOOLONG") return undefined;
-    throw error;
-  }
 }
 
 export function isCacheName(name: string): boolean {

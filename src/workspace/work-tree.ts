@@ -1,6 +1,7 @@
 import { rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { entryAt, errorCode, regainAccess } from "./disk.ts";
+import { FolderReader } from "./folder-reader.ts";
 import { Git, nulSeparated, SUBMODULE_MODE } from "./git.ts";
 import { byFolder, isWrittenSince } from "./left-out.ts";
 import { NamedPaths } from "./named-paths.ts";
@@ -39,6 +40,7 @@ export class WorkTree {
   leftOut: string[] = [];
   /** The same, file by file. */
   #passed: string[] = [];
+  readonly #reader = new FolderReader();
   #listing: Listing | undefined;
   /** When files were last checked out, until the index has been written in a later second. */
   #checkedOutAt: number | undefined;
@@ -151,7 +153,7 @@ export class WorkTree {
     const { files: tracked, folders, submodules } = await this.listing();
     const skip = new Set([...this.products, ...submodules]);
     const isWanted = only && ((path: string) => only.leadsThrough(path));
-    const options = { trackedFolders: folders, isWanted };
+    const options = { trackedFolders: folders, isWanted, reader: this.#reader };
     const { files, traps, skipped } = await scan(this.root, tracked, skip, undefined, options);
     for (const path of submodules) {
       if (isWanted && !isWanted(path)) continue;

@@ -2,6 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test, vi } from "vitest";
+import { FolderReader } from "../../src/workspace/folder-reader.ts";
 import { writeFiles } from "../servers/github/repository.ts";
 import { contentsOf, sh, signal, Thread, temporaryFolder } from "./harness.ts";
 
@@ -216,4 +217,15 @@ test("views run together, and a change waits for them", async () => {
     workspace.change("sh", async () => log.push("change")),
   ]);
   expect(log).toEqual(["first", "change"]);
+});
+
+test("a folder that was listed long ago is listed again once it changes, whatever its date", () => {
+  const folder = temporaryFolder();
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 60_000);
+  const reader = new FolderReader();
+  const before = reader.entriesOf(folder);
+  clock.mockRestore();
+  expect(reader.entriesOf(folder)).toBe(before);
+  sh(folder, "sleep 0.05; touch -r . new; touch -r new .");
+  expect(reader.entriesOf(folder)?.map(({ name }) => name)).toEqual(["new"]);
 });

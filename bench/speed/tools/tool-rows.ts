@@ -39,16 +39,6 @@ async function addFile(rig: Rig, path: string, content = `${path}\n`): Promise<v
   await write(rig, path, content);
 }
 
-function shellRow(name: string, scriptOf: (round: number) => string): Row {
-  return {
-    name,
-    floorName: COMMAND,
-    target: 1.4,
-    step: (rig, round) => rig.call("shell", { command: scriptOf(round) }),
-    floor: (rig, round) => command(rig, scriptOf(round)),
-  };
-}
-
 /** Each follows an edit, as it does in an agent's work, so that nothing remembered is still current. */
 function afterEdit(rig: Rig, round: number): Promise<void> {
   return addFile(rig, PROBE, withRate(round + 100));
@@ -124,8 +114,22 @@ export const TOOL_ROWS: Row[] = [
     step: (rig) => rig.call("undo_edit"),
     floor: (rig) => write(rig, PROBE, PROBE_TEXT),
   },
-  shellRow("shell", () => "true"),
-  shellRow("shell:writing", (round) => `echo ${round} >probe/count.txt`),
+  {
+    name: "shell",
+    floorName: COMMAND,
+    target: 1.4,
+    step: (rig) => rig.call("shell", { command: "true" }),
+    floor: (rig) => command(rig, "true"),
+  },
+  {
+    name: "shell:writing",
+    floorName: `${COMMAND}, and git's commit and pack`,
+    step: (rig, round) => rig.call("shell", { command: `echo ${round} >probe/count` }),
+    async floor(rig, round) {
+      await command(rig, `echo ${round} >probe/count`);
+      await checkpoint(rig, "probe/count");
+    },
+  },
   {
     name: "run_tests",
     floorName: COMMAND,
