@@ -16,6 +16,7 @@ import {
 import { teamFiles } from "../e2e/teams.ts";
 import { startSlack } from "../servers/slack/index.ts";
 import {
+  IN_A_TERMINAL,
   Launched,
   MAIN,
   makeFolder,
@@ -38,8 +39,6 @@ const FILES = {
   "loop.yaml": trio("WriteCode, WriteReview"),
   "other.yaml": "teams: [./chain.yaml]\ndefaultTeam: trio\nbudget: { run: 7 }",
 };
-const IN_A_TERMINAL =
-  "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
 const hasPty = spawnSync("python3", ["-c", "import pty"]).status === 0;
 
 let model: ScriptedModel;

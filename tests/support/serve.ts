@@ -15,6 +15,10 @@ const SHORT_LIVED = process.env.VITEST
   : [];
 export const REAL_TIME = { TROUPE_TIME_SCALE: "1" };
 
+/** A Python script that runs its arguments in a terminal. */
+export const IN_A_TERMINAL =
+  "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+
 export interface Setting {
   /** Only their `env` is read. */
   servers?: { env: Record<string, string> }[];

@@ -66,6 +66,11 @@ export class Setup {
     return { test, foundTest: this.#outcome?.test, lint, env: own, timeoutMs };
   }
 
+  /** The `setup` of the settings or the command line. */
+  get configured(): string | undefined {
+    return this.#parts.repo.setup;
+  }
+
   /** Why dependencies are missing. */
   get failure(): string | undefined {
     return this.#outcome?.failure;

@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { strToU8, zipSync } from "fflate";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { isPackageName, PACKAGE_MANAGERS } from "../../../src/tools/commands/package-managers.ts";
+import { startNpmRegistry, startPipIndex } from "../../servers/registries.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
 import { sandboxed, serve } from "../../workspace/sandbox/helpers.ts";
 import { folderWith, project } from "./project.ts";
@@ -11,22 +12,8 @@ afterEach(() => vi.unstubAllEnvs());
 
 /** A loopback index with one package, as the machine's only index for pip. */
 async function pipIndex(name: string, source: string) {
-  const info = `${name}-99.dist-info`;
-  const wheel = `${name}-99-py3-none-any.whl`;
-  const files = {
-    [`${name}.py`]: source,
-    [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: 99\n`,
-    [`${info}/WHEEL`]: "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    [`${info}/RECORD`]: "",
-  };
-  const entries = Object.entries(files).map(([path, text]) => [path, strToU8(text)]);
-  const index = await serve({
-    [`/simple/${name}/`]: `<!DOCTYPE html><a href="/${wheel}">${wheel}</a>`,
-    [`/${wheel}`]: zipSync(Object.fromEntries(entries)),
-  });
-  vi.stubEnv("PIP_INDEX_URL", `${index.url}/simple`);
-  vi.stubEnv("PIP_EXTRA_INDEX_URL", "");
-  vi.stubEnv("PIP_FIND_LINKS", "");
+  const index = await startPipIndex({ [`${name}-99`]: source });
+  for (const [key, value] of Object.entries(index.env)) vi.stubEnv(key, value);
   return index;
 }
 
@@ -60,20 +47,7 @@ describeSandboxed("install_packages", () => {
   });
 
   test("npm installs a named package", async () => {
-    const manifest = { name: "tiny-price", version: "1.0.0" };
-    const source = folderWith({
-      "package/package.json": JSON.stringify(manifest),
-      "package/index.js": "module.exports = 42;",
-    });
-    const bodies: Record<string, string | Uint8Array> = {
-      "/tiny.tgz": execFileSync("tar", ["-czf", "-", "package"], { cwd: source }),
-    };
-    const registry = await serve(bodies);
-    bodies["/tiny-price"] = JSON.stringify({
-      name: manifest.name,
-      "dist-tags": { latest: "1.0.0" },
-      versions: { "1.0.0": { ...manifest, dist: { tarball: `${registry.url}/tiny.tgz` } } },
-    });
+    const registry = await startNpmRegistry();
     vi.stubEnv("NPM_CONFIG_REGISTRY", registry.url);
     const { call } = project((await sandboxed()).sandbox);
     const installed = await call("install_packages", { manager: "npm", packages: ["tiny-price"] });

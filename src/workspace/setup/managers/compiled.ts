@@ -44,12 +44,31 @@ export const cargo: Manager = {
 const MAVEN_FETCH =
   "mvn -B -q --fail-never test -Dmaven.surefire.debug=-version -Dmaven.test.failure.ignore >/dev/null";
 
+/** The second command reports what the first could not fetch. No classes are left to go stale. */
+const MAVEN_INSTALL = chain(MAVEN_FETCH, "mvn -B -q test-compile", "mvn -B -q clean");
+
+/** For a machine with no Maven, or with one that the project finds too old. */
+const GET_MAVEN = chain(
+  "mkdir -p ~/.local/bin ~/.local/maven",
+  "curl -fsS https://repo.maven.apache.org/maven2/org/apache/maven/apache-maven/3.9.11/apache-maven-3.9.11-bin.tar.gz" +
+    " | tar -xz --no-same-owner --strip-components=1 -C ~/.local/maven",
+  "ln -sf ../maven/bin/mvn ~/.local/bin",
+);
+
+const SKIP_CHECKS = `echo 'MAVEN_OPTS="$MAVEN_OPTS -Denforcer.skip -Drat.skip -Dcheckstyle.skip"' >~/.mavenrc`;
+
 export const maven: Manager = {
   manifests: /^pom\.xml$/,
   sources: /\.(java|kt|scala|groovy)$/,
   read: async () => ({
-    // The second command reports what the first could not fetch, and leaves no classes behind.
-    installs: [{ fetch: chain(MAVEN_FETCH, "mvn -B -q test-compile clean") }],
+    installs: [
+      { fetch: MAVEN_INSTALL },
+      { fetch: chain(GET_MAVEN, MAVEN_INSTALL) },
+      {
+        fetch: chain(SKIP_CHECKS, MAVEN_INSTALL),
+        caveat: "The build's checks of tool versions, licences and style are off.",
+      },
+    ],
     test: "mvn -B test",
   }),
 };

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
-import type { SandboxCommand } from "../../src/workspace/sandbox/port.ts";
-import { contentsOf, hostedShop, signal, Thread } from "./harness.ts";
+import type { SandboxCommand } from "../../../src/workspace/sandbox/port.ts";
+import { contentsOf, hostedShop, signal, Thread } from "../harness.ts";
 
 const SECRET = "registry-secret-123";
 const INSTALL = `
