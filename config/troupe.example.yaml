@@ -40,7 +40,7 @@ sandbox:
 #     description: The storefront and checkout
 #     token: ${GITHUB_TOKEN}
 #     channels: [C0123ABCD]
-#     setup: npm ci
+#     setup: npm ci # left out, setup and test are worked out from the repository
 #     test: npm test
 
 # mcp:

@@ -7,12 +7,13 @@ import type { ToolResult } from "../../../src/team/tool.ts";
 import { createWorkbenches } from "../../../src/tools/workbenches.ts";
 import { remove } from "../../../src/workspace/disk.ts";
 import { judge, median, round } from "../figures.ts";
+import { CACHED_SETUP } from "./cached-setup.ts";
 import { FIRST_START } from "./first-start.ts";
 import type { Rig, Row } from "./row.ts";
 import { TOOL_ROWS } from "./tool-rows.ts";
 import { addDependencies, git, makeTree, SIZES, type Size } from "./trees.ts";
 
-const ROWS: Row[] = [...TOOL_ROWS, FIRST_START];
+const ROWS: Row[] = [...TOOL_ROWS, FIRST_START, CACHED_SETUP];
 const ROUNDS = 9;
 
 interface Options {

@@ -40,6 +40,7 @@ export async function atBase<T>(
   const surroundings = { settings, hidden: [], sandbox: async () => ({ sandbox }) };
   const workspace = new ThreadWorkspace(request, surroundings);
   try {
+    await workspace.setUp(signal);
     return await workspace.read(signal, (now) => work(workspace, now));
   } finally {
     await workspace.close();

@@ -42,8 +42,9 @@ export const PACKAGE_MANAGERS: Record<(typeof MANAGERS)[number], PackageManager>
     manifestName: "package.json",
     // Without a manifest here, npm would install into the nearest folder above that has one.
     add: (packages, files) =>
+      byOwnManager(files, `add ${packages}`) +
       `npm install ${files.includes("package.json") ? "" : "--prefix . "}${packages}`,
-    fromManifest: () => "npm install",
+    fromManifest: (files) => `${byOwnManager(files, "install")}npm install`,
   },
   go: {
     pattern: /^[a-z0-9][a-z0-9-]*(\.[a-z0-9-]+)+(\/\w[\w.~-]*)*(@\w[\w.+-]*)?$/,
@@ -72,6 +73,12 @@ export const PACKAGE_MANAGERS: Record<(typeof MANAGERS)[number], PackageManager>
     fromManifest: () => MAVEN_PREPARE,
   },
 };
+
+/** npm would undo the layout of pnpm or Yarn, and leave their lock file behind. */
+function byOwnManager(files: string[], args: string): string {
+  const name = files.includes("pnpm-lock.yaml") ? "pnpm" : files.includes("yarn.lock") && "yarn";
+  return name ? `command -v ${name} >/dev/null && exec ${name} ${args}; ` : "";
+}
 
 export function isPackageName(manager: PackageManager, name: string): boolean {
   return name.length <= 200 && manager.pattern.test(name) && !ARCHIVE.test(name);

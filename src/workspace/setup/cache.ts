@@ -89,15 +89,34 @@ export async function storeProducts(
   await dropOldest(dirname(cache));
 }
 
-/** Copies the cached products into a work tree, whose own files stay. Undefined when none are cached. */
+/**
+ * Copies the cached products into a work tree, whose own files stay. Undefined when none are cached.
+ * The copy is made beside the tree, so `checkOut` can write the tree meanwhile.
+ */
 export async function restoreProducts(
   cache: string,
   workspace: string,
   signal: AbortSignal,
+  checkOut?: () => Promise<void>,
 ): Promise<Cached | undefined> {
-  if (!(await entryAt(cache))) return undefined;
   const root = await fs.realpath(workspace);
   const copy = join(dirname(root), "restoring");
+  const copying = copyOut(cache, copy, root, signal);
+  const checkingOut = checkOut?.();
+  await Promise.allSettled([copying, checkingOut]);
+  await checkingOut;
+  const cached = await copying;
+  if (cached) await mergeInto(copy, root);
+  return cached;
+}
+
+async function copyOut(
+  cache: string,
+  copy: string,
+  root: string,
+  signal: AbortSignal,
+): Promise<Cached | undefined> {
+  if (!(await entryAt(cache))) return undefined;
   try {
     await fs.utimes(cache, new Date(), new Date());
     const text = await fs.readFile(join(cache, "manifest.json"), "utf8");
@@ -105,7 +124,6 @@ export async function restoreProducts(
     await remove(copy);
     await system(["cp", "-a", "files", copy], cache, signal);
     await relocate(copy, manifest, root);
-    await mergeInto(copy, root);
     return manifest;
   } catch {
     // It is damaged, or another process has just dropped it. Installing afresh mends both.

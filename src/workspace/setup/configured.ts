@@ -36,8 +36,8 @@ export async function setUpAsConfigured(job: Job, script: string): Promise<void>
       await remove(tree.root);
       await mkdir(tree.root);
       tree.products = [];
-      await tree.reset(now.start.checkpoint);
-      const restored = await restoreProducts(cache, tree.root, signal);
+      const checkOut = (): Promise<void> => tree.reset(now.start.checkpoint);
+      const restored = await restoreProducts(cache, tree.root, signal, checkOut);
       if (restored) return restored.products;
       await run(job, script).catch(async (error) => {
         // What it left half done may hold its secrets.
