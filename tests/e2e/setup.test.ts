@@ -5,7 +5,7 @@ import { IN_A_TERMINAL, Launched, MAIN, makeFolder, removeFolder, runCli } from 
 import { calls } from "./script.ts";
 
 const TEAM =
-  "supervisor: sop\nroles:\n" +
+  "name: tester\nsupervisor: sop\nroles:\n" +
   "  - { name: Alice, watch: [UserRequirement], actions: [{ name: Work, tools: [test] }] }";
 const COMMAND = ["run", "run the tests", "--team", "./team.yaml", "--repo", "shop"];
 
@@ -23,7 +23,7 @@ async function prepare(files: Record<string, string>, answer: object = {}) {
   return { questions, setting: { servers: [model], files: { "team.yaml": TEAM, ...files } } };
 }
 
-describe.runIf(hasSandbox)("troupe run", () => {
+describe.runIf(hasSandbox && isFullSuite)("troupe run", () => {
   test("with no manifest a model reads the CI workflow once, and its install waits for approval", async () => {
     const { questions, setting } = await prepare(
       {
@@ -47,7 +47,7 @@ describe.runIf(hasSandbox)("troupe run", () => {
     expect(questions).toEqual([expect.stringContaining("- run: ./setup.sh")]);
   });
 
-  test.runIf(isFullSuite)("--setup and --test take the place of what the manifests say", async () => {
+  test("--setup and --test take the place of what the manifests say", async () => {
     const { setting } = await prepare({ "shop/go.mod": "require a v1" });
     const flags = ["--setup", "echo by-flag >deps", "--test", "cat deps; false"];
     const { code, stdout } = await runCli([...COMMAND, ...flags], setting);

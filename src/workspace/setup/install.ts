@@ -28,7 +28,7 @@ export async function install(job: Job, projects: Install[][]): Promise<Outcome>
   for (const ways of projects) {
     const { way, fault } = await firstThatWorks(job, ways);
     if (!way) {
-      failure ??= fault;
+      failure ??= `The automatic setup failed. ${fault}`;
       continue;
     }
     worked.push(way);
@@ -67,5 +67,5 @@ async function firstThatWorks(
 
 function describe(script: string, ran: CommandResult): string {
   const command = script.length > 400 ? `${script.slice(0, 200)} … ${script.slice(-200)}` : script;
-  return `This ${endingOf(ran)}:\n${fenced(`$ ${command.toWellFormed()}\n${tailOf(ran.output)}`)}`;
+  return `This command ${endingOf(ran)}:\n${fenced(`$ ${command.toWellFormed()}\n${tailOf(ran.output)}`)}`;
 }

@@ -10,6 +10,7 @@ import type { WorkTree } from "../work-tree.ts";
 export interface Outcome {
   /** The installs that worked, as one command. */
   script?: string | undefined;
+  isFromModel?: boolean;
   test?: string | undefined;
   /** Why dependencies are missing. */
   failure?: string | undefined;

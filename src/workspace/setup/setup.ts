@@ -62,7 +62,12 @@ export class Setup {
     const { test, lint, env, timeoutMs } = this.#parts.repo;
     const folders = this.#pythonFolders.map((folder) => join(cwd, folder));
     const PYTHONPATH = [...folders, env.PYTHONPATH].filter(Boolean).join(":");
-    const own = PYTHONPATH ? { ...env, PYTHONPATH } : env;
+    const own = {
+      // `uv run` would first try to install the groups that were left out.
+      ...(this.#outcome?.script?.includes(".venv") && { UV_NO_SYNC: "1" }),
+      ...env,
+      ...(PYTHONPATH && { PYTHONPATH }),
+    };
     return { test, foundTest: this.#outcome?.test, lint, env: own, timeoutMs };
   }
 
@@ -132,7 +137,7 @@ export class Setup {
         tree.products = made.products;
         if (isNew) await layOut();
         if ((script || failure) && (await changesManifests(now))) {
-          const isMended = await this.#reinstall(job, plan, script);
+          const isMended = await this.#reinstall(job, plan, made.outcome);
           if (isMended && failure) made.outcome = { test };
           await layOut();
         }
@@ -157,7 +162,7 @@ export class Setup {
     const job = this.#now && (await this.#job(this.#now, signal));
     if (!job) return false;
     const plan = await planFromManifests(await StartingFiles.of(job.now));
-    const isMended = await this.#reinstall(job, plan, job.repo.setup ?? this.#outcome?.script);
+    const isMended = await this.#reinstall(job, plan, this.#outcome);
     if (isMended) this.#outcome = { ...this.#outcome, failure: undefined };
     return isMended;
   }
@@ -176,9 +181,11 @@ export class Setup {
     return digest(entries.map((entry) => entry?.mtimeMs));
   }
 
-  async #reinstall(job: Job, plan: Plan, script: string | undefined): Promise<boolean> {
-    const followsPlan = !job.repo.setup && plan.projects.length > 0;
-    const projects = followsPlan ? plan.projects : script ? [[{ fetch: script }]] : [];
+  async #reinstall(job: Job, plan: Plan, outcome: Outcome | undefined): Promise<boolean> {
+    const script = job.repo.setup ?? (outcome?.isFromModel ? outcome.script : undefined);
+    // What is installed already must outlive a failure.
+    const planned = plan.projects.map((ways) => ways.map((way) => ({ ...way, undo: undefined })));
+    const projects = script ? [[{ fetch: script }]] : planned;
     if (projects.length === 0) return false;
     if (!job.repo.setup && !(await hasConsent(job, firstChoice({ projects })))) return false;
     const { failure } = await job.report.during(INSTALLING, () => install(job, projects));

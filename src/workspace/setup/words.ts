@@ -1,5 +1,4 @@
 import { stringify } from "yaml";
-import type { Settings } from "../../config/settings.ts";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { paragraphs } from "../../team/text/text.ts";
 import type { Source } from "../checkout/source.ts";
@@ -12,22 +11,19 @@ export function approvalRequest(script: string): string {
   );
 }
 
-export function withheldBecause({ sandbox, approval }: Settings, script: string): string {
-  const reason =
-    sandbox.kind === "host" && approval.length === 0
-      ? "With `sandbox.kind: host` I run no install that nobody asked for."
-      : "The install was not approved.";
-  return script ? `${reason} It would be:\n${fenced(script, "sh")}` : reason;
+export function withheldBecause(wasAsked: boolean, script: string): string {
+  const reason = wasAsked
+    ? "it was not approved"
+    : "`sandbox.kind: host` would let it reach the whole machine";
+  const command = script && ` It would be:\n${fenced(script, "sh")}`;
+  return `The automatic setup did not run, because ${reason}.${command}`;
 }
 
 /** For the thread: what went wrong, or the settings that would do the same again. */
 export function noticeOf(source: Source, { script, test, failure, caveats = [] }: Outcome): string {
   const key = source.kind === "repo" ? `\`repos.${source.name}.setup\`` : "`--setup`";
   if (failure) {
-    return paragraphs(
-      `The automatic setup failed, so the team goes on without the repository's dependencies. Give the command in ${key}.`,
-      failure,
-    );
+    return `${failure}\nThe team goes on without it. You can give the command in ${key}.`;
   }
   const found = { setup: script, test };
   const [settings, where] =
@@ -44,5 +40,5 @@ export function noticeOf(source: Source, { script, test, failure, caveats = [] }
 /** For a role, beside the result of its first command. */
 export function noteFor({ failure, caveats = [] }: Outcome): string {
   if (!failure) return paragraphs(...caveats);
-  return `The automatic setup failed, so dependencies may be missing. Get what you need with install_packages. ${failure}`;
+  return `${failure}\nSo dependencies may be missing. Get what you need with install_packages.`;
 }

@@ -7,7 +7,7 @@ import { SCRATCH_FOLDER } from "../sandbox/port.ts";
 import { isCacheName } from "../scan.ts";
 import type { StartingFiles } from "../starting-files.ts";
 import { filesNamedIn, isLockfile, machineOf, restoreProducts, storeProducts } from "./cache.ts";
-import { hasConsent, readNote, writeNote } from "./consent.ts";
+import { hasConsent, needsApproval, readNote, writeNote } from "./consent.ts";
 import { install } from "./install.ts";
 import { instructionPaths, questionFor, readAnswer } from "./instructions.ts";
 import { cacheFolder, INSTALLING, type Job, runScript } from "./job.ts";
@@ -56,9 +56,10 @@ export async function setUpAsWorkedOut(work: Work): Promise<Receipt & { isNew: b
       await setAside(tree, entries);
       const outcome = await installUntouched(work);
       const products = await findProducts(tree.root, entries);
-      if (!outcome.failure) {
+      // With nobody to ask the model, as in `troupe doctor`, the result is not all that it could be.
+      if (!outcome.failure && (work.preparer || !wantsModel)) {
         // A model's command may read any file.
-        const isPortable = !wantsModel && products.every(isInstalled);
+        const isPortable = !wantsModel && !outcome.isFromModel && products.every(isInstalled);
         const cache = isPortable ? anyCommit : thisCommit;
         await storeProducts(cache, tree.root, { products, outcome }, signal);
       }
@@ -92,7 +93,7 @@ function lacking(
 
 async function refusalOf(work: Work, script: string): Promise<string | undefined> {
   if (await hasConsent(work, script, work.preparer)) return undefined;
-  return withheldBecause(work.settings, script);
+  return withheldBecause(needsApproval(work.settings), script);
 }
 
 async function installUntouched(work: Work): Promise<Outcome> {
@@ -109,9 +110,10 @@ async function installUntouched(work: Work): Promise<Outcome> {
     const { setup, test } = answer ?? {};
     outcome.test = test || outcome.test;
     if (setup && lacks.setup) {
-      const failure = await refusalOf(work, setup);
-      const installed = failure ? { failure } : await install(work, [[{ fetch: setup }]]);
-      outcome = { ...installed, test: outcome.test };
+      const projects = [[{ fetch: setup }]];
+      const failure = await refusalOf(work, firstChoice({ projects }));
+      const installed = failure ? { failure } : await install(work, projects);
+      outcome = { ...installed, test: outcome.test, isFromModel: true };
     }
   }
   if (outcome.script) await runScript(work, DROP_DOWNLOADS);

@@ -81,7 +81,7 @@ describe("with a stand-in for the sandbox", () => {
     await reopened.setUp(signal);
     expect(reopened.setup.noteFor("Alice")).toContain("no such module");
     expect(reopened.setup.noteFor("Alice")).toBe("");
-    expect(notices).toEqual([expect.stringMatching(/repos\.shop\.setup.*no such module/s)]);
+    expect(notices).toEqual([expect.stringMatching(/setup failed.*no such module.*repos\.shop\.setup/s)]);
     expect(installs).toHaveLength(1);
     first.request.run = 2;
     await first.workspace().setUp(signal);
@@ -153,7 +153,7 @@ describe.runIf(hasSandbox)("in the sandbox", () => {
     expect(index.requests).toHaveLength(requests);
   });
 
-  test("a copy of the project that an install made gives way to the workspace's code", async () => {
+  test.runIf(isFullSuite)("a copy of the project that an install made gives way to the workspace's code", async () => {
     const site = '"$(python3 -m site --user-site)"';
     const setup = `mkdir -p ${site} && cp -r src/shop ${site}`;
     const { thread } = await shopWith({ "src/shop/__init__.py": "print('copy')" }, { setup });
