@@ -1,7 +1,14 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startModelServer } from "../servers/model/index.ts";
 import { hasSandbox, isFullSuite } from "../support/needs.ts";
-import { IN_A_TERMINAL, Launched, MAIN, makeFolder, removeFolder, runCli } from "../support/serve.ts";
+import {
+  IN_A_TERMINAL,
+  Launched,
+  MAIN,
+  makeFolder,
+  removeFolder,
+  runCli,
+} from "../support/serve.ts";
 import { calls } from "./script.ts";
 
 const TEAM =
@@ -42,7 +49,9 @@ describe.runIf(hasSandbox && isFullSuite)("troupe run", () => {
     expect(cli.stdout).not.toContain("Alice saw");
     cli.type("approve");
     const { code, stdout } = await cli.ended;
-    expect(stdout).toMatch(/Installing dependencies.*setup: sh setup\.sh.*Alice saw.*installed-by-ci/s);
+    expect(stdout).toMatch(
+      /Installing dependencies.*setup: sh setup\.sh.*Alice saw.*installed-by-ci/s,
+    );
     expect(code).toBe(0);
     expect(questions).toEqual([expect.stringContaining("- run: ./setup.sh")]);
   });

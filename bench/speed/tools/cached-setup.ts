@@ -30,7 +30,12 @@ export const CACHED_SETUP: Row = {
       { hidden: [] },
     );
     const shelf = { put: async () => {}, get: async () => undefined };
-    const bench = workbenches.open({ id: `t${round}`, repo: "bench", checkpoint: undefined, shelf });
+    const bench = workbenches.open({
+      id: `t${round}`,
+      repo: "bench",
+      checkpoint: undefined,
+      shelf,
+    });
     await bench.briefing(new AbortController().signal);
     await Promise.all([bench.close(), workbenches.close()]);
   },

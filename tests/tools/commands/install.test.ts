@@ -1,12 +1,10 @@
-import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
-import { strToU8, zipSync } from "fflate";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { isPackageName, PACKAGE_MANAGERS } from "../../../src/tools/commands/package-managers.ts";
 import { startNpmRegistry, startPipIndex } from "../../servers/registries.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
-import { sandboxed, serve } from "../../workspace/sandbox/helpers.ts";
-import { folderWith, project } from "./project.ts";
+import { sandboxed } from "../../workspace/sandbox/helpers.ts";
+import { project } from "./project.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 

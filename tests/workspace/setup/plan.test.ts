@@ -23,7 +23,12 @@ const PROJECT = '[project]\nname = "shop"\n';
 const PYTEST = "python3 -m pytest";
 
 test.each<[string, Files, string | RegExp, string]>([
-  ["npm", { "package.json": NODE, "package-lock.json": "" }, /^npm ci --ignore-scripts/, "npm test"],
+  [
+    "npm",
+    { "package.json": NODE, "package-lock.json": "" },
+    /^npm ci --ignore-scripts/,
+    "npm test",
+  ],
   ["npm with no lock", { "package.json": NODE }, /^npm install --ignore-scripts/, "npm test"],
   [
     "the pnpm that wrote the lock",
@@ -45,7 +50,10 @@ test.each<[string, Files, string | RegExp, string]>([
   ],
   [
     "uv",
-    { "pyproject.toml": `${PROJECT}[dependency-groups]\ntests=["pytest"]\ndocs=["x"]`, "uv.lock": "" },
+    {
+      "pyproject.toml": `${PROJECT}[dependency-groups]\ntests=["pytest"]\ndocs=["x"]`,
+      "uv.lock": "",
+    },
     /uv sync --frozen .* --no-default-groups --group tests --no-install-workspace/,
     PYTEST,
   ],
@@ -75,7 +83,8 @@ test.each<[string, Files, string | RegExp, string]>([
     {
       "setup.py": "",
       "ci/list.txt": "",
-      "tox.ini": "[testenv]\nextras = a, b\ndeps =\n  mock\n  py27: six\n  -r{toxinidir}/ci/list.txt\n",
+      "tox.ini":
+        "[testenv]\nextras = a, b\ndeps =\n  mock\n  py27: six\n  -r{toxinidir}/ci/list.txt\n",
     },
     /install -e '\.\[a,b\]' -r ci\/list.txt mock pytest$/,
     PYTEST,

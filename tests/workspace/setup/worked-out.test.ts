@@ -45,7 +45,8 @@ describe("with a stand-in for the sandbox", () => {
       if (output === "crash\n" && installs.length === 1) throw new Error("Killed");
       return { exitCode: output.startsWith("no") ? 1 : 0, output };
     };
-    const thread = (id: string) => Object.assign(shop.thread(id), { sandbox: { sandbox: { run } } });
+    const thread = (id: string) =>
+      Object.assign(shop.thread(id), { sandbox: { sandbox: { run } } });
     return { ...shop, installs, thread };
   }
 
@@ -81,21 +82,26 @@ describe("with a stand-in for the sandbox", () => {
     await reopened.setUp(signal);
     expect(reopened.setup.noteFor("Alice")).toContain("no such module");
     expect(reopened.setup.noteFor("Alice")).toBe("");
-    expect(notices).toEqual([expect.stringMatching(/setup failed.*no such module.*repos\.shop\.setup/s)]);
+    expect(notices).toEqual([
+      expect.stringMatching(/setup failed.*no such module.*repos\.shop\.setup/s),
+    ]);
     expect(installs).toHaveLength(1);
     first.request.run = 2;
     await first.workspace().setUp(signal);
     expect(installs).toHaveLength(2);
   });
 
-  test.runIf(isFullSuite)("a manifest that the team changed is installed for that tree alone", async () => {
-    const { thread } = await faked("mkdir -p node_modules; cp go.mod node_modules");
-    const [first, second] = [thread("t1"), thread("t2")];
-    await first.sh("printf 'require b v2' >go.mod");
-    for (const each of [first, second]) await each.workspace().setUp(signal);
-    expect((await first.sh("cat node_modules/go.mod")).value).toBe("require b v2");
-    expect((await second.sh("cat node_modules/go.mod")).value).toBe("require a v1");
-  });
+  test.runIf(isFullSuite)(
+    "a manifest that the team changed is installed for that tree alone",
+    async () => {
+      const { thread } = await faked("mkdir -p node_modules; cp go.mod node_modules");
+      const [first, second] = [thread("t1"), thread("t2")];
+      await first.sh("printf 'require b v2' >go.mod");
+      for (const each of [first, second]) await each.workspace().setUp(signal);
+      expect((await first.sh("cat node_modules/go.mod")).value).toBe("require b v2");
+      expect((await second.sh("cat node_modules/go.mod")).value).toBe("require a v1");
+    },
+  );
 
   test("on the host nothing runs unasked", async () => {
     const { thread, installs, notices, settings } = await faked("true");
@@ -119,47 +125,62 @@ describe.runIf(hasSandbox)("in the sandbox", () => {
       "test_a.py": "",
     });
     const bench = thread("t1").bench();
-    expect((await callTool(bench, "test", "run_tests", {})).text).toContain("the pinned pytest ran");
+    expect((await callTool(bench, "test", "run_tests", {})).text).toContain(
+      "the pinned pytest ran",
+    );
     expect((await bench.handOver(signal)).changed).toEqual([]);
   });
 
-  test.runIf(isFullSuite)("npm's scripts run with no network, and another machine installs again", async () => {
-    const probe = 'echo "proxy:$HTTPS_PROXY" >>ran';
-    use(await startNpmRegistry({ postinstall: probe }));
-    const manifest = { dependencies: { "tiny-price": "1" }, scripts: { postinstall: probe } };
-    const first = (await shopWith({ "package.json": JSON.stringify(manifest) })).thread("t1");
-    const command = `cat ran node_modules/*/ran; node -p 'require("tiny-price")' | tee price`;
-    expect(await shell(first, command)).toMatch(/^proxy:\nproxy:\n42\n/);
-    await first.loseDisk();
-    expect(await shell(first, command)).toMatch(/^proxy:\nproxy:\n42\n/);
-    expect((await first.handOver()).changed).toEqual(["price"]);
-  });
+  test.runIf(isFullSuite)(
+    "npm's scripts run with no network, and another machine installs again",
+    async () => {
+      const probe = 'echo "proxy:$HTTPS_PROXY" >>ran';
+      use(await startNpmRegistry({ postinstall: probe }));
+      const manifest = { dependencies: { "tiny-price": "1" }, scripts: { postinstall: probe } };
+      const first = (await shopWith({ "package.json": JSON.stringify(manifest) })).thread("t1");
+      const command = `cat ran node_modules/*/ran; node -p 'require("tiny-price")' | tee price`;
+      expect(await shell(first, command)).toMatch(/^proxy:\nproxy:\n42\n/);
+      await first.loseDisk();
+      expect(await shell(first, command)).toMatch(/^proxy:\nproxy:\n42\n/);
+      expect((await first.handOver()).changed).toEqual(["price"]);
+    },
+  );
 
-  test.runIf(isFullSuite)("a candidate's copy of an editable install loads the candidate's code", async () => {
-    const index = await startPipIndex({ "pytest-7.0.0": "" });
-    use(index);
-    const { thread } = await shopWith({
-      "pyproject.toml": '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]',
-      "backend.py": BACKEND,
-      "code/shop.py": "WHO = 'base'",
-    });
-    const bench = thread("t1").bench();
-    const command = "python -c 'import shop; print(shop.WHO)'";
-    expect((await callTool(bench, "shell", "shell", { command })).text).toMatch(/^base\n/);
-    const requests = index.requests.length;
-    const fork = bench.fork?.("candidate", undefined) as typeof bench;
-    await callTool(fork, "files", "write_file", { path: "code/shop.py", content: "WHO = 'fork'" });
-    expect((await callTool(fork, "shell", "shell", { command })).text).toMatch(/^fork\n/);
-    expect(index.requests).toHaveLength(requests);
-  });
+  test.runIf(isFullSuite)(
+    "a candidate's copy of an editable install loads the candidate's code",
+    async () => {
+      const index = await startPipIndex({ "pytest-7.0.0": "" });
+      use(index);
+      const { thread } = await shopWith({
+        "pyproject.toml":
+          '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]',
+        "backend.py": BACKEND,
+        "code/shop.py": "WHO = 'base'",
+      });
+      const bench = thread("t1").bench();
+      const command = "python -c 'import shop; print(shop.WHO)'";
+      expect((await callTool(bench, "shell", "shell", { command })).text).toMatch(/^base\n/);
+      const requests = index.requests.length;
+      const fork = bench.fork?.("candidate", undefined) as typeof bench;
+      await callTool(fork, "files", "write_file", {
+        path: "code/shop.py",
+        content: "WHO = 'fork'",
+      });
+      expect((await callTool(fork, "shell", "shell", { command })).text).toMatch(/^fork\n/);
+      expect(index.requests).toHaveLength(requests);
+    },
+  );
 
-  test.runIf(isFullSuite)("a copy of the project that an install made gives way to the workspace's code", async () => {
-    const site = '"$(python3 -m site --user-site)"';
-    const setup = `mkdir -p ${site} && cp -r src/shop ${site}`;
-    const { thread } = await shopWith({ "src/shop/__init__.py": "print('copy')" }, { setup });
-    const command = `echo "print('own')" >src/shop/__init__.py; python3 -c 'import shop'`;
-    expect(await shell(thread("t1"), command)).toMatch(/^own\n/);
-  });
+  test.runIf(isFullSuite)(
+    "a copy of the project that an install made gives way to the workspace's code",
+    async () => {
+      const site = '"$(python3 -m site --user-site)"';
+      const setup = `mkdir -p ${site} && cp -r src/shop ${site}`;
+      const { thread } = await shopWith({ "src/shop/__init__.py": "print('copy')" }, { setup });
+      const command = `echo "print('own')" >src/shop/__init__.py; python3 -c 'import shop'`;
+      expect(await shell(thread("t1"), command)).toMatch(/^own\n/);
+    },
+  );
 });
 
 const BACKEND = `import os, zipfile
