@@ -65,12 +65,7 @@ describeSandboxed("the company, running its work", () => {
     expect(said(first)[0].text).toContain("Which key flaps? We assume f.");
     expect(said(first)[2].text).toBe(PLAN.text);
     expect(lastText(first)).toMatch(/Tests passed.*It starts/s);
-    expect(
-      thread
-        .transcript()
-        .join()
-        .match(/2 passed/g),
-    ).toHaveLength(1);
+    expect(thread.posts().filter(({ text }) => text.includes("2 passed"))).toHaveLength(1);
     expect(first.messages.at(-1).verdict).toBe("approved");
     expect(said(first).flatMap(({ files = [] }) => files.map(({ name }) => name))).toEqual([
       "prd.md",

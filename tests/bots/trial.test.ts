@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import {
   askForReview,
   concludeReview,
@@ -10,6 +10,7 @@ import {
 import { dev } from "../../src/bots/dev/index.ts";
 import { hasToolchain, isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
+import { makeFolder, removeFolder } from "../support/serve.ts";
 import {
   APPROVES,
   applied,
@@ -19,6 +20,7 @@ import {
   GUARD,
   MISSES,
   openFix,
+  REPORT,
   REPRODUCES,
   SHOP,
   submit,
@@ -46,12 +48,9 @@ describeSandboxed("the trial that the teams share", () => {
       );
       expect(text).not.toMatch(/verified/i);
     }
-    expect(
-      thread
-        .transcript()
-        .join()
-        .match(/2 passed/g),
-    ).toHaveLength(1);
+    expect(JSON.stringify(thread.posts().map(({ text }) => text)).match(/2 passed/g)).toHaveLength(
+      1,
+    );
   });
 
   slowTest(
@@ -102,16 +101,45 @@ describeSandboxed("the trial that the teams share", () => {
   });
 
   slowTest.each([
-    ["mends", [call("shell", { command: "mkdir deps; touch deps/helper.py" })], "✅ Verified"],
+    [
+      "mends",
+      [call("shell", { command: "mkdir node_modules; touch node_modules/helper.py" })],
+      "✅ Verified",
+    ],
     ["cannot mend", [], "⚠️ Unverified"],
   ])("buys no candidate when the coder %s a broken environment", async (_how, steps, heading) => {
-    const conftest = "import sys\nsys.path.append('deps')\nimport helper\n";
+    const conftest = "import sys\nsys.path.append('node_modules')\nimport helper\n";
     const { model, report } = await openFix(
       { Reproducer: REPRODUCES, Coder: [...FIXES, ...steps, "That is all."], Verifier: [APPROVES] },
-      { files: { ...SHOP, "conftest.py": conftest, ".gitignore": "deps\n" } },
+      { files: { ...SHOP, "conftest.py": conftest } },
     );
     expect(headerOf(await report())).toMatch(new RegExp(`^# ${heading}`));
     model.assertDone();
+  });
+
+  test("fails a patch that breaks tests, though the machine has a sound copy of the package", async () => {
+    const installed = makeFolder({ "cart/__init__.py": SHOP["cart.py"] });
+    onTestFinished(() => removeFolder(installed));
+    const breaks = "def average(prices):\n    return sum(prices) / (len(prices) + 1)\n";
+    const { report, closing, postsOf } = await openFix(
+      {
+        Reproducer: REPRODUCES,
+        Coder: [write("src/cart/__init__.py", breaks), "Fixed.", "I stand by it."],
+      },
+      {
+        files: {
+          "src/cart/__init__.py": SHOP["cart.py"],
+          "tests/test_cart.py": SHOP["test_cart.py"],
+        },
+        repo: { env: { PYTHONPATH: installed } },
+        settings: { sandbox: { read: [installed] } },
+      },
+    );
+    const result = await report(`candidates=1 ${REPORT}`);
+    expect(postsOf("Verifier")[0]).toMatch(/^❌ \*\*Tests failed.*test_two/s);
+    for (const text of [closing(), headerOf(result)]) {
+      expect(text).toMatch(/❌ \W*Unverified:\W+it brings 1 new test failure/);
+    }
   });
 
   const GO_TEST = (name: string, input: string, wanted: number) =>

@@ -1,6 +1,4 @@
-import { defineRole } from "../../team/definitions.ts";
-import { HUMAN_MESSAGE, USER_REQUIREMENT } from "../../team/message.ts";
-import { defineTeam } from "../../team/team-faults.ts";
+import { defineRole, defineTeam, HUMAN_MESSAGE, USER_REQUIREMENT } from "../library.ts";
 import { buildProject } from "./build-project.ts";
 import { testProject } from "./test-project.ts";
 import { writeDesign } from "./write-design.ts";

@@ -1,9 +1,9 @@
 /** QA may edit a repository's own test files, but never replaces one. */
+
 import { posix } from "node:path";
-import type { ActionContext } from "../../team/action-context.ts";
 import { listOf, paragraphs } from "../../team/text/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
-import { askForReview, type Review } from "../../team/turn/turn-results.ts";
+import { type ActionContext, askForReview, type Review } from "../library.ts";
 import { ONLY_TOOLS } from "../shared/prompts.ts";
 import { changesOf } from "../shared/quotes.ts";
 

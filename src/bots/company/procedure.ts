@@ -1,7 +1,7 @@
 /** Whose turn it is. It is read from the thread, so it survives restarts and renamed roles. */
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { HUMAN } from "../../team/log/events.ts";
-import { BUILT_IN_CAUSES, type Message } from "../../team/message.ts";
+
+import { BUILT_IN_CAUSES } from "../../team/message.ts";
+import { type ActionContext, type ActionResult, HUMAN, type Message } from "../library.ts";
 import { dataOf } from "../shared/thread.ts";
 
 export const PRD = "WritePRD";

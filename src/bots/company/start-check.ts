@@ -1,5 +1,6 @@
-import type { ActionContext, Attachment } from "../../team/action-context.ts";
+import type { Attachment } from "../../team/action-context.ts";
 import { quote } from "../../workspace/sandbox/shell-words.ts";
+import type { ActionContext } from "../library.ts";
 import { outputFiles } from "../shared/verdict.ts";
 
 const SECONDS = 5;

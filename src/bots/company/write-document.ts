@@ -1,9 +1,13 @@
 import type { z } from "zod";
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { HUMAN } from "../../team/log/events.ts";
-import { USER_REQUIREMENT } from "../../team/message.ts";
 import { findJsonObject, paragraphs } from "../../team/text/text.ts";
-import { nextField, type Report, textField, undoneField } from "../../team/turn/turn-results.ts";
+import { nextField, textField, undoneField } from "../../team/turn/turn-results.ts";
+import {
+  type ActionContext,
+  type ActionResult,
+  HUMAN,
+  type Report,
+  USER_REQUIREMENT,
+} from "../library.ts";
 import {
   BUILD,
   DESIGN,

@@ -1,5 +1,5 @@
-import { defineAction } from "../../team/definitions.ts";
 import { paragraphs } from "../../team/text/text.ts";
+import { defineAction } from "../library.ts";
 import { type Prd, prdSchema } from "./documents.ts";
 import { bullets, prdMarkdown } from "./markdown.ts";
 import { BUILD, lastWorkOf, PRD, TEST, whenDue } from "./procedure.ts";

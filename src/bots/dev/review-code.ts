@@ -10,18 +10,10 @@ import {
 } from "../library.ts";
 import { READING_TOOLS } from "../shared/offers.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
+import { isAside } from "../shared/thread.ts";
 import { approvedBefore, latestFindings } from "../shared/trial.ts";
 import { VERDICT_RULES } from "../shared/verdict.ts";
-import {
-  finish,
-  isAside,
-  isUntested,
-  namesOf,
-  onTo,
-  REVIEW_CODE,
-  WRITE_CODE,
-  WRITE_TEST,
-} from "./steps.ts";
+import { finish, isUntested, namesOf, onTo, REVIEW_CODE, WRITE_CODE, WRITE_TEST } from "./steps.ts";
 
 const RULES = `${VERDICT_RULES} Work that makes tests fail cannot be approved: say whether the code or a \
 test is wrong. A rejection goes to {coder}, unless you send it to {tester} for a fault in the tests.`;
@@ -56,8 +48,8 @@ nothing. Matters of taste do not count. Trust the result of the checks, not what
     const isUnclear = !verdict && !hasFailed;
     const note = isUnclear ? NO_VERDICT : hasFailed && verdict !== "rejected" ? TESTS_FAIL : "";
     const author = context.whoDoes(WRITE_CODE);
-    const result = await concludeReview(context, findings, review, { author, note });
-    const next = isUnclear ? HUMAN : (result.next ?? finish(context));
-    return { ...result, next, data: { ...result.data, ...(next === HUMAN && { sentTo: next }) } };
+    const next = isUnclear ? HUMAN : review.next;
+    const result = await concludeReview(context, findings, { ...review, next }, { author, note });
+    return { ...result, next: result.next ?? finish(context) };
   },
 });

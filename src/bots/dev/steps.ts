@@ -1,5 +1,5 @@
 /** Where the work stands, read from the thread, and who takes it next. */
-import { type ActionContext, FINISH, type Findings, HUMAN, type Message } from "../library.ts";
+import { type ActionContext, FINISH, type Findings, type Message } from "../library.ts";
 import { dataOf } from "../shared/thread.ts";
 import { findingsIn } from "../shared/trial.ts";
 import { quoteFailures } from "../shared/verdict.ts";
@@ -14,6 +14,7 @@ export type Facts = {
   sentTo?: string;
   /** The coder changed nothing that a test could cover. */
   unchanged?: boolean;
+  isWaiting?: boolean;
   findings?: Findings;
 };
 
@@ -43,11 +44,6 @@ export function failures(context: ActionContext): string {
 /** For a prompt, since a hand-off goes by name and a team file may rename the roles. */
 export function namesOf({ whoDoes }: ActionContext): { coder: string; tester: string } {
   return { coder: whoDoes(WRITE_CODE) ?? "the coder", tester: whoDoes(WRITE_TEST) ?? "the tester" };
-}
-
-/** Whether a person has called on the role in passing, and not to answer its own question. */
-export function isAside({ calledBy, memory }: ActionContext, step: string): boolean {
-  return calledBy !== undefined && factsOf(memory.byCause(step).at(-1)).sentTo !== HUMAN;
 }
 
 /** Roles that a team file has added take their turns by their watches, which a hand-off would skip. */

@@ -9,12 +9,11 @@ import {
 } from "../library.ts";
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
-import { sincePeople } from "../shared/thread.ts";
+import { isAside, sincePeople } from "../shared/thread.ts";
 import { findingsIn } from "../shared/trial.ts";
 import {
   type Facts,
   failures,
-  isAside,
   isUntested,
   lastTrial,
   namesOf,
@@ -62,12 +61,12 @@ so you may submit in the same reply as your edits. Send a request for tests alon
       // Documents need no new tests, and the reviewer runs the old ones.
       const unchanged = Boolean(paths?.length && paths.every((path) => DOCUMENT.test(path)));
       const next = sentTo ?? (unchanged ? context.whoDoes(REVIEW_CODE) : onTo(context, WRITE_TEST));
-      const data: Facts = { sentTo, unchanged };
+      const data: Facts = { sentTo, unchanged, isWaiting: next === HUMAN };
       return { ...report, next, data };
     }
     if (!sentTo && isAside(context, WRITE_CODE)) return { text: report.text, quiet: true };
     const next = sentTo ?? afterNoChange(context, report.text);
-    const data: Facts = { sentTo: next === HUMAN ? next : sentTo, unchanged: true };
+    const data: Facts = { sentTo, unchanged: true, isWaiting: next === HUMAN };
     return { ...report, next, quiet: next === HUMAN, data };
   },
 });

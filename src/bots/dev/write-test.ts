@@ -12,14 +12,13 @@ import {
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";
-import { sincePeople } from "../shared/thread.ts";
+import { isAside, sincePeople } from "../shared/thread.ts";
 import { approvedBefore, findingsIn } from "../shared/trial.ts";
 import { outputFiles, recordFindings } from "../shared/verdict.ts";
 import {
   type Facts,
   factsOf,
   failures,
-  isAside,
   lastTrial,
   namesOf,
   onTo,
@@ -65,7 +64,12 @@ Take each expected value from the thread, not from the code, and test nothing th
       const { text, next } = report;
       if (!next && isAside(context, WRITE_TEST)) return { text, quiet: true };
       const isSentBack = next === HUMAN || (next && next === context.whoDoes(WRITE_CODE));
-      if (isSentBack) return { ...report, quiet: next === HUMAN, data: { sentTo: next } };
+      if (isSentBack)
+        return {
+          ...report,
+          quiet: next === HUMAN,
+          data: { sentTo: next, isWaiting: next === HUMAN },
+        };
     }
     return testAndReport(context, report);
   },
@@ -101,7 +105,7 @@ async function testAndReport(context: ActionContext, report: Report): Promise<Ac
   // A run that follows a repair says nothing new of what the tests leave unchecked.
   const earlier = report.text ? undefined : lastUndone(context);
   const text = paragraphs(report.text, findings.result);
-  const data: Facts = { findings, sentTo: report.next };
+  const data: Facts = { findings, sentTo: report.next, isWaiting: next === HUMAN };
   return { undone: earlier, ...report, text, files: outputFiles(findings.output), next, data };
 }
 

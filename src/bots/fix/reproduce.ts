@@ -15,6 +15,8 @@ import { promptWith, REQUEST } from "../shared/prompts.ts";
 import {
   type Briefing,
   briefingOf,
+  hasAsked,
+  isAside,
   REPRODUCE,
   type Reproduction,
   reportOf,
@@ -23,9 +25,7 @@ import { adopt, currentPatch, passesOn } from "../shared/trial.ts";
 import { checkScript, type ScriptCheck } from "./check-script.ts";
 import {
   CODING_TOOLS,
-  hasAsked,
   hasPersonSpokenSince,
-  isAside,
   lastResult,
   type Marks,
   quoteIssue,

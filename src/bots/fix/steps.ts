@@ -14,13 +14,8 @@ const STEPS = [REPRODUCE, WRITE_PATCH, VERIFY_PATCH, SELECT_PATCH];
 export const TOOLS = ["repo", "files", "shell", "test", "evidence"];
 export const CODING_TOOLS = [...WRITING_TOOLS, "find_symbol", "search_by_meaning", "debug_run"];
 
-/** What any step's data may hold. */
-export type Marks = {
-  /** The files as the turn found them. */
-  start?: string;
-  /** The message asks the people something. */
-  isWaiting?: boolean;
-};
+/** What any step's data may hold: the files as the turn found them. */
+export type Marks = { start?: string };
 
 export function lastResult({ memory }: ActionContext, step: string): Message | undefined {
   return memory.byCause(step).findLast(({ data }) => data !== undefined);
@@ -41,15 +36,6 @@ export function startOf(context: ActionContext): string | undefined {
   return resultsOfTask(context, ...STEPS)
     .map((message) => dataOf<Marks>(message).start)
     .find(Boolean);
-}
-
-export function hasAsked(context: ActionContext, step: string): boolean {
-  return Boolean(dataOf<Marks>(resultsOfTask(context, step).at(-1)).isWaiting);
-}
-
-/** A person has named the role, and not in answer to a question of its own. */
-export function isAside(context: ActionContext, step: string): boolean {
-  return context.calledBy !== undefined && !hasAsked(context, step);
 }
 
 export function hasPersonSpokenSince(context: ActionContext, message?: Message): boolean {

@@ -17,12 +17,11 @@ import {
 import { WRITING_TOOLS } from "../shared/offers.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";
-import { briefingOf, REPRODUCE, requestsOf } from "../shared/thread.ts";
+import { briefingOf, isAside, REPRODUCE, requestsOf } from "../shared/thread.ts";
 import { adopt, approvedBefore, currentPatch, latestFindings } from "../shared/trial.ts";
 import { outputFiles, VERDICT_RULES } from "../shared/verdict.ts";
 import {
   hasPersonSpokenSince,
-  isAside,
   issueFor,
   resultsOfTask,
   SELECT_PATCH,
@@ -137,12 +136,7 @@ async function conclude(
   const next = wanted ?? (isOutdated ? context.whoDoes(REPRODUCE) : undefined);
   const how = { author, fallback, repairs: MAX_REPAIRS, note: hasFailed ? findings.result : "" };
   const result = await concludeReview(context, findings, { ...review, next }, how);
-  return {
-    ...result,
-    files: outputFiles(findings.output),
-    data: { ...result.data, isWaiting: result.next === HUMAN },
-    next: result.next ?? fallback,
-  };
+  return { ...result, files: outputFiles(findings.output), next: result.next ?? fallback };
 }
 
 /** A person has spoken since the reproduction was last looked at, so it may assert what they no longer want. */

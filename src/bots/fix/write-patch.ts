@@ -4,12 +4,11 @@ import type { Patch } from "../../workspace/trial/findings.ts";
 import { type ActionContext, askForReport, defineAction, FINISH, HUMAN } from "../library.ts";
 import { promptWith, REQUEST } from "../shared/prompts.ts";
 import { quoteFiles } from "../shared/quotes.ts";
-import { briefingOf, REPRODUCE } from "../shared/thread.ts";
+import { briefingOf, isAside, REPRODUCE } from "../shared/thread.ts";
 import { currentPatch, findingsIn, isEmpty, latestFindings } from "../shared/trial.ts";
 import { quoteFailures } from "../shared/verdict.ts";
 import {
   CODING_TOOLS,
-  isAside,
   issueFor,
   lastResult,
   quoteIssue,

@@ -44,6 +44,18 @@ export function requestSeq({ memory }: ActionContext): number {
   return memory.byCause(USER_REQUIREMENT).at(-1)?.seq ?? 0;
 }
 
+/** Whether the step's last message for this request put a question to the people. */
+export function hasAsked(context: ActionContext, step: string): boolean {
+  const last = context.memory.byCause(step).findLast(({ data }) => data);
+  const { isWaiting = false } = dataOf<{ isWaiting: boolean }>(last);
+  return isWaiting && (last?.seq ?? 0) > requestSeq(context);
+}
+
+/** A person has named the role, and not in answer to a question of its own. */
+export function isAside(context: ActionContext, step: string): boolean {
+  return context.calledBy !== undefined && !hasAsked(context, step);
+}
+
 /** What the agents have said since a person last did. */
 export function sincePeople({ memory }: ActionContext): Message[] {
   const messages = memory.all().filter(({ quiet }) => !quiet);

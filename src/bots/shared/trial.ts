@@ -110,7 +110,9 @@ export async function runTrial(
   { mender, worktree = context }: TrialOptions = {},
 ): Promise<Findings> {
   if (!context.repo) return testNewProject(context);
-  const patch = await currentPatch(worktree);
+  const patch = (await worktree.tool("describe_patch")).data as Patch | undefined;
+  if (!patch)
+    return notRun("", "the files could not be read, or the action lacks the `test` tools");
   const { checkpoint } = patch;
   if (isEmpty(patch)) return { ...notRun(checkpoint, "no file was changed"), outcome: "empty" };
   if (!patch.canRun) return notRun(checkpoint, NO_SANDBOX);

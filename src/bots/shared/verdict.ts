@@ -1,7 +1,6 @@
 /** What a trial and a review add up to, and the loop that sends the work back until they agree. */
 import type { ActionContext, ActionResult, Attachment } from "../../team/action-context.ts";
 import { HUMAN } from "../../team/log/events.ts";
-import type { Json } from "../../team/message.ts";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { clip, oneLine, paragraphs } from "../../team/text/text.ts";
 import type { Review } from "../../team/turn/turn-results.ts";
@@ -100,27 +99,37 @@ export async function concludeReview(
   context: ActionContext,
   tried: Findings,
   review: Review,
-  { author, repairs = MAX_REPAIRS, fallback, note }: RepairOptions = {},
-): Promise<Omit<ActionResult, "data"> & { data: Record<string, Json> }> {
+  options: RepairOptions = {},
+): Promise<ActionResult> {
   const findings: Findings = { ...tried, review: { verdict: review.verdict, text: review.text } };
   await recordFindings(context, findings);
   const verdict = tried.outcome === "failed" ? "rejected" : review.verdict;
-  const text = paragraphs(review.text, note);
-  const summary = review.summary && { text: inLine(review.summary) };
-  const data = { findings, repo: context.repo ?? null, ...(summary && { summary }) };
-  const result = { text, data, verdict, undone: review.undone, next: review.next };
-  if (verdict === "approved" && !text) return { ...result, text: "Approved.", unposted: true };
-  if (verdict !== "rejected") return result;
-  result.text ||= "I do not approve this.";
-  if (review.next === HUMAN) return result;
-  const earlier = sincePeople(context).filter((message) => message.verdict === "rejected");
-  const isUnchanged = findingsIn(earlier.at(-1))?.checkpoint === tried.checkpoint;
-  const isUsedUp = earlier.length >= repairs;
-  const wanted = review.next ?? author;
-  if (fallback && (isUsedUp || (isUnchanged && wanted === author))) {
-    return { ...result, next: fallback };
-  }
-  if (!isUsedUp) return { ...result, next: wanted };
-  const stuck = `It is still not right after ${repairs} repairs. Tell us how to go on, or finish the run as it stands.`;
-  return { ...result, text: paragraphs(result.text, stuck), next: HUMAN };
+  const isRejected = verdict === "rejected";
+  const next = isRejected ? sendBack(context, tried, review, options) : review.next;
+  const isStuck = next === HUMAN && review.next !== HUMAN;
+  const said =
+    paragraphs(review.text, options.note) || (isRejected ? "I do not approve this." : "");
+  const text = paragraphs(said, isStuck && stuckAfter(options.repairs));
+  const summary = review.summary ? { text: inLine(review.summary) } : null;
+  const data = { findings, summary, repo: context.repo ?? null, isWaiting: next === HUMAN };
+  const result = { text, data, verdict, undone: review.undone, next };
+  return verdict && !text ? { ...result, text: "Approved.", unposted: true } : result;
+}
+
+function sendBack(
+  context: ActionContext,
+  { checkpoint }: Findings,
+  { next }: Review,
+  { author, repairs = MAX_REPAIRS, fallback }: RepairOptions,
+): string | undefined {
+  if (next === HUMAN) return next;
+  const earlier = sincePeople(context).filter(({ verdict }) => verdict === "rejected");
+  if (earlier.length >= repairs) return fallback ?? HUMAN;
+  const wanted = next ?? author;
+  const isUnchanged = findingsIn(earlier.at(-1))?.checkpoint === checkpoint;
+  return isUnchanged && wanted === author ? (fallback ?? wanted) : wanted;
+}
+
+function stuckAfter(repairs = MAX_REPAIRS): string {
+  return `It is still not right after ${repairs} repairs. Tell us how to go on, or finish the run as it stands.`;
 }

@@ -75,8 +75,9 @@ export async function toolsOf(
   const off = new Set<string>();
   const inWorkspace = new Set<Tool>();
   const { tools: own = [] } = action;
-  // An action's code may ask for the trial wherever it may run the tests. No model is offered those tools.
-  for (const entry of action.run && own.includes("test") ? [...own, "evidence"] : own) {
+  // The code of a tester or a reviewer may ask for the trial. No model is offered those tools.
+  const mayTry = action.run && (own.includes("test") || own.includes("repo"));
+  for (const entry of mayTry ? [...own, "evidence"] : own) {
     const group = await resolveEntry(stage, role, groups, entry);
     if ("off" in group) off.add(group.off);
     else if (group.leftOut) off.add(group.leftOut);

@@ -118,6 +118,13 @@ describe("an existing team", () => {
     await t.thread.say("ann", "@Troupe repo=shop are they?");
     expect(t.choices(3)).toContain("research fix panel DESIGN");
   });
+
+  test("is dev, with its trial, when none can be chosen for a repository", async () => {
+    const t = await open({ Planner: ["Hm", "Hm", "Hm"], Alice: ["Nothing to change."] }, shop());
+    await t.thread.say("ann", "@Troupe repo=shop refunds are wrong");
+    expect(t.plans()[0].text).toMatch(/could not decide.*the dev team will do the task/);
+    expect(t.thread.transcript().join()).toContain("Nothing to change.");
+  });
 });
 
 describe("a design", () => {
