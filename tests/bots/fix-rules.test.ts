@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { describeTrial } from "../../src/bots/shared/evidence.ts";
-import { gistOf, whyNoProof } from "../../src/bots/shared/script-faults.ts";
+import { describeTrial } from "../../src/workspace/trial/describe-trial.ts";
 import { essenceOf } from "../../src/workspace/trial/essence.ts";
+import { gistOf, whyNoProof } from "../../src/workspace/trial/script-faults.ts";
 import { withoutIgnored } from "../../src/workspace/trial/test-command.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 

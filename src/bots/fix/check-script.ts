@@ -1,7 +1,7 @@
 import { REPRODUCTION_NAME } from "../../workspace/reproduction.ts";
 import type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
+import { whyNoProof } from "../../workspace/trial/script-faults.ts";
 import type { ActionContext } from "../library.ts";
-import { whyNoProof } from "../shared/script-faults.ts";
 import type { Reproduction } from "../shared/thread.ts";
 
 /** `isFinal` says that another try would fare no better. */

@@ -1,13 +1,13 @@
 /** The before-and-after trial, as every team asks for it. */
 import type { ActionContext } from "../../team/action-context.ts";
 import type { Json, Message, Verdict } from "../../team/message.ts";
+import { describeRun, describeTrial } from "../../workspace/trial/describe-trial.ts";
 import type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
 import { type Judgement, judgeTrial } from "../../workspace/trial/judge.ts";
+import { whyNoProof } from "../../workspace/trial/script-faults.ts";
 import type { TestReport } from "../../workspace/trial/test-report.ts";
 import type { Trial } from "../../workspace/trial/trial.ts";
-import { describeRun, describeTrial } from "./evidence.ts";
 import { changesOf } from "./quotes.ts";
-import { whyNoProof } from "./script-faults.ts";
 import {
   briefingOf,
   dataOf,

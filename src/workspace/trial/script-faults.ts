@@ -1,5 +1,5 @@
-import { REPRODUCTION_NAME } from "../../workspace/reproduction.ts";
-import type { ScriptRun } from "../../workspace/trial/findings.ts";
+import { REPRODUCTION_NAME } from "../reproduction.ts";
+import type { ScriptRun } from "./findings.ts";
 
 const CANNOT_START = [126, 127];
 const GIST_LINES = 4;

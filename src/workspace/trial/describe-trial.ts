@@ -1,9 +1,9 @@
 /** What was run, in words for people. None of it is a model's claim. */
 import { abridged, listOf, paragraphs, plural } from "../../team/text/text.ts";
-import { type Judgement, named } from "../../workspace/trial/judge.ts";
-import type { TestReport } from "../../workspace/trial/test-report.ts";
-import type { TestComparison, Trial } from "../../workspace/trial/trial.ts";
+import { type Judgement, named } from "./judge.ts";
 import { causeOf } from "./script-faults.ts";
+import type { TestReport } from "./test-report.ts";
+import type { TestComparison, Trial } from "./trial.ts";
 
 const FAILURES_SHOWN = 5;
 /** A longer reason is a dump of values, which tells a reader nothing. */
