@@ -1,6 +1,6 @@
 import { CONSOLE, ConsoleChat } from "../adapters/console/console-chat.ts";
-import { ConsoleDesk } from "../adapters/console/desk.ts";
 import type { ConsoleRecords } from "../adapters/console/records.ts";
+import { ConsoleDesk } from "../adapters/console/user-actions.ts";
 import type { Settings } from "../config/settings.ts";
 import { createApi } from "../console/api.ts";
 import type { ConsolePorts } from "../console/ports.ts";

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { loadSettings } from "../config/load-settings.ts";
 import type { Settings } from "../config/settings.ts";
 import { withProxy } from "../http/proxy.ts";
 import type { RoleInput, TeamInput } from "../team/definitions.ts";
@@ -11,6 +10,7 @@ import { type GivenModels, modelsOf } from "./given-models.ts";
 import { LocalThread, type RunResult } from "./local-thread.ts";
 import { createLogger } from "./logger.ts";
 import { openScratch } from "./scratch.ts";
+import { loadSettings } from "./settings.ts";
 
 /** A model that is left out comes from the environment or troupe.yaml. */
 export type TeamOptions = Partial<TeamInput> & GivenModels;

@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { builtInTeams } from "../bots/index.ts";
-import { loadSettings } from "../config/load-settings.ts";
 import { BOT_MENTION, type Post } from "../ports/chat.ts";
 import type { TeamInput } from "../team/definitions.ts";
 import type { Logged } from "../team/log/events.ts";
@@ -12,6 +11,7 @@ import { type GivenModels, modelsOf } from "./given-models.ts";
 import { LocalThread, type RunResult } from "./local-thread.ts";
 import { createLogger } from "./logger.ts";
 import { openScratch } from "./scratch.ts";
+import { loadSettings } from "./settings.ts";
 
 interface TestThreadOptions extends GivenModels {
   /** A team of your own, or the name of a built-in one. */

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { builtInTeams } from "../bots/index.ts";
-import type { loadSettings } from "../config/load-settings.ts";
-import { readTeamFiles } from "../config/load-teams.ts";
+import { readTeamFiles } from "../config/team-file/load-teams.ts";
 import type { Logger } from "../ports/logger.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
+import type { loadSettings } from "./settings.ts";
 
 // Polled, because change events miss editors that save by renaming, links and shared volumes.
 const POLL_MS = 500;

@@ -1,20 +1,20 @@
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
+import { accessAdvice } from "../app/access-advice.ts";
+import { loadSettings, SETTINGS_KEYS } from "../app/settings.ts";
 import { ConfigError } from "../config/config-error.ts";
-import { describeTeam, hideValues, teamAsData } from "../config/describe-team.ts";
-import { loadSettings, SETTINGS_KEYS } from "../config/load-settings.ts";
-import { loadTeamFile, loadTeams } from "../config/load-teams.ts";
 import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
-import { TEAM_FILE_LIMIT, TEAM_KEYS } from "../config/read-team.ts";
 import { HIDDEN, hideSecrets, isSecretName } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { quote, respell, suggest } from "../config/spelling.ts";
-import { isTeamModule } from "../config/team-module.ts";
+import { describeTeam, hideValues, teamAsData } from "../config/team-file/describe-team.ts";
+import { loadTeamFile, loadTeams } from "../config/team-file/load-teams.ts";
+import { TEAM_FILE_LIMIT, TEAM_KEYS } from "../config/team-file/read-team.ts";
+import { isTeamModule } from "../config/team-file/team-module.ts";
 import { absolutePath } from "../config/values.ts";
 import { readYamlFile } from "../config/yaml-file.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import { isRecord } from "../team/text/text.ts";
-import { accessAdvice } from "../threads/access/advice.ts";
 
 interface CheckOptions {
   /** A team file, a team's name or a settings file. Left out, the settings are checked. */

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { ConfigError } from "../config/config-error.ts";
-import { loadTeamFile } from "../config/load-teams.ts";
 import { quote, respell, suggest } from "../config/spelling.ts";
+import { loadTeamFile } from "../config/team-file/load-teams.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import type { Loaded } from "./load.ts";
 

@@ -1,6 +1,6 @@
+import { loadSettings } from "../app/settings.ts";
 import { builtInTeams } from "../bots/index.ts";
-import { loadSettings } from "../config/load-settings.ts";
-import { loadTeams } from "../config/load-teams.ts";
+import { loadTeams } from "../config/team-file/load-teams.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 
 export type Loaded = ReturnType<typeof loadSettings> & { teams: Map<string, TeamDefinition> };

@@ -54,7 +54,7 @@ export async function locate({ repo = ".", json, config }: LocateOptions): Promi
 
 /** Only a file that was named: one that lies in the checkout could send its code anywhere. */
 async function embeddingsIn(file: string): Promise<Pick<RankOptions, "embedder" | "meter">> {
-  const { loadSettings } = await import("../config/load-settings.ts");
+  const { loadSettings } = await import("../app/settings.ts");
   const { createRedactingEmbedder } = await import("../app/embedder.ts");
   const { dayMeter } = await import("../app/day-meter.ts");
   const { settings } = loadSettings({ file, cwd: process.cwd(), env: process.env });

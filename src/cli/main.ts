@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
-import { dollars, wholeNumber } from "./arguments.ts";
-import { EXIT } from "./exit.ts";
 import { addRunsCommands } from "./runs/commands.ts";
+import { dollars, wholeNumber } from "./shared/arguments.ts";
+import { EXIT } from "./shared/exit.ts";
 
 // Each command imports its own code, so that `--help` stays quick.
 

@@ -1,6 +1,6 @@
 import { markAsMoved } from "../app/right-store.ts";
+import { loadSettings } from "../app/settings.ts";
 import { ConfigError } from "../config/config-error.ts";
-import { loadSettings } from "../config/load-settings.ts";
 import { moveToPostgres } from "../store/postgres/move.ts";
 import { nameOf } from "../store/postgres/pool.ts";
 import { plural } from "../team/text/text.ts";

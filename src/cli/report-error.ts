@@ -3,7 +3,7 @@ import { ChatError } from "../ports/chat.ts";
 import { StoreError } from "../ports/store.ts";
 import { isDiskFull } from "../team/disk-full.ts";
 import { describeError } from "../team/stage.ts";
-import { EXIT } from "./exit.ts";
+import { EXIT } from "./shared/exit.ts";
 
 /** Prints the error and gives the exit code. Only a fault of ours comes with a stack trace. */
 export function reportError(error: unknown): number {

@@ -1,7 +1,7 @@
 import type { LocalChatOptions } from "../adapters/local/local-chat.ts";
 import { printable, Screen } from "../adapters/terminal/screen.ts";
 import type { RunResult } from "../app/local-thread.ts";
-import { teamFile } from "../config/team-file.ts";
+import { teamFile } from "../config/team-file/write-team.ts";
 import { beginsWork, type Logged, type Outage } from "../team/log/events.ts";
 import { withoutTags } from "../team/text/redacted.ts";
 import { oneLine } from "../team/text/text.ts";

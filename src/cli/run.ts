@@ -13,10 +13,10 @@ import type { Settings } from "../config/settings.ts";
 import { quote } from "../config/spelling.ts";
 import { currentRun } from "../team/log/state.ts";
 import { describeCopy } from "../workspace/checkout/local-folder.ts";
-import { EXIT } from "./exit.ts";
 import { findTeam } from "./find-team.ts";
 import { type Loaded, load } from "./load.ts";
 import { forPeople, forPrograms, type RunOutput } from "./run-output.ts";
+import { EXIT } from "./shared/exit.ts";
 import { prepareOut, writeOut, writeTeam } from "./write-out.ts";
 
 interface RunOptions {

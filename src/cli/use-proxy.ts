@@ -1,6 +1,6 @@
 import { readEnvironment } from "../config/environment.ts";
 import { Findings } from "../config/findings.ts";
-import { readProxy } from "../config/read-proxy.ts";
+import { readProxy } from "../config/proxy.ts";
 import { useProxy } from "../http/proxy.ts";
 
 /** Apart from the settings, which `init` does not have yet. */

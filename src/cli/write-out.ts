@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
 import type { RunResult } from "../app/local-thread.ts";
 import { ConfigError } from "../config/config-error.ts";
-import { teamFile } from "../config/team-file.ts";
+import { teamFile } from "../config/team-file/write-team.ts";
 import type { PinnedTeam } from "../team/log/pinned-team.ts";
 import type { FileContent } from "../team/message.ts";
 import { describeError } from "../team/stage.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { Environment } from "./environment.ts";
 import type { Field } from "./field.ts";
-import { readServers, serverAt } from "./read-servers.ts";
 import type { Settings } from "./settings.ts";
+import { readServers, serverAt } from "./settings-file/model-servers.ts";
 import { absolutePath, compact, dollars, flag, port, toFlag, token, webAddress } from "./values.ts";
 
 export function readConsole({ variable }: Environment): Settings["console"] {

@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
-import type { ConsoleDesk } from "../adapters/console/desk.ts";
 import type { Drafts } from "../adapters/console/drafts.ts";
 import type { ConsoleRecords } from "../adapters/console/records.ts";
+import type { ConsoleDesk } from "../adapters/console/user-actions.ts";
 import type { Logger } from "../ports/logger.ts";
 import type { Store } from "../ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";

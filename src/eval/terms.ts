@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { modelNames } from "../config/build-team.ts";
 import type { Settings } from "../config/settings.ts";
+import { modelNames } from "../config/team-file/build-team.ts";
 import { formatCap } from "../team/budget/spend.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import { pinTeam } from "../team/log/pinned-team.ts";

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openDefaultModel } from "../../src/app/default-model.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { startThread } from "../../src/app/test-thread.ts";
 import { TOUR_TASK } from "../../src/app/tour.ts";
 import { ConfigError } from "../../src/config/config-error.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
 import type { Model } from "../../src/team/model.ts";
 import {
   asking,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadSettings } from "../../src/config/load-settings.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { faultsOf, folderWith } from "./folder.ts";
 
 function load(yaml: string, env = {}) {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { loadSettings } from "../../src/app/settings.ts";
 import { secretsInEnvFile } from "../../src/config/env-file.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
 import { createRedactor, createSecretCheck } from "../../src/threads/redact.ts";
 import { redactFile } from "../../src/threads/redact-files.ts";
 import { folderWith } from "./folder.ts";

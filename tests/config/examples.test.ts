@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { loadSettings, SETTINGS_KEYS } from "../../src/app/settings.ts";
 import { builtInTeams } from "../../src/bots/index.ts";
 import { check } from "../../src/cli/check.ts";
-import { loadSettings, SETTINGS_KEYS } from "../../src/config/load-settings.ts";
 import { folderWith } from "./folder.ts";
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { loadSettings } from "../../src/app/settings.ts";
 import { dev } from "../../src/bots/dev/index.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
-import { loadTeams } from "../../src/config/load-teams.ts";
+import { loadTeams } from "../../src/config/team-file/load-teams.ts";
 import { faultsOf, folderWith, smallDev } from "./folder.ts";
 
 async function load(files: Record<string, string>, more = "", env = {}, base = smallDev) {

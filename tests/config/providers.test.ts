@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadSettings } from "../../src/config/load-settings.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { PROVIDERS } from "../../src/config/providers.ts";
 import { createModel } from "../../src/models/index.ts";
 import { settingName } from "../../src/models/subject.ts";

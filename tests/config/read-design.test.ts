@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { describeTeam } from "../../src/config/describe-team.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
-import { loadTeamFile } from "../../src/config/load-teams.ts";
-import { readDesign } from "../../src/config/read-design.ts";
-import { teamFile } from "../../src/config/team-file.ts";
-import { stagesOf } from "../../src/config/team-graph.ts";
+import { loadSettings } from "../../src/app/settings.ts";
+import { describeTeam } from "../../src/config/team-file/describe-team.ts";
+import { loadTeamFile } from "../../src/config/team-file/load-teams.ts";
+import { readDesign } from "../../src/config/team-file/read-design.ts";
+import { stagesOf } from "../../src/config/team-file/team-graph.ts";
+import { teamFile } from "../../src/config/team-file/write-team.ts";
 import { pinTeam } from "../../src/team/log/pinned-team.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
 import { folderWith } from "./folder.ts";

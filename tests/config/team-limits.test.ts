@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { loadSettings } from "../../src/config/load-settings.ts";
-import { loadTeamFile } from "../../src/config/load-teams.ts";
+import { loadSettings } from "../../src/app/settings.ts";
+import { loadTeamFile } from "../../src/config/team-file/load-teams.ts";
 import { makeFolder, removeFolder, runCli } from "../support/serve.ts";
 
 function load(yaml: string) {

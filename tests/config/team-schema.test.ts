@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { loadSettings } from "../../src/app/settings.ts";
 import { ConfigError } from "../../src/config/config-error.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
-import { loadTeamFile } from "../../src/config/load-teams.ts";
-import { ACTION_KEYS, ROLE_KEYS, TEAM_KEYS } from "../../src/config/read-team.ts";
+import { loadTeamFile } from "../../src/config/team-file/load-teams.ts";
+import { ACTION_KEYS, ROLE_KEYS, TEAM_KEYS } from "../../src/config/team-file/read-team.ts";
 import {
   DEFAULT_DEBATE_ROUNDS,
   DEFAULT_MAX_TURNS,

@@ -1,10 +1,10 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { loadSettings } from "../../src/app/settings.ts";
 import { watchTeams } from "../../src/app/watch-teams.ts";
 import { builtInTeams } from "../../src/bots/index.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
-import { loadTeams } from "../../src/config/load-teams.ts";
+import { loadTeams } from "../../src/config/team-file/load-teams.ts";
 import { startServe } from "../support/serve.ts";
 import { folderWith } from "./folder.ts";
 

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LocalChat } from "../../src/adapters/local/local-chat.ts";
 import { openScratch } from "../../src/app/scratch.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { startTroupe } from "../../src/app/wire.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
 import { ChatError } from "../../src/ports/chat.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
 import { held, solo } from "../threads/support.ts";

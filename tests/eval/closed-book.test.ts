@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { loadSettings } from "../../src/config/load-settings.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { closedBook } from "../../src/eval/closed-book.ts";
 import { createWorkbenches } from "../../src/tools/workbenches.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";

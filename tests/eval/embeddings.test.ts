@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createLogger } from "../../src/app/logger.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
 import { runAttempt } from "../../src/eval/run-attempt.ts";
 import { TotalBudget } from "../../src/eval/total-budget.ts";
 import { NO_SPEND } from "../../src/team/budget/spend.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { loadSettings } from "../../src/config/load-settings.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { type Bench, Outage } from "../../src/eval/attempt.ts";
 import { functionExercise } from "../../src/eval/functions/exercise.ts";
 import { findSolution } from "../../src/eval/functions/find-solution.ts";

@@ -1,7 +1,7 @@
 // Gives the scorer each task's own solution, and then an empty one. See docs/eval.md.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadSettings } from "../../src/config/load-settings.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import type { Exercise } from "../../src/eval/attempt.ts";
 import { functionExercise } from "../../src/eval/functions/exercise.ts";
 import { instanceExercise } from "../../src/eval/swe/exercise.ts";

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { loadSettings } from "../../src/config/load-settings.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import type { RepoSettings } from "../../src/config/settings.ts";
 import { instanceExercise } from "../../src/eval/swe/exercise.ts";
 import { fetchBase, sourceFor } from "../../src/eval/swe/source.ts";

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
+import { loadSettings } from "../../src/app/settings.ts";
 import { builtInTeams } from "../../src/bots/index.ts";
-import { loadSettings } from "../../src/config/load-settings.ts";
 import { termsOf } from "../../src/eval/terms.ts";
 import { defineTeam } from "../../src/team/team-faults.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";

@@ -1,6 +1,6 @@
 import type { LookupAddress } from "node:dns";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { loadSettings } from "../../src/config/load-settings.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { proxyFor, proxyVariables, withProxy } from "../../src/http/proxy.ts";
 import { proxyFault } from "../../src/http/proxy-error.ts";
 import { download, guardedProxy } from "../../src/tools/web/download.ts";

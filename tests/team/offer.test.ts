@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { extendTeam } from "../../src/config/extend-team.ts";
+import { extendTeam } from "../../src/config/team-file/extend-team.ts";
 import { withDefaults } from "../../src/team/definitions.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { open } from "../threads/support.ts";

@@ -1,7 +1,7 @@
 import { type APIAttachment, type APIMessage, type REST, Routes } from "discord.js";
 import { z } from "zod";
 import { ChatError, type RemoteFile } from "../../ports/chat.ts";
-import { readAtMost, tooLarge } from "../read-file.ts";
+import { readAtMost, tooLarge } from "../shared/read-file.ts";
 import { attempt } from "./errors.ts";
 
 const CDN_ORIGINS = ["https://cdn.discordapp.com", "https://media.discordapp.net"];

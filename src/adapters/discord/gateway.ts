@@ -10,9 +10,9 @@ import { proxyWebSockets } from "../../http/node-agents.ts";
 import { currentProxy } from "../../http/proxy.ts";
 import { ChatError } from "../../ports/chat.ts";
 import { untilAborted } from "../../team/stage.ts";
-import { Allowance } from "./allowance.ts";
 import { bareToken } from "./clients.ts";
 import { BAD_TOKEN, explainLogin } from "./errors.ts";
+import { Allowance } from "./identify-limit.ts";
 import type { Session } from "./session.ts";
 
 const CONNECT_WITHIN_MS = 120_000;

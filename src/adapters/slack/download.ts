@@ -1,6 +1,6 @@
 import { WebAPIHTTPError } from "@slack/web-api";
 import { ChatError, type RemoteFile } from "../../ports/chat.ts";
-import { readAtMost } from "../read-file.ts";
+import { readAtMost } from "../shared/read-file.ts";
 import type { SlackApi } from "./api.ts";
 import { attempt } from "./errors.ts";
 import { canvasHtml, isCanvas, isSignInPage, remoteFile } from "./files.ts";

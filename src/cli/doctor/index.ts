@@ -1,17 +1,17 @@
 import { statSync } from "node:fs";
 import { styleText } from "node:util";
 import { printable } from "../../adapters/terminal/screen.ts";
+import { accessAdvice } from "../../app/access-advice.ts";
 import { privatePaths } from "../../app/private-paths.ts";
 import { differenceFrom, type Setup } from "../../app/same-setup.ts";
+import { loadSettings } from "../../app/settings.ts";
 import { openStore, placeOfStore } from "../../app/store.ts";
 import { builtInTeams } from "../../bots/index.ts";
-import { loadSettings } from "../../config/load-settings.ts";
-import { readTeamFiles } from "../../config/load-teams.ts";
 import { hideSecrets } from "../../config/secrets.ts";
+import { readTeamFiles } from "../../config/team-file/load-teams.ts";
 import { listOf, plural } from "../../team/text/text.ts";
-import { accessAdvice } from "../../threads/access/advice.ts";
 import { createWorkbenches } from "../../tools/workbenches.ts";
-import { EXIT } from "../exit.ts";
+import { EXIT } from "../shared/exit.ts";
 import {
   type Check,
   type Finding,

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { cancel, intro, log, outro, select } from "@clack/prompts";
+import { loadSettings } from "../../app/settings.ts";
 import { ConfigError } from "../../config/config-error.ts";
 import { readEnvironment } from "../../config/environment.ts";
 import { Findings } from "../../config/findings.ts";
-import { loadSettings } from "../../config/load-settings.ts";
 import type { Settings } from "../../config/settings.ts";
 import { listOf } from "../../team/text/text.ts";
-import { EXIT } from "../exit.ts";
+import { EXIT } from "../shared/exit.ts";
 import { type Changes, readEnvFile, saveEnvFile } from "./env-file.ts";
 import { setUpModel } from "./model.ts";
 import { type Setup, setUpDiscord, setUpSlack } from "./platforms.ts";

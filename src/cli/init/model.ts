@@ -9,8 +9,8 @@ import {
   type Provider,
   type ProviderId,
 } from "../../config/providers.ts";
-import { readDefaultModel } from "../../config/read-models.ts";
-import type { Server } from "../../config/read-servers.ts";
+import type { Server } from "../../config/settings-file/model-servers.ts";
+import { readDefaultModel } from "../../config/settings-file/models.ts";
 import { isWebAddress } from "../../config/values.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
 import { listOf } from "../../team/text/text.ts";

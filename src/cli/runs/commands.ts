@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { wholeNumber } from "../arguments.ts";
+import { wholeNumber } from "../shared/arguments.ts";
 
 // Each command imports its own code, so that `--help` stays quick.
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
+import { loadSettings } from "../../app/settings.ts";
 import { openStore, placeOfStore } from "../../app/store.ts";
 import { ConfigError } from "../../config/config-error.ts";
-import { loadSettings } from "../../config/load-settings.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Store, Thread } from "../../ports/store.ts";
 import type { OpenedStore } from "../../store/opened.ts";

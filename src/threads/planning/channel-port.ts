@@ -1,5 +1,5 @@
 import { ConfigError } from "../../config/config-error.ts";
-import { type Design, readDesign } from "../../config/read-design.ts";
+import { type Design, readDesign } from "../../config/team-file/read-design.ts";
 import { DEFAULT_MAX_TURNS } from "../../team/definitions.ts";
 import type { ChannelPort, HandOff, HandOffPost } from "../../team/hand-off.ts";
 import type { Event, TeamChosen } from "../../team/log/events.ts";

@@ -1,8 +1,8 @@
-import { modelNames } from "../../config/build-team.ts";
 import { ConfigError } from "../../config/config-error.ts";
-import { type Allowed, readDesign } from "../../config/read-design.ts";
 import { respell } from "../../config/spelling.ts";
-import { teamFile } from "../../config/team-file.ts";
+import { modelNames } from "../../config/team-file/build-team.ts";
+import { type Allowed, readDesign } from "../../config/team-file/read-design.ts";
+import { teamFile } from "../../config/team-file/write-team.ts";
 import type { Channel, TeamOffer } from "../../team/hand-off.ts";
 import type { RunOutcome } from "../../team/log/outcome.ts";
 import { type PinnedTeam, pinTeam } from "../../team/log/pinned-team.ts";

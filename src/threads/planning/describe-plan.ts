@@ -1,4 +1,4 @@
-import { actionOf, stagesOf } from "../../config/team-graph.ts";
+import { actionOf, stagesOf } from "../../config/team-file/team-graph.ts";
 import { escapeMarkdown } from "../../delivery/escape.ts";
 import type { Role, TeamDefinition } from "../../team/definitions.ts";
 import { listOf, oneLine, plural } from "../../team/text/text.ts";

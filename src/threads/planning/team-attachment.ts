@@ -1,4 +1,4 @@
-import { teamFile } from "../../config/team-file.ts";
+import { teamFile } from "../../config/team-file/write-team.ts";
 import type { PinnedTeam } from "../../team/log/pinned-team.ts";
 import type { StoredFile } from "../../team/message.ts";
 import { shelve } from "../../team/shelf.ts";

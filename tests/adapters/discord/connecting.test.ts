@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
-import { waitBeforeIdentify } from "../../../src/adapters/discord/allowance.ts";
+import { waitBeforeIdentify } from "../../../src/adapters/discord/identify-limit.ts";
 import { fault, post, setUp } from "./harness.ts";
 
 test("a bad token says where to get another, without showing it", async () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { accessAdvice } from "../../../src/app/access-advice.ts";
 import { builtInTeams } from "../../../src/bots/index.ts";
-import { accessAdvice } from "../../../src/threads/access/advice.ts";
 import { defaultTeamOf, usableTeams } from "../../../src/threads/access/offers.ts";
 import { isAdmin, isAdmitted } from "../../../src/threads/access/policy.ts";
 import { barredTools } from "../../../src/threads/access/tools.ts";

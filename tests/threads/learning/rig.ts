@@ -1,8 +1,8 @@
 /** The real service, store and adapter in this process, on a local Slack or Discord. */
 import { expect, onTestFinished } from "vitest";
 import { createChats } from "../../../src/app/platforms.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
 import { startTroupe } from "../../../src/app/wire.ts";
-import { loadSettings } from "../../../src/config/load-settings.ts";
 import { openSqliteStore } from "../../../src/store/sqlite.ts";
 import { outcomesOf } from "../../../src/team/log/outcome.ts";
 import { defineTeam } from "../../../src/team/team-faults.ts";

@@ -1,7 +1,7 @@
 /** No Mac is needed: the sandbox library writes its Seatbelt profile on any system. */
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { loadSettings } from "../../../src/config/load-settings.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
 import { CappedSandbox } from "../../../src/workspace/sandbox/capped-sandbox.ts";
 import { hostBackend } from "../../../src/workspace/sandbox/host-backend.ts";
 import { withLoopbackAdvice } from "../../../src/workspace/sandbox/loopback.ts";

@@ -1,7 +1,7 @@
-import type { Environment } from "./environment.ts";
-import type { Field } from "./field.ts";
-import type { DiscordSettings, SlackSettings } from "./settings.ts";
-import { compact, port, slackToken, token, webAddress } from "./values.ts";
+import type { Environment } from "../environment.ts";
+import type { Field } from "../field.ts";
+import type { DiscordSettings, SlackSettings } from "../settings.ts";
+import { compact, port, slackToken, token, webAddress } from "../values.ts";
 
 const DEFAULT_PORT = 3000;
 

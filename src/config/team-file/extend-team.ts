@@ -1,6 +1,6 @@
-import type { Action, TeamDefinition } from "../team/definitions.ts";
+import type { Action, TeamDefinition } from "../../team/definitions.ts";
+import { respell } from "../spelling.ts";
 import type { Reading, RoleDraft, TeamDraft } from "./read-team.ts";
-import { respell } from "./spelling.ts";
 
 /** The base team with the draft's changes. The base itself is left as it is. */
 export function extendTeam(

@@ -1,15 +1,15 @@
 import { resolve } from "node:path";
-import type { TeamDefinition } from "../team/definitions.ts";
+import type { TeamDefinition } from "../../team/definitions.ts";
+import { ConfigError } from "../config-error.ts";
+import type { Env } from "../field.ts";
+import { Findings } from "../findings.ts";
+import { hideSecrets } from "../secrets.ts";
+import type { Settings } from "../settings.ts";
+import { quote, respell, suggest } from "../spelling.ts";
+import { readYamlFile } from "../yaml-file.ts";
 import { teamFrom, teamRoot } from "./build-team.ts";
-import { ConfigError } from "./config-error.ts";
-import type { Env } from "./field.ts";
-import { Findings } from "./findings.ts";
 import { TEAM_FILE_LIMIT } from "./read-team.ts";
-import { hideSecrets } from "./secrets.ts";
-import type { Settings } from "./settings.ts";
-import { quote, respell, suggest } from "./spelling.ts";
 import { importTeam, isTeamModule } from "./team-module.ts";
-import { readYamlFile } from "./yaml-file.ts";
 
 interface Sources {
   settings: Settings;

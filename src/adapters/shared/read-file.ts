@@ -1,4 +1,4 @@
-import { ChatError, type RemoteFile } from "../ports/chat.ts";
+import { ChatError, type RemoteFile } from "../../ports/chat.ts";
 
 export function tooLarge(file: RemoteFile, maxBytes: number): ChatError {
   return new ChatError("rejected", `${file.name} is over the limit of ${maxBytes} bytes.`);

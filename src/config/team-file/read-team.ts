@@ -6,12 +6,12 @@ import {
   type Supervisor,
   type TeamInput,
   THINK_MODES,
-} from "../team/definitions.ts";
-import { isRecord } from "../team/text/text.ts";
-import type { LangChainTool, Tool } from "../team/tool.ts";
-import type { Env, Field } from "./field.ts";
-import { readIds } from "./ids.ts";
-import { quote } from "./spelling.ts";
+} from "../../team/definitions.ts";
+import { isRecord } from "../../team/text/text.ts";
+import type { LangChainTool, Tool } from "../../team/tool.ts";
+import type { Env, Field } from "../field.ts";
+import { readIds } from "../ids.ts";
+import { quote } from "../spelling.ts";
 import {
   compact,
   flag,
@@ -21,7 +21,7 @@ import {
   toFlag,
   token,
   wholeNumber,
-} from "./values.ts";
+} from "../values.ts";
 
 export const TEAM_KEYS = [
   "name",

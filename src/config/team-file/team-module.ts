@@ -2,10 +2,10 @@ import { execFile } from "node:child_process";
 import { realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
-import { isRecord } from "../team/text/text.ts";
-import { ConfigError } from "./config-error.ts";
-import { hideSecrets } from "./secrets.ts";
-import { readTextFile } from "./text-file.ts";
+import { isRecord } from "../../team/text/text.ts";
+import { ConfigError } from "../config-error.ts";
+import { hideSecrets } from "../secrets.ts";
+import { readTextFile } from "../text-file.ts";
 
 export function isTeamModule(file: string): boolean {
   return /\.[cm]?js$/i.test(file);

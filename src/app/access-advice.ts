@@ -1,7 +1,7 @@
-import type { Settings } from "../../config/settings.ts";
-import { quote, respell, suggest } from "../../config/spelling.ts";
-import type { TeamDefinition } from "../../team/definitions.ts";
-import { listOf } from "../../team/text/text.ts";
+import type { Settings } from "../config/settings.ts";
+import { quote, respell, suggest } from "../config/spelling.ts";
+import type { TeamDefinition } from "../team/definitions.ts";
+import { listOf } from "../team/text/text.ts";
 
 type Given = Pick<Settings, "access" | "slack" | "discord">;
 

@@ -1,14 +1,14 @@
-import { DEFAULT_MODEL, type TeamDefinition, withDefaults } from "../team/definitions.ts";
-import { BUILT_IN_CAUSES } from "../team/message.ts";
-import { findTeamFaults, firstFaults, type TeamFault } from "../team/team-faults.ts";
-import { isRecord } from "../team/text/text.ts";
-import { ConfigError } from "./config-error.ts";
+import { DEFAULT_MODEL, type TeamDefinition, withDefaults } from "../../team/definitions.ts";
+import { BUILT_IN_CAUSES } from "../../team/message.ts";
+import { findTeamFaults, firstFaults, type TeamFault } from "../../team/team-faults.ts";
+import { isRecord } from "../../team/text/text.ts";
+import { ConfigError } from "../config-error.ts";
+import { type Env, Field, type Path, type Source } from "../field.ts";
+import type { Settings } from "../settings.ts";
+import { toolGroups } from "../settings-file/tools.ts";
+import { quote, respell, speller, suggest } from "../spelling.ts";
 import { extendTeam } from "./extend-team.ts";
-import { type Env, Field, type Path, type Source } from "./field.ts";
 import { type Reading, readTeam, type TeamDraft } from "./read-team.ts";
-import { toolGroups } from "./read-tools.ts";
-import type { Settings } from "./settings.ts";
-import { quote, respell, speller, suggest } from "./spelling.ts";
 
 /** The settings whose names a team may use. */
 export type Named = Pick<Settings, "models" | "mcp">;

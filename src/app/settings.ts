@@ -1,21 +1,27 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { ConfigError } from "../config/config-error.ts";
+import { readEnvironment } from "../config/environment.ts";
+import { type Env, Field } from "../config/field.ts";
+import { Findings } from "../config/findings.ts";
+import { readProxy } from "../config/proxy.ts";
+import { readAccess, readLimits } from "../config/read-access.ts";
+import { readDatabaseUrl } from "../config/read-database.ts";
+import { readConsole, readEmbedded, readEmbeddings } from "../config/read-local.ts";
+import type { Settings } from "../config/settings.ts";
+import { readModels } from "../config/settings-file/models.ts";
+import { readDiscord, readSlack } from "../config/settings-file/platforms.ts";
+import {
+  readMcpServer,
+  readRepo,
+  readSandbox,
+  readWeb,
+  toolGroups,
+} from "../config/settings-file/tools.ts";
+import { absolutePath, compact, dollars, flag, period } from "../config/values.ts";
+import { readYamlFile } from "../config/yaml-file.ts";
 import type { ProxySettings } from "../http/proxy-route.ts";
 import { ANY } from "../team/planning.ts";
-import { ConfigError } from "./config-error.ts";
-import { readEnvironment } from "./environment.ts";
-import { type Env, Field } from "./field.ts";
-import { Findings } from "./findings.ts";
-import { readAccess, readLimits } from "./read-access.ts";
-import { readDatabaseUrl } from "./read-database.ts";
-import { readConsole, readEmbedded, readEmbeddings } from "./read-local.ts";
-import { readModels } from "./read-models.ts";
-import { readDiscord, readSlack } from "./read-platforms.ts";
-import { readProxy } from "./read-proxy.ts";
-import { readMcpServer, readRepo, readSandbox, readWeb, toolGroups } from "./read-tools.ts";
-import type { Settings } from "./settings.ts";
-import { absolutePath, compact, dollars, flag, period } from "./values.ts";
-import { readYamlFile } from "./yaml-file.ts";
 
 const FILE_NAMES = ["troupe.yaml", "troupe.yml"];
 const DEFAULT_BUDGET = { run: 3, user: 10, day: 50 };

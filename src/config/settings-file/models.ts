@@ -1,11 +1,9 @@
-import { DEFAULT_MODEL } from "../team/definitions.ts";
-import type { Environment } from "./environment.ts";
-import type { Field } from "./field.ts";
-import { PROVIDERS, providerOf } from "./providers.ts";
-import { readHeaderVariables, readServers, type Server, serverAt } from "./read-servers.ts";
-import { readPairs } from "./read-tools.ts";
-import type { ModelSettings } from "./settings.ts";
-import { respell } from "./spelling.ts";
+import { DEFAULT_MODEL } from "../../team/definitions.ts";
+import type { Environment } from "../environment.ts";
+import type { Field } from "../field.ts";
+import { PROVIDERS, providerOf } from "../providers.ts";
+import type { ModelSettings } from "../settings.ts";
+import { respell } from "../spelling.ts";
 import {
   compact,
   decimal,
@@ -15,7 +13,9 @@ import {
   token,
   webAddress,
   wholeNumber,
-} from "./values.ts";
+} from "../values.ts";
+import { readHeaderVariables, readServers, type Server, serverAt } from "./model-servers.ts";
+import { readPairs } from "./tools.ts";
 
 const MODEL_KEYS = [
   "model",

@@ -4,8 +4,8 @@ import {
   isDebater,
   type Role,
   type TeamDefinition,
-} from "../team/definitions.ts";
-import { USER_REQUIREMENT } from "../team/message.ts";
+} from "../../team/definitions.ts";
+import { USER_REQUIREMENT } from "../../team/message.ts";
 
 /** A step with one of these does its work whether or not anyone reads its message. */
 const EFFECTS = /^(files|shell|test|delegate|mcp:.+)$/;

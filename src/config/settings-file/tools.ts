@@ -1,10 +1,10 @@
 import { isAbsolute } from "node:path";
-import { TOOL_GROUPS } from "../team/tool.ts";
-import type { Environment } from "./environment.ts";
-import type { Field } from "./field.ts";
-import { readIds } from "./ids.ts";
-import { isSecretName } from "./secrets.ts";
-import type { McpSettings, RepoSettings, SandboxSettings, WebSettings } from "./settings.ts";
+import { TOOL_GROUPS } from "../../team/tool.ts";
+import type { Environment } from "../environment.ts";
+import type { Field } from "../field.ts";
+import { readIds } from "../ids.ts";
+import { isSecretName } from "../secrets.ts";
+import type { McpSettings, RepoSettings, SandboxSettings, WebSettings } from "../settings.ts";
 import {
   absolutePath,
   compact,
@@ -15,7 +15,7 @@ import {
   texts,
   token,
   webAddress,
-} from "./values.ts";
+} from "../values.ts";
 
 const SANDBOX_KINDS = ["auto", "docker", "podman", "host", "off"] as const;
 const SANDBOX_KEYS = [

@@ -1,15 +1,15 @@
-import type { Environment } from "./environment.ts";
-import type { Field } from "./field.ts";
+import type { Environment } from "../environment.ts";
+import type { Field } from "../field.ts";
 import {
   type LocalServer,
   OPENAI_URL,
   PROVIDERS,
   type Provider,
   type ProviderId,
-} from "./providers.ts";
-import type { ModelSettings } from "./settings.ts";
-import { compact, token, webAddress } from "./values.ts";
-import { withVersion } from "./with-version.ts";
+} from "../providers.ts";
+import type { ModelSettings } from "../settings.ts";
+import { compact, token, webAddress } from "../values.ts";
+import { withVersion } from "../with-version.ts";
 
 export type Server = Pick<ModelSettings, "model" | "baseUrl" | "apiKey" | "provider">;
 

@@ -4,10 +4,10 @@ import {
   isDebater,
   type Role,
   type TeamDefinition,
-} from "../team/definitions.ts";
-import { BUILT_IN_CAUSES, USER_REQUIREMENT } from "../team/message.ts";
-import { abridged, listOf, plural } from "../team/text/text.ts";
-import { HIDDEN } from "./secrets.ts";
+} from "../../team/definitions.ts";
+import { BUILT_IN_CAUSES, USER_REQUIREMENT } from "../../team/message.ts";
+import { abridged, listOf, plural } from "../../team/text/text.ts";
+import { HIDDEN } from "../secrets.ts";
 import { actionOf, endlessLoop, neverWoken } from "./team-graph.ts";
 
 /** Who reacts to what, for a person to read. */

@@ -1,16 +1,16 @@
-import type { Action, TeamDefinition } from "../team/definitions.ts";
-import { MOST_DESIGNED_ROLES } from "../team/hand-off.ts";
-import { USER_REQUIREMENT } from "../team/message.ts";
-import { PLANNER } from "../team/planning.ts";
-import { listOf } from "../team/text/text.ts";
+import type { Action, TeamDefinition } from "../../team/definitions.ts";
+import { MOST_DESIGNED_ROLES } from "../../team/hand-off.ts";
+import { USER_REQUIREMENT } from "../../team/message.ts";
+import { PLANNER } from "../../team/planning.ts";
+import { listOf } from "../../team/text/text.ts";
+import { ConfigError } from "../config-error.ts";
+import type { Field } from "../field.ts";
+import { Findings } from "../findings.ts";
+import { respell, suggest } from "../spelling.ts";
+import { isWebAddress, texts, wholeNumber } from "../values.ts";
+import { readYaml } from "../yaml-file.ts";
 import { modelNames, type Named, teamFrom, teamRoot } from "./build-team.ts";
-import { ConfigError } from "./config-error.ts";
-import type { Field } from "./field.ts";
-import { Findings } from "./findings.ts";
-import { respell, suggest } from "./spelling.ts";
 import { endlessLoop, neverWoken, unheededReviews, unreadActions } from "./team-graph.ts";
-import { isWebAddress, texts, wholeNumber } from "./values.ts";
-import { readYaml } from "./yaml-file.ts";
 
 const MOST_ACTIONS = 3;
 const MOST_DEBATE_ROUNDS = 3;
