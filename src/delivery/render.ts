@@ -7,6 +7,7 @@ import type { PinnedTeam } from "../team/log/pinned-team.ts";
 import type { Run, ThreadState } from "../team/log/state.ts";
 import type { StoredFile } from "../team/message.ts";
 import { PLANNER } from "../team/planning.ts";
+import { fenced } from "../team/text/code-blocks.ts";
 import { plural } from "../team/text/text.ts";
 import { buttonValue } from "./buttons.ts";
 import { closingText, filesToPost, isAnswer, isNoNews, notApproved } from "./closing.ts";
@@ -89,7 +90,8 @@ export function render(event: Logged, scene: Scene): Draft | undefined {
       return text || files?.length ? { speaker: from, text, files } : undefined;
     }
     case "message": {
-      const { person, unposted, from, text, files } = event.message;
+      const { person, unposted, from, text: said, language, files } = event.message;
+      const text = said && language !== undefined ? fenced(said, language) : said;
       return person || unposted ? undefined : { speaker: from, text, files };
     }
     case "route": {

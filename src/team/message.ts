@@ -43,6 +43,8 @@ export interface Message {
   text: string;
   /** The roles that observe it and are woken by it. Left out, every role observes it. */
   to?: string[];
+  /** Set, if only to an empty string, when the text is code. It is then shown in a code block. */
+  language?: string | undefined;
   data?: Json;
   files?: StoredFile[];
   verdict?: Verdict;

@@ -21,12 +21,13 @@ let model: ScriptedModel;
 let serve: Serve;
 let folder: string;
 let employee: User;
-let staff: string;
+let ben: User;
 
 beforeAll(async () => {
   [slack, discord, model] = await Promise.all([startSlack(), startDiscord(), startScriptedModel()]);
-  staff = slack.addGroup("staff");
+  const staff = slack.addGroup("staff");
   employee = slack.addUser("Ana", { groups: [staff] });
+  ben = slack.addUser("Ben", { groups: [staff] });
   const files = teamFiles();
   folder = makeFolder();
   const tracker = stdioTracker({ file: join(folder, "tracker.log") });
@@ -109,7 +110,6 @@ test("on Discord, a run is its starter's and the server's administrators'", asyn
 
 test("on Slack, a bystander is told of `invite`, and is heard after it", async () => {
   const t = talk(slack);
-  const ben = slack.addUser("Ben", { groups: [staff] });
   await t.start("team=seat");
   await t.sees("Is it ready?");
   await t.say("Alice, PLANTED", { by: ben });

@@ -11,6 +11,7 @@ import { interjecting } from "./suite/interjecting.ts";
 import { beingHeard, lastWord, writingLate } from "./suite/last-word.ts";
 import { reviewing } from "./suite/reviewing.ts";
 import { starting } from "./suite/starting.ts";
+import { wording } from "./suite/wording.ts";
 
 vi.setConfig({ maxConcurrency: 6 });
 
@@ -24,6 +25,7 @@ describe.each(PLATFORMS)("$name", (platform) => {
     finishing(scenario);
     commands(scenario);
     control(scenario);
+    wording(scenario);
   });
   describe.runIf(isFullSuite || platform.name === "slack")("a person who steps in", () => {
     describe.concurrent("beside others", () => {

@@ -60,6 +60,22 @@ export default {
   roles: [{ name: "Alice", watch: ["UserRequirement"], actions: [{ name: "Work", tools }] }],
 };`;
 
+/** Alice returns what `parseCode` gives, and attaches it too. */
+const PARSING_TEAM = `
+import { parseCode } from "${new URL("../../dist/team/text/code-blocks.js", import.meta.url)}";
+async function run(context) {
+  const text = parseCode(await context.ask());
+  return { text, files: [{ name: "main.py", text }] };
+}
+export default {
+  name: "parsing",
+  supervisor: "sop",
+  roles: [
+    { name: "Alice", watch: ["UserRequirement"], actions: [{ name: "Code", run }] },
+    { name: "Bob", watch: ["Code"], actions: [{ name: "Check" }] },
+  ],
+};`;
+
 /** `troupe.yaml` and its team files. With `account`, the team `own` gives Bob that bot account. */
 export function teamFiles(account?: Record<string, string>): Record<string, string> {
   const teams = { ...TEAMS };
@@ -71,7 +87,7 @@ export function teamFiles(account?: Record<string, string>): Record<string, stri
     `teams/${name}.yaml`,
     `name: ${name}\n${text}`,
   ]);
-  files.push(["teams/coded.mjs", CODED_TEAM]);
+  files.push(["teams/coded.mjs", CODED_TEAM], ["teams/parsing.mjs", PARSING_TEAM]);
   const settings = `models:
   homemade: { model: homemade-7b, baseUrl: "\${OPENAI_BASE_URL}", apiKey: "\${OPENAI_API_KEY}", contextWindow: 32000 }
 teams: [${files.map(([path]) => `./${path}`).join(", ")}]

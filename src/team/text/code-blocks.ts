@@ -40,12 +40,30 @@ export function findCodeBlocks(text: string): CodeBlock[] {
   return blocks;
 }
 
+/** For each action that is running, the language of each piece of code that was parsed meanwhile. */
+const watchers = new Set<Map<string, string>>();
+
 /** The first fenced block, in that language if one is; the whole text when there is none. */
 export function parseCode(text: string, language?: string): string {
   const blocks = findCodeBlocks(text);
   const block = blocks.find((each) => each.language === language?.toLowerCase()) ?? blocks[0];
-  if (block) return block.code;
-  return /```(?:\w+ )?(.+?)```/s.exec(text)?.[1]?.trim() ?? text.trim();
+  const code = block?.code ?? /```(?:\w+ )?(.+?)```/s.exec(text)?.[1]?.trim() ?? text.trim();
+  const name = /^[\w+#-]{1,20}$/.exec(block?.language || language || "")?.[0] ?? "";
+  for (const languages of watchers) languages.set(code.trim(), name);
+  return code;
+}
+
+/** A string cannot say that it is code, so `languages` takes all that `parseCode` gives during `work`. */
+export async function watchParsedCode<T>(
+  languages: Map<string, string>,
+  work: () => Promise<T>,
+): Promise<T> {
+  watchers.add(languages);
+  try {
+    return await work();
+  } finally {
+    watchers.delete(languages);
+  }
 }
 
 /** A block whose fence nothing in the code can close. */

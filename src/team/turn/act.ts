@@ -4,6 +4,7 @@ import { HUMAN } from "../log/events.ts";
 import type { Journal } from "../log/journal.ts";
 import { subtaskOf } from "../log/subtasks.ts";
 import type { Stage } from "../stage.ts";
+import { watchParsedCode } from "../text/code-blocks.ts";
 import { type Actor, promptOf } from "./actor.ts";
 import { createContext } from "./create-context.ts";
 import { inDebate, PASSED } from "./debate-turn.ts";
@@ -30,9 +31,12 @@ export async function act(
     return undefined;
   }
   const branch = journal.branch();
+  const languages = new Map<string, string>();
   const result = await branch.contain(async () => {
     const context = createContext(branch, actor, action, await resolveTools(branch, action), note);
-    const output = await (action.run ? action.run(context) : runByPrompt(stage, action, context));
+    const output = await watchParsedCode(languages, async () =>
+      action.run ? action.run(context) : runByPrompt(stage, action, context),
+    );
     journal.throwIfHalted();
     if (output === undefined) return undefined;
     return inDebate(journal, actor.calledBy, checked(stage, action, output));
@@ -44,7 +48,8 @@ export async function act(
   if (isOnlyHandOff && result.next !== HUMAN) return result;
   // A sub-task's result is for the role that asked, so it wakes no watcher.
   const delivery = resultOf === undefined ? {} : { resultOf, quiet: true };
-  await publish(journal, actor, action.name, { ...result, ...delivery });
+  const language = action.run && languages.get(result.text.trim());
+  await publish(journal, actor, action.name, { ...result, ...delivery, language });
   return result;
 }
 

@@ -47,8 +47,9 @@ export function publish(
     quiet,
     unposted,
     resultOf,
+    language,
     undone,
-  }: ActionResult & Pick<Message, "resultOf">,
+  }: ActionResult & Pick<Message, "language" | "resultOf">,
 ): Promise<void> {
   const { stage, turn } = journal;
   return journal.step(["post", causeBy], async (step, recorded) => {
@@ -61,6 +62,7 @@ export function publish(
     const id = `turn-${turn.id}-${stage.env.state.seq}-${step.key}`;
     const message = { id, from, causeBy, text, data, verdict, to, quiet, resultOf, turn: turn.id };
     const extras = {
+      language,
       unposted,
       files: stored[0] && stored,
       undone: undone?.map((text) => ({ text })),
