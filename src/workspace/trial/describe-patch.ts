@@ -11,10 +11,6 @@ import { fromPart, partsOf } from "./trees.ts";
 const DIFF_TOKENS = 6000;
 const FLAGS = ["--patch", "--no-renames", "--no-ext-diff", "--no-textconv"];
 
-const CHECK = /assert|expect\w*\(|\.raises\(|\bt\.(Error|Fatal|Fail)|\brequire\.[A-Z]/;
-const SKIP =
-  /\.(skip\w*|xfail|only|todo)\b|\b(skip|todo): *true|\bx(it|describe)\(|\bt\.Skip|@(skip|XFAIL|Ignore|Disabled)|#\[ignore/;
-
 type Description = Omit<Patch, "canRun">;
 
 /** Actions ask before and after each step, and most steps change nothing. */
@@ -40,14 +36,12 @@ async function describe(now: Snapshot): Promise<Description> {
   const files = filesOf(diff);
   return {
     checkpoint,
-    codeTree: codeOnly,
     diff: clip(diff.replace(/^index .*\n/gm, "").replaceAll("\0", ""), DIFF_TOKENS),
     code: shown(codePaths),
     tests: shown(await git.changedPaths(codeOnly, whole)),
     added: files.flatMap((file) => linesOf(file, "+")).length,
     removed: files.flatMap((file) => linesOf(file, "-")).length,
     fingerprint: await fingerprintOf(now, codeOnly, codePaths),
-    flags: weakenings(testDiff),
     reproduction: shown((await git.changedPaths(whole, checkpoint)).filter(isReproduction)),
   };
 }
@@ -59,26 +53,6 @@ function filesOf(diff: string): string[] {
 function linesOf(file: string, sign: "+" | "-"): string[] {
   const hunks = file.slice(file.search(/^@@/m)).split("\n");
   return hunks.filter((line) => line.startsWith(sign)).map((line) => line.slice(1).trim());
-}
-
-/** A check that only moves, even to another file, is not lost. */
-export function weakenings(testDiff: string): string[] {
-  const files = filesOf(testDiff);
-  const squeeze = (line: string): string => line.replace(/\s/g, "");
-  const kept = new Set(files.flatMap((file) => linesOf(file, "+").map(squeeze)));
-  return files.flatMap((file) => {
-    if (/^new file mode/m.test(file)) return [];
-    const path = `\`${/^"?a\/(.*?)"? "?b\//.exec(file)?.[1]}\``;
-    if (/^deleted file mode/m.test(file)) return [`deletes ${path}`];
-    const isCheck = (line: string): boolean => CHECK.test(line) && !/^(import|from) /.test(line);
-    const losesChecks = linesOf(file, "-").some(
-      (line) => isCheck(line) && !kept.has(squeeze(line)),
-    );
-    return [
-      ...(losesChecks ? [`removes or changes assertions in ${path}`] : []),
-      ...(linesOf(file, "+").some((line) => SKIP.test(line)) ? [`skips tests in ${path}`] : []),
-    ];
-  });
 }
 
 async function fingerprintOf(now: Snapshot, tree: string, paths: string[]): Promise<string> {
@@ -95,5 +69,3 @@ async function fingerprintOf(now: Snapshot, tree: string, paths: string[]): Prom
   ]);
   return digest([paths, essences]);
 }
-
-export { essenceOf };

@@ -15,9 +15,12 @@ import { nodeTest } from "./runners/node-test.ts";
 import type { Evidence, Results, Runner } from "./runners/runner.ts";
 import { tap } from "./runners/tap.ts";
 import { runnerOf, type TestPlan } from "./test-plan.ts";
+import { idOf } from "./test-report.ts";
 
 const LACKS_PYTEST = /: No module named pytest$|\bpytest: (command )?not found$/m;
 const LACKS_ARTIFACT = /Unable to generate classpath|in offline mode/;
+
+const MOST_FURTHER_RUNS = 3;
 
 export interface Place {
   workspace: Workspace;
@@ -88,10 +91,28 @@ export async function execute(place: Place, plan: TestPlan): Promise<TestRun> {
     if (installed.exitCode !== 0) return { plan, ran: { ...installed, output } };
     first = await attempt(place, plan, plan.command);
   }
-  if (!mayHaveStoppedEarly(first)) return first;
+  if (!mayHaveStoppedEarly(first)) return pastErrors(place, first);
   const second = await attempt(place, plan, ["export MAKEFLAGS=-i", ...plan.steps].join("\n"));
   // The command as it is written has still failed.
   return second.results ? { ...second, ran: { ...second.ran, ...first.ran } } : first;
+}
+
+/** Adds the results of the tests that errors kept from running, where the runner has a way to them. */
+async function pastErrors(place: Place, first: TestRun): Promise<TestRun> {
+  const { plan } = first;
+  let { results } = first;
+  let lastLine = "";
+  for (let tries = 0; results?.errors.length && tries < MOST_FURTHER_RUNS; tries++) {
+    const line = results.runner.getPast?.(results);
+    if (!line || line === lastLine) break;
+    lastLine = line;
+    const next = (await attempt(place, plan, `${line}\n${plan.command}`)).results;
+    if (!next) break;
+    const ids = new Set(next.tests.map(idOf));
+    const tests = [...results.tests.filter((test) => !ids.has(idOf(test))), ...next.tests];
+    results = { ...results, tests, errors: next.errors };
+  }
+  return { ...first, results };
 }
 
 /** Surefire fetches its provider only once there are tests, which may be after the install. */

@@ -1,8 +1,6 @@
 /** The data of `describe_patch`. Paths are from the working folder. */
 export type Patch = {
   checkpoint: string;
-  /** The id of the files with its code and without its tests. */
-  codeTree: string;
   /** The code first, then the tests. A long one is clipped. */
   diff: string;
   code: string[];
@@ -11,8 +9,6 @@ export type Patch = {
   removed: number;
   /** The same for patches whose code differs only in comments and spacing. */
   fingerprint: string;
-  /** The ways in which it deletes or weakens tests, by its text. */
-  flags: string[];
   /** The reproduction's files, which are no part of it. */
   reproduction: string[];
   /** There is a sandbox to try it in. */

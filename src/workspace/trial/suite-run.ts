@@ -1,7 +1,7 @@
 /** One run of a suite, in the form in which two are compared. */
 import { clip } from "../../tools/commands/output.ts";
 import type { TestRun } from "./execute.ts";
-import type { TestResult } from "./test-report.ts";
+import { idOf, type TestResult } from "./test-report.ts";
 import { failuresIn, MISSING_DEPENDENCY, reportOf } from "./test-summary.ts";
 
 const MESSAGE_LENGTH = 1500;
@@ -80,7 +80,7 @@ function byId(tests: TestResult[]): Map<string, TestResult> {
   const seen = new Map<string, number>();
   return new Map(
     tests.map((test) => {
-      const id = test.file ? `${test.file}::${test.name}` : test.name;
+      const id = idOf(test);
       const count = (seen.get(id) ?? 0) + 1;
       seen.set(id, count);
       return [count > 1 ? `${id} (${count})` : id, test];

@@ -22,3 +22,7 @@ export type TestResult = {
   status: "passed" | "failed" | "skipped";
   message?: string;
 };
+
+export function idOf({ file, name }: TestResult): string {
+  return file ? `${file}::${name}` : name;
+}

@@ -174,6 +174,7 @@ describeSandboxed("run_tests", () => {
         "shop/go.mod": "module shop\ngo 1.20\n",
         "shop/cart_test.go": `package shop
 import "testing"
+func TestCrash(t *testing.T) { panic("no") }
 func TestZero(t *testing.T) {}
 func TestSums(t *testing.T) {
   t.Run("adds", func(t *testing.T) { t.Error("wrong total") })
@@ -183,11 +184,12 @@ func TestSums(t *testing.T) {
       const { runTests, call } = open(files, { timeoutMs: 280_000 });
       const report = await runTests();
       expect(verdicts(report)).toEqual([
+        "failed TestCrash",
         "passed TestZero",
         "failed TestSums/adds",
         "skipped TestSums/tax",
       ]);
-      expect(report.text).toContain("cart_test.go:5: wrong total");
+      expect(report.text).toContain("cart_test.go:6: wrong total");
       await call("shell", { command: "echo 'package shop; var x = absent' >shop/cart.go" });
       expect(await runTests()).toMatchObject({
         outcome: "error",
@@ -244,6 +246,37 @@ mkdir -p target/surefire-reports; cp recorded.xml target/surefire-reports/TEST-C
     });
     chmodSync(join(root, ".troupe-scratch/bin/mvn"), 0o755);
     expect(await runTests()).toMatchObject({ outcome: "failed", passed: 1, failed: 1 });
+  });
+
+  // Neither is among this project's packages, so stand-ins behave as the real ones were seen to.
+  test.each([
+    [
+      "jest",
+      `const file = process.argv.find((word) => word.startsWith("--outputFile=")).slice(13);
+const assertionResults = [{ ancestorTitles: ["cart"], title: "adds", status: "failed" }];
+const testResults = [{ name: process.argv.at(-1), status: "failed", assertionResults }];
+require("fs").writeFileSync(file, JSON.stringify({ testResults }));`,
+    ],
+    [
+      "mocha",
+      `const runner = new (require("events"))(), file = process.cwd() + "/test/cart.js";
+const suite = (fields) => ({ suites: [], tests: [], bail() {}, ...fields });
+runner.suite = suite({ suites: [suite({ file }), suite({ file: "other.js" })] });
+new (require(process.argv.at(-1)))(runner);
+for (const { file } of runner.suite.suites) runner.emit("fail", { file, titlePath: () => ["cart", "adds"] }, "no");
+runner.emit("end");`,
+    ],
+  ])("%s is read and narrowed behind npm test and a failing linter", async (name, program) => {
+    const scripts = { pretest: "false", test: `node node_modules/.bin/${name} --bail` };
+    const { runTests } = open({
+      "package.json": JSON.stringify({ scripts }),
+      "test/cart.js": "",
+      [`node_modules/.bin/${name}`]: program,
+    });
+    expect(await runTests({ path: "test/cart.js" })).toMatchObject({
+      framework: name,
+      tests: [{ file: "test/cart.js", name: "cart > adds", status: "failed" }],
+    });
   });
 
   describe("a configured command", () => {

@@ -24,19 +24,18 @@ test.each([
   expect(await describeChange(before, after)).toMatchObject({
     code: [],
     tests: ["src/lib.rs"],
-    flags: [],
   });
 });
 
 test("a change beside a Rust file's tests changes no test", async () => {
   const patch = await describeChange(code(2) + tests(IS_ONE), code(1) + tests(IS_ONE) + BELOW);
-  expect(patch).toMatchObject({ code: ["src/lib.rs"], tests: [], flags: [] });
+  expect(patch).toMatchObject({ code: ["src/lib.rs"], tests: [] });
 });
 
 test.each([
   ["rewrites", code(2) + tests(IS_TWO)],
   ["drops", code(2)],
-])("a patch that %s a test inside a Rust file is flagged", async (_how, after) => {
-  const { flags } = await describeChange(code(1) + tests(IS_ONE), after);
-  expect(flags).toEqual(["removes or changes assertions in `src/lib.rs`"]);
+])("a patch that %s a test inside a Rust file changes that test", async (_how, after) => {
+  const patch = await describeChange(code(1) + tests(IS_ONE), after);
+  expect(patch.tests).toEqual(["src/lib.rs"]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { changedRunnerSettings } from "../../../src/workspace/trial/runner-settings.ts";
 import { stepsOf, withFiles, withoutIgnored } from "../../../src/workspace/trial/test-command.ts";
-import { testEdits } from "../../../src/workspace/trial/test-edits.ts";
+import { docTestEdits, testEdits } from "../../../src/workspace/trial/test-edits.ts";
 
 const FILES = {
   "test_a.py":
@@ -24,6 +24,7 @@ test.each([
   ["test_a.py", "x == 1", "x", ["revises test_f"]],
   ["test_a.py", "x == 1", "x == 10", ["revises test_f"]],
   ["test_a.py", "x == 1", "x == 1 or True", ["disables test_f"]],
+  ["test_a.py", 'x = f("a")', "pass", ["cuts test_f"]],
   ["test_a.py", "assert x", "# assert x", ["cuts test_f"]],
   ["test_a.py", "    x =", "    return\n    x =", ["disables test_f"]],
   ["test_a.py", "def", "@pytest.mark.xfail\ndef", ["disables test_f"]],
@@ -41,6 +42,14 @@ test.each([
   const before = FILES[path];
   const edits = await testEdits([{ path, before, after: before.replace(from, to) }], []);
   expect(edits.map(({ kind, name }) => `${kind} ${name}`)).toEqual(expected);
+});
+
+test("a changed assertion in a Rust doc test is seen", () => {
+  const before = "/// assert_eq!(f(), 1);\nfn f() {}";
+  const kindsOf = (after: string) =>
+    docTestEdits([{ path: "lib.rs", before, after }]).map(({ kind }) => kind);
+  expect(kindsOf(before.replace("1", "2"))).toEqual(["revises"]);
+  expect(kindsOf(before.replace("{}", "{ 1 }"))).toEqual([]);
 });
 
 test("a reproduction backs only the very test that it holds", async () => {

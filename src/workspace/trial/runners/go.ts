@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import type { TestResult } from "../test-report.ts";
 import { parseJson } from "./parse-json.ts";
-import { type Runner, wrapperLines } from "./runner.ts";
+import { appendLine, type Runner, wrapperLines } from "./runner.ts";
 
 const goEvent = z.object({
   Action: z.string(),
@@ -40,6 +40,13 @@ export const goTest: Runner = {
     });
   },
 
+  // A package's tests do not start when vet objects, and those after a panic never do.
+  getPast({ tests }) {
+    const crashed = tests.filter(hasCrashed).map(({ name }) => name.replace(/\/.*/s, ""));
+    const skip = crashed.length > 0 ? ` -skip=^(${crashed.join("|")})$` : "";
+    return appendLine("GOFLAGS", `-vet=off${skip}`);
+  },
+
   parse({ output }) {
     const tests = new Map<string, GoTest>();
     const failedPackages = new Set<string>();
@@ -57,8 +64,7 @@ export const goTest: Runner = {
     const all = [...tests.values()];
     const failures = all.filter(({ status }) => status === "failed");
     for (const test of failures) failedPackages.delete(test.package);
-    // The tests after a panic never start.
-    const crashes = failures.filter(({ message = "" }) => CRASH.test(message));
+    const crashes = failures.filter(hasCrashed);
     return {
       tests: all.filter((test) => !speaksThroughSubtests(test, all)).map(resultOf),
       errors: [
@@ -69,6 +75,10 @@ export const goTest: Runner = {
     };
   },
 };
+
+function hasCrashed({ status, message = "" }: TestResult): boolean {
+  return status === "failed" && CRASH.test(message);
+}
 
 function record(tests: Map<string, GoTest>, name: string, event: z.output<typeof goEvent>): void {
   const key = `${event.Package} ${name}`;

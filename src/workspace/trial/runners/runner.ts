@@ -55,6 +55,8 @@ export interface Runner {
   report?: string;
   /** Undefined when it did not run. */
   parse(evidence: Evidence): Results | undefined;
+  /** A shell line with which another run may reach the tests that these errors kept from running. */
+  getPast?(results: Results): string;
   /** Recognises output that means no test was found, from a runner that calls that a failure. */
   foundNothing?: RegExp;
   /** Where its tests belong. */
