@@ -5,6 +5,7 @@ import {
   readFileSync,
   readlinkSync,
   symlinkSync,
+  writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
@@ -83,6 +84,16 @@ describeSandboxed("what a command sees", () => {
       true,
       false,
     ]);
+  });
+
+  test("a hidden file that appears between two commands is hidden from the second", async () => {
+    const app = folderWith({ "shared.txt": "for everyone" });
+    const { run } = await sandboxed({ read: [app] }, [join(app, ".env")]);
+    await run("true");
+    writeFileSync(join(app, ".env"), "private env");
+    const { output } = await run(`grep -r '' ${app}`);
+    expect(output).toContain("for everyone");
+    expect(output).not.toContain("private");
   });
 
   test("a toolchain on PATH runs, without its credentials or the rest of home", async () => {
