@@ -47,8 +47,7 @@ export async function noteLeftOut(
 /** Whether anything but a cache has been written at or under the path since then. */
 export async function isWrittenSince(path: string, time: number): Promise<boolean> {
   const entry = isCacheName(basename(path)) ? undefined : await entryAt(path);
-  if (!entry?.isDirectory())
-    return entry !== undefined && entry.mtimeMs > Math.max(time, SUBMODULE_TIME);
+  if (!entry?.isDirectory()) return entry !== undefined && entry.mtimeMs > time;
   // Tools keep their caches among the dependencies, in folders such as node_modules/.vite.
   const names = (await readdir(path).catch(() => [])).filter((name) => !name.startsWith("."));
   for (const name of names) {

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { entryAt, errorCode, regainAccess } from "./disk.ts";
 import { FolderReader } from "./folder-reader.ts";
 import { Git, nulSeparated, SUBMODULE_MODE } from "./git.ts";
-import { byFolder, isWrittenSince } from "./left-out.ts";
+import { byFolder, isWrittenSince, SUBMODULE_TIME } from "./left-out.ts";
 import { NamedPaths } from "./named-paths.ts";
 import { isReproduction } from "./reproduction.ts";
 import { GitError } from "./run-git.ts";
@@ -157,7 +157,7 @@ export class WorkTree {
     const { files, traps, skipped } = await scan(this.root, tracked, skip, undefined, options);
     for (const path of submodules) {
       if (isWanted && !isWanted(path)) continue;
-      if (await isWrittenSince(join(this.root, path), 0)) skipped.push(`${path}/`);
+      if (await isWrittenSince(join(this.root, path), SUBMODULE_TIME)) skipped.push(`${path}/`);
     }
     await this.removeFiles(traps);
     const present = new Set(files);

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git } from "../../servers/github/repository.ts";
+import { isFullSuite } from "../../support/needs.ts";
 import { describeSandboxed, sandboxSettings } from "../../support/sandbox.ts";
 import { callTool, hostedShop, signal, Thread, temporaryFolder } from "../harness.ts";
 import { shell } from "./shell.ts";
@@ -48,26 +49,29 @@ describeSandboxed("git in the sandbox", () => {
     expect(existsSync(ran)).toBe(false);
   });
 
-  test("a worktree has no object of a later commit, another branch or another worktree", async () => {
-    const { shop, settings } = await shopWithHistory();
-    const early = new Thread(settings, "shop");
-    await early.read("a");
-    shop.commit({ later: "SECRET later" }, { message: "Later" });
-    git(shop.directory, ["tag", "v2.0"]);
-    const other = new Thread(settings, "shop", "t2");
-    await other.sh("echo SECRET other > other");
-    await other.publish("Other");
-    await other.publish("Other");
-    await shell(other.bench(), "git log");
-    await early.sh("echo SECRET own > own");
+  test.runIf(isFullSuite)(
+    "a worktree has no object of a later commit, another branch or another worktree",
+    async () => {
+      const { shop, settings } = await shopWithHistory();
+      const early = new Thread(settings, "shop");
+      await early.read("a");
+      shop.commit({ later: "SECRET later" }, { message: "Later" });
+      git(shop.directory, ["tag", "v2.0"]);
+      const other = new Thread(settings, "shop", "t2");
+      await other.sh("echo SECRET other > other");
+      await other.publish("Other");
+      await other.publish("Other");
+      await shell(other.bench(), "git log");
+      await early.sh("echo SECRET own > own");
 
-    const fork = early.bench().fork?.("candidate", undefined) as ReturnType<Thread["bench"]>;
-    const look = `echo x > b; git status -s; git for-each-ref --format='%(refname:short)'; git stash list
+      const fork = early.bench().fork?.("candidate", undefined) as ReturnType<Thread["bench"]>;
+      const look = `echo x > b; git status -s; git for-each-ref --format='%(refname:short)'; git stash list
       git cat-file --batch-all-objects --batch | grep -ac 'SECRET\\|Later'; git fsck 2>&1; git log --format=%s`;
-    expect(await shell(fork, look)).toBe(
-      " M b\nmain\norigin/HEAD\norigin/main\nv1.0\n0\nAdd two\nStart",
-    );
-  });
+      expect(await shell(fork, look)).toBe(
+        " M b\nmain\norigin/HEAD\norigin/main\nv1.0\n0\nAdd two\nStart",
+      );
+    },
+  );
 
   test("a discarded command leaves ignored files as they were, and scratch is no part of the checkout", async () => {
     const { settings } = await hostedShop({ ".gitignore": "*.db\nout/\n" });

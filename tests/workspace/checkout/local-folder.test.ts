@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { describeCopy } from "../../../src/workspace/checkout/local-folder.ts";
 import { git, writeFiles } from "../../servers/github/repository.ts";
-import { hasSandbox } from "../../support/needs.ts";
+import { hasSandbox, isFullSuite } from "../../support/needs.ts";
 import { sandboxSettings } from "../../support/sandbox.ts";
 import { contentsOf, settingsWith, sh, signal, Thread, temporaryFolder } from "../harness.ts";
 import { pointerTo, shell } from "./shell.ts";
@@ -74,14 +74,17 @@ test("a checkout gives what is in the folder, is never changed, and takes the pa
   expect(sh(app, "cat a credentials.py")).toBe("uncommitted\r\nmore\nnew\nmore\n");
 });
 
-test("a folder that its checkout does not track is copied alone, and takes the patch", async () => {
-  const folder = dirtyCheckout();
-  writeFiles(folder, { "tool/main.py": "one\n", "tool/id_rsa": "key" });
-  const thread = new Thread(settingsWith(), join(folder, "tool"));
-  expect(await thread.bench().briefing(signal)).toContain("Left out of the copy: tool/id_rsa.");
-  expect((await thread.sh("ls . ..; echo two >> main.py")).value).toBe(
-    ".:\nmain.py\n\n..:\ntool\n",
-  );
-  git(join(folder, "tool"), ["apply"], (await thread.handOver()).files[0]?.bytes);
-  expect(sh(folder, "cat tool/main.py")).toBe("one\ntwo\n");
-});
+test.runIf(isFullSuite)(
+  "a folder that its checkout does not track is copied alone, and takes the patch",
+  async () => {
+    const folder = dirtyCheckout();
+    writeFiles(folder, { "tool/main.py": "one\n", "tool/id_rsa": "key" });
+    const thread = new Thread(settingsWith(), join(folder, "tool"));
+    expect(await thread.bench().briefing(signal)).toContain("Left out of the copy: tool/id_rsa.");
+    expect((await thread.sh("ls . ..; echo two >> main.py")).value).toBe(
+      ".:\nmain.py\n\n..:\ntool\n",
+    );
+    git(join(folder, "tool"), ["apply"], (await thread.handOver()).files[0]?.bytes);
+    expect(sh(folder, "cat tool/main.py")).toBe("one\ntwo\n");
+  },
+);
