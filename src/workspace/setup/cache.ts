@@ -4,7 +4,7 @@ import { dirname, join, posix } from "node:path";
 import { promisify } from "node:util";
 import { z } from "zod";
 import type { SandboxSettings } from "../../config/settings.ts";
-import { createWhole, entryAt, remove } from "../disk.ts";
+import { createWhole, entryAt, keepNewest, remove } from "../disk.ts";
 import type { TreeEntry } from "../git.ts";
 import { mergeInto, type Outcome } from "./products.ts";
 
@@ -86,7 +86,7 @@ export async function storeProducts(
     const manifest = { ...cached, root, rooted, links };
     await fs.writeFile(join(draft, "manifest.json"), JSON.stringify(manifest));
   });
-  await dropOldest(dirname(cache));
+  await keepNewest(dirname(cache), KEPT_PER_REPOSITORY);
 }
 
 /**
@@ -155,14 +155,4 @@ async function relocate(
     await fs.rm(place);
     await fs.symlink(target.split(old).join(root), place);
   }
-}
-
-async function dropOldest(folder: string): Promise<void> {
-  const caches: { path: string; used: number }[] = [];
-  for (const name of await fs.readdir(folder)) {
-    const path = join(folder, name);
-    if (!name.endsWith(".draft")) caches.push({ path, used: (await entryAt(path))?.mtimeMs ?? 0 });
-  }
-  caches.sort((a, b) => b.used - a.used);
-  for (const { path } of caches.slice(KEPT_PER_REPOSITORY)) await remove(path);
 }
