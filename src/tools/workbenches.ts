@@ -129,7 +129,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return { ...group, tools: group.tools.map((tool) => ({ ...tool, approval: true })) };
     },
     async briefing(signal) {
-      const { brief } = await import("../workspace/briefing.ts");
+      const { brief } = await import("../workspace/briefing/briefing.ts");
       briefing ??= await brief(await held.get(), signal);
       return briefing;
     },

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import type { StartingFiles } from "../briefing/starting-files.ts";
 import { quote } from "../sandbox/shell-words.ts";
-import type { StartingFiles } from "../starting-files.ts";
 
 const PACKAGE = /^((?:src|lib)\/)?(\w+)\/__init__\.py$|^(src\/)(\w+)\.py$/;
 const NOT_SHIPPED = /^(tests?|testing|docs?|examples?|scripts|tools|bench\w*|src|lib|__\w+__)$/;

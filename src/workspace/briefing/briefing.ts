@@ -1,11 +1,11 @@
-import { abridged, listOf, paragraphs } from "../team/text/text.ts";
-import { ATTACHMENTS_FOLDER } from "./attachments.ts";
-import type { Missing } from "./checkout/lfs.ts";
+import { abridged, listOf, paragraphs } from "../../team/text/text.ts";
+import { ATTACHMENTS_FOLDER } from "../attachments.ts";
+import type { Missing } from "../checkout/lfs.ts";
+import { outline } from "../outline.ts";
+import type { Snapshot, ThreadWorkspace } from "../thread-workspace.ts";
 import { describeGuides } from "./guides.ts";
-import { outline } from "./outline.ts";
 import { describeSkills } from "./skills.ts";
 import { StartingFiles } from "./starting-files.ts";
-import type { Snapshot, ThreadWorkspace } from "./thread-workspace.ts";
 
 const MAX_LISTED = 60;
 const MAX_LEFT_OUT = 20;

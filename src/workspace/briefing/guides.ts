@@ -1,6 +1,6 @@
 /** A repository's instructions for agents. */
 import { posix } from "node:path";
-import { abridged, paragraphs } from "../team/text/text.ts";
+import { abridged, paragraphs } from "../../team/text/text.ts";
 import type { StartingFiles } from "./starting-files.ts";
 
 /** In each folder, the first of these that has any text counts. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { decodeFile } from "../team/text/encoding.ts";
-import { foldersOf } from "./scan.ts";
-import type { Snapshot } from "./thread-workspace.ts";
+import { decodeFile } from "../../team/text/encoding.ts";
+import { foldersOf } from "../scan.ts";
+import type { Snapshot } from "../thread-workspace.ts";
 
 interface GitObject {
   type: string;

@@ -1,7 +1,7 @@
 /** A repository's skills: folders of instructions for one kind of job each. */
 import { posix } from "node:path";
 import { parseDocument } from "yaml";
-import { oneLine } from "../team/text/text.ts";
+import { oneLine } from "../../team/text/text.ts";
 import type { StartingFiles } from "./starting-files.ts";
 
 const HOMES = [".agents", ".claude"];
