@@ -39,7 +39,8 @@ export async function makeTree(folder: string, size: Size, large: string | undef
   await git(folder, "init", "--quiet", "--initial-branch=main");
   await git(folder, "add", "--all", "--force");
   await git(folder, "commit", "--quiet", "--message=Start");
-  await git(folder, "repack", "-adq");
+  // Looking for deltas among so many similar files would take minutes.
+  await git(folder, "repack", "-adq", "--window=0");
 }
 
 /** Gives a checkout of the `node` tree its dependencies, as an install would. */
