@@ -1,7 +1,7 @@
 /** Whether a patch deletes, skips or weakens tests, by their text and by their results. */
 import { newFaults, type Runs, regressionTestsOf } from "./compare-runs.ts";
 import { named } from "./judge.ts";
-import { fails, idsWith, passes, type SuiteRun } from "./suite-run.ts";
+import { fails, idsWith, type SuiteRun } from "./suite-run.ts";
 import type { TestEdit } from "./test-edits.ts";
 import type { TestComparison } from "./trial.ts";
 
@@ -17,7 +17,7 @@ export function weakeningsOf(
   runs: Runs,
   { edits, settings, outdated }: TestChanges,
 ): Pick<TestComparison, "changedTests" | "weakenings"> {
-  const { oldTests, withoutFix } = runs;
+  const { oldTests, after, withoutFix } = runs;
   const regressionTests = regressionTestsOf(runs);
   const isOutdated = (name: string): boolean =>
     name !== "" && outdated.some((each) => mentions(each, name) || mentions(name, each));
@@ -39,7 +39,10 @@ export function weakeningsOf(
     const own = edits.filter(({ name }) => mentions(id, name));
     const causes = own.length > 0 ? own : edits;
     const isWanted = isOutdated(id) || (causes.length > 0 && causes.every(isAgreed));
-    return isWanted && !passes(withoutFix, id);
+    // A version that the old code passes too has only been loosened.
+    const isUntried =
+      !withoutFix.tests.has(id) && (withoutFix.errors.size > 0 || !after.tests.has(id));
+    return isWanted && (fails(withoutFix, id) || isUntried);
   };
   const unagreed = rewritten.filter((id) => !isRightlyRewritten(id));
   const doubtful = edits.filter(
