@@ -41,7 +41,9 @@ export function tighten(args: string[], tightening: Tightening): string[] {
     if (name === "--tmpfs" && first === "/tmp") tightened.push(...size);
     else if (name === "--tmpfs") readOnly.add(first);
     else if (name === "--bind" || name === "--ro-bind") readOnly.delete(second);
-    tightened.push(...option);
+    // A hidden file must read as empty. Yarn gives up on a machine's npmrc that it cannot open.
+    const isHiddenFile = name === "--ro-bind" && first === "/dev/null";
+    tightened.push(...(isHiddenFile ? ["--dev-bind", first, second] : option));
   }
   return [
     ...tightened,

@@ -84,7 +84,6 @@ function scratchVariables(scratch: string): Record<string, string> {
     GIT_CEILING_DIRECTORIES: scratch,
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
     TERM: "dumb",
-    NO_COLOR: "1",
     PYTHONUSERBASE: join(home, ".local"),
     // Bytecode is dated to the second, so it would hide a quick edit of the same length.
     PYTHONDONTWRITEBYTECODE: "1",

@@ -1,11 +1,10 @@
-import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Preparer } from "../../team/tool.ts";
 import type { Reporter, WorkbenchRequest } from "../../team/workbench.ts";
 import { StartingFiles } from "../briefing/starting-files.ts";
 import type { Source } from "../checkout/source.ts";
-import { digest, entryAt, remove } from "../disk.ts";
+import { entryAt, remove } from "../disk.ts";
 import type { Workspace } from "../port.ts";
 import { type SandboxOffer, SCRATCH_FOLDER } from "../sandbox/port.ts";
 import type { Snapshot } from "../thread-workspace.ts";
@@ -76,11 +75,6 @@ export class Setup {
     return this.#parts.repo.setup;
   }
 
-  /** Why dependencies are missing. */
-  get failure(): string | undefined {
-    return this.#outcome?.failure;
-  }
-
   /** Before the files are laid out: runs the repository's own `setup`, or finds what is installed. */
   async open(now: Snapshot, isDeferred: boolean, signal: AbortSignal): Promise<void> {
     const { tree, repo } = this.#parts;
@@ -130,8 +124,8 @@ export class Setup {
       let receipt = await readReceipt(tree);
       if (!receipt?.outcome || (receipt.failedIn ?? run) !== run) {
         const { isNew, ...made } = await setUpAsWorkedOut({ ...job, files, plan, preparer });
-        const { script, failure, test } = made.outcome ?? {};
-        if (failure || (isNew && (script || test))) {
+        const { script, failure, test, caveats } = made.outcome ?? {};
+        if (failure || caveats?.length || (isNew && (script || test))) {
           await job.report.notice(noticeOf(now.source, made.outcome ?? {}));
         }
         tree.products = made.products;
@@ -165,20 +159,6 @@ export class Setup {
     const isMended = await this.#reinstall(job, plan, this.#outcome);
     if (isMended) this.#outcome = { ...this.#outcome, failure: undefined };
     return isMended;
-  }
-
-  /** Changes with every install in this work tree. */
-  async fingerprint(): Promise<string> {
-    const { root } = this.#parts.tree;
-    const home = join(root, SCRATCH_FOLDER, "home");
-    // The sandbox writes this file before each command that can reach the registries.
-    const places = [join(home, ".npmrc")];
-    for (const prefix of [join(root, this.#now?.start.part ?? "", ".venv"), join(home, ".local")]) {
-      const versions = await readdir(join(prefix, "lib")).catch(() => []);
-      places.push(...versions.map((name) => join(prefix, "lib", name, "site-packages")));
-    }
-    const entries = await Promise.all(places.map((place) => entryAt(place).catch(() => undefined)));
-    return digest(entries.map((entry) => entry?.mtimeMs));
   }
 
   async #reinstall(job: Job, plan: Plan, outcome: Outcome | undefined): Promise<boolean> {

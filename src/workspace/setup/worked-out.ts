@@ -58,8 +58,9 @@ export async function setUpAsWorkedOut(work: Work): Promise<Receipt & { isNew: b
       const products = await findProducts(tree.root, entries);
       // With nobody to ask the model, as in `troupe doctor`, the result is not all that it could be.
       if (!outcome.failure && (work.preparer || !wantsModel)) {
-        // A model's command may read any file.
-        const isPortable = !wantsModel && !outcome.isFromModel && products.every(isInstalled);
+        // A model's command may read any file, and a second-best install deserves another try.
+        const isPlain = !wantsModel && !outcome.isFromModel && !outcome.caveats?.length;
+        const isPortable = isPlain && products.every(isInstalled);
         const cache = isPortable ? anyCommit : thisCommit;
         await storeProducts(cache, tree.root, { products, outcome }, signal);
       }

@@ -113,8 +113,7 @@ export class BuildOutput {
 
   /** What the repository's `setup` does besides installing, or else its package's build script. */
   async #buildSteps(): Promise<string[]> {
-    const { source } = this.#workspace;
-    const setup = source.kind === "repo" ? (source.settings.setup ?? "") : "";
+    const setup = this.#workspace.setup.configured ?? "";
     const steps = setup.split("\n").flatMap((line) => stepsOf(line, {}));
     const own = steps.filter((step) => !INSTALL.test(step) && !step.startsWith("#"));
     if (own.length > 0) return [`export npm_config_offline=true && {\n${own.join("\n")}\n}`];
