@@ -14,7 +14,9 @@ test.runIf(isFullSuite)("the card says so while dependencies are installed", asy
   const repos = { shop: { url: repo.url, token: repo.token, channels: ["C1"], setup } };
   const settings = { defaultTeam: "coder", repos, sandbox: { kind: "host" } };
   const roles = [{ ...writer, actions: [{ name: "Edit", tools: ["files"] }] }];
-  const office = await openOffice("slack", settings, () => "Done", [{ ...solo, name: "coder", roles }]);
+  const office = await openOffice("slack", settings, () => "Done", [
+    { ...solo, name: "coder", roles },
+  ]);
   const { shows, card } = watch(office);
   await office.send("U1", "@Troupe repo=shop go");
   await shows("Installing dependencies");
