@@ -6,7 +6,7 @@ import { StartingFiles } from "../briefing/starting-files.ts";
 import type { Source } from "../checkout/source.ts";
 import { entryAt, remove } from "../disk.ts";
 import type { Workspace } from "../port.ts";
-import { type SandboxOffer, SCRATCH_FOLDER } from "../sandbox/port.ts";
+import type { SandboxOffer } from "../sandbox/port.ts";
 import type { Snapshot } from "../thread-workspace.ts";
 import type { WorkTree } from "../work-tree.ts";
 import { isLockfile } from "./cache.ts";
