@@ -100,6 +100,8 @@ function scratchVariables(scratch: string): Record<string, string> {
     // Without -modcacherw, Go's cache is read-only and the workspace cannot be deleted.
     GOFLAGS: "-modcacherw -buildvcs=false",
     CARGO_HOME: join(home, ".cargo"),
+    // The transport that Maven 3.9 prefers loses the proxy's login in parallel downloads.
+    MAVEN_ARGS: "-Dmaven.resolver.transport=wagon",
     // Java ignores HOME. MAVEN_OPTS cannot hold a space, and the other variable prints a notice.
     ...(/\s/.test(home)
       ? { JDK_JAVA_OPTIONS: `-Duser.home=${JSON.stringify(home)}` }
