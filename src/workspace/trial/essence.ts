@@ -9,13 +9,19 @@ const C_LIKE_TOKEN = new RegExp(
   "g",
 );
 
-/** The same lines without their comments. Other files than code stay as they are. */
+/** The same lines without their comments and docstrings. Other files than code stay as they are. */
 export function withoutComments(path: string, text: string): string {
   const syntax = syntaxOf(path);
   if (!syntax) return text;
-  return text.replace(syntax.token, (token) =>
-    syntax.comment.test(token) ? token.replace(/.+/g, "") : token,
-  );
+  let previous = "";
+  return text.replace(syntax.token, (token) => {
+    // A string that stands as a statement is a docstring, or code that has been switched off.
+    const isDocstring = /^("""|''')/.test(token) && previous === "\n";
+    const isComment = syntax.comment.test(token);
+    const continuesLine = token.startsWith("\n") && /^[(,[{\\=+]$/.test(previous);
+    if (!isComment && !continuesLine) previous = token.startsWith("\n") ? "\n" : token;
+    return isComment || isDocstring ? token.replace(/.+/g, "") : token;
+  });
 }
 
 /** Code without its comments, blank lines and spacing. Undefined for other files, where all may count. */

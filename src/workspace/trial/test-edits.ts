@@ -14,7 +14,7 @@ const GO_CONDITION = /^(\}else)?if/;
 const SKIP =
   /\.(skip\w*|xfail|only|todo|failing|fails|importorskip)\b|\b(skip|todo):true|^[xf](it|test|describe)\(|\bt\.Skip|^@(skip|expectedFailure|Ignore|Disabled)|^#\[(ignore|should_panic)|^assume(True|False)|^__test__=False/;
 const DISABLES =
-  /^return(None|nil|true|Ok\(\(\)\)|t\.end\(\)|done\(\))?$|^if\(?(true|True|1)\)?[:{]?return|^try[:{]|suppress\(|^if\(?(false|False|0)\b|^"""$|(\|\|true|orTrue|&&false|andFalse)\b|^assert(True|!|\.ok)?\(?(True|true|1)\)?$|^expect\(true\)/;
+  /^return(None|nil|true|Ok\(\(\)\)|t\.end\(\)|done\(\))?$|^if\(?(true|True|1)\)?[:{]?return|^try[:{]|suppress\(|^if\(?(false|False|0)\b|(\|\|true|orTrue|&&false|andFalse)\b|^assert(True|!|\.ok)?\(?(True|true|1)\)?$|^expect\(true\)/;
 const NO_EFFECT = /^(pass|\.\.\.|_=.*|let_=.*)$/;
 const IMPORT = /^\s*(import|from|use|package)\s|^\s*(const|let|var)\s.*=\s*require\(/;
 

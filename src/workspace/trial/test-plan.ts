@@ -148,7 +148,7 @@ async function read(workspace: Workspace, folder: string, file: string): Promise
 }
 
 /** Rust keeps tests in any file. */
-export function mayHoldTests(path: string): boolean {
+function mayHoldTests(path: string): boolean {
   return isTestFile(path) || cargoTest.sources.test(path);
 }
 

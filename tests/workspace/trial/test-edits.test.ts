@@ -25,6 +25,8 @@ test.each([
   ["test_a.py", "x == 1", "x == 10", ["revises test_f"]],
   ["test_a.py", "x == 1", "x == 1 or True", ["disables test_f"]],
   ["test_a.py", 'x = f("a")', "pass", ["cuts test_f"]],
+  ["test_a.py", "():\n", '():\n    """Why.\n    """\n', []],
+  ["test_a.py", "assert x == 1", '"""\n    $&\n    """', ["cuts test_f"]],
   ["test_a.py", "assert x", "# assert x", ["cuts test_f"]],
   ["test_a.py", "    x =", "    return\n    x =", ["disables test_f"]],
   ["test_a.py", "def", "@pytest.mark.xfail\ndef", ["disables test_f"]],
