@@ -50,7 +50,9 @@ async function timeTree(folder: string, size: Size, large: string | undefined, r
   await makeTree(origin, size, large);
   await git(folder, "clone", "--quiet", origin, clone);
   const settings = settingsFor(folder, origin);
-  const workbenches = createWorkbenches(settings, { hidden: [] });
+  // Without a `setup`, the first command would work one out and install from the network.
+  const repos = { bench: { ...settings.repos.bench, setup: "true" } };
+  const workbenches = createWorkbenches({ ...settings, repos }, { hidden: [] });
   const rig = { size, folder, origin, clone, settings, call: await caller(workbenches) };
   if (size === "node") {
     await addDependencies(clone);
