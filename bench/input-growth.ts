@@ -93,8 +93,8 @@ function readReply(text: string): void {
 async function readTeam(text: string): Promise<void> {
   const file = join(folder, "team.yaml");
   writeFileSync(file, `name: big\nsupervisor: sop\n${text}`);
-  const { settings } = loadSettings({ cwd: folder, env: {} });
-  describeTeam(await loadTeamFile(file, { settings, env: {}, known: new Map() }));
+  const loaded = loadSettings({ cwd: folder, env: {} });
+  describeTeam(await loadTeamFile(file, { ...loaded, known: new Map() }));
 }
 
 const nested = (open: string, close: string) => (size: number) =>

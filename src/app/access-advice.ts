@@ -2,18 +2,17 @@ import type { Settings } from "../config/settings.ts";
 import { quote, respell, suggest } from "../config/spelling.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import { listOf } from "../team/text/text.ts";
-
-type Given = Pick<Settings, "access" | "slack" | "discord">;
+import { titleOf } from "./platforms.ts";
 
 /** Where `access` is valid, but may let in less than was meant. */
 export function accessAdvice(
-  { access, slack, discord }: Given,
+  { access, audiences, platforms }: Pick<Settings, "access" | "audiences" | "platforms">,
   all: TeamDefinition[],
   builtIn: TeamDefinition[],
 ): string[] {
   const teams = all.map(({ name }) => name);
-  const advice = (["slack", "discord"] as const).flatMap((platform) =>
-    access[platform].teams
+  const unknown = Object.entries(access).flatMap(([platform, rules]) =>
+    rules.teams
       .filter((name) => !respell(name, teams))
       .map(
         (name) =>
@@ -21,11 +20,14 @@ export function accessAdvice(
       ),
   );
   const own = all.filter((team) => !builtIn.includes(team)).map(({ name }) => name);
-  if (slack && discord && access.discord.teams.length === 0 && own.length > 0) {
-    advice.push(
-      `Beside Slack, your own teams are closed to Discord: ${listOf(own)}. ` +
-        "List all that Discord may use under `access.discord.teams`.",
+  const configured = Object.keys(platforms);
+  const others = listOf(configured.filter((name) => !audiences[name]?.isPublic).map(titleOf));
+  const closed = configured
+    .filter((name) => audiences[name]?.isPublic && access[name]?.teams.length === 0)
+    .map(
+      (name) =>
+        `Beside ${others}, your own teams are closed to ${titleOf(name)}: ${listOf(own)}. ` +
+        `List all that ${titleOf(name)} may use under \`access.${name}.teams\`.`,
     );
-  }
-  return advice;
+  return own.length > 0 ? [...unknown, ...closed] : unknown;
 }

@@ -1,4 +1,4 @@
-import { CONSOLE, ConsoleChat } from "../adapters/console/console-chat.ts";
+import { consolePlatform } from "../adapters/console/platform.ts";
 import type { ConsoleRecords } from "../adapters/console/records.ts";
 import { ConsoleDesk } from "../adapters/console/user-actions.ts";
 import type { Settings } from "../config/settings.ts";
@@ -37,7 +37,7 @@ export async function openConsole({ settings, ...ports }: ConsoleWiring): Promis
   // Into the one list that every redactor reads, which also grows when a team file is edited.
   settings.secrets.push(token);
   const redact = createRedactor(settings.secrets);
-  const chat = new ConsoleChat(records);
+  const chat = consolePlatform.open(records);
   const api = createApi({
     ...ports,
     token,
@@ -57,7 +57,7 @@ export async function openConsole({ settings, ...ports }: ConsoleWiring): Promis
     address: `${origin}/#token=${token}`,
     chat,
     onEvent({ type }, _state, { platform, address }) {
-      if (platform === CONSOLE && ENDS_DRAFTS.includes(type)) chat.drafts.end(address.thread);
+      if (platform === chat.platform && ENDS_DRAFTS.includes(type)) chat.drafts.end(address.thread);
     },
     close,
   };

@@ -7,6 +7,7 @@ import type { TeamDefinition } from "../team/definitions.ts";
 import { pinTeam } from "../team/log/pinned-team.ts";
 import { listOf } from "../team/text/text.ts";
 import { scaled } from "../team/timing.ts";
+import { PLATFORMS } from "./platforms.ts";
 
 const KEY = "setup";
 const COMPARE_EVERY_MS = 5000;
@@ -28,7 +29,7 @@ function digestOf({ settings, teams }: Setup): Digest {
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([name, value]) => [name, pick(value)]);
   const parts = {
-    platforms: [Boolean(settings.slack), Boolean(settings.discord)],
+    platforms: PLATFORMS.map(({ name }) => name in settings.platforms),
     teams: each(Object.fromEntries(teams), pinTeam),
     models: each(settings.models, ({ model, price }) => [model, price]),
     repos: each(settings.repos, ({ channels }) => channels),

@@ -1,17 +1,18 @@
 import { statSync } from "node:fs";
 import { builtInTeams } from "../bots/index.ts";
+import type { LoadedSettings } from "../config/settings-file/read-settings.ts";
 import { readTeamFiles } from "../config/team-file/load-teams.ts";
 import type { Logger } from "../ports/logger.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
-import type { loadSettings } from "./settings.ts";
 
 // Polled, because change events miss editors that save by renaming, links and shared volumes.
 const POLL_MS = 500;
 
-type Loaded = ReturnType<typeof loadSettings> & { teams: Map<string, TeamDefinition> };
+type Loaded = LoadedSettings & { teams: Map<string, TeamDefinition> };
 
 /** Keeps `loaded.teams` true to the team files. Gives the function that stops it. */
-export function watchTeams({ settings, env, teams }: Loaded, logger: Logger): () => void {
+export function watchTeams(loaded: Loaded, logger: Logger): () => void {
+  const { settings, teams } = loaded;
   if (settings.teams.length === 0) return () => {};
   const files = [...new Set(settings.teams)];
   let lastGood = new Map<string, TeamDefinition>();
@@ -20,7 +21,7 @@ export function watchTeams({ settings, env, teams }: Loaded, logger: Logger): ()
   let stopped = false;
 
   async function reload(changed: string[]): Promise<void> {
-    const read = await readTeamFiles({ settings, env, builtIn: builtInTeams }, lastGood);
+    const read = await readTeamFiles({ ...loaded, builtIn: builtInTeams }, lastGood);
     if (stopped) return;
     for (const fault of read.faults) logger.error({}, `${fault}\nThe last good team stays in use.`);
     if (!read.isUsable) return;

@@ -1,16 +1,18 @@
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { accessAdvice } from "../app/access-advice.ts";
-import { loadSettings, SETTINGS_KEYS } from "../app/settings.ts";
+import { configuredPlatforms, PLATFORMS } from "../app/platforms.ts";
+import { loadSettings } from "../app/settings.ts";
 import { ConfigError } from "../config/config-error.ts";
 import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
 import { HIDDEN, hideSecrets, isSecretName } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
+import { settingsShape } from "../config/settings-file/read-settings.ts";
 import { quote, respell, suggest } from "../config/spelling.ts";
 import { describeTeam, hideValues, teamAsData } from "../config/team-file/describe-team.ts";
 import { loadTeamFile, loadTeams } from "../config/team-file/load-teams.ts";
-import { TEAM_FILE_LIMIT, TEAM_KEYS } from "../config/team-file/read-team.ts";
 import { isTeamModule } from "../config/team-file/team-module.ts";
+import { TEAM_FILE_LIMIT, teamShape } from "../config/team-file/team-schema.ts";
 import { absolutePath } from "../config/values.ts";
 import { readYamlFile } from "../config/yaml-file.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
@@ -37,15 +39,16 @@ export async function check(options: CheckOptions): Promise<string> {
   const isFile = existsSync(path) && !statSync(path).isDirectory();
   if (isFile && isSettingsFile(path)) return checkSettings(path, options);
 
-  const { settings, env } = loadSettings({ file: config, cwd, env: options.env });
+  const loaded = loadSettings({ file: config, cwd, env: options.env });
+  const { settings } = loaded;
   const position = settings.teams.indexOf(path);
   // A listed file is checked as it is loaded: after the teams above it, whatever the default team.
   const scope =
     position < 0
       ? settings
       : { ...settings, teams: settings.teams.slice(0, position), defaultTeam: "dev" };
-  const known = await loadTeams({ settings: scope, env, builtIn });
-  const team = isFile ? await loadTeamFile(path, { settings, env, known }) : findTeam(file, known);
+  const known = await loadTeams({ ...loaded, settings: scope, builtIn });
+  const team = isFile ? await loadTeamFile(path, { ...loaded, known }) : findTeam(file, known);
   if (options.json) return toJson(teamAsData(team), settings);
   return hideSecrets(`${describeTeam(team)}\n\n${file} is valid.`, settings.secrets);
 }
@@ -55,9 +58,10 @@ function isSettingsFile(path: string): boolean {
   const isNamedSo = basename(path).startsWith("troupe.");
   const { data } = readYamlFile(path, isNamedSo ? undefined : TEAM_FILE_LIMIT);
   const keys = isRecord(data) ? Object.keys(data) : [];
-  const count = (valid: readonly string[]): number =>
-    keys.filter((key) => respell(key, valid)).length;
-  const lead = count(SETTINGS_KEYS) - count(TEAM_KEYS);
+  const count = (shape: object): number =>
+    keys.filter((key) => respell(key, Object.keys(shape))).length;
+  const team = teamShape({ env: {}, platforms: [], isModule: false });
+  const lead = count(settingsShape(PLATFORMS)) - count(team);
   return lead === 0 ? isNamedSo : lead > 0;
 }
 
@@ -69,11 +73,22 @@ function findTeam(name: string, teams: Map<string, TeamDefinition>): TeamDefinit
 }
 
 async function checkSettings(path: string | undefined, options: CheckOptions): Promise<string> {
-  const { settings, env, file } = loadSettings({ file: path, cwd: options.cwd, env: options.env });
-  const teams = [...(await loadTeams({ settings, env, builtIn: options.builtIn })).values()];
+  const loaded = loadSettings({ file: path, cwd: options.cwd, env: options.env });
+  const { settings, file } = loaded;
+  const teams = [...(await loadTeams({ ...loaded, builtIn: options.builtIn })).values()];
   if (options.json) {
-    const { secrets: _secrets, defaultTeamPlace: _place, ...shown } = settings;
-    return toJson({ ...hideSecretSettings(shown), teams: teams.map(teamAsData) }, settings);
+    const {
+      secrets: _secrets,
+      defaultTeamPlace: _place,
+      audiences: _audiences,
+      ...rest
+    } = settings;
+    // As in the settings file, each platform is a key of its own.
+    const { platforms, ...shown } = rest;
+    return toJson(
+      { ...hideSecretSettings({ ...shown, ...platforms }), teams: teams.map(teamAsData) },
+      settings,
+    );
   }
   const verdict = file ? `${file} is valid.` : "The settings are valid. There is no troupe.yaml.";
   const warnings = accessAdvice(settings, teams, options.builtIn).map(
@@ -84,14 +99,16 @@ async function checkSettings(path: string | undefined, options: CheckOptions): P
 }
 
 function describeSettings(settings: Settings): string {
-  const { slack, discord, budget } = settings;
+  const { budget } = settings;
   const models = Object.entries(settings.models).map(
     ([name, { model, baseUrl }]) => `${name} is ${model}${baseUrl ? ` at ${baseUrl}` : ""}`,
   );
-  const slackMode = slack?.appToken ? "Socket Mode" : `HTTP on port ${slack?.port}`;
+  const platforms = configuredPlatforms(settings).map(([{ title, summary }, own]) =>
+    summary ? `${title} (${summary(own.settings)})` : title,
+  );
   const rows = {
     Models: models.join(", "),
-    Platforms: [slack && `Slack (${slackMode})`, discord && "Discord"].filter(Boolean).join(", "),
+    Platforms: platforms.join(", "),
     "Default team": settings.defaultTeam,
     Budget: `$${budget.run} a run, $${budget.user} a user a day, $${budget.day} a day`,
     Sandbox: settings.sandbox.kind,

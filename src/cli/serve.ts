@@ -1,8 +1,8 @@
-import { ConsoleChat } from "../adapters/console/console-chat.ts";
+import { consolePlatform } from "../adapters/console/platform.ts";
 import { openConsole } from "../app/console.ts";
 import { type DefaultModel, openDefaultModel } from "../app/default-model.ts";
 import { type Operations, openOperations } from "../app/operations.ts";
-import { createChats } from "../app/platforms.ts";
+import { allTitles, createChats, titleOf } from "../app/platforms.ts";
 import { checkRightStore } from "../app/right-store.ts";
 import { watchSetup } from "../app/same-setup.ts";
 import { openStore } from "../app/store.ts";
@@ -20,10 +20,7 @@ import type { Service } from "../threads/service.ts";
 import { load } from "./load.ts";
 import { type Lasting, untilSignal } from "./until-signal.ts";
 
-const PLATFORM_NAMES: Record<string, string> = { slack: "Slack", discord: "Discord" };
-
-const NO_PLATFORM =
-  "Open that address to give a team a task. `npx troupe init` adds Slack or Discord.";
+const NO_PLATFORM = `Open that address to give a team a task. \`npx troupe init\` adds ${allTitles("or")}.`;
 
 const NO_DATABASE =
   "A worker shares threads through PostgreSQL. Set TROUPE_DATABASE_URL to the postgres:// address " +
@@ -68,7 +65,7 @@ export async function worker(options: { config?: string }): Promise<void> {
   if (loaded.settings.databaseUrl === undefined) throw new ConfigError(NO_DATABASE);
   await untilSignal(loaded, async (lasting) => {
     const base = await openBase(lasting, true);
-    const service = await base.begin({ chat: new ConsoleChat(base.store.console) });
+    const service = await base.begin({ chat: consolePlatform.open(base.store.console) });
     return () =>
       announce(lasting, base, service, "Troupe is ready to work", `Probes: ${base.ops.origin}`);
   });
@@ -124,8 +121,7 @@ function announce(
   opening: string,
   address: string,
 ): void {
-  const named = (platforms: string[]): string =>
-    listOf(platforms.map((name) => PLATFORM_NAMES[name] ?? name));
+  const named = (platforms: string[]): string => listOf(platforms.map(titleOf));
   const places = named(
     base.platforms.map(({ platform }) => platform).filter((name) => !absent.includes(name)),
   );

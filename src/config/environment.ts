@@ -29,7 +29,7 @@ export function readEnvironment(cwd: string, real: Env, findings: Findings): Env
     const start = new RegExp(`^(export\\s+|set\\s+)?${name}\\b`, "i");
     const line = real[name] === undefined ? lines.findLastIndex((it) => start.test(it)) + 1 : 0;
     const place = (): string => (line > 0 ? `${file}:${line}` : "Environment");
-    const field = new Field(env[name], { place, findings }, [name]);
+    const field = new Field(env[name], { place, findings, folder: cwd }, [name]);
     if (line > 0 && env[name] === undefined) field.fault(`Write this line as ${name}=value.`);
     return field;
   }

@@ -11,13 +11,18 @@ export interface Source {
   findings: Findings;
   /** Where `${NAME}` is filled from. Left out, text is taken as written. */
   env?: Env;
+  /** Gives the variables that stand in for keys. */
+  variable?(name: string): Field;
+  /** Where relative paths start. */
+  folder?: string;
 }
 
 const VARIABLE = /\$(\$?)\{\s*([A-Za-z_]\w*)\s*(?::-((?:[^$}]|\$(?!\{))*))?\}/g;
 
 /**
- * One value of a file or the environment, which knows where it was written. A reader notes a wrong
- * value as a fault and returns nothing, so that reading goes on and finds the other faults.
+ * One value of a file or the environment, with the place where it was written. It is the input of
+ * the schemas in `schema.ts`, and takes the loose forms that people type: keys in any letter case,
+ * `${NAME}`, one value for a list. A wrong value is noted as a fault, and reading goes on.
  */
 export class Field {
   readonly value: unknown;
@@ -45,6 +50,10 @@ export class Field {
     return this.#source.place(this.#path);
   }
 
+  get folder(): string {
+    return this.#source.folder ?? ".";
+  }
+
   fault(message: string): undefined {
     this.#source.findings.addFault(this.place, message);
     return undefined;
@@ -61,6 +70,15 @@ export class Field {
 
   or(fallback: Field): Field {
     return this.isSet ? this : fallback;
+  }
+
+  variable(name: string): Field {
+    return this.#source.variable?.(name) ?? new Field(undefined, this.#source, [name]);
+  }
+
+  /** This field if it is set, or else the first of these variables that is. */
+  orVariable(...names: string[]): Field {
+    return names.reduce<Field>((field, name) => field.or(this.variable(name)), this);
   }
 
   required(advice: string): Field {
@@ -85,12 +103,6 @@ export class Field {
 
   text(): string | undefined {
     return this.verbatim()?.trim() || undefined;
-  }
-
-  choice<Name extends string>(valid: readonly Name[]): Name | undefined {
-    const text = this.text();
-    if (text === undefined) return undefined;
-    return respell(text, valid) ?? this.reject(suggest(text, valid));
   }
 
   /** The items of a list. Anything else is a list of one. Those past `most` are a fault, and are not read. */

@@ -1,54 +1,58 @@
-import type { Field } from "./field.ts";
+import { z } from "zod";
+import { type Setting, setting } from "./schema.ts";
 
-const SLACK_USER =
-  "Use the member's id, such as U0123ABCD: open their profile, then ⋮, Copy member ID.";
-const SLACK_CHANNEL =
-  "Use the channel's id, such as C0123ABCD: it is at the foot of the channel's details.";
-const ON_DISCORD =
-  "turn on Developer Mode under Settings, Advanced, then right-click it and choose Copy ID.";
-
-/** A short Slack id must have a digit, or `WENDY` would pass for one. */
-const KINDS = {
-  slackUser: {
-    shape: /^(?=.*\d)[UW][A-Z\d]+$|^[UW][A-Z]{8,10}$/,
-    advice: SLACK_USER,
-  },
-  slackGroup: {
-    shape: /^(?=.*\d)S[A-Z\d]+$|^S[A-Z]{8,10}$/,
-    advice: "Use the user group's id, such as S0123ABCD: open the group, then ⋮, Copy group ID.",
-  },
-  slackChannel: { shape: /^(?=.*\d)[CGD][A-Z\d]+$|^[CGD][A-Z]{8,10}$/, advice: SLACK_CHANNEL },
-  discord: { shape: /^\d+$/, advice: `Use its id, a long number: ${ON_DISCORD}` },
-  // These two may be of any platform, a program's own included.
-  user: { shape: /^[^#@]+$/, advice: `${SLACK_USER} On Discord, ${ON_DISCORD}` },
-  channel: { shape: /^[^#@\s/]+$/, advice: `${SLACK_CHANNEL} On Discord, ${ON_DISCORD}` },
-};
-
-export type IdKind = keyof typeof KINDS;
-
-/** A mention, as a chat client copies it: `<@U1>`, `<#C1|general>`, `<@&1>`, `<!subteam^S1>`. */
-const MENTION = /^<(?:@[!&]?|#|!subteam\^)(\w+)(?:\|[^>]*)?>$/;
-const SLACK_ID_IN_ANY_CASE = /^[CGDSUW]\d[A-Z\d]*$/i;
-
-/** An empty list admits everyone, so whatever may have emptied one by accident is a fault. */
-export function readIds(field: Field, kind: IdKind): string[] {
-  const { shape, advice } = KINDS[kind];
-  if (Array.isArray(field.value) && field.value.length > field.list().length) {
-    field.fault(`${field.name} has an empty item. What follows a # is a comment. ${advice}`);
-  }
-  return field.names().flatMap((item) => {
-    const text = item.text();
-    // A variable may hold several.
-    const written = (text ?? "").split(",").map((part) => part.trim());
-    const ids = written.filter(Boolean).map(tidy);
-    if (ids.length > 0 && ids.every((id) => shape.test(id))) return ids;
-    if (text !== undefined) item.reject(advice);
-    else if (String(item.value).includes(":-")) item.reject("It is empty. Set that variable.");
-    return [];
-  });
+export interface IdKind {
+  shape: RegExp;
+  /** Says where to find the id. */
+  advice: string;
+  /** In place of `advice`, where the id may be any platform's and each gives its advice in turn. */
+  adviceInList?: string;
 }
 
-function tidy(written: string): string {
-  const id = MENTION.exec(written)?.[1] ?? written;
-  return SLACK_ID_IN_ANY_CASE.test(id) ? id.toUpperCase() : id;
+export interface PlatformIds {
+  user: IdKind;
+  channel: IdKind;
+  group: IdKind;
+  /** Only on a platform where people belong to servers. */
+  server?: IdKind;
+  /** Tells a user's id from a mistyped `true` or `false`. Left out, `user.shape` does. */
+  loneUser?: RegExp;
+  /** The id in a mention, as the chat client copies it. Other text is returned as it is. */
+  normalize(written: string): string;
+}
+
+/** Wide enough for a program's own ids too. */
+const ANY_PLATFORM = { user: /^[^#@]+$/, channel: /^[^#@\s/]+$/ };
+
+/** An empty list admits everyone, so whatever may have emptied one by accident is a fault. */
+export function idList(
+  { shape, advice }: IdKind,
+  normalize: PlatformIds["normalize"],
+): Setting<string[]> {
+  return setting((field) => {
+    if (Array.isArray(field.value) && field.value.length > field.list().length) {
+      field.fault(`${field.name} has an empty item. What follows a # is a comment. ${advice}`);
+    }
+    return field.names().flatMap((item) => {
+      const text = item.text();
+      // A variable may hold several.
+      const written = (text ?? "").split(",").map((part) => part.trim());
+      const ids = written.filter(Boolean).map(normalize);
+      if (ids.length > 0 && ids.every((id) => shape.test(id))) return ids;
+      if (text !== undefined) item.reject(advice);
+      else if (String(item.value).includes(":-")) item.reject("It is empty. Set that variable.");
+      return [];
+    });
+  }, z.array(z.string()));
+}
+
+/** A list whose ids may come from several platforms. */
+export function mixedIdList(
+  kind: keyof typeof ANY_PLATFORM,
+  platforms: readonly { ids: PlatformIds }[],
+): Setting<string[]> {
+  const advice = platforms.map(({ ids }) => ids[kind].adviceInList ?? ids[kind].advice).join(" ");
+  return idList({ shape: ANY_PLATFORM[kind], advice }, (written) =>
+    platforms.reduce((id, { ids }) => ids.normalize(id), written),
+  );
 }

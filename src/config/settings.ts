@@ -1,3 +1,4 @@
+import { TOOL_GROUPS } from "../team/tool.ts";
 import type { ProviderId } from "./providers.ts";
 
 export type Api = "chat" | "responses" | "anthropic";
@@ -36,21 +37,6 @@ export interface EmbeddingsSettings {
   local: boolean;
   /** Dollars per million tokens. */
   price?: { input: number };
-}
-
-export interface SlackSettings {
-  botToken: string;
-  /** Socket Mode. */
-  appToken?: string;
-  /** HTTP mode. */
-  signingSecret?: string;
-  port: number;
-  apiUrl?: string;
-}
-
-export interface DiscordSettings {
-  token: string;
-  apiUrl?: string;
 }
 
 export interface RepoSettings {
@@ -105,13 +91,21 @@ export interface WebSettings {
 export interface AccessSettings {
   servers: string[];
   users: string[];
-  /** Slack's user groups, or Discord's roles. */
+  /** User groups or roles, whichever the platform has. */
   groups: string[];
   channels: string[];
   admins: string[];
   /** Team names. */
   teams: string[];
   steer: "anyone" | "owners";
+}
+
+/** Who is on a platform. It follows from the platform's descriptor and from which others are set up. */
+export interface Audience {
+  /** People belong to servers, so a direct message belongs to none. */
+  hasServers: boolean;
+  /** It is taken to be open to the public, while another platform is the company's own. */
+  isPublic: boolean;
 }
 
 /** The settings file and the environment together, with defaults filled in and paths made absolute. */
@@ -137,18 +131,20 @@ export interface Settings {
   defaultTeamPlace?: string;
   /** Dollars. `user` is daily on each platform, and `day` is one daily total for all of them. */
   budget: { run: number; user: number; day: number };
-  access: { slack: AccessSettings; discord: AccessSettings };
+  /** By platform, whether or not it is set up. The console and local chats have no entry. */
+  access: Record<string, AccessSettings>;
+  audiences: Record<string, Audience>;
   /** How many runs may be at work at once on each platform, and how much one person may send. */
   limits: { runs: number; messagesPerMinute: number };
   /** How long a thread is kept after its last event. Left out, for ever. */
   retentionMs?: number;
-  /** Whether an agent's words appear on Slack and Discord as they are written. */
+  /** Whether an agent's words appear on chat platforms as they are written. */
   liveReplies: boolean;
   dataDir: string;
   /** PostgreSQL, in place of SQLite under `dataDir`. */
   databaseUrl?: string;
-  slack?: SlackSettings;
-  discord?: DiscordSettings;
+  /** The own settings of each platform that is set up, which only its descriptor reads. */
+  platforms: Record<string, unknown>;
   repos: Record<string, RepoSettings>;
   /** From the command line, in place of the repository's own. */
   commands?: Pick<RepoSettings, "setup" | "test">;
@@ -159,4 +155,9 @@ export interface Settings {
   approval: string[];
   /** Every token and key above, so that they can be kept out of threads, prompts and logs. */
   secrets: string[];
+}
+
+/** Every tool group that these MCP servers make available to a team. */
+export function toolGroups(mcp: Record<string, McpSettings>): string[] {
+  return [...TOOL_GROUPS, ...Object.keys(mcp).map((name) => `mcp:${name}`)];
 }

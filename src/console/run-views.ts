@@ -1,3 +1,4 @@
+import { CONSOLE } from "../adapters/console/console-chat.ts";
 import { titleOf } from "../delivery/status.ts";
 import type { Thread } from "../ports/store.ts";
 import { charge, formatCap, formatSpend } from "../team/budget/spend.ts";
@@ -58,6 +59,7 @@ export function summarise(log: Log, run: Run): RunSummary {
     thread: thread.id,
     id: run.id,
     platform: thread.platform,
+    inConsole: thread.platform === CONSOLE,
     address: thread.address,
     title: titleOf(state, run),
     team: run.team.name,

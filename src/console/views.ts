@@ -93,6 +93,8 @@ export interface RunSummary {
   thread: number;
   id: number;
   platform: string;
+  /** Whether its thread is in the console's own chat. */
+  inConsole: boolean;
   address: { channel: string; thread: string };
   title: string;
   team: string;

@@ -26,7 +26,6 @@ export function personaOf(
   const place = team.roles.filter((each) => !each.avatar).indexOf(role);
   // The settings may since have given a design's name to a team whose roles have accounts.
   const own = team.origin ? undefined : loaded?.roles.find((each) => each.name === name);
-  const accounts: Record<string, string | undefined> = own?.account ?? {};
   const avatar = role.avatar || spare[place % spare.length] || SUPERVISOR_AVATAR;
-  return { name, avatar, token: accounts[platform] };
+  return { name, avatar, token: own?.account?.[platform] };
 }

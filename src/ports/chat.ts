@@ -313,7 +313,7 @@ export interface ChatPort {
   /** False while events cannot arrive. */
   isConnected?(): boolean;
   close(): Promise<void>;
-  /** Left out, everyone who can write here is the operator. */
+  /** Left out, nobody is an admin or in a group, except as the settings list them. */
   readonly directory?: Directory;
   readonly archive?: Archive;
   readonly live?: LiveReplies;

@@ -41,8 +41,8 @@ export interface Role {
   /** An emoji, its `:name:`, or an image address. */
   avatar?: string;
   model: string;
-  /** Tokens of the role's own bot accounts. */
-  account?: { slack?: string; discord?: string };
+  /** Tokens of the role's own bot accounts, by the platform's name. */
+  account?: Record<string, string | undefined>;
   think: ThinkMode;
   /** Causes, such as `UserRequirement`, `WriteCode` or `Review.rejected`. */
   watch: string[];

@@ -23,6 +23,11 @@ describe("the environment", () => {
       defaultTeam: "dev",
       budget: { run: 3, user: 10, day: 50 },
       access: { slack: { ...none, steer: "anyone" }, discord: { ...none, steer: "owners" } },
+      audiences: {
+        slack: { hasServers: false, isPublic: false },
+        discord: { hasServers: true, isPublic: false },
+      },
+      platforms: {},
       limits: { runs: 20, messagesPerMinute: 60 },
       liveReplies: true,
       dataDir: join(cwd, ".troupe"),
@@ -48,7 +53,7 @@ describe("the environment", () => {
     const env = { TROUPE_MODEL: "b" };
     const { settings } = loadSettings({ cwd: folderWith({ ".env": saved }), env });
     expect(settings.models).toEqual({ default: { model: "b", apiKey: "key-1" } });
-    expect(settings.discord).toEqual({ token: "d" });
+    expect(settings.platforms.discord).toEqual({ token: "d" });
     expect(env).toEqual({ TROUPE_MODEL: "b" });
     expect(process.env.DISCORD_TOKEN).not.toBe("d");
   });
@@ -58,8 +63,12 @@ describe("the environment", () => {
     [{ PORT: "81" }, 81],
     [{}, 3000],
   ])("Slack's port with %o", (ports, port) => {
-    const { slack } = load("", { SLACK_BOT_TOKEN: "xoxb-1", SLACK_SIGNING_SECRET: "s", ...ports });
-    expect(slack).toEqual({ botToken: "xoxb-1", signingSecret: "s", port });
+    const { platforms } = load("", {
+      SLACK_BOT_TOKEN: "xoxb-1",
+      SLACK_SIGNING_SECRET: "s",
+      ...ports,
+    });
+    expect(platforms.slack).toEqual({ botToken: "xoxb-1", signingSecret: "s", port });
   });
 
   test("search follows from its variable, unless the file chooses", () => {

@@ -7,8 +7,8 @@ import { makeFolder, removeFolder, runCli } from "../support/serve.ts";
 function load(yaml: string) {
   const cwd = makeFolder({ "team.yaml": `name: big\n${yaml}` });
   onTestFinished(() => removeFolder(cwd));
-  const { settings } = loadSettings({ cwd, env: {} });
-  return loadTeamFile(join(cwd, "team.yaml"), { settings, env: {}, known: new Map() });
+  const loaded = loadSettings({ cwd, env: {} });
+  return loadTeamFile(join(cwd, "team.yaml"), { ...loaded, known: new Map() });
 }
 
 const times = (count: number, item: (index: number) => string, between = "\n") =>

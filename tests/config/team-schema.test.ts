@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { PLATFORMS } from "../../src/app/platforms.ts";
 import { loadSettings } from "../../src/app/settings.ts";
 import { ConfigError } from "../../src/config/config-error.ts";
 import { loadTeamFile } from "../../src/config/team-file/load-teams.ts";
-import { ACTION_KEYS, ROLE_KEYS, TEAM_KEYS } from "../../src/config/team-file/read-team.ts";
+import { teamJsonSchema } from "../../src/config/team-file/team-schema.ts";
 import {
   DEFAULT_DEBATE_ROUNDS,
   DEFAULT_MAX_TURNS,
@@ -29,11 +30,15 @@ async function loads(yaml: string) {
   return !(outcome instanceof Error);
 }
 
-test("it has the loader's keys, choices and default", () => {
-  const { role, action, mode, toolGroup } = schema.definitions;
-  expect(Object.keys(schema.properties)).toEqual(TEAM_KEYS);
-  expect(Object.keys(role.properties)).toEqual(ROLE_KEYS);
-  expect(Object.keys(action.properties)).toEqual(ACTION_KEYS);
+test("it is up to date: otherwise run `npm run schema`", () => {
+  expect(schema).toEqual(teamJsonSchema(PLATFORMS));
+});
+
+test("it has the loader's choices and defaults", () => {
+  const [mode] = schema.properties.supervisor.anyOf;
+  const [, role] = schema.properties.roles.items.anyOf;
+  const [, action] = role.properties.actions.items.anyOf;
+  const [toolGroup] = action.properties.tools.items.anyOf;
   expect(mode.enum).toEqual(SUPERVISOR_MODES);
   expect(role.properties.think.enum).toEqual(THINK_MODES);
   expect(toolGroup.enum.toSorted()).toEqual(TOOL_GROUPS.toSorted());

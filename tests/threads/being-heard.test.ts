@@ -25,10 +25,10 @@ test("a Slack app that may not react says so on the card, and doctor advises the
   slack.scopes.delete("reactions:write");
   const rig = await openRig(slack);
   await interjectTwice(rig.talk({ Alice: [HANG] }));
-  const { checkSlackBot } = await import("../../src/cli/doctor/platforms.ts");
-  const { note } = await import("../../src/cli/doctor/finding.ts");
+  const { checkBot } = await import("../../src/adapters/slack/diagnose.ts");
+  const { note } = await import("../../src/ports/finding.ts");
   const { SLACK_BOT_TOKEN: token, SLACK_API_URL: url } = slack.env;
-  const [, finding] = await checkSlackBot({ token }, url);
+  const [, finding] = await checkBot({ token }, url);
   expect(finding).toEqual(note(expect.stringMatching(/on the card.*Add reactions:write/)));
 });
 

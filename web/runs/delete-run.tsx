@@ -21,7 +21,7 @@ function Confirmation({ run, onClose }: { run: RunView; onClose(): void }): VNod
     >
       <p>
         The thread's messages, steps and files are erased for good.
-        {run.platform !== "console" && " What was posted outside Troupe stays there."}
+        {!run.inConsole && " What was posted outside Troupe stays there."}
       </p>
       {failure && (
         <p class="failure" role="alert">

@@ -153,7 +153,7 @@ export function Run({ thread, id }: { thread: string; id: string }): VNode {
   const path = [thread, id].map(encodeURIComponent).join("/");
   const { data: run, error } = useLive<RunView>(`/api/runs/${path}`);
   const { channels, direct } = useOverview();
-  const isHere = run?.platform === "console" && [...channels, direct].includes(run.address.channel);
+  const isHere = run?.inConsole && [...channels, direct].includes(run.address.channel);
   return (
     <section class="pane">
       <TopBar title={run?.title ?? "Run"}>

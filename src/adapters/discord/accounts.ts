@@ -1,16 +1,11 @@
 import { type APIUser, Routes } from "discord.js";
 import { ChatError, type Persona } from "../../ports/chat.ts";
+import type { Account } from "../../ports/platform.ts";
 import { type Clients, createClients } from "./clients.ts";
 import { isBadToken, isFault, toChatError } from "./errors.ts";
 import { rememberRefusals } from "./remembered.ts";
 
-export interface AccountToken {
-  /** The role's name. */
-  name: string;
-  token: string;
-}
-
-interface Account {
+interface Bot {
   id: string;
   name: string;
   clients: Clients;
@@ -18,7 +13,7 @@ interface Account {
 
 /** The roles' own bots. They only write, so none of them connects to the gateway. */
 export class Accounts {
-  private readonly byToken = new Map<string, Account>();
+  private readonly byToken = new Map<string, Bot>();
   private readonly refused = rememberRefusals();
   private readonly apiUrl: string | undefined;
 
@@ -27,7 +22,7 @@ export class Accounts {
   }
 
   /** Asks Discord who the token belongs to, the first time. */
-  async open({ name, token }: AccountToken): Promise<Account> {
+  async open({ name, token }: Account): Promise<Bot> {
     const known = this.byToken.get(token);
     if (known) return known;
     const clients = createClients(token, this.apiUrl);
@@ -47,7 +42,7 @@ export class Accounts {
   }
 
   /** Nothing, for a persona with no token or with one that Discord refuses. */
-  async of(persona: Persona | undefined): Promise<Account | undefined> {
+  async of(persona: Persona | undefined): Promise<Bot | undefined> {
     if (!persona?.token || this.refused.has(persona.token)) return undefined;
     try {
       return await this.open({ name: persona.name, token: persona.token });
@@ -58,7 +53,7 @@ export class Accounts {
     }
   }
 
-  withId(userId: string): Account | undefined {
+  withId(userId: string): Bot | undefined {
     return [...this.byToken.values()].find((account) => account.id === userId);
   }
 }

@@ -6,7 +6,10 @@ import {
   type RESTGetAPICurrentUserGuildsResult,
   Routes,
 } from "discord.js";
+import { type Finding, note, ok, wrongSetup } from "../../ports/finding.ts";
+import type { Account } from "../../ports/platform.ts";
 import { listOf } from "../../team/text/text.ts";
+import { Accounts } from "./accounts.ts";
 import { createClients } from "./clients.ts";
 import { attempt } from "./errors.ts";
 import { Members } from "./members.ts";
@@ -18,7 +21,7 @@ import { Servers } from "./servers.ts";
 const MESSAGE_CONTENT =
   ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 
-export interface DiscordBot {
+interface DiscordBot {
   name: string;
   invite: string;
   /** Faults in the Developer Portal, each with its remedy. */
@@ -62,6 +65,44 @@ export async function inspectBot(
       .filter((server) => !servers.includes(server))
       .map((server) => describeRefused(server, listed)),
   };
+}
+
+/** Strangers' servers beside the operator's own are no fault. */
+export function serverFindings({ servers, refused }: DiscordBot): Finding[] {
+  if (servers.length === 0) return refused.map(wrongSetup);
+  const served = servers.map(({ id, name }) => `${name} (${id})`);
+  return [ok(`Troupe works in ${listOf(served)}.`), ...refused.map(note)];
+}
+
+export async function checkBot(
+  token: string,
+  apiUrl: string | undefined,
+  listed: string[],
+): Promise<Finding[]> {
+  const bot = await inspectBot(token, apiUrl, listed);
+  const { name, invite, gaps, servers, refused } = bot;
+  const findings = [
+    ok(`The bot is ${name}${gaps.length > 0 ? "" : ", with Message Content Intent"}.`),
+    ...gaps.map(wrongSetup),
+    ...serverFindings(bot),
+  ];
+  if (servers.length + refused.length === 0)
+    findings.push(wrongSetup(`It is in no server. Invite it: ${invite}`));
+  const complete = servers.filter(({ lacks }) => !lacks).map((server) => server.name);
+  if (complete.length > 0) findings.push(ok(`It has every permission in ${listOf(complete)}.`));
+  for (const server of servers.filter(({ lacks }) => lacks)) {
+    const remedy = `Grant that in its channels, or invite it again: ${invite}`;
+    findings.push(note(`In ${server.name} its roles lack ${server.lacks}. ${remedy}`));
+  }
+  return findings;
+}
+
+export async function checkAccount(
+  account: Account,
+  apiUrl: string | undefined,
+): Promise<Finding[]> {
+  await new Accounts(apiUrl).open(account);
+  return [ok(`The token of ${account.name}'s own bot works.`)];
 }
 
 function gapsOf({ id, flags, interactions_endpoint_url }: APIApplication): string[] {

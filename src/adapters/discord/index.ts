@@ -1,4 +1,3 @@
-import type { DiscordSettings } from "../../config/settings.ts";
 import {
   ChatError,
   type ChatPort,
@@ -19,6 +18,7 @@ import { Drafts } from "./live.ts";
 import { split } from "./payload.ts";
 import { history, readChannel, readThread } from "./reader.ts";
 import { type DiscordOptions, openSession, type Session } from "./session.ts";
+import type { DiscordSettings } from "./settings.ts";
 import { Webhooks } from "./webhooks.ts";
 import { Writer } from "./writer.ts";
 

@@ -1,15 +1,16 @@
 import { type APIApplication, type APIUser, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
-import type { DiscordSettings } from "../../config/settings.ts";
 import type { CommandInfo } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
-import { Accounts, type AccountToken } from "./accounts.ts";
+import type { Account } from "../../ports/platform.ts";
+import { Accounts } from "./accounts.ts";
 import { type Clients, createClients } from "./clients.ts";
 import { explainLogin } from "./errors.ts";
 import { Members } from "./members.ts";
 import { Owners } from "./owners.ts";
 import { Places } from "./places.ts";
 import { Servers } from "./servers.ts";
+import type { DiscordSettings } from "./settings.ts";
 
 /** What every part of the adapter works with. None of it needs the gateway, which only saves it requests. */
 export interface Session extends Clients {
@@ -31,7 +32,7 @@ export interface Session extends Clients {
 export interface DiscordOptions {
   logger: Logger;
   /** The roles' own bots. */
-  accounts: AccountToken[];
+  accounts: Account[];
   /** `access.discord.servers`, so that the log can name the servers that are left out. */
   listedServers?: string[];
 }

@@ -6,13 +6,13 @@ import {
   SocketModeReceiver,
 } from "@slack/bolt";
 import { getGlobalDispatcher } from "undici";
-import type { SlackSettings } from "../../config/settings.ts";
 import { currentProxy } from "../../http/proxy.ts";
 import { ChatError } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
 import { libraryLogger, type SlackApi } from "./api.ts";
 import type { Gaps } from "./gaps.ts";
 import { type Intake, ShuttingDown } from "./intake.ts";
+import type { SlackSettings } from "./settings.ts";
 import { SocketLink } from "./socket.ts";
 
 export interface Connection {

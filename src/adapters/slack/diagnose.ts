@@ -1,6 +1,7 @@
+import { type Finding, note, ok, wrongSetup } from "../../ports/finding.ts";
 import { SlackApi } from "./api.ts";
 import { APP_TOKEN, attempt, BOT_TOKEN } from "./errors.ts";
-import { type Account, accountCredential } from "./identity.ts";
+import { accountCredential } from "./identity.ts";
 import { howToGrant, OPTIONAL_SCOPES, SCOPES } from "./scopes.ts";
 
 // Each check rejects with a ChatError that names its remedy.
@@ -9,20 +10,11 @@ const ACCOUNT_SCOPES = ["chat:write", "files:write"];
 const ignore = (): void => {};
 const SILENT = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
-export interface SlackBot {
-  /** Such as "@troupe in Acme". */
-  description: string;
-  /** What is missing, each with its remedy. Undefined when Slack did not list the scopes. */
-  gaps: string[] | undefined;
-  /** What is missing and can be done without. */
-  advice?: string | undefined;
-}
-
 /** Checks the app's bot token or, given a role's name, that of the role's own bot. */
-export async function inspectBot(
-  { token, name: role }: Pick<Account, "token"> & Partial<Account>,
+export async function checkBot(
+  { token, name: role }: { token: string; name?: string },
   apiUrl: string | undefined,
-): Promise<SlackBot> {
+): Promise<Finding[]> {
   const credential = role ? accountCredential(role) : BOT_TOKEN;
   const answer = await attempt({ action: "sign in to Slack", credential }, () =>
     new SlackApi(apiUrl, SILENT).client(token).auth.test(),
@@ -30,31 +22,29 @@ export async function inspectBot(
   const description = [`@${answer.user ?? answer.user_id}`, answer.team]
     .filter(Boolean)
     .join(" in ");
-  if (!answer.bot_id) {
-    return { description, gaps: [`This is not a bot's token. ${credential.remedy}`] };
-  }
-  const granted = answer.response_metadata?.scopes;
-  if (!granted) return { description, gaps: undefined };
-  const needed = role ? ACCOUNT_SCOPES : Object.keys(SCOPES);
+  const who = `${role ? `${role}'s own bot` : "The bot"} is ${description}`;
+  const finding = answer.bot_id
+    ? checkScopes(role ? ACCOUNT_SCOPES : Object.keys(SCOPES), answer.response_metadata?.scopes)
+    : wrongSetup(`This is not a bot's token. ${credential.remedy}`);
+  return finding ? [ok(`${who}.`), finding] : [ok(`${who}, with every scope.`)];
+}
+
+function checkScopes(needed: string[], granted: string[] | undefined): Finding | undefined {
+  if (!granted) return note("Slack did not list its scopes. Compare them with docs/slack.md.");
   const missing = needed.filter((scope) => !granted.includes(scope));
-  if (missing.length === 0) return { description, gaps: [] };
+  if (missing.length === 0) return undefined;
+  const remedy = howToGrant(missing.join(", "));
   if (missing.every((scope) => scope in OPTIONAL_SCOPES)) {
-    const advice = [
-      ...missing.map((scope) => OPTIONAL_SCOPES[scope]),
-      howToGrant(missing.join(", ")),
-    ].join(" ");
-    return { description, gaps: [], advice };
+    return note([...missing.map((scope) => OPTIONAL_SCOPES[scope]), remedy].join(" "));
   }
   const purposes = missing.map((scope) => SCOPES[scope]).join("; ");
-  return {
-    description,
-    gaps: [`Scopes are missing for: ${purposes}. ${howToGrant(missing.join(", "))}`],
-  };
+  return wrongSetup(`Scopes are missing for: ${purposes}. ${remedy}`);
 }
 
 /** Asks for a Socket Mode address and never opens it, so a running bot keeps all its events. */
-export async function checkAppToken(token: string, apiUrl: string | undefined): Promise<void> {
+export async function checkAppToken(token: string, apiUrl: string | undefined): Promise<Finding[]> {
   await attempt({ action: "check Socket Mode", credential: APP_TOKEN }, () =>
     new SlackApi(apiUrl, SILENT).client(token).apps.connections.open(),
   );
+  return [ok("The app-level token can open Socket Mode.")];
 }

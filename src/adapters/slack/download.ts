@@ -1,5 +1,6 @@
 import { WebAPIHTTPError } from "@slack/web-api";
 import { ChatError, type RemoteFile } from "../../ports/chat.ts";
+import type { PlatformServices } from "../../ports/platform.ts";
 import { readAtMost } from "../shared/read-file.ts";
 import type { SlackApi } from "./api.ts";
 import { attempt } from "./errors.ts";
@@ -9,7 +10,7 @@ import { howToGrant } from "./scopes.ts";
 const MAX_REDIRECTS = 5;
 const TIMEOUT_MS = 120_000;
 
-export type HtmlToText = (html: string, url: URL) => { text: string };
+type HtmlToText = PlatformServices["htmlToText"];
 
 /** A canvas comes as its text. */
 export function download(
@@ -32,7 +33,7 @@ export function download(
     const isPage = response.headers.get("content-type")?.startsWith("text/html");
     if (isPage && isSignInPage(file, bytes)) throw failure(file, response);
     if (!isCanvas(file)) return bytes;
-    return new TextEncoder().encode(htmlToText(canvasHtml(bytes), url).text);
+    return new TextEncoder().encode(await htmlToText(canvasHtml(bytes), url));
   });
 }
 

@@ -1,12 +1,8 @@
-import type { SlackSettings } from "../../config/settings.ts";
 import { ChatError } from "../../ports/chat.ts";
+import type { Account } from "../../ports/platform.ts";
 import type { SlackApi } from "./api.ts";
 import { APP_TOKEN, attempt, BOT_TOKEN, type Credential } from "./errors.ts";
-
-export interface Account {
-  name: string;
-  token: string;
-}
+import type { SlackSettings } from "./settings.ts";
 
 /** Who we are in the workspace. */
 export interface Identity {

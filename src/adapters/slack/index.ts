@@ -1,17 +1,17 @@
 import { WebClient } from "@slack/web-api";
-import type { SlackSettings } from "../../config/settings.ts";
 import { ChatError, type ChatPort } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
+import type { Account, PlatformServices } from "../../ports/platform.ts";
 import { SlackApi } from "./api.ts";
 import { SlackArchive } from "./archive.ts";
 import { type Connection, createConnection } from "./connection.ts";
 import { splitForSlack } from "./content.ts";
 import { findCopies, findSent } from "./copies.ts";
 import { SlackDirectory } from "./directory.ts";
-import { download, type HtmlToText } from "./download.ts";
+import { download } from "./download.ts";
 import { attempt } from "./errors.ts";
 import { Gaps } from "./gaps.ts";
-import { type Account, type Identity, identify } from "./identity.ts";
+import { type Identity, identify } from "./identity.ts";
 import { tsOf } from "./ids.ts";
 import { Translator } from "./incoming.ts";
 import { Intake } from "./intake.ts";
@@ -23,6 +23,7 @@ import { replyPrivately } from "./private-reply.ts";
 import { removeMessage } from "./removal.ts";
 import { CUSTOMIZE_SCOPE, howToGrant, REACT_SCOPE, SCOPES } from "./scopes.ts";
 import { Senders } from "./senders.ts";
+import type { SlackSettings } from "./settings.ts";
 import { Writer } from "./writer.ts";
 
 /** What Slack advises for a message that keeps changing. */
@@ -32,7 +33,7 @@ const LOOKUP_TIMEOUT_MS = 2000;
 
 export function createSlackChat(
   settings: SlackSettings,
-  options: { logger: Logger; accounts: Account[]; htmlToText: HtmlToText },
+  options: PlatformServices & { accounts: Account[] },
 ): ChatPort {
   const { logger, accounts, htmlToText } = options;
   const { botToken } = settings;

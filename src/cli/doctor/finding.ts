@@ -1,27 +1,14 @@
 import { ConfigError } from "../../config/config-error.ts";
 import { ChatError } from "../../ports/chat.ts";
+import { type Finding, failed, wrongSetup } from "../../ports/finding.ts";
 import { StoreError } from "../../ports/store.ts";
 import { ModelError } from "../../team/model.ts";
 import { describeError } from "../../team/stage.ts";
-
-/** `setup` is a fault in the settings or a token. `failed` is any other, such as a server that is down. */
-export type Level = "ok" | "note" | "setup" | "failed";
-
-export interface Finding {
-  level: Level;
-  /** Unless all is well, it ends with the remedy. */
-  text: string;
-}
 
 export interface Check {
   subject: string;
   run(): Promise<Finding[]>;
 }
-
-export const ok = (text: string): Finding => ({ level: "ok", text });
-export const note = (text: string): Finding => ({ level: "note", text });
-export const wrongSetup = (text: string): Finding => ({ level: "setup", text });
-export const failed = (text: string): Finding => ({ level: "failed", text });
 
 export function isFault({ level }: Finding): boolean {
   return level === "setup" || level === "failed";

@@ -9,20 +9,11 @@ import { openStore, placeOfStore } from "../../app/store.ts";
 import { builtInTeams } from "../../bots/index.ts";
 import { hideSecrets } from "../../config/secrets.ts";
 import { readTeamFiles } from "../../config/team-file/load-teams.ts";
+import { type Finding, type Level, note, ok, wrongSetup } from "../../ports/finding.ts";
 import { listOf, plural } from "../../team/text/text.ts";
 import { createWorkbenches } from "../../tools/workbenches.ts";
 import { EXIT } from "../shared/exit.ts";
-import {
-  type Check,
-  type Finding,
-  findingOf,
-  isFault,
-  type Level,
-  note,
-  ok,
-  wrap,
-  wrongSetup,
-} from "./finding.ts";
+import { type Check, findingOf, isFault, wrap } from "./finding.ts";
 import { modelChecks } from "./models.ts";
 import { platformChecks } from "./platforms.ts";
 import { toolChecks } from "./tools.ts";

@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
+import { allTitles } from "../../app/platforms.ts";
 import type { RepoSettings, Settings } from "../../config/settings.ts";
+import { type Finding, failed, note, ok, wrongSetup } from "../../ports/finding.ts";
 import { plural } from "../../team/text/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import type { Shelf, Workbench } from "../../team/workbench.ts";
 import type { Workbenches } from "../../tools/workbenches.ts";
 import type { TestReport } from "../../workspace/trial/test-report.ts";
-import { type Check, type Finding, failed, note, ok, wrongSetup } from "./finding.ts";
+import type { Check } from "./finding.ts";
 
 const MAX_OUTPUT_LINES = 25;
 const TRIAL_QUERY = "weather";
@@ -114,7 +116,7 @@ async function checkRepo(
   if (repo.channels.length === 0) {
     findings.push(
       note(
-        `No Slack or Discord channel may use ${name}. List their ids in repos.${name}.channels.`,
+        `No ${allTitles("or")} channel may use ${name}. List their ids in repos.${name}.channels.`,
       ),
     );
   }

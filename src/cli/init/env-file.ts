@@ -2,10 +2,17 @@ import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { parse } from "dotenv";
 import { ConfigError } from "../../config/config-error.ts";
+import type { Env } from "../../config/field.ts";
 import { readTextFile } from "../../config/text-file.ts";
 
 /** `undefined` turns a variable's line into a comment, so that its value is not lost. */
 export type Changes = Record<string, string | undefined>;
+
+export interface Setup {
+  env: Env;
+  /** Writes to `.env` at once. */
+  save(changes: Changes): void;
+}
 
 /** A whole assignment, as a quoted value may span lines that look like assignments themselves. */
 const ASSIGNMENT =

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { cancel, intro, log, outro, select } from "@clack/prompts";
+import { cancel, intro, log, outro } from "@clack/prompts";
 import { loadSettings } from "../../app/settings.ts";
 import { ConfigError } from "../../config/config-error.ts";
 import { readEnvironment } from "../../config/environment.ts";
@@ -7,17 +7,10 @@ import { Findings } from "../../config/findings.ts";
 import type { Settings } from "../../config/settings.ts";
 import { listOf } from "../../team/text/text.ts";
 import { EXIT } from "../shared/exit.ts";
-import { type Changes, readEnvFile, saveEnvFile } from "./env-file.ts";
+import { type Changes, readEnvFile, type Setup, saveEnvFile } from "./env-file.ts";
 import { setUpModel } from "./model.ts";
-import { type Setup, setUpDiscord, setUpSlack } from "./platforms.ts";
-import { answered, Cancelled } from "./prompts.ts";
-
-const PLATFORMS = [
-  { value: "slack", label: "Slack" },
-  { value: "discord", label: "Discord" },
-  { value: "both", label: "Both" },
-  { value: "skip", label: "Skip this", hint: "the local console needs no account" },
-];
+import { setUpPlatforms } from "./platforms.ts";
+import { Cancelled } from "./prompts.ts";
 
 /** Gives the exit code. */
 export async function init({ config }: { config?: string }): Promise<number> {
@@ -65,19 +58,9 @@ export async function init({ config }: { config?: string }): Promise<number> {
 }
 
 async function interview(setup: Setup, config: string | undefined): Promise<void> {
-  const message = "Where should the team work?";
-  const platform = await answered(select({ message, options: PLATFORMS }));
-  if (platform === "slack" || platform === "both") await setUpSlack(setup);
-  if (platform === "discord" || platform === "both") {
-    const settings = tryLoading(config);
-    await setUpDiscord(
-      setup,
-      settings instanceof ConfigError ? [] : settings.access.discord.servers,
-    );
-  }
-
-  const chosen = await setUpModel(setup, defaultModel(config));
-  const inUse = defaultModel(config);
+  await setUpPlatforms(setup, () => validSettings(config)?.access);
+  const chosen = await setUpModel(setup, validSettings(config)?.models.default?.model);
+  const inUse = validSettings(config)?.models.default?.model;
   if (chosen && inUse && inUse !== chosen.model) {
     log.warn(
       `The default model is still ${inUse}: the settings file and the shell's variables win over .env.`,
@@ -95,9 +78,9 @@ function tryLoading(config: string | undefined): Settings | ConfigError {
   }
 }
 
-function defaultModel(config: string | undefined): string | undefined {
+function validSettings(config: string | undefined): Settings | undefined {
   const settings = tryLoading(config);
-  return settings instanceof ConfigError ? undefined : settings.models.default?.model;
+  return settings instanceof ConfigError ? undefined : settings;
 }
 
 function warnOfShadows(saved: Changes): void {

@@ -12,12 +12,12 @@ import {
 import type { Server } from "../../config/settings-file/model-servers.ts";
 import { readDefaultModel } from "../../config/settings-file/models.ts";
 import { isWebAddress } from "../../config/values.ts";
+import { note } from "../../ports/finding.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
 import { listOf } from "../../team/text/text.ts";
-import { isFault, note } from "../doctor/finding.ts";
+import { isFault } from "../doctor/finding.ts";
 import { checkModel } from "../doctor/models.ts";
-import type { Changes } from "./env-file.ts";
-import type { Setup } from "./platforms.ts";
+import type { Changes, Setup } from "./env-file.ts";
 import { answered, askAndCheck, askSecret, askText, showLink } from "./prompts.ts";
 
 /** The variables that choose the default model's server. An earlier one wins. */

@@ -1,7 +1,8 @@
 import { isCancel, log, password, select, spinner, text } from "@clack/prompts";
 import { printable } from "../../adapters/terminal/screen.ts";
 import { hideSecrets } from "../../config/secrets.ts";
-import { type Finding, findingOf, isFault, wrap } from "../doctor/finding.ts";
+import type { Finding } from "../../ports/finding.ts";
+import { findingOf, isFault, wrap } from "../doctor/finding.ts";
 
 const FRAME_WIDTH = 4;
 

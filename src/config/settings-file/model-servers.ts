@@ -7,8 +7,9 @@ import {
   type Provider,
   type ProviderId,
 } from "../providers.ts";
+import { token, webAddress } from "../scalars.ts";
 import type { ModelSettings } from "../settings.ts";
-import { compact, token, webAddress } from "../values.ts";
+import { compact } from "../values.ts";
 import { withVersion } from "../with-version.ts";
 
 export type Server = Pick<ModelSettings, "model" | "baseUrl" | "apiKey" | "provider">;
@@ -28,14 +29,14 @@ export function readServers(environment: Environment): Server[] {
 /** Each provider's address variable is read as its own tools read it. */
 function readServer(id: ProviderId, { variable }: Environment): Server | undefined {
   const { variables = {}, baseUrl, model = "", local } = PROVIDERS[id];
-  const apiKey = variables.apiKey && token(variable(variables.apiKey));
+  const apiKey = variables.apiKey && token.parse(variable(variables.apiKey));
   const address = variables.baseUrl ? variable(variables.baseUrl) : undefined;
   if (!address?.isSet) return apiKey ? { model, baseUrl, apiKey } : undefined;
   // Any kind of server may be behind OPENAI_BASE_URL.
-  if (id === "openai") return { model, baseUrl: webAddress(address), apiKey };
+  if (id === "openai") return { model, baseUrl: webAddress.parse(address), apiKey };
   if (local) return { model, baseUrl: readLocalAddress(address, local), provider: id };
   if (!apiKey) return undefined;
-  const root = webAddress(address);
+  const root = webAddress.parse(address);
   return { model, baseUrl: root && withVersion(root), apiKey, provider: id };
 }
 
@@ -50,7 +51,7 @@ export function readHeaderVariables(
 ): Record<string, string> {
   const pairs = Object.entries(headerVariables).map(([header, name]) => [
     header,
-    token(variable(name)),
+    token.parse(variable(name)),
   ]);
   return compact(Object.fromEntries(pairs));
 }

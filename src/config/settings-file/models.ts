@@ -1,11 +1,8 @@
+import { z } from "zod";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
 import type { Environment } from "../environment.ts";
-import type { Field } from "../field.ts";
 import { PROVIDERS, providerOf } from "../providers.ts";
-import type { ModelSettings } from "../settings.ts";
-import { respell } from "../spelling.ts";
 import {
-  compact,
   decimal,
   dollars,
   flag,
@@ -13,43 +10,93 @@ import {
   token,
   webAddress,
   wholeNumber,
-} from "../values.ts";
+} from "../scalars.ts";
+import {
+  choice,
+  ifSet,
+  mapping,
+  requiredText,
+  type Setting,
+  section,
+  setting,
+  text,
+} from "../schema.ts";
+import type { ModelSettings } from "../settings.ts";
+import { respell } from "../spelling.ts";
+import { compact } from "../values.ts";
 import { readHeaderVariables, readServers, type Server, serverAt } from "./model-servers.ts";
-import { readPairs } from "./tools.ts";
+import { secretPairs } from "./tools.ts";
 
-const MODEL_KEYS = [
-  "model",
-  "baseUrl",
-  "apiKey",
-  "headers",
-  "contextWindow",
-  "maxOutputTokens",
-  "price",
-  "stream",
-  "api",
-  "tools",
-  "vision",
-  "temperature",
-  "reasoningEffort",
-  "timeout",
-] as const;
+type Models = Record<string, ModelSettings>;
 
-export function readModels(field: Field, environment: Environment): Record<string, ModelSettings> {
+const headers = setting(
+  (field) => {
+    const pairs = Object.entries(secretPairs.parse(field)).map(([name, value]) => {
+      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
+        field.fault(
+          `${field.name} has a name that no header can have. Write each as "Name: value".`,
+        );
+      } else if (!/^[ -~]+$/.test(value.trim())) {
+        field.fault(`${field.name}.${name} must be one line of plain ASCII text, and not empty.`);
+      }
+      return [name.toLowerCase(), value.trim()];
+    });
+    return Object.fromEntries(pairs);
+  },
+  z.record(z.string(), z.string()),
+);
+
+const perMillion = dollars({ free: true });
+
+export function requiredPrice(example: string): Setting<number> {
+  const advice = `Give dollars per million tokens: ${example}.`;
+  return setting((field) => field.required(advice), perMillion.default(0));
+}
+
+const basePrice = requiredPrice("{ input: 0.25, output: 2 }");
+
+const model: Setting<ModelSettings> = section(
+  {
+    model: requiredText(`Name the model, such as ${PROVIDERS.openai.model}.`),
+    baseUrl: webAddress,
+    apiKey: token,
+    headers: ifSet(headers),
+    contextWindow: wholeNumber(),
+    maxOutputTokens: wholeNumber(),
+    price: ifSet(
+      section({
+        input: basePrice,
+        output: basePrice,
+        cachedInput: perMillion,
+        cacheWrite: perMillion,
+      }),
+    ),
+    stream: flag,
+    api: choice(["chat", "responses", "anthropic"]),
+    tools: choice(["native", "text", "none"]),
+    vision: flag,
+    temperature: decimal(2),
+    reasoningEffort: text.transform((effort) => effort?.toLowerCase()),
+    timeout: milliseconds,
+  },
+  { short: "model" },
+).transform(({ timeout, ...rest }) => ({ ...rest, timeoutMs: timeout }));
+
+export const models: Setting<Models> = mapping(model, (name, entry) =>
+  respell(name, ["model", "baseUrl", "apiKey"]) && typeof entry.value !== "object"
+    ? `${entry.name} belongs one level down, under a model's name such as "default:".`
+    : undefined,
+);
+
+/** Adds what the variables give: a default model, and the addresses and keys that the file leaves out. */
+export function withModelServers(written: Models, environment: Environment): Models {
   const servers = readServers(environment);
-  const models = new Map<string, ModelSettings>();
   const usual = readDefaultModel(environment);
-  if (usual) models.set(DEFAULT_MODEL, usual);
-  for (const [name, entry] of field.entries()) {
-    const isMisplaced = respell(name, ["model", "baseUrl", "apiKey"]);
-    if (isMisplaced && typeof entry.value !== "object") {
-      entry.fault(`${entry.name} belongs one level down, under a model's name such as "default:".`);
-    } else {
-      const key = respell(name, [DEFAULT_MODEL]) ?? name;
-      const model = readModel(entry, servers, key === DEFAULT_MODEL);
-      models.set(key, withHeaderVariables(model, environment));
-    }
-  }
-  return Object.fromEntries(models);
+  const own = Object.entries(written).map(([name, each]) => {
+    const key = respell(name, [DEFAULT_MODEL]) ?? name;
+    return [key, withHeaderVariables(onServer(each, servers, key === DEFAULT_MODEL), environment)];
+  });
+  return { ...(usual && { [DEFAULT_MODEL]: usual }), ...Object.fromEntries(own) };
 }
 
 /** The model that the variables alone set up. */
@@ -73,57 +120,19 @@ function usualAddress(api: ModelSettings["api"], servers: Server[]): string | un
   return (own ?? servers[0])?.baseUrl ?? PROVIDERS.anthropic.baseUrl;
 }
 
-function readModel(field: Field, servers: Server[], isDefault: boolean): ModelSettings {
-  const keys = field.keys(MODEL_KEYS, "model");
-  const api = keys.api.choice(["chat", "responses", "anthropic"]);
-  const baseUrl = webAddress(keys.baseUrl) ?? usualAddress(api, servers);
+function onServer(written: ModelSettings, servers: Server[], isDefault: boolean): ModelSettings {
+  const { model, baseUrl: ownUrl, apiKey, ...rest } = written;
+  const baseUrl = ownUrl ?? usualAddress(written.api, servers);
   const server = serverAt(baseUrl, servers);
   // A key from the environment goes only to its own server.
-  const takesKey = !keys.apiKey.isSet && (server || providerOf({ baseUrl })?.variables);
-  const overrides = [
-    "model",
-    ...(keys.baseUrl.isSet ? ["baseUrl"] : []),
-    ...(takesKey ? [] : ["apiKey"]),
-  ];
+  const takesKey = !apiKey && (server || providerOf({ baseUrl })?.variables);
+  const overrides = ["model", ...(ownUrl ? ["baseUrl"] : []), ...(takesKey ? [] : ["apiKey"])];
   return compact({
-    model: keys.model.required(`Name the model, such as ${PROVIDERS.openai.model}.`).text() ?? "",
+    model,
     baseUrl,
-    apiKey: token(keys.apiKey) ?? server?.apiKey,
+    apiKey: apiKey ?? server?.apiKey,
     provider: server?.provider,
     overrides: isDefault ? overrides : undefined,
-    headers: keys.headers.isSet ? readHeaders(keys.headers) : undefined,
-    contextWindow: wholeNumber(keys.contextWindow),
-    maxOutputTokens: wholeNumber(keys.maxOutputTokens),
-    price: keys.price.isSet ? readPrice(keys.price) : undefined,
-    stream: flag(keys.stream),
-    api,
-    tools: keys.tools.choice(["native", "text", "none"]),
-    vision: flag(keys.vision),
-    temperature: decimal(keys.temperature, 2),
-    reasoningEffort: keys.reasoningEffort.text()?.toLowerCase(),
-    timeoutMs: milliseconds(keys.timeout),
-  });
-}
-
-function readHeaders(field: Field): Record<string, string> {
-  const pairs = Object.entries(readPairs(field, () => true)).map(([name, value]) => {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
-      field.fault(`${field.name} has a name that no header can have. Write each as "Name: value".`);
-    } else if (!/^[ -~]+$/.test(value.trim())) {
-      field.fault(`${field.name}.${name} must be one line of plain ASCII text, and not empty.`);
-    }
-    return [name.toLowerCase(), value.trim()];
-  });
-  return Object.fromEntries(pairs);
-}
-
-function readPrice(field: Field): ModelSettings["price"] {
-  const keys = field.keys(["input", "output", "cachedInput", "cacheWrite"]);
-  const advice = "Give dollars per million tokens: { input: 0.25, output: 2 }.";
-  return compact({
-    input: dollars(keys.input.required(advice), { free: true }) ?? 0,
-    output: dollars(keys.output.required(advice), { free: true }) ?? 0,
-    cachedInput: dollars(keys.cachedInput, { free: true }),
-    cacheWrite: dollars(keys.cacheWrite, { free: true }),
+    ...rest,
   });
 }

@@ -1,41 +1,59 @@
-import type { Environment } from "../environment.ts";
+import { z } from "zod";
 import type { Field } from "../field.ts";
-import type { DiscordSettings, SlackSettings } from "../settings.ts";
-import { compact, port, slackToken, token, webAddress } from "../values.ts";
+import { type IdKind, idList } from "../ids.ts";
+import type { PlatformConfig } from "../platform-config.ts";
+import { choice, names, type Setting, type Shape, section, setting, text } from "../schema.ts";
+import type { AccessSettings, Settings } from "../settings.ts";
+import { compact } from "../values.ts";
 
-const DEFAULT_PORT = 3000;
+/** A platform's own section and variables. Gives undefined when the platform is not in use. */
+export function platformSection({
+  settings,
+}: PlatformConfig<Record<string, unknown>>): Setting<unknown> {
+  const keys = Object.keys(settings.keys);
+  return setting((whole) => {
+    const written = whole.keys(keys);
+    const field = (key: string): Field =>
+      (written[key] as Field).orVariable(...(settings.variables[key] ?? []));
+    if (!settings.isConfigured(field)) return undefined;
+    return Object.fromEntries(keys.map((key) => [key, field(key)]));
+  }, z.object(settings.keys).transform(compact).optional());
+}
 
-export function readSlack(field: Field, { variable }: Environment): SlackSettings | undefined {
-  const keys = field.keys(["botToken", "appToken", "signingSecret", "port", "apiUrl"]);
-  const bot = keys.botToken.or(variable("SLACK_BOT_TOKEN"));
-  const app = keys.appToken.or(variable("SLACK_APP_TOKEN"));
-  const signing = keys.signingSecret.or(variable("SLACK_SIGNING_SECRET"));
-  const connection = app.or(signing);
-  if (!bot.isSet && !connection.isSet) return undefined;
-  if (!bot.isSet) {
-    connection.fault(
-      `${connection.name} is set, but SLACK_BOT_TOKEN is not. Add the xoxb- token from OAuth & Permissions.`,
-    );
-  }
-  if (!connection.isSet) {
-    bot.fault(
-      `${bot.name} is set alone. Add SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP mode.`,
-    );
-  }
-  const portField = keys.port.or(variable("SLACK_PORT")).or(variable("PORT"));
-  return compact({
-    botToken: slackToken(bot, "bot") ?? "",
-    appToken: slackToken(app, "app"),
-    signingSecret: token(signing),
-    port: port(portField) ?? DEFAULT_PORT,
-    apiUrl: webAddress(keys.apiUrl.or(variable("SLACK_API_URL"))),
+export function accessSection(platforms: readonly PlatformConfig[]): Setting<Settings["access"]> {
+  return section(Object.fromEntries(platforms.map((each) => [each.name, accessOn(each)])));
+}
+
+function accessOn({ ids, access }: PlatformConfig): Setting<AccessSettings> {
+  const listOf = (kind: IdKind): Setting<string[]> => idList(kind, ids.normalize);
+  const own: Shape = {
+    ...(ids.server && { servers: listOf(ids.server) }),
+    [access.groupsKey]: listOf(ids.group),
+  };
+  return section({
+    users: listOf(ids.user),
+    channels: listOf(ids.channel),
+    admins: listOf(ids.user),
+    teams: names(text),
+    steer: choice(["anyone", "owners"]).default(access.steer),
+    ...own,
+  }).transform(({ users, channels, admins, teams, steer, ...rest }) => {
+    const { servers = [], [access.groupsKey]: groups = [] } = rest as Record<string, string[]>;
+    return { users, channels, admins, teams, servers, groups, steer };
   });
 }
 
-export function readDiscord(field: Field, { variable }: Environment): DiscordSettings | undefined {
-  const keys = field.keys(["token", "apiUrl"]);
-  const botToken = token(keys.token.or(variable("DISCORD_TOKEN")));
-  if (!botToken) return undefined;
-  const apiUrl = webAddress(keys.apiUrl.or(variable("DISCORD_API_URL")));
-  return compact({ token: botToken, apiUrl });
+export function audiencesOf(
+  platforms: readonly PlatformConfig[],
+  configured: Settings["platforms"],
+): Settings["audiences"] {
+  const hasPrivate = platforms.some(
+    ({ name, access }) => name in configured && !access.mayBePublic,
+  );
+  return Object.fromEntries(
+    platforms.map(({ name, ids, access }) => [
+      name,
+      { hasServers: ids.server !== undefined, isPublic: hasPrivate && access.mayBePublic === true },
+    ]),
+  );
 }

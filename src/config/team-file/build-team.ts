@@ -3,12 +3,11 @@ import { BUILT_IN_CAUSES } from "../../team/message.ts";
 import { findTeamFaults, firstFaults, type TeamFault } from "../../team/team-faults.ts";
 import { isRecord } from "../../team/text/text.ts";
 import { ConfigError } from "../config-error.ts";
-import { type Env, Field, type Path, type Source } from "../field.ts";
-import type { Settings } from "../settings.ts";
-import { toolGroups } from "../settings-file/tools.ts";
+import { Field, type Path, type Source } from "../field.ts";
+import { type Settings, toolGroups } from "../settings.ts";
 import { quote, respell, speller, suggest } from "../spelling.ts";
 import { extendTeam } from "./extend-team.ts";
-import { type Reading, readTeam, type TeamDraft } from "./read-team.ts";
+import { type Origins, readTeam, type TeamContext, type TeamDraft } from "./team-schema.ts";
 
 /** The settings whose names a team may use. */
 export type Named = Pick<Settings, "models" | "mcp">;
@@ -23,16 +22,19 @@ export function teamRoot(data: unknown, source: Source): Field {
 /** The team can run only if no fault has been noted. */
 export function teamFrom(
   root: Field,
-  options: { settings: Named; env: Env; known: Map<string, TeamDefinition>; isModule: boolean },
+  {
+    settings,
+    known,
+    ...context
+  }: TeamContext & { settings: Named; known: Map<string, TeamDefinition> },
 ): TeamDefinition | undefined {
-  const { settings, env, known, isModule } = options;
-  const reading: Reading = { env, isModule, fields: new Map() };
-  const draft = applyExtends(readTeam(root, reading), root, known, reading);
+  const [written, origins] = readTeam(root, context);
+  const draft = applyExtends(written, root, known, origins);
   if (!draft) return undefined;
   const team = respellReferences(toDefinition(draft), settings);
   const faults = [...findTeamFaults(team), ...firstFaults(settingsFaults(team, settings))];
   for (const { path, message } of faults) {
-    locate(path, draft, root, reading).fault(message);
+    locate(path, draft, root, origins).fault(message);
   }
   return team;
 }
@@ -41,17 +43,17 @@ function applyExtends(
   draft: TeamDraft,
   root: Field,
   known: Map<string, TeamDefinition>,
-  { fields }: Reading,
+  origins: Origins,
 ): TeamDraft | undefined {
   if (draft.extends === undefined) {
     for (const role of draft.roles.filter(({ replaces }) => replaces)) {
-      fields.get(role)?.at(["replaces"]).fault("replaces needs a team to change: add extends.");
+      origins.get(role)?.at(["replaces"]).fault("replaces needs a team to change: add extends.");
     }
     return draft;
   }
   const names = [...known.keys()];
   const base = known.get(respell(draft.extends, names) ?? "");
-  if (base) return extendTeam(base, draft, fields);
+  if (base) return extendTeam(base, draft, origins);
   const advice = `${suggest(draft.extends, names)} A team of your own must come earlier under teams.`;
   return root.at(["extends"]).reject(advice);
 }
@@ -124,11 +126,11 @@ function* settingsFaults(team: TeamDefinition, settings: Named): Iterable<TeamFa
 }
 
 /** Turns a path in the finished team into a place in the file, whose roles may be fewer. */
-function locate(path: Path, draft: TeamDraft, root: Field, { fields }: Reading): Field {
+function locate(path: Path, draft: TeamDraft, root: Field, origins: Origins): Field {
   const [section, roleIndex, key, actionIndex] = path;
   const role = section === "roles" ? draft.roles[Number(roleIndex)] : undefined;
   if (!role) return root.at(path);
   const action = key === "actions" ? role.actions[Number(actionIndex)] : undefined;
-  const actionField = action && fields.get(action)?.at(path.slice(4));
-  return actionField ?? fields.get(role)?.at(path.slice(2)) ?? root.at(["extends"]);
+  const actionField = action && origins.get(action)?.at(path.slice(4));
+  return actionField ?? origins.get(role)?.at(path.slice(2)) ?? root.at(["extends"]);
 }

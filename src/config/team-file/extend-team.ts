@@ -1,13 +1,9 @@
 import type { Action, TeamDefinition } from "../../team/definitions.ts";
 import { respell } from "../spelling.ts";
-import type { Reading, RoleDraft, TeamDraft } from "./read-team.ts";
+import type { Origins, RoleDraft, TeamDraft } from "./team-schema.ts";
 
 /** The base team with the draft's changes. The base itself is left as it is. */
-export function extendTeam(
-  base: TeamDefinition,
-  draft: TeamDraft,
-  fields: Reading["fields"],
-): TeamDraft {
+export function extendTeam(base: TeamDefinition, draft: TeamDraft, origins: Origins): TeamDraft {
   const names = base.roles.map((role) => role.name);
   const roles: RoleDraft[] = [...base.roles];
   const changed = new Set<string>();
@@ -18,14 +14,14 @@ export function extendTeam(
     const original = base.roles.find((role) => role.name === name);
     if (original && !changed.has(original.name)) {
       changed.add(original.name);
-      roles[base.roles.indexOf(original)] = extendRole(original, change, fields);
+      roles[base.roles.indexOf(original)] = extendRole(original, change, origins);
       continue;
     }
     roles.push(change);
     if (change.replaces) {
       const free = names.filter((other) => !changed.has(other));
       const advice = `Choose a role of ${base.name} that is not replaced yet: ${free.join(", ")}.`;
-      fields.get(change)?.at(["replaces"]).reject(advice);
+      origins.get(change)?.at(["replaces"]).reject(advice);
     }
   }
   const supervisor = { ...base.supervisor, ...draft.supervisor };
@@ -35,13 +31,13 @@ export function extendTeam(
   return { ...base, ...draft, supervisor, roles, debate };
 }
 
-function extendRole(base: RoleDraft, change: RoleDraft, fields: Reading["fields"]): RoleDraft {
+function extendRole(base: RoleDraft, change: RoleDraft, origins: Origins): RoleDraft {
   const original = change.human ? { ...base, actions: base.actions.map(forPerson) } : base;
   const names = original.actions.map((action) => action.name);
   const listed = change.actions.map((action) => {
     const name = respell(action.name, names);
     const inherited = original.actions.find((other) => other.name === name);
-    return inherited ? inPlaceOf(action, extendAction(inherited, action), fields) : action;
+    return inherited ? inPlaceOf(action, extendAction(inherited, action), origins) : action;
   });
   const updated = original.actions.map(
     (action) => listed.find((other) => other.name === action.name) ?? action,
@@ -54,7 +50,7 @@ function extendRole(base: RoleDraft, change: RoleDraft, fields: Reading["fields"
     actions: isWholeList ? listed : [...new Set([...updated, ...listed])],
   };
   if (change.account) role.account = { ...original.account, ...change.account };
-  return inPlaceOf(change, role, fields);
+  return inPlaceOf(change, role, origins);
 }
 
 /** A person is shown the prompt as it stands, and one that code fills is for a model. */
@@ -75,9 +71,9 @@ function extendAction(original: Action, change: Action): Action {
 function inPlaceOf<Part extends RoleDraft | Action>(
   change: RoleDraft | Action,
   merged: Part,
-  fields: Reading["fields"],
+  origins: Origins,
 ): Part {
-  const field = fields.get(change);
-  if (field) fields.set(merged, field);
+  const field = origins.get(change);
+  if (field) origins.set(merged, field);
   return merged;
 }

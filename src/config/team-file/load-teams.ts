@@ -3,17 +3,22 @@ import type { TeamDefinition } from "../../team/definitions.ts";
 import { ConfigError } from "../config-error.ts";
 import type { Env } from "../field.ts";
 import { Findings } from "../findings.ts";
+import type { PlatformConfig } from "../platform-config.ts";
 import { hideSecrets } from "../secrets.ts";
 import type { Settings } from "../settings.ts";
 import { quote, respell, suggest } from "../spelling.ts";
 import { readYamlFile } from "../yaml-file.ts";
 import { teamFrom, teamRoot } from "./build-team.ts";
-import { TEAM_FILE_LIMIT } from "./read-team.ts";
 import { importTeam, isTeamModule } from "./team-module.ts";
+import { TEAM_FILE_LIMIT } from "./team-schema.ts";
 
-interface Sources {
+interface Context {
   settings: Settings;
   env: Env;
+  platforms: readonly PlatformConfig[];
+}
+
+interface Sources extends Context {
   builtIn: TeamDefinition[];
 }
 
@@ -35,7 +40,7 @@ export async function loadTeams(sources: Sources): Promise<Map<string, TeamDefin
 
 /** A file that has a fault keeps its team from `lastGood`. */
 export async function readTeamFiles(
-  { settings, env, builtIn }: Sources,
+  { settings, env, platforms, builtIn }: Sources,
   lastGood = new Map<string, TeamDefinition>(),
 ): Promise<TeamFiles> {
   const known = new Map(builtIn.map((team) => [team.name, team]));
@@ -45,7 +50,7 @@ export async function readTeamFiles(
   for (const file of new Set(settings.teams)) {
     let team = lastGood.get(file);
     try {
-      const read = await loadTeamFile(file, { settings, env, known });
+      const read = await loadTeamFile(file, { settings, env, platforms, known });
       team = { ...read, name: respell(read.name, [...known.keys()]) ?? read.name };
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
@@ -89,9 +94,9 @@ function settleDefaultTeam(settings: Settings, names: string[]): string[] {
 /** Reads a YAML file or a module. The tokens of its roles' accounts join `settings.secrets`. */
 export async function loadTeamFile(
   path: string,
-  options: { settings: Settings; env: Env; known: Map<string, TeamDefinition> },
+  options: Context & { known: Map<string, TeamDefinition> },
 ): Promise<TeamDefinition> {
-  const { settings, env, known } = options;
+  const { settings, env, platforms, known } = options;
   const file = resolve(path);
   const findings = new Findings();
   findings.addSecrets(settings.secrets);
@@ -99,7 +104,13 @@ export async function loadTeamFile(
   const { data, place } = isModule
     ? { data: await importTeam(file, settings.secrets), place: () => file }
     : readYamlFile(file, TEAM_FILE_LIMIT);
-  const team = teamFrom(teamRoot(data, { place, findings }), { settings, env, known, isModule });
+  const team = teamFrom(teamRoot(data, { place, findings }), {
+    settings,
+    env,
+    platforms,
+    known,
+    isModule,
+  });
   if (!team) throw findings.toError();
   findings.throwFaults();
   settings.secrets.push(...[...findings.secrets].filter((it) => !settings.secrets.includes(it)));

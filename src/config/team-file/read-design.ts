@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Action, TeamDefinition } from "../../team/definitions.ts";
 import { MOST_DESIGNED_ROLES } from "../../team/hand-off.ts";
 import { USER_REQUIREMENT } from "../../team/message.ts";
@@ -6,8 +7,10 @@ import { listOf } from "../../team/text/text.ts";
 import { ConfigError } from "../config-error.ts";
 import type { Field } from "../field.ts";
 import { Findings } from "../findings.ts";
+import { wholeNumber } from "../scalars.ts";
+import { choice, ifSet, names, type Setting, section, setting, text, unparsed } from "../schema.ts";
 import { respell, suggest } from "../spelling.ts";
-import { isWebAddress, texts, wholeNumber } from "../values.ts";
+import { isWebAddress } from "../values.ts";
 import { readYaml } from "../yaml-file.ts";
 import { modelNames, type Named, teamFrom, teamRoot } from "./build-team.ts";
 import { endlessLoop, neverWoken, unheededReviews, unreadActions } from "./team-graph.ts";
@@ -20,30 +23,27 @@ const TURNS_PER_ROLE = 4;
 const TURNS_FOR_SUBTASKS = 12;
 const NAME = /^\p{L}[\p{L}\p{M}\p{N} _-]{0,39}$/u;
 
-// Left out are the keys that reach beyond the file: `extends`, `replaces`, `account` and `human`.
-const TEAM_KEYS = [
-  "name",
-  "description",
-  "result",
-  "supervisor",
-  "maxTurns",
-  "roles",
-  "debate",
-] as const;
-const ROLE_KEYS = [
-  "name",
-  "profile",
-  "goal",
-  "avatar",
-  "model",
-  "think",
-  "independent",
-  "watch",
-  "actions",
-] as const;
-const ACTION_KEYS = ["name", "description", "prompt", "tools"] as const;
-/** They only narrow what an action can do, but a design that is kept must fit in a team file. */
-const ONCE_KEYS = ["offer", "throwaway"] as const;
+/** Passed on as it was written, to the schema of team files. */
+const asWritten = unparsed.transform((field) => field.value);
+/** Accepted, so that a team file is a valid design, but `settled` decides it. */
+const ignored = unparsed.transform(() => undefined);
+
+/** Names are posted under and shown in our own lines, so they hold no markup, link or mention. */
+const plainName = setting((field) => {
+  const name = field.text();
+  if (name && !NAME.test(name)) field.reject("Use up to 40 letters, digits and spaces.");
+  return name;
+}, z.string().optional());
+
+const emojiAvatar = unparsed.transform((field) => {
+  if (isWebAddress(field.text() ?? "")) field.reject("Use an emoji, or leave it out.");
+  return field.value;
+});
+
+const designedDebate = section({
+  roles: names(text, MOST_DESIGNED_ROLES).transform((roles) => roles.map(asRoleName)),
+  rounds: wholeNumber(1, MOST_DEBATE_ROUNDS),
+});
 
 /** What a design may name. */
 export interface Allowed {
@@ -70,22 +70,27 @@ export function readDesign(design: string | object, allowed: Allowed): Design {
     ? readYaml(design, "team.yaml")
     : { data: design, place: () => "The design" };
   const findings = new Findings();
-  const keys = teamRoot(data, { place, findings }).keys(TEAM_KEYS);
-  const confined = {
-    name: keys.name.text() ?? "team",
-    description: keys.description.value,
-    // The watches alone decide who speaks, which is what lets the graph be checked.
-    supervisor: "sop",
-    roles: keys.roles.names(MOST_DESIGNED_ROLES).map((role) => confineRole(role, allowed)),
-    debate: keys.debate.isSet ? confineDebate(keys.debate) : undefined,
-  };
-  const ordinary = { settings: allowed.settings, env: {}, known: new Map(), isModule: true };
+  const root = teamRoot(data, { place, findings });
+  // Left out are the keys that reach beyond the file: `extends`, `replaces`, `account` and `human`.
+  const { result, ...written } = section({
+    name: text.default("team"),
+    description: asWritten,
+    result: unparsed,
+    supervisor: ignored,
+    maxTurns: ignored,
+    roles: names(designedRole(allowed), MOST_DESIGNED_ROLES),
+    debate: ifSet(designedDebate),
+  }).parse(root);
+  // The watches alone decide who speaks, which is what lets the graph be checked.
+  const confined = { ...written, supervisor: "sop" };
+  const { settings } = allowed;
+  const ordinary = { settings, env: {}, platforms: [], known: new Map(), isModule: true };
   const team = teamFrom(teamRoot(confined, { place, findings }), ordinary);
   if (!team) throw findings.toError();
   // An alias can repeat a long text many times.
   checkLength(JSON.stringify(confined));
-  const results = readResults(keys.result, team);
-  for (const fault of graphFaults(team)) keys.roles.fault(fault);
+  const results = readResults(result, team);
+  for (const fault of graphFaults(team)) root.at(["roles"]).fault(fault);
   findings.throwFaults();
 
   const unread = results.length > 0 ? unreadActions(team, results) : [];
@@ -97,45 +102,35 @@ function checkLength({ length }: string): void {
   throw new ConfigError(`The file has ${length} characters. Keep it under ${MOST_CHARACTERS}.`);
 }
 
-function confineRole(field: Field, allowed: Allowed): object {
-  const keys = field.keys(ROLE_KEYS, "name");
-  if (isWebAddress(keys.avatar.text() ?? "")) keys.avatar.reject("Use an emoji, or leave it out.");
-  return {
-    name: asRoleName(plainName(keys.name) ?? ""),
-    profile: plainName(keys.profile),
-    goal: keys.goal.value,
-    avatar: keys.avatar.value,
-    model: keys.model.choice(modelNames(allowed.settings)),
-    watch: keys.watch.value,
-    actions: keys.actions.names(MOST_ACTIONS).map((action) => confineAction(action, allowed)),
-  };
+function designedRole(allowed: Allowed): Setting<object> {
+  return section(
+    {
+      name: plainName.transform((name = "") => asRoleName(name)),
+      profile: plainName,
+      goal: asWritten,
+      avatar: emojiAvatar,
+      model: choice(modelNames(allowed.settings)),
+      think: ignored,
+      independent: ignored,
+      watch: asWritten,
+      actions: names(designedAction(allowed), MOST_ACTIONS),
+    },
+    { short: "name" },
+  );
 }
 
-function confineDebate(field: Field): object {
-  const keys = field.keys(["roles", "rounds"]);
-  return {
-    roles: texts(keys.roles.names(MOST_DESIGNED_ROLES)).map(asRoleName),
-    rounds: wholeNumber(keys.rounds, 1, MOST_DEBATE_ROUNDS),
+function designedAction({ tools, once }: Allowed): Setting<object> {
+  const shape = {
+    name: plainName,
+    description: asWritten,
+    prompt: asWritten,
+    tools: names(choice(tools)).transform((all) =>
+      all.length > 0 ? [...new Set(all)] : undefined,
+    ),
   };
-}
-
-function confineAction(field: Field, allowed: Allowed): object {
-  const keys = field.keys([...ACTION_KEYS, ...(allowed.once ? ONCE_KEYS : [])], "name");
-  const tools = new Set(keys.tools.names().flatMap((tool) => tool.choice(allowed.tools) ?? []));
-  return {
-    name: plainName(keys.name),
-    description: keys.description.value,
-    prompt: keys.prompt.value,
-    tools: tools.size > 0 ? [...tools] : undefined,
-    ...(allowed.once && { offer: keys.offer.value, throwaway: keys.throwaway.value }),
-  };
-}
-
-/** Names are posted under and shown in our own lines, so they hold no markup, link or mention. */
-function plainName(field: Field): string | undefined {
-  const name = field.text();
-  if (name && !NAME.test(name)) field.reject("Use up to 40 letters, digits and spaces.");
-  return name;
+  // These only narrow what an action can do, but a design that is kept must fit in a team file.
+  const narrowing = { offer: asWritten, throwaway: asWritten };
+  return section(once ? { ...shape, ...narrowing } : shape, { short: "name" });
 }
 
 /** Under the planner's name, a role would take its messages and its cost for its own. */

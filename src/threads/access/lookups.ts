@@ -35,9 +35,8 @@ export function visitorOf({ author, origin, direct = false }: Sender, channel: s
 
 /** Undefined where everyone who can write is the operator. */
 export function rulesOf({ chat, settings }: Host): Rules | undefined {
-  if (chat.operator || !chat.directory) return undefined;
-  const hasServers = chat.platform === "discord";
-  return { ...settings.access[hasServers ? "discord" : "slack"], hasServers };
+  const [access, audience] = [settings.access[chat.platform], settings.audiences[chat.platform]];
+  return chat.operator || !access || !audience ? undefined : { ...access, ...audience };
 }
 
 function rulingOf(host: Host, visitor: Visitor, rule: Rule): Ruling {

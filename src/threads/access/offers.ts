@@ -4,9 +4,8 @@ import { ANY, isPlanning } from "../../team/planning.ts";
 import type { Host } from "../host.ts";
 import { rulesOf } from "./lookups.ts";
 
-/** With both platforms set up, Slack is taken to be a company's and Discord to be public. */
-export function isPublicSide({ chat, settings }: Host): boolean {
-  return chat.platform === "discord" && settings.slack !== undefined;
+export function isPublicSide(host: Host): boolean {
+  return rulesOf(host)?.isPublic ?? false;
 }
 
 export function usableRepos({ chat, settings }: Host, channel: string): string[] {

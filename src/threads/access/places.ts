@@ -26,7 +26,7 @@ export async function requireOpenServer(
   if (!rulesOf(host)?.hasServers) return;
   const visitor = { ...who, direct: false, ...(await recallPlace(host, who.channel)) };
   if (await patientCheck(host, visitor, signal)(isOpenServer)) return;
-  throw new Error(closedServer(visitor).text);
+  throw new Error(closedServer(host, visitor).text);
 }
 
 export function recallPlace(host: Host, channel: string): Promise<Place | undefined> {

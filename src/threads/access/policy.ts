@@ -1,11 +1,8 @@
-import type { AccessSettings } from "../../config/settings.ts";
+import type { AccessSettings, Audience } from "../../config/settings.ts";
 import type { Origin } from "../../ports/chat.ts";
 import { lastWork, type ThreadState } from "../../team/log/state.ts";
 
-export interface Rules extends AccessSettings {
-  /** People belong to servers, as on Discord, so a direct message belongs to none. */
-  hasServers: boolean;
-}
+export type Rules = AccessSettings & Audience;
 
 /** Who is asking, and where. */
 export interface Visitor extends Origin {

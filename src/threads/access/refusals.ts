@@ -11,9 +11,13 @@ export type Words = Pick<Rebuff, "reason" | "occasion" | "server" | "text">;
 const ASK = "Whoever runs me can change that, under `access` in the settings.";
 
 /** Why the visitor is not admitted, or undefined if they are. */
-export async function whyNotAdmitted(visitor: Visitor, check: Check): Promise<Words | undefined> {
+export async function whyNotAdmitted(
+  host: Host,
+  visitor: Visitor,
+  check: Check,
+): Promise<Words | undefined> {
   if (await check(isAdmitted)) return undefined;
-  if (!(await check(isOpenServer))) return closedServer(visitor);
+  if (!(await check(isOpenServer))) return closedServer(host, visitor);
   if (await check(isOpenPlace)) {
     return {
       reason: "the person is not admitted",
@@ -26,13 +30,13 @@ export async function whyNotAdmitted(visitor: Visitor, check: Check): Promise<Wo
   };
 }
 
-export function closedServer({ server }: Visitor): Words {
+export function closedServer({ chat }: Host, { server }: Visitor): Words {
   return {
-    reason: `the server ${server} is not served; \`access.discord.servers\` can list it`,
+    reason: `the server ${server} is not served; \`access.${chat.platform}.servers\` can list it`,
     server,
     text:
       "Sorry, I do not work in this server. Whoever runs me can change that, by listing its id, " +
-      `${server}, under \`access.discord.servers\` in the settings.`,
+      `${server}, under \`access.${chat.platform}.servers\` in the settings.`,
   };
 }
 

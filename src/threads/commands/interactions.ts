@@ -27,7 +27,7 @@ export async function receiveInteraction(
   const asker = { id, author, visitor, check: quickCheck(host, visitor, LOOKUP_WAIT_MS) };
   try {
     // A click can wait in the inbox for its check. A command's answer would tell too much.
-    const answer = whyNotAdmitted(visitor, asker.check);
+    const answer = whyNotAdmitted(host, visitor, asker.check);
     const refusal = await (incoming.kind === "click" ? ifKnown(answer) : answer);
     if (refusal) throw new Refusal(refusal.text);
     if (incoming.kind === "click") return await receiveClick(host, incoming, asker);

@@ -33,7 +33,7 @@ export async function gated(
     return () => [];
   };
   try {
-    const refusal = await whyNotAdmitted(visitor, check);
+    const refusal = await whyNotAdmitted(host, visitor, check);
     if (refusal) return refuse(refusal);
     const isOwner = await check((rules) => maySteer(rules, visitor, state));
     if (isOwner) return await prepare({ id, author: mail.author, at: mail.at, visitor, check });

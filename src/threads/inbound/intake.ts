@@ -90,7 +90,7 @@ async function screen(
 ): Promise<{ words: Words; state?: ThreadState } | undefined> {
   const visitor = visitorOf(message, message.address.channel);
   const check = intakeCheck(host, visitor);
-  const words = await ifKnown(whyNotAdmitted(visitor, check));
+  const words = await ifKnown(whyNotAdmitted(host, visitor, check));
   if (words) return { words };
   // In a busy thread, mail that is ahead of this may yet change who the owners are.
   if (!thread || rulesOf(host)?.steer !== "owners" || (await host.store.isBusy(thread.id))) {

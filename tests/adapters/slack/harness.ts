@@ -1,6 +1,6 @@
 import { expect, onTestFinished, vi } from "vitest";
 import { createSlackChat } from "../../../src/adapters/slack/index.ts";
-import type { SlackSettings } from "../../../src/config/settings.ts";
+import type { SlackSettings } from "../../../src/adapters/slack/settings.ts";
 import type { Incoming, Post, Receive } from "../../../src/ports/chat.ts";
 import { htmlToText } from "../../../src/tools/web/html.ts";
 import { type SlackServer, startSlack } from "../../servers/slack/index.ts";
@@ -30,7 +30,11 @@ export function adapterFor(env: Record<string, string>, options: Options = {}) {
     apiUrl: env.SLACK_API_URL,
     ...options.settings,
   };
-  const chat = createSlackChat(settings, { logger, accounts: options.accounts ?? [], htmlToText });
+  const chat = createSlackChat(settings, {
+    logger,
+    accounts: options.accounts ?? [],
+    htmlToText: async (html, url) => htmlToText(html, url).text,
+  });
   onTestFinished(() => chat.close());
   const received: Incoming[] = [];
   const connect = () =>

@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { accessAdvice } from "../../../src/app/access-advice.ts";
+import { PLATFORMS } from "../../../src/app/platforms.ts";
 import { builtInTeams } from "../../../src/bots/index.ts";
+import { audiencesOf } from "../../../src/config/settings-file/platforms.ts";
 import { defaultTeamOf, usableTeams } from "../../../src/threads/access/offers.ts";
 import { isAdmin, isAdmitted } from "../../../src/threads/access/policy.ts";
 import { barredTools } from "../../../src/threads/access/tools.ts";
@@ -69,7 +71,7 @@ function host(platform, { hasSlack = true, teams = [] } = {}) {
     builtInTeams,
     settings: {
       models: {},
-      slack: hasSlack ? {} : undefined,
+      audiences: audiencesOf(PLATFORMS, hasSlack ? { slack: {} } : {}),
       defaultTeam: "greeter",
       access: { slack: rules, discord: rules },
       mcp: { open: {}, listed: { channels: ["here"] } },
@@ -126,7 +128,11 @@ test.each([
   [{ slack: {}, discord: {} }, { servers: ["1"], teams: ["Dev"] }, []],
   [{ discord: {} }, { servers: ["1"], teams: ["payrol"] }, ["Did you mean payroll?"]],
 ])("with %j and Discord's lists %j, the operator is advised of %j", (platforms, lists, words) => {
-  const settings = { ...platforms, access: { slack: NONE, discord: { ...NONE, ...lists } } };
+  const settings = {
+    platforms,
+    audiences: audiencesOf(PLATFORMS, platforms),
+    access: { slack: NONE, discord: { ...NONE, ...lists } },
+  };
   expect(accessAdvice(settings, [...builtInTeams, { name: "payroll" }], builtInTeams)).toEqual(
     words.map((each) => expect.stringContaining(each)),
   );

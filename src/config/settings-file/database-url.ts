@@ -1,8 +1,9 @@
-import type { Field } from "./field.ts";
-import { secretsInUrl } from "./secrets.ts";
+import { z } from "zod";
+import { setting } from "../schema.ts";
+import { secretsInUrl } from "../secrets.ts";
 
 /** No fault shows the address, since it may hold a password. */
-export function readDatabaseUrl(field: Field): string | undefined {
+export const databaseUrl = setting((field) => {
   const text = field.text();
   if (text === undefined) return undefined;
   // An address may leave out the host, for a socket, which the standard for URLs does not allow.
@@ -18,7 +19,7 @@ export function readDatabaseUrl(field: Field): string | undefined {
     `${field.name} must read postgres://USER:PASSWORD@HOST:PORT/DATABASE. ` +
       "In the password, write # as %23, / as %2F and ? as %3F.",
   );
-}
+}, z.string().optional());
 
 /** A password with one of those signs in it ends up in the parts that messages show. */
 function isWellFormed(text: string): boolean {
