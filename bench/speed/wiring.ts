@@ -1,5 +1,5 @@
 import { createLogger } from "../../dist/app/logger.js";
-import { loadSettings } from "../../dist/config/load-settings.js";
+import { loadSettings } from "../../dist/app/settings.js";
 import { openSqliteStore } from "../../dist/store/sqlite.js";
 import { defineTeam } from "../../dist/team/team-faults.js";
 import { teamOf } from "./workload.ts";

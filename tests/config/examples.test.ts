@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { loadSettings, SETTINGS_KEYS } from "../../src/app/settings.ts";
+import { PLATFORMS } from "../../src/app/platforms.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { builtInTeams } from "../../src/bots/index.ts";
 import { check } from "../../src/cli/check.ts";
+import { settingsShape } from "../../src/config/settings-file/read-settings.ts";
 import { folderWith } from "./folder.ts";
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
@@ -35,7 +37,7 @@ test("the example settings load with every commented setting turned on", () => {
 
 test("the manual names every top-level key and example variable", () => {
   const variables = read(".env.example").match(/[A-Z_]+(?==)/g) ?? [];
-  const missing = [...SETTINGS_KEYS, ...variables].filter(
+  const missing = [...Object.keys(settingsShape(PLATFORMS)), ...variables].filter(
     (name) => !manual.includes(`\`${name}\``),
   );
   expect(missing).toEqual([]);
