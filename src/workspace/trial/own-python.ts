@@ -13,6 +13,7 @@ const SOURCE_FOLDERS = ["src", "lib", "python"];
 
 /** Python runs a module of this name when it starts. */
 const siteCustomize = (roots: string[], report: string): string => `import atexit
+import importlib.machinery
 import os
 import sys
 
@@ -37,6 +38,14 @@ def report_copies(real=os.path.realpath):
                     file.write(path)
         except Exception:
             pass
+
+
+# This module hides any other of its name, such as the project's or the machine's.
+others = [each for each in sys.path if each != os.path.dirname(__file__)]
+hidden = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
+if hidden and hidden.origin:
+    scope = {"__name__": __name__, "__file__": hidden.origin}
+    exec(hidden.loader.get_code("sitecustomize"), scope)
 `;
 
 /** Shell lines for one run. `folders` may hold Python projects. */
