@@ -1,6 +1,6 @@
 import { consolePlatform } from "../adapters/console/platform.ts";
 import type { ConsoleRecords } from "../adapters/console/records.ts";
-import { ConsoleDesk } from "../adapters/console/user-actions.ts";
+import { ConsoleUserActions } from "../adapters/console/user-actions.ts";
 import type { Settings } from "../config/settings.ts";
 import { createApi } from "../console/api.ts";
 import type { ConsolePorts } from "../console/ports.ts";
@@ -43,7 +43,7 @@ export async function openConsole({ settings, ...ports }: ConsoleWiring): Promis
     token,
     records,
     host: settings.console.host,
-    desk: new ConsoleDesk(chat, records, {
+    userActions: new ConsoleUserActions(chat, records, {
       text: redact,
       file: (file) => redactFile(file, redact),
     }),

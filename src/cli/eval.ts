@@ -25,8 +25,7 @@ import { givesEvidence } from "../team/turn/tool-calls.ts";
 import { openSandbox } from "../workspace/sandbox/index.ts";
 import type { Sandbox } from "../workspace/sandbox/port.ts";
 import { EvalProgress } from "./eval-progress.ts";
-import { findTeam } from "./find-team.ts";
-import { load } from "./load.ts";
+import { findTeam, load } from "./load.ts";
 import { EXIT } from "./shared/exit.ts";
 
 interface EvalOptions extends Choice {

@@ -52,7 +52,7 @@ export async function locate({ repo = ".", json, config }: LocateOptions): Promi
   console.log(json ? JSON.stringify(found) : describe(found));
 }
 
-/** Only a file that was named: one that lies in the checkout could send its code anywhere. */
+/** Reads only a settings file that --config names. One in the checkout could send its code anywhere. */
 async function embeddingsIn(file: string): Promise<Pick<RankOptions, "embedder" | "meter">> {
   const { loadSettings } = await import("../app/settings.ts");
   const { createRedactingEmbedder } = await import("../app/embedder.ts");

@@ -8,7 +8,7 @@ import { oneLine } from "../team/text/text.ts";
 import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
 
 const SUBJECT_KEYS = ["command", "query", "pattern", "url", "path"];
-/** The fix team's own bookkeeping, which says nothing to whoever watches. */
+/** The fix team's bookkeeping tools, whose calls are not worth showing. */
 const UNSHOWN_TOOLS = new Set(["describe_patch", "adopt", "record_evidence"]);
 const GIT_ID = /^[0-9a-f]{40}$/;
 
@@ -152,7 +152,42 @@ function linesOf(event: Logged): object[] {
       return [{ type: "notice", text: describeWait(event) }];
     case "notice":
       return [{ type: "notice", text: event.text }];
-    default:
+    case "answered":
+    case "ask.kept":
+    case "budget.set":
+    case "call.ended":
+    case "call.started":
+    case "changes.invited":
+    case "feedback":
+    case "files.attached":
+    case "message.deleted":
+    case "message.edited":
+    case "muted":
+    case "outage.ended":
+    case "outage.extended":
+    case "person.invited":
+    case "publish.approved":
+    case "publish.ended":
+    case "repo.chosen":
+    case "run.admitted":
+    case "run.closed":
+    case "run.confirmed":
+    case "run.expired":
+    case "run.expiring":
+    case "run.finished":
+    case "run.paused":
+    case "run.queued":
+    case "run.resumed":
+    case "run.started":
+    case "run.waiting":
+    case "step.ended":
+    case "summary":
+    case "tool.ended":
+    case "turn.ended":
+    case "turn.restarted":
+    case "work.left":
+    case "work.retried":
+    case "workspace.busy":
       return [];
   }
 }

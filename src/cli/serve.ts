@@ -18,7 +18,7 @@ import { listOf } from "../team/text/text.ts";
 import { InProcessScheduler } from "../threads/in-process.ts";
 import type { Service } from "../threads/service.ts";
 import { load } from "./load.ts";
-import { type Lasting, untilSignal } from "./until-signal.ts";
+import { type ProcessContext, untilSignal } from "./until-signal.ts";
 
 const NO_PLATFORM = `Open that address to give a team a task. \`npx troupe init\` adds ${allTitles("or")}.`;
 
@@ -38,9 +38,9 @@ interface Base {
 
 /** Takes events, serves the console, and runs threads. */
 export async function serve(options: { config?: string }): Promise<void> {
-  await untilSignal(await load(options.config), async (lasting) => {
-    const { settings, teams, logger, closers } = lasting;
-    const base = await openBase(lasting, false);
+  await untilSignal(await load(options.config), async (context) => {
+    const { settings, teams, logger, closers } = context;
+    const base = await openBase(context, false);
     const page = await openConsole({
       settings,
       teams,
@@ -53,7 +53,7 @@ export async function serve(options: { config?: string }): Promise<void> {
     closers.push(page.close);
     const service = await base.begin(page);
     return () => {
-      announce(lasting, base, service, "Troupe is ready", `Console: ${page.address}`);
+      announce(context, base, service, "Troupe is ready", `Console: ${page.address}`);
       if (base.platforms.length === 0) console.log(NO_PLATFORM);
     };
   });
@@ -63,21 +63,21 @@ export async function serve(options: { config?: string }): Promise<void> {
 export async function worker(options: { config?: string }): Promise<void> {
   const loaded = await load(options.config);
   if (loaded.settings.databaseUrl === undefined) throw new ConfigError(NO_DATABASE);
-  await untilSignal(loaded, async (lasting) => {
-    const base = await openBase(lasting, true);
+  await untilSignal(loaded, async (context) => {
+    const base = await openBase(context, true);
     const service = await base.begin({ chat: consolePlatform.open(base.store.console) });
     return () =>
-      announce(lasting, base, service, "Troupe is ready to work", `Probes: ${base.ops.origin}`);
+      announce(context, base, service, "Troupe is ready to work", `Probes: ${base.ops.origin}`);
   });
 }
 
-async function openBase(lasting: Lasting, isWorker: boolean): Promise<Base> {
-  const { teams, file, logger, closers } = lasting;
-  const platforms = await createChats(lasting.settings, [...teams.values()], logger);
-  const store = await openStore(lasting.settings);
+async function openBase(context: ProcessContext, isWorker: boolean): Promise<Base> {
+  const { teams, file, logger, closers } = context;
+  const platforms = await createChats(context.settings, [...teams.values()], logger);
+  const store = await openStore(context.settings);
   closers.push(() => store.close());
-  const settings = withOwnFolder(lasting);
-  if (!isWorker) await checkRightStore(lasting.settings, store);
+  const settings = withOwnFolder(context);
+  if (!isWorker) await checkRightStore(context.settings, store);
   const ops = await openOperations({ settings, store, logger, isWorker });
   closers.push(ops.close);
   const fallback = openDefaultModel(settings, { logger, tour: true, progress: process.stderr });
@@ -92,19 +92,19 @@ async function openBase(lasting: Lasting, isWorker: boolean): Promise<Base> {
       onEvent,
       isWorker,
       settingsFile: file,
-      wholeDataDir: lasting.settings.dataDir,
+      wholeDataDir: context.settings.dataDir,
       chats: [...platforms, chat],
       models: fallback.model && { default: fallback.model },
       scheduler: (await store.sharedScheduler?.(logger)) ?? new InProcessScheduler(store, store),
     });
-    closers.push(troupe.stop, watchTeams(lasting, logger));
-    if (store.sharedScheduler) closers.push(watchSetup(store, lasting, { logger, isWorker }));
+    closers.push(troupe.stop, watchTeams(context, logger));
+    if (store.sharedScheduler) closers.push(watchSetup(store, context, { logger, isWorker }));
     return troupe.service;
   };
   return { platforms, store, ops, fallback, begin };
 }
 
-function withOwnFolder({ settings, closers }: Lasting): Settings {
+function withOwnFolder({ settings, closers }: ProcessContext): Settings {
   if (settings.databaseUrl === undefined) {
     closers.push(lockForServing(settings.dataDir));
     return settings;
@@ -115,7 +115,7 @@ function withOwnFolder({ settings, closers }: Lasting): Settings {
 }
 
 function announce(
-  { teams }: Lasting,
+  { teams }: ProcessContext,
   base: Base,
   { absent }: Service,
   opening: string,

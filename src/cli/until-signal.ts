@@ -5,7 +5,7 @@ import type { Loaded } from "./load.ts";
 
 const SHUTDOWN_MS = 20_000;
 
-export interface Lasting extends Loaded {
+export interface ProcessContext extends Loaded {
   logger: Logger;
   /** Each thing adds its own as it opens. They run in reverse. */
   closers: (() => unknown)[];
@@ -14,7 +14,7 @@ export interface Lasting extends Loaded {
 /** Resolves after SIGINT or SIGTERM. `start` gives the function that says all is ready. */
 export async function untilSignal(
   loaded: Loaded,
-  start: (lasting: Lasting) => Promise<() => void>,
+  start: (context: ProcessContext) => Promise<() => void>,
 ): Promise<void> {
   // On a large machine V8 lets the heap grow to four times what is in use before it collects.
   setFlagsFromString("--heap-growing-percent=20");
@@ -23,7 +23,7 @@ export async function untilSignal(
   process.on("unhandledRejection", (error) =>
     logger.error({ err: error }, "A promise was rejected unseen."),
   );
-  const closers: Lasting["closers"] = [];
+  const closers: ProcessContext["closers"] = [];
   try {
     const announce = await start({ ...loaded, logger, closers });
     const signalled = nextSignal();
@@ -37,7 +37,7 @@ export async function untilSignal(
   }
 }
 
-async function closeAll(closers: Lasting["closers"]): Promise<void> {
+async function closeAll(closers: ProcessContext["closers"]): Promise<void> {
   for (const close of closers.toReversed()) await close();
 }
 

@@ -1,7 +1,7 @@
 import { isRecord } from "../team/text/text.ts";
 import type { AskServer, LocalServer } from "./providers.ts";
 import type { ModelSettings } from "./settings.ts";
-import { withVersion } from "./with-version.ts";
+import { withVersion } from "./values.ts";
 
 type Fields = Record<string, unknown>;
 

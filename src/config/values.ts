@@ -20,3 +20,10 @@ export function compact<Value extends object>(value: Value): Value {
     Object.entries(value).filter(([, item]) => item !== undefined),
   ) as Value;
 }
+
+/** The address with `/v1` at its end, once. */
+export function withVersion(address: string): string {
+  const url = new URL(address);
+  url.pathname = url.pathname.replace(/(\/v1)?\/*$/, "/v1");
+  return url.href;
+}

@@ -36,7 +36,7 @@ export function createApi(ports: ConsolePorts): Hono<Env> {
 
   app.use("/api/*", checkToken(ports.token), checkSize, async (context, next) => {
     const name = tryDecode(context.req.header("x-troupe-name") ?? "", decodeURIComponent);
-    context.set("person", await ports.desk.personNamed(name || USUAL_NAME));
+    context.set("person", await ports.userActions.personNamed(name || USUAL_NAME));
     await next();
   });
   app.get("/api/overview", async (context) =>
@@ -72,16 +72,16 @@ function runRoutes(runs: Runs): Hono {
 }
 
 async function overviewOf(ports: ConsolePorts, me: Person): Promise<Overview> {
-  const { records, desk, teams, defaultTeam, repos, modelStatus, tour } = ports;
+  const { records, userActions, teams, defaultTeam, repos, modelStatus, tour } = ports;
   return {
     me,
     people: await records.people(),
-    channels: await desk.channels(),
+    channels: await userActions.channels(),
     direct: directChannel(me),
     teams: [...teams.values()].map((team) => teamView(pinTeam(team))),
     defaultTeam,
     repos,
-    commands: desk.commands,
+    commands: userActions.commands,
     model: modelStatus(),
     tour,
   };

@@ -51,7 +51,10 @@ async function readUpload(file: File): Promise<FileContent> {
   return { name: file.name || "file", bytes, mediaType: file.type || undefined };
 }
 
-export function chatRoutes({ store, records, desk, drafts }: ConsolePorts, runs: Runs): Hono<Env> {
+export function chatRoutes(
+  { store, records, userActions, drafts }: ConsolePorts,
+  runs: Runs,
+): Hono<Env> {
   const api = new Hono<Env>();
   const runAt = async (channel: string, thread: string): Promise<RunSummary | undefined> => {
     const known = await store.threadAt(CONSOLE, { channel, thread });
@@ -60,13 +63,13 @@ export function chatRoutes({ store, records, desk, drafts }: ConsolePorts, runs:
 
   api.post("/channels", async (context) => {
     const { name } = await jsonOf(context, z.object({ name: z.string() }));
-    return context.json({ name: await desk.addChannel(name) });
+    return context.json({ name: await userActions.addChannel(name) });
   });
 
   api.get("/channels/:channel", async (context) => {
     const channel = context.req.param("channel");
     const limit = limitOf(context);
-    await desk.checkChannel(context.var.person, channel);
+    await userActions.checkChannel(context.var.person, channel);
     const people = await records.people();
     const roots = await records.topLevel(channel, limit + 1);
     const messages = roots.slice(-limit).map(async (root) => ({
@@ -83,7 +86,7 @@ export function chatRoutes({ store, records, desk, drafts }: ConsolePorts, runs:
 
   api.get("/channels/:channel/:thread", async (context) => {
     const { channel, thread } = context.req.param();
-    const root = await desk.rootOf(context.var.person, channel, thread);
+    const root = await userActions.rootOf(context.var.person, channel, thread);
     const people = await records.people();
     const known = await store.threadAt(CONSOLE, { channel, thread });
     const messages = await records.replies(thread);
@@ -111,35 +114,39 @@ export function chatRoutes({ store, records, desk, drafts }: ConsolePorts, runs:
     const fields = { ...Object.fromEntries(form), files: form.getAll("files") };
     const message = checked(said, fields);
     const files = await Promise.all(message.files.map(readUpload));
-    return context.json({ id: await desk.say(context.var.person, { ...message, files }) });
+    return context.json({ id: await userActions.say(context.var.person, { ...message, files }) });
   });
 
   api.patch("/messages/:id", async (context) => {
     const edit = await jsonOf(context, z.object({ text }));
-    await desk.edit(context.var.person, context.req.param("id"), edit.text);
+    await userActions.edit(context.var.person, context.req.param("id"), edit.text);
     return context.json({});
   });
 
   api.delete("/messages/:id", async (context) => {
-    await desk.delete(context.var.person, context.req.param("id"));
+    await userActions.delete(context.var.person, context.req.param("id"));
     return context.json({});
   });
 
   api.post("/messages/:id/thumbs", async (context) => {
     const thumb = z.object({ value: z.enum(["up", "down"]), removed: z.boolean().default(false) });
-    await desk.react(context.var.person, context.req.param("id"), await jsonOf(context, thumb));
+    await userActions.react(
+      context.var.person,
+      context.req.param("id"),
+      await jsonOf(context, thumb),
+    );
     return context.json({});
   });
 
   api.post("/commands", async (context) => {
     const { text: typed, ...where } = await jsonOf(context, place.extend({ text }));
-    return context.json({ reply: await desk.command(context.var.person, where, typed) });
+    return context.json({ reply: await userActions.command(context.var.person, where, typed) });
   });
 
   api.post("/clicks", async (context) => {
     const click = z.object({ channel: z.string(), value: z.string().max(100) });
     const { channel, value } = await jsonOf(context, click);
-    return context.json({ reply: await desk.click(context.var.person, channel, value) });
+    return context.json({ reply: await userActions.click(context.var.person, channel, value) });
   });
 
   api.get("/files/:id", async (context) =>

@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
 import type { Drafts } from "../adapters/console/drafts.ts";
 import type { ConsoleRecords } from "../adapters/console/records.ts";
-import type { ConsoleDesk } from "../adapters/console/user-actions.ts";
+import type { ConsoleUserActions } from "../adapters/console/user-actions.ts";
 import type { Logger } from "../ports/logger.ts";
 import type { Store } from "../ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
@@ -15,7 +15,7 @@ export interface ConsolePorts {
   host: string;
   store: Store;
   records: ConsoleRecords;
-  desk: ConsoleDesk;
+  userActions: ConsoleUserActions;
   drafts: Drafts;
   teams: Map<string, TeamDefinition>;
   defaultTeam: string;

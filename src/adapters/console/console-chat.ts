@@ -24,7 +24,7 @@ export function directChannel(person: Person): string {
   return `@${person.id}`;
 }
 
-/** The service's side of the console's chat. `ConsoleDesk` is the people's side. */
+/** The service's side of the console's chat. `ConsoleUserActions` is the people's side. */
 export class ConsoleChat implements ChatPort {
   readonly platform = CONSOLE;
   readonly operator = true;

@@ -33,7 +33,7 @@ interface Redaction {
 }
 
 /** What people do in the console's chat. A mistake of theirs is a ChatError that says what to change. */
-export class ConsoleDesk {
+export class ConsoleUserActions {
   readonly #chat: ConsoleChat;
   readonly #records: ConsoleRecords;
   readonly #redact: Redaction;
@@ -95,7 +95,7 @@ export class ConsoleDesk {
       throw new ChatError("rejected", "A message needs some text or a file.");
     }
     const key = given && `@${person.id}:${given}`;
-    // The service has that one already, or gets it when it connects.
+    // The service already has the earlier message, or gets it when it connects.
     const earlier = key && (await this.#records.idOfPost(key));
     if (earlier) return earlier;
     const message = await this.#records.add({

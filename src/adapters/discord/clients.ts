@@ -1,10 +1,10 @@
 import { type RateLimitData, REST, type RESTOptions } from "discord.js";
 
 const LONGEST_SILENT_WAIT_MS = 3000;
-/** Of the 50 that a bot may make, so that most are always left for posts. */
+/** Requests a second, of the 50 that a bot may make, so that most are always left for posts. */
 const EDITS_PER_SECOND = 20;
 
-/** One bot's ways to Discord. The library queues requests in each, so none waits behind another kind. */
+/** One bot's REST clients. The library queues requests in each, so none waits behind another kind. */
 export interface Clients {
   /** For reading, and for the rest. It waits out a short rate limit. */
   rest: REST;

@@ -1,7 +1,7 @@
 import type { Directory } from "../../ports/chat.ts";
+import { MINUTE_MS } from "../shared/answer-cache.ts";
 import { whichPass } from "./owners.ts";
 import { isAdministrator } from "./permissions.ts";
-import { A_MINUTE_MS } from "./remembered.ts";
 import type { Session } from "./session.ts";
 
 /** Discord tells of one server at a time, and anyone at all can send the bot a direct message. */
@@ -9,32 +9,32 @@ const MOST_SERVERS_ASKED = 20;
 const MOST_MISSES_A_MINUTE = 200;
 
 export class ServerDirectory implements Directory {
-  private readonly session: Session;
-  private misses = { count: 0, until: 0 };
+  readonly #session: Session;
+  #misses = { count: 0, until: 0 };
 
   constructor(session: Session) {
-    this.session = session;
+    this.#session = session;
   }
 
   async isAdmin(user: string, server: string | undefined): Promise<boolean> {
-    const member = server && (await this.session.members.find(server, user));
+    const member = server && (await this.#session.members.find(server, user));
     if (!server || !member) return false;
-    return isAdministrator(await this.session.servers.get(server), user, member.roles);
+    return isAdministrator(await this.#session.servers.get(server), user, member.roles);
   }
 
   async isInAny(user: string, groups: string[], server: string | undefined): Promise<boolean> {
     if (!server || groups.length === 0) return false;
-    const member = await this.session.members.find(server, user);
+    const member = await this.#session.members.find(server, user);
     return member?.roles.some((role) => groups.includes(role)) ?? false;
   }
 
   async isOwnersServer(server: string): Promise<boolean> {
-    return this.session.owners.administer(await this.session.servers.get(server));
+    return this.#session.owners.administer(await this.#session.servers.get(server));
   }
 
   /** Past its bounds it leaves servers out, which keeps people out and never lets one in. */
   async serversOf(user: string, among: string[]): Promise<string[]> {
-    const { servers, members, warnOnce } = this.session;
+    const { servers, members, warnOnce } = this.#session;
     const candidates = await whichPass(await servers.ids(), async (id) =>
       among.length > 0 ? among.includes(id) : this.isOwnersServer(id),
     );
@@ -47,25 +47,25 @@ export class ServerDirectory implements Directory {
     const found = await Promise.all(
       candidates.map(async (server, index) => {
         if (members.isKnown(server, user)) return Boolean(await members.find(server, user));
-        return index < MOST_SERVERS_ASKED && this.askWithinBudget(server, user);
+        return index < MOST_SERVERS_ASKED && this.#askWithinBudget(server, user);
       }),
     );
     return candidates.filter((_server, index) => found[index]);
   }
 
-  private async askWithinBudget(server: string, user: string): Promise<boolean> {
+  async #askWithinBudget(server: string, user: string): Promise<boolean> {
     const now = performance.now();
-    if (now >= this.misses.until) this.misses = { count: 0, until: now + A_MINUTE_MS };
-    const { misses } = this;
+    if (now >= this.#misses.until) this.#misses = { count: 0, until: now + MINUTE_MS };
+    const misses = this.#misses;
     if (misses.count >= MOST_MISSES_A_MINUTE) {
-      this.session.warnOnce(
+      this.#session.warnOnce(
         "Many strangers are sending the Discord bot direct messages. " +
           "While that lasts, a member's direct message may be refused too.",
       );
       return false;
     }
     misses.count++;
-    const member = await this.session.members.find(server, user);
+    const member = await this.#session.members.find(server, user);
     if (member) misses.count--;
     return member !== undefined;
   }

@@ -13,16 +13,16 @@ const BLANK_BODY = { content: BLANK, components: [], attachments: [], allowed_me
 
 /** Changes and removes our messages, whichever process wrote them. */
 export class Editor {
-  private readonly session: Session;
-  private readonly webhooks: Webhooks;
+  readonly #session: Session;
+  readonly #webhooks: Webhooks;
 
   constructor(session: Session, webhooks: Webhooks) {
-    this.session = session;
-    this.webhooks = webhooks;
+    this.#session = session;
+    this.#webhooks = webhooks;
   }
 
   edit(address: ThreadAddress, id: string, post: Post): Promise<void> {
-    const own = { id, target: targetOf(address, post), clients: this.session };
+    const own = { id, target: targetOf(address, post), clients: this.#session };
     return this.rewrite(address, own, editBody(post), "edits");
   }
 
@@ -36,12 +36,12 @@ export class Editor {
     const [route, request] = requestFor(address, own);
     const write = (): Promise<unknown> => own.clients[client].patch(route, { ...request, body });
     const needed = [toWriteIn(address, own.target)];
-    await attempt(writing(this.session, "edit a post", address.channel, needed), async () => {
+    await attempt(writing(this.#session, "edit a post", address.channel, needed), async () => {
       try {
         await write();
       } catch (error) {
         if (!hasCode(error, Code.archived)) throw error;
-        await this.session.rest.patch(Routes.channel(own.target), { body: { archived: false } });
+        await this.#session.rest.patch(Routes.channel(own.target), { body: { archived: false } });
         await write();
       }
     });
@@ -50,10 +50,10 @@ export class Editor {
   /** Discord counts refused requests against a bot, so the permission is checked first. */
   async react({ channel, thread }: ThreadAddress, id: string): Promise<void> {
     await attempt({ action: "react" }, async () => {
-      const may = await permissionsIn(this.session, channel);
+      const may = await permissionsIn(this.#session, channel);
       if (!may("Add Reactions")) throw new ChatError("setup", "The bot lacks Add Reactions here.");
       const emoji = encodeURIComponent("👀");
-      await this.session.rest.put(Routes.channelMessageOwnReaction(thread, id, emoji));
+      await this.#session.rest.put(Routes.channelMessageOwnReaction(thread, id, emoji));
     });
   }
 
@@ -64,27 +64,27 @@ export class Editor {
     persona: Persona | undefined,
     known?: Own,
   ): Promise<void> {
-    if (known && (await this.erase(address, known))) return;
+    if (known && (await this.#erase(address, known))) return;
     const message = await this.read(address, id);
     if (!message) return;
     const own = await this.ownerOf(address, message, persona);
-    if (own && (await this.erase(address, own))) return;
-    if (!own && message.application_id !== this.session.applicationId) {
+    if (own && (await this.#erase(address, own))) return;
+    if (!own && message.application_id !== this.#session.applicationId) {
       throw new ChatError("rejected", `Discord message ${id} is not ours, so it was left alone.`);
     }
     // Its webhook is gone, and now only a moderator's right can remove it.
     const lacking = async (): Promise<string[]> => ["Manage Messages"];
     await attempt({ ...REMOVING, lacking }, () =>
-      this.delete(address, { id, target: message.channel_id, clients: this.session }),
+      this.#delete(address, { id, target: message.channel_id, clients: this.#session }),
     );
   }
 
-  /** Nothing, if it is no longer there. An answer to a top-level message is in the channel itself. */
+  /** Undefined if it is no longer there. An answer to a top-level message is in the channel itself. */
   read({ channel, thread }: ThreadAddress, id: string): Promise<APIMessage | undefined> {
     return attempt(READING, async () => {
       for (const target of new Set([thread, channel])) {
         try {
-          return (await this.session.rest.get(Routes.channelMessage(target, id))) as APIMessage;
+          return (await this.#session.rest.get(Routes.channelMessage(target, id))) as APIMessage;
         } catch (error) {
           if (!hasCode(error, Code.unknownMessage, Code.unknownChannel)) throw error;
         }
@@ -93,16 +93,16 @@ export class Editor {
     });
   }
 
-  /** Nothing, if we do not hold the token that wrote it. */
+  /** Undefined if we do not hold the token that wrote it. */
   async ownerOf(
     { channel }: ThreadAddress,
     { id, channel_id: target, author, webhook_id: webhookId }: APIMessage,
     persona: Persona | undefined,
   ): Promise<Own | undefined> {
-    const { session } = this;
+    const session = this.#session;
     if (author.id === session.botId) return { id, target, clients: session };
     if (webhookId) {
-      const webhook = await this.webhooks.withId(channel, webhookId);
+      const webhook = await this.#webhooks.withId(channel, webhookId);
       return webhook && { id, target, clients: session, webhook };
     }
     await session.accounts.of(persona);
@@ -111,9 +111,9 @@ export class Editor {
   }
 
   /** Deletes it, or else blanks it. False if its webhook is gone. */
-  private async erase(address: ThreadAddress, own: Own): Promise<boolean> {
+  async #erase(address: ThreadAddress, own: Own): Promise<boolean> {
     try {
-      await this.delete(address, own);
+      await this.#delete(address, own);
     } catch (error) {
       if (hasCode(error, Code.unknownWebhook, Code.badWebhookToken)) return false;
       const failure = toChatError(error, REMOVING);
@@ -123,7 +123,7 @@ export class Editor {
     return true;
   }
 
-  private async delete(address: ThreadAddress, own: Own): Promise<void> {
+  async #delete(address: ThreadAddress, own: Own): Promise<void> {
     try {
       await own.clients.posts.delete(...requestFor(address, own));
     } catch (error) {

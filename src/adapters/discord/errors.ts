@@ -1,6 +1,8 @@
 import { DiscordAPIError, HTTPError, RateLimitError } from "discord.js";
+import { LRUCache } from "lru-cache";
 import { proxyFault } from "../../http/proxy-error.ts";
 import { ChatError, type ChatFault } from "../../ports/chat.ts";
+import { MINUTE_MS } from "../shared/answer-cache.ts";
 
 export const Code = {
   unknownChannel: 10003,
@@ -141,4 +143,9 @@ function networkCode(error: unknown): string | undefined {
   const cause = error instanceof Error ? (error.cause ?? error) : undefined;
   const code = cause instanceof Error && "code" in cause ? cause.code : undefined;
   return typeof code === "string" ? code : undefined;
+}
+
+/** Refused requests count towards a ban, so what Discord refused is not tried again for a while. */
+export function refusalCache(): LRUCache<string, true> {
+  return new LRUCache({ max: 5000, ttl: 5 * MINUTE_MS });
 }

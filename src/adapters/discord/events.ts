@@ -6,6 +6,7 @@ import {
 } from "discord.js";
 import type { Incoming, PrivateReply, Receive } from "../../ports/chat.ts";
 import { describeError } from "../../team/stage.ts";
+import { KeyedQueue } from "../shared/keyed-queue.ts";
 import { isFault } from "./errors.ts";
 import { isFromPerson, readMessageText, toIncomingMessage } from "./incoming.ts";
 import { answer, claim, type Interaction, isOurs, readInteraction } from "./interactions.ts";
@@ -14,7 +15,7 @@ import type { Place } from "./places.ts";
 import { isReaction, Thumbs } from "./reactions.ts";
 import type { Session } from "./session.ts";
 
-/** Discord never sends an event again, so these are all the chances that it gets. */
+/** Discord never sends an event again, so it is lost if all of these retries fail. */
 const RETRY_AFTER_MS = [100, 500, 2000, 5000];
 const NOT_TAKEN: PrivateReply = { text: "Troupe could not take that just now. Please try again." };
 
@@ -26,108 +27,89 @@ interface Source {
 type Read = (place: Place) => Promise<Incoming[]>;
 type Stored = Promise<PrivateReply | undefined>;
 
-/** Runs the jobs that share a key one after another. */
-class Lanes {
-  private readonly tails = new Map<string, Promise<unknown>>();
-
-  isBusy(key: string): boolean {
-    return this.tails.has(key);
-  }
-
-  run<T>(key: string, job: () => Promise<T>): Promise<T> {
-    const result = (this.tails.get(key) ?? Promise.resolve()).then(job);
-    const release = (): void => {
-      if (this.tails.get(key) === tail) this.tails.delete(key);
-    };
-    const tail: Promise<void> = result.then(release, release);
-    this.tails.set(key, tail);
-    return result;
-  }
-}
-
 /** Hands the gateway's events to `receive`: in order within a channel, and each channel by itself. */
 export class Listener {
-  private readonly lookUps = new Lanes();
-  private readonly deliveries = new Lanes();
-  private readonly unfinished = new Set<Promise<void>>();
-  private readonly closing = new AbortController();
-  private readonly session: Session;
-  private readonly receive: Receive;
-  private readonly thumbs: Thumbs;
-  /** What comes after a gap waits until that is stored, so that nothing is acted on out of turn. */
-  private gapStored: Promise<void> = Promise.resolve();
+  readonly #lookUps = new KeyedQueue();
+  readonly #deliveries = new KeyedQueue();
+  readonly #unfinished = new Set<Promise<void>>();
+  readonly #closing = new AbortController();
+  readonly #session: Session;
+  readonly #receive: Receive;
+  readonly #thumbs: Thumbs;
+  /** Later events wait until a gap is stored, so that they are handled in order. */
+  #gapStored: Promise<void> = Promise.resolve();
 
   constructor(session: Session, receive: Receive) {
-    this.session = session;
-    this.receive = receive;
-    this.thumbs = new Thumbs(session);
+    this.#session = session;
+    this.#receive = receive;
+    this.#thumbs = new Thumbs(session);
   }
 
   hear(packet: GatewayDispatchPayload): void {
-    if (!this.closing.signal.aborted) void this.track(packet.t, this.handle(packet));
+    if (!this.#closing.signal.aborted) void this.#track(packet.t, this.#handle(packet));
   }
 
   missedSince(since: number): void {
-    if (this.closing.signal.aborted) return;
-    this.gapStored = this.track("gap", this.store([{ kind: "gap", since }]));
+    if (this.#closing.signal.aborted) return;
+    this.#gapStored = this.#track("gap", this.#store([{ kind: "gap", since }]));
   }
 
   /** Takes no more events, and finishes those that have come. */
   async close(): Promise<void> {
-    this.closing.abort();
-    await Promise.all(this.unfinished);
+    this.#closing.abort();
+    await Promise.all(this.#unfinished);
   }
 
-  private track(event: string, handling: Promise<unknown>): Promise<void> {
+  #track(event: string, handling: Promise<unknown>): Promise<void> {
     const report = (error: unknown): void => {
       const reason = describeError(error);
-      this.session.logger.error({ event, reason }, "An event from Discord was not handled.");
+      this.#session.logger.error({ event, reason }, "An event from Discord was not handled.");
     };
     const handled: Promise<void> = handling.catch(report).then(() => {
-      this.unfinished.delete(handled);
+      this.#unfinished.delete(handled);
     });
-    this.unfinished.add(handled);
+    this.#unfinished.add(handled);
     return handled;
   }
 
-  private async handle(packet: GatewayDispatchPayload): Promise<void> {
-    const { session } = this;
+  async #handle(packet: GatewayDispatchPayload): Promise<void> {
+    const session = this.#session;
     const { t, d } = packet;
     if (t === Event.MessageCreate && isFromPerson(d)) {
       if (d.guild_id && d.member) session.members.note(d.guild_id, d.author.id, d.member);
-      await this.deliver(d, async (place) => [await toIncomingMessage(session, place, d)]);
+      await this.#deliver(d, async (place) => [await toIncomingMessage(session, place, d)]);
     } else if (t === Event.MessageUpdate && isFromPerson(d) && d.edited_timestamp) {
       // An update with no edit time is a thread being opened, a pin or a link's preview.
       const at = Date.parse(d.edited_timestamp);
       const edit = { kind: "edit", id: `${d.id}:${d.edited_timestamp}`, messageId: d.id } as const;
-      await this.deliver(d, async (place) => [
+      await this.#deliver(d, async (place) => [
         { ...edit, at, ...(await readMessageText(session, place, d)) },
       ]);
     } else if (t === Event.MessageDelete || t === Event.MessageDeleteBulk) {
       const ids = "ids" in d ? d.ids : [d.id];
-      await this.deliver(d, async () => ids.map((messageId) => ({ kind: "delete", messageId })));
+      await this.#deliver(d, async () => ids.map((messageId) => ({ kind: "delete", messageId })));
     } else if (isReaction(packet)) {
-      const thumbIn = this.thumbs.read(packet);
-      if (thumbIn) await this.deliver(packet.d, async (place) => [thumbIn(place)]);
+      const thumbIn = this.#thumbs.read(packet);
+      if (thumbIn) await this.#deliver(packet.d, async (place) => [thumbIn(place)]);
     } else if (t === Event.InteractionCreate && isOurs(d)) {
-      await this.interact(d);
+      await this.#interact(d);
     } else {
       const closures = mirror(session, packet);
-      await Promise.all(closures.map((one) => this.inTurn(one.channel, async () => [one])));
+      await Promise.all(closures.map((one) => this.#enqueue(one.channel, async () => [one])));
     }
   }
 
   /** Every `serve` gets it. The one whose answer reaches Discord first takes it, and the rest drop it. */
-  private async interact(interaction: Interaction): Promise<void> {
-    const { session } = this;
+  async #interact(interaction: Interaction): Promise<void> {
+    const session = this.#session;
     const { channel, channel_id, guild_id, member } = interaction;
     if (guild_id && member) session.members.note(guild_id, member.user.id, member);
-    // At once, whatever it waits behind: Discord allows 3 seconds.
+    // Claimed before it is queued, because Discord allows only 3 seconds.
     const claimed = claim(session, interaction);
     // Discord is moving from the second field to the first.
     const source = { channel_id: channel?.id ?? channel_id, guild_id };
     const [stored] = await Promise.allSettled([
-      this.deliver(source, async (place) =>
+      this.#deliver(source, async (place) =>
         (await claimed) === "taken" ? [] : [await readInteraction(session, place, interaction)],
       ),
     ]);
@@ -137,49 +119,50 @@ export class Listener {
     if (stored.status === "rejected") throw stored.reason;
   }
 
-  /** A thread's events join its channel's lane, once it is known which channel that is. */
-  private async deliver({ channel_id: id, guild_id: guildId }: Source, read: Read): Stored {
-    const { places } = this.session;
-    const join = (place: Place): Stored => this.inTurn(place.channel, () => read(place));
+  /** A thread's events join its channel's queue, once it is known which channel that is. */
+  async #deliver({ channel_id: id, guild_id: guildId }: Source, read: Read): Stored {
+    const { places } = this.#session;
+    const join = (place: Place): Stored => this.#enqueue(place.channel, () => read(place));
     const known = guildId ? places.peek(id) : places.note({ id, type: ChannelType.DM });
-    if (known && !this.lookUps.isBusy(id)) return join(known);
-    const { stored } = await this.lookUps.run(id, async () => ({
-      stored: join(await this.ask(() => places.find(id))),
+    if (known && !this.#lookUps.isBusy(id)) return join(known);
+    const { stored } = await this.#lookUps.run(id, async () => ({
+      stored: join(await this.#ask(() => places.find(id))),
     }));
     return stored;
   }
 
-  private inTurn(channel: string, read: () => Promise<Incoming[]>): Stored {
-    const { gapStored } = this;
-    return this.deliveries.run(channel, async () => {
+  #enqueue(channel: string, read: () => Promise<Incoming[]>): Stored {
+    const gapStored = this.#gapStored;
+    return this.#deliveries.run(channel, async () => {
       await gapStored;
-      return this.store(await this.ask(read));
+      return this.#store(await this.#ask(read));
     });
   }
 
-  /** An event that Discord keeps us from understanding is a gap, to be read back later. */
-  private async ask<T>(question: () => Promise<T>): Promise<T> {
+  /** If Discord stays too busy to answer, the event is reported as a gap and read back later. */
+  async #ask<T>(question: () => Promise<T>): Promise<T> {
     const askedAt = Date.now();
     const isPassing = (error: unknown): boolean => isFault(error, "busy");
     try {
-      return await this.withRetries(question, isPassing);
+      return await this.#withRetries(question, isPassing);
     } catch (error) {
       if (isPassing(error)) this.missedSince(askedAt);
       throw error;
     }
   }
 
-  private async store(events: Incoming[]): Stored {
+  async #store(events: Incoming[]): Stored {
     let reply: PrivateReply | undefined;
-    for (const incoming of events) reply = await this.withRetries(() => this.receive(incoming));
+    for (const incoming of events) reply = await this.#withRetries(() => this.#receive(incoming));
     return reply;
   }
 
-  private async withRetries<T>(
+  /** Not p-retry, which rejects on abort and so would lose the event that is in hand at shutdown. */
+  async #withRetries<T>(
     work: () => Promise<T>,
     isWorthRetrying: (error: unknown) => boolean = () => true,
   ): Promise<T> {
-    const { signal } = this.closing;
+    const { signal } = this.#closing;
     for (const delayMs of RETRY_AFTER_MS) {
       try {
         return await work();

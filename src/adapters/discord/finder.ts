@@ -15,7 +15,7 @@ export async function findCopies(
 ): Promise<string[]> {
   const isPart = await matcherFor(session, address, part);
   if (after === undefined && address.thread === address.channel) {
-    // Here what came before a person's last word may be from any earlier conversation.
+    // Here a message from before a person's latest one may belong to an earlier conversation.
     const latest = await latestIn(session, address);
     const since = latest.slice(latest.findLastIndex(isFromPerson) + 1);
     return since.filter(isPart).map(({ id }) => id);
@@ -101,7 +101,7 @@ async function matcherFor(
   };
 }
 
-/** Discord rewrites file names and strips images of their metadata, so either likeness will do. */
+/** Discord rewrites file names and strips images of their metadata, so a match of either name or size is enough. */
 function hasFilesOf({ attachments }: APIMessage, { files = [] }: Post): boolean {
   const letters = (name: string): string => name.replace(/[^a-z0-9]/gi, "");
   return (

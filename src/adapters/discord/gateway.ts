@@ -12,7 +12,7 @@ import { ChatError } from "../../ports/chat.ts";
 import { untilAborted } from "../../team/stage.ts";
 import { bareToken } from "./clients.ts";
 import { BAD_TOKEN, explainLogin } from "./errors.ts";
-import { Allowance } from "./identify-limit.ts";
+import { IdentifyLimit } from "./identify-limit.ts";
 import type { Session } from "./session.ts";
 
 const CONNECT_WITHIN_MS = 120_000;
@@ -53,7 +53,7 @@ interface Audience {
 
 interface Shard {
   isUp: boolean;
-  /** Its last sign of life, once it has had a session. */
+  /** When it last received a packet, once it has had a session. */
   heardAt?: number;
   resume: SessionInfo | null;
 }
@@ -63,96 +63,100 @@ interface Shard {
  * caches around it: those hide the edits and deletions of messages that they do not hold.
  */
 export class Gateway {
-  private readonly session: Session;
-  private readonly manager: WebSocketManager;
-  private readonly allowance: Allowance;
-  private readonly shards = new Map<number, Shard>();
-  private readonly closing = new AbortController();
-  private hasConnected = false;
+  readonly #session: Session;
+  readonly #manager: WebSocketManager;
+  readonly #identifyLimit: IdentifyLimit;
+  readonly #shards = new Map<number, Shard>();
+  readonly #closing = new AbortController();
+  #hasConnected = false;
   /** Set when `connect` has resolved with no connection. */
-  private deafSince: number | undefined;
-  private fatal: string | undefined;
+  #deafSince: number | undefined;
+  #fatal: string | undefined;
 
   constructor(session: Session, token: string, audience: Audience) {
     if (currentProxy()) proxyWebSockets();
-    this.session = session;
-    this.allowance = new Allowance(session);
-    this.manager = new WebSocketManager({
+    this.#session = session;
+    this.#identifyLimit = new IdentifyLimit(session);
+    this.#manager = new WebSocketManager({
       token: bareToken(token),
       intents: INTENTS,
       rest: session.rest,
-      buildIdentifyThrottler: () => this.allowance,
+      buildIdentifyThrottler: () => this.#identifyLimit,
       // A shard that is between two tries cannot be destroyed, but it asks this before each.
       retrieveSessionInfo: (id) =>
-        this.closing.signal.aborted ? new Promise(() => undefined) : this.shard(id).resume,
+        this.#closing.signal.aborted ? new Promise(() => undefined) : this.#shard(id).resume,
       updateSessionInfo: (id, resume) => {
-        this.shard(id).resume = resume;
+        this.#shard(id).resume = resume;
       },
     });
-    // The library would ask for what the allowance has just read, on a route with a tight rate limit.
-    this.manager.fetchGatewayInformation = (): Promise<APIGatewayBotInfo> => this.allowance.info();
-    this.follow(audience);
+    // The library would ask for what `IdentifyLimit` has just read, on a route with a tight rate limit.
+    this.#manager.fetchGatewayInformation = (): Promise<APIGatewayBotInfo> =>
+      this.#identifyLimit.info();
+    this.#follow(audience);
   }
 
   isConnected(): boolean {
-    const shards = [...this.shards.values()];
-    return !this.closing.signal.aborted && shards.length > 0 && shards.every(({ isUp }) => isUp);
+    const shards = [...this.#shards.values()];
+    return !this.#closing.signal.aborted && shards.length > 0 && shards.every(({ isUp }) => isUp);
   }
 
-  /** A long wait for a log-in goes on behind it, so that other platforms and open runs need not wait. */
+  /** A long wait for a log-in continues in the background, so that other platforms and open runs need not wait. */
   async connect(): Promise<void> {
-    const waitMs = await this.allowance.check().catch((error: unknown) => {
+    const waitMs = await this.#identifyLimit.check().catch((error: unknown) => {
       throw explainLogin(error);
     });
-    if (waitMs <= LONGEST_WAIT_AT_START_MS) return this.logIn();
-    this.deafSince = Date.now();
-    this.logIn().catch((error: ChatError) => {
-      if (this.closing.signal.aborted) return;
-      this.session.logger.error({}, `${error.message} Then restart Troupe.`);
+    if (waitMs <= LONGEST_WAIT_AT_START_MS) return this.#logIn();
+    this.#deafSince = Date.now();
+    this.#logIn().catch((error: ChatError) => {
+      if (this.#closing.signal.aborted) return;
+      this.#session.logger.error({}, `${error.message} Then restart Troupe.`);
     });
   }
 
   async close(): Promise<void> {
-    this.closing.abort();
-    // On a dead network, the socket's farewell takes half a minute.
-    await Promise.race([this.manager.destroy(), sleep(CLOSE_WITHIN_MS, undefined, { ref: false })]);
+    this.#closing.abort();
+    // On a dead network, the socket's closing handshake takes half a minute.
+    await Promise.race([
+      this.#manager.destroy(),
+      sleep(CLOSE_WITHIN_MS, undefined, { ref: false }),
+    ]);
   }
 
-  private async logIn(): Promise<void> {
-    const { signal } = this.closing;
+  async #logIn(): Promise<void> {
+    const { signal } = this.#closing;
     let timer: NodeJS.Timeout | undefined;
     try {
-      await this.allowance.wait(signal);
+      await this.#identifyLimit.wait(signal);
       await new Promise<void>((resolve, reject) => {
         const late = "Discord's gateway did not answer. Check that WebSockets can reach it.";
         timer = setTimeout(() => reject(new ChatError("busy", late)), CONNECT_WITHIN_MS);
-        untilAborted(this.manager.connect(), signal).then(resolve, reject);
+        untilAborted(this.#manager.connect(), signal).then(resolve, reject);
       });
-      this.hasConnected = true;
+      this.#hasConnected = true;
     } catch (error) {
       if (signal.aborted) throw new ChatError("busy", "Troupe stopped before Discord connected.");
-      throw this.fatal ? new ChatError("setup", this.fatal) : explainLogin(error);
+      throw this.#fatal ? new ChatError("setup", this.#fatal) : explainLogin(error);
     } finally {
       clearTimeout(timer);
     }
   }
 
-  private follow(audience: Audience): void {
-    const { logger } = this.session;
+  #follow(audience: Audience): void {
+    const { logger } = this.#session;
     const noteLife = (shardId: number): void => {
-      const shard = this.shard(shardId);
+      const shard = this.#shard(shardId);
       if (shard.isUp) shard.heardAt = Date.now();
     };
-    this.manager
+    this.#manager
       .on(WebSocketShardEvents.Ready, ({ shardId }) => {
-        const shard = this.shard(shardId);
-        const since = shard.heardAt ?? this.deafSince;
+        const shard = this.#shard(shardId);
+        const since = shard.heardAt ?? this.#deafSince;
         if (since !== undefined) audience.missedSince(since);
         shard.isUp = true;
         noteLife(shardId);
       })
       .on(WebSocketShardEvents.Resumed, ({ shardId }) => {
-        this.shard(shardId).isUp = true;
+        this.#shard(shardId).isUp = true;
       })
       .on(WebSocketShardEvents.HeartbeatComplete, ({ shardId }) => noteLife(shardId))
       .on(WebSocketShardEvents.Dispatch, ({ data, shardId }) => {
@@ -160,10 +164,10 @@ export class Gateway {
         audience.hear(data);
       })
       .on(WebSocketShardEvents.Closed, ({ code, shardId }) => {
-        this.shard(shardId).isUp = false;
-        this.fatal = FATAL_CLOSES.get(code) ?? this.fatal;
-        if (this.hasConnected && FATAL_CLOSES.has(code)) {
-          logger.error({ code }, `${this.fatal} Then restart Troupe.`);
+        this.#shard(shardId).isUp = false;
+        this.#fatal = FATAL_CLOSES.get(code) ?? this.#fatal;
+        if (this.#hasConnected && FATAL_CLOSES.has(code)) {
+          logger.error({ code }, `${this.#fatal} Then restart Troupe.`);
         }
       })
       .on(WebSocketShardEvents.Error, ({ error }) => {
@@ -171,9 +175,9 @@ export class Gateway {
       });
   }
 
-  private shard(id: number): Shard {
-    const shard = this.shards.get(id) ?? { isUp: false, resume: null };
-    this.shards.set(id, shard);
+  #shard(id: number): Shard {
+    const shard = this.#shards.get(id) ?? { isUp: false, resume: null };
+    this.#shards.set(id, shard);
     return shard;
   }
 }

@@ -22,39 +22,39 @@ export function waitBeforeIdentify(limit: APIGatewaySessionStartLimit): number {
 }
 
 /** A bot that identifies over 1,000 times in a day has its token reset. Discord keeps the count. */
-export class Allowance {
-  private readonly session: Session;
-  private latest: APIGatewayBotInfo | undefined;
-  private granted = false;
+export class IdentifyLimit {
+  readonly #session: Session;
+  #latest: APIGatewayBotInfo | undefined;
+  #granted = false;
   /** The end of a wait that has begun, so that a socket which closes meanwhile does not start it anew. */
-  private waitEndsAt: number | undefined;
-  private nextIdentifyAt = 0;
+  #waitEndsAt: number | undefined;
+  #nextIdentifyAt = 0;
 
   constructor(session: Session) {
-    this.session = session;
+    this.#session = session;
   }
 
   /** Discord's latest answer. */
   async info(): Promise<APIGatewayBotInfo> {
-    return this.latest ?? this.ask();
+    return this.#latest ?? this.#ask();
   }
 
   /** Asks Discord, and gives the time to wait before one more log-in. */
   async check(): Promise<number> {
-    this.latest = await this.ask();
-    const limit = this.latest.session_start_limit;
-    const hasWaited = this.waitEndsAt !== undefined && limit.remaining > SPARE;
+    this.#latest = await this.#ask();
+    const limit = this.#latest.session_start_limit;
+    const hasWaited = this.#waitEndsAt !== undefined && limit.remaining > SPARE;
     const waitMs = hasWaited ? 0 : waitBeforeIdentify(limit);
-    this.granted = waitMs === 0;
-    this.waitEndsAt = this.granted ? undefined : Date.now() + waitMs;
-    if (!this.granted) this.announce(limit, waitMs);
+    this.#granted = waitMs === 0;
+    this.#waitEndsAt = this.#granted ? undefined : Date.now() + waitMs;
+    if (!this.#granted) this.#announce(limit, waitMs);
     return waitMs;
   }
 
   /** Resolves when one more log-in can be afforded, and rejects only when the signal aborts. */
   async wait(signal: AbortSignal): Promise<void> {
-    while (!this.granted) {
-      await sleepUntil(this.waitEndsAt ?? 0, signal);
+    while (!this.#granted) {
+      await sleepUntil(this.#waitEndsAt ?? 0, signal);
       await this.check().catch((error: unknown) => {
         const { retryAfterMs = 0 } = explainLogin(error);
         return sleepUntil(Date.now() + Math.max(retryAfterMs, BETWEEN_IDENTIFIES_MS), signal);
@@ -66,21 +66,21 @@ export class Allowance {
   /** For the library, which after any other rejection would identify all the same. */
   async waitForIdentify(_shardId: number, signal: AbortSignal): Promise<void> {
     await this.wait(signal);
-    this.granted = false;
-    const turn = Math.max(Date.now(), this.nextIdentifyAt);
-    this.nextIdentifyAt = turn + BETWEEN_IDENTIFIES_MS;
+    this.#granted = false;
+    const turn = Math.max(Date.now(), this.#nextIdentifyAt);
+    this.#nextIdentifyAt = turn + BETWEEN_IDENTIFIES_MS;
     await sleepUntil(turn, signal);
   }
 
-  private ask(): Promise<APIGatewayBotInfo> {
-    return this.session.rest.get(Routes.gatewayBot()) as Promise<APIGatewayBotInfo>;
+  #ask(): Promise<APIGatewayBotInfo> {
+    return this.#session.rest.get(Routes.gatewayBot()) as Promise<APIGatewayBotInfo>;
   }
 
-  private announce({ total, remaining }: APIGatewaySessionStartLimit, waitMs: number): void {
+  #announce({ total, remaining }: APIGatewaySessionStartLimit, waitMs: number): void {
     const seconds = Math.ceil(waitMs / 1000);
     const time =
       seconds < 120 ? plural(seconds, "second") : plural(Math.ceil(seconds / 60), "minute");
-    this.session.logger.warn(
+    this.#session.logger.warn(
       { remaining, total, waitMs },
       `Discord allows ${remaining} more log-ins of today's ${total}, and resets the token after ` +
         `the last. Waiting ${time} before connecting. Find out why Troupe keeps restarting.`,

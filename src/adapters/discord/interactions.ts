@@ -61,13 +61,13 @@ export async function readInteraction(
   };
 }
 
-/** Never rejects. In doubt it is ours, since to store it twice does no harm and to drop it does. */
+/** Never rejects. In doubt this process takes it: storing it twice is harmless, and dropping it is not. */
 export function claim(session: Session, interaction: Interaction): Promise<Claim> {
   const unanswered = sleep<Claim>(ANSWER_WITHIN_MS, "ours", { ref: false });
   return Promise.race([acknowledge(session, interaction), unanswered]);
 }
 
-/** Wins time. A command shows its giver that the bot is thinking; a click shows nothing. */
+/** Defers the answer. A command shows its sender that the bot is thinking; a click shows nothing. */
 async function acknowledge({ rest, logger }: Session, interaction: Interaction): Promise<Claim> {
   const body =
     interaction.type === InteractionType.MessageComponent

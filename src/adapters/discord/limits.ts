@@ -5,11 +5,11 @@ type Rate = Omit<Limit, "key">;
 
 /** The one figure that Discord publishes: 50 requests in any second, so 10 at once and 40 more. */
 const GLOBAL: Rate = { everyMs: 25, burst: 10 };
-/** The rest are old statements by its staff, and the headers of each answer have the last word. */
+/** The rest are old statements by its staff, and the headers of each answer override them. */
 const IN_ONE_PLACE: Rate = { everyMs: 1000, burst: 5, soft: true };
 const ONE_WEBHOOK: Rate = { everyMs: 400, burst: 5, soft: true };
 const WEBHOOK_POSTS: Rate = { everyMs: 2000, burst: 30, soft: true };
-/** Ours: the live replies of a channel share its webhook with real posts, and must leave them room. */
+/** Our own limit: the live replies of a channel share its webhook with real posts, and must leave them room. */
 const LIVE_STEPS: Rate = { everyMs: 1000, burst: 1, soft: true };
 
 const METHODS: Record<Write, "post" | "edit" | "delete"> = {

@@ -20,30 +20,30 @@ interface Draft {
 
 /** Discord has no streams, so a live reply is a message that is edited as it grows. */
 export class Drafts {
-  private readonly drafts = new LRUCache<string, Draft>({ max: 2000 });
-  private readonly session: Session;
-  private readonly writer: Writer;
-  private readonly editor: Editor;
+  readonly #drafts = new LRUCache<string, Draft>({ max: 2000 });
+  readonly #session: Session;
+  readonly #writer: Writer;
+  readonly #editor: Editor;
 
   constructor(session: Session, writer: Writer, editor: Editor) {
-    this.session = session;
-    this.writer = writer;
-    this.editor = editor;
+    this.#session = session;
+    this.#writer = writer;
+    this.#editor = editor;
   }
 
   async begin(address: ThreadAddress, { key, text, persona }: Post): Promise<string | undefined> {
     const shown = draftText(text);
-    const own = await this.writer.sendDraft(address, { key, text: shown, persona });
-    if (own) this.drafts.set(own.id, { own, shown, author: persona?.name });
+    const own = await this.#writer.sendDraft(address, { key, text: shown, persona });
+    if (own) this.#drafts.set(own.id, { own, shown, author: persona?.name });
     return own?.id;
   }
 
   async extend(address: ThreadAddress, id: string, { key, text, persona }: Post): Promise<void> {
-    const draft = await this.find(address, id, persona);
+    const draft = await this.#find(address, id, persona);
     if (!draft) throw new ChatError("gone", "The live reply on Discord can no longer be edited.");
     const shown = draftText(text);
     if (shown === draft.shown) return;
-    const extending = this.write(address, draft, { key, text: shown }, "edits").catch(
+    const extending = this.#write(address, draft, { key, text: shown }, "edits").catch(
       (error: unknown) => {
         draft.isInDoubt ||= isFault(error, "uncertain");
         throw error;
@@ -59,50 +59,50 @@ export class Drafts {
     const extras = [part.notify, part.files, part.buttons];
     if (!part.text || part.inChannel || extras.some((extra) => extra?.length)) return false;
     try {
-      const draft = await this.find(address, id, part.persona);
+      const draft = await this.#find(address, id, part.persona);
       await draft?.extending;
       if (!draft || draft.isInDoubt || draft.author !== part.persona?.name) return false;
-      await this.write(address, draft, part, "posts");
+      await this.#write(address, draft, part, "posts");
     } catch (error) {
       if (isFault(error, "gone")) return false;
       throw error;
     }
-    this.drafts.delete(id);
+    this.#drafts.delete(id);
     return true;
   }
 
   async remove(address: ThreadAddress, id: string, persona: Persona | undefined): Promise<void> {
-    await this.editor.remove(address, id, persona, this.drafts.get(id)?.own);
-    this.drafts.delete(id);
+    await this.#editor.remove(address, id, persona, this.#drafts.get(id)?.own);
+    this.#drafts.delete(id);
   }
 
-  private async write(
+  async #write(
     address: ThreadAddress,
     { own }: Draft,
     post: Post,
     client: "posts" | "edits",
   ): Promise<void> {
     const needed = toWriteIn(address, own.target);
-    if (!(await permissionsIn(this.session, address.channel))(needed)) {
+    if (!(await permissionsIn(this.#session, address.channel))(needed)) {
       const remedy = `grant the bot View Channel and ${needed} in that channel`;
       throw new ChatError("gone", `Could not go on with a live reply on Discord: ${remedy}.`);
     }
-    await this.editor.rewrite(address, own, messageBody(post, "plain"), client);
+    await this.#editor.rewrite(address, own, messageBody(post, "plain"), client);
   }
 
-  /** Reads back one that another process began. */
-  private async find(
+  /** Reads back a live reply that another process began. */
+  async #find(
     address: ThreadAddress,
     id: string,
     persona: Persona | undefined,
   ): Promise<Draft | undefined> {
-    const known = this.drafts.get(id);
+    const known = this.#drafts.get(id);
     if (known) return known;
-    const message = await this.editor.read(address, id);
-    if (!message || !(await authorMatcher(this.session, persona))(message)) return undefined;
-    const own = await this.editor.ownerOf(address, message, persona);
+    const message = await this.#editor.read(address, id);
+    if (!message || !(await authorMatcher(this.#session, persona))(message)) return undefined;
+    const own = await this.#editor.ownerOf(address, message, persona);
     const draft = own && { own, shown: message.content, author: persona?.name };
-    if (draft) this.drafts.set(id, draft);
+    if (draft) this.#drafts.set(id, draft);
     return draft;
   }
 }

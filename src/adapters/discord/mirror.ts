@@ -56,6 +56,7 @@ export function mirror(session: Session, { t, d }: GatewayDispatchPayload): Inco
     case Event.ThreadDelete:
       places.forget(d.id);
       return closeThread(d, true, "The thread was deleted.");
+    // Discord adds events of its own accord, so this switch cannot list them all.
     default:
       return [];
   }

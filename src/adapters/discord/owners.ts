@@ -1,36 +1,36 @@
 import { type APIApplication, type REST, Routes, TeamMemberMembershipState } from "discord.js";
+import { AnswerCache, MINUTE_MS } from "../shared/answer-cache.ts";
 import { attempt } from "./errors.ts";
 import type { Members } from "./members.ts";
 import { isAdministrator } from "./permissions.ts";
-import { A_MINUTE_MS, Remembered } from "./remembered.ts";
 import type { Server } from "./servers.ts";
 
 /** The application's owner, or the members of the team that owns it. */
 export class Owners {
-  private readonly known = new Remembered<string[]>(1, A_MINUTE_MS);
-  private readonly rest: REST;
-  private readonly members: Members;
+  readonly #known = new AnswerCache<string[]>({ max: 1, ttl: MINUTE_MS });
+  readonly #rest: REST;
+  readonly #members: Members;
 
   constructor(rest: REST, members: Members, application: APIApplication) {
-    this.rest = rest;
-    this.members = members;
-    this.known.set("", ownersOf(application));
+    this.#rest = rest;
+    this.#members = members;
+    this.#known.set("", ownersOf(application));
   }
 
   /** Whether one of them owns or administers the server. */
   async administer(server: Server): Promise<boolean> {
-    const owners = await this.known.get("", () => this.ask());
+    const owners = await this.#known.get("", () => this.#ask());
     if (owners.includes(server.ownerId)) return true;
     const admins = await whichPass(owners, async (user) => {
-      const member = await this.members.find(server.id, user);
+      const member = await this.#members.find(server.id, user);
       return member !== undefined && isAdministrator(server, user, member.roles);
     });
     return admins.length > 0;
   }
 
-  private ask(): Promise<string[]> {
+  #ask(): Promise<string[]> {
     return attempt({ action: "look up the application's owner" }, async () =>
-      ownersOf((await this.rest.get(Routes.currentApplication())) as APIApplication),
+      ownersOf((await this.#rest.get(Routes.currentApplication())) as APIApplication),
     );
   }
 }
@@ -44,7 +44,7 @@ function ownersOf({ owner, team }: APIApplication): string[] {
   return [...new Set([team.owner_user_id, ...accepted])];
 }
 
-/** One that passes is enough, whatever became of the others. To say that none does needs every answer. */
+/** Failed look-ups are ignored if any id passes. If none passes, a failed look-up rejects. */
 export async function whichPass(
   ids: string[],
   passes: (id: string) => Promise<boolean>,

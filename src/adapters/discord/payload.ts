@@ -18,7 +18,7 @@ import { render } from "./render.ts";
 
 export const MAX_LENGTH = 2000;
 export const NOBODY: APIAllowedMentions = { parse: [] };
-/** Stands in a message that could not be deleted. */
+/** Replaces the text of a message that could not be deleted. */
 export const BLANK = "-# Removed.";
 
 /** Ends a live reply until it is complete. It is also how one is known after a crash. */
@@ -33,7 +33,7 @@ const MAX_PARTS = 6;
 const MAX_NOTIFIED = 50;
 const STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger } as const;
 
-/** Parts hold Discord's markup, and leave room for a name prefix in case it comes to that. */
+/** Parts hold Discord's markup, and leave room for a name prefix in case one is needed. */
 export function split(post: Post): Post[] {
   const largest = Math.max(1, ...(post.files ?? []).map((file) => file.bytes.length));
   const fitting = Math.min(MAX_FILES, Math.floor(MAX_UPLOAD_BYTES / largest));

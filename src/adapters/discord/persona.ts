@@ -29,7 +29,7 @@ export function clip(text: string, length: number): string {
   return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
-/** Nothing, for an avatar that is neither an emoji, an emoji's name nor an image address. */
+/** Undefined for an avatar that is neither an emoji, an emoji's name nor an image address. */
 export function avatarAddress(avatar: string): string | undefined {
   const given = avatar.trim();
   if (/^https?:\/\//i.test(given)) {

@@ -1,8 +1,8 @@
 import { ChannelType, type REST, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { ThreadAddress } from "../../ports/chat.ts";
+import { AnswerCache } from "../shared/answer-cache.ts";
 import { attempt } from "./errors.ts";
-import { Remembered } from "./remembered.ts";
 import type { ChannelData } from "./servers.ts";
 
 /** Anywhere that a message can be written. */
@@ -40,16 +40,16 @@ const KINDS: Partial<Record<ChannelType, Place["kind"]>> = {
 
 /** What kind of place an id is, which never changes. Discord is asked about any that is not known. */
 export class Places {
-  private readonly known = new LRUCache<string, Place>({ max: MOST_PLACES });
-  private readonly asked = new Remembered<ChannelData>(1000, BELIEVE_ACCESS_MS);
-  private readonly rest: REST;
+  readonly #known = new LRUCache<string, Place>({ max: MOST_PLACES });
+  readonly #asked = new AnswerCache<ChannelData>({ max: 1000, ttl: BELIEVE_ACCESS_MS });
+  readonly #rest: REST;
 
   constructor(rest: REST) {
-    this.rest = rest;
+    this.#rest = rest;
   }
 
   peek(id: string): Place | undefined {
-    return this.known.get(id);
+    return this.#known.get(id);
   }
 
   async find(id: string): Promise<Place> {
@@ -62,10 +62,10 @@ export class Places {
 
   /** Rejects where the bot cannot see. */
   describe(id: string, { fresh = false } = {}): Promise<ChannelData> {
-    if (fresh) this.asked.forget(id);
+    if (fresh) this.#asked.forget(id);
     const ask = (): Promise<ChannelData> =>
-      this.rest.get(Routes.channel(id)) as Promise<ChannelData>;
-    return this.asked.get(id, () => attempt({ action: "look up a channel" }, ask));
+      this.#rest.get(Routes.channel(id)) as Promise<ChannelData>;
+    return this.#asked.get(id, () => attempt({ action: "look up a channel" }, ask));
   }
 
   /** A thread is kept only if its parent is known, which tells whether it is a forum post. */
@@ -81,13 +81,13 @@ export class Places {
       place.locked = data.thread_metadata?.locked;
       if (!parent) return place;
     }
-    this.known.set(id, place);
+    this.#known.set(id, place);
     return place;
   }
 
   forget(id: string): void {
-    this.known.delete(id);
-    this.asked.forget(id);
+    this.#known.delete(id);
+    this.#asked.forget(id);
   }
 }
 

@@ -24,30 +24,30 @@ export function isReaction(packet: GatewayDispatchPayload): packet is Packet {
 
 /** Reads thumbs from the gateway's events, and asks Discord nothing. */
 export class Thumbs {
-  private readonly session: Session;
+  readonly #session: Session;
   /** A removal has only an id, so this tells whose it is. */
-  private readonly reactors = new LRUCache<string, Person | "bot">({ max: MOST_PEOPLE });
-  private lastAt = 0;
+  readonly #reactors = new LRUCache<string, Person | "bot">({ max: MOST_PEOPLE });
+  #lastAt = 0;
 
   constructor(session: Session) {
-    this.session = session;
+    this.#session = session;
   }
 
-  /** Undefined for any other emoji and for a bot's. The rest needs only its place. */
+  /** Undefined for any other emoji and for a bot's. Otherwise gives a function that builds the event for its place. */
   read({ t, d }: Packet): ((place: Place) => IncomingReaction) | undefined {
     const name = "emoji" in d ? (d.emoji.name ?? "").replaceAll("\ufe0f", "") : undefined;
     if (name !== undefined && !THUMB.test(name)) return undefined;
     const member = t === Event.MessageReactionAdd ? d.member : undefined;
     if (member) {
       const { user } = member;
-      this.reactors.set(user.id, user.bot ? "bot" : toPerson({ ...user, member }));
-      if (d.guild_id) this.session.members.note(d.guild_id, user.id, member);
+      this.#reactors.set(user.id, user.bot ? "bot" : toPerson({ ...user, member }));
+      if (d.guild_id) this.#session.members.note(d.guild_id, user.id, member);
     }
-    const author = "user_id" in d ? this.reactor(d.user_id) : undefined;
+    const author = "user_id" in d ? this.#reactor(d.user_id) : undefined;
     if (author === "bot") return undefined;
     // The event has neither an id nor a time, but the gateway keeps to the order.
-    this.lastAt = Math.max(Date.now(), this.lastAt + 0.001);
-    const at = this.lastAt;
+    this.#lastAt = Math.max(Date.now(), this.#lastAt + 0.001);
+    const at = this.#lastAt;
     return (place) => ({
       kind: "reaction",
       id: `${d.message_id}:${author?.id}:${name}:${t}:${at}`,
@@ -62,9 +62,9 @@ export class Thumbs {
     });
   }
 
-  private reactor(id: string): Person | "bot" {
-    const { botId, accounts } = this.session;
+  #reactor(id: string): Person | "bot" {
+    const { botId, accounts } = this.#session;
     if (id === botId || accounts.withId(id)) return "bot";
-    return this.reactors.get(id) ?? { id, name: id };
+    return this.#reactors.get(id) ?? { id, name: id };
   }
 }

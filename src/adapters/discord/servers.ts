@@ -8,8 +8,8 @@ import {
   type RESTGetAPICurrentUserGuildsResult,
   Routes,
 } from "discord.js";
+import { AnswerCache, MINUTE_MS } from "../shared/answer-cache.ts";
 import { attempt } from "./errors.ts";
-import { A_MINUTE_MS, Remembered } from "./remembered.ts";
 
 /** What we read of any of Discord's kinds of channel. */
 export interface ChannelData {
@@ -64,14 +64,14 @@ export class Servers {
   /** Written by the gateway's events. */
   readonly mirrored = new Map<string, Server>();
   isMirrorCurrent = (): boolean => false;
-  private readonly asked = new Remembered<Server>(200, A_MINUTE_MS);
-  private readonly listed = new Remembered<string[]>(1, A_MINUTE_MS);
-  private readonly rest: REST;
-  private readonly botId: string;
+  readonly #asked = new AnswerCache<Server>({ max: 200, ttl: MINUTE_MS });
+  readonly #listed = new AnswerCache<string[]>({ max: 1, ttl: MINUTE_MS });
+  readonly #rest: REST;
+  readonly #botId: string;
 
   constructor(rest: REST, botId: string) {
-    this.rest = rest;
-    this.botId = botId;
+    this.#rest = rest;
+    this.#botId = botId;
   }
 
   current(id: string): Server | undefined {
@@ -79,39 +79,39 @@ export class Servers {
   }
 
   async get(id: string): Promise<Server> {
-    return this.current(id) ?? this.asked.get(id, () => this.ask(id));
+    return this.current(id) ?? this.#asked.get(id, () => this.#ask(id));
   }
 
-  /** For a question that neither an old answer nor an event still on its way may get wrong. */
+  /** Asks Discord now, for a question that the cache or a late gateway event could answer wrongly. */
   refresh(id: string): Promise<Server> {
-    this.asked.forget(id);
-    return this.asked.get(id, () => this.ask(id));
+    this.#asked.forget(id);
+    return this.#asked.get(id, () => this.#ask(id));
   }
 
   ids(): Promise<string[]> {
-    return this.listed.get("", () => attempt(LOOKING_UP, () => this.list()));
+    return this.#listed.get("", () => attempt(LOOKING_UP, () => this.#list()));
   }
 
-  /** The bot has joined or left one. */
+  /** Call this when the bot has joined or left a server. */
   forgetList(): void {
-    this.listed.forget("");
+    this.#listed.forget("");
   }
 
-  private ask(id: string): Promise<Server> {
+  #ask(id: string): Promise<Server> {
     return attempt(LOOKING_UP, async () => {
       const [guild, channels, bot] = await Promise.all([
-        this.rest.get(Routes.guild(id)) as Promise<APIGuild>,
-        this.rest.get(Routes.guildChannels(id)) as Promise<ChannelData[]>,
-        this.rest.get(Routes.guildMember(id, this.botId)) as Promise<APIGuildMember>,
+        this.#rest.get(Routes.guild(id)) as Promise<APIGuild>,
+        this.#rest.get(Routes.guildChannels(id)) as Promise<ChannelData[]>,
+        this.#rest.get(Routes.guildMember(id, this.#botId)) as Promise<APIGuildMember>,
       ]);
       return toServer(guild, channels, bot.roles);
     });
   }
 
-  private async list(after = "0"): Promise<string[]> {
+  async #list(after = "0"): Promise<string[]> {
     const query = new URLSearchParams({ after, limit: String(SERVERS_PER_PAGE) });
-    const page = await this.rest.get(Routes.userGuilds(), { query });
+    const page = await this.#rest.get(Routes.userGuilds(), { query });
     const ids = (page as RESTGetAPICurrentUserGuildsResult).map(({ id }) => id);
-    return ids.length < SERVERS_PER_PAGE ? ids : [...ids, ...(await this.list(ids.at(-1)))];
+    return ids.length < SERVERS_PER_PAGE ? ids : [...ids, ...(await this.#list(ids.at(-1)))];
   }
 }

@@ -12,35 +12,35 @@ const WORK_PER_CELL = 12;
  * the later ones, and fills a table's short rows.
  */
 class CountingLexer extends Lexer {
-  private workLeft: number;
-  private readonly lines: number;
+  #workLeft: number;
+  readonly #lines: number;
 
   constructor(text: string, options: MarkedOptions) {
     super({ ...getDefaults(), ...options });
-    this.workLeft = LEAST_WORK + PASSES * text.length;
-    this.lines = text.split("\n").length;
+    this.#workLeft = LEAST_WORK + PASSES * text.length;
+    this.#lines = text.split("\n").length;
   }
 
   override blockTokens(source: string, tokens?: Token[], isClipped?: boolean): TokensList {
-    this.spend(source.length + this.lines / 16);
+    this.#spend(source.length + this.#lines / 16);
     return super.blockTokens(source, tokens, isClipped) as TokensList;
   }
 
   override inline(source: string, tokens?: Token[]): Token[] {
-    this.spend(WORK_PER_CELL);
+    this.#spend(WORK_PER_CELL);
     return super.inline(source, tokens);
   }
 
   override inlineTokens(source: string, tokens?: Token[]): Token[] {
     const marks = source.match(/\*{1,4}|_{1,4}|~{1,4}/g)?.length ?? 0;
     const withinWords = source.match(/(?<=[a-z\d])_(?=[a-z\d])/gi)?.length ?? 0;
-    this.spend(source.length + (marks - withinWords) * marks);
+    this.#spend(source.length + (marks - withinWords) * marks);
     return super.inlineTokens(source, tokens);
   }
 
-  private spend(work: number): void {
-    this.workLeft -= work;
-    if (this.workLeft < 0) throw new RangeError("The Markdown is too intricate.");
+  #spend(work: number): void {
+    this.#workLeft -= work;
+    if (this.#workLeft < 0) throw new RangeError("The Markdown is too intricate.");
   }
 }
 

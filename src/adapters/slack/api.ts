@@ -26,38 +26,38 @@ export function libraryLogger(write: (line: string) => void): LibraryLogger {
 
 /** Makes the Web API's clients, so that all of them share one address and one policy. */
 export class SlackApi {
-  private readonly apiUrl: string;
-  private readonly logger: Logger;
-  private readonly clients = new Map<string, WebClient>();
+  readonly #apiUrl: string;
+  readonly #logger: Logger;
+  readonly #clients = new Map<string, WebClient>();
 
   constructor(apiUrl: string | undefined, logger: Logger) {
-    this.apiUrl = apiUrl ?? "https://slack.com/api/";
-    this.logger = logger;
+    this.#apiUrl = apiUrl ?? "https://slack.com/api/";
+    this.#logger = logger;
   }
 
   /** A new object each time, because the libraries write to the one that they are given. */
   options(timeout = TIMEOUT_MS): WebClientOptions {
     return {
-      slackApiUrl: this.apiUrl,
+      slackApiUrl: this.#apiUrl,
       timeout,
       // A retry could post twice, and waiting out a 429 would stall every other method.
       retryConfig: { retries: 0 },
       rejectRateLimitedCalls: true,
       // The library's queue would let slow calls in one channel hold up all others, with no timeout.
       maxRequestConcurrency: Number.POSITIVE_INFINITY,
-      logger: libraryLogger((line) => this.logger.debug({ platform: "slack" }, line)),
+      logger: libraryLogger((line) => this.#logger.debug({ platform: "slack" }, line)),
     };
   }
 
   client(token: string): WebClient {
-    const client = this.clients.get(token) ?? new WebClient(token, this.options());
-    this.clients.set(token, client);
+    const client = this.#clients.get(token) ?? new WebClient(token, this.options());
+    this.#clients.set(token, client);
     return client;
   }
 
   /** Whether a token may be sent there. */
   trusts(url: URL): boolean {
-    if (url.origin === new URL(this.apiUrl).origin) return true;
+    if (url.origin === new URL(this.#apiUrl).origin) return true;
     const within = (domain: string): boolean => `.${url.hostname}`.endsWith(`.${domain}`);
     return url.protocol === "https:" && SLACK_DOMAINS.some(within);
   }

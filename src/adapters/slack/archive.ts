@@ -16,33 +16,33 @@ function writtenSince(messages: SlackMessage[], since: number): SlackMessage[] {
 
 /** Reads what people wrote. */
 export class SlackArchive implements Archive {
-  private readonly client: WebClient;
-  private readonly translator: () => Promise<Translator>;
+  readonly #client: WebClient;
+  readonly #translator: () => Promise<Translator>;
 
   constructor(client: WebClient, translator: () => Promise<Translator>) {
-    this.client = client;
-    this.translator = translator;
+    this.#client = client;
+    this.#translator = translator;
   }
 
   async thread(address: ThreadAddress, from: number): Promise<IncomingMessage[]> {
     const { channel, thread } = address;
-    const messages = await this.replies(address, from);
+    const messages = await this.#replies(address, from);
     if (messages && !messages.some(({ ts }) => ts === thread)) {
-      const root = await readOne(this.client, address, thread);
+      const root = await readOne(this.#client, address, thread);
       if (root) messages.unshift(root);
     }
-    return this.written(channel, messages ?? []);
+    return this.#written(channel, messages ?? []);
   }
 
   async channel(channel: string, since: number): Promise<Stretch[]> {
-    const top = await this.topLevel(channel, since);
+    const top = await this.#topLevel(channel, since);
     const threads = top.flatMap(({ ts: thread, latest_reply: latest }): Stretch[] => {
       if (!thread || !latest || timeOf(latest) < since) return [];
       const read = async (from: number): Promise<IncomingMessage[]> => {
         if (timeOf(latest) < from) return [];
-        const all = (await this.replies({ channel, thread }, from)) ?? [];
+        const all = (await this.#replies({ channel, thread }, from)) ?? [];
         const replies = all.filter(({ ts }) => ts !== thread);
-        return this.written(channel, writtenSince(replies, from));
+        return this.#written(channel, writtenSince(replies, from));
       };
       return [{ id: thread, read }];
     });
@@ -50,7 +50,7 @@ export class SlackArchive implements Archive {
     const listed = new Set(threads.map(({ id }) => id));
     const own = top.filter(({ ts, thread_ts: root }) => !root || root === ts || !listed.has(root));
     const read = (from: number): Promise<IncomingMessage[]> =>
-      this.written(channel, writtenSince(own, from).toReversed());
+      this.#written(channel, writtenSince(own, from).toReversed());
     return [{ id: channel, read }, ...threads];
   }
 
@@ -58,19 +58,19 @@ export class SlackArchive implements Archive {
     const { channel, thread } = address;
     const latest = tsOf(before);
     const earlier: SlackMessage[] = [];
-    for await (const message of readPages(this.client, { channel, ts: thread, latest })) {
+    for await (const message of readPages(this.#client, { channel, ts: thread, latest })) {
       if (!latest || isEarlier(message.ts, latest)) earlier.push(message);
     }
-    return (await this.written(channel, earlier.toReversed(), limit)).toReversed();
+    return (await this.#written(channel, earlier.toReversed(), limit)).toReversed();
   }
 
   /** Undefined when the root and all its replies are deleted. */
-  private async replies(address: ThreadAddress, from: number): Promise<SlackMessage[] | undefined> {
+  async #replies(address: ThreadAddress, from: number): Promise<SlackMessage[] | undefined> {
     const { channel, thread } = address;
     const bounds = from > timeOf(thread) ? { oldest: tsAt(from), inclusive: true } : {};
     const messages: SlackMessage[] = [];
     try {
-      for await (const message of readPages(this.client, { channel, ts: thread, ...bounds })) {
+      for await (const message of readPages(this.#client, { channel, ts: thread, ...bounds })) {
         messages.push(message);
       }
     } catch (error) {
@@ -80,10 +80,10 @@ export class SlackArchive implements Archive {
     return messages;
   }
 
-  private async topLevel(channel: string, since: number): Promise<SlackMessage[]> {
+  async #topLevel(channel: string, since: number): Promise<SlackMessage[]> {
     const messages: SlackMessage[] = [];
     let older = 0;
-    for await (const message of readPages(this.client, { channel })) {
+    for await (const message of readPages(this.#client, { channel })) {
       const at = timeOf(message.ts);
       if (at < since - OLDER_ROOTS_MS) break;
       messages.push(message);
@@ -93,12 +93,12 @@ export class SlackArchive implements Archive {
   }
 
   /** One at a time, so that a long thread's look-ups do not all go at once. */
-  private async written(
+  async #written(
     channel: string,
     messages: SlackMessage[],
     limit = messages.length,
   ): Promise<IncomingMessage[]> {
-    const translator = await this.translator();
+    const translator = await this.#translator();
     const written: IncomingMessage[] = [];
     for (const message of messages) {
       if (written.length >= limit) break;

@@ -13,7 +13,7 @@ import { libraryLogger, type SlackApi } from "./api.ts";
 import type { Gaps } from "./gaps.ts";
 import { type Intake, ShuttingDown } from "./intake.ts";
 import type { SlackSettings } from "./settings.ts";
-import { SocketLink } from "./socket.ts";
+import { SocketModeConnection } from "./socket.ts";
 
 export interface Connection {
   start(): Promise<void>;
@@ -23,15 +23,15 @@ export interface Connection {
 
 /** Bolt acknowledges an event before any listener runs, so listeners cannot store it first. */
 class StoringApp extends App {
-  private readonly intake: Intake;
+  readonly #intake: Intake;
 
   constructor(options: AppOptions, intake: Intake) {
     super({ ...options, authorize: async () => ({}) });
-    this.intake = intake;
+    this.#intake = intake;
   }
 
   override processEvent(event: ReceiverEvent): Promise<void> {
-    return this.intake.accept(event);
+    return this.#intake.accept(event);
   }
 }
 
@@ -57,7 +57,7 @@ export function createConnection(
         appToken,
         logger: quiet,
         autoReconnectEnabled: false,
-        // The library's own connects directly, and is the better at closing a dead socket.
+        // Without a proxy the library's own dispatcher is used, which closes a dead socket sooner.
         dispatcher: currentProxy() && getGlobalDispatcher(),
         installerOptions: { clientOptions: api.options() },
         async processEventErrorHandler({ error }) {
@@ -68,7 +68,7 @@ export function createConnection(
       attach(receiver);
       return receiver.client;
     };
-    return new SocketLink(createClient, gaps, logger);
+    return new SocketModeConnection(createClient, gaps, logger);
   }
 
   if (!signingSecret) {

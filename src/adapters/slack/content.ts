@@ -22,7 +22,7 @@ export interface Words {
   buttons?: Button[];
   /** A role's name, for a post that cannot go under it. */
   speaker?: string;
-  /** Lets us know the message again. */
+  /** The mark by which `findSent` recognises the message. */
   mark?: string;
 }
 

@@ -40,7 +40,7 @@ export async function findCopies(
   const copies: string[] = [];
   for await (const message of readPages(client, range)) {
     const found = markOn(message);
-    // Should Slack drop a file's blocks, a bot's share of the same files since the last part is it.
+    // Should Slack drop a file's blocks, a bot's share of the same files after the last part counts as the copy.
     const isSince = afterTs !== undefined && isEarlier(afterTs, message.ts);
     if (found ? found === mark : isSince && sharesFilesOf(part, message)) copies.push(message.ts);
   }

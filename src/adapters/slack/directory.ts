@@ -1,35 +1,33 @@
 import type { WebClient } from "@slack/web-api";
 import type { Directory } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
+import { AnswerCache, MINUTE_MS } from "../shared/answer-cache.ts";
 import { attempt, refusalOf } from "./errors.ts";
 import type { Identity } from "./identity.ts";
 import { memberOf } from "./lookups.ts";
-import { Memo } from "./memo.ts";
 import { isOutsider } from "./outsiders.ts";
 
-const KEEP_MS = 60_000;
-
-/** What access rules ask. A look-up that fails is an error, and never a yes or a no. */
+/** Answers the questions of the access rules. A look-up that fails is an error, and never a yes or a no. */
 export class SlackDirectory implements Directory {
-  private readonly client: WebClient;
-  private readonly identity: () => Promise<Identity>;
-  private readonly logger: Logger;
-  private readonly admins = new Memo<boolean>(() => KEEP_MS);
-  private readonly groups = new Memo<Set<string>>(() => KEEP_MS);
+  readonly #client: WebClient;
+  readonly #identity: () => Promise<Identity>;
+  readonly #logger: Logger;
+  readonly #admins = new AnswerCache<boolean>({ max: 20_000, ttl: MINUTE_MS });
+  readonly #groups = new AnswerCache<Set<string>>({ max: 20_000, ttl: MINUTE_MS });
 
   constructor(client: WebClient, identity: () => Promise<Identity>, logger: Logger) {
-    this.client = client;
-    this.identity = identity;
-    this.logger = logger;
+    this.#client = client;
+    this.#identity = identity;
+    this.#logger = logger;
   }
 
   isAdmin(user: string): Promise<boolean> {
-    return this.admins.get(user, () => this.readAdmin(user));
+    return this.#admins.get(user, () => this.#readAdmin(user));
   }
 
   async isInAny(user: string, groups: string[]): Promise<boolean> {
     const answers = await Promise.allSettled(
-      groups.map((group) => this.groups.get(group, () => this.readGroup(group))),
+      groups.map((group) => this.#groups.get(group, () => this.#readGroup(group))),
     );
     if (answers.some((answer) => answer.status === "fulfilled" && answer.value.has(user))) {
       return true;
@@ -39,13 +37,13 @@ export class SlackDirectory implements Directory {
     return false;
   }
 
-  private async readAdmin(id: string): Promise<boolean> {
+  async #readAdmin(id: string): Promise<boolean> {
     try {
       const { user } = await attempt({ action: "tell who is a Slack admin" }, () =>
-        this.client.users.info({ user: id }),
+        this.#client.users.info({ user: id }),
       );
       // An outsider may well be an admin of their own workspace.
-      if (isOutsider(await this.identity(), undefined, memberOf(id, user))) return false;
+      if (isOutsider(await this.#identity(), undefined, memberOf(id, user))) return false;
       return [user, user?.enterprise_user].some((rights) => rights?.is_admin || rights?.is_owner);
     } catch (error) {
       if (["user_not_found", "user_not_visible"].includes(refusalOf(error) ?? "")) return false;
@@ -53,15 +51,15 @@ export class SlackDirectory implements Directory {
     }
   }
 
-  private async readGroup(usergroup: string): Promise<Set<string>> {
+  async #readGroup(usergroup: string): Promise<Set<string>> {
     try {
       const { users } = await attempt({ action: `read the Slack user group ${usergroup}` }, () =>
-        this.client.usergroups.users.list({ usergroup }),
+        this.#client.usergroups.users.list({ usergroup }),
       );
       return new Set(users);
     } catch (error) {
       if (!["no_such_subteam", "subteam_not_found"].includes(refusalOf(error) ?? "")) throw error;
-      this.logger.warn(
+      this.#logger.warn(
         { platform: "slack" },
         `Slack has no user group ${usergroup}, so it admits nobody. In access.slack, name a group by its id, such as S0123ABCD.`,
       );

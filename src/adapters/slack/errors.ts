@@ -9,7 +9,7 @@ import { proxyFault } from "../../http/proxy-error.ts";
 import { ChatError, type ChatFault } from "../../ports/chat.ts";
 import { howToGrant } from "./scopes.ts";
 
-/** How to speak of a token without showing it. */
+/** How messages name a token without showing it. */
 export interface Credential {
   name: string;
   remedy: string;
@@ -168,7 +168,7 @@ function diagnose(error: unknown, credential: Credential): [ChatFault, string] {
   const { name, cause } = (failure ?? {}) as { name?: string; cause?: NodeJS.ErrnoException };
   const code = cause?.code ?? name ?? "the connection closed";
   const fault = UNSENT_CODES.has(code) ? "busy" : "uncertain";
-  // The library keeps to itself why a WebSocket was not opened.
+  // The library does not say why a WebSocket was not opened.
   const proxy = credential === APP_TOKEN ? currentProxy()?.https.origin : undefined;
   const advice = proxy ? `Check that the proxy ${proxy} allows WebSockets to Slack.` : CHECK_ROUTE;
   return [fault, `Slack did not answer (${code}). ${advice}`];

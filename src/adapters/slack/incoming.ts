@@ -45,28 +45,28 @@ const CLOSURES = new Map([
 
 /** Turns Slack's payloads into the port's events. Undefined means that there is nothing to tell. */
 export class Translator {
-  private readonly identity: Identity;
-  private readonly lookups: Lookups;
+  readonly #identity: Identity;
+  readonly #lookups: Lookups;
 
   constructor(identity: Identity, lookups: Lookups) {
-    this.identity = identity;
-    this.lookups = lookups;
+    this.#identity = identity;
+    this.#lookups = lookups;
   }
 
   /** `shared` is what the event's wrapper says: that the channel is shared with another organisation. */
   async event(event: SlackEvent, shared: boolean): Promise<Incoming | undefined> {
     const { type, channel, subtype } = event;
     if (type === "reaction_added" || type === "reaction_removed")
-      return this.reaction(event, shared);
+      return this.#reaction(event, shared);
     if (typeof channel !== "string") return undefined;
-    const isOurLeaving = type === "member_left_channel" && event.user === this.identity.userId;
+    const isOurLeaving = type === "member_left_channel" && event.user === this.#identity.userId;
     const closure = isOurLeaving ? LEFT : CLOSURES.get(type);
     if (closure) return { kind: "closed", channel, ...closure };
     // An edited mention fires again under its old `ts`; `message_changed` tells of the edit.
     if (type === "app_mention" && !event.edited) return this.message(channel, event, shared);
     if (type !== "message") return undefined;
-    if (subtype === "message_changed") return this.change(channel, event, shared);
-    if (subtype === "message_deleted") return this.removal(channel, event);
+    if (subtype === "message_changed") return this.#change(channel, event, shared);
+    if (subtype === "message_deleted") return this.#removal(channel, event);
     return this.message(channel, event, shared);
   }
 
@@ -76,12 +76,12 @@ export class Translator {
     shared?: boolean,
   ): Promise<IncomingMessage | undefined> {
     const { ts, user, thread_ts: thread = ts, edited } = message;
-    if (!ts || !thread || !user || !(await this.mayBeWritten(message))) return undefined;
+    if (!ts || !thread || !user || !(await this.#mayBeWritten(message))) return undefined;
     const [member, origin, text, files] = await Promise.all([
-      this.lookups.member(user),
-      this.origin(channel, { user, team: message.user_team ?? message.team, shared }),
-      this.text(message.text),
-      this.files(message.files),
+      this.#lookups.member(user),
+      this.#origin(channel, { user, team: message.user_team ?? message.team, shared }),
+      this.#text(message.text),
+      this.#files(message.files),
     ]);
     if (member?.bot) return undefined;
     return {
@@ -102,9 +102,9 @@ export class Translator {
   async command(payload: CommandPayload): Promise<IncomingCommand> {
     const { channel_id: channel, user_id: user } = payload;
     const [author, origin, text] = await Promise.all([
-      this.person(user, payload.user_name),
-      this.origin(channel, { user, team: payload.team_id }),
-      this.text(payload.text),
+      this.#person(user, payload.user_name),
+      this.#origin(channel, { user, team: payload.team_id }),
+      this.#text(payload.text),
     ]);
     const id = `${channel}:${payload.trigger_id}`;
     return { kind: "command", id, channel, author, origin, direct: isDirect(channel), ...text };
@@ -117,47 +117,47 @@ export class Translator {
       kind: "click",
       id: `${channel}:${user.id}:${action.action_ts ?? payload.trigger_id}`,
       channel,
-      author: await this.person(user.id, user.username),
-      origin: await this.origin(channel, { user: user.id, team: user.team_id }),
+      author: await this.#person(user.id, user.username),
+      origin: await this.#origin(channel, { user: user.id, team: user.team_id }),
       direct: isDirect(channel),
       value: action.value,
     };
   }
 
-  private async reaction(event: SlackEvent, shared: boolean): Promise<Incoming | undefined> {
-    const thumb = readThumb(event, this.identity);
+  async #reaction(event: SlackEvent, shared: boolean): Promise<Incoming | undefined> {
+    const thumb = readThumb(event, this.#identity);
     if (!thumb) return undefined;
     const { user, channel, ...reaction } = thumb;
-    const member = await this.lookups.member(user);
+    const member = await this.#lookups.member(user);
     if (member?.bot) return undefined;
     return {
       ...reaction,
       author: { id: user, name: member?.name ?? user },
-      origin: await this.origin(channel, { user, team: undefined, shared }),
+      origin: await this.#origin(channel, { user, team: undefined, shared }),
       direct: isDirect(channel),
     };
   }
 
-  /** Whoever cannot be placed is an outsider, unless the channel is known to hold none. */
-  private async origin(
+  /** A user whose organisation is unknown is an outsider, unless the channel is known not to be shared. */
+  async #origin(
     channel: string,
     told: { user: string; team: string | undefined; shared?: boolean },
   ): Promise<Origin> {
-    const placed = isOutsider(this.identity, told.team, await this.lookups.member(told.user));
+    const placed = isOutsider(this.#identity, told.team, await this.#lookups.member(told.user));
     const outsider = placed ?? told.shared;
     if (outsider !== undefined) return { outsider };
     // Only our own people can write to the app.
     if (isDirect(channel)) return { outsider: false };
-    return { outsider: (await this.lookups.channel(channel)).shared ?? true };
+    return { outsider: (await this.#lookups.channel(channel)).shared ?? true };
   }
 
-  private async change(
+  async #change(
     channel: string,
     event: SlackEvent,
     shared: boolean,
   ): Promise<Incoming | undefined> {
     const { message, previous_message: previous } = event;
-    if (message?.subtype === "tombstone") return this.deletion(channel, message.ts, previous);
+    if (message?.subtype === "tombstone") return this.#deletion(channel, message.ts, previous);
     // Unfurls and new replies are announced as changes too.
     const sameText = previous ? previous.text === message?.text : !message?.edited;
     if (!message || sameText) return undefined;
@@ -168,11 +168,11 @@ export class Translator {
   }
 
   /** A deleted root stays as a tombstone while it has replies. When that goes, so has the thread. */
-  private async removal(channel: string, event: SlackEvent): Promise<Incoming | undefined> {
+  async #removal(channel: string, event: SlackEvent): Promise<Incoming | undefined> {
     const { deleted_ts: ts, previous_message: previous } = event;
-    if (!ts || previous?.subtype !== "tombstone") return this.deletion(channel, ts, previous);
-    if (!(await this.lookups.isThreadGone(channel, ts)))
-      return this.deletion(channel, ts, undefined);
+    if (!ts || previous?.subtype !== "tombstone") return this.#deletion(channel, ts, previous);
+    if (!(await this.#lookups.isThreadGone(channel, ts)))
+      return this.#deletion(channel, ts, undefined);
     return {
       kind: "closed",
       channel,
@@ -182,50 +182,50 @@ export class Translator {
     };
   }
 
-  private async deletion(
+  async #deletion(
     channel: string,
     ts: string | undefined,
     previous: SlackMessage | undefined,
   ): Promise<Incoming | undefined> {
-    if (!ts || (previous && !(await this.mayBeWritten(previous)))) return undefined;
+    if (!ts || (previous && !(await this.#mayBeWritten(previous)))) return undefined;
     return { kind: "delete", messageId: messageId(channel, ts) };
   }
 
-  private async mayBeWritten({ subtype, bot_id, user = "" }: SlackMessage): Promise<boolean> {
-    const { userId, roles } = this.identity;
+  async #mayBeWritten({ subtype, bot_id, user = "" }: SlackMessage): Promise<boolean> {
+    const { userId, roles } = this.#identity;
     if (user === userId || roles.has(user) || SLACK_USERS.includes(user)) return false;
     if (!WRITTEN_SUBTYPES.includes(subtype)) return false;
     // What an app posts with a person's token has a `bot_id` too, so only the account tells.
-    return !bot_id || (user !== "" && (await this.lookups.isPerson(user)));
+    return !bot_id || (user !== "" && (await this.#lookups.isPerson(user)));
   }
 
-  private async person(id: string, knownAs: string | undefined): Promise<Person> {
-    const member = await this.lookups.member(id);
+  async #person(id: string, knownAs: string | undefined): Promise<Person> {
+    const member = await this.#lookups.member(id);
     return { id, name: member?.name ?? (knownAs || id) };
   }
 
-  private async text(mrkdwn = ""): Promise<IncomingText> {
-    const { userId, roles } = this.identity;
+  async #text(mrkdwn = ""): Promise<IncomingText> {
+    const { userId, roles } = this.#identity;
     const names = new Map([...roles].map(([id, role]) => [id, `@${role}`]));
     names.set(userId, BOT_MENTION);
     const { users, channels } = referencesIn(mrkdwn);
     const people = [...users].filter(([id]) => !names.has(id));
     const [mentions] = await Promise.all([
-      Promise.all(people.map(([id, label]) => this.person(id, label))),
-      ...channels.map(async (id) => names.set(id, (await this.lookups.channel(id)).name ?? id)),
+      Promise.all(people.map(([id, label]) => this.#person(id, label))),
+      ...channels.map(async (id) => names.set(id, (await this.#lookups.channel(id)).name ?? id)),
     ]);
     return { text: toMarkdown(mrkdwn, names), mentions };
   }
 
-  private files(files: SlackFile[] = []): Promise<RemoteFile[]> {
+  #files(files: SlackFile[] = []): Promise<RemoteFile[]> {
     const present = files.filter((file) => file.mode !== "tombstone");
-    return Promise.all(present.map((file) => this.file(file)));
+    return Promise.all(present.map((file) => this.#file(file)));
   }
 
   /** A file in a shared channel may come as a bare id. If it stays one, the download asks again. */
-  private async file(listed: SlackFile): Promise<RemoteFile> {
+  async #file(listed: SlackFile): Promise<RemoteFile> {
     const { id = "" } = listed;
     const isStub = !listed.url_private_download && !listed.url_private;
-    return remoteFile((isStub && (await this.lookups.file(id))) || listed);
+    return remoteFile((isStub && (await this.#lookups.file(id))) || listed);
   }
 }

@@ -2,6 +2,7 @@ import { WebClient } from "@slack/web-api";
 import { ChatError, type ChatPort } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
 import type { Account, PlatformServices } from "../../ports/platform.ts";
+import { AnswerCache } from "../shared/answer-cache.ts";
 import { SlackApi } from "./api.ts";
 import { SlackArchive } from "./archive.ts";
 import { type Connection, createConnection } from "./connection.ts";
@@ -17,7 +18,6 @@ import { Translator } from "./incoming.ts";
 import { Intake } from "./intake.ts";
 import { limitsOf } from "./limits.ts";
 import { Lookups } from "./lookups.ts";
-import { Memo } from "./memo.ts";
 import { PersonaPermission } from "./personas.ts";
 import { replyPrivately } from "./private-reply.ts";
 import { removeMessage } from "./removal.ts";
@@ -44,7 +44,7 @@ export function createSlackChat(
   const permission = new PersonaPermission(logger);
   const senders = new Senders(api, botToken, logger);
   const writer = new Writer(senders, permission, logger);
-  const signedIn = new Memo<Identity>(() => Number.POSITIVE_INFINITY);
+  const signedIn = new AnswerCache<Identity>({ max: 1 });
   let listening: { intake: Intake; connection: Connection } | undefined;
   let closed = false;
 

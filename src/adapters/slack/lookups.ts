@@ -1,11 +1,10 @@
 import type { UsersInfoResponse, WebClient } from "@slack/web-api";
 import type { Logger } from "../../ports/logger.ts";
+import { AnswerCache, MINUTE_MS } from "../shared/answer-cache.ts";
 import { refusalOf, toChatError } from "./errors.ts";
-import { Memo } from "./memo.ts";
 import type { SlackFile } from "./payloads.ts";
 
-const HOUR_MS = 60 * 60_000;
-const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
 
 export interface Member {
   name: string;
@@ -29,19 +28,26 @@ export function memberOf(id: string, user: UsersInfoResponse["user"]): Member {
 
 /** Look-ups that fill in a message. One that fails gives undefined, unless it says otherwise. */
 export class Lookups {
-  private readonly client: WebClient;
-  private readonly logger: Logger;
+  readonly #client: WebClient;
+  readonly #logger: Logger;
   // A failure is kept for a minute, so that it does not slow every event.
-  private readonly members = new Memo<Member | undefined>((found) => (found ? HOUR_MS : MINUTE_MS));
-  private readonly channels = new Memo<{ name?: string; shared?: boolean }>(() => MINUTE_MS);
+  readonly #members = new AnswerCache<Member | undefined>({
+    max: 20_000,
+    ttl: HOUR_MS,
+    ttlOf: (found) => (found ? HOUR_MS : MINUTE_MS),
+  });
+  readonly #channels = new AnswerCache<{ name?: string; shared?: boolean }>({
+    max: 5000,
+    ttl: MINUTE_MS,
+  });
 
   constructor(client: WebClient, logger: Logger) {
-    this.client = client;
-    this.logger = logger;
+    this.#client = client;
+    this.#logger = logger;
   }
 
   member(id: string): Promise<Member | undefined> {
-    return this.members.get(id, () => this.optional(`user ${id}`, () => this.findMember(id)));
+    return this.#members.get(id, () => this.#optional(`user ${id}`, () => this.#findMember(id)));
   }
 
   /**
@@ -50,7 +56,7 @@ export class Lookups {
    */
   async isPerson(id: string): Promise<boolean> {
     try {
-      return !((await this.member(id)) ?? (await this.findMember(id))).bot;
+      return !((await this.member(id)) ?? (await this.#findMember(id))).bot;
     } catch (thrown) {
       const error = toChatError(thrown, { action: `look up user ${id}` });
       if (error.fault === "busy") throw error;
@@ -58,11 +64,11 @@ export class Lookups {
     }
   }
 
-  /** A private channel's name is not told. `shared` is with another organisation. */
+  /** Leaves out a private channel's name. `shared` means shared with another organisation. */
   channel(id: string): Promise<{ name?: string; shared?: boolean }> {
-    return this.channels.get(id, async () => {
-      const answer = await this.optional(`channel ${id}`, () =>
-        this.client.conversations.info({ channel: id }),
+    return this.#channels.get(id, async () => {
+      const answer = await this.#optional(`channel ${id}`, () =>
+        this.#client.conversations.info({ channel: id }),
       );
       if (!answer?.channel) return {};
       const { name, is_private, is_ext_shared } = answer.channel;
@@ -72,32 +78,32 @@ export class Lookups {
 
   /** Not cached: a file is asked about once, and would only fill the cache. */
   file(id: string): Promise<SlackFile | undefined> {
-    return this.optional(
+    return this.#optional(
       `file ${id}`,
-      async () => (await this.client.files.info({ file: id })).file,
+      async () => (await this.#client.files.info({ file: id })).file,
     );
   }
 
   /** True only when Slack says so. */
   async isThreadGone(channel: string, ts: string): Promise<boolean> {
     try {
-      await this.client.conversations.replies({ channel, ts, limit: 1 });
+      await this.#client.conversations.replies({ channel, ts, limit: 1 });
       return false;
     } catch (error) {
       return refusalOf(error) === "thread_not_found";
     }
   }
 
-  private async findMember(id: string): Promise<Member> {
-    return memberOf(id, (await this.client.users.info({ user: id })).user);
+  async #findMember(id: string): Promise<Member> {
+    return memberOf(id, (await this.#client.users.info({ user: id })).user);
   }
 
-  private async optional<T>(subject: string, find: () => Promise<T>): Promise<T | undefined> {
+  async #optional<T>(subject: string, find: () => Promise<T>): Promise<T | undefined> {
     try {
       return await find();
     } catch (error) {
       const { message } = toChatError(error, { action: `look up ${subject}` });
-      this.logger.debug({ platform: "slack" }, message);
+      this.#logger.debug({ platform: "slack" }, message);
       return undefined;
     }
   }

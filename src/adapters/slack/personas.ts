@@ -44,46 +44,46 @@ function slackName(name: string): string {
   return SLACK_NAMES.get(name) ?? name.replace(PROFESSION, gendered);
 }
 
-/** A message that names no author at all says nothing of the persona. */
+/** A message with no author name does not show whether Slack applied the persona. */
 export function lostPersona(message: SlackMessage | undefined): boolean {
   return !message?.username && Boolean(message?.bot_id || message?.user);
 }
 
 /** Whether Slack lets us post under other names. It never refuses: it drops the name in silence. */
 export class PersonaPermission {
-  private readonly logger: Logger;
-  private scopeMissing = false;
-  private readonly droppedIn = new Set<string>();
-  private warned = false;
+  readonly #logger: Logger;
+  #scopeMissing = false;
+  readonly #droppedIn = new Set<string>();
+  #warned = false;
 
   constructor(logger: Logger) {
-    this.logger = logger;
+    this.#logger = logger;
   }
 
   isMissing(channel: string): boolean {
-    return this.scopeMissing || this.droppedIn.has(channel);
+    return this.#scopeMissing || this.#droppedIn.has(channel);
   }
 
   /** Most answers list the token's scopes, so a grant is noticed without a restart. */
   sawScopes(scopes: string[] | undefined): void {
     if (!scopes) return;
-    this.scopeMissing = !scopes.includes(CUSTOMIZE_SCOPE);
-    if (this.scopeMissing) this.warn();
+    this.#scopeMissing = !scopes.includes(CUSTOMIZE_SCOPE);
+    if (this.#scopeMissing) this.#warn();
   }
 
   sawEcho(channel: string, nameKept: boolean): void {
     if (nameKept) {
-      this.droppedIn.delete(channel);
+      this.#droppedIn.delete(channel);
       return;
     }
-    this.droppedIn.add(channel);
-    this.warn();
+    this.#droppedIn.add(channel);
+    this.#warn();
   }
 
-  private warn(): void {
-    if (this.warned) return;
-    this.warned = true;
-    this.logger.warn(
+  #warn(): void {
+    if (this.#warned) return;
+    this.#warned = true;
+    this.#logger.warn(
       { platform: "slack" },
       `Slack does not let roles post under their own names, so each post starts with the name instead. ${howToGrant(CUSTOMIZE_SCOPE)}`,
     );

@@ -16,7 +16,7 @@ const NOT_DELETABLE = ["cant_delete_message", "compliance_exports_prevent_deleti
 interface Target {
   address: ThreadAddress;
   ts: string;
-  /** The app's, as a role's own bot may not read. */
+  /** The app's client, because a role's own bot may lack the scopes to read. */
   reader: WebClient;
 }
 

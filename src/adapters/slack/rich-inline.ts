@@ -5,7 +5,7 @@ import type { MarkedToken, Token, Tokens } from "marked";
 export type Inline = types.RichTextText | types.RichTextLink;
 type Style = types.RichTextText["style"];
 
-/** The point inside anything that reads like a mention. */
+/** Matches the position at which text that reads like a mention is split. */
 const MENTION_SEAM =
   /(?<=<)(?=@[UW]|!(?:here|channel|everyone|group|subteam))|(?<=@)(?=here|channel|everyone)/;
 const ENTITIES = new Map([

@@ -16,7 +16,7 @@ export interface Sender {
   persona?: Persona;
 }
 
-/** Nothing was written, and the app may do better than the role's own bot. */
+/** Whether the role's own bot failed without writing anything, so that the app can try instead. */
 export function isAccountUnusable(error: unknown): error is ChatError {
   return error instanceof ChatError && (error.fault === "setup" || isAbsent(error));
 }
@@ -28,14 +28,14 @@ function isAbsent(error: ChatError): boolean {
 /** Decides who writes for a role. */
 export class Senders {
   readonly app: Sender;
-  private readonly api: SlackApi;
-  private readonly logger: Logger;
-  private readonly reported = new Set<string>();
+  readonly #api: SlackApi;
+  readonly #logger: Logger;
+  readonly #reported = new Set<string>();
 
   constructor(api: SlackApi, botToken: string, logger: Logger) {
     this.app = { key: "app", client: api.client(botToken), credential: BOT_TOKEN };
-    this.api = api;
-    this.logger = logger;
+    this.#api = api;
+    this.#logger = logger;
   }
 
   /** Another bot can never join a person's conversation with the app. */
@@ -43,7 +43,7 @@ export class Senders {
     if (!persona?.token || isDirect(channel)) return undefined;
     return {
       key: createHash("sha256").update(persona.token).digest("hex").slice(0, 12),
-      client: this.api.client(persona.token),
+      client: this.#api.client(persona.token),
       credential: accountCredential(persona.name),
     };
   }
@@ -60,19 +60,19 @@ export class Senders {
         return await write(account);
       } catch (error) {
         if (!isAccountUnusable(error)) throw error;
-        this.report(error, persona.name, channel);
+        this.#report(error, persona.name, channel);
       }
     }
     return write({ ...this.app, persona });
   }
 
-  private report(error: ChatError, role: string, channel: string): void {
+  #report(error: ChatError, role: string, channel: string): void {
     const reason = isAbsent(error)
       ? `${role}'s own bot is not in channel ${channel}. Add it there with /invite.`
       : error.message;
-    if (this.reported.has(reason)) return;
-    this.reported.add(reason);
-    this.logger.warn(
+    if (this.#reported.has(reason)) return;
+    this.#reported.add(reason);
+    this.#logger.warn(
       { platform: "slack", channel },
       `${reason} Until then the app posts for ${role}.`,
     );

@@ -14,9 +14,9 @@ const OPENING = { action: "open Socket Mode", credential: APP_TOKEN };
 
 type Client = SocketModeReceiver["client"];
 
-interface Line {
+interface Socket {
   client: Client;
-  /** A retiring line still carries events, until Slack closes it. */
+  /** A retiring socket still carries events, until Slack closes it. */
   state: "opening" | "open" | "retiring";
 }
 
@@ -31,35 +31,35 @@ interface Frame {
  * own reconnecting is off: it waits five seconds to begin, and one network error during it is an
  * unhandled rejection.
  */
-export class SocketLink {
-  private readonly createClient: () => Client;
-  private readonly gaps: Gaps;
-  private readonly logger: Logger;
-  private readonly closing = new AbortController();
-  private readonly lines = new Set<Line>();
-  private openedAt = 0;
-  /** A dead line is noticed late, so a gap begins at the last sign of life. */
-  private heardAt = 0;
-  private lostSince: number | undefined;
-  private failures = 0;
-  private replacing = false;
+export class SocketModeConnection {
+  readonly #createClient: () => Client;
+  readonly #gaps: Gaps;
+  readonly #logger: Logger;
+  readonly #closing = new AbortController();
+  readonly #sockets = new Set<Socket>();
+  #openedAt = 0;
+  /** A dead socket is noticed late, so a gap begins at its last frame. */
+  #lastFrameAt = 0;
+  #lostSince: number | undefined;
+  #failures = 0;
+  #replacing = false;
 
   constructor(createClient: () => Client, gaps: Gaps, logger: Logger) {
-    this.createClient = createClient;
-    this.gaps = gaps;
-    this.logger = logger;
+    this.#createClient = createClient;
+    this.#gaps = gaps;
+    this.#logger = logger;
   }
 
   async start(): Promise<void> {
-    const line: Line = { client: this.createClient(), state: "opening" };
-    const { client } = line;
-    this.lines.add(line);
-    this.listen(line);
+    const socket: Socket = { client: this.#createClient(), state: "opening" };
+    const { client } = socket;
+    this.#sockets.add(socket);
+    this.#listen(socket);
     const deadline = setTimeout(() => void client.disconnect(), HELLO_TIMEOUT_MS);
     try {
       await attempt(OPENING, () => client.start());
     } catch (error) {
-      this.lines.delete(line);
+      this.#sockets.delete(socket);
       throw error;
     } finally {
       clearTimeout(deadline);
@@ -67,82 +67,84 @@ export class SocketLink {
   }
 
   async stop(): Promise<void> {
-    this.closing.abort();
-    await Promise.all([...this.lines].map(({ client }) => client.disconnect()));
+    this.#closing.abort();
+    await Promise.all([...this.#sockets].map(({ client }) => client.disconnect()));
   }
 
   isUp(): boolean {
-    return this.has("open") || this.has("retiring");
+    return this.#has("open") || this.#has("retiring");
   }
 
-  private has(state: Line["state"]): boolean {
-    return [...this.lines].some((line) => line.state === state);
+  #has(state: Socket["state"]): boolean {
+    return [...this.#sockets].some((socket) => socket.state === state);
   }
 
-  /** Stands in front of the library, which hangs up at a warning and keeps the greeting to itself. */
-  private listen(line: Line): void {
-    const { client } = line;
+  /** Reads frames before the library, which disconnects at a warning and does not expose `hello`. */
+  #listen(socket: Socket): void {
+    const { client } = socket;
     const handlers = client.listeners("ws_message");
     client.removeAllListeners("ws_message");
     client.on("ws_message", (data: unknown, ...rest: unknown[]) => {
       const { type, reason = "", num_connections: connections = 1 } = parseFrame(data);
       if (!type) return;
-      if (type === "hello") this.greet(line, connections);
-      // After a long freeze, a goodbye may be read well after the events stopped.
-      if (type !== "disconnect") this.heardAt = Date.now();
-      else if (REFRESH_REASONS.includes(reason)) return this.retire(line);
+      if (type === "hello") this.#onHello(socket, connections);
+      // After a long freeze, a `disconnect` may be read well after the events stopped.
+      if (type !== "disconnect") this.#lastFrameAt = Date.now();
+      else if (REFRESH_REASONS.includes(reason)) return this.#retire(socket);
       if (reason === "link_disabled") {
-        this.logger.error(
+        this.#logger.error(
           { platform: "slack" },
           "Socket Mode was turned off in the Slack app's settings. Turn it on again.",
         );
       }
       for (const handle of handlers) handle(data, ...rest);
     });
-    client.on("disconnected", () => this.lose(line));
+    client.on("disconnected", () => this.#onClosed(socket));
   }
 
-  private greet(line: Line, connections: number): void {
-    if (this.openedAt === 0 && connections > 1) {
-      this.logger.warn(
+  #onHello(socket: Socket, connections: number): void {
+    if (this.#openedAt === 0 && connections > 1) {
+      this.#logger.warn(
         { platform: "slack", connections },
         "This Slack app has other open connections, and each event goes to only one. Stop any other process that uses SLACK_APP_TOKEN, unless it shares this one's database.",
       );
     }
-    line.state = "open";
-    this.openedAt = Date.now();
-    if (this.lostSince === undefined) return;
-    this.logger.info({ platform: "slack" }, "Connected to Slack again.");
-    this.gaps.report(this.lostSince);
-    this.lostSince = undefined;
+    socket.state = "open";
+    this.#openedAt = Date.now();
+    if (this.#lostSince === undefined) return;
+    this.#logger.info({ platform: "slack" }, "Connected to Slack again.");
+    this.#gaps.report(this.#lostSince);
+    this.#lostSince = undefined;
   }
 
-  private retire(line: Line): void {
-    if (line.state !== "open") return;
-    line.state = "retiring";
-    setTimeout(() => void line.client.disconnect(), RETIRE_AFTER_MS).unref();
-    void this.replace();
+  #retire(socket: Socket): void {
+    if (socket.state !== "open") return;
+    socket.state = "retiring";
+    setTimeout(() => void socket.client.disconnect(), RETIRE_AFTER_MS).unref();
+    void this.#replace();
   }
 
-  private lose(line: Line): void {
-    if (!this.lines.delete(line) || line.state === "opening" || this.closing.signal.aborted) return;
-    if (this.has("open")) return;
-    this.lostSince ??= this.heardAt;
-    const level = line.state === "retiring" ? "info" : "warn";
-    this.logger[level]({ platform: "slack" }, "The connection to Slack closed. Reconnecting.");
-    void this.replace();
+  #onClosed(socket: Socket): void {
+    if (!this.#sockets.delete(socket) || socket.state === "opening" || this.#closing.signal.aborted)
+      return;
+    if (this.#has("open")) return;
+    this.#lostSince ??= this.#lastFrameAt;
+    const level = socket.state === "retiring" ? "info" : "warn";
+    this.#logger[level]({ platform: "slack" }, "The connection to Slack closed. Reconnecting.");
+    void this.#replace();
   }
 
-  private async replace(): Promise<void> {
-    if (this.replacing) return;
-    this.replacing = true;
-    const { signal } = this.closing;
+  /** Not p-retry: the count of failures carries over between calls, and Slack can name the wait. */
+  async #replace(): Promise<void> {
+    if (this.#replacing) return;
+    this.#replacing = true;
+    const { signal } = this.#closing;
     // A connection that drops at once counts as a failure, so that flapping backs off too.
-    if (Date.now() - this.openedAt > LONGEST_WAIT_MS) this.failures = 0;
+    if (Date.now() - this.#openedAt > LONGEST_WAIT_MS) this.#failures = 0;
     let askedMs = 0;
-    while (!signal.aborted && !this.has("open")) {
-      const backoffMs = this.failures === 0 ? 0 : FIRST_WAIT_MS * 2 ** (this.failures - 1);
-      this.failures++;
+    while (!signal.aborted && !this.#has("open")) {
+      const backoffMs = this.#failures === 0 ? 0 : FIRST_WAIT_MS * 2 ** (this.#failures - 1);
+      this.#failures++;
       try {
         await sleep(Math.max(askedMs, Math.min(backoffMs, LONGEST_WAIT_MS)), undefined, { signal });
         await this.start();
@@ -150,10 +152,10 @@ export class SocketLink {
         if (signal.aborted) break;
         const { message, retryAfterMs = 0 } = toChatError(error, OPENING);
         askedMs = retryAfterMs;
-        this.logger.error({ platform: "slack" }, `${message} Troupe keeps trying.`);
+        this.#logger.error({ platform: "slack" }, `${message} Troupe keeps trying.`);
       }
     }
-    this.replacing = false;
+    this.#replacing = false;
   }
 }
 

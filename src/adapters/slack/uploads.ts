@@ -13,7 +13,7 @@ export function bytesOf(file: FileContent): Uint8Array {
 }
 
 /** The first two of an upload's three calls. Nobody sees the file yet, so they are safe to repeat. */
-export function stage(
+export function uploadUnshared(
   client: WebClient,
   file: FileContent,
   credential: Credential,

@@ -9,7 +9,7 @@ import { messageId, tsOf } from "./ids.ts";
 import { markOf, metadataFor } from "./marks.ts";
 import { lostPersona, type PersonaPermission, personaFields } from "./personas.ts";
 import type { Sender, Senders } from "./senders.ts";
-import { stage, waitForShare } from "./uploads.ts";
+import { uploadUnshared, waitForShare } from "./uploads.ts";
 
 interface Place {
   channel: string;
@@ -19,21 +19,21 @@ interface Place {
 type MarkedWords = Words & { mark: string };
 
 export class Writer {
-  private readonly senders: Senders;
-  private readonly app: Sender["client"];
-  private readonly permission: PersonaPermission;
-  private readonly logger: Logger;
+  readonly #senders: Senders;
+  readonly #app: Sender["client"];
+  readonly #permission: PersonaPermission;
+  readonly #logger: Logger;
 
   constructor(senders: Senders, permission: PersonaPermission, logger: Logger) {
-    this.senders = senders;
-    this.app = senders.app.client;
-    this.permission = permission;
-    this.logger = logger;
+    this.#senders = senders;
+    this.#app = senders.app.client;
+    this.#permission = permission;
+    this.#logger = logger;
   }
 
   send(address: ThreadAddress, part: Post): Promise<string> {
-    return this.senders.speak(part.persona, address.channel, (sender) =>
-      this.sendAs(sender, address, part),
+    return this.#senders.speak(part.persona, address.channel, (sender) =>
+      this.#sendAs(sender, address, part),
     );
   }
 
@@ -41,24 +41,24 @@ export class Writer {
     const ts = tsOf(id);
     if (!ts) throw new ChatError("gone", `Could not edit ${id}: it is not a Slack message's id.`);
     const [text = ""] = fitInto(post.text, 1);
-    await this.update(address.channel, ts, { text, notify: post.notify, buttons: post.buttons });
+    await this.#update(address.channel, ts, { text, notify: post.notify, buttons: post.buttons });
   }
 
-  private async sendAs(sender: Sender, address: ThreadAddress, part: Post): Promise<string> {
+  async #sendAs(sender: Sender, address: ThreadAddress, part: Post): Promise<string> {
     const { text, notify, buttons, files = [] } = part;
-    const speaker = this.permission.isMissing(address.channel) ? sender.persona?.name : undefined;
+    const speaker = this.#permission.isMissing(address.channel) ? sender.persona?.name : undefined;
     const words = { text, notify, buttons, speaker, mark: markOf(address, part) };
     const place = { channel: address.channel, thread: part.inChannel ? undefined : address.thread };
-    if (files.length === 0) return this.post(sender, place, words);
-    const fileId = await this.upload(sender, place, words, files);
-    const ts = await waitForShare(this.app, fileId, place.channel);
+    if (files.length === 0) return this.#post(sender, place, words);
+    const fileId = await this.#upload(sender, place, words, files);
+    const ts = await waitForShare(this.#app, fileId, place.channel);
     if (ts) return messageId(place.channel, ts);
     // The files are shared, so a failure to find their message must not make anyone send them again.
-    const copies = await findCopies(this.app, address, part, undefined).catch(() => []);
+    const copies = await findCopies(this.#app, address, part, undefined).catch(() => []);
     return copies.at(-1) ?? messageId(place.channel, fileId);
   }
 
-  private async post(sender: Sender, place: Place, words: MarkedWords): Promise<string> {
+  async #post(sender: Sender, place: Place, words: MarkedWords): Promise<string> {
     const { client, credential, persona } = sender;
     const { channel, thread } = place;
     const answer = await attempt({ action: "post in Slack", writes: true, credential }, () =>
@@ -77,41 +77,43 @@ export class Writer {
     );
     const { ts, message } = answer;
     if (!ts) throw new ChatError("uncertain", "Slack took a post, but gave no id for it.");
-    if (client === this.app) this.permission.sawScopes(answer.response_metadata?.scopes);
-    if (persona && message?.username) this.permission.sawEcho(channel, true);
+    if (client === this.#app) this.#permission.sawScopes(answer.response_metadata?.scopes);
+    if (persona && message?.username) this.#permission.sawEcho(channel, true);
     if (persona && lostPersona(message)) {
-      this.permission.sawEcho(channel, false);
-      if (!words.speaker) await this.addName(channel, ts, { ...words, speaker: persona.name });
+      this.#permission.sawEcho(channel, false);
+      if (!words.speaker) await this.#addName(channel, ts, { ...words, speaker: persona.name });
     }
     return messageId(channel, ts);
   }
 
   /** The post has landed, so a failure here must not make anyone send it again. */
-  private async addName(channel: string, ts: string, words: Words): Promise<void> {
+  async #addName(channel: string, ts: string, words: Words): Promise<void> {
     try {
-      await this.update(channel, ts, words);
+      await this.#update(channel, ts, words);
     } catch (error) {
-      this.logger.warn({ platform: "slack", channel }, `A post lacks its role's name. ${error}`);
+      this.#logger.warn({ platform: "slack", channel }, `A post lacks its role's name. ${error}`);
     }
   }
 
-  private async update(channel: string, ts: string, words: Words): Promise<void> {
+  async #update(channel: string, ts: string, words: Words): Promise<void> {
     await attempt({ action: "edit a Slack message", writes: true }, () =>
       writeWords(words, (content) =>
-        this.app.chat.update({ channel, ts, ...forUpdate(content), parse: "none" }),
+        this.#app.chat.update({ channel, ts, ...forUpdate(content), parse: "none" }),
       ),
     );
   }
 
   /** Three calls by hand, because the library's helper drops the persona. Gives the first file's id. */
-  private async upload(
+  async #upload(
     sender: Sender,
     place: Place,
     words: MarkedWords,
     contents: FileContent[],
   ): Promise<string> {
     const { client, credential, persona } = sender;
-    const files = await Promise.all(contents.map((file) => stage(client, file, credential)));
+    const files = await Promise.all(
+      contents.map((file) => uploadUnshared(client, file, credential)),
+    );
     // The mark needs a block to sit on, and a block needs text.
     const caption = contents.map(({ name }) => `\`${name.replace(/[`\r\n]/g, " ")}\``).join(", ");
     await attempt({ action: "share a file in Slack", writes: true, credential }, () =>

@@ -51,7 +51,7 @@ export class Screen {
     if (!this.#live) this.#endLive();
   }
 
-  /** The reply that is being written out will get no post: its speaker, or with none given anyone, has moved on. */
+  /** Ends the reply that is being written out, which will get no post. With a speaker, only if it is theirs. */
   dropDraft(speaker = this.#live?.speaker): void {
     if (this.#live?.speaker === speaker) this.#endLive();
   }

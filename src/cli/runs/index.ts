@@ -35,7 +35,7 @@ export function deleteRuns(ids: number[], options: Options & { force?: boolean }
     }
     const workbenches = createWorkbenches(settings, { hidden: [] });
     for (const { id, uid } of threads) {
-      // The log goes first, which makes whoever holds the thread stop writing files.
+      // The log goes first, which makes the process that runs the thread stop writing files.
       await store.deleteThread(id);
       await workbenches.erase(uid);
       console.log(`Deleted run ${id}.`);

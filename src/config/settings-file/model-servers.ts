@@ -9,8 +9,7 @@ import {
 } from "../providers.ts";
 import { token, webAddress } from "../scalars.ts";
 import type { ModelSettings } from "../settings.ts";
-import { compact } from "../values.ts";
-import { withVersion } from "../with-version.ts";
+import { compact, withVersion } from "../values.ts";
 
 export type Server = Pick<ModelSettings, "model" | "baseUrl" | "apiKey" | "provider">;
 

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { createClients } from "../../../src/adapters/discord/clients.ts";
 import { attempt } from "../../../src/adapters/discord/errors.ts";
-import { Remembered } from "../../../src/adapters/discord/remembered.ts";
+import { AnswerCache } from "../../../src/adapters/shared/answer-cache.ts";
 import { fault } from "./harness.ts";
 
 /** What comes of a write that something other than Discord answers. */
@@ -32,7 +32,7 @@ test("an answer that stalls half way runs out of time", async () => {
 });
 
 test("answers are kept within a bound, and failures not at all", async () => {
-  const answers = new Remembered(2, 60_000);
+  const answers = new AnswerCache({ max: 2, ttl: 60_000 });
   await expect(answers.get("a", () => Promise.reject(new Error("Down")))).rejects.toThrow();
   for (const key of ["a", "b", "c"]) expect(await answers.get(key, async () => key)).toBe(key);
   expect(await answers.get("c", async () => "again")).toBe("c");

@@ -107,7 +107,7 @@ test("a loss that goes on is told once, from its start, when it has ended", () =
   const receive = vi.fn(async () => undefined);
   const gaps = new Gaps(receive, console);
   for (const at of [100_000, 160_000]) {
-    gaps.reportWhenCalm(at);
+    gaps.reportWhenQuiet(at);
     vi.advanceTimersByTime(60_000);
   }
   expect(receive).not.toHaveBeenCalled();

@@ -59,11 +59,16 @@ export async function workspace(mode: Mode = "socket", channelOptions = {}, grid
 export const callsTo = (slack: SlackServer, name: string) =>
   slack.calls.filter(({ method }) => method === name);
 
-/** Moves `Date` on, and leaves the timers alone. */
+/** Moves `Date` and the clock that caches expire by, and leaves the timers alone. */
 export function skipTime(ms: number) {
   const now = Date.now() + ms;
   vi.useFakeTimers({ toFake: ["Date"], now });
-  onTestFinished(() => void vi.useRealTimers());
+  const later = performance.now() + ms;
+  const clock = vi.spyOn(performance, "now").mockReturnValue(later);
+  onTestFinished(() => {
+    clock.mockRestore();
+    vi.useRealTimers();
+  });
 }
 
 export async function connected(mode: Mode, options: Options = {}) {

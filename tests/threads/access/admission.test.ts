@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { ChatError } from "../../../src/ports/chat.ts";
+import { emptyState } from "../../../src/team/log/state.ts";
 import { notAnOwner } from "../../../src/threads/access/refusals.ts";
 import { tell } from "../../../src/threads/access/tell.ts";
 import { held } from "../support.ts";
@@ -46,7 +47,12 @@ describe("someone who is not admitted", () => {
       const chat = { platform: "slack", whisper: async (_address, user) => told.push(user) };
       return { store, chat, logger };
     });
-    const rebuff = { user: "U4", address: { channel: "C1" }, at: Date.now(), ...notAnOwner(7) };
+    const rebuff = {
+      user: "U4",
+      address: { channel: "C1" },
+      at: Date.now(),
+      ...notAnOwner(7, emptyState(), { id: "U4" }),
+    };
     await Promise.all([tell(first, rebuff), tell(second, rebuff)]);
     await tell(second, { ...rebuff, user: "U5" });
     expect(told).toEqual(["U4", "U5"]);
