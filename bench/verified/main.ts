@@ -19,8 +19,7 @@ roles:
   - name: Tester
     goal: Run the tests.
     watch: [UserRequirement]
-    tools: [test]
-    actions: [{ name: Test, prompt: Run the tests. }]
+    actions: [{ name: Test, prompt: Run the tests., tools: [test] }]
 `;
 
 const { values, positionals } = parseArgs({
