@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadSettings } from "../../src/app/settings.ts";
-import { panel } from "../../src/bots/panel/index.ts";
-import { describeTeam } from "../../src/config/team-file/describe-team.ts";
-import { loadTeamFile } from "../../src/config/team-file/load-teams.ts";
-import { readDesign } from "../../src/config/team-file/read-design.ts";
-import { teamFile } from "../../src/config/team-file/write-team.ts";
-import { pinTeam, restoreTeam } from "../../src/team/log/pinned-team.ts";
-import { describeDesign } from "../../src/threads/planning/describe-plan.ts";
-import { folderWith } from "./folder.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
+import { panel } from "../../../src/bots/panel/index.ts";
+import { describeTeam } from "../../../src/config/team-file/describe-team.ts";
+import { loadTeamFile } from "../../../src/config/team-file/load-teams.ts";
+import { readDesign } from "../../../src/config/team-file/read-design.ts";
+import { teamFile } from "../../../src/config/team-file/write-team.ts";
+import { pinTeam, restoreTeam } from "../../../src/team/log/pinned-team.ts";
+import { describeDesign } from "../../../src/threads/planning/describe-plan.ts";
+import { folderWith } from "../folder.ts";
 
 function load(yaml: string) {
   const cwd = folderWith({ "t.yaml": yaml, "troupe.yaml": "models: { other: m }" });

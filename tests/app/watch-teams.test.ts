@@ -5,8 +5,8 @@ import { loadSettings } from "../../src/app/settings.ts";
 import { watchTeams } from "../../src/app/watch-teams.ts";
 import { builtInTeams } from "../../src/bots/index.ts";
 import { loadTeams } from "../../src/config/team-file/load-teams.ts";
+import { folderWith } from "../config/folder.ts";
 import { startServe } from "../support/serve.ts";
-import { folderWith } from "./folder.ts";
 
 const team = (name: string, description: string, role = "") =>
   `name: ${name}\ndescription: ${description}\nroles:\n  - name: A\n    actions: Act\n${role}`;

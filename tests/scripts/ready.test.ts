@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
-import { folderWith } from "./folder.ts";
+import { folderWith } from "../config/folder.ts";
 
 const lockOf = (packages: object) => JSON.stringify({ packages });
 const INSTALLED = { "node_modules/typescript": { version: "1.0.0" } };

@@ -3,21 +3,21 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { PLATFORMS } from "../../src/app/platforms.ts";
-import { loadSettings } from "../../src/app/settings.ts";
-import { ConfigError } from "../../src/config/config-error.ts";
-import { loadTeamFile } from "../../src/config/team-file/load-teams.ts";
-import { teamJsonSchema } from "../../src/config/team-file/team-schema.ts";
+import { PLATFORMS } from "../../../src/app/platforms.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
+import { ConfigError } from "../../../src/config/config-error.ts";
+import { loadTeamFile } from "../../../src/config/team-file/load-teams.ts";
+import { teamJsonSchema } from "../../../src/config/team-file/team-schema.ts";
 import {
   DEFAULT_DEBATE_ROUNDS,
   DEFAULT_MAX_TURNS,
   SUPERVISOR_MODES,
   THINK_MODES,
-} from "../../src/team/definitions.ts";
-import { TOOL_GROUPS } from "../../src/team/tool.ts";
-import { folderWith, smallDev } from "./folder.ts";
+} from "../../../src/team/definitions.ts";
+import { TOOL_GROUPS } from "../../../src/team/tool.ts";
+import { folderWith, smallDev } from "../folder.ts";
 
-const config = new URL("../../config/", import.meta.url);
+const config = new URL("../../../config/", import.meta.url);
 const read = (path: string) => readFileSync(new URL(path, config), "utf8");
 const schema = JSON.parse(read("team.schema.json"));
 const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(schema);

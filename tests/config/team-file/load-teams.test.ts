@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { loadSettings } from "../../src/app/settings.ts";
-import { dev } from "../../src/bots/dev/index.ts";
-import { loadTeams } from "../../src/config/team-file/load-teams.ts";
-import { faultsOf, folderWith, smallDev } from "./folder.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
+import { dev } from "../../../src/bots/dev/index.ts";
+import { loadTeams } from "../../../src/config/team-file/load-teams.ts";
+import { faultsOf, folderWith, smallDev } from "../folder.ts";
 
 async function load(files: Record<string, string>, more = "", env = {}, base = smallDev) {
   const yaml = `teams: [${Object.keys(files)}]\nmodels: { fast: m }\nmcp: { tracker: { command: t } }\n`;

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { loadSettings } from "../../src/app/settings.ts";
-import { describeTeam } from "../../src/config/team-file/describe-team.ts";
-import { loadTeamFile } from "../../src/config/team-file/load-teams.ts";
-import { readDesign } from "../../src/config/team-file/read-design.ts";
-import { stagesOf } from "../../src/config/team-file/team-graph.ts";
-import { teamFile } from "../../src/config/team-file/write-team.ts";
-import { pinTeam } from "../../src/team/log/pinned-team.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
-import { folderWith } from "./folder.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
+import { describeTeam } from "../../../src/config/team-file/describe-team.ts";
+import { loadTeamFile } from "../../../src/config/team-file/load-teams.ts";
+import { readDesign } from "../../../src/config/team-file/read-design.ts";
+import { stagesOf } from "../../../src/config/team-file/team-graph.ts";
+import { teamFile } from "../../../src/config/team-file/write-team.ts";
+import { pinTeam } from "../../../src/team/log/pinned-team.ts";
+import { defineTeam } from "../../../src/team/team-faults.ts";
+import { folderWith } from "../folder.ts";
 
 const TASK = "UserRequirement";
 const settings = { models: { cheap: { model: "m" } }, mcp: { tracker: {}, payroll: {} } };

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { loadSettings } from "../../src/app/settings.ts";
-import { faultsOf, folderWith } from "./folder.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
+import { faultsOf, folderWith } from "../folder.ts";
 
 function load(yaml: string | Uint8Array, env = {}) {
   return loadSettings({ cwd: folderWith({ "troupe.yaml": yaml }), env }).settings;

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadSettings } from "../../src/app/settings.ts";
-import { PROVIDERS } from "../../src/config/providers.ts";
-import { createModel } from "../../src/models/index.ts";
-import { settingName } from "../../src/models/subject.ts";
-import { faultsOf, folderWith } from "./folder.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
+import { PROVIDERS } from "../../../src/config/providers.ts";
+import { createModel } from "../../../src/models/index.ts";
+import { settingName } from "../../../src/models/subject.ts";
+import { faultsOf, folderWith } from "../folder.ts";
 
 const load = (env: Record<string, string>, yaml = "") =>
   loadSettings({ cwd: folderWith({ "troupe.yaml": yaml }), env }).settings;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { loadSettings } from "../../src/app/settings.ts";
-import { faultsOf, folderWith } from "./folder.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
+import { faultsOf, folderWith } from "../folder.ts";
 
 function load(yaml: string, env = {}) {
   return loadSettings({ cwd: folderWith({ "troupe.yaml": yaml }), env }).settings;

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { loadSettings } from "../../src/app/settings.ts";
-import { loadTeamFile } from "../../src/config/team-file/load-teams.ts";
-import { makeFolder, removeFolder, runCli } from "../support/serve.ts";
+import { loadSettings } from "../../../src/app/settings.ts";
+import { loadTeamFile } from "../../../src/config/team-file/load-teams.ts";
+import { makeFolder, removeFolder, runCli } from "../../support/serve.ts";
 
 function load(yaml: string) {
   const cwd = makeFolder({ "team.yaml": `name: big\n${yaml}` });
