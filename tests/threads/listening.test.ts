@@ -160,7 +160,7 @@ test("a deletion is kept when it comes while a catch-up is fetching its message"
   };
   const host = {
     store,
-    settings: { access: {}, limits: { messagesPerMinute: 60 } },
+    settings: { access: {}, audiences: {}, limits: { messagesPerMinute: 60 } },
     chat: { platform: "test", archive: { channel: async () => [], thread }, connect },
     redact: (text: string) => text,
     wake() {},

@@ -9,7 +9,9 @@ import {
   type RemoteFile,
 } from "../../ports/chat.ts";
 
+/** All that describes a local platform. It has no settings, ids, access rules or set-up. */
 export interface LocalChatOptions {
+  /** Its name in the store, such as `terminal` or `library`. */
   platform: string;
   onPost?: (post: Post) => void;
   onEdit?: (post: Post) => void;

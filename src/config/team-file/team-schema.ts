@@ -222,7 +222,9 @@ function role(context: TeamContext): Setting<RoleDraft> {
       name: rest.name ?? rest.replaces ?? "",
       actions,
     }))
-    .meta({ allOf: [{ anyOf: [{ required: ["name"] }, { required: ["replaces"] }] }] });
+    .meta({
+      allOf: [{ type: "object", anyOf: [{ required: ["name"] }, { required: ["replaces"] }] }],
+    });
 }
 
 const supervisor = section(

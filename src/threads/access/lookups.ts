@@ -35,8 +35,10 @@ export function visitorOf({ author, origin, direct = false }: Sender, channel: s
 
 /** Undefined where everyone who can write is the operator. */
 export function rulesOf({ chat, settings }: Host): Rules | undefined {
-  const [access, audience] = [settings.access[chat.platform], settings.audiences[chat.platform]];
-  return chat.operator || !access || !audience ? undefined : { ...access, ...audience };
+  if (chat.operator) return undefined;
+  const access = settings.access[chat.platform];
+  const audience = settings.audiences[chat.platform];
+  return access && audience && { ...access, ...audience };
 }
 
 function rulingOf(host: Host, visitor: Visitor, rule: Rule): Ruling {
