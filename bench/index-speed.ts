@@ -11,8 +11,8 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { createParser, isParseable, languageOf } from "../src/code/graph/grammars.ts";
 import { indexFiles } from "../src/code/graph/index.ts";
-import { Git } from "../src/workspace/git.ts";
-import { runGit } from "../src/workspace/run-git.ts";
+import { Git } from "../src/workspace/git/git.ts";
+import { runGit } from "../src/workspace/git/run-git.ts";
 
 const MODES = ["parse", "cold", "warm"] as const;
 type Mode = (typeof MODES)[number];

@@ -11,7 +11,7 @@ import { logRuns } from "../ops/run-log.ts";
 import { startSweeps } from "../ops/sweeps.ts";
 import type { Logger } from "../ports/logger.ts";
 import { currentRun } from "../team/log/state.ts";
-import { WorkspaceFolders } from "../workspace/folders.ts";
+import { WorkspaceFolders } from "../workspace/thread/folders.ts";
 import { accessAdvice } from "./access-advice.ts";
 import { listenAsWorker } from "./listen.ts";
 import { openTracing } from "./tracing.ts";

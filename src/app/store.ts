@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Settings } from "../config/settings.ts";
 import type { OpenedStore } from "../store/opened.ts";
 import { Reserve } from "../store/reserve.ts";
-import { WorkspaceFolders } from "../workspace/folders.ts";
+import { WorkspaceFolders } from "../workspace/thread/folders.ts";
 
 /** PostgreSQL when the settings name it, else SQLite in the data folder. Only its own driver is loaded. */
 export async function openStore({

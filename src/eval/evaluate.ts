@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { TeamDefinition } from "../team/definitions.ts";
 import { describeError } from "../team/stage.ts";
 import { createRedactor } from "../threads/redact.ts";
-import { remove } from "../workspace/disk.ts";
+import { remove } from "../workspace/files/disk.ts";
 import type { Sandbox } from "../workspace/sandbox/port.ts";
 import { type Attempt, type Exercise, Outage, SIDES, type Side } from "./attempt.ts";
 import { functionExercise } from "./functions/exercise.ts";

@@ -5,7 +5,7 @@ import { quote } from "../config/spelling.ts";
 import { parseJson } from "../models/json.ts";
 import { decodeText, decodeUnicode } from "../team/text/encoding.ts";
 import { isRecord } from "../team/text/text.ts";
-import { errorCode } from "../workspace/disk.ts";
+import { errorCode } from "../workspace/files/disk.ts";
 
 interface Placed {
   id: string;

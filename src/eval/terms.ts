@@ -8,7 +8,7 @@ import type { Model } from "../team/model.ts";
 import { isPlanning } from "../team/planning.ts";
 import { listOf } from "../team/text/text.ts";
 import { givesEvidence } from "../team/turn/tool-calls.ts";
-import { digest } from "../workspace/disk.ts";
+import { digest } from "../workspace/files/disk.ts";
 import type { Terms } from "./output-folder.ts";
 import type { Task } from "./task-file.ts";
 

@@ -8,7 +8,7 @@ import type { Tool, ToolGroup } from "../team/tool.ts";
 import type { Handover, Workbench, WorkbenchRequest } from "../team/workbench.ts";
 import type { InBackground } from "../workspace/checkout/base-history.ts";
 import type { Sandbox, SandboxOffer } from "../workspace/sandbox/port.ts";
-import type { ThreadWorkspace } from "../workspace/thread-workspace.ts";
+import type { ThreadWorkspace } from "../workspace/thread/thread-workspace.ts";
 
 export interface Workbenches {
   open(request: WorkbenchRequest): Workbench;
@@ -78,7 +78,7 @@ export function createWorkbenches(
   return {
     open: (request) => openWorkbench(request, shared),
     async erase(id) {
-      const { eraseThreadFolder } = await import("../workspace/thread-workspace.ts");
+      const { eraseThreadFolder } = await import("../workspace/thread/thread-workspace.ts");
       await eraseThreadFolder(settings.dataDir, id);
     },
     async close() {
@@ -95,7 +95,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   let used = request.checkpoint !== undefined;
   const held = lazy(async () => {
     used = true;
-    const { ThreadWorkspace } = await import("../workspace/thread-workspace.ts");
+    const { ThreadWorkspace } = await import("../workspace/thread/thread-workspace.ts");
     return new ThreadWorkspace(request, {
       settings,
       hidden,
@@ -114,7 +114,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   async function handOver(signal: AbortSignal, header?: string): Promise<Handover> {
     const workspace = await touched();
     if (!workspace) return { files: [], changed: [], publishable: false };
-    const { handOver } = await import("../workspace/hand-over.ts");
+    const { handOver } = await import("../workspace/hand-over/hand-over.ts");
     return workspace.inspect(signal, (now) =>
       handOver(now, workspace.tree, showsSecret, signal, header),
     );
@@ -134,11 +134,11 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return briefing;
     },
     async readFile(path, signal) {
-      const { readWorkspaceFile } = await import("./files/index.ts");
+      const { readWorkspaceFile } = await import("./file-groups.ts");
       return readWorkspaceFile(await held.get(), path, signal);
     },
     async attach(files, signal) {
-      const { attach } = await import("../workspace/attachments.ts");
+      const { attach } = await import("../workspace/thread/attachments.ts");
       return attach(await held.get(), files, signal);
     },
     handOver,
@@ -154,7 +154,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     async withheld(signal) {
       const workspace = await touched();
       if (!workspace || !showsSecret) return [];
-      const { withheldPaths } = await import("../workspace/hand-over.ts");
+      const { withheldPaths } = await import("../workspace/hand-over/hand-over.ts");
       return workspace.inspect(signal, (now) => withheldPaths(now, showsSecret, signal));
     },
     async publish({ title, body: proof }, signal) {
@@ -162,7 +162,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       if (failure) throw new Error(`Nothing was pushed. ${unpackedLine(failure)}`);
       if (withheld) throw new Error(`Nothing was pushed, because ${whyWithheld(withheld)}.`);
       const body = paragraphs(withoutTags(proof), leftOutLine(leftOut));
-      const { publish } = await import("../workspace/publish.ts");
+      const { publish } = await import("../workspace/hand-over/publish.ts");
       const publication = { id: request.id, dataDir: settings.dataDir, title, body };
       const { reaching } = await import("../workspace/checkout/remote.ts");
       return (await held.get()).inspect(signal, (now) =>
@@ -192,11 +192,11 @@ async function loadGroup(
   const sandbox = async (): Promise<SandboxOffer> => (await workspace.get()).sandbox();
   switch (name) {
     case "files": {
-      const { fileTools } = await import("./files/index.ts");
+      const { fileTools } = await import("./file-groups.ts");
       return { tools: fileTools(await workspace.get(), shared, sandbox) };
     }
     case "repo": {
-      const { readingTools } = await import("./files/index.ts");
+      const { readingTools } = await import("./file-groups.ts");
       return { tools: readingTools(await workspace.get(), shared) };
     }
     case "shell":
@@ -209,7 +209,7 @@ async function loadGroup(
       return { tools: tools.map((tool) => ({ ...tool, repeatable: false })) };
     }
     case "evidence": {
-      const { evidenceTools } = await import("./evidence.ts");
+      const { evidenceTools } = await import("./evidence/evidence-tools.ts");
       const offer = await sandbox();
       const own = await workspace.get();
       const tools = evidenceTools(own, offer, shared.settings.approval);
@@ -232,7 +232,7 @@ async function commandTools(
   workspace: ThreadWorkspace,
   sandbox: Sandbox,
 ): Promise<Tool[]> {
-  const { shellTools, testTools } = await import("./commands/index.ts");
+  const { shellTools, testTools } = await import("./command-groups.ts");
   const tools = (name === "shell" ? shellTools : testTools)(workspace, sandbox);
   return tools.map((tool) => afterSetup(tool, workspace));
 }

@@ -12,7 +12,7 @@ import { storeOn } from "../../src/store/opened.ts";
 import { openPostgres } from "../../src/store/postgres/open.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import type { Event } from "../../src/team/log/events.ts";
-import { WorkspaceFolders } from "../../src/workspace/folders.ts";
+import { WorkspaceFolders } from "../../src/workspace/thread/folders.ts";
 import { lacksPostgres, type Postgres, startPostgres } from "../support/postgres.ts";
 import { callTool, signal, Thread, temporaryFolder } from "../workspace/harness.ts";
 import { filesWith, holds } from "./markers.ts";

@@ -7,9 +7,9 @@ import type { RepoSettings, Settings } from "../../src/config/settings.ts";
 import type { ToolResult } from "../../src/team/tool.ts";
 import type { Workbench, WorkbenchRequest } from "../../src/team/workbench.ts";
 import { createWorkbenches } from "../../src/tools/workbenches.ts";
-import { remove } from "../../src/workspace/disk.ts";
+import { remove } from "../../src/workspace/files/disk.ts";
 import type { SandboxOffer } from "../../src/workspace/sandbox/port.ts";
-import { ThreadWorkspace } from "../../src/workspace/thread-workspace.ts";
+import { ThreadWorkspace } from "../../src/workspace/thread/thread-workspace.ts";
 import { startGitHub } from "../servers/github/index.ts";
 import type { Files } from "../servers/github/repository.ts";
 

@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { createWorkbenches } from "../../../src/tools/workbenches.ts";
-import { remove } from "../../../src/workspace/disk.ts";
+import { remove } from "../../../src/workspace/files/disk.ts";
 import type { Rig, Row } from "./row.ts";
 
 /** 15,000 files of 4 KB in 500 packages, which is a middling `node_modules`. */

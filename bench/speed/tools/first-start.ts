@@ -1,7 +1,7 @@
 /** From an empty data folder to the briefing, which is all that the first model request waits for. */
 import { join } from "node:path";
 import { createWorkbenches } from "../../../src/tools/workbenches.ts";
-import { remove } from "../../../src/workspace/disk.ts";
+import { remove } from "../../../src/workspace/files/disk.ts";
 import type { Row } from "./row.ts";
 import { git } from "./trees.ts";
 

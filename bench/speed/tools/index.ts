@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Settings } from "../../../src/config/settings.ts";
 import type { ToolResult } from "../../../src/team/tool.ts";
 import { createWorkbenches } from "../../../src/tools/workbenches.ts";
-import { remove } from "../../../src/workspace/disk.ts";
+import { remove } from "../../../src/workspace/files/disk.ts";
 import { judge, median, round } from "../figures.ts";
 import { CACHED_SETUP } from "./cached-setup.ts";
 import { FIRST_START } from "./first-start.ts";

@@ -1,4 +1,4 @@
-import { REPRODUCTION_NAME } from "../../workspace/reproduction.ts";
+import { REPRODUCTION_NAME } from "../../workspace/files/reserved-names.ts";
 import type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
 import { whyNoProof } from "../../workspace/trial/script-faults.ts";
 import type { ActionContext } from "../library.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { clip, paragraphs } from "../../team/text/text.ts";
 import { nextField, textField, undoneField } from "../../team/turn/turn-results.ts";
-import type { Issue } from "../../tools/github/issues.ts";
+import type { Issue } from "../../workspace/github/issues.ts";
 import type { Patch } from "../../workspace/trial/findings.ts";
 import {
   type ActionContext,

@@ -1,5 +1,5 @@
 /** The team's steps, and what each has reported. */
-import type { Issue } from "../../tools/github/issues.ts";
+import type { Issue } from "../../workspace/github/issues.ts";
 import type { Patch } from "../../workspace/trial/findings.ts";
 import { named } from "../../workspace/trial/judge.ts";
 import type { ActionContext, Message } from "../library.ts";

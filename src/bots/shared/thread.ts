@@ -2,7 +2,7 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import { type Message, USER_REQUIREMENT } from "../../team/message.ts";
 import { isRecord } from "../../team/text/text.ts";
-import type { Issue } from "../../tools/github/issues.ts";
+import type { Issue } from "../../workspace/github/issues.ts";
 
 export const REPRODUCE = "Reproduce";
 

@@ -6,7 +6,7 @@ import { plural } from "../../team/text/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import type { Shelf, Workbench } from "../../team/workbench.ts";
 import type { Workbenches } from "../../tools/workbenches.ts";
-import type { TestReport } from "../../workspace/trial/test-report.ts";
+import type { TestReport } from "../../workspace/trial/runners/test-report.ts";
 import type { Check } from "./finding.ts";
 
 const MAX_OUTPUT_LINES = 25;

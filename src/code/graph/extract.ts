@@ -1,4 +1,5 @@
 import type { Tree } from "web-tree-sitter";
+import type { Pace } from "../../team/pace.ts";
 import {
   Collector,
   clipDocstring,
@@ -14,7 +15,6 @@ import { javascript } from "./languages/javascript.ts";
 import { python } from "./languages/python.ts";
 import { rust } from "./languages/rust.ts";
 import { NameUses } from "./name-uses.ts";
-import type { Pace } from "./pace.ts";
 
 const RULES: Record<LanguageName, Rules> = {
   python,

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
+import { Pace } from "../../team/pace.ts";
 import { decodeText } from "../../team/text/encoding.ts";
 import { FactCache, parseRecord } from "./cache.ts";
 import { extractFacts } from "./extract.ts";
 import { FileFacts } from "./facts.ts";
 import { type LanguageName, languageOf } from "./grammars.ts";
 import { MANIFESTS } from "./modules.ts";
-import { Pace } from "./pace.ts";
 import { RepoGraph } from "./repo-graph.ts";
 
 export type { CodeSymbol, FileFacts } from "./facts.ts";

@@ -1,6 +1,6 @@
+import { Pace } from "../../team/pace.ts";
 import { type FileFacts, isType, type Reference } from "./facts.ts";
 import { addTo, Modules } from "./modules.ts";
-import { Pace } from "./pace.ts";
 import { type Definition, type Resolution, Resolver, type SymbolTables } from "./resolver.ts";
 
 /** A place where a definition is used. */

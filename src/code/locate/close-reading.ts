@@ -1,6 +1,6 @@
+import { Pace } from "../../team/pace.ts";
 import { decodeText } from "../../team/text/encoding.ts";
 import { indexFiles, type RepoGraph } from "../graph/index.ts";
-import { Pace } from "../graph/pace.ts";
 import { bm25, largest, shares } from "./bm25.ts";
 import { type Chunk, chunksOf, withHeading } from "./chunks.ts";
 import { PHRASE_WORDS } from "./clues.ts";

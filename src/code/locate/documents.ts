@@ -1,4 +1,4 @@
-import { Pace } from "../graph/pace.ts";
+import { Pace } from "../../team/pace.ts";
 import { type Corpus, type CorpusFile, type FileKind, kindOf } from "./corpus.ts";
 import { Recent } from "./recent.ts";
 import { type Bag, bagOf, countTerms } from "./terms.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { lstat, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { scan } from "../../workspace/scan.ts";
+import { scan } from "../../workspace/checkpoints/scan.ts";
 import { type Corpus, type CorpusFile, isSearched, MAX_FILE_BYTES } from "./corpus.ts";
 import { gitAt, type ReadGit, readHistory } from "./git-corpus.ts";
 

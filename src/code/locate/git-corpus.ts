@@ -1,4 +1,4 @@
-import { GitError, type GitOptions, runGit } from "../../workspace/run-git.ts";
+import { GitError, type GitOptions, runGit } from "../../workspace/git/run-git.ts";
 import { type Commit, type Corpus, isSearched, MAX_FILE_BYTES } from "./corpus.ts";
 import { Recent } from "./recent.ts";
 import { bagOf, countTerms } from "./terms.ts";

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { oneLine } from "../../team/text/text.ts";
-import { remove } from "../../workspace/disk.ts";
+import { remove } from "../../workspace/files/disk.ts";
 import { type Bench, type Exercise, Outage, type Score } from "../attempt.ts";
 import type { FunctionTask } from "../task-file.ts";
 import { findSolution, type Solution } from "./find-solution.ts";

@@ -1,13 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { oneLine } from "../../team/text/text.ts";
-import type { Git } from "../../workspace/git.ts";
-import { GitError } from "../../workspace/run-git.ts";
+import type { Snapshot } from "../../workspace/checkout/snapshot.ts";
+import type { Git } from "../../workspace/git/git.ts";
+import { GitError } from "../../workspace/git/run-git.ts";
 import { quote } from "../../workspace/sandbox/shell-words.ts";
-import {
-  eraseThreadFolder,
-  type Snapshot,
-  ThreadWorkspace,
-} from "../../workspace/thread-workspace.ts";
+import { eraseThreadFolder, ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import type { Bench } from "../attempt.ts";
 import type { Instance } from "../task-file.ts";
 import { passedIn } from "./test-log.ts";

@@ -1,8 +1,8 @@
 import type { RepoSettings, Settings } from "../../config/settings.ts";
 import { describeError } from "../../team/stage.ts";
 import { addressOf, optionsFor } from "../../workspace/checkout/remote.ts";
-import { remove } from "../../workspace/disk.ts";
-import { Git } from "../../workspace/git.ts";
+import { remove } from "../../workspace/files/disk.ts";
+import { Git } from "../../workspace/git/git.ts";
 import { Outage } from "../attempt.ts";
 import type { Instance } from "../task-file.ts";
 

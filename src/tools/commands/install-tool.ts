@@ -1,13 +1,18 @@
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import type { Tool, ToolResult } from "../../team/tool.ts";
-import type { Workspace } from "../../workspace/port.ts";
+import { commandCall, type RunCommand } from "../../workspace/commands/command-call.ts";
+import { endingOf, shownOutput } from "../../workspace/commands/output.ts";
+import {
+  addScript,
+  isPackageName,
+  MANAGERS,
+  PACKAGE_MANAGERS,
+} from "../../workspace/commands/package-managers.ts";
+import type { Workspace } from "../../workspace/commands/port.ts";
+import { sourceFiles } from "../../workspace/commands/workspace-files.ts";
 import type { Sandbox } from "../../workspace/sandbox/port.ts";
-import { defineTool } from "../define-tool.ts";
-import { commandCall, type RunCommand } from "./command-call.ts";
-import { endingOf, shownOutput } from "./output.ts";
-import { addScript, isPackageName, MANAGERS, PACKAGE_MANAGERS } from "./package-managers.ts";
-import { sourceFiles } from "./workspace-files.ts";
+import { defineTool } from "../shared/define-tool.ts";
 
 const PIP_PROGRESS =
   /^ *(?:Looking in |Collecting |Downloading |Using cached |Requirement already |Installing collected |\[notice\]|━).*\n?/gm;

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Tool } from "../../team/tool.ts";
-import type { Workspace } from "../../workspace/port.ts";
+import { commandCall } from "../../workspace/commands/command-call.ts";
+import type { Workspace } from "../../workspace/commands/port.ts";
 import type { Sandbox } from "../../workspace/sandbox/port.ts";
-import { defineTool } from "../define-tool.ts";
-import { commandCall } from "./command-call.ts";
+import { defineTool } from "../shared/define-tool.ts";
 
 export function runTestsTool(workspace: Workspace, sandbox: Sandbox): Tool {
   return defineTool({

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Tool } from "../../team/tool.ts";
-import type { Workspace } from "../../workspace/port.ts";
+import { commandCall } from "../../workspace/commands/command-call.ts";
+import { endingOf, filesLine, shownOutput } from "../../workspace/commands/output.ts";
+import type { Workspace } from "../../workspace/commands/port.ts";
 import type { Sandbox } from "../../workspace/sandbox/port.ts";
-import { defineTool } from "../define-tool.ts";
-import { commandCall } from "./command-call.ts";
-import { endingOf, filesLine, shownOutput } from "./output.ts";
+import { defineTool } from "../shared/define-tool.ts";
 
 const OUTPUT_LENGTH = 12_000;
 

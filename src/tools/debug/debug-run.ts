@@ -1,9 +1,9 @@
 import { realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { ToolResult } from "../../team/tool.ts";
-import type { Workspace } from "../../workspace/port.ts";
-import type { RunCommand } from "../commands/command-call.ts";
-import { endingOf, plainText, shownOutput } from "../commands/output.ts";
+import type { RunCommand } from "../../workspace/commands/command-call.ts";
+import { endingOf, plainText, shownOutput } from "../../workspace/commands/output.ts";
+import type { Workspace } from "../../workspace/commands/port.ts";
 import { failureOf, lastWork } from "./failure.ts";
 import { type Focus, isInFocus, parseFocus } from "./focus.ts";
 import { Sources } from "./sources.ts";

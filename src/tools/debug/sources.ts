@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import { readText } from "../commands/workspace-files.ts";
+import { readText } from "../../workspace/commands/workspace-files.ts";
 
 const LINE_LENGTH = 160;
 

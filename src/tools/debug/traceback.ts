@@ -1,7 +1,7 @@
 import { isAbsolute, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { sourceFiles } from "../../workspace/commands/workspace-files.ts";
 import { SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
-import { sourceFiles } from "../commands/workspace-files.ts";
 import { numbered, type Sources } from "./sources.ts";
 
 const MOST_FRAMES = 8;

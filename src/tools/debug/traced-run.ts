@@ -5,10 +5,15 @@ import { NODE_TRACER } from "../../code/tracers/node-tracer.ts";
 import { NODE_VALUES } from "../../code/tracers/node-values.ts";
 import { PYTHON_STARTUP, PYTHON_TRACER } from "../../code/tracers/python-tracer.ts";
 import { PYTHON_VALUES } from "../../code/tracers/python-values.ts";
+import type { RunCommand } from "../../workspace/commands/command-call.ts";
+import {
+  entryAt,
+  readText,
+  replaceFile,
+  scratchFolder,
+} from "../../workspace/commands/workspace-files.ts";
 import { type CommandResult, SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
 import { quote } from "../../workspace/sandbox/shell-words.ts";
-import type { RunCommand } from "../commands/command-call.ts";
-import { entryAt, readText, replaceFile, scratchFolder } from "../commands/workspace-files.ts";
 import type { Focus } from "./focus.ts";
 import { type Call, parseTrace } from "./trace.ts";
 

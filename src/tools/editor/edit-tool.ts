@@ -1,13 +1,18 @@
 import { z } from "zod";
 import { decodeFile, isExact } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
-import { PathError, readRegular, resolveInside, writeRegular } from "../../workspace/paths.ts";
+import {
+  PathError,
+  readRegular,
+  resolveInside,
+  writeRegular,
+} from "../../workspace/files/paths.ts";
 import type { SandboxOffer } from "../../workspace/sandbox/port.ts";
-import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
-import { defineTool } from "../define-tool.ts";
-import { filePath, ignoredWarning } from "../files/change-tools.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { asFailure, notFound } from "../files/failures.ts";
 import { bytesFor, linesOf, numbered } from "../files/text.ts";
+import { defineTool } from "../shared/define-tool.ts";
+import { filePath, ignoredWarning } from "./change-tools.ts";
 import { lintAround } from "./lint.ts";
 import { EditError } from "./misses.ts";
 import { type Edit, type Edited, readingsOf } from "./replace.ts";

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { abridged, oneLine } from "../../team/text/text.ts";
 import type { CommandResult, Sandbox } from "../../workspace/sandbox/port.ts";
-import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { linesOf } from "../files/text.ts";
 
 const MAX_LINT_MS = 60_000;

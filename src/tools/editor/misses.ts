@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { PathError } from "../../workspace/paths.ts";
+import { PathError } from "../../workspace/files/paths.ts";
 import { linesOf, numbered } from "../files/text.ts";
 
 /** An edit that was not made, and the line that it seems to have been meant for. */

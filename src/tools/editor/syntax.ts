@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
 import { languageOf, withTree } from "../../code/graph/grammars.ts";
-import { Pace } from "../../code/graph/pace.ts";
+import { Pace } from "../../team/pace.ts";
 import { linesOf, numbered } from "../files/text.ts";
 import { pythonProblems } from "./python-syntax.ts";
 

@@ -2,11 +2,12 @@ import { relative } from "node:path";
 import { z } from "zod";
 import { listOf } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
-import { MergeConflict, mergeTrees } from "../../workspace/merge.ts";
-import { PathError, resolveInside } from "../../workspace/paths.ts";
-import type { Snapshot, ThreadWorkspace } from "../../workspace/thread-workspace.ts";
-import { defineTool } from "../define-tool.ts";
+import type { Snapshot } from "../../workspace/checkout/snapshot.ts";
+import { PathError, resolveInside } from "../../workspace/files/paths.ts";
+import { MergeConflict, mergeTrees } from "../../workspace/git/merge.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
+import { defineTool } from "../shared/define-tool.ts";
 
 /** Checkpoints' messages tell what can be undone and what has been, so a restart loses neither. */
 const UNDOABLE = /^change ((?:edit|write|delete|move)_file)$/;

@@ -1,8 +1,8 @@
 import { posix, relative } from "node:path";
 import type { ToolResult } from "../../team/tool.ts";
-import { errorCode } from "../../workspace/disk.ts";
-import { PathError } from "../../workspace/paths.ts";
-import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
+import { errorCode } from "../../workspace/files/disk.ts";
+import { PathError } from "../../workspace/files/paths.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 
 const FILE_IN_THE_WAY = "A part of that path is a file, not a folder. Use another path.";
 

@@ -4,11 +4,11 @@ import { z } from "zod";
 import { decodeFile } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import { isPointer } from "../../workspace/checkout/lfs-pointers.ts";
-import { entryAt } from "../../workspace/disk.ts";
-import { outline } from "../../workspace/outline.ts";
-import { PathError, readRegular, resolveInside } from "../../workspace/paths.ts";
-import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
-import { defineTool } from "../define-tool.ts";
+import { entryAt } from "../../workspace/files/disk.ts";
+import { outline } from "../../workspace/files/outline.ts";
+import { PathError, readRegular, resolveInside } from "../../workspace/files/paths.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
+import { defineTool } from "../shared/define-tool.ts";
 import { asFailure, fromCwd, notFound } from "./failures.ts";
 import { linesOf } from "./text.ts";
 

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { clip } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
-import { attachedFiles } from "../../workspace/attachments.ts";
-import type { TreeEntry } from "../../workspace/git.ts";
-import { deliveredTree } from "../../workspace/hand-over.ts";
-import { readableDiff } from "../../workspace/readable-diff.ts";
-import type { Snapshot, ThreadWorkspace } from "../../workspace/thread-workspace.ts";
-import { defineTool } from "../define-tool.ts";
+import type { Snapshot } from "../../workspace/checkout/snapshot.ts";
+import type { TreeEntry } from "../../workspace/git/git.ts";
+import { readableDiff } from "../../workspace/git/readable-diff.ts";
+import { deliveredTree } from "../../workspace/hand-over/hand-over.ts";
+import { attachedFiles } from "../../workspace/thread/attachments.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
+import { defineTool } from "../shared/define-tool.ts";
 import { asFailure, fromCwd } from "./failures.ts";
 
 const MAX_TOKENS = 8000;

@@ -1,6 +1,6 @@
 import { addTo } from "../../code/graph/modules.ts";
 import { type Encoding, encodeText } from "../../team/text/encoding.ts";
-import { PathError } from "../../workspace/paths.ts";
+import { PathError } from "../../workspace/files/paths.ts";
 
 const MAX_SHOWN_LINE = 240;
 const MAX_NAMED = 10;

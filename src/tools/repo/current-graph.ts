@@ -1,10 +1,11 @@
 import { dirname, join, resolve } from "node:path";
 import { indexFiles, type RepoGraph } from "../../code/graph/index.ts";
-import { ATTACHMENTS_FOLDER } from "../../workspace/attachments.ts";
-import { digest } from "../../workspace/disk.ts";
-import type { TreeEntry } from "../../workspace/git.ts";
-import { withLock } from "../../workspace/lock.ts";
-import type { Snapshot, ThreadWorkspace } from "../../workspace/thread-workspace.ts";
+import type { Snapshot } from "../../workspace/checkout/snapshot.ts";
+import { digest } from "../../workspace/files/disk.ts";
+import { withLock } from "../../workspace/files/lock.ts";
+import { ATTACHMENTS_FOLDER } from "../../workspace/files/reserved-names.ts";
+import type { TreeEntry } from "../../workspace/git/git.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 
 /** A workspace's code at one checkpoint. Paths are from the root, not from `cwd`. */
 export interface CurrentCode {

@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import type { Definition, RepoGraph } from "../../code/graph/index.ts";
-import { Pace } from "../../code/graph/pace.ts";
 import { isTest, isTestFile, subjectOf } from "../../code/test-files.ts";
+import { Pace } from "../../team/pace.ts";
 import { oneLine } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
-import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
-import { defineTool } from "../define-tool.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
+import { defineTool } from "../shared/define-tool.ts";
 import { currentCode } from "./current-graph.ts";
 import { type Touched, touchedBy } from "./touched.ts";
 

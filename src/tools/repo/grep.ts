@@ -1,8 +1,9 @@
 import { decodeLines } from "../../team/text/encoding.ts";
-import { Git } from "../../workspace/git.ts";
-import { PathError } from "../../workspace/paths.ts";
-import { GitError } from "../../workspace/run-git.ts";
-import type { Snapshot, ThreadWorkspace } from "../../workspace/thread-workspace.ts";
+import type { Snapshot } from "../../workspace/checkout/snapshot.ts";
+import { PathError } from "../../workspace/files/paths.ts";
+import { Git } from "../../workspace/git/git.ts";
+import { GitError } from "../../workspace/git/run-git.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { isAtOrUnder, isCwd, lookUp } from "../files/read-tools.ts";
 import { utf8Copies } from "./utf8-copies.ts";
 

@@ -3,9 +3,9 @@ import { commitCorpus, gitAt } from "../../code/locate/git-corpus.ts";
 import type { Embedder } from "../../code/locate/meaning.ts";
 import { type RankedChunk, type Ranking, rank } from "../../code/locate/rank.ts";
 import type { Tool } from "../../team/tool.ts";
-import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
-import { defineTool } from "../define-tool.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { numberLine } from "../files/text.ts";
+import { defineTool } from "../shared/define-tool.ts";
 
 const MAX_BLOCKS = 8;
 const BLOCKS_PER_FILE = 3;

@@ -4,13 +4,13 @@ import { type CodeSymbol, factsOf } from "../../code/graph/index.ts";
 import { addTo } from "../../code/graph/modules.ts";
 import { decodeFile } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
-import { entryAt } from "../../workspace/disk.ts";
-import { readRegular, resolveInside } from "../../workspace/paths.ts";
-import type { ThreadWorkspace } from "../../workspace/thread-workspace.ts";
-import { defineTool } from "../define-tool.ts";
+import { entryAt } from "../../workspace/files/disk.ts";
+import { readRegular, resolveInside } from "../../workspace/files/paths.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { folderPath } from "../files/read-tools.ts";
 import { linesOf, numberLine } from "../files/text.ts";
+import { defineTool } from "../shared/define-tool.ts";
 import { grep, type Match } from "./grep.ts";
 import { goOn, offset, pastTheEnd, rangeOf } from "./window.ts";
 

@@ -6,7 +6,7 @@ import {
   factsOf,
 } from "../../code/graph/index.ts";
 import { decodeText } from "../../team/text/encoding.ts";
-import { staysOutOfPatch } from "../../workspace/hand-over.ts";
+import { staysOutOfPatch } from "../../workspace/hand-over/hand-over.ts";
 import type { CurrentCode } from "./current-graph.ts";
 
 /** What the team's changes so far touch. */

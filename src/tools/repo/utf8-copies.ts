@@ -1,10 +1,11 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { decodeFile } from "../../team/text/encoding.ts";
-import { entryAt, remove } from "../../workspace/disk.ts";
-import { withLock } from "../../workspace/lock.ts";
-import { readRegular, writeRegular } from "../../workspace/paths.ts";
-import type { Snapshot, ThreadWorkspace } from "../../workspace/thread-workspace.ts";
+import type { Snapshot } from "../../workspace/checkout/snapshot.ts";
+import { entryAt, remove } from "../../workspace/files/disk.ts";
+import { withLock } from "../../workspace/files/lock.ts";
+import { readRegular, writeRegular } from "../../workspace/files/paths.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 
 /** Git searches bytes, so the files in other encodings are searched in copies that are UTF-8. */
 interface Copies {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { CodeSymbol } from "../../code/graph/index.ts";
 import { oneLine } from "../../team/text/text.ts";
-import { PathError } from "../../workspace/paths.ts";
+import { PathError } from "../../workspace/files/paths.ts";
 
 const MAX_LINES = 150;
 const MAX_CHARACTERS = 10_000;

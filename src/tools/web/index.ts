@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { WebSettings } from "../../config/settings.ts";
 import type { ToolGroup } from "../../team/tool.ts";
-import { defineTool } from "../define-tool.ts";
+import { defineTool } from "../shared/define-tool.ts";
 import { parseHost } from "./address-guard.ts";
 import { failedCall } from "./failure.ts";
 import { search } from "./search.ts";

@@ -1,11 +1,12 @@
 import { abridged, listOf, paragraphs } from "../../team/text/text.ts";
-import { ATTACHMENTS_FOLDER } from "../attachments.ts";
 import type { Missing } from "../checkout/lfs.ts";
-import { outline } from "../outline.ts";
-import type { Snapshot, ThreadWorkspace } from "../thread-workspace.ts";
+import type { Snapshot } from "../checkout/snapshot.ts";
+import { StartingFiles } from "../checkout/starting-files.ts";
+import { outline } from "../files/outline.ts";
+import { ATTACHMENTS_FOLDER } from "../files/reserved-names.ts";
+import type { ThreadWorkspace } from "../thread/thread-workspace.ts";
 import { describeGuides } from "./guides.ts";
 import { describeSkills } from "./skills.ts";
-import { StartingFiles } from "./starting-files.ts";
 
 const MAX_LISTED = 60;
 const MAX_LEFT_OUT = 20;

@@ -1,7 +1,7 @@
 /** A repository's instructions for agents. */
 import { posix } from "node:path";
 import { abridged, paragraphs } from "../../team/text/text.ts";
-import type { StartingFiles } from "./starting-files.ts";
+import type { StartingFiles } from "../checkout/starting-files.ts";
 
 /** In each folder, the first of these that has any text counts. */
 const NAMES = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];

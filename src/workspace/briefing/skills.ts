@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { parseDocument } from "yaml";
 import { oneLine } from "../../team/text/text.ts";
-import type { StartingFiles } from "./starting-files.ts";
+import type { StartingFiles } from "../checkout/starting-files.ts";
 
 const HOMES = [".agents", ".claude"];
 const NAME_LENGTH = 100;

@@ -1,9 +1,9 @@
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { untilAborted } from "../../team/stage.ts";
-import { createWhole, entryAt, keepNewest, unlessMissing } from "../disk.ts";
-import type { Git } from "../git.ts";
-import { withLock } from "../lock.ts";
+import { createWhole, entryAt, keepNewest, unlessMissing } from "../files/disk.ts";
+import { withLock } from "../files/lock.ts";
+import type { Git } from "../git/git.ts";
 import { linkPacks, writePack } from "./packs.ts";
 import type { Remote } from "./remote.ts";
 import type { Start } from "./start.ts";

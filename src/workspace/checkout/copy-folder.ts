@@ -1,10 +1,10 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
-import { entryAt } from "../disk.ts";
-import { type Git, nulSeparated, SUBMODULE_MODE } from "../git.ts";
-import type { History } from "../history.ts";
-import { scan, withoutIgnored } from "../scan.ts";
-import { findExcess } from "../size-limit.ts";
+import type { History } from "../checkpoints/history.ts";
+import { scan, withoutIgnored } from "../checkpoints/scan.ts";
+import { findExcess } from "../checkpoints/size-limit.ts";
+import { entryAt } from "../files/disk.ts";
+import { type Git, nulSeparated, SUBMODULE_MODE } from "../git/git.ts";
 import { findPointers, holdsContentOf } from "./lfs-pointers.ts";
 import { type LocalCheckout, pathsWithin, surveyCheckout, withoutSecrets } from "./local-folder.ts";
 

@@ -1,11 +1,10 @@
 import { copyFile, mkdir, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { ATTACHMENTS_FOLDER } from "../attachments.ts";
-import { remove, unlessMissing } from "../disk.ts";
-import { EXACT_BYTES, Git, nulSeparated } from "../git.ts";
-import { isReproduction } from "../reproduction.ts";
+import type { WorkTree } from "../checkpoints/work-tree.ts";
+import { remove, unlessMissing } from "../files/disk.ts";
+import { ATTACHMENTS_FOLDER, isReproduction } from "../files/reserved-names.ts";
+import { EXACT_BYTES, Git, nulSeparated } from "../git/git.ts";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";
-import type { WorkTree } from "../work-tree.ts";
 import type { BaseHistory } from "./base-history.ts";
 import { configSection, literalPattern } from "./git-syntax.ts";
 

@@ -1,8 +1,8 @@
 import { readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { RepoSettings } from "../../config/settings.ts";
-import { unlessMissing } from "../disk.ts";
-import { type Git, SUBMODULE_MODE } from "../git.ts";
+import { unlessMissing } from "../files/disk.ts";
+import { type Git, SUBMODULE_MODE } from "../git/git.ts";
 import { fetchLfsFiles, type Missing } from "./lfs.ts";
 import { findPointers } from "./lfs-pointers.ts";
 import type { Remote } from "./remote.ts";

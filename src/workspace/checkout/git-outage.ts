@@ -1,5 +1,5 @@
 /** Tells an outage from a refusal, by what git, curl and ssh print. */
-import { NO_ANSWER } from "../run-git.ts";
+import { NO_ANSWER } from "../git/run-git.ts";
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "i");
 

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { describeError } from "../../team/stage.ts";
-import { entryAt } from "../disk.ts";
-import { runGit } from "../run-git.ts";
+import { entryAt } from "../files/disk.ts";
+import { runGit } from "../git/run-git.ts";
 import { holdsContentOf, type Pointer } from "./lfs-pointers.ts";
 import { type Address, authorizationOf, type Remote, webAddressOf } from "./remote.ts";
 

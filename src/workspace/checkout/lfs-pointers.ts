@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { posix } from "node:path";
-import { entryAt } from "../disk.ts";
-import type { Git, TreeEntry } from "../git.ts";
+import { entryAt } from "../files/disk.ts";
+import type { Git, TreeEntry } from "../git/git.ts";
 
 /** What git stores in place of a file that is in Git LFS. */
 export interface Pointer extends TreeEntry {

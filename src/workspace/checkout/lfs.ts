@@ -1,9 +1,9 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createWhole } from "../disk.ts";
-import type { Git } from "../git.ts";
+import { MB } from "../checkpoints/size-limit.ts";
+import { createWhole } from "../files/disk.ts";
+import type { Git } from "../git/git.ts";
 import { quote } from "../sandbox/shell-words.ts";
-import { MB } from "../size-limit.ts";
 import { configSection, literalPattern } from "./git-syntax.ts";
 import { cachedContentOf, downloadContents } from "./lfs-download.ts";
 import type { Pointer } from "./lfs-pointers.ts";

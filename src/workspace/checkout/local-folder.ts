@@ -1,10 +1,10 @@
 import { readFile, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { entryAt } from "../disk.ts";
-import { Git, SUBMODULE_MODE, type TreeEntry } from "../git.ts";
-import { outline } from "../outline.ts";
-import { scan } from "../scan.ts";
+import { scan } from "../checkpoints/scan.ts";
+import { entryAt } from "../files/disk.ts";
+import { outline } from "../files/outline.ts";
+import { Git, SUBMODULE_MODE, type TreeEntry } from "../git/git.ts";
 
 /** A person's own checkout. Only git commands that read, and run nothing from its settings, are used on it. */
 export interface LocalCheckout {

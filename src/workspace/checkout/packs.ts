@@ -1,7 +1,7 @@
 import { copyFile, link, mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { errorCode } from "../disk.ts";
-import type { Git } from "../git.ts";
+import { errorCode } from "../files/disk.ts";
+import type { Git } from "../git/git.ts";
 
 /**
  * Packs what `revisions` reach, and nothing else, into the folder of objects `target`. They are

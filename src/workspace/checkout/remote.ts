@@ -6,10 +6,10 @@ import { proxyFor } from "../../http/proxy.ts";
 import { ProxyError } from "../../http/proxy-error.ts";
 import { Unavailable, type WaitOut } from "../../team/outage.ts";
 import { describeError } from "../../team/stage.ts";
-import { digest, entryAt, keepNewest, remove } from "../disk.ts";
-import { Git } from "../git.ts";
-import { withLock } from "../lock.ts";
-import { GitError, type GitOptions } from "../run-git.ts";
+import { digest, entryAt, keepNewest, remove } from "../files/disk.ts";
+import { withLock } from "../files/lock.ts";
+import { Git } from "../git/git.ts";
+import { GitError, type GitOptions } from "../git/run-git.ts";
 import { isDown, isHang } from "./git-outage.ts";
 import type { NamedRepo, Source } from "./source.ts";
 

@@ -1,8 +1,8 @@
 import { readdir, rm, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { WaitOut } from "../../team/outage.ts";
-import type { Git } from "../git.ts";
-import type { History } from "../history.ts";
+import type { History } from "../checkpoints/history.ts";
+import type { Git } from "../git/git.ts";
 import { copyCheckout, copyPlainFolder, requireFolder } from "./copy-folder.ts";
 import { checkoutAround } from "./local-folder.ts";
 import { linkPacks } from "./packs.ts";

@@ -1,6 +1,6 @@
 import { chmod, readdir, rmdir, unlink } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { entryAt } from "../disk.ts";
+import { entryAt } from "../files/disk.ts";
 
 interface Written {
   path: string;

@@ -4,8 +4,8 @@ import { dirname, join, posix } from "node:path";
 import { promisify } from "node:util";
 import { z } from "zod";
 import type { SandboxSettings } from "../../config/settings.ts";
-import { createWhole, entryAt, keepNewest, remove } from "../disk.ts";
-import type { TreeEntry } from "../git.ts";
+import { createWhole, entryAt, keepNewest, remove } from "../files/disk.ts";
+import type { TreeEntry } from "../git/git.ts";
 import { mergeInto, type Outcome } from "./products.ts";
 
 const manifestSchema = z.object({

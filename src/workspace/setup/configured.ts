@@ -1,8 +1,8 @@
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { digest, entryAt, remove } from "../disk.ts";
-import type { TreeEntry } from "../git.ts";
-import { withLock } from "../lock.ts";
+import { digest, entryAt, remove } from "../files/disk.ts";
+import { withLock } from "../files/lock.ts";
+import type { TreeEntry } from "../git/git.ts";
 import type { CommandResult } from "../sandbox/port.ts";
 import { filesNamedIn, isLockfile, machineOf, restoreProducts, storeProducts } from "./cache.ts";
 import { cacheFolder, endingOf, INSTALLING, type Job, runScript, tailOf } from "./job.ts";

@@ -1,6 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
 import type { Preparer } from "../../team/tool.ts";
-import { digest } from "../disk.ts";
+import { digest } from "../files/disk.ts";
 import type { Answer } from "./instructions.ts";
 import type { Job } from "./job.ts";
 import { approvalRequest } from "./words.ts";

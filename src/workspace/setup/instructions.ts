@@ -3,7 +3,7 @@ import { z } from "zod";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { paragraphs } from "../../team/text/text.ts";
 import type { Consultation } from "../../team/tool.ts";
-import type { StartingFiles } from "../briefing/starting-files.ts";
+import type { StartingFiles } from "../checkout/starting-files.ts";
 
 const CI_FILE = /^(\.github\/workflows\/[^/]+|\.gitlab-ci|\.circleci\/config|\.travis)\.ya?ml$/;
 const GUIDE = /^(\.github\/)?(AGENTS|CLAUDE|CONTRIBUTING|DEVELOP\w*|HACKING|README)(\.\w+)?$/i;

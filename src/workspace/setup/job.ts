@@ -2,10 +2,10 @@ import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { RepoSettings, Settings } from "../../config/settings.ts";
 import type { Reporter } from "../../team/workbench.ts";
-import { digest } from "../disk.ts";
+import type { Snapshot } from "../checkout/snapshot.ts";
+import type { WorkTree } from "../checkpoints/work-tree.ts";
+import { digest } from "../files/disk.ts";
 import type { CommandResult, Sandbox, SandboxCommand } from "../sandbox/port.ts";
-import type { Snapshot } from "../thread-workspace.ts";
-import type { WorkTree } from "../work-tree.ts";
 
 export type SetupSettings = Pick<
   RepoSettings,

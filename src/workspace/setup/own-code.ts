@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { StartingFiles } from "../briefing/starting-files.ts";
+import type { StartingFiles } from "../checkout/starting-files.ts";
 import { quote } from "../sandbox/shell-words.ts";
 
 const PACKAGE = /^((?:src|lib)\/)?(\w+)\/__init__\.py$|^(src\/)(\w+)\.py$/;

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { isTestFile } from "../../code/test-files.ts";
-import type { StartingFiles } from "../briefing/starting-files.ts";
+import type { StartingFiles } from "../checkout/starting-files.ts";
+import { foldersOf } from "../checkpoints/scan.ts";
 import { quote } from "../sandbox/shell-words.ts";
-import { foldersOf } from "../scan.ts";
 import { cargo, go, maven } from "./managers/compiled.ts";
 import type { Folder, Install, Manager } from "./managers/manager.ts";
 import { node } from "./managers/node.ts";

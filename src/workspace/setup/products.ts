@@ -1,10 +1,10 @@
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
-import { entryAt, remove } from "../disk.ts";
-import type { TreeEntry } from "../git.ts";
-import { isWrittenSince } from "../left-out.ts";
-import { foldersOf } from "../scan.ts";
-import type { WorkTree } from "../work-tree.ts";
+import { isWrittenSince } from "../checkpoints/left-out.ts";
+import { foldersOf } from "../checkpoints/scan.ts";
+import type { WorkTree } from "../checkpoints/work-tree.ts";
+import { entryAt, remove } from "../files/disk.ts";
+import type { TreeEntry } from "../git/git.ts";
 
 /** What a set-up that Troupe worked out came to. */
 export interface Outcome {

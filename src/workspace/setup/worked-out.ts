@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import type { Preparer } from "../../team/tool.ts";
-import type { StartingFiles } from "../briefing/starting-files.ts";
-import { digest } from "../disk.ts";
-import type { TreeEntry } from "../git.ts";
-import { withLock } from "../lock.ts";
+import type { StartingFiles } from "../checkout/starting-files.ts";
+import { isCacheName } from "../checkpoints/scan.ts";
+import { digest } from "../files/disk.ts";
+import { withLock } from "../files/lock.ts";
+import type { TreeEntry } from "../git/git.ts";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";
-import { isCacheName } from "../scan.ts";
 import { filesNamedIn, isLockfile, machineOf, restoreProducts, storeProducts } from "./cache.ts";
 import { hasConsent, needsApproval, readNote, writeNote } from "./consent.ts";
 import { install } from "./install.ts";

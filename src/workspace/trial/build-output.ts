@@ -1,11 +1,11 @@
 /** Keeps what was built from one side's code away from the other side. */
 import { mkdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { entryAt, readText } from "../../tools/commands/workspace-files.ts";
-import { remove } from "../disk.ts";
+import { isCacheName } from "../checkpoints/scan.ts";
+import { entryAt, readText } from "../commands/workspace-files.ts";
+import { remove } from "../files/disk.ts";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";
-import { isCacheName } from "../scan.ts";
-import type { ThreadWorkspace } from "../thread-workspace.ts";
+import type { ThreadWorkspace } from "../thread/thread-workspace.ts";
 import { stepsOf } from "./test-command.ts";
 import { packageScripts } from "./test-plan.ts";
 

@@ -1,9 +1,9 @@
 import { clip } from "../../team/text/text.ts";
-import { digest } from "../disk.ts";
-import { SUBMODULE_MODE } from "../git.ts";
-import { readableDiff } from "../readable-diff.ts";
-import { isReproduction } from "../reproduction.ts";
-import type { Snapshot } from "../thread-workspace.ts";
+import type { Snapshot } from "../checkout/snapshot.ts";
+import { digest } from "../files/disk.ts";
+import { isReproduction } from "../files/reserved-names.ts";
+import { SUBMODULE_MODE } from "../git/git.ts";
+import { readableDiff } from "../git/readable-diff.ts";
 import { essenceOf } from "./essence.ts";
 import type { Patch } from "./findings.ts";
 import { fromPart, partsOf } from "./trees.ts";

@@ -1,8 +1,8 @@
 /** What was run, in words for people. None of it is a model's claim. */
 import { abridged, listOf, paragraphs, plural } from "../../team/text/text.ts";
 import { type Judgement, named } from "./judge.ts";
+import type { TestReport } from "./runners/test-report.ts";
 import { causeOf } from "./script-faults.ts";
-import type { TestReport } from "./test-report.ts";
 import type { TestComparison, Trial } from "./trial.ts";
 
 const FAILURES_SHOWN = 5;

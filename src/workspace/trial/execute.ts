@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, realpath, rm } from "node:fs/promises";
 import { join, relative } from "node:path";
-import type { RunCommand } from "../../tools/commands/command-call.ts";
-import { plainText } from "../../tools/commands/output.ts";
-import { addScript, PACKAGE_MANAGERS } from "../../tools/commands/package-managers.ts";
-import { entryAt, readText, scratchFolder } from "../../tools/commands/workspace-files.ts";
-import type { Workspace } from "../port.ts";
+import type { RunCommand } from "../commands/command-call.ts";
+import { plainText } from "../commands/output.ts";
+import { addScript, PACKAGE_MANAGERS } from "../commands/package-managers.ts";
+import type { Workspace } from "../commands/port.ts";
+import { entryAt, readText, scratchFolder } from "../commands/workspace-files.ts";
 import type { CommandResult } from "../sandbox/port.ts";
 import { quote } from "../sandbox/shell-words.ts";
 import { COPY_REPORT, ownPythonLines } from "./own-python.ts";
@@ -14,8 +14,8 @@ import { RUNNERS } from "./runners/index.ts";
 import { nodeTest } from "./runners/node-test.ts";
 import type { Evidence, Results, Runner } from "./runners/runner.ts";
 import { tap } from "./runners/tap.ts";
+import { idOf } from "./runners/test-report.ts";
 import { runnerOf, type TestPlan } from "./test-plan.ts";
-import { idOf } from "./test-report.ts";
 
 const LACKS_PYTEST = /: No module named pytest$|\bpytest: (command )?not found$/m;
 const LACKS_ARTIFACT = /Unable to generate classpath|in offline mode/;

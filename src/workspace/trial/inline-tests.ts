@@ -1,6 +1,6 @@
 import { withTree } from "../../code/graph/grammars.ts";
-import { Pace } from "../../code/graph/pace.ts";
-import type { Git, TreeEntry } from "../git.ts";
+import { Pace } from "../../team/pace.ts";
+import type { Git, TreeEntry } from "../git/git.ts";
 
 const TESTS_ONLY = /^#\[(cfg\((test|all\(test,.*)\)|(\w+::)*test\b.*)\]$/s;
 const LEADS_AN_ITEM = /^attribute_item$|comment$/;

@@ -1,7 +1,7 @@
 /** Makes Python load the workspace's code before any installed copy, and sees whether it did. */
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { entryAt } from "../../tools/commands/workspace-files.ts";
+import { entryAt } from "../commands/workspace-files.ts";
 import { quote } from "../sandbox/shell-words.ts";
 import { writeLine } from "./runners/runner.ts";
 

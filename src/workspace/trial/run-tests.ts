@@ -1,11 +1,11 @@
 import { join, relative, resolve, sep } from "node:path";
 import type { ToolResult } from "../../team/tool.ts";
-import type { RunCommand } from "../../tools/commands/command-call.ts";
-import { entryAt } from "../../tools/commands/workspace-files.ts";
-import type { Workspace } from "../port.ts";
+import type { RunCommand } from "../commands/command-call.ts";
+import type { Workspace } from "../commands/port.ts";
+import { entryAt } from "../commands/workspace-files.ts";
 import { execute } from "./execute.ts";
+import type { TestReport } from "./runners/test-report.ts";
 import { planTests } from "./test-plan.ts";
-import type { TestReport } from "./test-report.ts";
 import { checkOf, reportOf, summaryOf } from "./test-summary.ts";
 
 const NO_TESTS: TestReport = {

@@ -1,8 +1,8 @@
 /** The one comparison of two states of a workspace. */
 import { basename } from "node:path";
 import { isTestFile, subjectOf } from "../../code/test-files.ts";
-import { staysOutOfPatch } from "../hand-over.ts";
-import { isReproduction } from "../reproduction.ts";
+import { isReproduction } from "../files/reserved-names.ts";
+import { staysOutOfPatch } from "../hand-over/hand-over.ts";
 import { compareRuns, newFaults, type Runs } from "./compare-runs.ts";
 import type { ScriptRun } from "./findings.ts";
 import { changedRunnerSettings } from "./runner-settings.ts";

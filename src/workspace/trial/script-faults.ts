@@ -1,4 +1,4 @@
-import { REPRODUCTION_NAME } from "../reproduction.ts";
+import { REPRODUCTION_NAME } from "../files/reserved-names.ts";
 import type { ScriptRun } from "./findings.ts";
 
 const CANNOT_START = [126, 127];

@@ -1,12 +1,13 @@
 /** Runs commands on the trees of a trial. They take turns in the thread's own folder, where its dependencies are. */
 import { join } from "node:path";
-import type { RunCommand } from "../../tools/commands/command-call.ts";
-import { clip, endingOf } from "../../tools/commands/output.ts";
-import { replaceFile, scratchFolder } from "../../tools/commands/workspace-files.ts";
+import type { Snapshot } from "../checkout/snapshot.ts";
+import { foldersOf } from "../checkpoints/scan.ts";
+import type { RunCommand } from "../commands/command-call.ts";
+import { clip, endingOf } from "../commands/output.ts";
+import { replaceFile, scratchFolder } from "../commands/workspace-files.ts";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";
 import { quote } from "../sandbox/shell-words.ts";
-import { foldersOf } from "../scan.ts";
-import type { Snapshot, ThreadWorkspace } from "../thread-workspace.ts";
+import type { ThreadWorkspace } from "../thread/thread-workspace.ts";
 import { BuildOutput, dependencyFolders } from "./build-output.ts";
 import { execute, type Place, runOwnCode, withoutFolder } from "./execute.ts";
 import type { ScriptRun } from "./findings.ts";

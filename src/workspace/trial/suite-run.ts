@@ -1,7 +1,7 @@
 /** One run of a suite, in the form in which two are compared. */
-import { clip } from "../../tools/commands/output.ts";
+import { clip } from "../commands/output.ts";
 import type { TestRun } from "./execute.ts";
-import { idOf, type TestResult } from "./test-report.ts";
+import { idOf, type TestResult } from "./runners/test-report.ts";
 import { failuresIn, MISSING_DEPENDENCY, reportOf } from "./test-summary.ts";
 
 const MESSAGE_LENGTH = 1500;

@@ -2,8 +2,8 @@
 import { extractFacts } from "../../code/graph/extract.ts";
 import { FileFacts } from "../../code/graph/facts.ts";
 import { languageOf } from "../../code/graph/grammars.ts";
-import { Pace } from "../../code/graph/pace.ts";
 import { isTest } from "../../code/test-files.ts";
+import { Pace } from "../../team/pace.ts";
 import { withoutComments } from "./essence.ts";
 import type { FileChange } from "./trees.ts";
 

@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative } from "node:path";
 import { isTestFile } from "../../code/test-files.ts";
-import { readText, sourceFiles } from "../../tools/commands/workspace-files.ts";
-import type { Workspace } from "../port.ts";
+import type { Workspace } from "../commands/port.ts";
+import { readText, sourceFiles } from "../commands/workspace-files.ts";
 import { cargoTest } from "./runners/cargo.ts";
 import { RUNNERS } from "./runners/index.ts";
 import { JAVASCRIPT_SOURCES } from "./runners/javascript.ts";

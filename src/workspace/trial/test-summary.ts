@@ -1,10 +1,10 @@
 import type { ToolResult } from "../../team/tool.ts";
-import { clip, endingOf, plainText, saveLog, shownOutput } from "../../tools/commands/output.ts";
-import type { Workspace } from "../port.ts";
+import { clip, endingOf, plainText, saveLog, shownOutput } from "../commands/output.ts";
+import type { Workspace } from "../commands/port.ts";
 import { LOOPBACK_ADVICE } from "../sandbox/loopback.ts";
 import type { TestRun } from "./execute.ts";
 import type { Runner } from "./runners/runner.ts";
-import type { TestReport, TestResult } from "./test-report.ts";
+import type { TestReport, TestResult } from "./runners/test-report.ts";
 
 const MESSAGE_LENGTH = 1500;
 const FAILURES_EXPLAINED = 6;

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { belongsToTests } from "../../code/test-files.ts";
-import { type Git, SUBMODULE_MODE } from "../git.ts";
-import { deliveredTree } from "../hand-over.ts";
-import type { Snapshot } from "../thread-workspace.ts";
+import type { Snapshot } from "../checkout/snapshot.ts";
+import { type Git, SUBMODULE_MODE } from "../git/git.ts";
+import { deliveredTree } from "../hand-over/hand-over.ts";
 import { withInlineTestsOf } from "./inline-tests.ts";
 
 /** A patch as trees: the repository with none of it, with its code alone, and with all of it. */

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Unavailable } from "../../../src/team/outage.ts";
 import { optionsFor, Remote } from "../../../src/workspace/checkout/remote.ts";
-import { Git } from "../../../src/workspace/git.ts";
+import { Git } from "../../../src/workspace/git/git.ts";
 import { isFullSuite } from "../../support/needs.ts";
 import { calls } from "../../team/harness.ts";
 import { hostedShop, temporaryFolder } from "../../workspace/harness.ts";

@@ -1,6 +1,9 @@
 import { readdirSync } from "node:fs";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { isPackageName, PACKAGE_MANAGERS } from "../../../src/tools/commands/package-managers.ts";
+import {
+  isPackageName,
+  PACKAGE_MANAGERS,
+} from "../../../src/workspace/commands/package-managers.ts";
 import { startNpmRegistry, startPipIndex } from "../../servers/registries.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
 import { sandboxed } from "../../workspace/sandbox/helpers.ts";

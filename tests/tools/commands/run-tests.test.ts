@@ -2,7 +2,7 @@ import { chmodSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { Sandbox } from "../../../src/workspace/sandbox/port.ts";
-import type { TestReport } from "../../../src/workspace/trial/test-report.ts";
+import type { TestReport } from "../../../src/workspace/trial/runners/test-report.ts";
 import { hasToolchain } from "../../support/needs.ts";
 import { describeSandboxed, openTestSandbox } from "../../support/sandbox.ts";
 import { folderWith, project } from "./project.ts";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readText } from "../../../src/tools/commands/workspace-files.ts";
+import { readText } from "../../../src/workspace/commands/workspace-files.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
 import { sandboxed } from "../../workspace/sandbox/helpers.ts";
 import { folderWith, project } from "./project.ts";

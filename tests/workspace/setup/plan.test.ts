@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { expect, test } from "vitest";
-import type { StartingFiles } from "../../../src/workspace/briefing/starting-files.ts";
+import type { StartingFiles } from "../../../src/workspace/checkout/starting-files.ts";
 import { questionFor } from "../../../src/workspace/setup/instructions.ts";
 import { firstChoice, planFromManifests } from "../../../src/workspace/setup/plan.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { RepoSettings } from "../../../src/config/settings.ts";
 import type { Tool, ToolResult } from "../../../src/team/tool.ts";
-import { trialTools } from "../../../src/tools/trial-tools.ts";
+import { trialTools } from "../../../src/tools/evidence/trial-tools.ts";
 import type { Sandbox } from "../../../src/workspace/sandbox/port.ts";
 import { judgeTrial } from "../../../src/workspace/trial/judge.ts";
 import type { Trial } from "../../../src/workspace/trial/trial.ts";

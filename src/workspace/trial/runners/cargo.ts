@@ -1,5 +1,5 @@
-import type { TestResult } from "../test-report.ts";
 import { type Results, type Runner, wrapperLines } from "./runner.ts";
+import type { TestResult } from "./test-report.ts";
 
 const TEST_LINE = /^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b/gm;
 const FAILURE = /^---- (.+?) stdout ----\n(.*?)(?=^---- |^failures:$)/gms;

@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import type { TestResult } from "../test-report.ts";
 import { parseJson } from "./parse-json.ts";
 import { appendLine, type Runner, wrapperLines } from "./runner.ts";
+import type { TestResult } from "./test-report.ts";
 
 const goEvent = z.object({
   Action: z.string(),

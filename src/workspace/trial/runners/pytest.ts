@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { quote } from "../../sandbox/shell-words.ts";
-import type { TestResult } from "../test-report.ts";
 import { type JunitCase, junitCases } from "./junit.ts";
 import { appendLine, type Runner } from "./runner.ts";
+import type { TestResult } from "./test-report.ts";
 
 /** pytest's and Python's own way to an import, with the lines that quote it. */
 const IMPORT_FRAMES =

@@ -1,5 +1,5 @@
 import { quote } from "../../sandbox/shell-words.ts";
-import type { TestResult } from "../test-report.ts";
+import type { TestResult } from "./test-report.ts";
 
 /** A file or package whose tests did not load, compile or run to their end. */
 export interface LoadError {

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import type { Tool } from "../../team/tool.ts";
+import type { Sandbox } from "../../workspace/sandbox/port.ts";
+import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
+import { judgeTrial } from "../../workspace/trial/judge.ts";
+import { runReproduction, runTrial } from "../../workspace/trial/run-trial.ts";
+import type { Bench } from "../../workspace/trial/sides.ts";
+import { defineTool } from "../shared/define-tool.ts";
+
+export const checkpoint = z.string().regex(/^[0-9a-f]{40}$/);
+
+const reproduction = z.object({
+  command: z.string(),
+  from: checkpoint.optional(),
+  outdated: z.array(z.string()).optional(),
+});
+
+/** The tools of the `evidence` group that run code. */
+export function trialTools(workspace: ThreadWorkspace, sandbox: Sandbox): Tool[] {
+  /** The checkpoints may be another worktree's. */
+  function withBench<T>(
+    checkpoints: (string | undefined)[],
+    signal: AbortSignal,
+    work: (bench: Bench) => Promise<T>,
+  ): Promise<T> {
+    return workspace.read(signal, async (now) => {
+      for (const each of checkpoints) {
+        if (each && each !== now.checkpoint) await now.history.recover(each, signal);
+      }
+      const run: Bench["run"] = (script, options) => {
+        const { root, cwd, commands } = workspace;
+        const { env, timeoutMs } = commands;
+        return sandbox.run({ script, workspace: root, cwd, env, timeoutMs, signal, ...options });
+      };
+      return work({ workspace, now, run, signal });
+    });
+  }
+
+  return [
+    defineTool({
+      name: "run_reproduction",
+      description: "Runs the reproduction of one checkpoint on a patch, or on the untouched code.",
+      schema: reproduction.extend({ on: checkpoint.optional() }),
+      run: ({ on, ...script }, { signal }) =>
+        withBench([script.from, on], signal, async (bench) => {
+          const data = await runReproduction(bench, script, on ?? bench.now.start.checkpoint);
+          const text =
+            data.exitCode === null ? "It ran into a limit." : `Exit code ${data.exitCode}.`;
+          return { text, data };
+        }),
+    }),
+    defineTool({
+      name: "run_trial",
+      description: "Runs the reproduction and the tests without a patch and with it.",
+      schema: z.object({
+        before: checkpoint.optional(),
+        after: checkpoint,
+        reproduction: reproduction.optional(),
+        related: z.array(z.string()).optional(),
+      }),
+      run: (request, { signal }) =>
+        withBench(
+          [request.before, request.after, request.reproduction?.from],
+          signal,
+          async (bench) => {
+            const data = await runTrial(bench, request);
+            const { outcome, reason } = judgeTrial(data);
+            return { text: reason ? `${outcome}: ${reason}` : outcome, data };
+          },
+        ),
+    }),
+  ];
+}

@@ -1,0 +1,127 @@
+import { giveWay } from "../../team/give-way.ts";
+import type { Shelf } from "../../team/workbench.ts";
+import type { Git } from "../git/git.ts";
+import { KeptApart } from "./kept-apart.ts";
+
+/** With no clock in it, the same commit gets the same id on every machine. */
+const TIMELESS = { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
+/** The store writes and erases a value in one go, which holds up every thread. */
+const PIECE_BYTES = 2 ** 19;
+
+/**
+ * A workspace's checkpoints. Each is a commit, shelved as its parent's id, a line end and a pack
+ * of the objects that it adds, so the chain can be replayed on any machine. The rest of a large pack
+ * lies under keys of its own, whose number follows the parent's id after a space.
+ */
+export class History {
+  readonly git: Git;
+  readonly apart: KeptApart;
+  private readonly shelf: Shelf;
+  private readonly prefix: string;
+
+  constructor(git: Git, shelf: Shelf, prefix: string) {
+    this.git = git;
+    this.shelf = shelf;
+    this.prefix = prefix;
+    this.apart = new KeptApart(git, shelf, this.key("attachments"));
+  }
+
+  /** The first checkpoint. It has no parent, so nothing here depends on a repository's past. */
+  begin(tree: string): Promise<string> {
+    return this.git.text(["commit-tree", "-m", "start", tree], { env: TIMELESS });
+  }
+
+  async add(tree: string, parent: string, message: string): Promise<string> {
+    const checkpoint = await this.git.text(["commit-tree", "-p", parent, tree], {
+      input: `${message}\n`,
+      env: TIMELESS,
+    });
+    await this.shelve(checkpoint, parent);
+    return checkpoint;
+  }
+
+  async shelve(checkpoint: string, parent = ""): Promise<void> {
+    const without = [parent, ...this.apart.present].filter(Boolean).map((id) => `^${id}\n`);
+    const pack = await this.git.bytes(["pack-objects", "--revs", "--stdout", "--quiet"], {
+      input: `${checkpoint}\n${without.join("")}`,
+    });
+    const piece = (at: number): Buffer => pack.subarray(at * PIECE_BYTES, (at + 1) * PIECE_BYTES);
+    const more = Math.ceil(pack.length / PIECE_BYTES) - 1;
+    for (let at = 1; at <= more; at++) {
+      await this.shelf.put(this.key(`${checkpoint}/${at}`), piece(at));
+      await giveWay();
+    }
+    // Last, so that a checkpoint which is found is whole.
+    const heading = Buffer.from(more > 0 ? `${parent} ${more}\n` : `${parent}\n`);
+    await this.shelf.put(this.key(checkpoint), Buffer.concat([heading, piece(0)]));
+  }
+
+  /** Takes from the shelf whatever this machine lacks of a checkpoint. */
+  async recover(checkpoint: string, signal: AbortSignal | undefined): Promise<void> {
+    if (!/^[0-9a-f]{40}$/.test(checkpoint)) throw lost(checkpoint);
+    const packs: Uint8Array[] = [];
+    let wanted = checkpoint;
+    while (wanted && !(await this.git.hasCommit(wanted))) {
+      signal?.throwIfAborted();
+      const { parent, pack } = await this.unshelve(wanted);
+      packs.unshift(pack);
+      wanted = parent;
+    }
+    // Oldest first, so that having a commit means having all before it, even after a crash.
+    for (const input of packs) await this.git.bytes(["index-pack", "--stdin"], { input, signal });
+  }
+
+  /** Brings in the attachments, and gives a checkpoint that has none of those which were erased. */
+  async withAttachments(checkpoint: string): Promise<string> {
+    await this.apart.load();
+    if (this.apart.erased.size === 0) return checkpoint;
+    const gone = (await this.git.entries(checkpoint)).filter(({ id }) => this.apart.erased.has(id));
+    if (gone.length === 0) return checkpoint;
+    const tree = await this.git.buildTree(async (index) => {
+      await index.bytes(["read-tree", checkpoint]);
+      await index.stage(gone.map((entry) => ({ ...entry, mode: "0" })));
+    });
+    return this.add(tree, checkpoint, "erase");
+  }
+
+  /** The checkpoints up to this one, newest first. */
+  async log(checkpoint: string): Promise<{ id: string; message: string }[]> {
+    const records = await this.git.list(["log", "-z", "--format=%H %B", checkpoint, "--"]);
+    return records.map((record) => ({ id: record.slice(0, 40), message: record.slice(41).trim() }));
+  }
+
+  async readNote<T>(name: string): Promise<T | undefined> {
+    const bytes = await this.shelf.get(this.key(name));
+    return bytes && (JSON.parse(Buffer.from(bytes).toString()) as T);
+  }
+
+  writeNote(name: string, value: unknown): Promise<void> {
+    return this.shelf.put(this.key(name), Buffer.from(JSON.stringify(value)));
+  }
+
+  private async unshelve(checkpoint: string): Promise<{ parent: string; pack: Buffer }> {
+    const read = async (name: string): Promise<Uint8Array> => {
+      await giveWay();
+      const bytes = await this.shelf.get(this.key(name));
+      if (!bytes) throw lost(checkpoint);
+      return bytes;
+    };
+    const record = await read(checkpoint);
+    const lineEnd = record.indexOf(0x0a);
+    const [parent = "", more = 0] = Buffer.from(record.subarray(0, lineEnd)).toString().split(" ");
+    const pieces = [record.subarray(lineEnd + 1)];
+    for (let at = 1; at <= Number(more); at++) pieces.push(await read(`${checkpoint}/${at}`));
+    return { parent, pack: Buffer.concat(pieces) };
+  }
+
+  private key(name: string): string {
+    return `${this.prefix}/${name}`;
+  }
+}
+
+function lost(checkpoint: string): Error {
+  return new Error(
+    `This thread's files cannot be restored: checkpoint ${checkpoint} is not in the database. ` +
+      "Restore the database from a backup, or start a new thread.",
+  );
+}

@@ -1,0 +1,18 @@
+import { untilAborted } from "../../team/stage.ts";
+
+const queues = new Map<string, Promise<unknown>>();
+
+/** Runs `work` after all earlier work under the same key. An abort ends the wait, not `work`. */
+export async function withLock<T>(
+  key: string,
+  signal: AbortSignal | undefined,
+  work: () => Promise<T>,
+): Promise<T> {
+  const earlier = queues.get(key) ?? Promise.resolve();
+  const mine = (signal ? untilAborted(earlier, signal) : earlier).then(work);
+  const both = Promise.allSettled([earlier, mine]).then(() => {
+    if (queues.get(key) === both) queues.delete(key);
+  });
+  queues.set(key, both);
+  return mine;
+}
