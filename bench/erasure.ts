@@ -6,7 +6,7 @@ import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Append, Mail } from "../src/ports/store.ts";
-import { databaseFile, openSqliteStore } from "../src/store/sqlite.ts";
+import { databaseFile, openSqliteStore } from "../src/store/sqlite/open.ts";
 import type { Event, Logged } from "../src/team/log/events.ts";
 import { makeFolder, removeFolder } from "../tests/support/serve.ts";
 

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { commitCorpus, gitAt } from "../src/code/locate/git-corpus.ts";
 import { type Ranking, rank } from "../src/code/locate/rank.ts";
-import { createEmbedder } from "../src/models/embeddings.ts";
+import { createEmbedder } from "../src/models/embeddings/index.ts";
 import { fitWeights, heldOutPlaces, type Sample } from "./locate-fit.ts";
 import { fail, readJsonLines } from "./script.ts";
 

@@ -1,6 +1,6 @@
 /** Scripted tool loops through Anthropic's SDK, against a server that bills like its cache. */
 import { startThread } from "../../src/app/testing.ts";
-import { createModel } from "../../src/models/index.ts";
+import { createModel } from "../../src/models/served/index.ts";
 import { startModelServer } from "../../tests/servers/model/index.ts";
 import { blocksOf } from "../../tests/servers/model/prompt-cache.ts";
 import { judge, round, sum } from "./figures.ts";

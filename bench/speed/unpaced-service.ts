@@ -1,7 +1,7 @@
 /** The service on its real adapters, with pacing off: at a post a second, 1,000 turns would measure only the wait. */
 import { createChats } from "../../dist/app/platforms.js";
 import { startTroupe } from "../../dist/app/wire.js";
-import { createModel } from "../../dist/models/index.js";
+import { createModel } from "../../dist/models/served/index.js";
 import { answerParent, cpuMs } from "./child.ts";
 import { openWiring } from "./wiring.ts";
 

@@ -1,6 +1,6 @@
 import { createLogger } from "../../dist/app/logger.js";
 import { loadSettings } from "../../dist/app/settings.js";
-import { openSqliteStore } from "../../dist/store/sqlite.js";
+import { openSqliteStore } from "../../dist/store/sqlite/open.js";
 import { defineTeam } from "../../dist/team/team-faults.js";
 import { teamOf } from "./workload.ts";
 

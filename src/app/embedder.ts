@@ -1,7 +1,7 @@
 import type { Embedder } from "../code/locate/meaning.ts";
 import type { Settings } from "../config/settings.ts";
-import { createEmbedder } from "../models/embeddings.ts";
-import type { LocalOptions } from "../models/embeddings-local.ts";
+import { createEmbedder } from "../models/embeddings/index.ts";
+import type { LocalOptions } from "../models/embeddings/local.ts";
 import { createRedactor } from "../threads/redact.ts";
 
 /** An embedding model is sent a repository's text straight from its files, not from the log. */

@@ -1,4 +1,4 @@
-import { fromLangChain, type LangChainChatModel } from "../models/langchain.ts";
+import { fromLangChain, type LangChainChatModel } from "../models/langchain/index.ts";
 import { DEFAULT_MODEL } from "../team/definitions.ts";
 import type { Model } from "../team/model.ts";
 import { isRecord } from "../team/text/text.ts";

@@ -1,5 +1,5 @@
 export * from "../bots/library.ts";
-export { fromLangChain } from "../models/langchain.ts";
+export { fromLangChain } from "../models/langchain/index.ts";
 export type { Action, Role, TeamDefinition } from "../team/definitions.ts";
 export type { Channel, HandOff } from "../team/hand-off.ts";
 export type { Model, ModelReply, ModelRequest } from "../team/model.ts";

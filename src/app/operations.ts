@@ -1,20 +1,20 @@
 import type { Hono } from "hono";
 import { builtInTeams } from "../bots/index.ts";
 import type { Settings } from "../config/settings.ts";
-import { Calls, type Watcher } from "../ops/activity.ts";
-import { countedChat } from "../ops/counted-chat.ts";
-import { Metrics } from "../ops/metrics.ts";
-import type { Upkeep } from "../ops/ports.ts";
-import { createProbes } from "../ops/probes.ts";
-import { Readiness } from "../ops/readiness.ts";
-import { logRuns } from "../ops/run-log.ts";
-import { startSweeps } from "../ops/sweeps.ts";
 import type { Logger } from "../ports/logger.ts";
 import { currentRun } from "../team/log/state.ts";
 import { WorkspaceFolders } from "../workspace/thread/folders.ts";
 import { accessAdvice } from "./access-advice.ts";
 import { listenAsWorker } from "./listen.ts";
-import { openTracing } from "./tracing.ts";
+import { Calls, type Watcher } from "./monitoring/activity.ts";
+import { countedChat } from "./monitoring/counted-chat.ts";
+import { Metrics } from "./monitoring/metrics.ts";
+import { openTracing } from "./monitoring/open-tracing.ts";
+import type { Upkeep } from "./monitoring/ports.ts";
+import { createProbes } from "./monitoring/probes.ts";
+import { Readiness } from "./monitoring/readiness.ts";
+import { logRuns } from "./monitoring/run-log.ts";
+import { startSweeps } from "./sweeps.ts";
 import { startTroupe, type Troupe, type Wiring } from "./wire.ts";
 
 interface OperationsWiring {

@@ -9,7 +9,7 @@ export async function openScratch(): Promise<{
   folder: string;
   discard(): Promise<void>;
 }> {
-  const { openSqliteStore } = await import("../store/sqlite.ts");
+  const { openSqliteStore } = await import("../store/sqlite/open.ts");
   const store = await openSqliteStore();
   const folder = await mkdtemp(join(tmpdir(), "troupe-"));
   return {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Settings } from "../config/settings.ts";
 import type { OpenedStore } from "../store/opened.ts";
-import { Reserve } from "../store/reserve.ts";
+import { Reserve } from "../store/sqlite/reserve.ts";
 import { WorkspaceFolders } from "../workspace/thread/folders.ts";
 
 /** PostgreSQL when the settings name it, else SQLite in the data folder. Only its own driver is loaded. */
@@ -11,7 +11,7 @@ export async function openStore({
 }: Pick<Settings, "dataDir" | "databaseUrl">): Promise<OpenedStore> {
   if (databaseUrl === undefined) {
     if (existsSync(dataDir)) await freeWorkspacesIfFull(dataDir);
-    return (await import("../store/sqlite.ts")).openSqliteStore(dataDir);
+    return (await import("../store/sqlite/open.ts")).openSqliteStore(dataDir);
   }
   return (await import("../store/postgres/open.ts")).openPostgresStore(databaseUrl);
 }

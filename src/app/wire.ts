@@ -1,7 +1,7 @@
 import { builtInTeams } from "../bots/index.ts";
 import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
 import type { Settings } from "../config/settings.ts";
-import { createModel, loadModelClients } from "../models/index.ts";
+import { createModel, loadModelClients } from "../models/served/index.ts";
 import { DEFAULT_MODEL } from "../team/definitions.ts";
 import { type Model, ModelError } from "../team/model.ts";
 import type { ServicePorts } from "../threads/host.ts";

@@ -1,6 +1,6 @@
 import { type Attempt, Outage, SIDES, type Side } from "../eval/attempt.ts";
-import { type Evaluation, isSettled } from "../eval/evaluate.ts";
 import { describeAttempt, formatSeconds } from "../eval/report.ts";
+import { type Evaluation, isSettled } from "../eval/run/evaluate.ts";
 import type { Task } from "../eval/task-file.ts";
 import { formatSpend } from "../team/budget/spend.ts";
 

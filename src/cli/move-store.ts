@@ -1,5 +1,5 @@
-import { markAsMoved } from "../app/right-store.ts";
 import { loadSettings } from "../app/settings.ts";
+import { markAsMoved } from "../app/store-switch.ts";
 import { ConfigError } from "../config/config-error.ts";
 import { moveToPostgres } from "../store/postgres/move.ts";
 import { nameOf } from "../store/postgres/pool.ts";

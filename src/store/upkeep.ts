@@ -6,7 +6,7 @@ import { purge } from "./purge.ts";
 import { expire, LAST_EVENT_AT } from "./retention.ts";
 import type { Database } from "./schema.ts";
 
-/** What probes, metrics and sweeps ask of the database. src/ops/ports.ts describes each. */
+/** What probes, metrics and sweeps ask of the database. src/app/monitoring/ports.ts describes each. */
 export class SqlUpkeep {
   readonly #db: Database;
   readonly #engine: Engine;

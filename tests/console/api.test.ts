@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { openConsole } from "../../src/app/console.ts";
 import { listen } from "../../src/console/listen.ts";
 import type { Incoming } from "../../src/ports/chat.ts";
-import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { ConsoleClient } from "../servers/console/client.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 

@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from "vitest";
 import { Delivery } from "../../src/delivery/delivery.ts";
-import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { NO_SPEND } from "../../src/team/budget/spend.ts";
 import { Environment } from "../../src/team/log/environment.ts";
 import { fold } from "../../src/team/log/fold.ts";

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import type { ModelSettings } from "../../src/config/settings.ts";
-import { createModel } from "../../src/models/index.ts";
+import { createModel } from "../../src/models/served/index.ts";
 import type { Model, ModelReply, ModelRequest } from "../../src/team/model.ts";
 import { type Reply, type ServerOptions, startModelServer } from "../servers/model/index.ts";
 

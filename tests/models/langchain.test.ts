@@ -2,7 +2,7 @@ import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage } from "@langchain/core/messages";
 import { FakeListChatModel } from "@langchain/core/utils/testing";
 import { expect, test } from "vitest";
-import { fromLangChain } from "../../src/models/langchain.ts";
+import { fromLangChain } from "../../src/models/langchain/index.ts";
 import { afterCalls, asker, readA, tools } from "./harness.ts";
 
 class Scripted extends BaseChatModel {

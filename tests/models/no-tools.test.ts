@@ -1,9 +1,9 @@
 import { unzipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
-import { createModel } from "../../src/models/index.ts";
 import { withoutTools } from "../../src/models/no-tools/index.ts";
 import { boundTo } from "../../src/models/no-tools/python-tests.ts";
+import { createModel } from "../../src/models/served/index.ts";
 import { call } from "../bots/dev-script.ts";
 import { startModelServer } from "../servers/model/index.ts";
 import { describeSandboxed } from "../support/sandbox.ts";

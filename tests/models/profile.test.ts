@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { addressOf } from "../../src/models/endpoint.ts";
-import { createModel } from "../../src/models/index.ts";
-import { firstQuirks } from "../../src/models/quirks.ts";
+import { addressOf } from "../../src/models/served/endpoint.ts";
+import { createModel } from "../../src/models/served/index.ts";
+import { firstQuirks } from "../../src/models/served/quirks.ts";
 
 const LOCAL = "http://127.0.0.1:8000/v1";
 const usage = { inputTokens: 100_000, outputTokens: 10_000, cachedTokens: 50_000 };

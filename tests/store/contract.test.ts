@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { ThreadLost } from "../../src/ports/store.ts";
 import type { OpenedStore } from "../../src/store/opened.ts";
 import { openPostgresStore } from "../../src/store/postgres/open.ts";
-import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { DailyCapReached, InboxNotEmpty } from "../../src/team/log/environment.ts";
 import { lacksPostgres } from "../support/postgres.ts";
 import {

@@ -2,7 +2,7 @@ import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import type { OpenedStore } from "../../src/store/opened.ts";
 import { openPostgresStore } from "../../src/store/postgres/open.ts";
-import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { lacksPostgres } from "../support/postgres.ts";
 import { closedAfterTest, scratch, sharedPostgres } from "./support.ts";
 

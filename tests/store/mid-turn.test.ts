@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scriptedModel } from "../../src/app/scripted-model.ts";
-import { databaseFile, openSqliteStore } from "../../src/store/sqlite.ts";
+import { databaseFile, openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { fold } from "../../src/team/log/fold.ts";
 import { rebuildRequest } from "../../src/team/log/request-record.ts";
 import { currentRun } from "../../src/team/log/state.ts";

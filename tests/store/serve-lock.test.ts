@@ -4,9 +4,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { lockForServing } from "../../src/store/serve-lock.ts";
+import { lockForServing } from "../../src/store/sqlite/serve-lock.ts";
 
-const MODULE = new URL("../../src/store/serve-lock.ts", import.meta.url).href;
+const MODULE = new URL("../../src/store/sqlite/serve-lock.ts", import.meta.url).href;
 
 test("a second server is refused until the first lets go or is killed", async () => {
   const folder = mkdtempSync(join(tmpdir(), "troupe-lock-"));

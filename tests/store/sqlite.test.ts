@@ -5,7 +5,7 @@ import Sqlite from "better-sqlite3";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { storeOn } from "../../src/store/opened.ts";
-import { openSqlite, openSqliteStore } from "../../src/store/sqlite.ts";
+import { openSqlite, openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { address, closedAfterTest, holdThread, mail, person, said, scratch } from "./support.ts";
 
 async function openThread() {

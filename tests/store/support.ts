@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { openPostgresStore } from "../../src/store/postgres/open.ts";
-import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { type Postgres, startPostgres } from "../support/postgres.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 

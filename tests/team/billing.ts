@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { startThread } from "../../src/app/testing.ts";
-import { createModel } from "../../src/models/index.ts";
+import { createModel } from "../../src/models/served/index.ts";
 import { type Reply, type SeenRequest, startModelServer } from "../servers/model/index.ts";
 
 /** Dollars per million tokens, of a costly model. */

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
-import { createModel } from "../../src/models/index.ts";
+import { createModel } from "../../src/models/served/index.ts";
 import { estimateRequest } from "../../src/team/budget/estimate.ts";
 import { askForReport } from "../../src/team/turn/turn-results.ts";
 import { startModelServer } from "../servers/model/index.ts";

@@ -7,7 +7,7 @@ import { LocalThread } from "../../src/app/local-thread.ts";
 import { createLogger } from "../../src/app/logger.ts";
 import { loadSettings } from "../../src/app/settings.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
-import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { fold } from "../../src/team/log/fold.ts";
 import { rebuildRequest } from "../../src/team/log/request-record.ts";
 import { RequestRecorder } from "../../src/team/log/request-recorder.ts";

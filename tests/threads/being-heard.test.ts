@@ -2,7 +2,7 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { scriptedModel } from "../../src/app/testing.ts";
-import { openSqliteStore } from "../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { HANG } from "../e2e/script.ts";
 import { startDiscord } from "../servers/discord/index.ts";
 import { startSlack } from "../servers/slack/index.ts";

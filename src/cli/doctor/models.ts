@@ -1,6 +1,6 @@
 import { addToDay } from "../../app/day-meter.ts";
 import type { ModelSettings, Settings } from "../../config/settings.ts";
-import { createModel } from "../../models/index.ts";
+import { createModel } from "../../models/served/index.ts";
 import { type Finding, failed, note, ok, wrongSetup } from "../../ports/finding.ts";
 import { mostTokens, piecesOf } from "../../team/budget/input-bound.ts";
 import { charge, type Spend, withSettlement } from "../../team/budget/spend.ts";

@@ -5,7 +5,7 @@ import { ConfigError } from "../../config/config-error.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Store, Thread } from "../../ports/store.ts";
 import type { OpenedStore } from "../../store/opened.ts";
-import { openSqliteStore } from "../../store/sqlite.ts";
+import { openSqliteStore } from "../../store/sqlite/open.ts";
 
 export interface Options {
   config?: string;

@@ -8,8 +8,8 @@ import { StoreError } from "../../ports/store.ts";
 import { describeError } from "../../team/stage.ts";
 import { transact } from "../engine.ts";
 import type { Database, Tables } from "../schema.ts";
-import { tryLock } from "../serve-lock.ts";
-import { databaseFile, openSqlite } from "../sqlite.ts";
+import { databaseFile, openSqlite } from "../sqlite/open.ts";
+import { tryLock } from "../sqlite/serve-lock.ts";
 import { openPostgres } from "./open.ts";
 import { nameOf } from "./pool.ts";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { createEmbedder } from "../../../src/models/embeddings.ts";
+import { createEmbedder } from "../../../src/models/embeddings/index.ts";
 import { searchByMeaningTool } from "../../../src/tools/repo/locate.ts";
 import { createWorkbenches } from "../../../src/tools/workbenches.ts";
 import {

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadSettings } from "../../../src/app/settings.ts";
 import { PROVIDERS } from "../../../src/config/providers.ts";
-import { createModel } from "../../../src/models/index.ts";
-import { settingName } from "../../../src/models/subject.ts";
+import { createModel } from "../../../src/models/served/index.ts";
+import { settingName } from "../../../src/models/served/subject.ts";
 import { faultsOf, folderWith } from "../folder.ts";
 
 const load = (env: Record<string, string>, yaml = "") =>

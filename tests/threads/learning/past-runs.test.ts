@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { openPostgresStore } from "../../../src/store/postgres/open.ts";
-import { openSqliteStore } from "../../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../../src/store/sqlite/open.ts";
 import { pinTeam } from "../../../src/team/log/pinned-team.ts";
 import { defineTeam } from "../../../src/team/team-faults.ts";
 import { similarRuns } from "../../../src/threads/learning/past-runs.ts";

@@ -3,7 +3,7 @@ import { expect, onTestFinished } from "vitest";
 import { createChats } from "../../../src/app/platforms.ts";
 import { loadSettings } from "../../../src/app/settings.ts";
 import { startTroupe } from "../../../src/app/wire.ts";
-import { openSqliteStore } from "../../../src/store/sqlite.ts";
+import { openSqliteStore } from "../../../src/store/sqlite/open.ts";
 import { outcomesOf } from "../../../src/team/log/outcome.ts";
 import { defineTeam } from "../../../src/team/team-faults.ts";
 import { similarRuns } from "../../../src/threads/learning/past-runs.ts";

@@ -1,0 +1,56 @@
+import type { Thread } from "../../ports/store.ts";
+import type { Logged, StepRef } from "../../team/log/events.ts";
+import type { Run } from "../../team/log/state.ts";
+import type { Usage } from "../../team/model.ts";
+import { Recent } from "./recent.ts";
+
+interface Timed {
+  role: string;
+  /** The model's or the tool's. */
+  name: string;
+  failed: boolean;
+  /** Left out when it began in a process that is gone. */
+  startedAt: number | undefined;
+  endedAt: number;
+}
+
+/** A call that has ended, with nothing of what was said. */
+export type Call =
+  (Timed & { kind: "model"; usage: Usage | undefined; usd: number }) | (Timed & { kind: "tool" });
+
+/** Follows the events of one thread's run. */
+export type Watcher = (seen: { event: Logged; thread: Thread; run: Run; call?: Call }) => void;
+
+const UNKNOWN = "unknown";
+
+/** Joins the end of each model or tool call to its start. */
+export class Calls {
+  readonly #open = new Recent<string, { role: string; name: string; at: number }>();
+
+  /** Gives the call that this event ends. */
+  follow(event: Logged, { id }: Thread): Call | undefined {
+    const { at } = event;
+    const toolKey = ({ turn, key }: StepRef): string => `${id}/${turn}/${key}`;
+    switch (event.type) {
+      case "call.started":
+        this.#open.set(`${id}/${event.seq}`, { role: event.role, name: event.model, at });
+        return undefined;
+      case "tool.started":
+        this.#open.set(toolKey(event.step), { role: event.role, name: event.tool, at });
+        return undefined;
+      case "call.ended": {
+        const timed = this.#end(`${id}/${event.call}`, at, event.error !== undefined);
+        return { ...timed, kind: "model", usage: event.usage, usd: event.spend.usd };
+      }
+      case "tool.ended":
+        return { ...this.#end(toolKey(event.step), at, !!event.result.failed), kind: "tool" };
+      default:
+        return undefined;
+    }
+  }
+
+  #end(key: string, endedAt: number, failed: boolean): Timed {
+    const { role = UNKNOWN, name = UNKNOWN, at } = this.#open.take(key) ?? {};
+    return { role, name, failed, startedAt: at, endedAt };
+  }
+}
