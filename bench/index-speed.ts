@@ -9,8 +9,8 @@ import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { createParser, isParseable, languageOf } from "../src/code/graph/grammars.ts";
 import { indexFiles } from "../src/code/graph/index.ts";
+import { createParser, isParseable, languageOf } from "../src/code/parse/grammars.ts";
 import { Git } from "../src/workspace/git/git.ts";
 import { runGit } from "../src/workspace/git/run-git.ts";
 

@@ -1,4 +1,4 @@
-import type { Embedder } from "../code/locate/meaning.ts";
+import type { Embedder } from "../code/locate/embeddings.ts";
 import type { Settings } from "../config/settings.ts";
 import { createEmbedder } from "../models/embeddings/index.ts";
 import type { LocalOptions } from "../models/embeddings/local.ts";

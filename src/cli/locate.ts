@@ -1,9 +1,9 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { blobOf, folderCorpus } from "../code/locate/folder-corpus.ts";
 import { type RankedChunk, type RankOptions, rank } from "../code/locate/rank.ts";
 import { ConfigError } from "../config/config-error.ts";
+import { blobOf, folderCorpus } from "./folder-corpus.ts";
 
 interface LocateOptions {
   repo?: string;

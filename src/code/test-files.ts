@@ -1,5 +1,5 @@
 /** What counts as a test, for the whole product. Paths are from the project's folder. */
-import type { CodeSymbol } from "./graph/facts.ts";
+import type { CodeSymbol } from "./parse/facts.ts";
 
 const TEST_FILES = [
   /(^|\/)((unit)?test_[^/]*|[^/]*_tests?|tests)\.py$/,

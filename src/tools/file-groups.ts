@@ -1,4 +1,4 @@
-import type { Embedder } from "../code/locate/meaning.ts";
+import type { Embedder } from "../code/locate/embeddings.ts";
 import type { Settings } from "../config/settings.ts";
 import type { FileContent } from "../team/message.ts";
 import type { Tool } from "../team/tool.ts";
@@ -14,9 +14,9 @@ import { listFilesTool, readFileTool } from "./files/read-tools.ts";
 import { showChangesTool } from "./files/show-changes.ts";
 import { findSymbolTool } from "./repo/find-symbol.ts";
 import { findTestsTool } from "./repo/find-tests.ts";
-import { searchByMeaningTool } from "./repo/locate.ts";
 import { outlineTool } from "./repo/outline.ts";
 import { searchFilesTool } from "./repo/search.ts";
+import { searchByMeaningTool } from "./repo/search-by-meaning.ts";
 
 interface Means {
   settings: Settings;

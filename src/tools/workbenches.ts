@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Embedder } from "../code/locate/meaning.ts";
+import type { Embedder } from "../code/locate/embeddings.ts";
 import type { Settings } from "../config/settings.ts";
 import { withoutTags } from "../team/text/redacted.ts";
 import { paragraphs } from "../team/text/text.ts";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, open, readdir, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Pace } from "../../team/pace.ts";
-import { FileFacts, type PackedFacts } from "./facts.ts";
+import { FileFacts, type PackedFacts } from "../parse/facts.ts";
 
 /** Raise it whenever the rules, the grammars or the format change. */
 const VERSION = 2;

@@ -3,14 +3,14 @@ import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
 import { Pace } from "../../team/pace.ts";
 import { decodeText } from "../../team/text/encoding.ts";
+import { extractFacts } from "../parse/extract.ts";
+import { FileFacts } from "../parse/facts.ts";
+import { type LanguageName, languageOf } from "../parse/grammars.ts";
 import { FactCache, parseRecord } from "./cache.ts";
-import { extractFacts } from "./extract.ts";
-import { FileFacts } from "./facts.ts";
-import { type LanguageName, languageOf } from "./grammars.ts";
 import { MANIFESTS } from "./modules.ts";
 import { RepoGraph } from "./repo-graph.ts";
 
-export type { CodeSymbol, FileFacts } from "./facts.ts";
+export type { CodeSymbol, FileFacts } from "../parse/facts.ts";
 export type { RepoGraph } from "./repo-graph.ts";
 export type { Definition } from "./resolver.ts";
 

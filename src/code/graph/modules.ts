@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { FileFacts } from "./facts.ts";
+import type { FileFacts } from "../parse/facts.ts";
 
 const { basename, dirname, join } = posix;
 

@@ -7,7 +7,7 @@ import {
   isCallable,
   isType,
   type Reference,
-} from "./facts.ts";
+} from "../parse/facts.ts";
 import type { Modules } from "./modules.ts";
 
 /** A graph has one such object for each symbol, so they can be compared and used as keys. */

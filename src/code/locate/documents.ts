@@ -1,6 +1,6 @@
 import { Pace } from "../../team/pace.ts";
+import { Recent } from "./cached.ts";
 import { type Corpus, type CorpusFile, type FileKind, kindOf } from "./corpus.ts";
-import { Recent } from "./recent.ts";
 import { type Bag, bagOf, countTerms } from "./terms.ts";
 
 export interface Document extends CorpusFile {

@@ -1,6 +1,6 @@
 import { GitError, type GitOptions, runGit } from "../../workspace/git/run-git.ts";
+import { Recent } from "./cached.ts";
 import { type Commit, type Corpus, isSearched, MAX_FILE_BYTES } from "./corpus.ts";
-import { Recent } from "./recent.ts";
 import { bagOf, countTerms } from "./terms.ts";
 
 const MAX_COMMITS = 5000;

@@ -1,12 +1,12 @@
 import type { Meter } from "../../team/budget/spend.ts";
 import { byRarity } from "./bm25.ts";
+import { type ReadingOptions, readClosely, type ScoredChunk } from "./chunk-signals.ts";
 import { type Chunk, withHeading } from "./chunks.ts";
-import { type ReadingOptions, readClosely, type ScoredChunk } from "./close-reading.ts";
 import { cluesOf } from "./clues.ts";
 import type { Corpus } from "./corpus.ts";
 import { type Document, documentsOf } from "./documents.ts";
+import { closeness, type Embedder } from "./embeddings.ts";
 import { fileSignals, type Search } from "./file-signals.ts";
-import { closeness, type Embedder } from "./meaning.ts";
 import { PathFinder } from "./path-finder.ts";
 import { type Signals, scoreOf } from "./weights.ts";
 

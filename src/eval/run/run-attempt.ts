@@ -1,6 +1,6 @@
 import { createRedactingEmbedder } from "../../app/embedder.ts";
 import { LocalThread, type RunResult } from "../../app/local-thread.ts";
-import type { Embedder } from "../../code/locate/meaning.ts";
+import type { Embedder } from "../../code/locate/embeddings.ts";
 import type { Settings } from "../../config/settings.ts";
 import { formatTranscript } from "../../delivery/transcript.ts";
 import type { Logger } from "../../ports/logger.ts";

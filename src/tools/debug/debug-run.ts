@@ -1,16 +1,16 @@
 import { realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { failureOf, lastWork } from "../../code/trace/failure.ts";
+import { type Focus, isInFocus, parseFocus } from "../../code/trace/focus.ts";
+import { showCalls } from "../../code/trace/show-calls.ts";
+import { Sources } from "../../code/trace/sources.ts";
+import type { Call } from "../../code/trace/trace.ts";
+import { mapTraceback } from "../../code/trace/traceback.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import type { RunCommand } from "../../workspace/commands/command-call.ts";
 import { endingOf, plainText, shownOutput } from "../../workspace/commands/output.ts";
 import type { Workspace } from "../../workspace/commands/port.ts";
-import { failureOf, lastWork } from "./failure.ts";
-import { type Focus, isInFocus, parseFocus } from "./focus.ts";
-import { Sources } from "./sources.ts";
-import type { Call } from "./trace.ts";
-import { mapTraceback } from "./traceback.ts";
 import { runTraced } from "./traced-run.ts";
-import { showCalls } from "./window.ts";
 
 const OUTPUT_LENGTH = 2500;
 const FUNCTIONS_NAMED = 15;

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import type { Focus } from "../../code/trace/focus.ts";
+import { type Call, parseTrace } from "../../code/trace/trace.ts";
 import { NODE_TRACER } from "../../code/tracers/node-tracer.ts";
 import { NODE_VALUES } from "../../code/tracers/node-values.ts";
 import { PYTHON_STARTUP, PYTHON_TRACER } from "../../code/tracers/python-tracer.ts";
@@ -14,8 +16,6 @@ import {
 } from "../../workspace/commands/workspace-files.ts";
 import { type CommandResult, SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
 import { quote } from "../../workspace/sandbox/shell-words.ts";
-import type { Focus } from "./focus.ts";
-import { type Call, parseTrace } from "./trace.ts";
 
 const PROCESS_BYTES = 24 * 2 ** 20;
 const ALL_BYTES = 32 * 2 ** 20;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { describeProblems, syntaxProblems } from "../../code/parse/syntax.ts";
 import { decodeFile, isExact } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import {
@@ -13,10 +14,9 @@ import { asFailure, notFound } from "../files/failures.ts";
 import { bytesFor, linesOf, numbered } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
 import { filePath, ignoredWarning } from "./change-tools.ts";
+import { EditError } from "./edit-errors.ts";
 import { lintAround } from "./lint.ts";
-import { EditError } from "./misses.ts";
 import { type Edit, type Edited, readingsOf } from "./replace.ts";
-import { describeProblems, syntaxProblems } from "./syntax.ts";
 
 const CONTEXT_LINES = 4;
 const MAX_SHOWN_LINES = 40;

@@ -1,6 +1,6 @@
 import { linesOf, toLf, withLineEndsOf } from "../files/text.ts";
+import { ambiguous, EditError, missing } from "./edit-errors.ts";
 import { findReindent, indentOf, isBlank, shift } from "./indent.ts";
-import { ambiguous, EditError, missing } from "./misses.ts";
 
 export interface Edit {
   path: string;

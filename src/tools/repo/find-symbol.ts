@@ -1,7 +1,8 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { isType } from "../../code/graph/facts.ts";
+import { callTree, GUESS_NOTE } from "../../code/graph/call-tree.ts";
 import type { Definition, RepoGraph } from "../../code/graph/index.ts";
+import { isType } from "../../code/parse/facts.ts";
 import { decodeFile } from "../../team/text/encoding.ts";
 import { abridged, listOf, oneLine, plural } from "../../team/text/text.ts";
 import type { Tool } from "../../team/tool.ts";
@@ -11,9 +12,8 @@ import { asFailure, fromCwd } from "../files/failures.ts";
 import { lookUp } from "../files/read-tools.ts";
 import { linesOf, numberLine } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
-import { callTree, GUESS_NOTE } from "./call-tree.ts";
-import { type CurrentCode, currentCode } from "./current-graph.ts";
-import { offset, rangeOf, summaryOf, windowOf } from "./window.ts";
+import { type CurrentCode, currentCode } from "./current-code.ts";
+import { offset, rangeOf, summaryOf, windowOf } from "./paging.ts";
 
 interface Lookup {
   code: CurrentCode;

@@ -8,7 +8,7 @@ import type { Tool, ToolResult } from "../../team/tool.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { defineTool } from "../shared/define-tool.ts";
-import { currentCode } from "./current-graph.ts";
+import { currentCode } from "./current-code.ts";
 import { type Touched, touchedBy } from "./touched.ts";
 
 /** What speaks for one test file. */

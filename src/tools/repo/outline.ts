@@ -13,8 +13,8 @@ import { asFailure, fromCwd } from "../files/failures.ts";
 import { lookUp } from "../files/read-tools.ts";
 import { linesOf, numberLine } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
-import { currentCode } from "./current-graph.ts";
-import { offset, rangeOf, summaryOf, windowOf } from "./window.ts";
+import { currentCode } from "./current-code.ts";
+import { offset, rangeOf, summaryOf, windowOf } from "./paging.ts";
 
 /** A folder with no more files than this is shown whole, and a larger one a level at a time. */
 const MAX_FILES_IN_FULL = 40;

@@ -12,7 +12,7 @@ import { folderPath } from "../files/read-tools.ts";
 import { linesOf, numberLine } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
 import { grep, type Match } from "./grep.ts";
-import { goOn, offset, pastTheEnd, rangeOf } from "./window.ts";
+import { goOn, offset, pastTheEnd, rangeOf } from "./paging.ts";
 
 const MAX_MATCHES = 50;
 /** With more matches than this, the lines around them would crowd out the rest. */

@@ -1,13 +1,13 @@
-import { languageOf } from "../../code/graph/grammars.ts";
 import {
   type CodeSymbol,
   type Definition,
   type FileFacts,
   factsOf,
 } from "../../code/graph/index.ts";
+import { languageOf } from "../../code/parse/grammars.ts";
 import { decodeText } from "../../team/text/encoding.ts";
 import { staysOutOfPatch } from "../../workspace/hand-over/hand-over.ts";
-import type { CurrentCode } from "./current-graph.ts";
+import type { CurrentCode } from "./current-code.ts";
 
 /** What the team's changes so far touch. */
 export interface Touched {

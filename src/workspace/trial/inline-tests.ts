@@ -1,4 +1,4 @@
-import { withTree } from "../../code/graph/grammars.ts";
+import { withTree } from "../../code/parse/grammars.ts";
 import { Pace } from "../../team/pace.ts";
 import type { Git, TreeEntry } from "../git/git.ts";
 

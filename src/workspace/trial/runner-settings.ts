@@ -1,6 +1,6 @@
 /** Finds a patch's changes to what decides which tests run, and what counts as a pass. */
 import { basename } from "node:path";
-import { parseJson } from "./runners/parse-json.ts";
+import { parseJson } from "../../team/text/json.ts";
 import { packageJson, stepsOf, wrappersOf } from "./test-command.ts";
 import type { FileChange } from "./trees.ts";
 

@@ -1,7 +1,7 @@
 /** What a patch does to the text of existing tests, one test or helper at a time. */
-import { extractFacts } from "../../code/graph/extract.ts";
-import { FileFacts } from "../../code/graph/facts.ts";
-import { languageOf } from "../../code/graph/grammars.ts";
+import { extractFacts } from "../../code/parse/extract.ts";
+import { FileFacts } from "../../code/parse/facts.ts";
+import { languageOf } from "../../code/parse/grammars.ts";
 import { isTest } from "../../code/test-files.ts";
 import { Pace } from "../../team/pace.ts";
 import { withoutComments } from "./essence.ts";

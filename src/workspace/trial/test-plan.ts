@@ -1,5 +1,6 @@
 import { basename, dirname, join, relative } from "node:path";
 import { isTestFile } from "../../code/test-files.ts";
+import { parseJson } from "../../team/text/json.ts";
 import type { Workspace } from "../commands/port.ts";
 import { readText, sourceFiles } from "../commands/workspace-files.ts";
 import { cargoTest } from "./runners/cargo.ts";
@@ -7,7 +8,6 @@ import { RUNNERS } from "./runners/index.ts";
 import { JAVASCRIPT_SOURCES } from "./runners/javascript.ts";
 import { jest, mocha, vitest } from "./runners/jest-like.ts";
 import { nodeTest } from "./runners/node-test.ts";
-import { parseJson } from "./runners/parse-json.ts";
 import type { Runner } from "./runners/runner.ts";
 import {
   packageJson,

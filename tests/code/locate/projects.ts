@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { folderCorpus } from "../../../src/code/locate/folder-corpus.ts";
+import { folderCorpus } from "../../../src/cli/folder-corpus.ts";
 import { rank } from "../../../src/code/locate/rank.ts";
 import { type Files, git, writeFiles } from "../../servers/github/repository.ts";
 import { signal, temporaryFolder } from "../../workspace/harness.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { syntaxProblems } from "../../../src/code/parse/syntax.ts";
 import { readingsOf } from "../../../src/tools/editor/replace.ts";
-import { syntaxProblems } from "../../../src/tools/editor/syntax.ts";
 import { signal } from "../../workspace/harness.ts";
 
 const edited = (content: string, edit: { new: string }) =>

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { parseJson } from "./parse-json.ts";
+import { parseJson } from "../../../team/text/json.ts";
 import { appendLine, type Runner, wrapperLines } from "./runner.ts";
 import type { TestResult } from "./test-report.ts";
 

@@ -1,9 +1,9 @@
 /** vitest, jest and mocha. The first two write the same JSON report, and our reporter for mocha follows them. */
 import { join, relative } from "node:path";
 import { z } from "zod";
+import { parseJson } from "../../../team/text/json.ts";
 import { SCRATCH_FOLDER } from "../../sandbox/port.ts";
 import { JAVASCRIPT_SOURCES, ownFrames } from "./javascript.ts";
-import { parseJson } from "./parse-json.ts";
 import { appendLine, type Evidence, type Results, type Runner, writeLine } from "./runner.ts";
 
 const assertion = z.object({

@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
+import { parseJson } from "../../../team/text/json.ts";
 import { quote } from "../../sandbox/shell-words.ts";
 import { JAVASCRIPT_SOURCES, ownFrames } from "./javascript.ts";
-import { parseJson } from "./parse-json.ts";
 import { appendLine, type Results, type Runner } from "./runner.ts";
 
 /** A line of JSON for each finished test. Node's own JUnit report does not name files. */

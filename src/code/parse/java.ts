@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { type Collector, named, type Rules } from "../collector.ts";
-import type { SymbolKind } from "../facts.ts";
+import { type Collector, named, type Rules } from "./collector.ts";
+import type { SymbolKind } from "./facts.ts";
 
 const HERITAGE = new Set(["superclass", "super_interfaces", "extends_interfaces"]);
 

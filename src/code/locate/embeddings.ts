@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Meter } from "../../team/budget/spend.ts";
 import type { ToolOptions } from "../../team/tool.ts";
-import { Recent } from "./recent.ts";
+import { Recent } from "./cached.ts";
 
 /** The port to an embedding model. */
 export interface Embedder {

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import type { Skeleton } from "../collector.ts";
-import { countLines } from "../grammars.ts";
+import type { Skeleton } from "./collector.ts";
+import { countLines } from "./grammars.ts";
 
 const [LINE_FEED, QUOTE, HASH, APOSTROPHE, NINE, BACKSLASH] = [0x0a, 0x22, 0x23, 0x27, 0x39, 0x5c];
 const ASCII = Array.from({ length: 128 }, (_unused, code) => String.fromCharCode(code));

@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { type Collector, named, type Rules } from "../collector.ts";
-import { isType } from "../facts.ts";
+import { type Collector, named, type Rules } from "./collector.ts";
+import { isType } from "./facts.ts";
 
 const FUNCTIONS = new Set(["arrow_function", "function_expression", "generator_function"]);
 const TEST_CALL = /(?:describe|suite|it|test)\s*[.(]/y;

@@ -1,7 +1,7 @@
 import type { Node } from "web-tree-sitter";
-import { languageOf, withTree } from "../../code/graph/grammars.ts";
 import { Pace } from "../../team/pace.ts";
-import { linesOf, numbered } from "../files/text.ts";
+import { linesOf, numbered } from "../../tools/files/text.ts";
+import { languageOf, withTree } from "./grammars.ts";
 import { pythonProblems } from "./python-syntax.ts";
 
 interface Problem {

@@ -8,13 +8,13 @@ import {
   type Skeleton,
 } from "./collector.ts";
 import type { PackedFacts } from "./facts.ts";
+import { go } from "./go.ts";
 import { countLines, isParseable, type LanguageName, withTree } from "./grammars.ts";
-import { go } from "./languages/go.ts";
-import { java } from "./languages/java.ts";
-import { javascript } from "./languages/javascript.ts";
-import { python } from "./languages/python.ts";
-import { rust } from "./languages/rust.ts";
+import { java } from "./java.ts";
+import { javascript } from "./javascript.ts";
 import { NameUses } from "./name-uses.ts";
+import { python } from "./python.ts";
+import { rust } from "./rust.ts";
 
 const RULES: Record<LanguageName, Rules> = {
   python,

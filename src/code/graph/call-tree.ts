@@ -1,4 +1,4 @@
-import type { Definition, RepoGraph } from "../../code/graph/index.ts";
+import type { Definition, RepoGraph } from "./index.ts";
 
 interface Branch {
   label: string;

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createEmbedder } from "../../../src/models/embeddings/index.ts";
-import { searchByMeaningTool } from "../../../src/tools/repo/locate.ts";
+import { searchByMeaningTool } from "../../../src/tools/repo/search-by-meaning.ts";
 import { createWorkbenches } from "../../../src/tools/workbenches.ts";
+import { checkoutOf, commit, folderOf, SHOP, startEmbeddings } from "../../code/locate/projects.ts";
 import {
   callTool,
   hostedShop,
@@ -11,7 +12,6 @@ import {
   Thread,
   temporaryFolder,
 } from "../../workspace/harness.ts";
-import { checkoutOf, commit, folderOf, SHOP, startEmbeddings } from "./projects.ts";
 
 const embedded = { enabled: false };
 

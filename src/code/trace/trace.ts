@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../../workspace/trial/runners/parse-json.ts";
+import { parseJson } from "../../team/text/json.ts";
 
 export type Values = Record<string, string>;
 

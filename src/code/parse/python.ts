@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import type { Collector, Rules } from "../collector.ts";
+import type { Collector, Rules } from "./collector.ts";
 import { nameOffsets, skeleton, statements } from "./python-shortcuts.ts";
 
 const STRING_START = /[rRuU]?("""|'''|"|')/y;

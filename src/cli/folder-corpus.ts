@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { lstat, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { scan } from "../../workspace/checkpoints/scan.ts";
-import { type Corpus, type CorpusFile, isSearched, MAX_FILE_BYTES } from "./corpus.ts";
-import { gitAt, type ReadGit, readHistory } from "./git-corpus.ts";
+import { type Corpus, type CorpusFile, isSearched, MAX_FILE_BYTES } from "../code/locate/corpus.ts";
+import { gitAt, type ReadGit, readHistory } from "../code/locate/git-corpus.ts";
+import { scan } from "../workspace/checkpoints/scan.ts";
 
 const MAX_PLAIN_FILES = 200_000;
 const OPEN_AT_ONCE = 64;

@@ -1,7 +1,7 @@
 import type { Node } from "web-tree-sitter";
-import { type Collector, named, type Rules, typeName } from "../collector.ts";
-import { commentAbove } from "../comments.ts";
-import { isType } from "../facts.ts";
+import { type Collector, named, type Rules, typeName } from "./collector.ts";
+import { commentAbove } from "./comments.ts";
+import { isType } from "./facts.ts";
 
 function variables(node: Node, file: Collector): void {
   if (file.isLocal) return;

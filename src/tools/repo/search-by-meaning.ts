@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Embedder } from "../../code/locate/embeddings.ts";
 import { commitCorpus, gitAt } from "../../code/locate/git-corpus.ts";
-import type { Embedder } from "../../code/locate/meaning.ts";
 import { type RankedChunk, type Ranking, rank } from "../../code/locate/rank.ts";
 import type { Tool } from "../../team/tool.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";

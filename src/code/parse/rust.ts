@@ -1,6 +1,6 @@
 import type { Node } from "web-tree-sitter";
-import { type Collector, named, type Rules, typeName } from "../collector.ts";
-import { withoutMarkers } from "../comments.ts";
+import { type Collector, named, type Rules, typeName } from "./collector.ts";
+import { withoutMarkers } from "./comments.ts";
 
 type Handler = Rules["handlers"][string];
 
