@@ -51,7 +51,7 @@ for (let turn = 0; turn < LONG_RUN_RESULTS; turn++) {
   const step = { turn, key: "0", match: "m" };
   await long.append([{ type: "tool.ended", step, result: { text: words(10_000) } }]);
 }
-for (let n = 0; n < 100; n++) await long.held.shelf.put(`workspace/${n}`, randomBytes(2 ** 19));
+for (let n = 0; n < 100; n++) await long.held.blobs.put(`workspace/${n}`, randomBytes(2 ** 19));
 const other = await openThread("other");
 await store.upkeep.purge();
 console.log(`The store has ${Math.round(statSync(databaseFile(folder)).size / 2 ** 20)} MB.`);

@@ -20,7 +20,7 @@ import { loadTeamFile } from "../src/config/team-file/load-teams.ts";
 import { codeBlocksIn } from "../src/models/no-tools/write-file.ts";
 import type { ChatPort, IncomingMessage } from "../src/ports/chat.ts";
 import { tidy } from "../src/team/conversation/tidy.ts";
-import { Quotations } from "../src/team/log/quotations.ts";
+import { Quotations } from "../src/team/requests/quotations.ts";
 import { readChoice } from "../src/team/supervisor/choice.ts";
 import { CLIP_MARK, clip } from "../src/team/text/text.ts";
 import { readVerdict } from "../src/team/turn/verdict.ts";
@@ -75,9 +75,9 @@ function readFile(name: string): Read {
 
 function readAttachment(text: string): Promise<unknown> {
   const chat = { download: async () => Buffer.from(text, "latin1") } as unknown as ChatPort;
-  const shelf = { put: async () => {}, get: async () => undefined };
+  const blobs = { put: async () => {}, get: async () => undefined };
   const files = [{ name: "a.txt", size: text.length, source: "" }];
-  return storeFiles(chat, shelf, { id: "1", files } as IncomingMessage);
+  return storeFiles(chat, blobs, { id: "1", files } as IncomingMessage);
 }
 
 /** As each platform shows it, and as the teams read it. */

@@ -1,8 +1,8 @@
 import type { Settings } from "../config/settings.ts";
 import type { LedgerEntry } from "../ports/store.ts";
 import { dailyReason } from "../team/budget/meter.ts";
-import { charge, type Meter, withSettlement, worstCase } from "../team/budget/spend.ts";
 import { DailyCapReached } from "../team/log/environment.ts";
+import { charge, type Meter, withSettlement, worstCase } from "../team/spend.ts";
 import { dayOf } from "../threads/thread-log.ts";
 import { openStore } from "./store.ts";
 

@@ -1,7 +1,7 @@
 export * from "../bots/library.ts";
 export { fromLangChain } from "../models/langchain/index.ts";
+export type { Channel, HandOff } from "../team/action-context.ts";
 export type { Action, Role, TeamDefinition } from "../team/definitions.ts";
-export type { Channel, HandOff } from "../team/hand-off.ts";
 export type { Model, ModelReply, ModelRequest } from "../team/model.ts";
 export { ModelError } from "../team/model.ts";
 export { parseCode } from "../team/text/code-blocks.ts";

@@ -2,7 +2,7 @@ import { ConfigError } from "../config/config-error.ts";
 import type { Settings } from "../config/settings.ts";
 import { type Listening, listen } from "../console/listen.ts";
 import type { Logger } from "../ports/logger.ts";
-import { describeError } from "../team/stage.ts";
+import { describeError } from "../team/util/errors.ts";
 
 /** Listens on the console's host and port. `what` begins the sentence that explains a failure. */
 export function listenAsSet(

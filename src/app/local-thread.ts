@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { LocalChat, type LocalChatOptions } from "../adapters/local/local-chat.ts";
-import { evidenceOf } from "../delivery/closing.ts";
+import { evidenceOf } from "../delivery/render/closing.ts";
 import type { IncomingMessage, ThreadAddress } from "../ports/chat.ts";
 import type { Logged, PauseCause } from "../team/log/events.ts";
 import {
@@ -12,7 +12,7 @@ import {
   type ThreadState,
 } from "../team/log/state.ts";
 import type { FileContent, Message, Person } from "../team/message.ts";
-import { unshelve } from "../team/shelf.ts";
+import { loadFiles } from "../team/workbench.ts";
 import { createRedactor, createSecretCheck, redactAll } from "../threads/redact.ts";
 import { startTroupe, type Troupe, type Wiring } from "./wire.ts";
 
@@ -90,11 +90,11 @@ export class LocalThread {
     const { checkpoint } = this.#state;
     if (!thread || !this.#troupe || !checkpoint || run.status === "running") return { files: [] };
     if (run.deliverables) {
-      const files = await unshelve(store.shelf(thread.id), run.deliverables);
+      const files = await loadFiles(store.blobs(thread.id), run.deliverables);
       return { files, failure: run.packingFailure, withheld: run.withheld, leftOut: run.leftOut };
     }
     const showsSecret = createSecretCheck(settings.secrets);
-    const request = { id: thread.uid, shelf: store.shelf(thread.id), repo: run.repo, checkpoint };
+    const request = { id: thread.uid, blobs: store.blobs(thread.id), repo: run.repo, checkpoint };
     const workbench = this.#troupe.workbenches.open({ ...request, showsSecret });
     try {
       const { files, failure, withheld, leftOut } = await workbench.handOver(

@@ -1,7 +1,7 @@
 import { destination, type LoggerOptions, pino, stdSerializers } from "pino";
 import type { Logger } from "../ports/logger.ts";
-import { DISK_FULL_QUIET_MS, isDiskFull } from "../team/disk-full.ts";
-import { scaled } from "../team/timing.ts";
+import { DISK_FULL_QUIET_MS, isDiskFull } from "../team/util/errors.ts";
+import { scaled } from "../team/util/timing.ts";
 import { createRedactor } from "../threads/redact.ts";
 
 /** Libraries hang requests, headers and rows on their errors, so only these fields are kept. */

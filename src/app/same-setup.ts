@@ -4,9 +4,9 @@ import type { Settings } from "../config/settings.ts";
 import type { Logger } from "../ports/logger.ts";
 import type { Store } from "../ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
-import { pinTeam } from "../team/log/pinned-team.ts";
+import { pinTeam } from "../team/teams/pinned-team.ts";
 import { listOf } from "../team/text/text.ts";
-import { scaled } from "../team/timing.ts";
+import { scaled } from "../team/util/timing.ts";
 import { PLATFORMS } from "./platforms.ts";
 
 const KEY = "setup";

@@ -1,6 +1,6 @@
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../team/model.ts";
-import { untilAborted } from "../team/stage.ts";
 import { estimateTokens } from "../team/text/text.ts";
+import { untilAborted } from "../team/util/timing.ts";
 
 /** Text, or a reply with tool calls. An Error is thrown as the call's failure. */
 type Line =

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "../ports/logger.ts";
 import type { Expiry, Store } from "../ports/store.ts";
-import { untilAborted } from "../team/stage.ts";
-import { scaled } from "../team/timing.ts";
+import { scaled, untilAborted } from "../team/util/timing.ts";
 import type { Folders, Upkeep } from "./monitoring/ports.ts";
 
 const HOUR_MS = 3_600_000;

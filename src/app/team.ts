@@ -5,7 +5,7 @@ import type { RoleInput, TeamInput } from "../team/definitions.ts";
 import type { Logged } from "../team/log/events.ts";
 import { currentRun } from "../team/log/state.ts";
 import type { Message } from "../team/message.ts";
-import { defineTeam } from "../team/team-faults.ts";
+import { defineTeam } from "../team/teams/team-faults.ts";
 import { type GivenModels, modelsOf } from "./given-models.ts";
 import { LocalThread, type RunResult } from "./local-thread.ts";
 import { createLogger } from "./logger.ts";

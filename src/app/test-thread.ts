@@ -6,7 +6,7 @@ import { BOT_MENTION, type Post } from "../ports/chat.ts";
 import type { TeamInput } from "../team/definitions.ts";
 import type { Logged } from "../team/log/events.ts";
 import type { FileContent, Person } from "../team/message.ts";
-import { defineTeam } from "../team/team-faults.ts";
+import { defineTeam } from "../team/teams/team-faults.ts";
 import { type GivenModels, modelsOf } from "./given-models.ts";
 import { LocalThread, type RunResult } from "./local-thread.ts";
 import { createLogger } from "./logger.ts";

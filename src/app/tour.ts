@@ -11,8 +11,8 @@ import {
   type ModelRequest,
 } from "../team/model.ts";
 import { paragraphs } from "../team/text/text.ts";
-import { scaled } from "../team/timing.ts";
 import type { Review } from "../team/turn/turn-results.ts";
+import { scaled } from "../team/util/timing.ts";
 
 export const TOUR_TASK = "Write a Python function that returns the median of a list of numbers";
 

@@ -2,7 +2,7 @@ import { type Attempt, Outage, SIDES, type Side } from "../eval/attempt.ts";
 import { describeAttempt, formatSeconds } from "../eval/report.ts";
 import { type Evaluation, isSettled } from "../eval/run/evaluate.ts";
 import type { Task } from "../eval/task-file.ts";
-import { formatSpend } from "../team/budget/spend.ts";
+import { formatSpend } from "../team/spend.ts";
 
 type Watched = Pick<Evaluation, "tasks" | "folder" | "budget">;
 

@@ -1,8 +1,7 @@
 import { ConfigError } from "../config/config-error.ts";
 import { ChatError } from "../ports/chat.ts";
 import { StoreError } from "../ports/store.ts";
-import { isDiskFull } from "../team/disk-full.ts";
-import { describeError } from "../team/stage.ts";
+import { describeError, isDiskFull } from "../team/util/errors.ts";
 import { EXIT } from "./shared/exit.ts";
 
 /** Prints the error and gives the exit code. Only a fault of ours comes with a stack trace. */

@@ -3,10 +3,10 @@ import { basename, extname, join } from "node:path";
 import type { RunResult } from "../app/local-thread.ts";
 import { ConfigError } from "../config/config-error.ts";
 import { teamFile } from "../config/team-file/write-team.ts";
-import type { PinnedTeam } from "../team/log/pinned-team.ts";
 import type { FileContent } from "../team/message.ts";
-import { describeError } from "../team/stage.ts";
+import type { PinnedTeam } from "../team/teams/pinned-team.ts";
 import { withoutTags } from "../team/text/redacted.ts";
+import { describeError } from "../team/util/errors.ts";
 
 /** Before the run, so that a wrong folder costs no money. */
 export async function prepareOut(folder: string): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import { stream } from "hono/streaming";
-import { pinTeam } from "../team/log/pinned-team.ts";
+import { pinTeam } from "../team/teams/pinned-team.ts";
 import type { ConsolePorts } from "./ports.ts";
 import type { LiveEvent } from "./views.ts";
 

@@ -1,14 +1,14 @@
 import { CONSOLE } from "../adapters/console/console-chat.ts";
-import { titleOf } from "../delivery/status.ts";
+import { titleOf } from "../delivery/render/status.ts";
 import type { Thread } from "../ports/store.ts";
-import { charge, formatCap, formatSpend } from "../team/budget/spend.ts";
 import { SUPERVISOR } from "../team/definitions.ts";
 import type { Logged } from "../team/log/events.ts";
 import { outcomesOf } from "../team/log/outcome.ts";
-import { rebuildRequest } from "../team/log/request-record.ts";
 import { type Run, type ThreadState, totalSpend } from "../team/log/state.ts";
 import { activeTurns } from "../team/log/subtasks.ts";
 import type { StoredFile } from "../team/message.ts";
+import { rebuildRequest } from "../team/requests/request-record.ts";
+import { charge, formatCap, formatSpend } from "../team/spend.ts";
 import { teamView } from "./team-view.ts";
 import { isSameStep, timelineOf } from "./timeline.ts";
 import type { FileView, RunSummary, RunView, StepDetail } from "./views.ts";

@@ -75,7 +75,7 @@ export class Runs {
     const log = await this.#read(threadId);
     const event = log?.events.find((each) => each.seq === seq);
     const file = log && event && storedAt(log, event)[index];
-    const bytes = file && (await this.#store.shelf(threadId).get(file.key));
+    const bytes = file && (await this.#store.blobs(threadId).get(file.key));
     return file && bytes && { name: file.name, bytes };
   }
 

@@ -1,7 +1,7 @@
 import { nameToEmoji } from "gemoji";
-import { personaOf } from "../delivery/personas.ts";
-import type { PinnedRole, PinnedTeam } from "../team/log/pinned-team.ts";
+import { personaOf } from "../delivery/render/personas.ts";
 import { BUILT_IN_CAUSES } from "../team/message.ts";
+import type { PinnedRole, PinnedTeam } from "../team/teams/pinned-team.ts";
 import type { TeamView } from "./views.ts";
 
 /** Nothing for an image's address: fetching it would tell its host who is looking. */

@@ -1,9 +1,9 @@
-import { formatCap, formatSpend } from "../team/budget/spend.ts";
 import { SUPERVISOR } from "../team/definitions.ts";
 import { type Event, FINISH, HUMAN, type Logged, type StepRef } from "../team/log/events.ts";
 import { withoutRepeatedFeedback } from "../team/log/outcome.ts";
 import type { Run, ThreadState } from "../team/log/state.ts";
 import type { Json, Message } from "../team/message.ts";
+import { formatCap, formatSpend } from "../team/spend.ts";
 import { isRecord, listOf, oneLine } from "../team/text/text.ts";
 import type { Step } from "./views.ts";
 

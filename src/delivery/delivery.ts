@@ -5,21 +5,22 @@ import { beginsWork, type Logged } from "../team/log/events.ts";
 import { fold } from "../team/log/fold.ts";
 import { currentRun, type ThreadState } from "../team/log/state.ts";
 import type { Host } from "../threads/host.ts";
-import { acknowledge } from "./acknowledge.ts";
-import { Background } from "./background.ts";
-import { apologyFor } from "./fallbacks.ts";
-import { type Line, persist } from "./line.ts";
-import { LiveReplyWatch } from "./live-replies.ts";
-import { Pacer } from "./pacer.ts";
-import { type Entry, Parts } from "./parts.ts";
-import { type Outlet, postOnce } from "./post-once.ts";
-import { renderEarlyWord } from "./render.ts";
-import { safeSoFar } from "./so-far.ts";
-import { SpentButtons } from "./spent-buttons.ts";
-import { titleOf } from "./status.ts";
-import { Sweeper } from "./sweeper.ts";
-import { isDropped } from "./trail.ts";
-import { Upkeep } from "./upkeep.ts";
+import { LiveReplyTracker } from "./live/live-replies.ts";
+import { safeSoFar } from "./live/safe-so-far.ts";
+import { type Entry, Parts } from "./render/parts.ts";
+import { renderHaltNotice } from "./render/render.ts";
+import { SpentButtons } from "./render/spent-buttons.ts";
+import { titleOf } from "./render/status.ts";
+import { isDropped } from "./send/attempts.ts";
+import { BackgroundTasks } from "./send/background.ts";
+import type { Destination } from "./send/destination.ts";
+import { apologyFor } from "./send/fallbacks.ts";
+import { Pacer } from "./send/pacer.ts";
+import { postOnce, type Sender } from "./send/post-once.ts";
+import { withRetries } from "./send/retry.ts";
+import { StrayRemover } from "./send/stray-remover.ts";
+import { acknowledge } from "./updates/acknowledge.ts";
+import { PostUpdater } from "./updates/post-updater.ts";
 
 /** Each post has its own record, so the mark only spares the next holder from reading those. */
 const POSTS_PER_MARK = 20;
@@ -32,11 +33,11 @@ type Queued = Entry & { spent: Logged[] };
 export class Delivery {
   readonly #host: Host;
   readonly #state: ThreadState;
-  readonly #outlet: Outlet;
-  readonly #background: Background;
+  readonly #sender: Sender;
+  readonly #background: BackgroundTasks;
   readonly #parts: Parts;
-  readonly #upkeep: Upkeep;
-  readonly #live: LiveReplyWatch | undefined;
+  readonly #updater: PostUpdater;
+  readonly #live: LiveReplyTracker | undefined;
   readonly #buttons = new SpentButtons();
   readonly #queue: Queued[] = [];
   #recovery: Promise<void> | undefined;
@@ -46,27 +47,27 @@ export class Delivery {
   /** A person's `finish` or `stop` whose answer is still in the queue. */
   #halt: { seq: number; text: string } | undefined;
 
-  constructor(host: Host, line: Line, state: ThreadState) {
+  constructor(host: Host, destination: Destination, state: ThreadState) {
     this.#host = host;
     this.#state = state;
-    this.#lastId = line.held.delivered.messageId;
+    this.#lastId = destination.held.delivered.messageId;
     // Each sweep and each doubtful edit waits on it, and an outage makes many.
-    setMaxListeners(0, line.signal);
-    this.#background = new Background(line.signal);
-    const pacer = new Pacer(line, host.store);
-    const sweeper = new Sweeper(line, pacer, this.#background);
+    setMaxListeners(0, destination.signal);
+    this.#background = new BackgroundTasks(destination.signal);
+    const pacer = new Pacer(destination, host.store);
+    const strays = new StrayRemover(destination, pacer, this.#background);
     const storedState = async (): Promise<ThreadState> =>
-      fold(await host.store.events(line.held.thread.id));
-    this.#outlet = { ...line, pacer, sweeper, storedState };
-    this.#parts = new Parts(host, line.held, state);
-    this.#upkeep = new Upkeep(this.#outlet, this.#background, this.#parts, state);
-    const { live } = line.chat;
+      fold(await host.store.events(destination.held.thread.id));
+    this.#sender = { ...destination, pacer, strays, storedState };
+    this.#parts = new Parts(host, destination.held, state);
+    this.#updater = new PostUpdater(this.#sender, this.#background, this.#parts, state);
+    const { live } = destination.chat;
     this.#live = live && host.settings.liveReplies ? this.#watchReplies(live) : undefined;
   }
 
   /** Takes all of a reply's text so far, unredacted. Undefined where replies are only shown whole. */
   get showDraft(): ((persona: Persona, text: string) => void) | undefined {
-    const { chat, held } = this.#outlet;
+    const { chat, held } = this.#sender;
     if (this.#live) return (persona, text) => this.#live?.show(persona, text);
     if (!chat.draft) return undefined;
     return (persona, text) => {
@@ -93,10 +94,10 @@ export class Delivery {
     });
     for (const entry of entries) {
       const { event } = entry;
-      if (event.seq <= this.#outlet.held.delivered.seq) continue;
+      if (event.seq <= this.#sender.held.delivered.seq) continue;
       this.#queue.push(entry);
       this.#live?.see(event);
-      const text = renderEarlyWord(event);
+      const text = renderHaltNotice(event);
       if (text) this.#halt = { seq: event.seq, text };
       if (event.type === "run.resumed" || event.type === "run.started") this.#halt = undefined;
     }
@@ -104,15 +105,15 @@ export class Delivery {
     for (const event of this.#recovery ? events : []) {
       if (event.type !== "message" || !event.message.person) continue;
       void this.#background.start(() =>
-        acknowledge(this.#outlet, this.#state, { ...event.message, seq: event.seq }, (run, text) =>
-          this.#upkeep.showHeard(run, text),
+        acknowledge(this.#sender, this.#state, { ...event.message, seq: event.seq }, (run, text) =>
+          this.#updater.showHeard(run, text),
         ),
       );
     }
     this.#recovery ??= this.#background.start(async () => {
-      if (entries.length > 0) await this.#upkeep.recover(entries);
+      if (entries.length > 0) await this.#updater.recover(entries);
     });
-    this.#upkeep.refreshCards();
+    this.#updater.refreshCards();
   }
 
   /** Rejects with a ChatError when the thread is closed to us. What is left waits for the next holder. */
@@ -120,7 +121,7 @@ export class Delivery {
     if (!this.#hasFlushed) {
       this.#hasFlushed = true;
       // The last holder's post under way is among these, and a sweep must not take it for a copy.
-      await this.#outlet.sweeper.waitsFor(this.#deliverUpTo(this.#state.seq));
+      await this.#sender.strays.waitsFor(this.#deliverUpTo(this.#state.seq));
     }
     await this.#deliverUpTo(Number.POSITIVE_INFINITY);
     if (currentRun(this.#state)?.status !== "running") await this.#mark();
@@ -152,9 +153,9 @@ export class Delivery {
       // Files that the platform will not take must not cost the words that they came with.
       if (isDropped(record) && part.files && part.text)
         await this.#postInOrder({ ...part, key: `${part.key}-text`, files: undefined }, event.seq);
-      if (run && index === 0) this.#upkeep.followCard(run, record);
+      if (run && index === 0) this.#updater.followCard(run, record);
     }
-    for (const earlier of spent) await this.#upkeep.removeButtons(earlier);
+    for (const earlier of spent) await this.#updater.removeButtons(earlier);
     const posts = this.#unmarked.posts + parts.length + spent.length;
     this.#unmarked = { seq: event.seq, posts };
   }
@@ -168,18 +169,18 @@ export class Delivery {
   async #mark(): Promise<void> {
     const { seq, posts } = this.#unmarked;
     if (posts === 0) return;
-    await this.#outlet.held.saveDelivered(seq, this.#lastId);
+    await this.#sender.held.saveDelivered(seq, this.#lastId);
     this.#unmarked = { seq, posts: 0 };
   }
 
   /** With no `seq`, it is a remark of our own, which no later post takes its bearings from. */
   async #post(part: Post, seq?: number): Promise<PostRecord> {
-    const { held, logger } = this.#outlet;
+    const { held, logger } = this.#sender;
     const messageId = await this.#live?.giveWay(part, seq);
     if (messageId) return { state: "sent", messageId };
     const remark = seq === undefined ? part : undefined;
     try {
-      return await postOnce(this.#outlet, part, { seq, remark, after: this.#lastId });
+      return await postOnce(this.#sender, part, { seq, remark, after: this.#lastId });
     } catch (error) {
       if (!(error instanceof ChatError)) throw error;
       const isThisPostOnly =
@@ -203,15 +204,15 @@ export class Delivery {
         event.seq > seq &&
         event.seq < halt.seq,
     );
-    if ((partsLeft + speeches.length) * this.#outlet.pacer.lastWaitMs < LONG_LAG_MS) return;
+    if ((partsLeft + speeches.length) * this.#sender.pacer.lastWaitMs < LONG_LAG_MS) return;
     this.#halt = undefined;
     await this.#post({ key: `${halt.seq}-early`, text: halt.text });
   }
 
   async #openThread(runId: number, title: string): Promise<void> {
-    const { chat, held } = this.#outlet;
+    const { chat, held } = this.#sender;
     try {
-      await persist(this.#outlet, () => chat.openThread(held.thread.address, title));
+      await withRetries(this.#sender, () => chat.openThread(held.thread.address, title));
     } catch (error) {
       if (error instanceof ChatError) {
         const text = `I cannot open a thread for this task: ${error.message}`;
@@ -225,17 +226,17 @@ export class Delivery {
     return safeSoFar(text, this.#host.settings.secrets, this.#host.redact);
   }
 
-  #watchReplies(live: LiveReplies): LiveReplyWatch {
+  #watchReplies(live: LiveReplies): LiveReplyTracker {
     const state = this.#state;
-    const outlet = this.#outlet;
-    return new LiveReplyWatch(
+    const sender = this.#sender;
+    return new LiveReplyTracker(
       {
-        outlet,
+        sender,
         live,
         background: this.#background,
         safeSoFar: (text) => this.#safeSoFar(text),
         opening: () => {
-          if (this.#queue.length > 0 || outlet.sweeper.hasLiveLeftovers) return undefined;
+          if (this.#queue.length > 0 || sender.strays.hasLiveLeftovers) return undefined;
           return { seq: state.seq, after: this.#lastId };
         },
       },

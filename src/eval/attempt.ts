@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.ts";
-import type { Spend } from "../team/budget/spend.ts";
 import type { Logged } from "../team/log/events.ts";
 import type { FileContent } from "../team/message.ts";
+import type { Spend } from "../team/spend.ts";
 import type { Sandbox } from "../workspace/sandbox/port.ts";
 
 export const SIDES = ["team", "single"] as const;

@@ -1,4 +1,4 @@
-import { addSpend, NO_SPEND } from "../team/budget/spend.ts";
+import { addSpend, NO_SPEND } from "../team/spend.ts";
 import { type Attempt, SIDES, type Side } from "./attempt.ts";
 import { mcnemar, wilson } from "./statistics.ts";
 

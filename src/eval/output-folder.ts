@@ -9,8 +9,8 @@ import {
 import { dirname, join, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { ConfigError } from "../config/config-error.ts";
-import { NO_SPEND, type Spend } from "../team/budget/spend.ts";
-import { describeError } from "../team/stage.ts";
+import { NO_SPEND, type Spend } from "../team/spend.ts";
+import { describeError } from "../team/util/errors.ts";
 import { errorCode } from "../workspace/files/disk.ts";
 import type { Attempt, Side } from "./attempt.ts";
 import type { Task } from "./task-file.ts";

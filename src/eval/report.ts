@@ -1,5 +1,5 @@
-import { escapeMarkdown } from "../delivery/escape.ts";
-import { formatCap, formatSpend } from "../team/budget/spend.ts";
+import { escapeMarkdown } from "../delivery/render/escape.ts";
+import { formatCap, formatSpend } from "../team/spend.ts";
 import { oneLine, plural } from "../team/text/text.ts";
 import { type Attempt, type Score, SIDES } from "./attempt.ts";
 import { type Comparison, compare, type Row, type Totals } from "./compare.ts";

@@ -1,8 +1,8 @@
 import type { ActionContext } from "../team/action-context.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import { USER_REQUIREMENT } from "../team/message.ts";
-import { isPlanning } from "../team/planning.ts";
-import { defineTeam } from "../team/team-faults.ts";
+import { isPlanning } from "../team/teams/planning.ts";
+import { defineTeam } from "../team/teams/team-faults.ts";
 
 /** No model is offered the first, and the second needs someone to delegate to. */
 const FOR_TEAMS_ONLY: unknown[] = ["evidence", "delegate"];

@@ -1,13 +1,12 @@
 import { basename } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { modelNames } from "../config/team-file/build-team.ts";
-import { formatCap } from "../team/budget/spend.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
-import { pinTeam } from "../team/log/pinned-team.ts";
 import type { Model } from "../team/model.ts";
-import { isPlanning } from "../team/planning.ts";
+import { formatCap } from "../team/spend.ts";
+import { givesEvidence, pinTeam } from "../team/teams/pinned-team.ts";
+import { isPlanning } from "../team/teams/planning.ts";
 import { listOf } from "../team/text/text.ts";
-import { givesEvidence } from "../team/turn/tool-calls.ts";
 import { digest } from "../workspace/files/disk.ts";
 import type { Terms } from "./output-folder.ts";
 import type { Task } from "./task-file.ts";

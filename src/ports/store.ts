@@ -2,7 +2,7 @@ import type Keyv from "keyv";
 import type { Conditions } from "../team/log/environment.ts";
 import type { Logged } from "../team/log/events.ts";
 import type { Person } from "../team/message.ts";
-import type { Shelf } from "../team/workbench.ts";
+import type { BlobStore } from "../team/workbench.ts";
 import type {
   IncomingClosure,
   IncomingDeletion,
@@ -113,7 +113,7 @@ export interface Told extends Pick<Instruction, "source" | "text"> {
 /** Every write rejects with ThreadLost once someone else has taken the thread. */
 export interface HeldThread {
   readonly thread: Thread;
-  readonly shelf: Shelf;
+  readonly blobs: BlobStore;
   /** The log is posted up to here, and this is the id of the last post. */
   readonly delivered: { seq: number; messageId: string | undefined };
   inbox(): Promise<{ id: number; mail: Mail }[]>;
@@ -231,7 +231,7 @@ export interface Store {
   /** Whether it has mail, a place in line, or a holder that never let go. */
   isBusy(id: number): Promise<boolean>;
   events(id: number): Promise<Logged[]>;
-  shelf(id: number): Shelf;
+  blobs(id: number): BlobStore;
   /** Takes the thread from whoever held it. */
   take(id: number): Promise<HeldThread>;
   close(): Promise<void>;

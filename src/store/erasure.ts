@@ -6,7 +6,7 @@ import { eraseQuotingNotices } from "./erase-notices.ts";
 import { eraseRows, noteErasure } from "./purge.ts";
 import type { Database } from "./schema.ts";
 
-/** On the shelf. When it changes, every machine throws away its copy of the thread's workspace. */
+/** In the blob store. When it changes, every machine throws away its copy of the thread's workspace. */
 export const ERASURE_MARK = "erasure-mark";
 
 type Erased = Append["erase"][number];
@@ -34,8 +34,8 @@ export async function eraseMessage(db: Database, thread: number, message: Erased
 }
 
 async function eraseUploads(db: Database, thread: number, { id, files }: Erased): Promise<void> {
-  const shelf = db.selectFrom("files").where("thread_id", "=", thread);
-  const uploads = shelf.where("key", "like", "upload/%");
+  const blobs = db.selectFrom("files").where("thread_id", "=", thread);
+  const uploads = blobs.where("key", "like", "upload/%");
   const own = (await uploads.select("key").execute()).filter(({ key }) =>
     key.startsWith(`upload/${id}/`),
   );

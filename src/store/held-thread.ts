@@ -10,7 +10,8 @@ import {
 } from "../ports/store.ts";
 import { InboxNotEmpty } from "../team/log/environment.ts";
 import type { Logged } from "../team/log/events.ts";
-import type { Shelf } from "../team/workbench.ts";
+import type { BlobStore } from "../team/workbench.ts";
+import { blobStoreOf } from "./blob-store.ts";
 import { type Engine, transact } from "./engine.ts";
 import { eraseMessage } from "./erasure.ts";
 import { toRows } from "./event-rows.ts";
@@ -28,7 +29,6 @@ import { withoutErased } from "./instructions.ts";
 import { enterAll } from "./ledger.ts";
 import { joinLine, leaveLine, lineLock, placeInLine } from "./line.ts";
 import type { Database, Tables } from "./schema.ts";
-import { shelfOf } from "./shelf.ts";
 
 /** What follows these cannot be taken back, so a power cut must not lose them. */
 const BEFORE_AN_EFFECT = new Set<Logged["type"]>([
@@ -54,7 +54,7 @@ function requireHeld({ rows, numAffectedRows }: QueryResult<unknown>): void {
 
 export class SqlHeldThread implements HeldThread {
   readonly thread: Thread;
-  readonly shelf: Shelf;
+  readonly blobs: BlobStore;
   readonly delivered: HeldThread["delivered"];
   readonly #engine: Engine;
   readonly #db: Database;
@@ -70,7 +70,7 @@ export class SqlHeldThread implements HeldThread {
     this.#grip = { id: row.id, epoch: row.epoch };
     this.thread = toThread(row);
     this.delivered = { seq: row.delivered_seq, messageId: row.delivered_id ?? undefined };
-    this.shelf = shelfOf(engine.db, row.id, (work) => this.#write(work));
+    this.blobs = blobStoreOf(engine.db, row.id, (work) => this.#write(work));
   }
 
   async inbox(): Promise<{ id: number; mail: Mail }[]> {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import { giveWay } from "../team/give-way.ts";
+import { giveWay } from "../team/util/timing.ts";
 import { type Engine, transact } from "./engine.ts";
 import type { Database } from "./schema.ts";
 

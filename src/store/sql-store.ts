@@ -14,7 +14,8 @@ import {
   ThreadLost,
 } from "../ports/store.ts";
 import type { Logged } from "../team/log/events.ts";
-import type { Shelf } from "../team/workbench.ts";
+import type { BlobStore } from "../team/workbench.ts";
+import { blobStoreOf } from "./blob-store.ts";
 import { type Engine, transact } from "./engine.ts";
 import { eraseThread } from "./erasure.ts";
 import { fromRows } from "./event-rows.ts";
@@ -25,7 +26,6 @@ import { SqlInstructions } from "./instructions.ts";
 import { changeValue, openKeyValues } from "./key-values.ts";
 import { lineLock, stirLineBehind } from "./line.ts";
 import type { Database, Tables } from "./schema.ts";
-import { shelfOf } from "./shelf.ts";
 
 /** Written into the statement, since a partial index is not used for a bound value. */
 const YES = sql.lit(1);
@@ -187,8 +187,8 @@ export class SqlStore implements Store, Backlog {
     return fromRows(await events.execute(), await texts.execute());
   }
 
-  shelf(id: number): Shelf {
-    return shelfOf(this.#db, id);
+  blobs(id: number): BlobStore {
+    return blobStoreOf(this.#db, id);
   }
 
   async take(id: number): Promise<HeldThread> {

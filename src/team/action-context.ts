@@ -1,6 +1,4 @@
-import type { Channel, HandOff } from "./hand-off.ts";
-import type { Memory } from "./memory.ts";
-import type { Json, Message, Verdict } from "./message.ts";
+import type { Json, Memory, Message, Verdict } from "./message.ts";
 import type { ToolResult } from "./tool.ts";
 
 /** A file to attach to a message: text given here, or a path in the workspace. */
@@ -117,3 +115,47 @@ export interface ActionContext {
   /** Runs several lines of work at once, each with a journal of its own. */
   parallel<T>(branches: ((context: ActionContext) => Promise<T>)[]): Promise<T[]>;
 }
+
+/** How an action hands its run to another team. */
+export type HandOff = {
+  /** One of the channel's repositories. Left out, the run stays where it is. */
+  repo?: string | undefined;
+} & (
+  | { team: string }
+  | {
+      /** A team file, as text or as data. It must pass the check that the planner's designs do. */
+      design: string | object;
+      /** It is for this task alone, so it is not shown, saved or given the thread's follow-ups. */
+      once?: boolean;
+    }
+);
+
+export type TeamOffer = {
+  name: string;
+  description: string;
+  /** How often it did well and badly on similar tasks. */
+  good: number;
+  bad: number;
+  /** Set if it cannot work without a repository, or may not have one. */
+  repo?: "needed" | "barred";
+  /** The file of an earlier design, which is under no name that `team=` knows. */
+  design?: string;
+};
+
+/**
+ * It is journaled and goes into prompts, so it holds no earlier task's text: the deletion of that
+ * task, in another thread, would not reach the copy.
+ */
+export type Channel = {
+  /** Best first. */
+  teams: TeamOffer[];
+  /** The run's repository, if it has one. */
+  repo?: string;
+  /** Those that a hand-off may name. None once the thread has one, or a person has said `repo=none`. */
+  repos: { name: string; description: string }[];
+  /** The tool groups and models that a design may use. */
+  tools: string[];
+  models: string[];
+  /** The steps and the outcome of a few similar runs, a line each. */
+  pastRuns: string[];
+};

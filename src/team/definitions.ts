@@ -1,6 +1,5 @@
 import type { ActionContext, ActionResult } from "./action-context.ts";
-import type { Memory } from "./memory.ts";
-import type { Message } from "./message.ts";
+import type { Memory, Message } from "./message.ts";
 import type { LangChainTool, Tool } from "./tool.ts";
 
 export const THINK_MODES = ["react", "byOrder", "planAndAct"] as const;

@@ -91,3 +91,29 @@ export function hasCause(message: Message, cause: string): boolean {
     (message.verdict !== undefined && cause === `${message.causeBy}.${message.verdict}`)
   );
 }
+
+/** The messages that a role has observed, oldest first. */
+export class Memory {
+  readonly #read: () => Message[];
+
+  constructor(read: () => Message[]) {
+    this.#read = read;
+  }
+
+  all(): Message[] {
+    return this.#read();
+  }
+
+  last(count = 1): Message[] {
+    return count > 0 ? this.all().slice(-count) : [];
+  }
+
+  byCause(...causes: (string | { name: string })[]): Message[] {
+    const names = causes.map((cause) => (typeof cause === "string" ? cause : cause.name));
+    return this.all().filter((message) => names.some((name) => hasCause(message, name)));
+  }
+}
+
+export function needsAttention(message: Message): boolean {
+  return message.person !== undefined && !message.quiet && message.verdict !== "approved";
+}

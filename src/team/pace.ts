@@ -1,4 +1,4 @@
-import { giveWay } from "./give-way.ts";
+import { giveWay } from "./util/timing.ts";
 
 /** A card takes a dozen rounds of the event loop, and each may wait for one slice. */
 const SLICE_MS = 1;

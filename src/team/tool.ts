@@ -1,6 +1,6 @@
-import type { Meter } from "./budget/spend.ts";
 import type { FileContent, Json } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
+import type { Meter } from "./spend.ts";
 
 export interface ToolResult {
   /** What the model reads. */

@@ -1,9 +1,10 @@
-import type { FileContent } from "./message.ts";
+import { createHash } from "node:crypto";
+import type { FileContent, StoredFile } from "./message.ts";
 import type { WaitOut } from "./outage.ts";
 import type { Toolbox } from "./tool.ts";
 
 /** A thread's durable bytes. They are erased with the thread. */
-export interface Shelf {
+export interface BlobStore {
   put(key: string, bytes: Uint8Array): Promise<void>;
   get(key: string): Promise<Uint8Array | undefined>;
 }
@@ -22,12 +23,12 @@ export interface Reporter {
 export interface WorkbenchRequest {
   /** Unique to the thread, even across databases, and safe as a folder or branch name. */
   id: string;
-  shelf: Shelf;
+  blobs: BlobStore;
   /** A name under `repos`, or from the terminal an absolute path. */
   repo: string | undefined;
   /** The names under `repos` that the thread's channel may use. No other submodule gets a token. */
   openRepos?: string[];
-  /** The last one in the log. The workspace returns to it, and is rebuilt from the shelf if need be. */
+  /** The last one in the log. The workspace returns to it, and is rebuilt from the blob store if need be. */
   checkpoint: string | undefined;
   /** Tool groups that are off in this thread, each with the reason. */
   barred?: Record<string, string>;
@@ -73,4 +74,23 @@ export interface Workbench extends Toolbox {
     signal: AbortSignal,
   ): Promise<{ url: string; created: boolean }>;
   close(): Promise<void>;
+}
+
+export async function storeFile(
+  blobs: BlobStore,
+  { name, bytes, mediaType }: FileContent,
+): Promise<StoredFile> {
+  const key = `file/${createHash("sha256").update(bytes).digest("base64url")}`;
+  await blobs.put(key, bytes);
+  return { name, key, size: bytes.length, mediaType };
+}
+
+/** Leaves out files that have been erased. */
+export async function loadFiles(blobs: BlobStore, stored: StoredFile[]): Promise<FileContent[]> {
+  const files: FileContent[] = [];
+  for (const { key, name, mediaType } of stored) {
+    const bytes = await blobs.get(key);
+    if (bytes) files.push({ name, bytes, mediaType });
+  }
+  return files;
 }

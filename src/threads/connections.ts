@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ChatError, type ChatPort } from "../ports/chat.ts";
 import type { Logger } from "../ports/logger.ts";
-import { describeError, untilAborted } from "../team/stage.ts";
-import { scaled } from "../team/timing.ts";
+import { describeError } from "../team/util/errors.ts";
+import { scaled, untilAborted } from "../team/util/timing.ts";
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 15_000;

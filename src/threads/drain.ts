@@ -1,6 +1,6 @@
 import type { Logged } from "../team/log/events.ts";
 import type { Run } from "../team/log/state.ts";
-import { untilAborted } from "../team/stage.ts";
+import { untilAborted } from "../team/util/timing.ts";
 
 /** At a shutdown, holds the team back from its next model call and says when nothing is under way. */
 export class Drain {

@@ -7,7 +7,7 @@ import { Environment } from "../team/log/environment.ts";
 import type { Logged } from "../team/log/events.ts";
 import { fold } from "../team/log/fold.ts";
 import { currentRun, type Run } from "../team/log/state.ts";
-import { untilAborted } from "../team/stage.ts";
+import { untilAborted } from "../team/util/timing.ts";
 import { Chore } from "./chore.ts";
 import { Drain } from "./drain.ts";
 import type { Host } from "./host.ts";

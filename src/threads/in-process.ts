@@ -1,6 +1,6 @@
 import type { Backlog, Runner, Scheduler } from "../ports/scheduler.ts";
 import type { HeldThread, Store } from "../ports/store.ts";
-import { scaled } from "../team/timing.ts";
+import { scaled } from "../team/util/timing.ts";
 
 const SWEEP_MS = 5000;
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { deflateSync, inflateSync } from "node:zlib";
 import { PLACEHOLDER } from "../team/text/redacted.ts";
-import type { Shelf } from "../team/workbench.ts";
+import type { BlobStore } from "../team/workbench.ts";
 import { createRedactor, createSecretCheck, redactAll, redactedForms } from "./redact.ts";
 
 /**
@@ -10,16 +10,16 @@ import { createRedactor, createSecretCheck, redactAll, redactedForms } from "./r
  */
 export class Placeholders {
   readonly #thread: string;
-  readonly #shelf: Shelf;
+  readonly #blobs: BlobStore;
   readonly #secrets: string[];
   readonly #unsaved = new Map<string, string>();
   readonly #saved = new Set<string>();
   /** Only for use inside `hide`, which saves what the placeholders stand for. */
   readonly #redact: (text: string) => string;
 
-  constructor(thread: string, shelf: Shelf, secrets: string[]) {
+  constructor(thread: string, blobs: BlobStore, secrets: string[]) {
     this.#thread = thread;
-    this.#shelf = shelf;
+    this.#blobs = blobs;
     this.#secrets = secrets;
     this.#redact = createRedactor(secrets, (hidden) => {
       const tag = this.#tagOf(hidden);
@@ -35,7 +35,7 @@ export class Placeholders {
       // Our own secrets are found again in the settings. Other text is packed, as checkpoints are.
       const isOurs =
         this.#forms().includes(hidden) || createSecretCheck(this.#secrets)(Buffer.from(hidden));
-      await this.#shelf.put(keyOf(tag), deflateSync(isOurs ? "" : hidden));
+      await this.#blobs.put(keyOf(tag), deflateSync(isOurs ? "" : hidden));
       this.#saved.add(tag);
       this.#unsaved.delete(tag);
     }
@@ -55,7 +55,7 @@ export class Placeholders {
   }
 
   async #textOf(tag: string): Promise<string | undefined> {
-    const saved = await this.#shelf.get(keyOf(tag));
+    const saved = await this.#blobs.get(keyOf(tag));
     if (!saved) return undefined;
     const text =
       inflateSync(saved).toString() || this.#forms().find((form) => this.#tagOf(form) === tag);

@@ -23,7 +23,7 @@ export function withoutSecretsInFiles<Ports extends ServicePorts>(ports: Ports):
       showsSecret,
       countHidden: (text) => countHidden(text, settings.secrets),
     });
-    const placeholders = new Placeholders(request.id, request.shelf, settings.secrets);
+    const placeholders = new Placeholders(request.id, request.blobs, settings.secrets);
     return overriding(toolboxWithPlaceholders(workbench, placeholders), {
       async readFile(path, signal) {
         const file = await workbench.readFile(path, signal);

@@ -1,22 +1,22 @@
-import { checkLine, evidenceOf } from "../delivery/closing.ts";
-import { persist } from "../delivery/line.ts";
-import { personaOf } from "../delivery/personas.ts";
-import { describePullRequest } from "../delivery/pull-request.ts";
+import { checkLine, evidenceOf } from "../delivery/render/closing.ts";
+import { personaOf } from "../delivery/render/personas.ts";
+import { describePullRequest } from "../delivery/render/pull-request.ts";
+import { withRetries } from "../delivery/send/retry.ts";
 import type { Persona } from "../ports/chat.ts";
 import type { HeldThread, Told } from "../ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import type { Environment } from "../team/log/environment.ts";
 import type { Event } from "../team/log/events.ts";
-import { restoreTeam } from "../team/log/pinned-team.ts";
 import { messagesAfter, type Run } from "../team/log/state.ts";
+import { pauseFor, runTeam } from "../team/loop/run-team.ts";
 import type { WaitOut } from "../team/outage.ts";
-import { onlyAnswers } from "../team/planning.ts";
-import { pauseFor, runTeam } from "../team/run-team.ts";
-import { shelve, unshelve } from "../team/shelf.ts";
-import { describeError } from "../team/stage.ts";
+import { restoreTeam } from "../team/teams/pinned-team.ts";
+import { onlyAnswers } from "../team/teams/planning.ts";
 import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
-import { usesWorkspace } from "../team/turn/tool-calls.ts";
+import { usesWorkspace } from "../team/tool-calls/tool-calls.ts";
+import { describeError } from "../team/util/errors.ts";
 import type { Workbench } from "../team/workbench.ts";
+import { loadFiles, storeFile } from "../team/workbench.ts";
 import { usableRepos } from "./access/offers.ts";
 import { requireOpenServer } from "./access/places.ts";
 import { barredTools } from "./access/tools.ts";
@@ -50,7 +50,7 @@ export async function workOn(job: Job): Promise<void> {
   const { checkpoint } = env.state;
   const workbench = host.openWorkbench({
     id: held.thread.uid,
-    shelf: held.shelf,
+    blobs: held.blobs,
     repo: run.repo,
     openRepos: usableRepos(host, held.thread.address.channel),
     checkpoint,
@@ -73,16 +73,16 @@ export async function workOn(job: Job): Promise<void> {
 async function play(job: Job, workbench: Workbench): Promise<void> {
   const { host, held, env, run, signal, showDraft } = job;
   const { chat, logger } = host;
-  const { thread, shelf } = held;
-  const placeholders = new Placeholders(thread.uid, shelf, host.settings.secrets);
+  const { thread, blobs } = held;
+  const placeholders = new Placeholders(thread.uid, blobs, host.settings.secrets);
   let team: TeamDefinition;
   let told: Told[];
   try {
     team = restoreTeam(run.team, host.teams.get(run.team.name));
     const { address } = thread;
     await requireOpenServer(host, { user: run.starter.id, channel: address.channel }, signal);
-    const line = { chat, held, logger, signal };
-    const { instructions } = await persist(line, () => instructionsFor(host, address));
+    const destination = { chat, held, logger, signal };
+    const { instructions } = await withRetries(destination, () => instructionsFor(host, address));
     // A secret may have been added to the settings since.
     told = instructions.map(({ source, text }) => ({ source, text, sent: host.redact(text) }));
   } catch (error) {
@@ -99,7 +99,7 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
     env,
     run,
     team,
-    channel: channelPort({ host, thread, shelf, env, run, workbench, standing, signal }),
+    channel: channelPort({ host, thread, blobs, env, run, workbench, standing, signal }),
     standing,
     signal,
     model: (name: string) => modelWithPlaceholders(host.model(name), placeholders),
@@ -107,7 +107,7 @@ async function play(job: Job, workbench: Workbench): Promise<void> {
     waitOut: job.waitOut,
     toolbox: workbench,
     readLog: () => host.store.events(thread.id),
-    shelf,
+    blobs,
   };
   await runTeam({ ...ports, onDraft: showDraft && onDraft }, async () => {
     // Attaching would change the files that the evidence is about.
@@ -132,7 +132,7 @@ async function showForReview({ host, held, env, run }: Job, workbench: Workbench
       AbortSignal.timeout(PACKING_TIMEOUT_MS),
       evidenceOf(run, true),
     );
-    const files = await Promise.all(handover.files.map((file) => shelve(held.shelf, file)));
+    const files = await Promise.all(handover.files.map((file) => storeFile(held.blobs, file)));
     const { failure, withheld, leftOut } = handover;
     const lead = withheld
       ? `The work is withheld, because ${whyWithheld(withheld)}.`
@@ -157,7 +157,7 @@ async function attachNewFiles({ held, env, signal }: Job, workbench: Workbench):
   const stored = messagesAfter(env.state, env.state.attachedUpTo).flatMap(
     ({ person, files }) => (person && files) || [],
   );
-  const files = await unshelve(held.shelf, stored);
+  const files = await loadFiles(held.blobs, stored);
   if (files.length === 0) return;
   const checkpoint = await workbench.attach(files, signal);
   await env.append(() => (signal.aborted ? [] : [{ type: "files.attached", checkpoint, upTo }]));
@@ -167,7 +167,7 @@ async function handOver({ held, env, run, signal }: Job, workbench: Workbench): 
   let closed: Event;
   try {
     const { files, ...findings } = await workbench.handOver(signal, evidenceOf(run, true));
-    const stored = await Promise.all(files.map((file) => shelve(held.shelf, file)));
+    const stored = await Promise.all(files.map((file) => storeFile(held.blobs, file)));
     const wasShown = run.noticesGiven.has(filesNotice(env)) || undefined;
     closed = { type: "run.closed", files: stored, ...findings, wasShown };
   } catch (error) {

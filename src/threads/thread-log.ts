@@ -1,8 +1,8 @@
 import type { Append, HeldThread, LedgerEntry } from "../ports/store.ts";
-import { charge } from "../team/budget/spend.ts";
 import type { Log } from "../team/log/environment.ts";
 import type { Logged } from "../team/log/events.ts";
 import { currentRun, findMessage, type ThreadState } from "../team/log/state.ts";
+import { charge } from "../team/spend.ts";
 import type { Host } from "./host.ts";
 import { redactAll } from "./redact.ts";
 

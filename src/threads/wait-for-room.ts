@@ -3,10 +3,9 @@ import { statfs } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ChatPort, ThreadAddress } from "../ports/chat.ts";
 import type { HeldThread } from "../ports/store.ts";
-import { DISK_FULL_QUIET_MS, DiskFull, isDiskFull } from "../team/disk-full.ts";
-import { describeError } from "../team/stage.ts";
-import { scaled } from "../team/timing.ts";
 import type { Toolbox } from "../team/tool.ts";
+import { DISK_FULL_QUIET_MS, DiskFull, describeError, isDiskFull } from "../team/util/errors.ts";
+import { scaled } from "../team/util/timing.ts";
 import type { Workbench } from "../team/workbench.ts";
 import type { Host } from "./host.ts";
 import { overriding } from "./overriding.ts";
@@ -50,11 +49,11 @@ export function waitingForRoom(
     <Args extends unknown[], T>(work: (...args: Args) => Promise<T>) =>
     (...args: Args): Promise<T> =>
       untilRoom(() => work(...args), patience, report);
-  const { shelf } = held;
+  const { blobs } = held;
   return {
     host: { ...host, openWorkbench: (request) => benchWith(host.openWorkbench(request), retry) },
     held: overriding(held, {
-      shelf: overriding(shelf, { put: retried(shelf.put.bind(shelf)) }),
+      blobs: overriding(blobs, { put: retried(blobs.put.bind(blobs)) }),
       adopt: retried(held.adopt.bind(held)),
       append: retried(held.append.bind(held)),
       savePost: retried(held.savePost.bind(held)),

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { checkStart } from "../../src/bots/company/start-check.ts";
 import { defineAction, defineRole } from "../../src/team/definitions.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { hasToolchain, isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 

@@ -5,7 +5,7 @@ import { loadSettings } from "../../src/app/settings.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { startTroupe } from "../../src/app/wire.ts";
 import { ChatError } from "../../src/ports/chat.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { held, solo } from "../threads/support.ts";
 
 const silent = { debug() {}, info() {}, warn() {}, error() {} };

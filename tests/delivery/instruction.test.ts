@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { instructionTo } from "../../src/delivery/instruction.ts";
+import { instructionTo } from "../../src/delivery/render/instruction.ts";
 
 const run = { starter: { name: "Ann Lee" }, team: { roles: [{ name: "Priya" }, { name: "Sam" }] } };
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { safeSoFar } from "../../src/delivery/so-far.ts";
+import { safeSoFar } from "../../src/delivery/live/safe-so-far.ts";
 import { ChatError } from "../../src/ports/chat.ts";
 import { createRedactor } from "../../src/threads/redact.ts";
 import { ANA, LONG, pass, rig, SECRET } from "./rig.ts";

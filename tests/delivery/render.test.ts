@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { marked } from "marked";
 import { expect, test } from "vitest";
-import { escapeMarkdown } from "../../src/delivery/escape.ts";
+import { escapeMarkdown } from "../../src/delivery/render/escape.ts";
 import { ANA, pass, rig } from "./rig.ts";
 
 async function start() {

@@ -1,11 +1,11 @@
 import { onTestFinished, vi } from "vitest";
 import { Delivery } from "../../src/delivery/delivery.ts";
 import { openSqliteStore } from "../../src/store/sqlite/open.ts";
-import { NO_SPEND } from "../../src/team/budget/spend.ts";
 import { Environment } from "../../src/team/log/environment.ts";
 import { fold } from "../../src/team/log/fold.ts";
-import { pinTeam } from "../../src/team/log/pinned-team.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { NO_SPEND } from "../../src/team/spend.ts";
+import { pinTeam } from "../../src/team/teams/pinned-team.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { Chore } from "../../src/threads/chore.ts";
 import { createRedactor } from "../../src/threads/redact.ts";
 import { solo, writer } from "../threads/support.ts";

@@ -4,8 +4,8 @@ import { loadSettings } from "../../src/app/settings.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { runAttempt } from "../../src/eval/run/run-attempt.ts";
 import { TotalBudget } from "../../src/eval/run/total-budget.ts";
-import { NO_SPEND } from "../../src/team/budget/spend.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { NO_SPEND } from "../../src/team/spend.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { checkoutOf, folderOf, SHOP, startEmbeddings } from "../code/locate/projects.ts";
 import { calls, solo } from "../team/harness.ts";
 

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/app/settings.ts";
 import { builtInTeams } from "../../src/bots/index.ts";
 import { termsOf } from "../../src/eval/terms.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
 import { solo } from "../team/harness.ts";
 

@@ -61,8 +61,8 @@ function contract(open: () => Promise<OpenedStore[]>) {
     await held.savePost(odd, { state: "live", shown: odd });
     expect(await held.postsIn(["live"])).toEqual([{ key: odd, state: "live", shown: odd }]);
     const bytes = Buffer.from(await times(256, (n) => n));
-    await held.shelf.put(odd, bytes);
-    expect(await store.shelf(id).get(odd)).toEqual(bytes);
+    await held.blobs.put(odd, bytes);
+    expect(await store.blobs(id).get(odd)).toEqual(bytes);
     await store.values.set(odd, { odd });
     expect(await store.values.get(odd)).toEqual({ odd });
     expect(await store.values.delete(odd)).toBe(true);
@@ -81,7 +81,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
       () => held.savePost("2", { state: "sending" }),
       () => held.forgetPost("1"),
       () => held.saveDelivered(9, "late"),
-      () => held.shelf.put("f", Buffer.from("late")),
+      () => held.blobs.put("f", Buffer.from("late")),
       () => held.adopt(["late"]),
       () => held.joinLine(),
       () => held.leaveLine(1),
@@ -268,11 +268,11 @@ function contract(open: () => Promise<OpenedStore[]>) {
     const [store] = await open();
     const { id, held, append } = await holdThread(store);
     await append([said("a", "mine", { person })]);
-    await held.shelf.put("f", Buffer.from("x"));
+    await held.blobs.put("f", Buffer.from("x"));
     await store.deleteThread(id);
     await expect(append([said("b", "late")])).rejects.toThrow(ThreadLost);
     await expect(store.take(id)).rejects.toThrow(ThreadLost);
-    expect([await store.events(id), await store.shelf(id).get("f")]).toEqual([[], undefined]);
+    expect([await store.events(id), await store.blobs(id).get("f")]).toEqual([[], undefined]);
     expect(await store.enqueue("slack", address, "first-t", mail)).toBeUndefined();
 
     const next = await holdThread(store, "next");
@@ -284,13 +284,13 @@ function contract(open: () => Promise<OpenedStore[]>) {
   test("a deleted message's text and files are erased, and no other's", async () => {
     const [store] = await open();
     const { id, held, append } = await holdThread(store);
-    await held.shelf.put("upload/a/0", Buffer.from("file"));
+    await held.blobs.put("upload/a/0", Buffer.from("file"));
     await append([said("a", "first", { person }), said("b", "second", { person })]);
     const erase = [{ id: "a", seq: 1, files: ["upload/a/0"] }];
     await append([{ type: "message.deleted", id: "a" }], { erase });
     const texts = (await store.events(id)).map((event) => event.message?.text);
     expect(texts).toEqual(["", "second", undefined]);
-    expect(await held.shelf.get("upload/a/0")).toBeUndefined();
+    expect(await held.blobs.get("upload/a/0")).toBeUndefined();
   });
 
   test("the console's records are shared, and go with their thread", async () => {

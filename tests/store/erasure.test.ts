@@ -108,7 +108,7 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
       size: 1,
       text: "a file on PLUM trees\nok",
     };
-    await own.held.shelf.put(file.key, Buffer.from(file.text));
+    await own.held.blobs.put(file.key, Buffer.from(file.text));
     const parts = [
       { role: "user" },
       { text: `Work on ${JSON.stringify({ line })} with great care` },
@@ -128,7 +128,7 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
       { type: "call.ended", call: 5, spend: { usd: 0 }, reply: { text: "I saw a PEAR" } } as Event,
     ]);
     await enqueue("a", "edit:2", { kind: "edit", messageId: "m1", text: "PLUM again" });
-    await other.held.shelf.put("file/log", Buffer.from(line));
+    await other.held.blobs.put("file/log", Buffer.from(line));
     const files = [{ name: "log.md", key: "file/log", size: 1 }];
     const choices = [{ label: "PLUM", value: "1" }];
     await other.append([
@@ -164,17 +164,17 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
     const { store, thread, tablesWith } = await open();
     const own = await thread("a");
     const {
-      shelf,
+      blobs,
       thread: { uid },
     } = own.held;
     const [here, there] = [
       new Thread(undefined, undefined, uid),
       new Thread(undefined, undefined, uid),
     ];
-    here.request.shelf = there.request.shelf = shelf;
+    here.request.blobs = there.request.blobs = blobs;
     const uploads = { m1: "PLUM ".repeat(40), m2: "Twice attached", m3: "Twice attached" };
     for (const [id, text] of Object.entries(uploads))
-      await shelf.put(`upload/${id}/0`, Buffer.from(text));
+      await blobs.put(`upload/${id}/0`, Buffer.from(text));
     await here.attach([
       ["plum.txt", uploads.m1],
       ["twice.txt", uploads.m2],
@@ -201,7 +201,7 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
     await tidyFolders(store.upkeep, folders, Date.now());
     expect(filesWith(there.settings.dataDir, "PLUM")).toEqual([]);
 
-    there.request.shelf = store.shelf(own.id);
+    there.request.blobs = store.blobs(own.id);
     await there.sh("echo more >> work.txt");
     await there.loseDisk();
     expect(await there.read("work.txt")).toBe("work\nmore\n");
@@ -284,7 +284,7 @@ async function churned(folder: string) {
   await sql`pragma synchronous = off`.execute(db);
   const threads = [await thread("a"), await thread("b"), await thread("c")];
   // The copies then lie beyond the first step of a wipe.
-  await threads[0].held.shelf.put("file/large", Buffer.alloc(3 * 2 ** 20, "\r"));
+  await threads[0].held.blobs.put("file/large", Buffer.alloc(3 * 2 ** 20, "\r"));
   const steps = fc.sample(fc.tuple(fc.nat(2), fc.nat(60), fc.nat(9999)), {
     seed: 7,
     numRuns: 1500,
@@ -327,7 +327,7 @@ test.each(["its own", "another"])(
       await sql.raw(`update texts set covers = ${change}`).execute(db);
     expect(markersIn(folder)).toEqual(live);
     expect(await contents()).toEqual(before);
-    const large = await threads[0].held.shelf.get("file/large");
+    const large = await threads[0].held.blobs.get("file/large");
     expect(Buffer.alloc(3 * 2 ** 20, "\r").equals(large)).toBe(true);
     expect((await sql`pragma integrity_check`.execute(db)).rows).toEqual([
       { integrity_check: "ok" },
@@ -356,7 +356,7 @@ test("other threads write while a large thread is erased, and lose nothing", asy
   const folder = temporaryFolder();
   const { store, db, thread, tablesWith } = using(await openSqlite(folder));
   const [kept, gone] = [await thread("kept"), await thread("gone")];
-  for (let n = 0; n < 8; n++) await gone.held.shelf.put(`file/${n}`, Buffer.alloc(2 ** 20, "<m1>"));
+  for (let n = 0; n < 8; n++) await gone.held.blobs.put(`file/${n}`, Buffer.alloc(2 ** 20, "<m1>"));
   await gone.append(Array.from({ length: 1200 }, (_, n) => said(`m${n}`, `<m${n}>`.repeat(20))));
   await store.deleteThread(gone.id);
   expect(await store.thread(gone.id)).toBeUndefined();

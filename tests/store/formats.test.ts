@@ -10,7 +10,7 @@ import { databaseFile, openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { SQLITE_STEPS } from "../../src/store/sqlite/steps.ts";
 import { fold } from "../../src/team/log/fold.ts";
 import { currentRun } from "../../src/team/log/state.ts";
-import { unshelve } from "../../src/team/shelf.ts";
+import { loadFiles } from "../../src/team/workbench.ts";
 import { lacksPostgres } from "../support/postgres.ts";
 import { fixtureFile, NOTES, openOffice, uses } from "./fixtures/office.ts";
 import {
@@ -43,7 +43,7 @@ function inSqlite<T>(folder: string, work: (database: Sqlite.Database) => T): T 
 async function deliveredNote(store, id) {
   const { status, deliverables } = currentRun(fold(await store.events(id)));
   expect(status).toBe("finished");
-  const [{ name, bytes }] = await unshelve(store.shelf(id), deliverables);
+  const [{ name, bytes }] = await loadFiles(store.blobs(id), deliverables);
   const files = name.endsWith(".zip") ? unzipSync(bytes) : { [name]: bytes };
   return Buffer.from(files["note.txt"]).toString();
 }
@@ -53,7 +53,7 @@ async function expectWholeAndCarryOn(store) {
   const { messages } = fold(await store.events(finished.id));
   expect(messages.map(({ from }) => from)).toEqual(["Ana", "Alice", "Lead", "Bob"]);
   expect(messages[0].text).toContain("write a greeting");
-  const [brief] = await unshelve(store.shelf(finished.id), messages[0].files);
+  const [brief] = await loadFiles(store.blobs(finished.id), messages[0].files);
   expect(Buffer.from(brief.bytes).toString()).toBe("Be brief.");
   expect(await deliveredNote(store, finished.id)).toBe(NOTES[0]);
   expect(await store.values.get("kept")).toEqual({ since: "the start" });
@@ -110,7 +110,7 @@ describe.skipIf(lacksPostgres)("moving to PostgreSQL", () => {
     const source = await closedAfterTest(openSqliteStore(folder));
     const { id, held, append } = await holdThread(source, "nul \0");
     await append(await times(1100, (n) => said(`m${n}`, `\0 ${n} `.repeat(20))));
-    await times(9, (n) => held.shelf.put(`f${n}`, Buffer.from([n])));
+    await times(9, (n) => held.blobs.put(`f${n}`, Buffer.from([n])));
     const deleted = await holdThread(source, "deleted");
     await source.deleteThread(deleted.id);
 

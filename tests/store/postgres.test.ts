@@ -89,7 +89,7 @@ describe.skipIf(lacksPostgres)("PostgreSQL", () => {
 
     relay.cut('insert into "files"', "rest");
     await postgres().query(url, "update threads set worker = 'dismissed'");
-    const putting = held.shelf.put("large", Buffer.alloc(4 * 2 ** 20)).catch((error) => error);
+    const putting = held.blobs.put("large", Buffer.alloc(4 * 2 ** 20)).catch((error) => error);
     await expect.poll(() => relay.hasCut).toBe(true);
     await expect.poll(() => freeOrphans(db)).toEqual([{ id, worker: "dismissed" }]);
     expect(await putting).toBeInstanceOf(ThreadLost);

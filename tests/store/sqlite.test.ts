@@ -29,7 +29,7 @@ test("a text is stored once, however many events hold it", async () => {
 
 test("erasing a message removes its text, edits, files and summaries from the disk, and no other's", async () => {
   const { store, id, held, append, bytesOnDisk } = await openThread();
-  await held.shelf.put("upload/a/0", Buffer.from("secret file"));
+  await held.blobs.put("upload/a/0", Buffer.from("secret file"));
   await append([
     { type: "summary", model: "m", upTo: 0, text: "older summary" },
     said("a", "yes", {
@@ -84,7 +84,7 @@ test("a full disk refuses each write whole, and all works again once there is ro
     () => store.enqueue("slack", { channel: "c", thread: "new" }, "k", { ...mail, text }),
     () => append([said("a", "short"), said("b", text)]),
     () => held.savePost("p", { state: "sending", shown: text }),
-    () => held.shelf.put("f", Buffer.from(text)),
+    () => held.blobs.put("f", Buffer.from(text)),
   ];
   // SQLite takes the present size for any limit below it.
   await sql`pragma max_page_count = 1`.execute(engine.db);

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { estimateRequest } from "../../src/team/budget/estimate.ts";
 import { ModelError } from "../../src/team/model.ts";
+import { estimateRequest } from "../../src/team/requests/estimate.ts";
 import { calls, isSummary, open, role, solo, TASK, textOf, trio } from "./harness.ts";
 
 const SMALL = { contextWindow: 5000, maxOutputTokens: 1000 };

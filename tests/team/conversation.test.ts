@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { createModel } from "../../src/models/served/index.ts";
-import { estimateRequest } from "../../src/team/budget/estimate.ts";
+import { estimateRequest } from "../../src/team/requests/estimate.ts";
 import { askForReport } from "../../src/team/turn/turn-results.ts";
 import { startModelServer } from "../servers/model/index.ts";
 import { calls, isSummary, open, role, route, solo, TASK, textOf } from "./harness.ts";

@@ -4,7 +4,7 @@ import { createLogger } from "../../src/app/logger.ts";
 import { openScratch } from "../../src/app/scratch.ts";
 import { loadSettings } from "../../src/app/settings.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { isFullSuite } from "../support/needs.ts";
 import { role, route, textOf } from "./harness.ts";
 

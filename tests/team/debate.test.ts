@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { Team } from "../../src/app/team.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { isFullSuite } from "../support/needs.ts";
 import { calls, gate, open, role, route, TASK, textOf } from "./harness.ts";
 

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { giveWay } from "../../src/team/give-way.ts";
+import { giveWay } from "../../src/team/util/timing.ts";
 
 test("callers go on in order, and other events come between them", async () => {
   const order: string[] = [];

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mostImageTokens } from "../../src/team/budget/image-tokens.ts";
-import { InputCounts } from "../../src/team/budget/input-counts.ts";
 import type { ModelRequest } from "../../src/team/model.ts";
+import { mostImageTokens } from "../../src/team/requests/image-tokens.ts";
+import { InputCounts } from "../../src/team/requests/input-counts.ts";
 
 const asking = (text: string, rest: Partial<ModelRequest> = {}): ModelRequest => ({
   caller: "Alice",

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { describeOutcome, feedbackOn, outcomesOf } from "../../src/team/log/outcome.ts";
-import { pinTeam } from "../../src/team/log/pinned-team.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { pinTeam } from "../../src/team/teams/pinned-team.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { openOffice } from "../threads/access/office.ts";
 import { held, solo } from "../threads/support.ts";
 

@@ -9,9 +9,9 @@ import { loadSettings } from "../../src/app/settings.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { fold } from "../../src/team/log/fold.ts";
-import { rebuildRequest } from "../../src/team/log/request-record.ts";
-import { RequestRecorder } from "../../src/team/log/request-recorder.ts";
-import { defineTeam } from "../../src/team/team-faults.ts";
+import { rebuildRequest } from "../../src/team/requests/request-record.ts";
+import { RequestRecorder } from "../../src/team/requests/request-recorder.ts";
+import { defineTeam } from "../../src/team/teams/team-faults.ts";
 import { clip } from "../../src/team/text/text.ts";
 import { calls, gate, isSummary, open, role, route, solo, TASK, textOf, trio } from "./harness.ts";
 

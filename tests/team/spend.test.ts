@@ -1,12 +1,7 @@
 import { expect, test } from "vitest";
-import {
-  formatSpend,
-  spendOnFailure,
-  spendOnReply,
-  worstCase,
-} from "../../src/team/budget/spend.ts";
 import { spendIfLost } from "../../src/team/log/state.ts";
 import { ModelError } from "../../src/team/model.ts";
+import { formatSpend, spendOnFailure, spendOnReply, worstCase } from "../../src/team/spend.ts";
 
 const model = {
   name: "m",

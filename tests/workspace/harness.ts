@@ -68,9 +68,9 @@ export async function callTool(bench: Workbench, group: string, name: string, ar
   return (await tool.run({ ...args }, { signal })) as ToolResult;
 }
 
-/** What the service keeps of a thread: its shelf and its last checkpoint. */
+/** What the service keeps of a thread: its blob store and its last checkpoint. */
 export class Thread {
-  readonly shelved = new Map<string, Uint8Array>();
+  readonly stored = new Map<string, Uint8Array>();
   readonly request: WorkbenchRequest;
   readonly settings: Settings;
   sandbox: SandboxOffer = { off: "No sandbox." };
@@ -79,11 +79,11 @@ export class Thread {
 
   constructor(settings = settingsWith(), repo?: string, id = "t1") {
     this.settings = settings;
-    const shelf = {
-      put: async (key: string, bytes: Uint8Array) => void this.shelved.set(key, bytes),
-      get: async (key: string) => this.shelved.get(key),
+    const blobs = {
+      put: async (key: string, bytes: Uint8Array) => void this.stored.set(key, bytes),
+      get: async (key: string) => this.stored.get(key),
     };
-    this.request = { id, shelf, repo, checkpoint: undefined };
+    this.request = { id, blobs, repo, checkpoint: undefined };
   }
 
   /** As after a restart: nothing in memory is carried over. */

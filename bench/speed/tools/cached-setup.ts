@@ -29,12 +29,12 @@ export const CACHED_SETUP: Row = {
       { ...settings, dataDir: join(folder, "cached-setup"), commands: { setup: SETUP } },
       { hidden: [] },
     );
-    const shelf = { put: async () => {}, get: async () => undefined };
+    const blobs = { put: async () => {}, get: async () => undefined };
     const bench = workbenches.open({
       id: `t${round}`,
       repo: "bench",
       checkpoint: undefined,
-      shelf,
+      blobs,
     });
     await bench.briefing(new AbortController().signal);
     await Promise.all([bench.close(), workbenches.close()]);

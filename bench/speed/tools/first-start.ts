@@ -14,8 +14,8 @@ export const FIRST_START: Row = {
   async step({ folder, settings }) {
     const dataDir = join(folder, "first-start", "data");
     const workbenches = createWorkbenches({ ...settings, dataDir }, { hidden: [] });
-    const shelf = { put: async () => {}, get: async () => undefined };
-    const bench = workbenches.open({ id: "first", repo: "bench", checkpoint: undefined, shelf });
+    const blobs = { put: async () => {}, get: async () => undefined };
+    const bench = workbenches.open({ id: "first", repo: "bench", checkpoint: undefined, blobs });
     await bench.briefing(new AbortController().signal);
     // This stops the history, which would otherwise slow the floor.
     await Promise.all([bench.close(), workbenches.close()]);

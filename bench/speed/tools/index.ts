@@ -88,14 +88,14 @@ async function timeRow(rig: Rig, row: Row): Promise<Record<"step" | "floor", num
 
 async function caller(workbenches: ReturnType<typeof createWorkbenches>): Promise<Rig["call"]> {
   const { signal } = new AbortController();
-  const shelved = new Map<string, Uint8Array>();
+  const stored = new Map<string, Uint8Array>();
   const bench = workbenches.open({
     id: "bench",
     repo: "bench",
     checkpoint: undefined,
-    shelf: {
-      put: async (key, bytes) => void shelved.set(key, bytes),
-      get: async (key) => shelved.get(key),
+    blobs: {
+      put: async (key, bytes) => void stored.set(key, bytes),
+      get: async (key) => stored.get(key),
     },
     // The service always passes one, and each checkpoint then looks for lost text.
     countHidden: () => 0,

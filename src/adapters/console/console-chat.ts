@@ -12,7 +12,7 @@ import {
   type ThreadAddress,
 } from "../../ports/chat.ts";
 import type { Person } from "../../team/message.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { Drafts } from "./drafts.ts";
 import { BOT_NAME, withMentions } from "./mentions.ts";
 import type { Author, ConsoleRecords, MessageRecord } from "./records.ts";

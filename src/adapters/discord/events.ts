@@ -5,7 +5,7 @@ import {
   type GatewayDispatchPayload,
 } from "discord.js";
 import type { Incoming, PrivateReply, Receive } from "../../ports/chat.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { KeyedQueue } from "../shared/keyed-queue.ts";
 import { isFault } from "./errors.ts";
 import { isFromPerson, readMessageText, toIncomingMessage } from "./incoming.ts";

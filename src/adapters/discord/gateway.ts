@@ -9,7 +9,7 @@ import {
 import { proxyWebSockets } from "../../http/node-agents.ts";
 import { currentProxy } from "../../http/proxy.ts";
 import { ChatError } from "../../ports/chat.ts";
-import { untilAborted } from "../../team/stage.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import { bareToken } from "./clients.ts";
 import { BAD_TOKEN, explainLogin } from "./errors.ts";
 import { IdentifyLimit } from "./identify-limit.ts";

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { untilAborted } from "../../team/stage.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Upkeep } from "./ports.ts";
 import { DATABASE_PATIENCE_MS, type Readiness } from "./readiness.ts";

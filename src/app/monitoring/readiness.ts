@@ -1,6 +1,7 @@
 import type { ChatPort } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
-import { describeError, untilAborted } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import type { Upkeep } from "./ports.ts";
 
 /** Probes need no token, so their number must not decide how often the database is written. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Channel, HandOff, TeamOffer } from "../../team/hand-off.ts";
+import type { Channel, HandOff, TeamOffer } from "../../team/action-context.ts";
 import { plural } from "../../team/text/text.ts";
 import { consult, type Planning } from "./consult.ts";
 

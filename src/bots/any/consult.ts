@@ -1,5 +1,4 @@
-import type { ActionContext, DocumentSchema } from "../../team/action-context.ts";
-import type { Channel, HandOff } from "../../team/hand-off.ts";
+import type { ActionContext, Channel, DocumentSchema, HandOff } from "../../team/action-context.ts";
 import { MalformedDocument } from "../../team/turn/submit.ts";
 
 /** The task and the end of the thread are enough to plan by, however long that has grown. */

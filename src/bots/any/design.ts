@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type HandOff, MOST_DESIGNED_ROLES } from "../../team/hand-off.ts";
+import type { HandOff } from "../../team/action-context.ts";
+import { MOST_DESIGNED_ROLES } from "../../team/teams/planning.ts";
 import { consult, type Planning } from "./consult.ts";
 import { groupsFor } from "./single-agents.ts";
 

@@ -1,6 +1,6 @@
 import { USER_REQUIREMENT } from "../../team/message.ts";
-import { ANY, PLANNER } from "../../team/planning.ts";
-import { defineTeam } from "../../team/team-faults.ts";
+import { ANY, PLANNER } from "../../team/teams/planning.ts";
+import { defineTeam } from "../../team/teams/team-faults.ts";
 import { chooseTeam } from "./planner.ts";
 
 export const any = defineTeam({

@@ -1,6 +1,7 @@
+import type { Channel, HandOff } from "../../team/action-context.ts";
 import type { RoleInput } from "../../team/definitions.ts";
-import { type Channel, type HandOff, WEB_GROUPS } from "../../team/hand-off.ts";
 import { USER_REQUIREMENT } from "../../team/message.ts";
+import { WEB_GROUPS } from "../../team/teams/planning.ts";
 import { READING_TOOLS, WRITING_TOOLS } from "../shared/offers.ts";
 
 const ANSWER = `Answer the newest message, as briefly as it allows. Look up what you do not know, and \

@@ -1,6 +1,6 @@
 import { defineRole } from "../../team/definitions.ts";
 import { USER_REQUIREMENT } from "../../team/message.ts";
-import { defineTeam } from "../../team/team-faults.ts";
+import { defineTeam } from "../../team/teams/team-faults.ts";
 import { compute } from "./compute.ts";
 import { research as investigate } from "./research.ts";
 

@@ -3,7 +3,7 @@ import { ChatError } from "../../ports/chat.ts";
 import { type Finding, failed, wrongSetup } from "../../ports/finding.ts";
 import { StoreError } from "../../ports/store.ts";
 import { ModelError } from "../../team/model.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 
 export interface Check {
   subject: string;

@@ -2,10 +2,10 @@ import { addToDay } from "../../app/day-meter.ts";
 import type { ModelSettings, Settings } from "../../config/settings.ts";
 import { createModel } from "../../models/served/index.ts";
 import { type Finding, failed, note, ok, wrongSetup } from "../../ports/finding.ts";
-import { mostTokens, piecesOf } from "../../team/budget/input-bound.ts";
-import { charge, type Spend, withSettlement } from "../../team/budget/spend.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
 import type { Model } from "../../team/model.ts";
+import { mostTokens, piecesOf } from "../../team/requests/input-bound.ts";
+import { charge, type Spend, withSettlement } from "../../team/spend.ts";
 import type { Check } from "./finding.ts";
 import { type Ask, tryToolCall } from "./tool-call.ts";
 

@@ -4,7 +4,7 @@ import type { RepoSettings, Settings } from "../../config/settings.ts";
 import { type Finding, failed, note, ok, wrongSetup } from "../../ports/finding.ts";
 import { plural } from "../../team/text/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
-import type { Shelf, Workbench } from "../../team/workbench.ts";
+import type { BlobStore, Workbench } from "../../team/workbench.ts";
 import type { Workbenches } from "../../tools/workbenches.ts";
 import type { TestReport } from "../../workspace/trial/runners/test-report.ts";
 import type { Check } from "./finding.ts";
@@ -19,7 +19,7 @@ export function toolChecks(settings: Settings, benches: Workbenches, signal: Abo
     check: (bench: Workbench) => Promise<Finding[]>,
   ): Promise<Finding[]> {
     const id = `doctor-${randomBytes(6).toString("hex")}`;
-    const bench = benches.open({ id, repo, shelf: memoryShelf(), checkpoint: undefined });
+    const bench = benches.open({ id, repo, blobs: memoryBlobs(), checkpoint: undefined });
     try {
       return await check(bench);
     } finally {
@@ -50,7 +50,7 @@ export function toolChecks(settings: Settings, benches: Workbenches, signal: Abo
   ];
 }
 
-function memoryShelf(): Shelf {
+function memoryBlobs(): BlobStore {
   const stored = new Map<string, Uint8Array>();
   return {
     put: async (key, bytes) => void stored.set(key, bytes),

@@ -1,6 +1,6 @@
 import { printable } from "../../adapters/terminal/screen.ts";
 import { ConfigError } from "../../config/config-error.ts";
-import { formatTranscript } from "../../delivery/transcript.ts";
+import { formatTranscript } from "../../delivery/render/transcript.ts";
 import { type Selection, TrainingSet } from "../../eval/trajectories/index.ts";
 import type { Store } from "../../ports/store.ts";
 import type { Logged } from "../../team/log/events.ts";

@@ -1,10 +1,10 @@
 import { printable } from "../../adapters/terminal/screen.ts";
-import { titleOf } from "../../delivery/status.ts";
+import { titleOf } from "../../delivery/render/status.ts";
 import type { Store, Thread } from "../../ports/store.ts";
-import { addSpend, formatSpend, NO_SPEND, type Spend } from "../../team/budget/spend.ts";
 import { fold } from "../../team/log/fold.ts";
 import { outcomesOf, type RunOutcome } from "../../team/log/outcome.ts";
 import { currentRun, spendAtMost } from "../../team/log/state.ts";
+import { addSpend, formatSpend, NO_SPEND, type Spend } from "../../team/spend.ts";
 import { oneLine } from "../../team/text/text.ts";
 
 const NARROWEST_TASK = 20;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Meter } from "../../team/budget/spend.ts";
+import type { Meter } from "../../team/spend.ts";
 import type { ToolOptions } from "../../team/tool.ts";
 import { Recent } from "./cached.ts";
 

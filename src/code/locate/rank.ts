@@ -1,4 +1,4 @@
-import type { Meter } from "../../team/budget/spend.ts";
+import type { Meter } from "../../team/spend.ts";
 import { byRarity } from "./bm25.ts";
 import { type ReadingOptions, readClosely, type ScoredChunk } from "./chunk-signals.ts";
 import { type Chunk, withHeading } from "./chunks.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import type { ProxySettings } from "../../http/proxy-route.ts";
-import { ANY } from "../../team/planning.ts";
+import { ANY } from "../../team/teams/planning.ts";
 import { ConfigError } from "../config-error.ts";
 import { readEnvironment } from "../environment.ts";
 import { type Env, Field } from "../field.ts";

@@ -1,6 +1,6 @@
 import { DEFAULT_MODEL, type TeamDefinition, withDefaults } from "../../team/definitions.ts";
 import { BUILT_IN_CAUSES } from "../../team/message.ts";
-import { findTeamFaults, firstFaults, type TeamFault } from "../../team/team-faults.ts";
+import { findTeamFaults, firstFaults, type TeamFault } from "../../team/teams/team-faults.ts";
 import { isRecord } from "../../team/text/text.ts";
 import { ConfigError } from "../config-error.ts";
 import { Field, type Path, type Source } from "../field.ts";

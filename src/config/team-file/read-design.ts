@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Action, TeamDefinition } from "../../team/definitions.ts";
-import { MOST_DESIGNED_ROLES } from "../../team/hand-off.ts";
 import { USER_REQUIREMENT } from "../../team/message.ts";
-import { PLANNER } from "../../team/planning.ts";
+import { MOST_DESIGNED_ROLES, PLANNER } from "../../team/teams/planning.ts";
 import { listOf } from "../../team/text/text.ts";
 import { ConfigError } from "../config-error.ts";
 import type { Field } from "../field.ts";

@@ -1,6 +1,6 @@
 import { Document, isScalar, visit } from "yaml";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
-import type { PinnedRole, PinnedTeam } from "../../team/log/pinned-team.ts";
+import type { PinnedRole, PinnedTeam } from "../../team/teams/pinned-team.ts";
 
 /** A design as a team file that reads back as the same team. Defaults are left out. */
 export function teamFile({

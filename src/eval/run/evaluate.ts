@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { TeamDefinition } from "../../team/definitions.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { createRedactor } from "../../threads/redact.ts";
 import { remove } from "../../workspace/files/disk.ts";
 import type { Sandbox } from "../../workspace/sandbox/port.ts";

@@ -7,8 +7,8 @@ import {
   type Spend,
   withSettlement,
   worstCase,
-} from "../../team/budget/spend.ts";
-import { untilAborted } from "../../team/stage.ts";
+} from "../../team/spend.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import { Outage } from "../attempt.ts";
 
 interface Hold {

@@ -29,7 +29,7 @@ export async function atBase<T>(
     id: randomUUID(),
     repo: Object.keys(settings.repos)[0],
     checkpoint: undefined,
-    shelf: {
+    blobs: {
       put: async (key: string, bytes: Uint8Array) => void kept.set(key, bytes),
       get: async (key: string) => kept.get(key),
     },

@@ -1,5 +1,5 @@
 import type { RepoSettings, Settings } from "../../config/settings.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { addressOf, optionsFor } from "../../workspace/checkout/remote.ts";
 import { remove } from "../../workspace/files/disk.ts";
 import { Git } from "../../workspace/git/git.ts";

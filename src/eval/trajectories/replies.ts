@@ -1,7 +1,7 @@
 import { parseJson } from "../../models/json.ts";
 import type { Logged, Reply } from "../../team/log/events.ts";
-import { rebuildRequest } from "../../team/log/request-record.ts";
 import type { ModelRequest } from "../../team/model.ts";
+import { rebuildRequest } from "../../team/requests/request-record.ts";
 import { readChoice } from "../../team/supervisor/choice.ts";
 import { isRecord } from "../../team/text/text.ts";
 import { isSubmit } from "../../team/turn/submit.ts";

@@ -1,9 +1,9 @@
 import { OPENAI_URL, providerOf } from "../../config/providers.ts";
 import type { EmbeddingsSettings, Settings } from "../../config/settings.ts";
 import { proxyFault } from "../../http/proxy-error.ts";
-import { mostTextTokens } from "../../team/budget/input-bound.ts";
-import { type Meter, type Priced, unmetered } from "../../team/budget/spend.ts";
 import { ModelError, type Usage } from "../../team/model.ts";
+import { mostTextTokens } from "../../team/requests/input-bound.ts";
+import { type Meter, type Priced, unmetered } from "../../team/spend.ts";
 import { isRecord } from "../../team/text/text.ts";
 import { neverConnected } from "../failure.ts";
 import { parseJson } from "../json.ts";

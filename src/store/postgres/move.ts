@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import Sqlite from "better-sqlite3";
 import { type RawBuilder, sql } from "kysely";
 import { StoreError } from "../../ports/store.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { transact } from "../engine.ts";
 import type { Database, Tables } from "../schema.ts";
 import { databaseFile, openSqlite } from "../sqlite/open.ts";

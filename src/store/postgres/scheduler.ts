@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "../../ports/logger.ts";
 import type { Runner, Scheduler } from "../../ports/scheduler.ts";
 import { type HeldThread, StoreError } from "../../ports/store.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import type { Engine } from "../engine.ts";
 import { SqlHeldThread } from "../held-thread.ts";
 import * as claims from "./claims.ts";

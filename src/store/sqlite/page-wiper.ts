@@ -10,7 +10,7 @@ import {
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type Sqlite from "better-sqlite3";
-import { giveWay } from "../../team/give-way.ts";
+import { giveWay } from "../../team/util/timing.ts";
 import type { Database } from "../schema.ts";
 
 /** A multiple of every page size. */

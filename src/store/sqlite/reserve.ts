@@ -1,6 +1,6 @@
 import { appendFile, stat, statfs, truncate } from "node:fs/promises";
 import { join } from "node:path";
-import { isDiskFull } from "../../team/disk-full.ts";
+import { isDiskFull } from "../../team/util/errors.ts";
 
 const RESERVE_BYTES = 8 * 2 ** 20;
 /** Enough for SQLite's index of its log, and for the log between two checkpoints. */

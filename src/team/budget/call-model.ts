@@ -1,27 +1,27 @@
-import { giveWay } from "../give-way.ts";
 import { type Model, ModelError } from "../model.ts";
-import type { Stage } from "../stage.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { giveWay } from "../util/timing.ts";
 import { attempt, type Call, type CallResult } from "./meter.ts";
 
 const BAD_REPLY_ATTEMPTS = 4;
 
 /** Every model call of a run goes through here. */
-export async function meteredCall(stage: Stage, call: Call): Promise<CallResult> {
+export async function meteredCall(runtime: Runtime, call: Call): Promise<CallResult> {
   const { name, provider } = call.model;
-  await giveNotice(stage, call.model);
+  await giveNotice(runtime, call.model);
   // Providers limit each model by itself.
   const service = provider ? `${name} at ${provider}` : name;
-  return stage.waitOut(service, () => callUntilUsable(stage, call), stage.signal);
+  return runtime.waitOut(service, () => callUntilUsable(runtime, call), runtime.signal);
 }
 
-async function callUntilUsable(stage: Stage, call: Call): Promise<CallResult> {
+async function callUntilUsable(runtime: Runtime, call: Call): Promise<CallResult> {
   for (let badReplies = 0; ; ) {
     await giveWay();
-    await stage.env.drain();
+    await runtime.env.drain();
     // Outside the retries, because a summary that it asks for has had its own.
     const { request, seen } = await call.build();
     try {
-      const result = await attempt(stage, call, request, seen);
+      const result = await attempt(runtime, call, request, seen);
       if (result) return result;
     } catch (error) {
       const isBadReply = error instanceof ModelError && error.badReply;
@@ -30,7 +30,7 @@ async function callUntilUsable(stage: Stage, call: Call): Promise<CallResult> {
   }
 }
 
-async function giveNotice({ env, run, signal }: Stage, { notice }: Model): Promise<void> {
+async function giveNotice({ env, run, signal }: Runtime, { notice }: Model): Promise<void> {
   if (!notice) return;
   await env.append(() =>
     signal.aborted || run.noticesGiven.has(notice)

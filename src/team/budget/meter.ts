@@ -1,15 +1,9 @@
 import { DailyCapReached, type Environment } from "../log/environment.ts";
 import type { CallStarted, Event, Reply, StepRef } from "../log/events.ts";
-import type { Recording } from "../log/request-recorder.ts";
 import { currentRun, type Run, spendAtMost, spendIfLost } from "../log/state.ts";
 import type { Model, ModelRequest, Usage } from "../model.ts";
-import {
-  BudgetReached,
-  DailyBudgetReached,
-  describeError,
-  type Stage,
-  untilAborted,
-} from "../stage.ts";
+import type { Recording } from "../requests/request-recorder.ts";
+import { BudgetReached, DailyBudgetReached, type Runtime } from "../runtime/runtime.ts";
 import {
   ABOUT_ESTIMATES,
   charge,
@@ -22,7 +16,9 @@ import {
   spendOnFailure,
   spendOnReply,
   worstCase,
-} from "./spend.ts";
+} from "../spend.ts";
+import { describeError } from "../util/errors.ts";
+import { untilAborted } from "../util/timing.ts";
 
 /** A smaller output limit would pay for a request and get nothing of use. */
 const USEFUL_OUTPUT_TOKENS = 256;
@@ -63,31 +59,31 @@ type Outcome = Omit<Extract<Event, { type: "call.ended" }>, "type" | "call">;
 
 /** Undefined when the request went stale before it could be sent. */
 export function attempt(
-  stage: Stage,
+  runtime: Runtime,
   { model, step, unlogged, onText }: Call,
   request: ModelRequest,
   seen: number,
 ): Promise<CallResult | undefined> {
-  const { signal } = stage;
-  const input = stage.counts.bound(model.name, request);
+  const { signal } = runtime;
+  const input = runtime.counts.bound(model.name, request);
   const most = { inputTokens: input.tokens, outputTokens: request.maxOutputTokens };
   const need = { role: request.caller, model, most, seen, request };
-  return withReservation(stage, need, async (reservation) => {
+  return withReservation(runtime, need, async (reservation) => {
     const sized = { ...request, maxOutputTokens: reservation.most.outputTokens };
     const options = {
       signal,
       onText,
-      inRepository: stage.run.repo !== undefined,
-      isQuestion: stage.run.inquiry !== undefined,
+      inRepository: runtime.run.repo !== undefined,
+      isQuestion: runtime.run.inquiry !== undefined,
     };
-    const answer = await send(stage, reservation, () => model.complete(sized, options));
+    const answer = await send(runtime, reservation, () => model.complete(sized, options));
     const spend = spendOnReply(model, reservation.most, answer);
     const { usage, ...reply } = answer;
     input.counted(usage);
     // As it will be published, so that the store keeps it once.
     if (!reply.cutOff) reply.text = reply.text.trimEnd();
     const outcome = { spend, usage, step, reply: unlogged ? undefined : reply };
-    const [ended] = await settle(stage, reservation, outcome);
+    const [ended] = await settle(runtime, reservation, outcome);
     signal.throwIfAborted();
     // The logged reply is the redacted one, and the one that a replay would return.
     return { reply: (ended?.type === "call.ended" && ended.reply) || reply, seen };
@@ -95,14 +91,14 @@ export function attempt(
 }
 
 /** Charges what a tool pays for, such as embeddings, to the role that called it. */
-export function meterFor(stage: Stage, role: string): Meter {
+export function meterFor(runtime: Runtime, role: string): Meter {
   return async (model, most, request) => {
     for (;;) {
-      const need = { role, model, most, seen: stage.env.state.seq };
-      const result = await withReservation(stage, need, async (reservation) => {
-        const reply = await send(stage, reservation, request);
+      const need = { role, model, most, seen: runtime.env.state.seq };
+      const result = await withReservation(runtime, need, async (reservation) => {
+        const reply = await send(runtime, reservation, request);
         const spend = spendOnReply(model, most, reply);
-        await settle(stage, reservation, { spend, usage: reply.usage });
+        await settle(runtime, reservation, { spend, usage: reply.usage });
         return reply;
       });
       if (result) return result;
@@ -112,7 +108,7 @@ export function meterFor(stage: Stage, role: string): Meter {
 
 /** Undefined when the caller should ask again, because a person has written or it had to wait. */
 async function withReservation<T>(
-  stage: Stage,
+  runtime: Runtime,
   need: Need,
   use: (reservation: Reservation) => Promise<T>,
 ): Promise<T | undefined> {
@@ -121,35 +117,35 @@ async function withReservation<T>(
     land = resolve;
   });
   try {
-    const reservation = await reserve(stage, need, flight);
+    const reservation = await reserve(runtime, need, flight);
     return reservation && (await use(reservation));
   } finally {
-    stage.callsInFlight.delete(flight);
+    runtime.callsInFlight.delete(flight);
     land();
   }
 }
 
 /** `flight` settles when the call is over, for the calls that wait for its share of the budget. */
 async function reserve(
-  stage: Stage,
+  runtime: Runtime,
   need: Need,
   flight: Promise<void>,
   daily?: DailyCapReached,
 ): Promise<Reservation | undefined> {
   const { role, model, most, seen, request } = need;
-  const { env, run } = stage;
+  const { env, run } = runtime;
   const costWith = (outputTokens: number): Spend => worstCase(model, { ...most, outputTokens });
   let outputTokens = 0;
   let underWay: Promise<unknown>[] = [];
   let recording: Recording | undefined;
   const start = (): CallStarted[] => {
-    stage.signal.throwIfAborted();
+    runtime.signal.throwIfAborted();
     if (env.state.peopleSeq > seen) return [];
     const leftInRun = run.capUsd - charge(spendAtMost(run));
     const left = Math.min(leftInRun, daily?.leftUsd ?? leftInRun);
     const fits = (size: number): boolean => charge(costWith(size)) <= left;
     // Calls under way hold their worst case, and most of that comes back.
-    if (!fits(most.outputTokens)) underWay = [...stage.callsInFlight];
+    if (!fits(most.outputTokens)) underWay = [...runtime.callsInFlight];
     if (underWay.length > 0) return [];
     const least = Math.min(USEFUL_OUTPUT_TOKENS, most.outputTokens);
     if (!fits(least)) {
@@ -157,13 +153,13 @@ async function reserve(
       throw new BudgetReached(runReason(run, costWith(least)), charge(costWith(least)) - leftInRun);
     }
     outputTokens = largestFitting(most.outputTokens, fits);
-    stage.callsInFlight.add(flight);
+    runtime.callsInFlight.add(flight);
     recording =
       request &&
-      stage.recorder.record(
+      runtime.recorder.record(
         { ...request, maxOutputTokens: outputTokens },
         env.state,
-        stage.standing,
+        runtime.standing,
       );
     const reserved = costWith(outputTokens);
     return [
@@ -177,21 +173,21 @@ async function reserve(
     recording?.logged(event.seq);
     return { id: event.seq, model, most: { ...most, outputTokens } };
   } catch (error) {
-    stage.callsInFlight.delete(flight);
-    if (error instanceof DailyCapReached) return reserve(stage, need, flight, error);
+    runtime.callsInFlight.delete(flight);
+    if (error instanceof DailyCapReached) return reserve(runtime, need, flight, error);
     throw error;
   }
 }
 
 /** Settles a call that fails. One that an abort cuts off is left for `settleLostCalls`. */
 async function send<T>(
-  stage: Stage,
+  runtime: Runtime,
   reservation: Reservation,
   request: () => Promise<T>,
 ): Promise<T> {
-  const { signal } = stage;
+  const { signal } = runtime;
   if (signal.aborted) {
-    await settle(stage, reservation, { spend: NO_SPEND, error: "The call was never sent." });
+    await settle(runtime, reservation, { spend: NO_SPEND, error: "The call was never sent." });
     throw signal.reason;
   }
   try {
@@ -199,12 +195,12 @@ async function send<T>(
   } catch (error) {
     signal.throwIfAborted();
     const spend = spendOnFailure(reservation.model, reservation.most, error);
-    await settle(stage, reservation, { spend, error: describeError(error) });
+    await settle(runtime, reservation, { spend, error: describeError(error) });
     throw error;
   }
 }
 
-function settle({ env, run }: Stage, { id }: Reservation, outcome: Outcome): Promise<Event[]> {
+function settle({ env, run }: Runtime, { id }: Reservation, outcome: Outcome): Promise<Event[]> {
   return env.append(() =>
     run.calls.has(id) ? [{ type: "call.ended", call: id, ...outcome }] : [],
   );

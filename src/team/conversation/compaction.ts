@@ -1,12 +1,12 @@
 import { meteredCall } from "../budget/call-model.ts";
-import { TOKENS_PER_IMAGE } from "../budget/estimate.ts";
 import { type Summary, tasksOf } from "../log/state.ts";
 import type { Message } from "../message.ts";
 import type { Model } from "../model.ts";
-import type { Limits, Stage } from "../stage.ts";
+import type { Shown } from "../prompt/previews.ts";
+import { bodyOf, type Entry, isImage, quote } from "../prompt/transcript.ts";
+import { TOKENS_PER_IMAGE } from "../requests/estimate.ts";
+import type { Limits, Runtime } from "../runtime/runtime.ts";
 import { clip, estimateTokens } from "../text/text.ts";
-import type { Shown } from "./previews.ts";
-import { bodyOf, type Entry, isImage, quote } from "./transcript.ts";
 
 const HEADING_TOKENS = 24;
 const LEAST_ENTRY_TOKENS = 120;
@@ -44,12 +44,12 @@ export interface Recall {
 }
 
 /** Fits a role's memory into the room that it has, summarising old turns when it must. */
-export async function recollect(stage: Stage, recall: Recall): Promise<Recollection> {
-  const tasks = new Set(tasksOf(stage.env.state, stage.run).map(({ id }) => id));
+export async function recollect(runtime: Runtime, recall: Recall): Promise<Recollection> {
+  const tasks = new Set(tasksOf(runtime.env.state, runtime.run).map(({ id }) => id));
   // Another role's summary may cover what this one must not see yet.
   const newest = Math.min(recall.messages.at(-1)?.seq ?? 0, recall.horizon);
   for (;;) {
-    const summary = stage.env.state.summaries.findLast(
+    const summary = runtime.env.state.summaries.findLast(
       ({ model, upTo }) => recall.summarise && model === recall.model.name && upTo < newest,
     );
     const upTo = summary?.upTo ?? 0;
@@ -62,7 +62,8 @@ export async function recollect(stage: Stage, recall: Recall): Promise<Recollect
       return { summary, entries: clipToFit(entries, room, tasks) };
     }
     // A person spoke meanwhile, so these messages may be out of date. The meter will build again.
-    if (!(await summarise(stage, recall, summary, oldest))) return { summary: undefined, entries };
+    if (!(await summarise(runtime, recall, summary, oldest)))
+      return { summary: undefined, entries };
   }
 }
 
@@ -115,12 +116,12 @@ function oldestOf(recent: Entry[], recall: Recall, tasks: Set<string>): Entry[] 
 }
 
 async function summarise(
-  stage: Stage,
+  runtime: Runtime,
   { caller, model, limits, room }: Recall,
   previous: Summary | undefined,
   entries: Entry[],
 ): Promise<boolean> {
-  const { env } = stage;
+  const { env } = runtime;
   const before = env.state.peopleSeq;
   const tokens = Math.max(
     LEAST_ENTRY_TOKENS,
@@ -129,7 +130,7 @@ async function summarise(
   const isUnchanged = ({ message }: Entry): boolean => env.state.messages.includes(message);
   const isCurrent = (): boolean =>
     entries.every(isUnchanged) && (!previous || env.state.summaries.includes(previous));
-  const { reply } = await meteredCall(stage, {
+  const { reply } = await meteredCall(runtime, {
     model,
     unlogged: true,
     build: async () => {
@@ -146,7 +147,7 @@ async function summarise(
     },
   });
   await env.append(() => {
-    stage.signal.throwIfAborted();
+    runtime.signal.throwIfAborted();
     const upTo = entries.at(-1)?.message.seq ?? 0;
     const text = clip(reply.text.trim(), tokens) || "(Earlier messages are left out.)";
     return isCurrent() ? [{ type: "summary", model: model.name, upTo, text }] : [];

@@ -1,16 +1,15 @@
 import type { CallResult } from "../budget/meter.ts";
-import { recordValue } from "../log/journal.ts";
+import { fittedCall } from "../budget/window.ts";
 import { messagesAfter } from "../log/state.ts";
-import { rolesCalled } from "../message.ts";
+import { needsAttention, rolesCalled } from "../message.ts";
 import type { ModelMessage } from "../model.ts";
-import { needsAttention } from "../supervisor/waking.ts";
+import { recordValue } from "../runtime/journal.ts";
 import { findCodeBlocks } from "../text/code-blocks.ts";
-import type { ActionTools } from "../turn/tool-calls.ts";
+import type { ActionTools } from "../tool-calls/tool-calls.ts";
 import { LoopWatch } from "./loop-watch.ts";
 import { buildRequest, type Conversation } from "./role-request.ts";
 import { type Closing, runCalls } from "./run-calls.ts";
 import { drafter } from "./tidy.ts";
-import { fittedCall } from "./window.ts";
 
 const MAX_CONTINUATIONS = 2;
 const SAME_START_LENGTH = 24;
@@ -35,14 +34,14 @@ export interface Ending {
 /** One journaled model call, on the conversation as it stands. */
 export function speak(conversation: Conversation, streamed = false): Promise<CallResult> {
   const { journal, role, template, inputs } = conversation;
-  const { stage } = journal;
+  const { runtime } = journal;
   return journal.step([template, inputs], async (step, recorded) => {
     if (recorded?.reply) return { reply: recorded.reply, seen: recorded.seen };
-    const model = stage.model(role.model);
-    const { onDraft } = stage;
+    const model = runtime.model(role.model);
+    const { onDraft } = runtime;
     const draft = streamed && onDraft ? drafter(role.name, onDraft) : undefined;
-    const least = stage.run.inquiry || stage.team.debate ? SHORTEST_ANSWER_DRAFT : 0;
-    return fittedCall(stage, {
+    const least = runtime.run.inquiry || runtime.team.debate ? SHORTEST_ANSWER_DRAFT : 0;
+    return fittedCall(runtime, {
       model,
       step,
       onText: draft && ((text) => draft(text.length < least ? "" : text)),
@@ -74,7 +73,7 @@ export async function converse(
   let nudged = false;
   let lastCall = false;
   const { journal, role } = conversation;
-  const watch = new LoopWatch(journal.stage.model(role.model));
+  const watch = new LoopWatch(journal.runtime.model(role.model));
   for (;;) {
     const result = await speak(conversation, streamed && !written);
     const { reply } = result;
@@ -120,7 +119,7 @@ async function isHeld(conversation: Conversation, { seen }: CallResult): Promise
   const { journal, role, exchanges, hearsFirst } = conversation;
   const holds = holdCounts.get(conversation) ?? 0;
   if (!hearsFirst || holds >= MOST_HOLDS) return false;
-  const { env } = journal.stage;
+  const { env } = journal.runtime;
   const hasNews = await recordValue(journal.aside(`held${exchanges.length}`), "held", async () => {
     await env.drain();
     return messagesAfter(env.state, seen).some(

@@ -1,30 +1,25 @@
-import {
-  earlierAsks,
-  type KeptAsk,
-  lastOffered,
-  ownAsk,
-  withoutDeleted,
-} from "../log/kept-asks.ts";
-import { Quotations } from "../log/quotations.ts";
-import { onceFor } from "../once-for.ts";
-import { record, type Stage } from "../stage.ts";
+import { limitsOf } from "../budget/window.ts";
+import { type KeptAsk, withoutDeleted } from "../log/kept-asks.ts";
+import { Quotations } from "../requests/quotations.ts";
+import { type Runtime, record } from "../runtime/runtime.ts";
 import { abridged, paragraphs } from "../text/text.ts";
+import { onceFor } from "../util/once-for.ts";
+import { earlierAsks, lastOffered, ownAsk } from "./earlier-asks.ts";
 import { type Conversation, promptOf } from "./role-request.ts";
-import { limitsOf } from "./window.ts";
 
 const MOST_NAMED_FILES = 30;
 
-const quotationsFor = onceFor((_: Stage) => new Quotations({ onlyPeople: true }));
+const quotationsFor = onceFor((_: Runtime) => new Quotations({ onlyPeople: true }));
 
 /** Runs an ask, and adds it to the role's conversation if it belongs there. */
 export async function keeping<T>(conversation: Conversation, ask: () => Promise<T>): Promise<T> {
   if (!conversation.isKept) return ask();
   const { journal } = conversation;
-  const { stage, turn } = journal;
+  const { runtime, turn } = journal;
   conversation.suffix = paragraphs(conversation.suffix, await changedFilesLine(conversation));
   const result = await ask();
-  await stage.env.append(() => {
-    stage.signal.throwIfAborted();
+  await runtime.env.append(() => {
+    runtime.signal.throwIfAborted();
     return ownAsk(journal)
       ? []
       : [{ type: "ask.kept", role: turn.role, ask: toKeep(conversation) }];
@@ -34,17 +29,17 @@ export async function keeping<T>(conversation: Conversation, ask: () => Promise<
 
 function toKeep(conversation: Conversation): KeptAsk {
   const { journal, role, position, lastWords } = conversation;
-  const { stage, turn, key } = journal;
-  const { state } = stage.env;
+  const { runtime, turn, key } = journal;
+  const { state } = runtime.env;
   const exchanges = conversation.exchanges.map((exchange) => withoutDeleted(state, exchange));
-  const prompt = promptOf(conversation, limitsOf(stage, stage.model(role.model)));
+  const prompt = promptOf(conversation, limitsOf(runtime, runtime.model(role.model)));
   const tools = conversation.fixedTools ?? conversation.tools;
   const json = JSON.stringify(tools);
   return {
     turn: turn.id,
     key,
     position: position > turn.start ? position : undefined,
-    prompt: quotationsFor(stage)
+    prompt: quotationsFor(runtime)
       .follow(state)
       .split(prompt)
       .map(({ part }) => part),
@@ -57,18 +52,20 @@ function toKeep(conversation: Conversation): KeptAsk {
 
 /** What the role remembers of these files is out of date. Journaled, because its own calls change more. */
 async function changedFilesLine({ journal, briefing }: Conversation): Promise<string> {
-  const { stage, turn } = journal;
-  const { state } = stage.env;
+  const { runtime, turn } = journal;
+  const { state } = runtime.env;
   const last = earlierAsks(journal, state.seq).at(-1);
   const hasBegun = [...turn.steps.keys()].some((key) => key.startsWith(journal.key));
   const isStale = briefing !== "" && last && last.checkpoint !== state.checkpoint && !hasBegun;
   return journal.aside("files").step(["changed files"], async (step, recorded) => {
     if (recorded) return String(recorded.value);
-    const paths = isStale ? await stage.toolbox.changedSince?.(last.checkpoint, stage.signal) : [];
+    const paths = isStale
+      ? await runtime.toolbox.changedSince?.(last.checkpoint, runtime.signal)
+      : [];
     if (!paths?.length) return "";
     const names = abridged(paths, MOST_NAMED_FILES, "and ").join(", ");
     const value = `These files have changed since your last turn: ${names}.`;
-    await record(stage, [{ type: "step.ended", step, value }]);
+    await record(runtime, [{ type: "step.ended", step, value }]);
     return value;
   });
 }

@@ -1,25 +1,20 @@
-import { estimateRequest } from "../budget/estimate.ts";
 import type { Role } from "../definitions.ts";
-import type { Journal } from "../log/journal.ts";
-import {
-  type Exchange,
-  earlierAsks,
-  readPrompt,
-  scrubberSince,
-  withoutDeleted,
-} from "../log/kept-asks.ts";
+import { type Exchange, readPrompt, scrubberSince, withoutDeleted } from "../log/kept-asks.ts";
 import { findMessage, messagesAfter, type Turn } from "../log/state.ts";
 import { isObservedBy, type Message } from "../message.ts";
 import type { Model, ModelRequest, ToolSpec } from "../model.ts";
-import type { Limits, Stage } from "../stage.ts";
+import { isLarge, readAttachment, type Shown } from "../prompt/previews.ts";
+import { standingOrders } from "../prompt/standing.ts";
+import { taskInContext } from "../prompt/tasks.ts";
+import { alternate, imagesOf, quote } from "../prompt/transcript.ts";
+import { estimateRequest } from "../requests/estimate.ts";
+import type { Journal } from "../runtime/journal.ts";
+import type { Limits, Runtime } from "../runtime/runtime.ts";
 import { clip, estimateTokens, fillTemplate, listOf, paragraphs } from "../text/text.ts";
 import { recollect } from "./compaction.ts";
-import { isLarge, readAttachment, type Shown } from "./previews.ts";
-import { standingOrders } from "./standing.ts";
-import { taskInContext } from "./tasks.ts";
+import { earlierAsks } from "./earlier-asks.ts";
 import { type Ask, layOut, WORK_SHARE } from "./timeline.ts";
 import { turnsOf } from "./timeline-turns.ts";
-import { alternate, imagesOf, quote } from "./transcript.ts";
 
 /** A longer task is already whole in the memory above the prompt. */
 const INLINE_TASK_TOKENS = 1500;
@@ -53,8 +48,13 @@ export interface Conversation {
 }
 
 /** People are heard at once. Other roles are heard from the next turn on, so a round is fair. */
-export function visibleTo(stage: Stage, turn: Turn, position: number, people: number): Message[] {
-  return stage.env.state.messages.filter((message) => {
+export function visibleTo(
+  runtime: Runtime,
+  turn: Turn,
+  position: number,
+  people: number,
+): Message[] {
+  return runtime.env.state.messages.filter((message) => {
     if (message.person) return message.seq <= people;
     if (turn.unseen?.includes(message.turn ?? 0)) return false;
     const limit = message.turn === turn.id ? position : turn.start;
@@ -63,13 +63,13 @@ export function visibleTo(stage: Stage, turn: Turn, position: number, people: nu
 }
 
 /** The newest request is the task. Earlier ones are in the conversation. */
-export function instructionOf({ env, run }: Stage, textOf: (task: Message) => string): string {
+export function instructionOf({ env, run }: Runtime, textOf: (task: Message) => string): string {
   const task = findMessage(env.state, run.task);
   return task ? textOf(task) : "";
 }
 
-function systemPrompt(stage: Stage, role: Role, briefing: string): string {
-  const others = stage.team.roles
+function systemPrompt(runtime: Runtime, role: Role, briefing: string): string {
+  const others = runtime.team.roles
     .filter(({ name }) => name !== role.name)
     .map(({ profile }) => profile);
   return [
@@ -80,7 +80,7 @@ function systemPrompt(stage: Stage, role: Role, briefing: string): string {
       "square brackets. Write only your own next message, in Markdown, with no such heading. " +
       "When a person corrects the task, the correction counts. Never claim to have run or checked " +
       "something that you did not.",
-    standingOrders(stage),
+    standingOrders(runtime),
     briefing,
   ]
     .filter(Boolean)
@@ -94,14 +94,14 @@ export async function buildRequest(
   limits: Limits,
 ): Promise<{ request: Omit<ModelRequest, "maxOutputTokens">; seen: number }> {
   const { journal, role, template, selection, position, large } = conversation;
-  const { stage, turn } = journal;
-  const { state } = stage.env;
+  const { runtime, turn } = journal;
+  const { state } = runtime.env;
   const seen = state.seq;
   const exchanges = conversation.exchanges.map((exchange) => withoutDeleted(state, exchange));
   const begun = exchanges[0]?.seen ?? seen;
-  const visible = visibleTo(stage, turn, position, seen);
-  const messages = selection ? selected(stage, visible, selection) : visible;
-  const system = systemPrompt(stage, role, conversation.briefing);
+  const visible = visibleTo(runtime, turn, position, seen);
+  const messages = selection ? selected(runtime, visible, selection) : visible;
+  const system = systemPrompt(runtime, role, conversation.briefing);
   const reader =
     messages.some(({ files }) => files?.some(isLarge)) &&
     readAttachment(journal, large, conversation.tools);
@@ -116,7 +116,7 @@ export async function buildRequest(
   const mayWork = exchanges.length > 0 || (tools && !expectsCall);
   const forWork = mayWork ? Math.min(limits.input * WORK_SHARE, room / 2) : 0;
   const prompt = promptOf(conversation, limits);
-  const { summary, entries } = await recollect(stage, {
+  const { summary, entries } = await recollect(runtime, {
     caller: role.name,
     model,
     limits,
@@ -132,7 +132,7 @@ export async function buildRequest(
   const placed = isWhole ? entries.filter(({ message }) => message.seq <= begun) : [];
   const context = paragraphs(...opening, ...placed.map(quote));
   const images = await Promise.all(
-    placed.map(({ message }) => (model.vision ? imagesOf(message, stage.shelf) : [])),
+    placed.map(({ message }) => (model.vision ? imagesOf(message, runtime.blobs) : [])),
   );
   const earlier = (conversation.isKept ? earlierAsks(journal, begun) : [])
     // The summary has what such an ask led to, and it read nothing.
@@ -166,7 +166,7 @@ export async function buildRequest(
     current,
     offered,
     model,
-    shelf: stage.shelf,
+    blobs: runtime.blobs,
     role: role.name,
   });
   const first = isWhole ? [] : opening.map((text) => ({ role: "user" as const, text }));
@@ -187,30 +187,30 @@ export function specOf({ name, description, parameters }: ToolSpec): ToolSpec {
 }
 
 function horizonOf({ journal }: Conversation, visible: Message[]): number {
-  const { stage, turn } = journal;
-  const since = messagesAfter(stage.env.state, turn.unseen?.length ? stage.run.id : turn.start);
+  const { runtime, turn } = journal;
+  const since = messagesAfter(runtime.env.state, turn.unseen?.length ? runtime.run.id : turn.start);
   const hidden = since.find((message) => !message.to && !visible.includes(message));
   return hidden?.seq ?? Number.POSITIVE_INFINITY;
 }
 
-function selected(stage: Stage, visible: Message[], selection: Message[]): Message[] {
+function selected(runtime: Runtime, visible: Message[], selection: Message[]): Message[] {
   const ids = new Set(
-    [...selection, ...taskInContext(stage.env.state, stage.run)].map(({ id }) => id),
+    [...selection, ...taskInContext(runtime.env.state, runtime.run)].map(({ id }) => id),
   );
-  return visible.filter(({ id, person, seq }) => ids.has(id) || (person && seq > stage.run.id));
+  return visible.filter(({ id, person, seq }) => ids.has(id) || (person && seq > runtime.run.id));
 }
 
 export function promptOf(conversation: Conversation, limits: Limits, context = ""): string {
   const { journal, template, inputs, suffix } = conversation;
-  const { stage, turn } = journal;
-  const instruction = instructionOf(stage, (task) =>
+  const { runtime, turn } = journal;
+  const instruction = instructionOf(runtime, (task) =>
     clip(
       task.text || "(see the attached files)",
       Math.min(INLINE_TASK_TOKENS, limits.input / 4 + 200),
     ),
   );
   // An action's code may have pasted in a message that has been deleted since.
-  const scrub = scrubberSince(stage.env.state, turn.start);
+  const scrub = scrubberSince(runtime.env.state, turn.start);
   const given = Object.entries(inputs).map(([name, value]) => [name, scrub(String(value))]);
   const values = { instruction, context, ...Object.fromEntries(given) };
   return paragraphs(fillTemplate(scrub(template), values), scrub(suffix));

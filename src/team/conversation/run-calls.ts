@@ -1,11 +1,11 @@
 import type { Reply } from "../log/events.ts";
-import type { Journal } from "../log/journal.ts";
 import type { ModelMessage, ToolCall } from "../model.ts";
+import { readAttachment } from "../prompt/previews.ts";
+import type { Journal } from "../runtime/journal.ts";
 import { isRecord } from "../text/text.ts";
 import { failure, type ToolResult } from "../tool.ts";
-import { type ActionTools, asksPerson, finishCall, startCall } from "../turn/tool-calls.ts";
+import { type ActionTools, asksPerson, finishCall, startCall } from "../tool-calls/tool-calls.ts";
 import type { Outcome } from "./loop-watch.ts";
-import { readAttachment } from "./previews.ts";
 import type { Conversation } from "./role-request.ts";
 
 /** Each may start a process or open a connection. */
@@ -99,7 +99,7 @@ async function start(
     const result = await finishCall(journal, call);
     tools.onCall?.(name, args, result);
     // The answer comes as the person's own message, which an edit or a deletion still reaches.
-    const isAnswer = !result.failed && asksPerson(journal.stage, tools, name, args);
+    const isAnswer = !result.failed && asksPerson(journal.runtime, tools, name, args);
     return isAnswer ? { text: "A person has answered. Their message follows." } : result;
   };
 }

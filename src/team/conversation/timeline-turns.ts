@@ -1,10 +1,10 @@
 import type { Exchange } from "../log/kept-asks.ts";
 import type { Image, Model, ModelMessage, ToolCall, ToolSpec } from "../model.ts";
+import { imagesOf, isOwn, quote } from "../prompt/transcript.ts";
 import { fenced } from "../text/code-blocks.ts";
 import { oneLine } from "../text/text.ts";
-import type { Shelf } from "../workbench.ts";
+import type { BlobStore } from "../workbench.ts";
 import { type Ask, type Item, YOUR_TURN } from "./timeline.ts";
-import { imagesOf, isOwn, quote } from "./transcript.ts";
 
 /** A shorter prompt costs little, and is followed better when it comes last. */
 const LONGEST_REPEATED_PROMPT = 2000;
@@ -13,14 +13,14 @@ const SAME_PROMPT = "Your instructions are the same as in your last turn.";
 interface Reader {
   role: string;
   model: Model;
-  shelf: Shelf;
+  blobs: BlobStore;
   current: Ask;
   offered: ToolSpec[];
 }
 
 /** The timeline as the turns of a request. */
 export async function turnsOf(items: Item[], reader: Reader): Promise<ModelMessage[]> {
-  const { role, model, shelf } = reader;
+  const { role, model, blobs } = reader;
   const turns: ModelMessage[] = [];
   let lastPrompt = "";
   for (const item of items) {
@@ -41,7 +41,7 @@ export async function turnsOf(items: Item[], reader: Reader): Promise<ModelMessa
     } else {
       const { entry } = item;
       const hasImages = model.vision && entry.message.files;
-      turns.push(userTurn(quote(entry), hasImages ? await imagesOf(entry.message, shelf) : []));
+      turns.push(userTurn(quote(entry), hasImages ? await imagesOf(entry.message, blobs) : []));
     }
   }
   return turns;

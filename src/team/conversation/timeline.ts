@@ -1,13 +1,13 @@
 /** Puts a role's asks and the thread's messages in the order that it met them, within the window. */
 
-import { estimateMessage } from "../budget/estimate.ts";
 import type { Exchange, LoggedAsk } from "../log/kept-asks.ts";
 import type { Message } from "../message.ts";
 import type { Image, Model } from "../model.ts";
-import { onceFor } from "../once-for.ts";
+import { type Entry, isOwn } from "../prompt/transcript.ts";
+import { estimateMessage } from "../requests/estimate.ts";
 import { clip, estimateTokens, findJsonObject } from "../text/text.ts";
+import { onceFor } from "../util/once-for.ts";
 import { sizeOf } from "./compaction.ts";
-import { type Entry, isOwn } from "./transcript.ts";
 
 export const YOUR_TURN = "[Your turn]";
 /** Of the input, what messages must leave to tools' results. One round may take all of it. */

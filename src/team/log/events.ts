@@ -1,9 +1,9 @@
-import type { Spend } from "../budget/spend.ts";
 import type { Json, Message, Person, StoredFile, Verdict } from "../message.ts";
 import type { ModelReply, Usage } from "../model.ts";
+import type { Spend } from "../spend.ts";
+import type { PinnedTeam } from "../teams/pinned-team.ts";
 import type { ToolResult } from "../tool.ts";
 import type { KeptAsk } from "./kept-asks.ts";
-import type { PinnedTeam } from "./pinned-team.ts";
 import type { RequestRecord } from "./request-parts.ts";
 
 export const HUMAN = "HUMAN";

@@ -1,6 +1,6 @@
 import { type Message, USER_REQUIREMENT } from "../message.ts";
+import type { PinnedTeam } from "../teams/pinned-team.ts";
 import type { Logged, RunStarted } from "./events.ts";
-import type { PinnedTeam } from "./pinned-team.ts";
 import type { Run } from "./state.ts";
 
 export function newRun({ type: _type, seq, at, ...started }: Logged<RunStarted>): Run {

@@ -1,8 +1,8 @@
-import { addSpend, NO_SPEND } from "../budget/spend.ts";
 import { isDebater } from "../definitions.ts";
-import { blindfold } from "../supervisor/independence.ts";
+import { addSpend, NO_SPEND } from "../spend.ts";
 import { FINISH, HUMAN, type Logged, type LoggedOf, type StepRef } from "./events.ts";
 import { applyToDebate } from "./fold-debate.ts";
+import { blindfold } from "./fold-independence.ts";
 import type { RecordedStep, Run, ThreadState, Turn } from "./state.ts";
 import { subtaskOf } from "./subtasks.ts";
 

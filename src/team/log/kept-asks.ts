@@ -1,9 +1,8 @@
 /** A role's conversation in a thread is the list of its finished asks, which the log holds. */
 
-import type { ModelMessage, ToolSpec } from "../model.ts";
-import { onceFor } from "../once-for.ts";
+import type { ModelMessage } from "../model.ts";
+import { onceFor } from "../util/once-for.ts";
 import type { Logged } from "./events.ts";
-import type { Journal } from "./journal.ts";
 import type { Words } from "./request-parts.ts";
 import { DELETED, type Scrub, scrubberFor } from "./scrub.ts";
 import type { Revision, Run, ThreadState } from "./state.ts";
@@ -44,7 +43,7 @@ export interface LoggedAsk extends KeptAsk {
 }
 
 /** Another team's role of the same name is someone else, and another repository has other files. */
-function conversationKey({ team, repo }: Run, role: string): string {
+export function conversationKey({ team, repo }: Run, role: string): string {
   return JSON.stringify([team.name, repo, role]);
 }
 
@@ -78,28 +77,6 @@ export function applyToConversations(
     const asks = conversations.get(key);
     if (asks) conversations.set(key, asks.filter(stands));
   }
-}
-
-function asksOf({ stage, turn }: Journal): LoggedAsk[] {
-  return stage.env.state.conversations.get(conversationKey(stage.run, turn.role)) ?? [];
-}
-
-/** On a replay, the log may hold the ask of this branch already. */
-export function ownAsk(journal: Journal): LoggedAsk | undefined {
-  return asksOf(journal).findLast(
-    ({ turn, key }) => turn === journal.turn.id && key === journal.key,
-  );
-}
-
-/** The role's asks that were finished at a position. */
-export function earlierAsks(journal: Journal, at: number): LoggedAsk[] {
-  return asksOf(journal).filter(({ seq }) => seq <= at);
-}
-
-/** The tools of the role's latest ask that had any. */
-export function lastOffered(journal: Journal): ToolSpec[] | undefined {
-  const json = asksOf(journal).findLast(({ tools }) => tools)?.tools;
-  return json === undefined ? undefined : JSON.parse(json);
 }
 
 /** The prompt with people's words as they are now. */

@@ -1,9 +1,9 @@
 import { HUMAN_MESSAGE } from "../message.ts";
+import type { PinnedTeam } from "../teams/pinned-team.ts";
+import { givesEvidence } from "../teams/pinned-team.ts";
 import { plural } from "../text/text.ts";
-import { givesEvidence } from "../turn/tool-calls.ts";
 import type { Event, Logged } from "./events.ts";
 import { fold } from "./fold.ts";
-import type { PinnedTeam } from "./pinned-team.ts";
 import { type Run, totalSpend } from "./state.ts";
 
 export type Feedback = Extract<Event, { type: "feedback" }>;

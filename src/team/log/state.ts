@@ -1,5 +1,6 @@
-import { addSpend, NO_SPEND, type Spend } from "../budget/spend.ts";
 import type { Json, Message, Person, StoredFile } from "../message.ts";
+import { addSpend, NO_SPEND, type Spend } from "../spend.ts";
+import type { PinnedTeam } from "../teams/pinned-team.ts";
 import type { ToolResult } from "../tool.ts";
 import type {
   Answer,
@@ -13,7 +14,6 @@ import type {
   RunStarted,
 } from "./events.ts";
 import type { LoggedAsk } from "./kept-asks.ts";
-import type { PinnedTeam } from "./pinned-team.ts";
 
 /** A step that has begun. The field of its kind is set once it has ended. */
 export interface RecordedStep {

@@ -2,15 +2,15 @@
 import type { Event } from "../log/events.ts";
 import { messagesAfter } from "../log/state.ts";
 import { activeTurns } from "../log/subtasks.ts";
-import type { Stage } from "../stage.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import { listOf } from "../text/text.ts";
 import { callOn } from "./waking.ts";
 
-export function cutIn(stage: Stage): Event | undefined {
-  return stage.run.inquiry ? undefined : (forQuestions(stage) ?? forCallInPause(stage));
+export function cutIn(runtime: Runtime): Event | undefined {
+  return runtime.run.inquiry ? undefined : (forQuestions(runtime) ?? forCallInPause(runtime));
 }
 
-function forQuestions({ env, run }: Stage): Event | undefined {
+function forQuestions({ env, run }: Runtime): Event | undefined {
   if ([...run.open.values()].some(({ cutsIn }) => cutsIn === "answer")) return undefined;
   const questions = messagesAfter(env.state, run.answeredUpTo).filter((each) => each.answeredBy);
   const next = [...new Set(questions.flatMap(({ answeredBy = [] }) => answeredBy))];
@@ -20,13 +20,13 @@ function forQuestions({ env, run }: Stage): Event | undefined {
 }
 
 /** A role that is named after a pause does not wait for the turn that the pause cut short. */
-function forCallInPause(stage: Stage): Event | undefined {
-  const { run, team } = stage;
+function forCallInPause(runtime: Runtime): Event | undefined {
+  const { run, team } = runtime;
   const open = [...run.open.values()];
   const start = activeTurns(run).at(-1)?.start;
   if (start === undefined || start > (run.resumedSeq ?? 0)) return undefined;
   for (const role of team.roles) {
-    const call = callOn(stage, role);
+    const call = callOn(runtime, role);
     const isFree = !role.human && !open.some((turn) => turn.role === role.name);
     if (!call || call.seq < start || !isFree) continue;
     const reason = `${call.from} addressed ${role.name}`;

@@ -1,11 +1,11 @@
 /** A person who reviews has the last word. */
 import type { Role } from "../definitions.ts";
 import type { Message } from "../message.ts";
-import type { Stage } from "../stage.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import type { Ruling } from "./ruling.ts";
 
 /** The run cannot end over a person's rejection. The review of `review=` comes at every end anyway. */
-export function askAgainIfRejected({ run, team }: Stage): Ruling | undefined {
+export function askAgainIfRejected({ run, team }: Runtime): Ruling | undefined {
   const rejection = [...run.rejections.values()].find(({ seat }) =>
     team.roles.some(({ name }) => name === seat),
   );
@@ -15,7 +15,7 @@ export function askAgainIfRejected({ run, team }: Stage): Ruling | undefined {
 }
 
 /** Whether the role wrote, before a position, something that the seat reviews. */
-function isAuthor({ run, team }: Stage, name: string, seat: string, before: number): boolean {
+function isAuthor({ run, team }: Runtime, name: string, seat: string, before: number): boolean {
   const reviewed = team.roles.find((role) => role.name === seat && role.human)?.watch ?? [];
   const actions = team.roles.find((role) => role.name === name && !role.human)?.actions ?? [];
   return (
@@ -25,11 +25,11 @@ function isAuthor({ run, team }: Stage, name: string, seat: string, before: numb
 }
 
 /** An author does not rewrite work in the round in which a person reviews it. It stays woken. */
-export function withoutRewrites(stage: Stage, ruling: Ruling): Ruling {
+export function withoutRewrites(runtime: Runtime, ruling: Ruling): Ruling {
   const { next, debate } = ruling;
   if (typeof debate === "number") return ruling;
   const waits = (name: string): boolean =>
-    next.some((seat) => isAuthor(stage, name, seat, Number.POSITIVE_INFINITY));
+    next.some((seat) => isAuthor(runtime, name, seat, Number.POSITIVE_INFINITY));
   return { ...ruling, next: next.filter((name) => !waits(name)) };
 }
 
@@ -37,14 +37,14 @@ export function withoutRewrites(stage: Stage, ruling: Ruling): Ruling {
  * Whether an approval has dropped this wake-up. It drops those from the time of the review, and for
  * the work's authors all that come from a turn which began before the verdict.
  */
-export function isSettled(stage: Stage, role: Role, message: Message): boolean {
-  const { approvals, ended } = stage.run;
+export function isSettled(runtime: Runtime, role: Role, message: Message): boolean {
+  const { approvals, ended } = runtime.run;
   if (message.person && message.verdict) return false;
   return approvals.some(({ seat, from, to }) => {
     // One person's approval does not stand in for another's review.
     if (role.human && role.name !== seat) return false;
     if (message.seq > from && message.seq < to) return true;
     const begun = ended.findLast(({ id }) => id === message.turn)?.start ?? message.seq;
-    return begun < to && isAuthor(stage, role.name, seat, from);
+    return begun < to && isAuthor(runtime, role.name, seat, from);
   });
 }

@@ -1,13 +1,13 @@
-import { standingOrders } from "../conversation/standing.ts";
-import { taskInContext } from "../conversation/tasks.ts";
-import { alternate, bodyOf, briefOf, headingOf } from "../conversation/transcript.ts";
-import { fittedCall } from "../conversation/window.ts";
+import { fittedCall } from "../budget/window.ts";
 import { SUPERVISOR } from "../definitions.ts";
 import { FINISH, HUMAN } from "../log/events.ts";
 import { tasksOf } from "../log/state.ts";
 import type { Message } from "../message.ts";
 import type { ModelMessage } from "../model.ts";
-import type { Limits, Stage } from "../stage.ts";
+import { standingOrders } from "../prompt/standing.ts";
+import { taskInContext } from "../prompt/tasks.ts";
+import { alternate, bodyOf, briefOf, headingOf } from "../prompt/transcript.ts";
+import type { Limits, Runtime } from "../runtime/runtime.ts";
 import { clip, estimateTokens } from "../text/text.ts";
 import { type Choice, choiceTool, type Option, readChoice } from "./choice.ts";
 
@@ -39,9 +39,9 @@ const UNSEEN =
 export class Overtaken extends Error {}
 
 /** Asks the model who speaks next. Undefined when it gives no usable answer. */
-export async function askRouter(stage: Stage, situation: string): Promise<Choice | undefined> {
-  const { team } = stage;
-  const describedAt = stage.env.state.seq;
+export async function askRouter(runtime: Runtime, situation: string): Promise<Choice | undefined> {
+  const { team } = runtime;
+  const describedAt = runtime.env.state.seq;
   const options: Option[] = [
     ...team.roles.map(({ name, profile }) => ({ name, alias: profile })),
     { name: HUMAN },
@@ -55,12 +55,12 @@ export async function askRouter(stage: Stage, situation: string): Promise<Choice
   const names = options.map(({ name }) => name).join(", ");
   let correction = "";
   for (let attempt = 1; ; attempt++) {
-    const { reply } = await fittedCall(stage, {
-      model: stage.model(team.supervisor.model),
+    const { reply } = await fittedCall(runtime, {
+      model: runtime.model(team.supervisor.model),
       build: async (limits) => {
-        const { seq: seen, peopleSeq } = stage.env.state;
+        const { seq: seen, peopleSeq } = runtime.env.state;
         if (peopleSeq > describedAt) throw new Overtaken();
-        const prompt = await formatPrompt(stage, limits, `${situation}${correction}`, names);
+        const prompt = await formatPrompt(runtime, limits, `${situation}${correction}`, names);
         return {
           request: { caller: SUPERVISOR, ...prompt, tools: [route], expectsCall: true },
           seen,
@@ -86,16 +86,16 @@ function withoutEcho(choice: Choice, situation: string): Choice {
 }
 
 async function formatPrompt(
-  stage: Stage,
+  runtime: Runtime,
   limits: Limits,
   situation: string,
   options: string,
 ): Promise<{ system: string; messages: ModelMessage[] }> {
-  const roster = rosterOf(stage);
-  const guidance = [stage.team.supervisor.prompt, standingOrders(stage)]
+  const roster = rosterOf(runtime);
+  const guidance = [runtime.team.supervisor.prompt, standingOrders(runtime)]
     .map((paragraph) => (paragraph ? `\n\n${paragraph}` : ""))
     .join("");
-  const thread = digestOf(stage, limits.input - estimateTokens(SYSTEM + roster + guidance) - 300);
+  const thread = digestOf(runtime, limits.input - estimateTokens(SYSTEM + roster + guidance) - 300);
   const [system, ...rest] = await (await loadTemplate()).formatMessages({
     roster,
     guidance,
@@ -125,7 +125,7 @@ function loadTemplate(): Promise<Template> {
   return template;
 }
 
-function rosterOf({ team }: Stage): string {
+function rosterOf({ team }: Runtime): string {
   return team.roles
     .map(({ name, profile, goal, actions, human, independent }) => {
       const who = [profile !== name && profile, human && "a person"].filter(Boolean).join(", ");
@@ -136,7 +136,7 @@ function rosterOf({ team }: Stage): string {
 }
 
 /** The task, people's messages and each role's latest reply whole; a line each for the other replies. */
-function digestOf({ env, run }: Stage, room: number): string[] {
+function digestOf({ env, run }: Runtime, room: number): string[] {
   const tasks = tasksOf(env.state, run);
   const replies = latestOf(env.state.messages.filter((message) => !message.person));
   const lastOfEarlierRuns = env.state.messages.findLast(

@@ -1,6 +1,6 @@
 import { messagesAfter, type Run, type ThreadState } from "../log/state.ts";
 import type { Message } from "../message.ts";
-import { onceFor } from "../once-for.ts";
+import { onceFor } from "../util/once-for.ts";
 
 const IDLE_TURNS_BEFORE_REPLAN = 3;
 const IDLE_TURNS_AFTER_REPLAN = 2;

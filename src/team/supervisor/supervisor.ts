@@ -3,7 +3,7 @@ import { FINISH, HUMAN } from "../log/events.ts";
 import { messagesAfter } from "../log/state.ts";
 import { unfinishedSubtasks } from "../log/subtasks.ts";
 import { HUMAN_MESSAGE, HUMAN_REVIEW, hasCause } from "../message.ts";
-import type { Stage } from "../stage.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import { listOf } from "../text/text.ts";
 import { afterDebate, byDebate, withOpenings } from "./debate.ts";
 import { askAgainIfRejected, withoutRewrites } from "./reviews.ts";
@@ -28,34 +28,35 @@ const NEW_APPROACH =
   "We are going in circles. Do not repeat yourself: try another approach, or say plainly what blocks you.";
 
 /** Decides who speaks next. */
-export async function decide(stage: Stage): Promise<Decision> {
+export async function decide(runtime: Runtime): Promise<Decision> {
   // What woke whom is read before the model is asked, so the decision is only as new as this.
-  const seen = stage.env.state.seq;
+  const seen = runtime.env.state.seq;
   try {
-    const ruling = withoutRewrites(stage, await pick(stage));
+    const ruling = withoutRewrites(runtime, await pick(runtime));
     const sentBack =
-      ruling.next[0] === FINISH && ((await sendBackIfWithheld(stage)) ?? askAgainIfRejected(stage));
+      ruling.next[0] === FINISH &&
+      ((await sendBackIfWithheld(runtime)) ?? askAgainIfRejected(runtime));
     return { ...ruling, ...sentBack, seen };
   } catch (error) {
-    if (error instanceof Overtaken) return decide(stage);
+    if (error instanceof Overtaken) return decide(runtime);
     throw error;
   }
 }
 
-async function pick(stage: Stage): Promise<Ruling> {
+async function pick(runtime: Runtime): Promise<Ruling> {
   // A turn that is open now waits for a sub-task, and the procedure waits with it.
-  if (stage.run.open.size > 0) return byCall(stage) ?? bySubtasks(stage);
-  const stall = findStall(stage.env.state, stage.run);
+  if (runtime.run.open.size > 0) return byCall(runtime) ?? bySubtasks(runtime);
+  const stall = findStall(runtime.env.state, runtime.run);
   const decision = withOpenings(
-    stage,
-    byCall(stage) ??
-      byApproval(stage) ??
-      byHandOff(stage) ??
-      (await byDebate(stage, () => byMode(stage, stall))),
+    runtime,
+    byCall(runtime) ??
+      byApproval(runtime) ??
+      byHandOff(runtime) ??
+      (await byDebate(runtime, () => byMode(runtime, stall))),
   );
   const [next] = decision.next;
-  if (decision.hasRead && next === HUMAN && !askedLastTime(stage)) return decision;
-  if (next === FINISH || next === HUMAN) return readFirst(stage, decision);
+  if (decision.hasRead && next === HUMAN && !askedLastTime(runtime)) return decision;
+  if (next === FINISH || next === HUMAN) return readFirst(runtime, decision);
   if (!stall) return decision;
   if (!stall.replanned) {
     return { ...decision, replan: true, instruction: decision.instruction ?? NEW_APPROACH };
@@ -70,17 +71,17 @@ async function pick(stage: Stage): Promise<Ruling> {
 }
 
 /** A supervisor may question an unclear message once, but the answer goes to a role. */
-function askedLastTime({ run }: Stage): boolean {
+function askedLastTime({ run }: Runtime): boolean {
   return run.lastChoice !== run.id && run.lap.size === 0;
 }
 
-function isFree({ run }: Stage, name: string): boolean {
+function isFree({ run }: Runtime, name: string): boolean {
   return ![...run.open.values()].some(({ role }) => role === name);
 }
 
 /** Each free role takes its oldest. No role may wait for one that waits for it, so one is always free. */
-function bySubtasks(stage: Stage): Ruling {
-  const ready = unfinishedSubtasks(stage.run).filter(({ role }) => isFree(stage, role));
+function bySubtasks(runtime: Runtime): Ruling {
+  const ready = unfinishedSubtasks(runtime.run).filter(({ role }) => isFree(runtime, role));
   const oldest = ready.filter((each) => each === ready.find(({ role }) => role === each.role));
   return {
     next: oldest.map(({ role }) => role),
@@ -88,10 +89,10 @@ function bySubtasks(stage: Stage): Ruling {
   };
 }
 
-function byCall(stage: Stage): Ruling | undefined {
-  const free = stage.team.roles.filter(({ name }) => isFree(stage, name));
+function byCall(runtime: Runtime): Ruling | undefined {
+  const free = runtime.team.roles.filter(({ name }) => isFree(runtime, name));
   const calls = free.flatMap((role) => {
-    const message = callOn(stage, role);
+    const message = callOn(runtime, role);
     return message ? [{ name: role.name, message }] : [];
   });
   const [first] = calls.sort((a, b) => a.message.seq - b.message.seq);
@@ -99,21 +100,21 @@ function byCall(stage: Stage): Ruling | undefined {
 }
 
 /** The review that `review=` asked for, when nothing has been said since. */
-export function finalApproval({ env, run }: Stage): string | undefined {
+export function finalApproval({ env, run }: Runtime): string | undefined {
   const last = messagesAfter(env.state, run.id).findLast((message) => !message.quiet);
   return last && hasCause(last, `${HUMAN_REVIEW}.approved`) ? last.from : undefined;
 }
 
-function byApproval(stage: Stage): Ruling | undefined {
-  const approver = finalApproval(stage);
+function byApproval(runtime: Runtime): Ruling | undefined {
+  const approver = finalApproval(runtime);
   return approver ? { next: [FINISH], reason: `${approver} approved the work` } : undefined;
 }
 
 /** Of several from one round, a question comes first and the end last. */
-function byHandOff(stage: Stage): Ruling | undefined {
-  const handOffs = [...stage.run.handOffs].map(([from, next]) => ({ from, next }));
+function byHandOff(runtime: Runtime): Ruling | undefined {
+  const handOffs = [...runtime.run.handOffs].map(([from, next]) => ({ from, next }));
   const [first] = handOffs;
-  if (!first || unreadMessages(stage).length > 0) return undefined;
+  if (!first || unreadMessages(runtime).length > 0) return undefined;
   const asker = handOffs.find(({ next }) => next === HUMAN)?.from;
   if (asker) return { next: [HUMAN], reason: `${asker} needs an answer`, asker };
   const toRoles = handOffs.filter(({ next }) => next !== FINISH);
@@ -124,15 +125,15 @@ function byHandOff(stage: Stage): Ruling | undefined {
   };
 }
 
-async function byMode(stage: Stage, stall: Stall | undefined): Promise<Ruling> {
-  const { mode } = stage.team.supervisor;
-  const woken = mode === "llm" ? wokenRoles(stage) : readyRoles(stage);
-  if (mode === "sop") return byProcedure(stage, woken);
-  const interjected = newInterjections(stage).length > 0;
+async function byMode(runtime: Runtime, stall: Stall | undefined): Promise<Ruling> {
+  const { mode } = runtime.team.supervisor;
+  const woken = mode === "llm" ? wokenRoles(runtime) : readyRoles(runtime);
+  if (mode === "sop") return byProcedure(runtime, woken);
+  const interjected = newInterjections(runtime).length > 0;
   const isClear =
     woken.length > 0 &&
     (woken.length === 1 || woken.every(({ role }) => role.independent)) &&
-    !woken.some(({ role }) => stage.run.lap.has(role.name));
+    !woken.some(({ role }) => runtime.run.lap.has(role.name));
   if (mode === "auto" && isClear && !interjected && !stall) return together(woken);
 
   const situation = [
@@ -141,15 +142,15 @@ async function byMode(stage: Stage, stall: Stall | undefined): Promise<Ruling> {
       : "The team's procedure calls for nobody now.",
     woken.length === 0 &&
       !interjected &&
-      stage.env.state.messages.findLast(({ quiet }) => !quiet)?.verdict === "approved" &&
+      runtime.env.state.messages.findLast(({ quiet }) => !quiet)?.verdict === "approved" &&
       `The work is approved. Unless a person's request is still unmet, next is "${FINISH}".`,
-    afterDebate(stage),
+    afterDebate(runtime),
     interjected && "A person has just written. See that someone acts on it.",
     stall &&
       `The last turns of ${listOf(stall.roles)} added nothing. Finish if the task is done; ` +
         "otherwise choose another role or give an instruction that changes the approach.",
   ];
-  const choice = await askRouter(stage, situation.filter(Boolean).join("\n"));
+  const choice = await askRouter(runtime, situation.filter(Boolean).join("\n"));
   if (!choice) return { ...fallBack(woken), byModel: true };
   const { next, instruction } = choice;
   const chosen = woken.find(({ role }) => role.name === next);
@@ -166,9 +167,9 @@ async function byMode(stage: Stage, stall: Stall | undefined): Promise<Ruling> {
   };
 }
 
-function byProcedure(stage: Stage, woken: Woken[]): Ruling {
-  const interjection = unreadMessages(stage).find(({ causeBy }) => causeBy === HUMAN_MESSAGE);
-  const speaker = interjection && lastSpeaker(stage);
+function byProcedure(runtime: Runtime, woken: Woken[]): Ruling {
+  const interjection = unreadMessages(runtime).find(({ causeBy }) => causeBy === HUMAN_MESSAGE);
+  const speaker = interjection && lastSpeaker(runtime);
   const all =
     speaker && !woken.some(({ role }) => role === speaker)
       ? [{ role: speaker, reason: `${interjection.from} wrote after ${speaker.name}` }, ...woken]
@@ -190,9 +191,9 @@ function fallBack([first]: Woken[]): Ruling {
 }
 
 /** A run never ends, or waits by rule, over a person's message that no role has read. */
-function readFirst(stage: Stage, decision: Ruling): Ruling {
-  const [unread] = unreadMessages(stage);
-  const reader = unread && lastSpeaker(stage);
+function readFirst(runtime: Runtime, decision: Ruling): Ruling {
+  const [unread] = unreadMessages(runtime);
+  const reader = unread && lastSpeaker(runtime);
   if (!reader) return decision;
   const reason = `No role has read ${unread.from}'s message yet`;
   return { next: [reader.name], reason, byModel: decision.byModel };

@@ -1,4 +1,4 @@
-import type { Stage } from "../stage.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import { whyWithheld } from "../text/undelivered.ts";
 import { lastSpeaker } from "./waking.ts";
 
@@ -7,13 +7,13 @@ const WITHHELD = "The work would show a secret";
 
 /** Once in a run, work that would be withheld goes back to the role that last changed it. */
 export async function sendBackIfWithheld(
-  stage: Stage,
+  runtime: Runtime,
 ): Promise<{ next: string[]; reason: string; instruction: string } | undefined> {
-  const { run, toolbox, signal } = stage;
+  const { run, toolbox, signal } = runtime;
   if (run.ended.some(({ reason }) => reason === WITHHELD)) return undefined;
   // The closing message reports files that cannot be read.
   const paths = (await toolbox.withheld?.(signal).catch(() => [])) ?? [];
-  const role = run.ended.findLast((turn) => turn.changedFiles)?.role ?? lastSpeaker(stage)?.name;
+  const role = run.ended.findLast((turn) => turn.changedFiles)?.role ?? lastSpeaker(runtime)?.name;
   if (paths.length === 0 || !role) return undefined;
   return {
     next: [role],

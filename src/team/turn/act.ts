@@ -1,16 +1,16 @@
 import type { ActionContext, ActionResult } from "../action-context.ts";
 import type { Action } from "../definitions.ts";
 import { HUMAN } from "../log/events.ts";
-import type { Journal } from "../log/journal.ts";
 import { subtaskOf } from "../log/subtasks.ts";
-import type { Stage } from "../stage.ts";
+import type { Journal } from "../runtime/journal.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import { watchParsedCode } from "../text/code-blocks.ts";
+import { peopleOf } from "../tool-calls/delegate.ts";
+import { resolveTools } from "../tool-calls/tool-calls.ts";
 import { type Actor, promptOf } from "./actor.ts";
 import { createContext } from "./create-context.ts";
 import { inDebate, PASSED } from "./debate-turn.ts";
-import { peopleOf } from "./delegate.ts";
 import { checked, publish } from "./publish.ts";
-import { resolveTools } from "./tool-calls.ts";
 import { askForReview } from "./turn-results.ts";
 import { VERDICT_REQUEST } from "./verdict.ts";
 
@@ -21,7 +21,7 @@ export async function act(
   action: Action,
   note = "",
 ): Promise<ActionResult | undefined> {
-  const { stage } = journal;
+  const { runtime } = journal;
   const { role } = actor;
   if (role.human) {
     // The service publishes the person's answer, in the same append that records it.
@@ -35,15 +35,15 @@ export async function act(
   const result = await branch.contain(async () => {
     const context = createContext(branch, actor, action, await resolveTools(branch, action), note);
     const output = await watchParsedCode(languages, async () =>
-      action.run ? action.run(context) : runByPrompt(stage, action, context),
+      action.run ? action.run(context) : runByPrompt(runtime, action, context),
     );
     journal.throwIfHalted();
     if (output === undefined) return undefined;
-    return inDebate(journal, actor.calledBy, checked(stage, action, output));
+    return inDebate(journal, actor.calledBy, checked(runtime, action, output));
   });
   // A hand-off is logged with the end of the turn, so that a crash cannot part them.
   if (!result || result.handTo || result === PASSED) return result;
-  const resultOf = subtaskOf(stage.run, journal.turn.id)?.id;
+  const resultOf = subtaskOf(runtime.run, journal.turn.id)?.id;
   const isOnlyHandOff = result.next && !result.text && !result.files && resultOf === undefined;
   if (isOnlyHandOff && result.next !== HUMAN) return result;
   // A sub-task's result is for the role that asked, so it wakes no watcher.
@@ -54,11 +54,11 @@ export async function act(
 }
 
 async function runByPrompt(
-  stage: Stage,
+  runtime: Runtime,
   action: Action,
   context: ActionContext,
 ): Promise<ActionResult> {
-  const isJudged = stage.team.roles.some(({ watch }) =>
+  const isJudged = runtime.team.roles.some(({ watch }) =>
     watch.some((cause) => cause.startsWith(`${action.name}.`)),
   );
   if (!isJudged) return { text: await context.ask(undefined, { stream: true }) };

@@ -1,12 +1,12 @@
 import type { Conversation } from "../conversation/role-request.ts";
 import type { Action, Role } from "../definitions.ts";
-import type { Journal } from "../log/journal.ts";
 import { findMessage, messagesAfter } from "../log/state.ts";
 import { subtaskOf } from "../log/subtasks.ts";
 import type { Message } from "../message.ts";
-import { needsAttention } from "../supervisor/waking.ts";
+import { needsAttention } from "../message.ts";
+import type { Journal } from "../runtime/journal.ts";
+import { briefFor } from "../tool-calls/delegate.ts";
 import { debateBrief } from "./debate-turn.ts";
-import { briefFor } from "./delegate.ts";
 
 const AMENDED =
   "People have written since the newest request. What they ask for is part of it, and wins where the two differ.";
@@ -27,8 +27,8 @@ export function promptOf(action: Action): string {
 export function startConversation(journal: Journal, actor: Actor, template: string): Conversation {
   const { role, calledBy, position } = actor;
   const { instruction } = journal.turn;
-  const subtask = subtaskOf(journal.stage.run, journal.turn.id);
-  const { env, run, team } = journal.stage;
+  const subtask = subtaskOf(journal.runtime.run, journal.turn.id);
+  const { env, run, team } = journal.runtime;
   const isAmended = messagesAfter(env.state, findMessage(env.state, run.task)?.seq ?? run.id).some(
     (message) => message.seq <= journal.turn.start && needsAttention(message),
   );

@@ -1,5 +1,6 @@
 import type { ActionContext, AskOptions } from "../action-context.ts";
 import { converse } from "../conversation/converse.ts";
+import { lastOffered } from "../conversation/earlier-asks.ts";
 import { keeping } from "../conversation/keep-conversation.ts";
 import {
   type Conversation,
@@ -8,17 +9,22 @@ import {
   visibleTo,
 } from "../conversation/role-request.ts";
 import { tidy } from "../conversation/tidy.ts";
-import { bodyOf } from "../conversation/transcript.ts";
 import type { Action, Role } from "../definitions.ts";
-import { type Journal, recordValue } from "../log/journal.ts";
-import { lastOffered } from "../log/kept-asks.ts";
 import { subtaskOf } from "../log/subtasks.ts";
-import { Memory } from "../memory.ts";
+import { Memory } from "../message.ts";
+import { bodyOf } from "../prompt/transcript.ts";
+import { type Journal, recordValue } from "../runtime/journal.ts";
+import { forkGroups } from "../tool-calls/fork.ts";
+import {
+  type ActionTools,
+  askPerson,
+  callTool,
+  narrowTools,
+  resolveTools,
+} from "../tool-calls/tool-calls.ts";
 import { type Actor, promptOf, startConversation } from "./actor.ts";
-import { forkGroups } from "./fork.ts";
 import { checked, publish } from "./publish.ts";
 import { converseForDocument } from "./submit.ts";
-import { type ActionTools, askPerson, callTool, narrowTools, resolveTools } from "./tool-calls.ts";
 import { undoneAfter } from "./undone.ts";
 
 export function createContext(
@@ -29,12 +35,12 @@ export function createContext(
   note: string,
   isBranch = false,
 ): ActionContext {
-  const { stage, turn } = journal;
+  const { runtime, turn } = journal;
   const { position } = actor;
-  const memory = new Memory(() => visibleTo(stage, turn, position, turn.start));
-  const { roles } = stage.team;
-  const subtask = subtaskOf(stage.run, turn.id);
-  const isAnswer = stage.run.inquiry !== undefined || turn.cutsIn === "answer";
+  const memory = new Memory(() => visibleTo(runtime, turn, position, turn.start));
+  const { roles } = runtime.team;
+  const subtask = subtaskOf(runtime.run, turn.id);
+  const isAnswer = runtime.run.inquiry !== undefined || turn.cutsIn === "answer";
   const roleNamed = (name = actor.role.name): Role => {
     const role = roles.find((each) => each.name === name);
     if (role) return role;
@@ -60,7 +66,7 @@ export function createContext(
         large: options.previews === false ? "name" : "preview",
         tools: specs,
         fixedTools: isAnswer ? (lastOffered(journal) ?? specs) : undefined,
-        hearsFirst: stage.team.supervisor.hearsFirst && isOwn && !isBranch && !isAnswer,
+        hearsFirst: runtime.team.supervisor.hearsFirst && isOwn && !isBranch && !isAnswer,
         briefing: tools.briefing,
       },
       offered,
@@ -71,23 +77,24 @@ export function createContext(
     stream && !isBranch && role.name === actor.role.name;
   return {
     get instruction() {
-      return instructionOf(stage, bodyOf);
+      return instructionOf(runtime, bodyOf);
     },
     prompt: promptOf(action),
     inputs: action.inputs ?? {},
     memory,
     get undone() {
-      return undoneAfter(stage.env.state, stage.run, memory.all());
+      return undoneAfter(runtime.env.state, runtime.run, memory.all());
     },
     calledBy: actor.calledBy,
     subtask: subtask && { from: subtask.from, text: subtask.text },
-    repo: stage.run.repo,
-    candidates: stage.run.candidates,
+    repo: runtime.run.repo,
+    candidates: runtime.run.candidates,
     colleagues: roles.map(({ name }) => name).filter((name) => name !== actor.role.name),
-    signal: stage.signal,
+    signal: runtime.signal,
     whoDoes: (wanted) =>
       roles.find(({ actions }) => actions.some(({ name }) => name === wanted))?.name,
-    otherModels: (role) => stage.modelNames?.filter((name) => name !== roleNamed(role).model) ?? [],
+    otherModels: (role) =>
+      runtime.modelNames?.filter((name) => name !== roleNamed(role).model) ?? [],
     async ask(prompt, options = {}) {
       const [conversation, offered] = begin(prompt, options);
       const { reply } = await conversation.journal.contain(() =>
@@ -109,18 +116,18 @@ export function createContext(
     askPerson: (question) => askPerson(journal, question),
     post: (message) =>
       publish(journal, actor, action.name, {
-        ...checked(stage, action, message),
+        ...checked(runtime, action, message),
         quiet: true,
       }),
     hasChangedFiles: () => recordValue(journal, "changed", () => turn.changedFiles ?? false),
     hasNewMessages: () =>
       recordValue(journal, "new messages", async () => {
-        await stage.env.drain();
-        return stage.env.state.peopleSeq > journal.heard;
+        await runtime.env.drain();
+        return runtime.env.state.peopleSeq > journal.heard;
       }),
-    channel: () => recordValue(journal, "channel", () => stage.channel.describe()),
+    channel: () => recordValue(journal, "channel", () => runtime.channel.describe()),
     checkHandOff: (handOff) =>
-      recordValue(journal, "hand-off", () => stage.channel.faultsOf(handOff)),
+      recordValue(journal, "hand-off", () => runtime.channel.faultsOf(handOff)),
     step: (name, effect) => recordValue(journal, name, effect),
     async fork() {
       const branch = journal.branch();

@@ -1,11 +1,11 @@
 /** What a role is told when it speaks during a debate, and what becomes of its reply. */
 import type { ActionResult } from "../action-context.ts";
-import { isOwn } from "../conversation/transcript.ts";
 import { isDebater } from "../definitions.ts";
 import { FINISH } from "../log/events.ts";
 import { openDebate } from "../log/fold-debate.ts";
-import type { Journal } from "../log/journal.ts";
 import type { Message } from "../message.ts";
+import { isOwn } from "../prompt/transcript.ts";
+import type { Journal } from "../runtime/journal.ts";
 import { watchesDebate } from "../supervisor/debate.ts";
 import { wokenRoles } from "../supervisor/waking.ts";
 import { listOf } from "../text/text.ts";
@@ -35,7 +35,7 @@ const ASIDE_OR_PASS = `${ASIDE} If they ask for your own part of the work, reply
 
 /** Undefined for a turn that has nothing to do with a debate. */
 export function debateBrief(journal: Journal, calledBy: Message | undefined): string | undefined {
-  const { team } = journal.stage;
+  const { team } = journal.runtime;
   const { role, debateRound } = journal.turn;
   const canPass = mayPass(journal, calledBy);
   if (isAside(journal, calledBy)) return canPass ? ASIDE_OR_PASS : ASIDE;
@@ -62,11 +62,12 @@ export function inDebate(
  * Whether a person has named a debater, or a role that waits for the debate, before it is over.
  * Other roles do their usual work when they are named.
  */
-function isAside({ stage, turn }: Journal, calledBy: Message | undefined): boolean {
-  const { team, run } = stage;
+function isAside({ runtime, turn }: Journal, calledBy: Message | undefined): boolean {
+  const { team, run } = runtime;
   if (!calledBy || turn.debateRound !== undefined) return false;
   if (isDebater(team, turn.role)) return openDebate(run) !== undefined;
-  const isDue = openDebate(run) || wokenRoles(stage).some(({ role }) => isDebater(team, role.name));
+  const isDue =
+    openDebate(run) || wokenRoles(runtime).some(({ role }) => isDebater(team, role.name));
   return (
     Boolean(isDue) &&
     team.roles.some((role) => role.name === turn.role && watchesDebate(team, role))
@@ -74,11 +75,11 @@ function isAside({ stage, turn }: Journal, calledBy: Message | undefined): boole
 }
 
 function mayPass(journal: Journal, calledBy: Message | undefined): boolean {
-  const { stage, turn } = journal;
-  if (isAside(journal, calledBy)) return !isDebater(stage.team, turn.role);
+  const { runtime, turn } = journal;
+  if (isAside(journal, calledBy)) return !isDebater(runtime.team, turn.role);
   if (calledBy || turn.debateRound === undefined) return false;
   // A role that has given its view in this thread need not give it again.
   const isEarlier = (message: Message): boolean =>
     isOwn(message, turn.role) && message.seq < turn.start;
-  return turn.debateRound > 0 || stage.env.state.messages.some(isEarlier);
+  return turn.debateRound > 0 || runtime.env.state.messages.some(isEarlier);
 }

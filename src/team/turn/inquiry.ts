@@ -1,18 +1,18 @@
 /** A reply to a finished run that may be only a question. One call answers it or hands it on. */
 import { z } from "zod";
 import type { ActionContext, ActionResult } from "../action-context.ts";
+import { lastOffered } from "../conversation/earlier-asks.ts";
 import type { Action, Role } from "../definitions.ts";
 import { type Event, FINISH } from "../log/events.ts";
-import type { Journal } from "../log/journal.ts";
-import { lastOffered } from "../log/kept-asks.ts";
 import { messagesAfter, type Run, type ThreadState } from "../log/state.ts";
 import { type Message, rolesCalled, USER_REQUIREMENT } from "../message.ts";
-import { Halt, type Stage } from "../stage.ts";
+import type { Journal } from "../runtime/journal.ts";
+import { Halt, type Runtime } from "../runtime/runtime.ts";
 import { callOn, unreadMessages } from "../supervisor/waking.ts";
 import { listOf } from "../text/text.ts";
+import { usesWorkspace } from "../tool-calls/tool-calls.ts";
 import { act } from "./act.ts";
 import type { Actor } from "./actor.ts";
-import { usesWorkspace } from "./tool-calls.ts";
 
 /** In place of a role's name in a hand-off: the message is for the whole team to act on. */
 const REQUEST = "REQUEST";
@@ -41,17 +41,17 @@ export const APPROVAL_OVERTAKEN =
   "The pull request was not opened, because the team has been asked for more. Its next closing message offers it again.";
 
 /** What an inquiry does between turns. It needs no supervisor. */
-export function steerInquiry(stage: Stage): Event[] {
-  const { env, run } = stage;
+export function steerInquiry(runtime: Runtime): Event[] {
+  const { env, run } = runtime;
   const said = messagesAfter(env.state, run.id).filter(({ person, quiet }) => person && !quiet);
   const request = said.find(({ causeBy }) => causeBy === USER_REQUIREMENT);
   const handOffs = [...run.handOffs.values()];
   const isHandedOn = handOffs.includes(REQUEST);
-  const next = isHandedOn ? [] : handOffs[0] ? handOffs : answerers(stage);
+  const next = isHandedOn ? [] : handOffs[0] ? handOffs : answerers(runtime);
   if (next.length > 0)
     return [{ type: "route", next, reason: "A person has replied to the finished work" }];
 
-  const task = request ?? (isHandedOn ? unanswered(stage, said) : undefined);
+  const task = request ?? (isHandedOn ? unanswered(runtime, said) : undefined);
   if (!task) {
     const reason = "Nothing was asked of the team but an answer";
     return [
@@ -66,13 +66,13 @@ export function steerInquiry(stage: Stage): Event[] {
 }
 
 /** The first message that the last round was for. */
-function unanswered({ run }: Stage, said: Message[]): Message | undefined {
+function unanswered({ run }: Runtime, said: Message[]): Message | undefined {
   const lastRound = run.ended.at(-1)?.start;
   const roundBefore = run.ended.findLast(({ start }) => start !== lastRound)?.start ?? 0;
   return said.find(({ seq }) => seq > roundBefore) ?? said.at(-1);
 }
 
-function agentsOf({ team }: Stage): Role[] {
+function agentsOf({ team }: Runtime): Role[] {
   return team.roles.filter(({ human }) => !human);
 }
 
@@ -80,11 +80,11 @@ function isQuestion(message: Message | undefined): boolean {
   return message !== undefined && message.causeBy !== USER_REQUIREMENT;
 }
 
-function answerers(stage: Stage): string[] {
-  const named = agentsOf(stage).filter((role) => isQuestion(callOn(stage, role)));
+function answerers(runtime: Runtime): string[] {
+  const named = agentsOf(runtime).filter((role) => isQuestion(callOn(runtime, role)));
   if (named.length > 0) return named.map(({ name }) => name);
-  const { env, run } = stage;
-  const expert = unreadMessages(stage).some(isQuestion) && expertOf(env.state, run);
+  const { env, run } = runtime;
+  const expert = unreadMessages(runtime).some(isQuestion) && expertOf(env.state, run);
   return expert ? [expert] : [];
 }
 
@@ -105,11 +105,11 @@ export function expertOf(state: ThreadState, run: Run): string | undefined {
 
 /** A role's turn in an inquiry, in place of its own actions. */
 export async function answer(journal: Journal, actor: Actor): Promise<ActionResult[]> {
-  const { stage, turn } = journal;
-  const others = mayPassTo(stage, actor.role);
+  const { runtime, turn } = journal;
+  const others = mayPassTo(runtime, actor.role);
   let next: string | undefined;
   const run = async (context: ActionContext): Promise<ActionResult | undefined> => {
-    const text = await askRole(stage, context, others);
+    const text = await askRole(runtime, context, others);
     const [, word, name] = signalIn(text) ?? [];
     if (word === NOTHING) return undefined;
     const colleague = others.find((each) => each === name?.replace(/[.*_`\s]+$/, ""));
@@ -126,7 +126,7 @@ export async function answer(journal: Journal, actor: Actor): Promise<ActionResu
   } catch (error) {
     // Until a tool has run, nothing says that it was a question, and a request must not be lost.
     const hasBegun = [...turn.steps.values()].some(({ result }) => result);
-    if (error instanceof Halt || stage.signal.aborted || hasBegun) throw error;
+    if (error instanceof Halt || runtime.signal.aborted || hasBegun) throw error;
     next = REQUEST;
   }
   return [{ text: "", next }];
@@ -135,7 +135,7 @@ export async function answer(journal: Journal, actor: Actor): Promise<ActionResu
 /** The answer wakes no watcher, so the review stays open on the same work. */
 export async function answerAtReview(journal: Journal, actor: Actor): Promise<ActionResult[]> {
   const run = async (context: ActionContext): Promise<ActionResult> => ({
-    text: await askRole(journal.stage, context, []),
+    text: await askRole(journal.runtime, context, []),
     quiet: true,
   });
   const action = { ...answerAction(journal, actor.role), prompt: AT_REVIEW, run };
@@ -145,7 +145,7 @@ export async function answerAtReview(journal: Journal, actor: Actor): Promise<Ac
 
 /** The role's own tools, but for those that write. It gains none, since a team may keep its web and its files apart. */
 function answerAction(journal: Journal, { actions }: Role): Action {
-  const { run } = journal.stage;
+  const { run } = journal.runtime;
   const own = actions.flatMap(({ tools = [] }) => tools);
   const hasFiles = actions.some(usesWorkspace);
   const tools = own.filter((entry) => !NOT_FOR_ANSWERS.includes(entry));
@@ -156,13 +156,13 @@ function answerAction(journal: Journal, { actions }: Role): Action {
 }
 
 /** Only the first role passes it on, so that it cannot go round in a circle. */
-function mayPassTo(stage: Stage, role: Role): string[] {
-  const { env, run } = stage;
+function mayPassTo(runtime: Runtime, role: Role): string[] {
+  const { env, run } = runtime;
   const isNamed = messagesAfter(env.state, run.id).some(
     (message) => message.id === run.task && rolesCalled(message).length > 0,
   );
   if (isNamed || run.ended.length > 0) return [];
-  return agentsOf(stage).flatMap(({ name }) => (name === role.name ? [] : name));
+  return agentsOf(runtime).flatMap(({ name }) => (name === role.name ? [] : name));
 }
 
 /** A model may put a sentence before or after the word. */
@@ -174,7 +174,11 @@ function signalIn(text: string): RegExpExecArray | null {
 }
 
 /** A role that is used to `submit` may call it all the same, and then its text is the reply. */
-async function askRole({ run }: Stage, context: ActionContext, others: string[]): Promise<string> {
+async function askRole(
+  { run }: Runtime,
+  context: ActionContext,
+  others: string[],
+): Promise<string> {
   const pass =
     others.length > 0
       ? `\nIf only a colleague can answer, reply with ${PASS} and their name. They are ${listOf(others)}.`

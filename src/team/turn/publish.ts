@@ -1,15 +1,19 @@
 import type { ActionResult, Attachment } from "../action-context.ts";
 import type { Action } from "../definitions.ts";
 import { type Event, FINISH, HUMAN } from "../log/events.ts";
-import type { Journal } from "../log/journal.ts";
 import type { Message, StoredFile } from "../message.ts";
-import { shelve } from "../shelf.ts";
-import { record, type Stage } from "../stage.ts";
+import type { Journal } from "../runtime/journal.ts";
+import { type Runtime, record } from "../runtime/runtime.ts";
 import { withoutTags } from "../text/redacted.ts";
+import { storeFile } from "../workbench.ts";
 import type { Actor } from "./actor.ts";
 
 /** An action written in JavaScript can return anything. */
-export function checked(stage: Stage, action: Action, output: string | ActionResult): ActionResult {
+export function checked(
+  runtime: Runtime,
+  action: Action,
+  output: string | ActionResult,
+): ActionResult {
   const result = typeof output === "string" ? { text: output } : output;
   if (typeof result?.text !== "string") {
     throw new Error(`${action.name} must return a string, or an object with \`text\`.`);
@@ -24,7 +28,7 @@ export function checked(stage: Stage, action: Action, output: string | ActionRes
   if (!Array.isArray(undone) || undone.some((each) => typeof each !== "string")) {
     throw new Error(`${action.name}'s \`undone\` is "${undone}". Use a list of sentences.`);
   }
-  const names = stage.team.roles.map(({ name }) => name);
+  const names = runtime.team.roles.map(({ name }) => name);
   const isEnd = result.next === HUMAN || result.next === FINISH;
   const named = [...(result.to ?? []), ...(result.next && !isEnd ? [result.next] : [])];
   const unknown = named.find((name) => !names.includes(name));
@@ -51,15 +55,15 @@ export function publish(
     undone,
   }: ActionResult & Pick<Message, "language" | "resultOf">,
 ): Promise<void> {
-  const { stage, turn } = journal;
+  const { runtime, turn } = journal;
   return journal.step(["post", causeBy], async (step, recorded) => {
     const from = turn.role;
     if (recorded) {
       actor.position = Math.max(actor.position, recorded.seen);
       return;
     }
-    const stored = await storeAttachments(stage, files);
-    const id = `turn-${turn.id}-${stage.env.state.seq}-${step.key}`;
+    const stored = await storeAttachments(runtime, files);
+    const id = `turn-${turn.id}-${runtime.env.state.seq}-${step.key}`;
     const message = { id, from, causeBy, text, data, verdict, to, quiet, resultOf, turn: turn.id };
     const extras = {
       language,
@@ -74,18 +78,21 @@ export function publish(
             { type: "notice", text: `${from} gave an empty reply.` },
             { type: "step.ended", step, value: null },
           ];
-    actor.position = (await record(stage, events)).at(-1)?.seq ?? actor.position;
+    actor.position = (await record(runtime, events)).at(-1)?.seq ?? actor.position;
   });
 }
 
-async function storeAttachments(stage: Stage, attachments: Attachment[]): Promise<StoredFile[]> {
+async function storeAttachments(
+  runtime: Runtime,
+  attachments: Attachment[],
+): Promise<StoredFile[]> {
   const stored: StoredFile[] = [];
   for (const attachment of attachments) {
     const file =
       "path" in attachment
-        ? await stage.toolbox.readFile(attachment.path, stage.signal)
+        ? await runtime.toolbox.readFile(attachment.path, runtime.signal)
         : { name: attachment.name, bytes: Buffer.from(withoutTags(attachment.text)) };
-    if (file) stored.push(await shelve(stage.shelf, file));
+    if (file) stored.push(await storeFile(runtime.blobs, file));
   }
   return stored;
 }

@@ -3,7 +3,7 @@ import { converse, type Ending, respond } from "../conversation/converse.ts";
 import { type Conversation, visibleTo } from "../conversation/role-request.ts";
 import { tidy } from "../conversation/tidy.ts";
 import { findJsonObject, isRecord, paragraphs } from "../text/text.ts";
-import type { ActionTools } from "./tool-calls.ts";
+import type { ActionTools } from "../tool-calls/tool-calls.ts";
 import { undoneAfter, undoneLines } from "./undone.ts";
 
 const ATTEMPTS = 3;
@@ -73,9 +73,9 @@ export async function converseForDocument<T>(
   return accepted[0] as T;
 }
 
-function undoneNote({ journal: { stage, turn }, position }: Conversation): string {
-  const seen = visibleTo(stage, turn, position, turn.start);
-  return undoneLines(UNDONE, undoneAfter(stage.env.state, stage.run, seen));
+function undoneNote({ journal: { runtime, turn }, position }: Conversation): string {
+  const seen = visibleTo(runtime, turn, position, turn.start);
+  return undoneLines(UNDONE, undoneAfter(runtime.env.state, runtime.run, seen));
 }
 
 /** What a model writes beside the call may be its only word of doubt, so it joins the result's text. */

@@ -2,15 +2,15 @@ import { z } from "zod";
 import type { ActionResult } from "../action-context.ts";
 import { respond, speak } from "../conversation/converse.ts";
 import type { Action } from "../definitions.ts";
-import type { Journal } from "../log/journal.ts";
 import { subtaskOf } from "../log/subtasks.ts";
+import type { Journal } from "../runtime/journal.ts";
 import { choiceTool, readChoice } from "../supervisor/choice.ts";
+import { askSeat } from "../tool-calls/delegate.ts";
+import { NO_TOOLS } from "../tool-calls/tool-calls.ts";
 import { act } from "./act.ts";
 import { type Actor, startConversation } from "./actor.ts";
-import { askSeat } from "./delegate.ts";
 import { publish } from "./publish.ts";
 import { converseForDocument, MalformedDocument } from "./submit.ts";
-import { NO_TOOLS } from "./tool-calls.ts";
 
 const STOP: Action = { name: "STOP", description: "your part is done for now." };
 const MAX_ACTIONS_PER_TURN = 10;
@@ -21,7 +21,7 @@ type Results = (ActionResult | undefined)[];
 /** Chooses and runs a role's actions for one turn. */
 export async function thinkAndAct(journal: Journal, actor: Actor): Promise<Results> {
   const { actions, think, human } = actor.role;
-  const subtask = subtaskOf(journal.stage.run, journal.turn.id);
+  const subtask = subtaskOf(journal.runtime.run, journal.turn.id);
   if (human && subtask) {
     await askSeat(journal, actor.role, subtask);
     return [];

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isPassing } from "../../delivery/line.ts";
+import { isTransient } from "../../delivery/send/retry.ts";
 import { ChatError, type Directory, type Origin } from "../../ports/chat.ts";
 import type { Person } from "../../team/message.ts";
-import { describeError, untilAborted } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import type { Host } from "../host.ts";
 import type { Lookup, Rules, Ruling, Visitor } from "./policy.ts";
 
@@ -117,7 +118,7 @@ export function ifKnown<T>(answer: Promise<T>): Promise<T | undefined> {
 }
 
 function isLasting(error: unknown): boolean {
-  return error instanceof ChatError && !isPassing(error);
+  return error instanceof ChatError && !isTransient(error);
 }
 
 /** One yes is enough, whatever became of the others. A no needs every answer. */

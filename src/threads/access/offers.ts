@@ -1,6 +1,6 @@
 import { respell } from "../../config/spelling.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
-import { ANY, isPlanning } from "../../team/planning.ts";
+import { ANY, isPlanning } from "../../team/teams/planning.ts";
 import type { Host } from "../host.ts";
 import { rulesOf } from "./lookups.ts";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { isUncertain } from "../../delivery/line.ts";
+import { isUncertain } from "../../delivery/send/retry.ts";
 import type { ChatPort, ThreadAddress } from "../../ports/chat.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import type { Host } from "../host.ts";
 
 const DAY_MS = 86_400_000;

@@ -1,6 +1,6 @@
-import { buttonValue } from "../../delivery/buttons.ts";
-import { escapeMarkdown } from "../../delivery/escape.ts";
-import { statusLine, titleOf } from "../../delivery/status.ts";
+import { buttonValue } from "../../delivery/render/buttons.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
+import { statusLine, titleOf } from "../../delivery/render/status.ts";
 import type { Order, Thread } from "../../ports/store.ts";
 import { fold } from "../../team/log/fold.ts";
 import { currentRun, type Run, type ThreadState } from "../../team/log/state.ts";

@@ -1,4 +1,4 @@
-import { parseButtonValue } from "../../delivery/buttons.ts";
+import { parseButtonValue } from "../../delivery/render/buttons.ts";
 import type { IncomingClick, IncomingCommand, PrivateReply } from "../../ports/chat.ts";
 import { count } from "../access/flood.ts";
 import { ifKnown, quickCheck, rulesOf, Unchecked, visitorOf } from "../access/lookups.ts";

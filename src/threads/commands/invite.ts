@@ -1,4 +1,4 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { Event } from "../../team/log/events.ts";
 import type { Person } from "../../team/message.ts";
 import { checkOf, ifKnown } from "../access/lookups.ts";

@@ -1,6 +1,6 @@
-import { describeStatus } from "../../delivery/status.ts";
-import { formatTranscript } from "../../delivery/transcript.ts";
-import { shelve } from "../../team/shelf.ts";
+import { describeStatus } from "../../delivery/render/status.ts";
+import { formatTranscript } from "../../delivery/render/transcript.ts";
+import { storeFile } from "../../team/workbench.ts";
 import { notice } from "../inbound/desk.ts";
 import type { RunCommand } from "./command.ts";
 
@@ -35,7 +35,11 @@ export const log: RunCommand = {
     later.some((event) => event.type === "notice" && event.files?.[0]?.name === TRANSCRIPT),
   async prepare({ desk: { host, held, state } }) {
     const bytes = Buffer.from(formatTranscript(await host.store.events(held.thread.id)));
-    const file = await shelve(held.shelf, { name: TRANSCRIPT, bytes, mediaType: "text/markdown" });
+    const file = await storeFile(held.blobs, {
+      name: TRANSCRIPT,
+      bytes,
+      mediaType: "text/markdown",
+    });
     const quotes = state.messages.filter(({ person }) => person).map(({ id }) => id);
     const text = "The transcript so far, with every choice of speaker and every tool call:";
     return () => [notice(text, { files: [file], quotes })];

@@ -1,10 +1,10 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
-import { describeStatus } from "../../delivery/status.ts";
-import { ABOUT_ESTIMATES } from "../../team/budget/spend.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
+import { describeStatus } from "../../delivery/render/status.ts";
 import type { Event } from "../../team/log/events.ts";
 import { dismissalOf } from "../../team/log/fold-reviews.ts";
 import type { Run } from "../../team/log/state.ts";
 import type { Person } from "../../team/message.ts";
+import { ABOUT_ESTIMATES } from "../../team/spend.ts";
 import { notice } from "../inbound/desk.ts";
 import { Refusal } from "../refusal.ts";
 import { failWrapUp, isWrappingUp } from "../wrap-up.ts";

@@ -1,4 +1,4 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
 import { oneLine } from "../../team/text/text.ts";
 import { defaultTeamOf, usableTeams } from "../access/offers.ts";

@@ -1,4 +1,4 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { Event } from "../../team/log/events.ts";
 import { mayAnswer } from "../../team/log/fold-reviews.ts";
 import type { Run } from "../../team/log/state.ts";

@@ -1,11 +1,12 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { ChatPort, IncomingMessage, RemoteFile } from "../../ports/chat.ts";
 import type { Notice } from "../../team/log/events.ts";
 import type { StoredFile } from "../../team/message.ts";
-import { describeError, untilAborted } from "../../team/stage.ts";
 import { decodeText, normalised } from "../../team/text/encoding.ts";
 import { oneLine } from "../../team/text/text.ts";
-import type { Shelf } from "../../team/workbench.ts";
+import { describeError } from "../../team/util/errors.ts";
+import { untilAborted } from "../../team/util/timing.ts";
+import type { BlobStore } from "../../team/workbench.ts";
 
 const MAX_FILES = 10;
 const MAX_MEGABYTES = 25;
@@ -20,7 +21,7 @@ const BINARY_SIGN = /[\x01-\x08\x0e-\x1a\x1c-\x1f]/;
 /** Downloads and stores a message's files. One that cannot be had costs a notice, never the message. */
 export async function storeFiles(
   chat: ChatPort,
-  shelf: Shelf,
+  blobs: BlobStore,
   message: IncomingMessage,
   hurry?: AbortSignal,
 ): Promise<{ files: StoredFile[]; notices: Notice[] }> {
@@ -32,7 +33,7 @@ export async function storeFiles(
         return { type: "notice", text, quotes: [message.id] };
       }
       const key = `upload/${message.id}/${index}`;
-      await shelf.put(key, bytes);
+      await blobs.put(key, bytes);
       const mediaType = file.mediaType?.split(";")[0];
       return {
         name: file.name,

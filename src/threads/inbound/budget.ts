@@ -1,7 +1,7 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
-import { formatCap } from "../../team/budget/spend.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { Event } from "../../team/log/events.ts";
 import type { Run } from "../../team/log/state.ts";
+import { formatCap } from "../../team/spend.ts";
 import { isAdmin } from "../access/policy.ts";
 import type { Host } from "../host.ts";
 import { Refusal } from "../refusal.ts";

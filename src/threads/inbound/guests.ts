@@ -1,4 +1,4 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { IncomingMessage } from "../../ports/chat.ts";
 import { currentRun } from "../../team/log/state.ts";
 import { ONLY_A_GUEST } from "../access/refusals.ts";
@@ -30,7 +30,7 @@ export async function prepareGuestMessage(desk: Desk, mail: IncomingMessage): Pr
   const mentioned = isForBot(mail);
   if (mentioned && (parseCommand(body) || findNearMiss(body)?.by === "filler"))
     throw new Refusal(ONLY_A_GUEST);
-  const { files, notices } = await storeFiles(host.chat, held.shelf, mail, hurry);
+  const { files, notices } = await storeFiles(host.chat, held.blobs, mail, hurry);
   const message = messageFrom(mail, withNames(body, mail), files);
 
   return () => {

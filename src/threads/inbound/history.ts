@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "../../ports/chat.ts";
 import type { Event } from "../../team/log/events.ts";
 import { findMessage } from "../../team/log/state.ts";
-import { describeError, untilAborted } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import { ifKnown, patientCheck, visitorOf } from "../access/lookups.ts";
 import { isAdmitted } from "../access/policy.ts";
 import { parseCommand } from "../commands/parse.ts";
@@ -46,7 +47,7 @@ async function read(desk: Desk, mention: IncomingMessage): Promise<Event[]> {
   // One message at a time, or all of their files would be in memory at once.
   for (const [index, earlier] of context.entries()) {
     const isRecent = index >= context.length - HISTORY_WITH_FILES;
-    const stored = isRecent ? await storeFiles(host.chat, held.shelf, earlier, hurry) : undefined;
+    const stored = isRecent ? await storeFiles(host.chat, held.blobs, earlier, hurry) : undefined;
     const text = withNames(withoutBot(earlier.text), earlier);
     const message = { ...messageFrom(earlier, text, stored?.files), quiet: true };
     events.push({ type: "message", message });

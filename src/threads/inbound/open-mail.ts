@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Mail as AnyMail, ThreadLost } from "../../ports/store.ts";
 import type { Event } from "../../team/log/events.ts";
 import { findMessage } from "../../team/log/state.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { CutShort } from "../access/lookups.ts";
 import { prepareOrder } from "../commands/in-thread.ts";
 import { prepareRating } from "../learning/feedback.ts";

@@ -1,6 +1,6 @@
 import { BOT_MENTION, type IncomingText } from "../../ports/chat.ts";
-import type { PinnedRole } from "../../team/log/pinned-team.ts";
 import type { Message } from "../../team/message.ts";
+import type { PinnedRole } from "../../team/teams/pinned-team.ts";
 
 const PERSON_MENTION = /<@([^<>\s]+)>/g;
 

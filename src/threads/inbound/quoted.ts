@@ -1,4 +1,4 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import { oneLine } from "../../team/text/text.ts";
 
 const LONGEST_QUOTE = 80;

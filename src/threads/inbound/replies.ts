@@ -67,7 +67,7 @@ export async function prepareMessage(
     return () => (mentioned ? [notice(helpText(TYPED_COMMANDS), refusing(mail))] : []);
   }
   const terms = await readTerms(desk, mail, options, asker);
-  const { files, notices } = await storeFiles(host.chat, held.shelf, mail, hurry);
+  const { files, notices } = await storeFiles(host.chat, held.blobs, mail, hurry);
   const history = previous || mail.topLevel ? [] : await readHistory(desk, mail);
   const message = messageFrom(mail, withNames(task, mail), files);
 

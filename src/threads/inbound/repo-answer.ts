@@ -1,6 +1,6 @@
 import type { Event } from "../../team/log/events.ts";
 import { currentRun } from "../../team/log/state.ts";
-import { isPlanning } from "../../team/planning.ts";
+import { isPlanning } from "../../team/teams/planning.ts";
 import { findRepo } from "./channel-defaults.ts";
 import type { Desk } from "./desk.ts";
 import { parseOptions } from "./options.ts";

@@ -1,12 +1,16 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { IncomingMessage } from "../../ports/chat.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
 import type { Event, Inquiry, RunStarted } from "../../team/log/events.ts";
-import { type PinnedTeam, pinTeam, restoreTeam } from "../../team/log/pinned-team.ts";
 import { lastWork, type Run } from "../../team/log/state.ts";
 import { HUMAN_MESSAGE, type Person, USER_REQUIREMENT } from "../../team/message.ts";
-import { ANY, isPlanning } from "../../team/planning.ts";
-import { givesEvidence } from "../../team/turn/tool-calls.ts";
+import {
+  givesEvidence,
+  type PinnedTeam,
+  pinTeam,
+  restoreTeam,
+} from "../../team/teams/pinned-team.ts";
+import { ANY, isPlanning } from "../../team/teams/planning.ts";
 import { checkOf, ifKnown } from "../access/lookups.ts";
 import { allowsDesigns, defaultTeamOf, usableRepos } from "../access/offers.ts";
 import { rememberPlace } from "../access/places.ts";

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "../../ports/chat.ts";
-import { formatCap } from "../../team/budget/spend.ts";
 import type { Event } from "../../team/log/events.ts";
 import { currentRun, type Run } from "../../team/log/state.ts";
+import { formatCap } from "../../team/spend.ts";
 import { usableRepos, usableTeams } from "../access/offers.ts";
 import { savedTeams } from "../planning/team-shelf.ts";
 import { Refusal } from "../refusal.ts";

@@ -1,4 +1,4 @@
-import { trailOf } from "../../delivery/trail.ts";
+import { attemptsOf } from "../../delivery/send/attempts.ts";
 import type { Rating } from "../../ports/store.ts";
 import type { Logged } from "../../team/log/events.ts";
 import { closingOf, type Feedback, replyOf, standingFeedback } from "../../team/log/outcome.ts";
@@ -77,7 +77,7 @@ export function ratedAs(event: Logged, state: ThreadState): Target | undefined {
 }
 
 function liveTarget(post: Rating["post"], state: ThreadState): Target | undefined {
-  const { seq: after = 0, role } = trailOf(post) ?? {};
+  const { seq: after = 0, role } = attemptsOf(post) ?? {};
   const written = state.messages.find(
     ({ seq, from, person }) => seq > after && from === role && !person,
   );

@@ -1,4 +1,4 @@
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { IncomingEdit, ThreadAddress } from "../../ports/chat.ts";
 import type { Instruction } from "../../ports/store.ts";
 import type { Person } from "../../team/message.ts";

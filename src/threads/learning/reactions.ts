@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { IncomingReaction } from "../../ports/chat.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { ifKnown, quickCheck, visitorOf } from "../access/lookups.ts";
 import { isAdmitted } from "../access/policy.ts";
 import type { Host } from "../host.ts";

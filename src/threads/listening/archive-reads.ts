@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isPassing } from "../../delivery/line.ts";
+import { isTransient } from "../../delivery/send/retry.ts";
 import { type Archive, ChatError, type ChatPort } from "../../ports/chat.ts";
-import { untilAborted } from "../../team/stage.ts";
-import { scaled } from "../../team/timing.ts";
+import { scaled, untilAborted } from "../../team/util/timing.ts";
 import type { Host } from "../host.ts";
 import { Turnstile } from "../turnstile.ts";
 
@@ -40,7 +39,7 @@ export async function readArchive<T>(
     try {
       return await untilAborted(read(chat.archive), signal);
     } catch (error) {
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
       if (error.retryAfterMs === undefined && ++failures === MOST_FAILURES) throw error;
       const delay = error.retryAfterMs ?? scaled(FIRST_RETRY_MS * 2 ** (failures - 1));
       await sleep(delay, undefined, { signal });

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isPassing } from "../../delivery/line.ts";
+import { isTransient } from "../../delivery/send/retry.ts";
 import { ChatError, type IncomingEdit, type IncomingMessage } from "../../ports/chat.ts";
 import type { HeldThread } from "../../ports/store.ts";
 import { currentRun, findMessage, type ThreadState } from "../../team/log/state.ts";
@@ -50,7 +50,7 @@ export async function catchUp(comparison: Comparison): Promise<boolean> {
       { thread: id },
       `The thread cannot be read for what was missed: ${error.message}`,
     );
-    return !isPassing(error);
+    return !isTransient(error);
   }
   // Discord can lose an event without a gap, so the last day is always looked at.
   const newSince = Math.max(calledIn, Math.min(comparison.since, Date.now() - CATCH_UP_AGE_MS));

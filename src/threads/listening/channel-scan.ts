@@ -1,4 +1,4 @@
-import { isPassing } from "../../delivery/line.ts";
+import { isTransient } from "../../delivery/send/retry.ts";
 import { ChatError, type IncomingMessage } from "../../ports/chat.ts";
 import type { Host } from "../host.ts";
 import { readArchive } from "./archive-reads.ts";
@@ -40,7 +40,7 @@ export async function scanChannels(scan: Scan): Promise<boolean> {
       await scanChannel({ ...scan, since: Math.max(scan.since, readUpTo) }, channel);
     } catch (error) {
       if (!(error instanceof ChatError)) throw error;
-      if (isPassing(error)) isDone = false;
+      if (isTransient(error)) isDone = false;
       logger[error.fault === "gone" ? "debug" : "warn"](
         { platform, channel },
         `A channel cannot be read for missed mentions: ${error.message}`,

@@ -4,7 +4,7 @@ import type {
   IncomingEdit,
   IncomingMessage,
 } from "../../ports/chat.ts";
-import { onceFor } from "../../team/once-for.ts";
+import { onceFor } from "../../team/util/once-for.ts";
 
 const KEPT_MS = 60_000;
 const MOST_KEPT = 1000;

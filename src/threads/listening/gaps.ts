@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "../../ports/chat.ts";
 import type { Thread } from "../../ports/store.ts";
-import { describeError } from "../../team/stage.ts";
-import { scaled } from "../../team/timing.ts";
+import { describeError } from "../../team/util/errors.ts";
+import { scaled } from "../../team/util/timing.ts";
 import { Chore } from "../chore.ts";
 import type { Host } from "../host.ts";
 import { CATCH_UP_AGE_MS } from "./archive-reads.ts";

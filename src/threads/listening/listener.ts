@@ -6,7 +6,7 @@ import type {
   IncomingReaction,
   PrivateReply,
 } from "../../ports/chat.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { COMMAND_INFO } from "../commands/table.ts";
 import type { Host } from "../host.ts";
 import { type FromPerson, receive } from "../inbound/intake.ts";

@@ -1,4 +1,4 @@
-import { scaled } from "../../team/timing.ts";
+import { scaled } from "../../team/util/timing.ts";
 
 const SHORTEST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 60_000;

@@ -1,11 +1,11 @@
 /** What a hand-off may name in this thread. */
 
+import type { TeamOffer } from "../../team/action-context.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
-import type { TeamOffer } from "../../team/hand-off.ts";
-import { WEB_GROUPS } from "../../team/hand-off.ts";
-import type { PinnedTeam } from "../../team/log/pinned-team.ts";
+import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
+import { givesEvidence } from "../../team/teams/pinned-team.ts";
+import { WEB_GROUPS } from "../../team/teams/planning.ts";
 import { TOOL_GROUPS } from "../../team/tool.ts";
-import { givesEvidence } from "../../team/turn/tool-calls.ts";
 import { usableRepos, usableTeams } from "../access/offers.ts";
 import { barredTools } from "../access/tools.ts";
 import type { Brief } from "./brief.ts";

@@ -1,16 +1,17 @@
 import { ConfigError } from "../../config/config-error.ts";
 import { type Design, readDesign } from "../../config/team-file/read-design.ts";
+import type { HandOff } from "../../team/action-context.ts";
 import { DEFAULT_MAX_TURNS } from "../../team/definitions.ts";
-import type { ChannelPort, HandOff, HandOffPost } from "../../team/hand-off.ts";
 import type { Event, TeamChosen } from "../../team/log/events.ts";
-import { type PinnedTeam, pinTeam } from "../../team/log/pinned-team.ts";
+import type { ChannelPort, HandOffPost } from "../../team/runtime/runtime.ts";
+import { type PinnedTeam, pinTeam } from "../../team/teams/pinned-team.ts";
 import { isRecord } from "../../team/text/text.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import { allowedGroups, allowedRepos, allowedTeams, repoRuleOf } from "./allowed.ts";
 import type { Brief } from "./brief.ts";
 import { describeChannel, freeName } from "./describe-channel.ts";
 import { describeDesign, describePick } from "./describe-plan.ts";
-import { shelveTeam } from "./team-attachment.ts";
+import { storeTeamFile } from "./team-attachment.ts";
 import { savedTeams } from "./team-shelf.ts";
 import { withoutQuotes } from "./without-quotes.ts";
 
@@ -111,7 +112,7 @@ async function nameFor({ host, thread }: Brief, wanted: string): Promise<string>
 }
 
 async function announce(
-  { host, shelf }: Brief,
+  { host, blobs }: Brief,
   { team, repo, design }: Checked,
   post: HandOffPost,
 ): Promise<TeamChosen> {
@@ -120,6 +121,6 @@ async function announce(
   const isUnseen = host.chat.local && team.origin !== "single";
   if (!design) return { ...chosen, text: post.text || (isUnseen ? describePick(team, repo) : "") };
   const how = { opening: post.text, removed: design.removed, canSave: !host.chat.local };
-  const files = [await shelveTeam(shelf, team)];
+  const files = [await storeTeamFile(blobs, team)];
   return { ...chosen, text: describeDesign(design.team, how), files };
 }

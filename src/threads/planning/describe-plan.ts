@@ -1,5 +1,5 @@
 import { actionOf, stagesOf } from "../../config/team-file/team-graph.ts";
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { Role, TeamDefinition } from "../../team/definitions.ts";
 import { listOf, oneLine, plural } from "../../team/text/text.ts";
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { escapeMarkdown } from "../../delivery/escape.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import { fold } from "../../team/log/fold.ts";
-import type { PinnedTeam } from "../../team/log/pinned-team.ts";
+import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
 

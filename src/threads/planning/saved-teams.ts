@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { respell } from "../../config/spelling.ts";
-import { escapeMarkdown } from "../../delivery/escape.ts";
-import type { PinnedTeam } from "../../team/log/pinned-team.ts";
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import { currentRun } from "../../team/log/state.ts";
-import { isPlanning } from "../../team/planning.ts";
+import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
+import { isPlanning } from "../../team/teams/planning.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
@@ -12,7 +12,7 @@ import { type Asker, type Decide, type Desk, notice } from "../inbound/desk.ts";
 import { quoted } from "../inbound/quoted.ts";
 import { defaultsOf } from "../inbound/stored-defaults.ts";
 import { Refusal } from "../refusal.ts";
-import { shelveTeam } from "./team-attachment.ts";
+import { storeTeamFile } from "./team-attachment.ts";
 import { changeTeams, movePrivateSaves, storedTeams } from "./team-shelf.ts";
 
 const MOST_TEAMS = 20;
@@ -48,7 +48,7 @@ export async function saveTeam(desk: Desk, typed: string): Promise<Decide> {
     (isPrivate ? "." : `, or make it the usual team with \`default team=${name}\`.`);
   const replaced = named(before, name);
   if (!replaced || isDeepStrictEqual(replaced, team)) return () => [notice(text)];
-  const files = [await shelveTeam(held.shelf, replaced)];
+  const files = [await storeTeamFile(held.blobs, replaced)];
   return () => [notice(`${text}\nIt replaces an earlier team, whose file is attached.`, { files })];
 }
 

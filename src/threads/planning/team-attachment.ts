@@ -1,10 +1,10 @@
 import { teamFile } from "../../config/team-file/write-team.ts";
-import type { PinnedTeam } from "../../team/log/pinned-team.ts";
 import type { StoredFile } from "../../team/message.ts";
-import { shelve } from "../../team/shelf.ts";
-import type { Shelf } from "../../team/workbench.ts";
+import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
+import type { BlobStore } from "../../team/workbench.ts";
+import { storeFile } from "../../team/workbench.ts";
 
-export function shelveTeam(shelf: Shelf, team: PinnedTeam): Promise<StoredFile> {
+export function storeTeamFile(blobs: BlobStore, team: PinnedTeam): Promise<StoredFile> {
   const bytes = Buffer.from(teamFile(team));
-  return shelve(shelf, { name: `${team.name}.yaml`, bytes, mediaType: "text/yaml" });
+  return storeFile(blobs, { name: `${team.name}.yaml`, bytes, mediaType: "text/yaml" });
 }

@@ -1,7 +1,7 @@
 import { respell } from "../../config/spelling.ts";
 import type { ThreadAddress } from "../../ports/chat.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
-import { type PinnedTeam, restoreTeam } from "../../team/log/pinned-team.ts";
+import { type PinnedTeam, restoreTeam } from "../../team/teams/pinned-team.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import type { Host } from "../host.ts";
 import { changeDefaults, defaultsOf } from "../inbound/stored-defaults.ts";

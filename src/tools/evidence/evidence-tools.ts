@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { describeError } from "../../team/stage.ts";
 import type { Tool } from "../../team/tool.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { ATTACHMENTS_FOLDER } from "../../workspace/files/reserved-names.ts";
 import { readLinkedIssue } from "../../workspace/github/issues.ts";
 import { staysOutOfPatch } from "../../workspace/hand-over/hand-over.ts";

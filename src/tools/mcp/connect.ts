@@ -10,7 +10,7 @@ import {
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { McpSettings } from "../../config/settings.ts";
 import { proxyVariables } from "../../http/proxy.ts";
-import { untilAborted } from "../../team/stage.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import { causeOf, redact, revisionsIn } from "./cause.ts";
 
 /** Long, because `npx` and `uvx` download a server on its first start. */

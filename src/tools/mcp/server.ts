@@ -7,7 +7,7 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import type { McpSettings } from "../../config/settings.ts";
-import { untilAborted } from "../../team/stage.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import { connect } from "./connect.ts";
 
 const PING_TIMEOUT_MS = 10_000;

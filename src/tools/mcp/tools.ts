@@ -5,8 +5,8 @@ import {
   ProtocolErrorCode,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { describeError } from "../../team/stage.ts";
 import type { Tool, ToolGroup, ToolResult } from "../../team/tool.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { renameArguments } from "./argument-names.ts";
 import { cancellable } from "./cancellable.ts";
 import { causeOf } from "./cause.ts";

@@ -5,7 +5,7 @@ import https from "node:https";
 import type { LookupFunction } from "node:net";
 import { agentThrough, TunnelAgent } from "../../http/node-agents.ts";
 import { proxyFor } from "../../http/proxy.ts";
-import { untilAborted } from "../../team/stage.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import { isListed, isPublicName, literalAddress, mayConnect } from "./address-guard.ts";
 import { type Body, readBody } from "./body.ts";
 import { networkCause, WebFailure } from "./failure.ts";

@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { untilAborted } from "../../team/stage.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import { createWhole, entryAt, keepNewest, unlessMissing } from "../files/disk.ts";
 import { withLock } from "../files/lock.ts";
 import type { Git } from "../git/git.ts";

@@ -4,7 +4,7 @@ import { copyFile, mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { entryAt } from "../files/disk.ts";
 import { runGit } from "../git/run-git.ts";
 import { holdsContentOf, type Pointer } from "./lfs-pointers.ts";

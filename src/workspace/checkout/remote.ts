@@ -5,7 +5,7 @@ import type { RepoSettings } from "../../config/settings.ts";
 import { proxyFor } from "../../http/proxy.ts";
 import { ProxyError } from "../../http/proxy-error.ts";
 import { Unavailable, type WaitOut } from "../../team/outage.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { digest, entryAt, keepNewest, remove } from "../files/disk.ts";
 import { withLock } from "../files/lock.ts";
 import { Git } from "../git/git.ts";

@@ -140,7 +140,7 @@ async function fromRepo(repo: NamedRepo, { history, dataDir, signal }: Context):
   return { checkpoint, part, base: { commit: fetched.commit, branch } };
 }
 
-/** What no commit holds has no remote to be rebuilt from, so it is shelved. */
+/** What no commit holds has no remote to be rebuilt from, so it is stored. */
 async function fromPath(path: string, context: Context): Promise<Start> {
   const { history, dataDir, signal } = context;
   const folder = await requireFolder(path);
@@ -150,7 +150,7 @@ async function fromPath(path: string, context: Context): Promise<Start> {
   if (!checkout?.commit) {
     const { tree, leftOut } = await copyPlainFolder(folder, common.part, job);
     const checkpoint = await history.begin(tree);
-    await history.shelve(checkpoint);
+    await history.store(checkpoint);
     return { ...common, checkpoint, leftOut: leftOut.slice(0, MOST_NAMED) };
   }
   const remote = Remote.checkout(checkout.root, dataDir);

@@ -1,7 +1,7 @@
 import { lutimes, readdir, realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { RepoSettings } from "../../config/settings.ts";
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { SUBMODULE_TIME } from "../checkpoints/left-out.ts";
 import { type Git, SUBMODULE_MODE, type TreeEntry } from "../git/git.ts";
 import type { Missing } from "./lfs.ts";

@@ -1,5 +1,5 @@
-import { giveWay } from "../../team/give-way.ts";
-import type { Shelf } from "../../team/workbench.ts";
+import { giveWay } from "../../team/util/timing.ts";
+import type { BlobStore } from "../../team/workbench.ts";
 import type { Git } from "../git/git.ts";
 import { KeptApart } from "./kept-apart.ts";
 
@@ -9,21 +9,21 @@ const TIMELESS = { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" }
 const PIECE_BYTES = 2 ** 19;
 
 /**
- * A workspace's checkpoints. Each is a commit, shelved as its parent's id, a line end and a pack
+ * A workspace's checkpoints. Each is a commit, stored as its parent's id, a line end and a pack
  * of the objects that it adds, so the chain can be replayed on any machine. The rest of a large pack
  * lies under keys of its own, whose number follows the parent's id after a space.
  */
 export class History {
   readonly git: Git;
   readonly apart: KeptApart;
-  private readonly shelf: Shelf;
+  private readonly blobs: BlobStore;
   private readonly prefix: string;
 
-  constructor(git: Git, shelf: Shelf, prefix: string) {
+  constructor(git: Git, blobs: BlobStore, prefix: string) {
     this.git = git;
-    this.shelf = shelf;
+    this.blobs = blobs;
     this.prefix = prefix;
-    this.apart = new KeptApart(git, shelf, this.key("attachments"));
+    this.apart = new KeptApart(git, blobs, this.key("attachments"));
   }
 
   /** The first checkpoint. It has no parent, so nothing here depends on a repository's past. */
@@ -36,11 +36,11 @@ export class History {
       input: `${message}\n`,
       env: TIMELESS,
     });
-    await this.shelve(checkpoint, parent);
+    await this.store(checkpoint, parent);
     return checkpoint;
   }
 
-  async shelve(checkpoint: string, parent = ""): Promise<void> {
+  async store(checkpoint: string, parent = ""): Promise<void> {
     const without = [parent, ...this.apart.present].filter(Boolean).map((id) => `^${id}\n`);
     const pack = await this.git.bytes(["pack-objects", "--revs", "--stdout", "--quiet"], {
       input: `${checkpoint}\n${without.join("")}`,
@@ -48,22 +48,22 @@ export class History {
     const piece = (at: number): Buffer => pack.subarray(at * PIECE_BYTES, (at + 1) * PIECE_BYTES);
     const more = Math.ceil(pack.length / PIECE_BYTES) - 1;
     for (let at = 1; at <= more; at++) {
-      await this.shelf.put(this.key(`${checkpoint}/${at}`), piece(at));
+      await this.blobs.put(this.key(`${checkpoint}/${at}`), piece(at));
       await giveWay();
     }
     // Last, so that a checkpoint which is found is whole.
     const heading = Buffer.from(more > 0 ? `${parent} ${more}\n` : `${parent}\n`);
-    await this.shelf.put(this.key(checkpoint), Buffer.concat([heading, piece(0)]));
+    await this.blobs.put(this.key(checkpoint), Buffer.concat([heading, piece(0)]));
   }
 
-  /** Takes from the shelf whatever this machine lacks of a checkpoint. */
+  /** Takes from the blob store whatever this machine lacks of a checkpoint. */
   async recover(checkpoint: string, signal: AbortSignal | undefined): Promise<void> {
     if (!/^[0-9a-f]{40}$/.test(checkpoint)) throw lost(checkpoint);
     const packs: Uint8Array[] = [];
     let wanted = checkpoint;
     while (wanted && !(await this.git.hasCommit(wanted))) {
       signal?.throwIfAborted();
-      const { parent, pack } = await this.unshelve(wanted);
+      const { parent, pack } = await this.loadFiles(wanted);
       packs.unshift(pack);
       wanted = parent;
     }
@@ -91,18 +91,18 @@ export class History {
   }
 
   async readNote<T>(name: string): Promise<T | undefined> {
-    const bytes = await this.shelf.get(this.key(name));
+    const bytes = await this.blobs.get(this.key(name));
     return bytes && (JSON.parse(Buffer.from(bytes).toString()) as T);
   }
 
   writeNote(name: string, value: unknown): Promise<void> {
-    return this.shelf.put(this.key(name), Buffer.from(JSON.stringify(value)));
+    return this.blobs.put(this.key(name), Buffer.from(JSON.stringify(value)));
   }
 
-  private async unshelve(checkpoint: string): Promise<{ parent: string; pack: Buffer }> {
+  private async loadFiles(checkpoint: string): Promise<{ parent: string; pack: Buffer }> {
     const read = async (name: string): Promise<Uint8Array> => {
       await giveWay();
-      const bytes = await this.shelf.get(this.key(name));
+      const bytes = await this.blobs.get(this.key(name));
       if (!bytes) throw lost(checkpoint);
       return bytes;
     };

@@ -1,4 +1,4 @@
-import type { Shelf } from "../../team/workbench.ts";
+import type { BlobStore } from "../../team/workbench.ts";
 import type { Git } from "../git/git.ts";
 
 /** Git's id for no content, which is nobody's secret and that of every other empty file too. */
@@ -6,34 +6,34 @@ const EMPTY = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 
 /**
  * The contents of people's attachments. They stay out of the checkpoints' packs, which nothing could
- * erase them from. Each lies on the shelf by itself, and goes when its message is deleted.
+ * erase them from. Each lies in the blob store by itself, and goes when its message is deleted.
  */
 export class KeptApart {
   /** The ids of the contents that git has, and of those that are gone for good. */
   readonly present = new Set<string>();
   readonly erased = new Set<string>();
   private readonly git: Git;
-  private readonly shelf: Shelf;
+  private readonly blobs: BlobStore;
   private readonly listKey: string;
 
-  constructor(git: Git, shelf: Shelf, listKey: string) {
+  constructor(git: Git, blobs: BlobStore, listKey: string) {
     this.git = git;
-    this.shelf = shelf;
+    this.blobs = blobs;
     this.listKey = listKey;
   }
 
-  /** Gives the shelved content to git, and its id, unless it has been erased. */
+  /** Gives the stored content to git, and its id, unless it has been erased. */
   async add(key: string): Promise<string | undefined> {
     const id = await this.bring(key);
     if (id === undefined || id === EMPTY) return id;
     const list = { ...(await this.list()), [id]: key };
-    await this.shelf.put(this.listKey, Buffer.from(JSON.stringify(list)));
+    await this.blobs.put(this.listKey, Buffer.from(JSON.stringify(list)));
     this.present.add(id);
     this.erased.delete(id);
     return id;
   }
 
-  /** Takes from the shelf what this machine lacks. */
+  /** Takes from the blob store what this machine lacks. */
   async load(): Promise<void> {
     this.present.clear();
     this.erased.clear();
@@ -44,13 +44,13 @@ export class KeptApart {
   }
 
   private async bring(key: string): Promise<string | undefined> {
-    const input = await this.shelf.get(key);
+    const input = await this.blobs.get(key);
     return input && this.git.text(["hash-object", "-w", "--stdin"], { input });
   }
 
-  /** Each content's id, and its key on the shelf. */
+  /** Each content's id, and its key in the blob store. */
   private async list(): Promise<Record<string, string>> {
-    const bytes = await this.shelf.get(this.listKey);
+    const bytes = await this.blobs.get(this.listKey);
     return bytes ? JSON.parse(Buffer.from(bytes).toString()) : {};
   }
 }

@@ -23,7 +23,7 @@ export function covers(names: string[], path: string): boolean {
   return names.some((name) => name === path || (name.endsWith("/") && path.startsWith(name)));
 }
 
-/** It is on the shelf, so that files which were lost with a machine or a fork are still named. */
+/** It is in the blob store, so that files which were lost with a machine or a fork are still named. */
 export async function notedAsLeftOut(history: History): Promise<string[]> {
   return (await history.readNote<string[]>(NOTE)) ?? [];
 }

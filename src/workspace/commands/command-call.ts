@@ -1,5 +1,5 @@
-import { describeError } from "../../team/stage.ts";
 import type { ToolResult } from "../../team/tool.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { TooLarge } from "../checkpoints/size-limit.ts";
 import type { CommandResult, Sandbox, SandboxCommand } from "../sandbox/port.ts";
 import { keepingIgnoredFiles } from "./ignored-files.ts";

@@ -15,7 +15,7 @@ export interface Workspace {
     timeoutMs?: number;
   };
   /**
-   * Runs `work` under the workspace's lock, then records and shelves what it changed.
+   * Runs `work` under the workspace's lock, then records and stores what it changed.
    * When `work` throws, the files return to the checkpoint before it. Files that are too large to
    * keep are undone, and `undone` says so. If no other change is left, it rejects with TooLarge instead.
    */

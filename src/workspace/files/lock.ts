@@ -1,4 +1,4 @@
-import { untilAborted } from "../../team/stage.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 
 const queues = new Map<string, Promise<unknown>>();
 

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { giveWay } from "../../team/give-way.ts";
 import type { FileContent } from "../../team/message.ts";
 import { withoutTags } from "../../team/text/redacted.ts";
+import { giveWay } from "../../team/util/timing.ts";
 import type { Handover, WorkbenchRequest } from "../../team/workbench.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { notedAsLeftOut } from "../checkpoints/left-out.ts";

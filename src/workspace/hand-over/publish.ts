@@ -1,4 +1,4 @@
-import { describeError } from "../../team/stage.ts";
+import { describeError } from "../../team/util/errors.ts";
 import { Remote } from "../checkout/remote.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { MergeConflict, mergeTrees } from "../git/merge.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import { DiskFull, isDiskFull } from "../../team/disk-full.ts";
+import { DiskFull, isDiskFull } from "../../team/util/errors.ts";
 import type { CommandResult } from "./port.ts";
 import { deletedFilesKb, folderSizeKb } from "./usage.ts";
 import { type Resource, refuseFullVolume, type Volume, volumeOf } from "./volume.ts";

@@ -1,5 +1,5 @@
 import { statfsSync } from "node:fs";
-import { DiskFull } from "../../team/disk-full.ts";
+import { DiskFull } from "../../team/util/errors.ts";
 
 /** Space, and the number of files, which can run out first. */
 export type Resource = "kb" | "files";

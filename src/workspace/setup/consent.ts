@@ -5,7 +5,7 @@ import type { Answer } from "./instructions.ts";
 import type { Job } from "./job.ts";
 import { approvalRequest } from "./words.ts";
 
-/** What a thread has settled about its set-up. It is on the shelf, so forks and other machines see it. */
+/** What a thread has settled about its set-up. It is in the blob store, so forks and other machines see it. */
 interface Note {
   /** People's verdicts, by the digest of the command. */
   verdicts?: Record<string, boolean>;

@@ -1,6 +1,6 @@
 import { join, posix, relative } from "node:path";
 import type { FileContent } from "../../team/message.ts";
-import { shelve } from "../../team/shelf.ts";
+import { storeFile } from "../../team/workbench.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { entryAt, remove } from "../files/disk.ts";
 import { resolveInside, writeRegular } from "../files/paths.ts";
@@ -30,15 +30,15 @@ export async function attach(
   signal: AbortSignal,
 ): Promise<string> {
   // Before the clone and the setup, during which a message may be deleted.
-  const shelved = await Promise.all(
-    files.map(async (file) => ({ file, key: (await shelve(workspace.shelf, file)).key })),
+  const stored = await Promise.all(
+    files.map(async (file) => ({ file, key: (await storeFile(workspace.blobs, file)).key })),
   );
   return workspace.transact(signal, async (now) => {
     const folder = now.source.kind === "empty" ? "." : ATTACHMENTS_FOLDER;
     const earlier = await attachedFiles(now);
     const taken = new Set<string>();
     const added: [string, string][] = [];
-    for (const { file, key } of shelved) {
+    for (const { file, key } of stored) {
       const id = await now.history.apart.add(key);
       if (id === undefined) continue;
       const home = await homeOf(workspace, folder);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { Shelf } from "../../team/workbench.ts";
+import type { BlobStore } from "../../team/workbench.ts";
 import { errorCode, remove, unlessMissing } from "../files/disk.ts";
 import { folderSizeKb } from "../sandbox/usage.ts";
 
@@ -14,8 +14,8 @@ export function threadFolder(dataDir: string, id: string): string {
 }
 
 /** The store changes this whenever it erases one of the thread's attachments. */
-export async function erasureMarkOf(shelf: Shelf): Promise<string> {
-  return Buffer.from((await shelf.get("erasure-mark")) ?? []).toString();
+export async function erasureMarkOf(blobs: BlobStore): Promise<string> {
+  return Buffer.from((await blobs.get("erasure-mark")) ?? []).toString();
 }
 
 /** The erasure mark that a git folder was built under. */

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join, posix, relative, resolve } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Preparation, Preparer } from "../../team/tool.ts";
-import { type Shelf, THROWAWAY, type WorkbenchRequest } from "../../team/workbench.ts";
+import { type BlobStore, THROWAWAY, type WorkbenchRequest } from "../../team/workbench.ts";
 import type { InBackground } from "../checkout/base-history.ts";
 import { Checkout } from "../checkout/checkout.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
@@ -47,7 +47,7 @@ export class ThreadWorkspace implements Workspace {
   readonly root: string;
   readonly source: Source;
   readonly tree: WorkTree;
-  readonly shelf: Shelf;
+  readonly blobs: BlobStore;
   readonly setup: Setup;
   /** Known once the files are in place. A workspace that started empty has none. */
   checkout: Checkout | undefined;
@@ -72,7 +72,7 @@ export class ThreadWorkspace implements Workspace {
     const { dataDir, repos } = surroundings.settings;
     const key = request.repo === undefined ? "own" : digest(request.repo);
     const home = join(threadFolder(dataDir, request.id), key);
-    // A fork shares the shelf, so its checkpoints and the thread's own can be recovered in either.
+    // A fork shares the blob store, so its checkpoints and the thread's own can be recovered in either.
     const folder = request.fork === undefined ? home : join(home, "forks", digest(request.fork));
     this.forkFolder = request.fork === undefined ? undefined : folder;
     this.isThrowaway = request.fork?.startsWith(THROWAWAY) ?? false;
@@ -81,12 +81,12 @@ export class ThreadWorkspace implements Workspace {
     this.surroundings = surroundings;
     this.openRepos = request.openRepos ?? [];
     this.announce = (work) => request.report?.during("Fetching the repository", work) ?? work();
-    this.shelf = request.shelf;
+    this.blobs = request.blobs;
     this.waitOut = request.waitOut;
     this.source = sourceOf(request.repo, repos);
     this.root = join(folder, "files");
     this.tree = new WorkTree(this.root, join(folder, "git"));
-    this.history = new History(new Git(join(folder, "git")), request.shelf, `workspace/${key}`);
+    this.history = new History(new Git(join(folder, "git")), request.blobs, `workspace/${key}`);
     this.checkpoint = request.checkpoint;
     this.defersSetup = request.defersSetup ?? false;
     const { source, tree } = this;
@@ -222,7 +222,7 @@ export class ThreadWorkspace implements Workspace {
     });
   }
 
-  /** Records and shelves the files as they are. Only for use inside `transact`. */
+  /** Records and stores the files as they are. Only for use inside `transact`. */
   async commit(
     now: Snapshot,
     message: string,
@@ -285,7 +285,7 @@ export class ThreadWorkspace implements Workspace {
 
   private async loadHistory(signal: AbortSignal): Promise<Snapshot> {
     const { history, source } = this;
-    const mark = await erasureMarkOf(this.shelf);
+    const mark = await erasureMarkOf(this.blobs);
     const isStale = (await markOfFolder(history.git.directory)) !== mark;
     if (isStale) await this.discardCopy();
     if (!this.start) {

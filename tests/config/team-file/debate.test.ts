@@ -6,7 +6,7 @@ import { describeTeam } from "../../../src/config/team-file/describe-team.ts";
 import { loadTeamFile } from "../../../src/config/team-file/load-teams.ts";
 import { readDesign } from "../../../src/config/team-file/read-design.ts";
 import { teamFile } from "../../../src/config/team-file/write-team.ts";
-import { pinTeam, restoreTeam } from "../../../src/team/log/pinned-team.ts";
+import { pinTeam, restoreTeam } from "../../../src/team/teams/pinned-team.ts";
 import { describeDesign } from "../../../src/threads/planning/describe-plan.ts";
 import { folderWith } from "../folder.ts";
 

@@ -7,8 +7,8 @@ import { loadTeamFile } from "../../../src/config/team-file/load-teams.ts";
 import { readDesign } from "../../../src/config/team-file/read-design.ts";
 import { stagesOf } from "../../../src/config/team-file/team-graph.ts";
 import { teamFile } from "../../../src/config/team-file/write-team.ts";
-import { pinTeam } from "../../../src/team/log/pinned-team.ts";
-import { defineTeam } from "../../../src/team/team-faults.ts";
+import { pinTeam } from "../../../src/team/teams/pinned-team.ts";
+import { defineTeam } from "../../../src/team/teams/team-faults.ts";
 import { folderWith } from "../folder.ts";
 
 const TASK = "UserRequirement";

@@ -8,8 +8,8 @@ test("a worktree is closed to the web too, and a missing sandbox is told of", as
   const cwd = makeFolder({ "troupe.yaml": 'sandbox: { kind: "off" }' });
   const outages: string[] = [];
   const all = createWorkbenches(loadSettings({ cwd, env: {} }).settings, { hidden: [] });
-  const shelf = { put: async () => {}, get: async () => undefined };
-  const request = { id: "thread", shelf, repo: undefined, checkpoint: undefined };
+  const blobs = { put: async () => {}, get: async () => undefined };
+  const request = { id: "thread", blobs, repo: undefined, checkpoint: undefined };
   const workbench = closedBook(all, (reason) => outages.push(reason)).open(request);
   onTestFinished(async () => {
     await workbench.close();

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Outage } from "../../../src/eval/attempt.ts";
 import { TotalBudget } from "../../../src/eval/run/total-budget.ts";
-import { charge, NO_SPEND } from "../../../src/team/budget/spend.ts";
 import { ModelError } from "../../../src/team/model.ts";
+import { charge, NO_SPEND } from "../../../src/team/spend.ts";
 
 const call = fc.record({
   limit: fc.integer({ min: 1, max: 20 }),

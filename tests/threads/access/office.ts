@@ -9,7 +9,7 @@ import { scriptedModel } from "../../../src/app/testing.ts";
 import { startTroupe } from "../../../src/app/wire.ts";
 import { fold } from "../../../src/team/log/fold.ts";
 import { currentRun } from "../../../src/team/log/state.ts";
-import { defineTeam } from "../../../src/team/team-faults.ts";
+import { defineTeam } from "../../../src/team/teams/team-faults.ts";
 import { solo, withSeat } from "../support.ts";
 
 export const SLACK = { ana: "U1", ben: "U2", boss: "U3", eve: "U4", channel: "C1", other: "C2" };

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fold } from "../../../src/team/log/fold.ts";
-import { pinTeam } from "../../../src/team/log/pinned-team.ts";
-import { defineTeam } from "../../../src/team/team-faults.ts";
+import { pinTeam } from "../../../src/team/teams/pinned-team.ts";
+import { defineTeam } from "../../../src/team/teams/team-faults.ts";
 import { isSpent } from "../../../src/threads/commands/in-thread.ts";
 import { approve } from "../../../src/threads/commands/verdicts.ts";
 import { held, solo, withSeat } from "../support.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { openPostgresStore } from "../../../src/store/postgres/open.ts";
 import { openSqliteStore } from "../../../src/store/sqlite/open.ts";
-import { pinTeam } from "../../../src/team/log/pinned-team.ts";
-import { defineTeam } from "../../../src/team/team-faults.ts";
+import { pinTeam } from "../../../src/team/teams/pinned-team.ts";
+import { defineTeam } from "../../../src/team/teams/team-faults.ts";
 import { similarRuns } from "../../../src/threads/learning/past-runs.ts";
 import { closedAfterTest, mail, person, said, sharedPostgres, times } from "../../store/support.ts";
 import { lacksPostgres } from "../../support/postgres.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { timelineOf } from "../../../src/console/timeline.ts";
-import { formatTranscript } from "../../../src/delivery/transcript.ts";
+import { formatTranscript } from "../../../src/delivery/render/transcript.ts";
 import { fold } from "../../../src/team/log/fold.ts";
 import { feedbackOn } from "../../../src/team/log/outcome.ts";
 import { REAL_PLATFORMS } from "../../e2e/platforms.ts";

@@ -5,7 +5,7 @@ import { loadSettings } from "../../../src/app/settings.ts";
 import { startTroupe } from "../../../src/app/wire.ts";
 import { openSqliteStore } from "../../../src/store/sqlite/open.ts";
 import { outcomesOf } from "../../../src/team/log/outcome.ts";
-import { defineTeam } from "../../../src/team/team-faults.ts";
+import { defineTeam } from "../../../src/team/teams/team-faults.ts";
 import { similarRuns } from "../../../src/threads/learning/past-runs.ts";
 import { Conversation } from "../../e2e/conversation.ts";
 import { type Script, startScriptedModel } from "../../e2e/script.ts";

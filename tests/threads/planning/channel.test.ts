@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { any } from "../../../src/bots/any/index.ts";
-import { personaOf } from "../../../src/delivery/personas.ts";
+import { personaOf } from "../../../src/delivery/render/personas.ts";
 import { textOf } from "../../team/harness.ts";
 import { openOffice } from "../access/office.ts";
 import { ANSWER, DESIGN, designs, POET, picks } from "./designs.ts";

@@ -14,8 +14,8 @@ async function afterCommand(command: string) {
   await thread.sh("echo one >app.py; echo start >log.txt");
   const result = await callTool(thread.bench(), "shell", "shell", { command });
   const files = Object.entries(contentsOf(thread.workspace().root));
-  const shelved = [...thread.shelved.values()].reduce((sum, bytes) => sum + bytes.length, 0);
-  expect(shelved).toBeLessThan(10_000);
+  const stored = [...thread.stored.values()].reduce((sum, bytes) => sum + bytes.length, 0);
+  expect(stored).toBeLessThan(10_000);
   return {
     result,
     files: Object.fromEntries(files.filter(([path]) => !path.startsWith(".troupe"))),
@@ -54,7 +54,7 @@ test("a checkpoint is stored in pieces, from which another machine rebuilds it",
   const workspace = thread.workspace();
   const [bytes, path] = [randomBytes(2 * 2 ** 20), join(workspace.root, "noise")];
   const { checkpoint } = await workspace.change("add", async () => writeFileSync(path, bytes));
-  expect(Math.max(...[...thread.shelved.values()].map(({ length }) => length))).toBeLessThan(
+  expect(Math.max(...[...thread.stored.values()].map(({ length }) => length))).toBeLessThan(
     2 ** 20,
   );
   thread.request.checkpoint = checkpoint;

@@ -23,7 +23,7 @@ function checkoutWith(files: Files) {
   return folder;
 }
 
-test("a thread stays on its base, and is rebuilt from the remote and the shelf", async () => {
+test("a thread stays on its base, and is rebuilt from the remote and the blob store", async () => {
   const { shop, settings } = await hostedShop({ a: "one", b: "one" });
   const thread = new Thread(settings, "shop");
   await thread.sh("printf mine > a");

@@ -45,7 +45,7 @@ test("opening returns to the logged checkpoint, and ignored files survive", asyn
   expect(await thread.read("a")).toBeUndefined();
 });
 
-test("a lost folder is rebuilt from the shelf, with modes, links and deletions", async () => {
+test("a lost folder is rebuilt from the blob store, with modes, links and deletions", async () => {
   const thread = new Thread();
   await thread.sh(
     "echo old > gone; printf 'a\\r\\nb\\0' > raw; echo 'echo ran' > run; chmod +x run",
@@ -55,17 +55,17 @@ test("a lost folder is rebuilt from the shelf, with modes, links and deletions",
   expect((await thread.sh("./link; cat raw gone/file")).value).toBe("ran\na\r\nb\0new\n");
 });
 
-test("each checkpoint shelves only what it adds", async () => {
+test("each checkpoint stores only what it adds", async () => {
   const thread = new Thread();
   await thread.sh("head -c 200000 /dev/urandom > big");
   await thread.sh("echo a > small");
-  expect([...thread.shelved.values()].map((bytes) => bytes.length > 1000)).toEqual([true, false]);
+  expect([...thread.stored.values()].map((bytes) => bytes.length > 1000)).toEqual([true, false]);
 });
 
-test("a checkpoint that the shelf lacks is an error, not an empty folder", async () => {
+test("a checkpoint that the blob store lacks is an error, not an empty folder", async () => {
   const thread = new Thread();
   await thread.sh("echo a > a");
-  thread.shelved.clear();
+  thread.stored.clear();
   await thread.loseDisk();
   await expect(thread.read("a")).rejects.toThrow(/cannot be restored.*start a new thread/);
 });
@@ -88,9 +88,9 @@ test("work that throws is undone, even when it swapped a folder for a link", asy
   expect(contentsOf(outside)).toEqual({ a: "outside" });
 });
 
-test("a change that cannot be shelved is undone", async () => {
+test("a change that cannot be stored is undone", async () => {
   const thread = new Thread();
-  thread.request.shelf.put = () => Promise.reject(new Error("database is down"));
+  thread.request.blobs.put = () => Promise.reject(new Error("database is down"));
   await expect(thread.sh("echo a > a")).rejects.toThrow("database is down");
   expect(contentsOf(thread.workspace().root)).toEqual({});
 });

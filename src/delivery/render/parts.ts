@@ -1,0 +1,66 @@
+import type { Persona, Post } from "../../ports/chat.ts";
+import type { HeldThread } from "../../ports/store.ts";
+import type { Logged } from "../../team/log/events.ts";
+import type { Run, ThreadState } from "../../team/log/state.ts";
+import { withoutTags } from "../../team/text/redacted.ts";
+import { loadFiles } from "../../team/workbench.ts";
+import type { Host } from "../../threads/host.ts";
+import { personaOf } from "./personas.ts";
+import { type Draft, type RenderContext, render } from "./render.ts";
+
+/** An event, with what it found when it happened. */
+export interface Entry extends Pick<RenderContext, "heldBy"> {
+  event: Logged;
+}
+
+/** Turns a thread's events into the parts that its platform takes. The same entry gives the same parts. */
+export class Parts {
+  readonly #host: Host;
+  readonly #held: HeldThread;
+  readonly #state: ThreadState;
+
+  constructor(host: Host, held: HeldThread, state: ThreadState) {
+    this.#host = host;
+    this.#held = held;
+    this.#state = state;
+  }
+
+  runAt(seq: number): Run | undefined {
+    return this.#state.runs.findLast(({ id }) => id <= seq);
+  }
+
+  personaAt(seq: number, speaker: string | undefined): Persona | undefined {
+    const { teams, chat } = this.#host;
+    const run = this.runAt(seq);
+    if (!run || speaker === undefined) return undefined;
+    // A role that handed the run on has left its team by the time that its words are posted.
+    const team =
+      [...run.formerTeams, run.team].findLast(({ roles }) =>
+        roles.some(({ name }) => name === speaker),
+      ) ?? run.team;
+    return personaOf(speaker, team, teams.get(team.name), chat.platform);
+  }
+
+  async of({ event, heldBy }: Entry): Promise<Post[]> {
+    const { chat } = this.#host;
+    const { thread, blobs } = this.#held;
+    const run = this.runAt(event.seq);
+    const context = run && { thread, state: this.#state, run, typed: chat.local, heldBy };
+    const draft: Draft | undefined =
+      event.type === "notice"
+        ? { ...event, buttons: event.choices }
+        : context && render(event, context);
+    if (!draft) return [];
+    const { text, notify, buttons, inChannel, speaker } = draft;
+    const files = await loadFiles(blobs, draft.files ?? []);
+    return chat.split({
+      key: String(event.seq),
+      text: withoutTags(text),
+      persona: this.personaAt(event.seq, speaker),
+      notify,
+      buttons,
+      inChannel,
+      files: files.length > 0 ? files : undefined,
+    });
+  }
+}

@@ -1,0 +1,252 @@
+import type { Button, Post } from "../../ports/chat.ts";
+import type { Thread } from "../../ports/store.ts";
+import { SUPERVISOR } from "../../team/definitions.ts";
+import type { Event, Logged, PauseCause, Question } from "../../team/log/events.ts";
+import type { Run, ThreadState } from "../../team/log/state.ts";
+import type { StoredFile } from "../../team/message.ts";
+import { formatCap } from "../../team/spend.ts";
+import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
+import { PLANNER } from "../../team/teams/planning.ts";
+import { fenced } from "../../team/text/code-blocks.ts";
+import { plural } from "../../team/text/text.ts";
+import { buttonValue } from "./buttons.ts";
+import { closingText, filesToPost, isAnswer, isNoNews, notApproved } from "./closing.ts";
+import { escapeMarkdown } from "./escape.ts";
+import { instructionTo } from "./instruction.ts";
+import { cardText } from "./status.ts";
+
+/** A post whose speaker and files are still only named. */
+export type Draft = Omit<Post, "key" | "persona" | "files"> & {
+  speaker?: string;
+  files?: StoredFile[] | undefined;
+};
+
+export interface RenderContext {
+  thread: Thread;
+  state: ThreadState;
+  run: Run;
+  /** There are no buttons and no mentions: commands are simply typed. */
+  typed?: boolean | undefined;
+  /** Why the event found the run paused, if it did. */
+  heldBy?: PauseCause | undefined;
+}
+
+const EXPIRED =
+  "🗑️ **Expired.** Nobody came back to this run, so I am erasing my record of the thread. Mention me with a task to start afresh.";
+
+const UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
+
+function button(
+  { thread }: RenderContext,
+  scope: number,
+  label: string,
+  text: string,
+  style?: Button["style"],
+): Button {
+  return { label, value: buttonValue({ thread, scope, text }), style };
+}
+
+export function renderCard(context: RenderContext): Draft {
+  const { run } = context;
+  const toggle =
+    run.status === "paused"
+      ? button(context, run.pause?.seq ?? run.id, "Resume", "resume")
+      : button(context, run.resumedSeq ?? run.id, "Stop", "stop");
+  const buttons = [toggle, button(context, run.id, "Finish", "finish")];
+  return { text: cardText(run), buttons: run.status === "finished" ? [] : buttons };
+}
+
+/** What answers a person's `finish` or `stop` ahead of a long backlog of posts. */
+export function renderHaltNotice(event: Logged): string | undefined {
+  const isHalt = event.type === "run.finished" || event.type === "run.paused";
+  if (!isHalt || !event.by) return undefined;
+  const verb = event.type === "run.finished" ? "ended" : "stopped";
+  return (
+    `⏹️ ${escapeMarkdown(event.by.name)} ${verb} the run, and the team has stopped working. ` +
+    "What it had already written follows, as fast as this channel takes it."
+  );
+}
+
+/** What an event shows in the thread. It reads only what later events leave alone, so a resend is the same. */
+export function render(event: Logged, context: RenderContext): Draft | undefined {
+  const { run } = context;
+  const notify = [run.starter.id];
+  switch (event.type) {
+    case "run.started":
+      return event.inquiry
+        ? undefined
+        : firstCard(context, event.team, `$0.00 of ${formatCap(event.capUsd)}`);
+    case "run.confirmed":
+      return firstCard(context, event.team, "");
+    case "run.finished":
+      // An inquiry has no closing message to say so.
+      return run.inquiry && event.by ? { text: `⏹️ ${event.reason}.` } : undefined;
+    case "team.chosen": {
+      const { from = PLANNER, text, files } = event;
+      return text || files?.length ? { speaker: from, text, files } : undefined;
+    }
+    case "message": {
+      const { person, unposted, from, text: said, language, files } = event.message;
+      const text = said && language !== undefined ? fenced(said, language) : said;
+      return person || unposted ? undefined : { speaker: from, text, files };
+    }
+    case "route": {
+      if (!event.instruction) return undefined;
+      return { speaker: SUPERVISOR, text: instructionTo(event.next, event.instruction, run) };
+    }
+    case "question":
+      return renderQuestion(event.seq, event.question, context);
+    case "answered": {
+      const { person, verdict, message } = event.answer;
+      if (!verdict || message) return undefined;
+      const name = escapeMarkdown(person.name);
+      return { text: verdict === "approved" ? `👍 ${name} approved.` : `🚫 ${name} refused.` };
+    }
+    case "changes.invited":
+      return {
+        text: "What should change? Your next reply here goes to the team.",
+        notify: [event.person.id],
+      };
+    case "run.paused":
+      return { ...renderPause(event, context), notify };
+    case "run.queued": {
+      if (event.quiet) return undefined;
+      const ahead = event.ahead === 0 ? "is next" : `has ${plural(event.ahead, "run")} ahead of it`;
+      return {
+        text: `🕒 **Queued.** Other runs are at work. This one ${ahead}, and starts by itself.`,
+      };
+    }
+    case "run.admitted":
+      if (event.quiet) return undefined;
+      return { text: "▶️ **Out of the queue.** The team is at work." };
+    case "budget.set": {
+      const isLifted = context.heldBy === "daily" && event.beyondCaps;
+      const lifted = isLifted ? ", and lifted the daily caps for this run" : "";
+      const text = `${escapeMarkdown(event.by.name)} set the cap to ${formatCap(event.capUsd)}${lifted}.`;
+      return { text: isLifted || context.heldBy === "budget" ? `${text} Carrying on.` : text };
+    }
+    case "muted":
+      return {
+        text: event.muted
+          ? "Muted. The team still reads this thread, but only replies that mention me or name a role wake it."
+          : "Unmuted. Every reply reaches the team again.",
+      };
+    case "run.expiring":
+      return event.isRetry ? undefined : { text: describeExpiry(event.graceMs), notify };
+    case "run.expired":
+      return { text: [EXPIRED, notApproved(run)].filter(Boolean).join(" ") };
+    case "run.closed": {
+      if (isAnswer(context.state, run, event)) return undefined;
+      const publish = event.publishable
+        ? [button(context, run.id, "Open pull request", "approve", "primary")]
+        : [];
+      const buttons = [...publish, button(context, run.id, "Request changes", "changes")];
+      return {
+        text: closingText(context.state, run, event, context.typed),
+        files: filesToPost(context.state, run, event),
+        buttons,
+        notify: isNoNews(context.state, run, event) ? [] : notify,
+      };
+    }
+    case "publish.ended":
+      return { text: describePublication(event), notify };
+    default:
+      return undefined;
+  }
+}
+
+function firstCard(context: RenderContext, team: PinnedTeam, spend: string): Draft {
+  const { run } = context;
+  const buttons = [
+    button(context, run.id, "Stop", "stop"),
+    button(context, run.id, "Finish", "finish"),
+  ];
+  return { text: cardText({ ...run, team }, "🎬 Starting", spend), buttons };
+}
+
+function renderQuestion(id: number, question: Question, context: RenderContext): Draft {
+  const { kind, from, text } = question;
+  const name = escapeMarkdown(from);
+  const notify = question.people ?? [context.run.starter.id];
+  if (kind === "answer") {
+    return text
+      ? { speaker: from, text, notify }
+      : { text: `⏳ ${name} is waiting for your reply.`, notify };
+  }
+  const approve = button(context, id, "Approve", "approve", "primary");
+  if (kind === "approval") {
+    return {
+      text: `🔐 ${text}`,
+      notify,
+      buttons: [approve, button(context, id, "Refuse", "refuse", "danger")],
+    };
+  }
+  const seat = from === SUPERVISOR ? "Your review" : `Your review, as ${name}`;
+  const buttons = [approve, button(context, id, "Request changes", "changes")];
+  return { text: `📝 **${seat}.** ${text}`, notify, buttons };
+}
+
+function renderPause(
+  event: Logged<Extract<Event, { type: "run.paused" }>>,
+  context: RenderContext,
+): Draft {
+  const finish = button(context, event.seq, "Finish", "finish");
+  const text = `⏸️ **Paused.** ${event.reason}`;
+  if (event.cause === "budget") {
+    const usd = Math.floor(event.shortUsd ?? 0) + 1;
+    const topUp = button(context, event.seq, `Add $${usd}`, `budget +${usd}`, "primary");
+    return {
+      text: `${text}\nTo carry on, ${howTo(context, topUp, `budget +${Math.max(2, usd)}`)}.`,
+      buttons: [topUp, finish],
+    };
+  }
+  const resume = button(context, event.seq, "Resume", "resume", "primary");
+  // Only the deletion of its task stops a run with nobody having asked for that.
+  const advice =
+    event.cause === "stopped" && !event.by
+      ? "To carry on, mention me with a new task."
+      : `Nothing is lost. ${adviceFor(event.cause, howTo(context, resume, "resume"))}`;
+  return { text: `${text}\n${advice}`, buttons: [resume, finish] };
+}
+
+function adviceFor(cause: PauseCause, toResume: string): string {
+  switch (cause) {
+    case "limit":
+      return `To allow as many again, ${toResume}.`;
+    case "daily":
+      return `An admin can lift the cap for this run by mentioning me with \`budget +1\`. Or, once there is room again, ${toResume}.`;
+    // Nobody can read this while it lasts.
+    case "closed":
+      return `I can write here again now. If the team is still paused, ${toResume}.`;
+    default:
+      return `To carry on, ${toResume}.`;
+  }
+}
+
+function howTo({ typed }: RenderContext, { label }: Button, command: string): string {
+  return typed ? `type \`${command}\`` : `press **${label}** or mention me with \`${command}\``;
+}
+
+function describeExpiry(graceMs: number): string {
+  const [unit, ms] = UNITS.find(([, each]) => graceMs >= each) ?? ["second", 1000];
+  return (
+    `⌛ **This run is still waiting, and will be erased in ${plural(Math.floor(graceMs / ms), unit)}**, ` +
+    "with its files, because the thread has been idle for longer than `retention` allows. To keep " +
+    "it, carry on here or mention me with `status`. To get its files, mention me with `finish`."
+  );
+}
+
+function describePublication({
+  url,
+  created,
+  failure,
+}: Extract<Event, { type: "publish.ended" }>): string {
+  if (!url) return `The pull request could not be opened: ${failure}\nApprove it again to retry.`;
+  return created
+    ? `The draft pull request is open: ${url}`
+    : `The pull request is up to date: ${url}`;
+}

@@ -1,0 +1,34 @@
+import type { Post } from "../../ports/chat.ts";
+import type { PostRecord } from "../../ports/store.ts";
+
+/** What it takes to find a doubted post or a live reply again. It holds no words of people or agents. */
+export interface Attempts {
+  /** The event that the post shows, or for a live reply the last before it. */
+  seq?: number | undefined;
+  /** A remark of our own, which no event can give again. */
+  remark?: Post | undefined;
+  /** Who writes a live reply. */
+  role?: string | undefined;
+  /** The id of the post before it. */
+  after?: string | undefined;
+  /** When it was last written. */
+  at: number;
+  /** How many writes may have landed, and how many were answered with a failure. */
+  sends: number;
+  failures: number;
+  /** The recorded message only says that the post was given up. */
+  isDropped?: boolean;
+}
+
+export function attemptsOf(record: PostRecord | undefined): Attempts | undefined {
+  return record?.shown?.startsWith("{") ? JSON.parse(record.shown) : undefined;
+}
+
+export function withAttempts(record: PostRecord, attempts: Attempts): PostRecord {
+  return { ...record, shown: JSON.stringify(attempts) };
+}
+
+/** Whether the post was given up, and at most an apology stands for it. */
+export function isDropped(record: PostRecord): boolean {
+  return record.state === "dropped" || attemptsOf(record)?.isDropped === true;
+}
