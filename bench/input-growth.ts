@@ -25,15 +25,10 @@ import { readChoice } from "../src/team/supervisor/choice.ts";
 import { CLIP_MARK, clip } from "../src/team/text/text.ts";
 import { readVerdict } from "../src/team/turn/verdict.ts";
 import { parseCommand } from "../src/threads/commands/parse.ts";
-import { storeFiles } from "../src/threads/inbound/attachments.ts";
-import { findNearOptions } from "../src/threads/inbound/near-options.ts";
-import { parseDollars, parseOptions } from "../src/threads/inbound/options.ts";
-import {
-  calledRole,
-  isAside,
-  withNames,
-  withoutBot,
-} from "../src/threads/inbound/parse-message.ts";
+import { storeFiles } from "../src/threads/inbox/attachments.ts";
+import { calledRole, isAside, withNames, withoutBot } from "../src/threads/parsing/mentions.ts";
+import { findNearOptions } from "../src/threads/parsing/near-options.ts";
+import { parseDollars, parseOptions } from "../src/threads/parsing/options.ts";
 import { Refusal } from "../src/threads/refusal.ts";
 
 const MESSAGE = 200_000;

@@ -7,10 +7,10 @@ import type { ConsolePorts } from "../console/ports.ts";
 import { consoleToken } from "../console/token.ts";
 import type { ChatPort } from "../ports/chat.ts";
 import type { Store, Thread } from "../ports/store.ts";
+import { redactFile } from "../redaction/files.ts";
+import { createRedactor } from "../redaction/redact.ts";
 import type { Logged } from "../team/log/events.ts";
 import type { ThreadState } from "../team/log/state.ts";
-import { createRedactor } from "../threads/redact.ts";
-import { redactFile } from "../threads/redact-files.ts";
 import { listenAsSet } from "./listen.ts";
 
 /** After these, nobody is still writing what they began before. */

@@ -3,7 +3,7 @@ import type { LedgerEntry } from "../ports/store.ts";
 import { dailyReason } from "../team/budget/meter.ts";
 import { DailyCapReached } from "../team/log/environment.ts";
 import { charge, type Meter, withSettlement, worstCase } from "../team/spend.ts";
-import { dayOf } from "../threads/thread-log.ts";
+import { dayOf } from "../threads/runner/thread-log.ts";
 import { openStore } from "./store.ts";
 
 /** Adds what a command pays for outside any run to the day's total. */

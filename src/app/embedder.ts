@@ -2,7 +2,7 @@ import type { Embedder } from "../code/locate/embeddings.ts";
 import type { Settings } from "../config/settings.ts";
 import { createEmbedder } from "../models/embeddings/index.ts";
 import type { LocalOptions } from "../models/embeddings/local.ts";
-import { createRedactor } from "../threads/redact.ts";
+import { createRedactor } from "../redaction/redact.ts";
 
 /** An embedding model is sent a repository's text straight from its files, not from the log. */
 export function createRedactingEmbedder(

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { LocalChat, type LocalChatOptions } from "../adapters/local/local-chat.ts";
 import { evidenceOf } from "../delivery/render/closing.ts";
 import type { IncomingMessage, ThreadAddress } from "../ports/chat.ts";
+import { createRedactor, createSecretCheck, redactAll } from "../redaction/redact.ts";
 import type { Logged, PauseCause } from "../team/log/events.ts";
 import {
   currentRun,
@@ -13,7 +14,6 @@ import {
 } from "../team/log/state.ts";
 import type { FileContent, Message, Person } from "../team/message.ts";
 import { loadFiles } from "../team/workbench.ts";
-import { createRedactor, createSecretCheck, redactAll } from "../threads/redact.ts";
 import { startTroupe, type Troupe, type Wiring } from "./wire.ts";
 
 export interface RunResult {

@@ -1,8 +1,8 @@
 import { destination, type LoggerOptions, pino, stdSerializers } from "pino";
 import type { Logger } from "../ports/logger.ts";
+import { createRedactor } from "../redaction/redact.ts";
 import { DISK_FULL_QUIET_MS, isDiskFull } from "../team/util/errors.ts";
 import { scaled } from "../team/util/timing.ts";
-import { createRedactor } from "../threads/redact.ts";
 
 /** Libraries hang requests, headers and rows on their errors, so only these fields are kept. */
 function describe(error: unknown): object {

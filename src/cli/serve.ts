@@ -15,8 +15,8 @@ import type { ChatPort } from "../ports/chat.ts";
 import type { OpenedStore } from "../store/opened.ts";
 import { lockForServing, lockOwnFolder } from "../store/sqlite/serve-lock.ts";
 import { listOf } from "../team/text/text.ts";
-import { InProcessScheduler } from "../threads/in-process.ts";
-import type { Service } from "../threads/service.ts";
+import type { Service } from "../threads/runner/service.ts";
+import { InProcessScheduler } from "../threads/scheduling/in-process.ts";
 import { load } from "./load.ts";
 import { type ProcessContext, untilSignal } from "./until-signal.ts";
 

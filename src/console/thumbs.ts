@@ -1,7 +1,7 @@
 import type { Logged } from "../team/log/events.ts";
 import { standingFeedback } from "../team/log/outcome.ts";
 import type { ThreadState } from "../team/log/state.ts";
-import { ratedAs } from "../threads/learning/feedback.ts";
+import { ratedAs } from "../threads/inbox/feedback.ts";
 import type { ThumbsView } from "./views.ts";
 
 export function thumbsBySeq(events: Logged[], state: ThreadState): Map<number, ThumbsView> {

@@ -7,7 +7,7 @@ import type { Logged } from "../team/log/events.ts";
 import type { ThreadState } from "../team/log/state.ts";
 import type { Model } from "../team/model.ts";
 import type { Workbench, WorkbenchRequest } from "../team/workbench.ts";
-import type { Backoff } from "./outages/backoff.ts";
+import type { Backoff } from "./scheduling/backoff.ts";
 
 /** What the service is given to work with. */
 export interface ServicePorts {

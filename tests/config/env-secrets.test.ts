@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { loadSettings } from "../../src/app/settings.ts";
 import { secretsInEnvFile } from "../../src/config/env-file.ts";
-import { createRedactor, createSecretCheck } from "../../src/threads/redact.ts";
-import { redactFile } from "../../src/threads/redact-files.ts";
+import { redactFile } from "../../src/redaction/files.ts";
+import { createRedactor, createSecretCheck } from "../../src/redaction/redact.ts";
 import { folderWith } from "./folder.ts";
 
 /** Each line, with what must be hidden between « and ». */

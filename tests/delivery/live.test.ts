@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { safeSoFar } from "../../src/delivery/live/safe-so-far.ts";
 import { ChatError } from "../../src/ports/chat.ts";
-import { createRedactor } from "../../src/threads/redact.ts";
+import { createRedactor } from "../../src/redaction/redact.ts";
 import { ANA, LONG, pass, rig, SECRET } from "./rig.ts";
 
 const START = "The first few words of a reply. ";

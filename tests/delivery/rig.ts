@@ -1,13 +1,13 @@
 import { onTestFinished, vi } from "vitest";
 import { Delivery } from "../../src/delivery/delivery.ts";
+import { createRedactor } from "../../src/redaction/redact.ts";
 import { openSqliteStore } from "../../src/store/sqlite/open.ts";
 import { Environment } from "../../src/team/log/environment.ts";
 import { fold } from "../../src/team/log/fold.ts";
 import { NO_SPEND } from "../../src/team/spend.ts";
 import { pinTeam } from "../../src/team/teams/pinned-team.ts";
 import { defineTeam } from "../../src/team/teams/team-faults.ts";
-import { Chore } from "../../src/threads/chore.ts";
-import { createRedactor } from "../../src/threads/redact.ts";
+import { Chore } from "../../src/threads/serial-job.ts";
 import { solo, writer } from "../threads/support.ts";
 import { Platform } from "./platform.ts";
 

@@ -1,5 +1,5 @@
 import { ChatError, type ChatPort } from "../../ports/chat.ts";
-import { overriding } from "../../threads/overriding.ts";
+import { overriding } from "../../team/util/overriding.ts";
 import type { Metrics } from "./metrics.ts";
 
 /** The same platform, with each write counted and timed. */

@@ -1,5 +1,5 @@
+import { redactedForms } from "../../redaction/redact.ts";
 import { withoutTags } from "../../team/text/redacted.ts";
-import { redactedForms } from "../../threads/redact.ts";
 
 /** What tokens are made of. Discord's have dots in them. */
 const TOKEN_CHARACTER = /[\w.-]/;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { createRedactor } from "../../redaction/redact.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
 import { describeError } from "../../team/util/errors.ts";
-import { createRedactor } from "../../threads/redact.ts";
 import { remove } from "../../workspace/files/disk.ts";
 import type { Sandbox } from "../../workspace/sandbox/port.ts";
 import { type Attempt, type Exercise, Outage, SIDES, type Side } from "../attempt.ts";

@@ -1,5 +1,5 @@
 import { parseJson } from "../../models/json.ts";
-import { createRedactor } from "../../threads/redact.ts";
+import { createRedactor } from "../../redaction/redact.ts";
 import type { ChatExample, ChatMessage, PreferencePair } from "./openai-format.ts";
 
 type Rewrite = (text: string) => string;

@@ -1,5 +1,5 @@
-import { prepareBudget } from "../inbound/budget.ts";
-import { parseOptions } from "../inbound/options.ts";
+import { parseOptions } from "../parsing/options.ts";
+import { prepareBudget } from "../runs/budget.ts";
 import type { RunCommand } from "./command.ts";
 import { refuseIfFinished } from "./steering.ts";
 

@@ -4,8 +4,8 @@ import type { Run } from "../../team/log/state.ts";
 import type { Person } from "../../team/message.ts";
 import { maySetDefaults } from "../access/policy.ts";
 import type { Host } from "../host.ts";
-import type { Asker, Decide, Desk } from "../inbound/desk.ts";
 import { Refusal } from "../refusal.ts";
+import type { Asker, Decide, Desk } from "../runs/context.ts";
 
 interface Common extends CommandInfo {
   /** The forms that `help` shows. Left out, its name. */

@@ -1,8 +1,8 @@
 import type { Order } from "../../ports/store.ts";
 import type { Event, Logged } from "../../team/log/events.ts";
 import { currentRun, type ThreadState } from "../../team/log/state.ts";
-import { type Asker, type Decide, type Desk, notice } from "../inbound/desk.ts";
 import { Refusal } from "../refusal.ts";
+import { type Asker, type Decide, type Desk, notice } from "../runs/context.ts";
 import { checkPermission, type Given, type RunCommand } from "./command.ts";
 import { answerInChannel } from "./in-channel.ts";
 import { parseOrder } from "./parse.ts";

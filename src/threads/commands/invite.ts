@@ -3,9 +3,9 @@ import type { Event } from "../../team/log/events.ts";
 import type { Person } from "../../team/message.ts";
 import { checkOf, ifKnown } from "../access/lookups.ts";
 import { isAdmitted, maySteer } from "../access/policy.ts";
-import { notice } from "../inbound/desk.ts";
-import { mentionedIds } from "../inbound/parse-message.ts";
+import { mentionedIds } from "../parsing/mentions.ts";
 import { Refusal } from "../refusal.ts";
+import { notice } from "../runs/context.ts";
 import type { RunCommand, RunContext } from "./command.ts";
 
 const PEOPLE = "<@[^<>\\s]+>(?:(?:[ ,&]|and)+<@[^<>\\s]+>)*";

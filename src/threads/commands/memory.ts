@@ -3,9 +3,9 @@ import {
   describeMemory,
   instructionIn,
   removeInstruction,
-} from "../learning/instructions.ts";
-import { dropTeam } from "../planning/saved-teams.ts";
+} from "../channel/instructions.ts";
 import type { ChannelCommand } from "./command.ts";
+import { dropTeam } from "./save.ts";
 
 const NOT_AN_ADMIN =
   "Only an admin can change this channel's standing instructions. Put it in your task instead.";

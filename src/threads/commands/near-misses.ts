@@ -3,7 +3,7 @@ import type { IncomingMessage } from "../../ports/chat.ts";
 import type { Run } from "../../team/log/state.ts";
 import type { Person } from "../../team/message.ts";
 import { isTypoOf } from "../../team/text/typos.ts";
-import { isForBot, withoutBot } from "../inbound/parse-message.ts";
+import { isForBot, withoutBot } from "../parsing/mentions.ts";
 import type { Difference, Given } from "./command.ts";
 import { isHalt, parseCommand, textOf } from "./parse.ts";
 import { TYPED_COMMANDS } from "./table.ts";

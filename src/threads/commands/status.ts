@@ -1,7 +1,7 @@
 import { describeStatus } from "../../delivery/render/status.ts";
 import { formatTranscript } from "../../delivery/render/transcript.ts";
 import { storeFile } from "../../team/workbench.ts";
-import { notice } from "../inbound/desk.ts";
+import { notice } from "../runs/context.ts";
 import type { RunCommand } from "./command.ts";
 
 const TRANSCRIPT = "transcript.md";

@@ -5,8 +5,8 @@ import { dismissalOf } from "../../team/log/fold-reviews.ts";
 import type { Run } from "../../team/log/state.ts";
 import type { Person } from "../../team/message.ts";
 import { ABOUT_ESTIMATES } from "../../team/spend.ts";
-import { notice } from "../inbound/desk.ts";
 import { Refusal } from "../refusal.ts";
+import { notice } from "../runs/context.ts";
 import { failWrapUp, isWrappingUp } from "../wrap-up.ts";
 import type { RunCommand } from "./command.ts";
 

@@ -3,13 +3,13 @@ import type { TeamDefinition } from "../../team/definitions.ts";
 import { oneLine } from "../../team/text/text.ts";
 import { defaultTeamOf, usableTeams } from "../access/offers.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
-import { setDefaults } from "../inbound/channel-defaults.ts";
-import { parseOptions } from "../inbound/options.ts";
-import { defaultsOf } from "../inbound/stored-defaults.ts";
-import { saveTeam } from "../planning/saved-teams.ts";
-import { savedTeams } from "../planning/team-shelf.ts";
+import { setDefaults } from "../channel/choices.ts";
+import { defaultsOf } from "../channel/defaults.ts";
+import { savedTeams } from "../channel/saved-teams.ts";
+import { parseOptions } from "../parsing/options.ts";
 import { Refusal } from "../refusal.ts";
 import type { ChannelCommand, RunCommand } from "./command.ts";
+import { saveTeam } from "./save.ts";
 
 export const teams: ChannelCommand = {
   name: "teams",

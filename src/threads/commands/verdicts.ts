@@ -3,10 +3,10 @@ import type { Event } from "../../team/log/events.ts";
 import { mayAnswer } from "../../team/log/fold-reviews.ts";
 import type { Run } from "../../team/log/state.ts";
 import type { Person, Verdict } from "../../team/message.ts";
-import { judge, type Pending, pendingFor } from "../inbound/answers.ts";
-import { findRepo } from "../inbound/channel-defaults.ts";
-import { praiseIn } from "../inbound/praise.ts";
+import { findRepo } from "../channel/choices.ts";
+import { praiseIn } from "../parsing/praise.ts";
 import { Refusal } from "../refusal.ts";
+import { judge, type Pending, pendingFor } from "../runs/answers.ts";
 import type { Press, RunCommand, RunContext } from "./command.ts";
 
 export const approve: RunCommand = {

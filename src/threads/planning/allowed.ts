@@ -8,8 +8,8 @@ import { WEB_GROUPS } from "../../team/teams/planning.ts";
 import { TOOL_GROUPS } from "../../team/tool.ts";
 import { usableRepos, usableTeams } from "../access/offers.ts";
 import { barredTools } from "../access/tools.ts";
-import type { Brief } from "./brief.ts";
-import { savedTeams } from "./team-shelf.ts";
+import { savedTeams } from "../channel/saved-teams.ts";
+import type { Brief } from "./context.ts";
 
 /** The others need nothing that could be missing. */
 const MAY_BE_OFF = ["shell", "test", ...WEB_GROUPS];

@@ -7,12 +7,12 @@ import type { ChannelPort, HandOffPost } from "../../team/runtime/runtime.ts";
 import { type PinnedTeam, pinTeam } from "../../team/teams/pinned-team.ts";
 import { isRecord } from "../../team/text/text.ts";
 import { allowsDesigns } from "../access/offers.ts";
+import { savedTeams } from "../channel/saved-teams.ts";
 import { allowedGroups, allowedRepos, allowedTeams, repoRuleOf } from "./allowed.ts";
-import type { Brief } from "./brief.ts";
+import type { Brief } from "./context.ts";
 import { describeChannel, freeName } from "./describe-channel.ts";
 import { describeDesign, describePick } from "./describe-plan.ts";
 import { storeTeamFile } from "./team-attachment.ts";
-import { savedTeams } from "./team-shelf.ts";
 import { withoutQuotes } from "./without-quotes.ts";
 
 interface Checked {

@@ -10,9 +10,9 @@ import { type PinnedTeam, pinTeam } from "../../team/teams/pinned-team.ts";
 import { isPlanning } from "../../team/teams/planning.ts";
 import { oneLine, plural } from "../../team/text/text.ts";
 import { allowsDesigns } from "../access/offers.ts";
-import { similarRuns } from "../learning/past-runs.ts";
+import { similarRuns } from "../channel/past-runs.ts";
 import { allowedGroups, allowedRepos, allowedTeams, repoRuleOf } from "./allowed.ts";
-import type { Brief } from "./brief.ts";
+import type { Brief } from "./context.ts";
 
 const RUNS_RECALLED = 8;
 const LESSONS_SHOWN = 3;

@@ -1,6 +1,6 @@
 import type { TeamDefinition } from "../../team/definitions.ts";
 import { escapeRegExp } from "../../team/text/text.ts";
-import type { Brief } from "./brief.ts";
+import type { Brief } from "./context.ts";
 
 /** A shorter line turns up in texts that never quoted it. */
 const SHORTEST_QUOTE = 12;

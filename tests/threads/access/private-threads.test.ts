@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { any } from "../../../src/bots/any/index.ts";
-import { storedTeams } from "../../../src/threads/planning/team-shelf.ts";
+import { storedTeams } from "../../../src/threads/channel/saved-teams.ts";
 import { startDiscord } from "../../servers/discord/index.ts";
-import { openRig } from "../learning/rig.ts";
+import { openRig } from "../channel/rig.ts";
 import { DESIGN, designs, POET } from "../planning/designs.ts";
 import { openOffice } from "./office.ts";
 

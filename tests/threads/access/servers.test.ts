@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { skipTime } from "../../adapters/discord/harness.ts";
 import { HANG } from "../../e2e/script.ts";
 import { startDiscord } from "../../servers/discord/index.ts";
-import { openRig } from "../learning/rig.ts";
+import { openRig } from "../channel/rig.ts";
 
 const REFUSAL = "do not work in this server";
 const A_MINUTE_ON = 61_000;

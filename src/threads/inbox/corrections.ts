@@ -1,0 +1,32 @@
+/** A task that was refused starts once an edit has corrected it. */
+import type { IncomingEdit, IncomingMessage } from "../../ports/chat.ts";
+import type { Notice } from "../../team/log/events.ts";
+import { currentRun, findMessage } from "../../team/log/state.ts";
+import { findNearMiss } from "../commands/near-misses.ts";
+import { parseCommand } from "../commands/parse.ts";
+import { withoutBot } from "../parsing/mentions.ts";
+import type { Desk } from "../runs/context.ts";
+import { isAfterWork } from "./follow-ups.ts";
+
+/** What a notice keeps of the message that it turns down. An edit does not say who wrote it, or where. */
+export function refusing(mail: IncomingMessage): Pick<Notice, "inChannel" | "quotes" | "refused"> {
+  const text = JSON.stringify({ ...mail, text: "", mentions: [] });
+  return { inChannel: mail.topLevel, quotes: [mail.id], refused: { text } };
+}
+
+/** The refused message as it reads now, unless it is a command or a run has begun since. */
+export async function correctedBy(
+  { host, held, state }: Desk,
+  { messageId, text, mentions, at }: IncomingEdit,
+): Promise<IncomingMessage | undefined> {
+  const run = currentRun(state);
+  if (findMessage(state, messageId) || (run && !isAfterWork(run))) return undefined;
+  if (parseCommand(withoutBot(text)) || findNearMiss(withoutBot(text))) return undefined;
+  const refusal = (await host.store.events(held.thread.id)).findLast(
+    (event) => event.type === "notice" && event.refused && event.quotes?.includes(messageId),
+  );
+  if (refusal?.type !== "notice" || !refusal.refused?.text || refusal.seq < (run?.id ?? 0)) return;
+  const refused: IncomingMessage = JSON.parse(refusal.refused.text);
+  if (at !== undefined && at < (refused.editedAt ?? 0)) return undefined;
+  return { ...refused, text, mentions, editedAt: at };
+}

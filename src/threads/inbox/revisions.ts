@@ -1,0 +1,71 @@
+import type { IncomingEdit } from "../../ports/chat.ts";
+import type { Event } from "../../team/log/events.ts";
+import { currentRun, findMessage, type ThreadState } from "../../team/log/state.ts";
+import type { Person } from "../../team/message.ts";
+import { patientCheck, Unchecked } from "../access/lookups.ts";
+import { recallPlace } from "../access/places.ts";
+import { isAdmitted, isGuest, maySteer } from "../access/policy.ts";
+import { followEdit } from "../channel/instructions.ts";
+import { isAside, withNames, withoutBot } from "../parsing/mentions.ts";
+import { parseOptions } from "../parsing/options.ts";
+import { Refusal } from "../refusal.ts";
+import { type Decide, type Desk, notice } from "../runs/context.ts";
+import { tooLong } from "./length.ts";
+
+const EDIT_UNCHECKED =
+  "I could not check who made an edit here, so the team still sees the earlier text. Please edit it again.";
+
+/** An edit changes what roles see, and never runs a command. */
+export async function prepareEdit(desk: Desk, edit: IncomingEdit): Promise<Decide> {
+  const { state } = desk;
+  const message = findMessage(state, edit.messageId);
+  if (!message) await followEdit(desk, edit);
+  const isOvertaken = edit.at !== undefined && edit.at < (message?.editedAt ?? 0);
+  if (!message?.person || isOvertaken) return () => [];
+  const { id } = message;
+  if (isAside(edit.text)) return () => withdraw(state, id);
+  const excess = tooLong(edit.text);
+  if (excess) throw new Refusal(excess);
+
+  const body = withoutBot(edit.text);
+  const isTask = state.runs.some(({ task }) => task === id);
+  const text = withNames(isTask ? parseOptions(body).task : body, edit);
+  const edited: Event = { type: "message.edited", id, text, editedAt: edit.at ?? message.editedAt };
+  // A newer edit is logged even with the same text, so that an older one cannot follow it.
+  if (text === message.text)
+    return () => ((edit.at ?? 0) > (message.editedAt ?? 0) ? [edited] : []);
+  try {
+    // The new text may not be read, and its author has taken the old one back.
+    const isHeard = await mayEdit(desk, message.person);
+    return () => (isHeard ? [edited] : withdraw(state, id));
+  } catch (error) {
+    if (!(error instanceof Unchecked)) throw error;
+    const once = `unchecked-edit-${id}`;
+    return () =>
+      currentRun(state)?.noticesGiven.has(once) ? [] : [notice(EDIT_UNCHECKED, { once })];
+  }
+}
+
+async function mayEdit({ host, held, state, hurry }: Desk, { id: user }: Person): Promise<boolean> {
+  const { channel } = held.thread.address;
+  const place = await recallPlace(host, channel);
+  const check = patientCheck(host, { user, channel, direct: false, ...place }, hurry);
+  if (place && !(await check(isAdmitted))) return false;
+  return isGuest(state, user) || check((rules, visitor) => maySteer(rules, visitor, state));
+}
+
+export async function prepareDeletion({ host, held, state }: Desk, id: string): Promise<Decide> {
+  if (findMessage(state, id)) return () => withdraw(state, id);
+  await host.store.instructions.revise(host.chat.platform, id, undefined);
+  // A message that was refused lives on in the refusal, and in the files that it brought.
+  const log = await host.store.events(held.thread.id);
+  const isQuoted = log.some((event) => event.type === "notice" && event.quotes?.includes(id));
+  return () => (isQuoted ? [{ type: "message.deleted", id }] : []);
+}
+
+function withdraw(state: ThreadState, id: string): Event[] {
+  const run = currentRun(state);
+  const deleted: Event = { type: "message.deleted", id };
+  if (run?.task !== id || run.status !== "running") return [deleted];
+  return [deleted, { type: "run.paused", cause: "stopped", reason: "The task was deleted." }];
+}

@@ -1,0 +1,48 @@
+import type { Append, HeldThread, LedgerEntry } from "../../ports/store.ts";
+import { redactAll } from "../../redaction/redact.ts";
+import type { Log } from "../../team/log/environment.ts";
+import type { Logged } from "../../team/log/events.ts";
+import { currentRun, findMessage, type ThreadState } from "../../team/log/state.ts";
+import { charge } from "../../team/spend.ts";
+import type { Host } from "../host.ts";
+
+/** Appends to a held thread, with what its events mean for the ledger and for erasure. */
+export function appendTo(host: Host, held: HeldThread): Log["append"] {
+  return async (newEvents, state, conditions) => {
+    const at = Date.now();
+    const events = redactAll(newEvents, host.redact).map((event, index) =>
+      Object.assign(event, { seq: state.seq + index + 1, at }),
+    );
+    await held.append({
+      ...conditions,
+      events,
+      ledger: events.flatMap((event) => ledgerEntry(host, state, event) ?? []),
+      erase: events.flatMap((event) => erasure(state, event) ?? []),
+    });
+    return events;
+  };
+}
+
+function ledgerEntry(host: Host, state: ThreadState, event: Logged): LedgerEntry | undefined {
+  const run = currentRun(state);
+  if (!run) return undefined;
+  const user = run.starter.id;
+  if (event.type === "call.started") {
+    const caps = host.chat.local || run.beyondCaps ? undefined : host.settings.budget;
+    return { day: dayOf(event.at), user, usd: charge(event.reserved), caps };
+  }
+  const call = event.type === "call.ended" && run.calls.get(event.call);
+  if (!call) return undefined;
+  return { day: dayOf(call.at), user, usd: charge(event.spend) - charge(call.reserved) };
+}
+
+export function dayOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}
+
+function erasure(state: ThreadState, event: Logged): Append["erase"][number] | undefined {
+  if (event.type !== "message.deleted") return undefined;
+  // One that was refused is not in the log, but may have left files and been quoted.
+  const { seq = event.seq, files = [] } = findMessage(state, event.id) ?? {};
+  return { id: event.id, seq, files: files.map(({ key }) => key) };
+}

@@ -1,0 +1,238 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Delivery } from "../../delivery/delivery.ts";
+import { ChatError } from "../../ports/chat.ts";
+import { type HeldThread, ThreadLost } from "../../ports/store.ts";
+import { settleLostCalls } from "../../team/budget/meter.ts";
+import { Environment } from "../../team/log/environment.ts";
+import type { Logged } from "../../team/log/events.ts";
+import { fold } from "../../team/log/fold.ts";
+import { currentRun, type Run } from "../../team/log/state.ts";
+import { untilAborted } from "../../team/util/timing.ts";
+import { waitingForRoom } from "../disk-full.ts";
+import type { Host } from "../host.ts";
+import { Mailroom } from "../inbox/inbox-reader.ts";
+import { Slot } from "../scheduling/slot.ts";
+import { waitOutFor } from "../scheduling/wait-out.ts";
+import { Chore } from "../serial-job.ts";
+import { hasWork } from "../wrap-up.ts";
+import { Probation } from "./crash-loop-guard.ts";
+import { Drain } from "./drain.ts";
+import { workOn } from "./run-work.ts";
+import { appendTo } from "./thread-log.ts";
+
+/** Together they stay within the ten seconds that Docker allows by default. */
+const DRAIN_WORK_MS = 6000;
+const DRAIN_POSTS_MS = 2000;
+
+const ENDS_WORK = new Set<Logged["type"]>([
+  "run.paused",
+  "run.waiting",
+  "run.finished",
+  "run.closed",
+  "publish.ended",
+]);
+
+/**
+ * Runs one thread until there is nothing left to do. Mail, the team and posts each go at their own
+ * pace, so that none of them waits for another.
+ */
+export class Holder {
+  readonly #host: Host;
+  readonly #held: HeldThread;
+  readonly #env: Environment;
+  readonly #delivery: Delivery;
+  readonly #mailroom: Mailroom;
+  readonly #slot: Slot;
+  readonly #probation: Probation;
+  readonly #drain = new Drain(() => currentRun(this.#env.state));
+  readonly #mail = new Chore(() => this.#readMail());
+  readonly #posts = new Chore(() => this.#post());
+  readonly #settling = new Chore(() => this.#delivery.settle());
+  /** Aborts at a shutdown, or with the fault that makes this holder give up. */
+  readonly #life = new AbortController();
+  /** Aborts the writes that wait for room on the disk. */
+  readonly #patience = new AbortController();
+  /** Aborts the team's work in hand. */
+  #work = new AbortController();
+  #onChange = (): void => {};
+  /** Another holder left work undone. */
+  #isRetry: boolean;
+  #isClosedToUs = false;
+  #isReleasing = false;
+
+  constructor(givenHost: Host, givenHeld: HeldThread, log: Logged[]) {
+    const { signal } = this.#life;
+    const { host, held } = waitingForRoom(givenHost, givenHeld, this.#patience.signal);
+    this.#host = host;
+    this.#held = held;
+    const state = fold(log);
+    const run = currentRun(state);
+    this.#isRetry = hasWork(run) && !run.isQueued;
+    const drain = (): Promise<void> =>
+      this.#mail.run().then(() => this.#drain.pass(this.#work.signal));
+    const port = { append: appendTo(host, held), drain };
+    this.#env = new Environment(port, state, (events) => this.#follow(events));
+    this.#mailroom = new Mailroom(host, held, this.#env, signal);
+    this.#slot = new Slot(host, held, this.#env);
+    this.#probation = new Probation(this.#env);
+    this.#delivery = new Delivery(
+      host,
+      { chat: host.chat, held, logger: host.logger, signal },
+      state,
+    );
+    this.#delivery.add(log);
+  }
+
+  /** Resolves once the thread is released. */
+  async hold(): Promise<void> {
+    const { signal } = this.#life;
+    try {
+      this.#start(this.#posts);
+      do {
+        const changed = new Promise<void>((resolve) => {
+          this.#onChange = resolve;
+        });
+        await settleLostCalls(this.#env);
+        await this.#mail.run();
+        signal.throwIfAborted();
+        if (await this.#doWork()) continue;
+        const quiet = this.#drain.isClosed ? [] : [this.#quiet()];
+        await untilAborted(Promise.race([changed, ...quiet]), signal);
+      } while (!(await this.#release()));
+    } catch (error) {
+      this.stop(error);
+      await this.#quiet();
+      if (error instanceof ThreadLost) await this.#slot.passOnIfDeleted();
+      throw error;
+    }
+  }
+
+  wake(): void {
+    this.#mailroom.isCalledFor = true;
+    this.#start(this.#mail);
+    // A slot may have come free.
+    this.#slot.wake();
+    if (currentRun(this.#env.state)?.isQueued) this.#onChange();
+  }
+
+  /** Ends `hold` at a shutdown: nothing new is begun, and what is under way has a few seconds to end. */
+  leave(): void {
+    const end = (): void => this.stop(new Error("Troupe is shutting down."));
+    if (this.#host.chat.local) end();
+    else this.#windDown().then(end, end);
+  }
+
+  /** Leaves the thread as a crash would, for the next holder to carry on. */
+  stop(reason: unknown): void {
+    this.#life.abort(reason);
+    this.#work.abort(reason);
+    this.#patience.abort(reason);
+  }
+
+  async #windDown(): Promise<void> {
+    const within = (ms: number, work: Promise<unknown>): Promise<unknown> =>
+      Promise.race([work, sleep(ms, undefined, { signal: this.#life.signal })]);
+    await within(DRAIN_WORK_MS, this.#drain.close());
+    this.#work.abort();
+    this.#patience.abort();
+    await this.#env.append(() =>
+      currentRun(this.#env.state)?.retries ? [{ type: "work.left" }] : [],
+    );
+    const posted = this.#posts.idle().then(() => this.#delivery.withdrawLive());
+    await within(DRAIN_POSTS_MS, posted);
+  }
+
+  async #doWork(): Promise<boolean> {
+    const run = currentRun(this.#env.state);
+    if (run?.status !== "running") await this.#slot.giveUp();
+    if (!hasWork(run)) this.#isRetry = false;
+    if (!hasWork(run) || this.#drain.isClosed) return false;
+    // A call that the abort just cut short must be charged before the closing message counts the cost.
+    if (run.calls.size > 0) return true;
+    this.#work = new AbortController();
+    const { signal } = this.#work;
+    this.#life.signal.throwIfAborted();
+    // A run that waits out an outage takes its slot when that ends.
+    const needsSlot = run.status === "running" && !run.outage;
+    if (needsSlot && !(await this.#slot.take(run))) return false;
+    if (!signal.aborted) await this.#drain.watch(this.#workOn(run, signal));
+    return true;
+  }
+
+  async #workOn(run: Run, signal: AbortSignal): Promise<void> {
+    const isRetry = this.#isRetry;
+    this.#isRetry = false;
+    try {
+      if (isRetry && !(await this.#probation.begin(run, signal))) return;
+      const { showDraft } = this.#delivery;
+      const [host, held, env] = [this.#host, this.#held, this.#env];
+      const waitOut = waitOutFor(host, env, run, this.#slot);
+      await workOn({ host, held, env, run, signal, showDraft, waitOut });
+    } finally {
+      this.#probation.end();
+    }
+  }
+
+  async #release(): Promise<boolean> {
+    this.#life.signal.throwIfAborted();
+    const run = currentRun(this.#env.state);
+    const isQuiet = this.#mail.isIdle && this.#posts.isIdle && this.#settling.isIdle;
+    const isQueued = run?.status === "running" && run.isQueued;
+    if (!isQuiet || run?.calls.size || (hasWork(run) && !isQueued)) return false;
+    if (!isQueued && this.#slot.mayBeHeld) return false;
+    this.#isReleasing = true;
+    this.#isReleasing = await this.#held.release();
+    // The call to a slot that came free just now has been wiped out by the release.
+    if (this.#isReleasing && isQueued) await this.#slot.callAgainIfFree();
+    return this.#isReleasing;
+  }
+
+  async #quiet(): Promise<void> {
+    await this.#mail.idle();
+    await this.#posts.idle();
+    await this.#settling.idle();
+  }
+
+  #start(chore: Chore): void {
+    if (!this.#life.signal.aborted) chore.run().catch((error: unknown) => this.stop(error));
+  }
+
+  #follow(events: Logged[]): void {
+    const { state } = this.#env;
+    if (events.some(({ type }) => ENDS_WORK.has(type))) this.#work.abort();
+    // Mail that was left for the end of a handover must not wait for an outage's too.
+    if (events.some(({ type }) => type === "outage.began")) this.#start(this.#mail);
+    if (currentRun(state)?.retries === 0) this.#probation.end();
+    for (const event of events) this.#host.onEvent?.(event, state, this.#held.thread);
+    this.#drain.follow(events);
+    this.#delivery.add(events);
+    this.#start(this.#posts);
+    this.#onChange();
+  }
+
+  async #readMail(): Promise<void> {
+    if (this.#isReleasing) return;
+    // Whoever wrote could reach the thread, so it may be open to us again.
+    await this.#mailroom.read(() => {
+      this.#isClosedToUs = false;
+    });
+  }
+
+  async #post(): Promise<void> {
+    try {
+      if (!this.#isClosedToUs) await this.#delivery.flush();
+    } catch (error) {
+      if (!(error instanceof ChatError)) throw error;
+      this.#isClosedToUs = true;
+      const reason = `I could not post in this thread: ${error.message}`;
+      this.#host.logger.error({ thread: this.#held.thread.id }, reason);
+      const cause = error.fault === "gone" ? "closed" : "error";
+      await this.#env.append(() =>
+        currentRun(this.#env.state)?.status === "running"
+          ? [{ type: "run.paused", cause, reason }]
+          : [],
+      );
+    }
+    this.#start(this.#settling);
+  }
+}

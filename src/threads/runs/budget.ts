@@ -1,0 +1,74 @@
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
+import type { Event } from "../../team/log/events.ts";
+import type { Run } from "../../team/log/state.ts";
+import { formatCap } from "../../team/spend.ts";
+import { isAdmin } from "../access/policy.ts";
+import type { Host } from "../host.ts";
+import { parseDollars } from "../parsing/options.ts";
+import { Refusal } from "../refusal.ts";
+import { type Asker, type Decide, notice } from "./context.ts";
+
+const STILL_PAUSED =
+  "It is a daily cap that holds this run, so it stays paused. An admin can carry it on with `budget +1`.";
+
+export interface Cap {
+  capUsd: number;
+  beyondCaps?: boolean | undefined;
+}
+
+/** The highest cap that lies within the daily caps. */
+function ceilingOf({ chat, settings }: Host): number {
+  const { run, user, day } = settings.budget;
+  return chat.local ? Number.POSITIVE_INFINITY : Math.max(run, Math.min(user, day));
+}
+
+function overCeiling(host: Host, capUsd: number): Refusal {
+  return new Refusal(
+    `A cap of ${formatCap(capUsd)} is beyond the daily caps, which only an admin may exceed. ` +
+      `Choose at most ${formatCap(ceilingOf(host))}, or ask an admin.`,
+  );
+}
+
+/** The cap of a new run. `typed` follows `budget=`. */
+export async function firstCap(host: Host, typed: string | undefined, asker: Asker): Promise<Cap> {
+  const capUsd = typed === undefined ? host.settings.budget.run : parseDollars(typed);
+  if (capUsd <= ceilingOf(host)) return { capUsd };
+  if (await asker.check(isAdmin)) return { capUsd, beyondCaps: true };
+  throw overCeiling(host, capUsd);
+}
+
+/** `budget`, `budget 5` or `budget +2`. */
+export async function prepareBudget(
+  host: Host,
+  run: Run,
+  amount: string,
+  { author: by, check }: Asker,
+): Promise<Decide> {
+  if (!amount) {
+    const advice = "`budget 5` sets it, and `budget +2` raises it.";
+    return () => [notice(`The cap is ${formatCap(run.capUsd)}. ${advice}`)];
+  }
+  const isSum = amount.startsWith("+");
+  const usd = parseDollars(amount.slice(Number(isSum))) + (isSum ? run.capUsd : 0);
+  const capUsd = Number(usd.toFixed(8));
+  const isRaise = capUsd > run.capUsd;
+  const isOverCeiling = isRaise && capUsd > ceilingOf(host);
+  // It is the starter's daily cap that the run spends.
+  const isOthersMoney = isRaise && by.id !== run.starter.id;
+  const wouldLift = isOverCeiling || run.pause?.cause === "daily" || (isRaise && run.beyondCaps);
+  const byAdmin = (wouldLift || isOthersMoney) && (await check(isAdmin));
+  if (isOthersMoney && !byAdmin) {
+    const starter = escapeMarkdown(run.starter.name);
+    throw new Refusal(`Only ${starter}, who started this run, or an admin can raise its cap.`);
+  }
+  if (isOverCeiling && !byAdmin) throw overCeiling(host, capUsd);
+  // What an admin allowed covers no more than the cap that they set.
+  const beyondCaps = (byAdmin && wouldLift) || (!isRaise && run.beyondCaps) || undefined;
+
+  return () => {
+    const set: Event = { type: "budget.set", capUsd, by, beyondCaps };
+    const cause = run.pause?.cause;
+    if (cause === "daily" && !beyondCaps) return [set, notice(STILL_PAUSED)];
+    return cause === "budget" || cause === "daily" ? [set, { type: "run.resumed", by }] : [set];
+  };
+}
