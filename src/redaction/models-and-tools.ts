@@ -1,13 +1,11 @@
 import type { Model } from "../team/model.ts";
-import type { Tool, Toolbox } from "../team/tool.ts";
+import { kindOfGroup, type Tool, type Toolbox } from "../team/tool.ts";
 import { overriding } from "../team/util/overriding.ts";
 import type { Placeholders } from "./placeholders.ts";
 import { redactAll } from "./redact.ts";
 
 type Redact = (text: string) => string;
 
-/** Any other tool would carry the hidden text off the machine. */
-const WORKSPACE_GROUPS = ["files", "repo", "shell", "test", "evidence"];
 /** Its text is for people. */
 const REPORTING_TOOL = "record_evidence";
 
@@ -57,7 +55,8 @@ export function toolboxWithPlaceholders<Box extends Toolbox>(
   return overriding<Toolbox>(toolbox, {
     async group(name, signal) {
       const group = await toolbox.group(name, signal);
-      const isWrapped = "tools" in group && WORKSPACE_GROUPS.includes(name);
+      // Any other tool would carry the hidden text off the machine.
+      const isWrapped = "tools" in group && kindOfGroup(name) === "workspace";
       return isWrapped ? { tools: group.tools.map(wrap) } : group;
     },
     async briefing(signal) {

@@ -79,18 +79,30 @@ export interface LangChainTool {
   invoke(input: never, config?: { signal?: AbortSignal }): Promise<unknown>;
 }
 
+/**
+ * Where each group's tools act: on the thread's files, outside this machine, or on the turn itself.
+ * But for the last kind, `src/tools/groups/NAME.ts` makes the tools.
+ */
+const GROUP_KINDS = {
+  files: "workspace",
+  shell: "workspace",
+  test: "workspace",
+  fetch: "outside",
+  search: "outside",
+  ask: "turn",
+  delegate: "turn",
+  repo: "workspace",
+  evidence: "workspace",
+} as const;
+
 /** The groups that a team file can name, beside `mcp:NAME`. */
-export const TOOL_GROUPS = [
-  "files",
-  "shell",
-  "test",
-  "fetch",
-  "search",
-  "ask",
-  "delegate",
-  "repo",
-  "evidence",
-] as const;
+export const TOOL_GROUPS = Object.keys(GROUP_KINDS) as (keyof typeof GROUP_KINDS)[];
+
+/** Undefined for anything but the name of a built-in group. */
+export function kindOfGroup(entry: unknown): "workspace" | "outside" | "turn" | undefined {
+  const name = TOOL_GROUPS.find((each) => each === entry);
+  return name && GROUP_KINDS[name];
+}
 
 /** A group's tools, or the reason why they are off and how to turn them on. `leftOut` names single ones that are. */
 export type ToolGroup = { tools: Tool[]; leftOut?: string } | { off: string };

@@ -4,11 +4,11 @@ import type { Settings } from "../config/settings.ts";
 import { withoutTags } from "../team/text/redacted.ts";
 import { paragraphs } from "../team/text/text.ts";
 import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
-import type { Tool, ToolGroup } from "../team/tool.ts";
+import { kindOfGroup, TOOL_GROUPS, type ToolGroup } from "../team/tool.ts";
 import type { Handover, Workbench, WorkbenchRequest } from "../team/workbench.ts";
 import type { InBackground } from "../workspace/checkout/base-history.ts";
-import type { Sandbox, SandboxOffer } from "../workspace/sandbox/port.ts";
 import type { ThreadWorkspace } from "../workspace/thread/thread-workspace.ts";
+import type { GroupModule } from "./groups/context.ts";
 
 export interface Workbenches {
   open(request: WorkbenchRequest): Workbench;
@@ -93,7 +93,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   const { settings, hidden, inBackground } = shared;
   const { barred = {}, showsSecret } = request;
   let used = request.checkpoint !== undefined;
-  const held = lazy(async () => {
+  const opened = lazy(async () => {
     used = true;
     const { ThreadWorkspace } = await import("../workspace/thread/thread-workspace.ts");
     return new ThreadWorkspace(request, {
@@ -107,7 +107,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   const forks = new Map<string, Workbench>();
 
   async function touched(): Promise<ThreadWorkspace | undefined> {
-    const workspace = used ? await held.get() : undefined;
+    const workspace = used ? await opened.get() : undefined;
     return workspace?.untouched ? undefined : workspace;
   }
 
@@ -124,26 +124,26 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     async group(name, signal) {
       const off = Object.hasOwn(barred, name) ? barred[name] : undefined;
       if (off !== undefined) return { off };
-      const group = await loadGroup(name, held, shared, signal);
+      const group = await loadGroup(name, opened, shared, signal);
       if ("off" in group || !settings.approval.includes(name)) return group;
       return { ...group, tools: group.tools.map((tool) => ({ ...tool, approval: true })) };
     },
     async briefing(signal) {
       const { brief } = await import("../workspace/briefing/briefing.ts");
-      briefing ??= await brief(await held.get(), signal);
+      briefing ??= await brief(await opened.get(), signal);
       return briefing;
     },
     async readFile(path, signal) {
-      const { readWorkspaceFile } = await import("./file-groups.ts");
-      return readWorkspaceFile(await held.get(), path, signal);
+      const { readWorkspaceFile } = await import("../workspace/thread/read-file.ts");
+      return readWorkspaceFile(await opened.get(), path, signal);
     },
     async attach(files, signal) {
       const { attach } = await import("../workspace/thread/attachments.ts");
-      return attach(await held.get(), files, signal);
+      return attach(await opened.get(), files, signal);
     },
     handOver,
     async changedSince(checkpoint, signal) {
-      return (await held.get()).inspect(signal, async ({ history, start, ...now }) => {
+      return (await opened.get()).inspect(signal, async ({ history, start, ...now }) => {
         const paths = await history.git.changedPaths(
           checkpoint ?? start.checkpoint,
           now.checkpoint,
@@ -165,7 +165,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       const { publish } = await import("../workspace/hand-over/publish.ts");
       const publication = { id: request.id, dataDir: settings.dataDir, title, body };
       const { reaching } = await import("../workspace/checkout/remote.ts");
-      return (await held.get()).inspect(signal, (now) =>
+      return (await opened.get()).inspect(signal, (now) =>
         reaching(now.source, request.waitOut, signal, () => publish(now, publication, signal)),
       );
     },
@@ -175,7 +175,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return fork;
     },
     async close() {
-      await Promise.all([held, ...forks.values()].map((each) => each.close()));
+      await Promise.all([opened, ...forks.values()].map((each) => each.close()));
     },
   };
 }
@@ -189,62 +189,12 @@ async function loadGroup(
   if (name.startsWith("mcp:")) {
     return (await shared.mcp.get()).group(name.slice("mcp:".length), signal);
   }
-  const sandbox = async (): Promise<SandboxOffer> => (await workspace.get()).sandbox();
-  switch (name) {
-    case "files": {
-      const { fileTools } = await import("./file-groups.ts");
-      return { tools: fileTools(await workspace.get(), shared, sandbox) };
-    }
-    case "repo": {
-      const { readingTools } = await import("./file-groups.ts");
-      return { tools: readingTools(await workspace.get(), shared) };
-    }
-    case "shell":
-    case "test": {
-      const offer = await sandbox();
-      if ("off" in offer) return { off: offer.off };
-      const tools = await commandTools(name, await workspace.get(), offer.sandbox);
-      if (name === "test" || shared.settings.sandbox.kind !== "host") return { tools };
-      // On the host a command reaches beyond the files, which is all that a restart undoes.
-      return { tools: tools.map((tool) => ({ ...tool, repeatable: false })) };
-    }
-    case "evidence": {
-      const { evidenceTools } = await import("./evidence/evidence-tools.ts");
-      const offer = await sandbox();
-      const own = await workspace.get();
-      const tools = evidenceTools(own, offer, shared.settings.approval);
-      // Those that run code say whether they need approval.
-      return { tools: tools.map((tool) => ("approval" in tool ? afterSetup(tool, own) : tool)) };
-    }
-    case "fetch":
-      return (await import("./web/index.ts")).fetchGroup(shared.settings.web);
-    case "search":
-      return (await import("./web/index.ts")).searchGroup(shared.settings.web);
-    default:
-      return {
-        off: `There are no tools called "${name}". Choose from files, repo, shell, test, fetch, search, ask, delegate, evidence and mcp:NAME.`,
-      };
+  const kind = kindOfGroup(name);
+  if (kind === undefined || kind === "turn") {
+    const choice = TOOL_GROUPS.join(", ");
+    return { off: `There are no tools called "${name}". Choose from ${choice} and mcp:NAME.` };
   }
-}
-
-async function commandTools(
-  name: "shell" | "test",
-  workspace: ThreadWorkspace,
-  sandbox: Sandbox,
-): Promise<Tool[]> {
-  const { shellTools, testTools } = await import("./command-groups.ts");
-  const tools = (name === "shell" ? shellTools : testTools)(workspace, sandbox);
-  return tools.map((tool) => afterSetup(tool, workspace));
-}
-
-function afterSetup(tool: Tool, workspace: ThreadWorkspace): Tool {
-  return {
-    ...tool,
-    prepare: workspace.preparation,
-    async run(args, options) {
-      // The first use clones and installs, which the call's own signal must be able to stop.
-      await workspace.setUp(options.signal);
-      return tool.run(args, options);
-    },
-  };
+  const group: GroupModule = await import(`./groups/${name}.ts`);
+  const { settings, embedder } = shared;
+  return group.load({ settings, embedder, workspace: workspace.get });
 }

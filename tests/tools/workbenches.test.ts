@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import type { Settings } from "../../src/config/settings.ts";
 import type { ToolGroup } from "../../src/team/tool.ts";
+import { kindOfGroup, TOOL_GROUPS } from "../../src/team/tool.ts";
 import { toolName } from "../../src/tools/mcp/tool-name.ts";
 import { createWorkbenches } from "../../src/tools/workbenches.ts";
 import { hasSandbox } from "../support/needs.ts";
@@ -72,6 +73,13 @@ test.each([
 ])("the group %s says why it is off", async (name, advice) => {
   const { bench } = open(settingsWith());
   expect(await bench.group(name, signal)).toEqual({ off: expect.stringContaining(advice) });
+});
+
+test("every built-in group has its file", async () => {
+  const { bench } = open(settingsWith());
+  for (const name of TOOL_GROUPS.filter((each) => kindOfGroup(each) !== "turn")) {
+    expect(Object.keys(await bench.group(name, signal))[0]).toMatch(/^(tools|off)$/);
+  }
 });
 
 test("a closed workbench refuses work, and erasing removes only that thread's folder", async () => {

@@ -11,6 +11,7 @@ import { paragraphs } from "../text/text.ts";
 import {
   asText,
   failure,
+  kindOfGroup,
   type LangChainTool,
   type Tool,
   type Toolbox,
@@ -25,12 +26,11 @@ import { forkGroups } from "./fork.ts";
 import { fromLangChainTool } from "./langchain-tool.ts";
 import { preparerFor } from "./prepare.ts";
 
-const WORKSPACE_GROUPS: unknown[] = ["files", "shell", "test", "repo", "evidence"];
 /** An `offer` with `shell` leaves these jobs to commands, so they come back when none can be run freely. */
 const SHELL_SUBSTITUTES = ["list_files", "delete_file", "move_file"];
 
 export function usesWorkspace({ tools = [] }: Action): boolean {
-  return tools.some((entry) => WORKSPACE_GROUPS.includes(entry));
+  return tools.some((entry) => kindOfGroup(entry) === "workspace");
 }
 
 /** The journal answers it, because the wait outlives the process. */
@@ -80,7 +80,7 @@ export async function toolsOf(
     for (const tool of "off" in group ? [] : group.tools) {
       // A tool that is in two groups needs approval when either does.
       if (!tools.get(tool.name)?.approval) tools.set(tool.name, tool);
-      if (WORKSPACE_GROUPS.includes(entry)) inWorkspace.add(tool);
+      if (kindOfGroup(entry) === "workspace") inWorkspace.add(tool);
     }
   }
   const shell = tools.get("shell");

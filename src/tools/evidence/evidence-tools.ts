@@ -4,31 +4,15 @@ import { describeError } from "../../team/util/errors.ts";
 import { ATTACHMENTS_FOLDER } from "../../workspace/files/reserved-names.ts";
 import { readLinkedIssue } from "../../workspace/github/issues.ts";
 import { staysOutOfPatch } from "../../workspace/hand-over/hand-over.ts";
-import type { SandboxOffer } from "../../workspace/sandbox/port.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { describePatch } from "../../workspace/trial/describe-patch.ts";
 import { overlay, withTestsOf } from "../../workspace/trial/trees.ts";
 import { defineTool } from "../shared/define-tool.ts";
-import { checkpoint, trialTools } from "./trial-tools.ts";
+import { checkpoint } from "./trial-tools.ts";
 
-/** The `evidence` group. Only an action's code calls it, so no model can make its own proof. */
-export function evidenceTools(
-  workspace: ThreadWorkspace,
-  offer: SandboxOffer,
-  needApproval: string[],
-): Tool[] {
-  const sandbox = "sandbox" in offer ? offer.sandbox : undefined;
-  const runners = sandbox ? trialTools(workspace, sandbox) : [];
-  // These run model-written code too.
-  const approval = needApproval.includes("shell") || needApproval.includes("test");
-  const tools = [
-    issueTool(workspace),
-    patchTool(workspace, sandbox !== undefined),
-    adoptTool(workspace),
-    recordTool(),
-    ...runners.map((tool) => ({ ...tool, approval })),
-  ];
-  return tools.map((tool) => ({ ...tool, repeatable: true, internal: true }));
+/** The tools of the `evidence` group that run no code. */
+export function evidenceTools(workspace: ThreadWorkspace, canRun: boolean): Tool[] {
+  return [issueTool(workspace), patchTool(workspace, canRun), adoptTool(workspace), recordTool()];
 }
 
 function issueTool({ source }: ThreadWorkspace): Tool {

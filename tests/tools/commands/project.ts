@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { shellTools, testTools } from "../../../src/tools/command-groups.ts";
+import { shellTools } from "../../../src/tools/groups/shell.ts";
+import { testTools } from "../../../src/tools/groups/test.ts";
 import type { Workspace } from "../../../src/workspace/commands/port.ts";
 import type { Sandbox } from "../../../src/workspace/sandbox/port.ts";
 
