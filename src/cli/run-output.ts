@@ -189,5 +189,8 @@ function linesOf(event: Logged): object[] {
     case "work.retried":
     case "workspace.busy":
       return [];
+    default:
+      event satisfies never;
+      return [];
   }
 }

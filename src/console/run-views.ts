@@ -128,7 +128,47 @@ export function detailOf(log: Log, event: Logged): StepDetail | undefined {
     }
     case "question":
       return { kind: "text", text: event.question.text, files: [] };
-    default:
+    case "answered":
+    case "ask.kept":
+    case "budget.set":
+    case "call.ended":
+    case "changes.invited":
+    case "feedback":
+    case "files.attached":
+    case "message.deleted":
+    case "message.edited":
+    case "muted":
+    case "notice":
+    case "outage.began":
+    case "outage.ended":
+    case "outage.extended":
+    case "person.invited":
+    case "publish.approved":
+    case "publish.ended":
+    case "repo.chosen":
+    case "route":
+    case "run.admitted":
+    case "run.closed":
+    case "run.confirmed":
+    case "run.expired":
+    case "run.expiring":
+    case "run.finished":
+    case "run.paused":
+    case "run.queued":
+    case "run.resumed":
+    case "run.started":
+    case "run.waiting":
+    case "step.ended":
+    case "summary":
+    case "team.chosen":
+    case "tool.ended":
+    case "turn.ended":
+    case "turn.restarted":
+    case "work.left":
+    case "work.retried":
+    case "workspace.busy":
       return undefined;
+    default:
+      event satisfies never;
   }
 }

@@ -140,7 +140,36 @@ function describe(event: Logged): Description | undefined {
       return note(`${event.by.name} approved the pull request`);
     case "publish.ended":
       return note("Pull request", event.url ?? event.failure, SUPERVISOR);
-    default:
+    case "ask.kept":
+    case "call.ended":
+    case "changes.invited":
+    case "files.attached":
+    case "message":
+    case "message.deleted":
+    case "message.edited":
+    case "muted":
+    case "notice":
+    case "outage.began":
+    case "outage.ended":
+    case "outage.extended":
+    case "person.invited":
+    case "repo.chosen":
+    case "run.admitted":
+    case "run.closed":
+    case "run.confirmed":
+    case "run.expired":
+    case "run.expiring":
+    case "run.queued":
+    case "run.started":
+    case "run.waiting":
+    case "step.ended":
+    case "tool.ended":
+    case "turn.ended":
+    case "work.left":
+    case "work.retried":
+    case "workspace.busy":
       return undefined;
+    default:
+      event satisfies never;
   }
 }

@@ -61,21 +61,68 @@ function rewrite(event: Event, id: string, scrub: Scrub, scrubStored: Scrub): vo
       if (typeof each !== "string") return each;
       return field === "text" ? scrubStored(each) : scrub(each);
     });
-  if (event.type === "message" && event.message.id === id) {
-    for (const file of event.message.files ?? []) file.name = DELETED;
-    delete event.message.data;
-  } else if (event.type === "tool.ended") {
-    const { result } = event;
-    result.text = scrubStored(result.text);
-    if (result.data) result.data = deeply(result.data);
-  } else if (event.type === "step.ended" && event.value) {
-    event.value = deeply(event.value);
-  } else if (event.type === "ask.kept") {
-    event.ask = scrubAsk(event.ask, { text: scrubStored, json: scrub });
-  } else if (event.type === "call.started") {
-    for (const part of event.request?.parts ?? []) {
-      if ("text" in part && !("role" in part)) part.text = scrubStored(part.text);
-    }
+  switch (event.type) {
+    case "message":
+      if (event.message.id !== id) break;
+      for (const file of event.message.files ?? []) file.name = DELETED;
+      delete event.message.data;
+      break;
+    case "tool.ended":
+      event.result.text = scrubStored(event.result.text);
+      if (event.result.data) event.result.data = deeply(event.result.data);
+      break;
+    case "step.ended":
+      if (event.value) event.value = deeply(event.value);
+      break;
+    case "ask.kept":
+      event.ask = scrubAsk(event.ask, { text: scrubStored, json: scrub });
+      break;
+    case "call.started":
+      for (const part of event.request?.parts ?? []) {
+        if ("text" in part && !("role" in part)) part.text = scrubStored(part.text);
+      }
+      break;
+    case "answered":
+    case "budget.set":
+    case "call.ended":
+    case "changes.invited":
+    case "feedback":
+    case "files.attached":
+    case "message.deleted":
+    case "message.edited":
+    case "muted":
+    case "notice":
+    case "outage.began":
+    case "outage.ended":
+    case "outage.extended":
+    case "person.invited":
+    case "publish.approved":
+    case "publish.ended":
+    case "question":
+    case "repo.chosen":
+    case "route":
+    case "run.admitted":
+    case "run.closed":
+    case "run.confirmed":
+    case "run.expired":
+    case "run.expiring":
+    case "run.finished":
+    case "run.paused":
+    case "run.queued":
+    case "run.resumed":
+    case "run.started":
+    case "run.waiting":
+    case "summary":
+    case "team.chosen":
+    case "tool.started":
+    case "turn.ended":
+    case "turn.restarted":
+    case "work.left":
+    case "work.retried":
+    case "workspace.busy":
+      break;
+    default:
+      event satisfies never;
   }
 }
 

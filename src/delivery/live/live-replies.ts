@@ -64,6 +64,44 @@ export class LiveReplyTracker {
       case "run.finished":
         this.#giveUp();
         break;
+      case "answered":
+      case "ask.kept":
+      case "budget.set":
+      case "changes.invited":
+      case "feedback":
+      case "files.attached":
+      case "message.deleted":
+      case "message.edited":
+      case "muted":
+      case "notice":
+      case "outage.began":
+      case "outage.ended":
+      case "outage.extended":
+      case "person.invited":
+      case "publish.approved":
+      case "publish.ended":
+      case "question":
+      case "repo.chosen":
+      case "route":
+      case "run.admitted":
+      case "run.closed":
+      case "run.confirmed":
+      case "run.expired":
+      case "run.expiring":
+      case "run.queued":
+      case "run.resumed":
+      case "run.started":
+      case "step.ended":
+      case "summary":
+      case "team.chosen":
+      case "tool.ended":
+      case "tool.started":
+      case "work.left":
+      case "work.retried":
+      case "workspace.busy":
+        break;
+      default:
+        event satisfies never;
     }
   }
 

@@ -154,8 +154,34 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
     }
     case "publish.ended":
       return { text: describePublication(event), notify };
-    default:
+    case "ask.kept":
+    case "call.ended":
+    case "call.started":
+    case "feedback":
+    case "files.attached":
+    case "message.deleted":
+    case "message.edited":
+    case "notice":
+    case "outage.began":
+    case "outage.ended":
+    case "outage.extended":
+    case "person.invited":
+    case "publish.approved":
+    case "repo.chosen":
+    case "run.resumed":
+    case "run.waiting":
+    case "step.ended":
+    case "summary":
+    case "tool.ended":
+    case "tool.started":
+    case "turn.ended":
+    case "turn.restarted":
+    case "work.left":
+    case "work.retried":
+    case "workspace.busy":
       return undefined;
+    default:
+      event satisfies never;
   }
 }
 

@@ -1,7 +1,13 @@
-import { beginsWork, type Logged, type PauseCause } from "../../team/log/events.ts";
+import { beginsWork, type Logged, type LoggedOf, type PauseCause } from "../../team/log/events.ts";
+
+type WithButtons = LoggedOf<"question" | "run.paused" | "run.closed">;
+
+function hasButtons(event: Logged): event is WithButtons {
+  return ["question", "run.paused", "run.closed"].includes(event.type);
+}
 
 /** Whether `event` leaves the buttons of the `earlier` event's post with nothing to do. */
-function spends(event: Logged, earlier: Logged): boolean {
+function spends(event: Logged, earlier: WithButtons): boolean {
   switch (earlier.type) {
     case "question":
       return (
@@ -11,14 +17,14 @@ function spends(event: Logged, earlier: Logged): boolean {
       );
     case "run.paused":
       return event.type === "run.resumed" || event.type === "run.finished";
-    default:
+    case "run.closed":
       return beginsWork(event);
   }
 }
 
 /** Reads a log in order, and says at each event which earlier posts' buttons it has spent. */
 export class SpentButtons {
-  #live: Logged[] = [];
+  #live: WithButtons[] = [];
 
   /** The cause of the pause that still stands. */
   get heldBy(): PauseCause | undefined {
@@ -28,7 +34,7 @@ export class SpentButtons {
   after(event: Logged): Logged[] {
     const spent = this.#live.filter((earlier) => spends(event, earlier));
     this.#live = this.#live.filter((earlier) => !spent.includes(earlier));
-    if (["question", "run.paused", "run.closed"].includes(event.type)) this.#live.push(event);
+    if (hasButtons(event)) this.#live.push(event);
     return spent;
   }
 }

@@ -51,8 +51,39 @@ export function formatTranscript(events: Logged[]): string {
         return `> Finished. ${event.reason}`;
       case "feedback":
         return describeFeedback(event);
-      default:
+      case "ask.kept":
+      case "budget.set":
+      case "call.started":
+      case "changes.invited":
+      case "files.attached":
+      case "message.deleted":
+      case "message.edited":
+      case "muted":
+      case "notice":
+      case "outage.began":
+      case "outage.ended":
+      case "outage.extended":
+      case "person.invited":
+      case "publish.approved":
+      case "publish.ended":
+      case "repo.chosen":
+      case "run.admitted":
+      case "run.closed":
+      case "run.confirmed":
+      case "run.expired":
+      case "run.expiring":
+      case "run.queued":
+      case "run.waiting":
+      case "step.ended":
+      case "summary":
+      case "turn.ended":
+      case "turn.restarted":
+      case "work.left":
+      case "work.retried":
+      case "workspace.busy":
         return undefined;
+      default:
+        event satisfies never;
     }
   };
   const costs = state.runs.map(

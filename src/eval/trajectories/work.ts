@@ -110,6 +110,40 @@ class WorkReader {
         if (work) work.hasPlan = event.team.origin !== "single" || event.text === "";
         break;
       }
+      case "ask.kept":
+      case "budget.set":
+      case "changes.invited":
+      case "feedback":
+      case "message.deleted":
+      case "message.edited":
+      case "muted":
+      case "notice":
+      case "outage.began":
+      case "outage.ended":
+      case "outage.extended":
+      case "person.invited":
+      case "publish.approved":
+      case "publish.ended":
+      case "repo.chosen":
+      case "run.admitted":
+      case "run.closed":
+      case "run.confirmed":
+      case "run.expired":
+      case "run.expiring":
+      case "run.finished":
+      case "run.paused":
+      case "run.queued":
+      case "run.resumed":
+      case "run.waiting":
+      case "step.ended":
+      case "summary":
+      case "tool.started":
+      case "work.left":
+      case "work.retried":
+      case "workspace.busy":
+        break;
+      default:
+        event satisfies never;
     }
   }
 

@@ -1,5 +1,5 @@
 import type { Person } from "../message.ts";
-import { HUMAN, type Logged, type LoggedOf, type Question } from "./events.ts";
+import { HUMAN, type LoggedOf, type Question } from "./events.ts";
 import type { Run, ThreadState } from "./state.ts";
 
 /** The key of the notice by which `finish` ends the plain replies to a run that had finished by itself. */
@@ -7,32 +7,13 @@ export function dismissalOf({ id }: Run): string {
   return `dismissed-${id}`;
 }
 
-/** Follows people's verdicts. It runs before the fold forgets an answered question. */
-export function applyToReviews(state: ThreadState, run: Run, event: Logged): void {
-  switch (event.type) {
-    case "message":
-      if (event.message.answeredBy && run.status === "waiting") run.status = "running";
-      break;
-    case "changes.invited": {
-      state.changesFrom = event.person;
-      const review = [...run.questions.values()].find(
-        (question) => question.kind === "review" && mayAnswer(question, event.person),
-      );
-      if (review) reject(run, review, event.person);
-      break;
-    }
-    case "answered":
-      state.changesFrom = undefined;
-      applyVerdict(run, event);
-      break;
-    case "run.finished":
-      // An inquiry that ends by itself leaves the closing message's invitation open.
-      if (!run.inquiry || event.by) state.changesFrom = undefined;
-      break;
-    case "notice":
-      if (event.once === dismissalOf(run)) state.changesFrom = undefined;
-      break;
-  }
+/** Pressing Request changes at a review rejects the work, before the person has said what to change. */
+export function inviteChanges(state: ThreadState, run: Run, person: Person): void {
+  state.changesFrom = person;
+  const review = [...run.questions.values()].find(
+    (question) => question.kind === "review" && mayAnswer(question, person),
+  );
+  if (review) reject(run, review, person);
 }
 
 export function mayAnswer({ people }: Question, person: Person): boolean {
@@ -48,7 +29,8 @@ function reject(run: Run, review: Question, by: Person): void {
   run.rejections.set(keyOf(review), { seat: review.from, by });
 }
 
-function applyVerdict(run: Run, { question: id, answer, seq }: LoggedOf<"answered">): void {
+/** Call it while the run still holds the question. */
+export function applyVerdict(run: Run, { question: id, answer, seq }: LoggedOf<"answered">): void {
   const review = run.questions.get(id);
   if (review?.kind !== "review") return;
   if (answer.verdict !== "approved") {

@@ -1,7 +1,7 @@
-import { type Message, USER_REQUIREMENT } from "../message.ts";
+import { HUMAN_MESSAGE, type Message, USER_REQUIREMENT } from "../message.ts";
 import type { PinnedTeam } from "../teams/pinned-team.ts";
-import type { Logged, RunStarted } from "./events.ts";
-import type { Run } from "./state.ts";
+import type { Logged, LoggedOf, RunStarted } from "./events.ts";
+import type { Run, ThreadState } from "./state.ts";
 
 export function newRun({ type: _type, seq, at, ...started }: Logged<RunStarted>): Run {
   return {
@@ -39,97 +39,110 @@ export function newRun({ type: _type, seq, at, ...started }: Logged<RunStarted>)
   };
 }
 
-export function applyToStatus(run: Run, event: Logged): void {
-  switch (event.type) {
-    case "team.chosen":
-      takeOver(run, event.team);
-      break;
-    case "message":
-      if (isNewTask(run, event.message)) replaceTask(run, event.message.id);
-      break;
-    case "message.deleted":
-      run.isTaskDeleted ||= event.id === run.task && !run.inquiry;
-      break;
-    case "run.queued":
-    case "run.admitted":
-      run.isQueued = event.type === "run.queued";
-      break;
-    case "run.waiting":
-      run.status = "waiting";
-      break;
-    case "run.paused":
-      run.status = "paused";
-      run.isQueued = false;
-      run.pause = { cause: event.cause, seq: event.seq };
-      run.reason = event.reason;
-      break;
-    case "run.resumed":
-      if (run.pause?.cause === "limit") {
-        run.turnLimit = run.ended.length + run.team.maxTurns;
-        run.roundLimit = run.roundsUsed + (run.rounds ?? Number.POSITIVE_INFINITY);
-      }
-      run.status = "running";
-      run.resumedSeq = event.seq;
-      run.pause = undefined;
-      run.reason = "";
-      break;
-    case "budget.set":
-      run.capUsd = event.capUsd;
-      run.beyondCaps = event.beyondCaps;
-      break;
-    case "run.finished":
-      run.status = "finished";
-      run.reason = event.reason;
-      run.finishedSeq = event.seq;
-      run.finishedBy = event.by;
-      run.pause = undefined;
-      run.open.clear();
-      run.questions.clear();
-      break;
-    case "run.closed":
-      run.closedAt = event.at;
-      run.deliverables = event.files;
-      run.packingFailure = event.failure;
-      run.withheld = event.withheld;
-      run.leftOut = event.leftOut;
-      run.publication = event.publishable ? "offered" : "none";
-      break;
-    case "run.expired":
-      run.isExpired = true;
-      run.deliverables = [];
-      break;
-    case "publish.approved":
-      run.publication = "approved";
-      break;
-    case "publish.ended":
-      run.publication = event.url ? "done" : "offered";
-      break;
-    case "notice":
-      if (event.once) run.noticesGiven.add(event.once);
-      break;
-  }
+export function pauseRun(run: Run, { cause, reason, seq }: LoggedOf<"run.paused">): void {
+  run.status = "paused";
+  run.isQueued = false;
+  run.pause = { cause, seq };
+  run.reason = reason;
 }
 
-function isNewTask(run: Run, { person, causeBy }: Omit<Message, "seq">): boolean {
+export function resumeRun(run: Run, seq: number): void {
+  if (run.pause?.cause === "limit") {
+    run.turnLimit = run.ended.length + run.team.maxTurns;
+    run.roundLimit = run.roundsUsed + (run.rounds ?? Number.POSITIVE_INFINITY);
+  }
+  run.status = "running";
+  run.resumedSeq = seq;
+  run.pause = undefined;
+  run.reason = "";
+}
+
+export function finishRun(state: ThreadState, run: Run, event: LoggedOf<"run.finished">): void {
+  run.status = "finished";
+  run.reason = event.reason;
+  run.finishedSeq = event.seq;
+  run.finishedBy = event.by;
+  run.pause = undefined;
+  run.open.clear();
+  run.questions.clear();
+  // An inquiry that ends by itself leaves the closing message's invitation open.
+  if (!run.inquiry || event.by) state.changesFrom = undefined;
+  if (!run.inquiry) return;
+  const previous = state.runs.at(-2);
+  run.deliverables = previous?.deliverables ?? [];
+  run.packingFailure = previous?.packingFailure;
+  run.withheld = previous?.withheld;
+  run.leftOut = previous?.leftOut;
+}
+
+export function closeRun(run: Run, event: LoggedOf<"run.closed">): void {
+  run.closedAt = event.at;
+  run.deliverables = event.files;
+  run.packingFailure = event.failure;
+  run.withheld = event.withheld;
+  run.leftOut = event.leftOut;
+  run.publication = event.publishable ? "offered" : "none";
+}
+
+export function isNewTask(run: Run, { person, causeBy }: Omit<Message, "seq">): boolean {
   return Boolean(run.isTaskDeleted && person) && causeBy === USER_REQUIREMENT;
 }
 
 /** The run keeps its team, cap and reviewers, and drops what it had begun for the deleted task. */
-function replaceTask(run: Run, task: string): void {
+export function replaceTask(run: Run, task: string): void {
   run.task = task;
   run.isTaskDeleted = false;
   run.debate = undefined;
   run.subtasks = [];
-  run.debate = undefined;
   for (const each of [run.open, run.questions, run.handOffs, run.lap]) each.clear();
 }
 
 /** The new roles have read nothing yet, so the task wakes them. Planning uses up none of their limits. */
-function takeOver(run: Run, team: PinnedTeam): void {
+export function takeOver(run: Run, team: PinnedTeam): void {
   run.formerTeams.push(run.team);
   run.team = team;
   run.debate = undefined;
   run.turnLimit = run.ended.length + team.maxTurns;
   run.roundsUsed = 0;
   for (const each of [run.open, run.questions, run.progress, run.handOffs, run.lap]) each.clear();
+}
+
+/** An inquiry changes nothing, so it keeps the finished run's result unless it turns out to be a request. */
+export function startInquiry(run: Run, previous: Run | undefined): void {
+  run.about = previous?.about ?? previous;
+  run.publication = previous?.publication ?? "none";
+  run.noticesGiven = new Set(previous?.noticesGiven);
+}
+
+/** From here on, it is as if the request had started the run. */
+export function confirmRequest(
+  state: ThreadState,
+  run: Run,
+  { task, team, seq }: LoggedOf<"run.confirmed">,
+): void {
+  if (team.name !== run.team.name) run.formerTeams.push(run.team);
+  run.team = team;
+  const index = state.messages.findLastIndex(({ id }) => id === task);
+  const message = state.messages[index];
+  if (message) state.messages[index] = { ...message, causeBy: causeOf(run, message.calls) };
+  const before = (message?.seq ?? seq) - 1;
+  run.progress = new Map(
+    run.team.roles.map(({ name }) => [name, { served: before, heard: before }]),
+  );
+  run.lastChoice = before;
+  run.task = task;
+  run.cardSeq = seq;
+  run.publication = "none";
+  run.turnLimit = run.team.maxTurns;
+  run.roundsUsed = 0;
+  run.ended = [];
+  run.inquiry = undefined;
+  run.about = undefined;
+  for (const each of [run.open, run.questions, run.handOffs, run.lap]) each.clear();
+  state.changesFrom = undefined;
+}
+
+/** A follow-up for one role is that role's to handle, and does not start the whole procedure again. */
+function causeOf({ team }: Run, calls: string | undefined): string {
+  return team.roles.some(({ name }) => name === calls) ? HUMAN_MESSAGE : USER_REQUIREMENT;
 }

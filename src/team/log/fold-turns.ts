@@ -1,49 +1,27 @@
 import { isDebater } from "../definitions.ts";
 import { addSpend, NO_SPEND } from "../spend.ts";
-import { FINISH, HUMAN, type Logged, type LoggedOf, type StepRef } from "./events.ts";
-import { applyToDebate } from "./fold-debate.ts";
+import { FINISH, HUMAN, type LoggedOf, type StepRef } from "./events.ts";
 import { blindfold } from "./fold-independence.ts";
 import type { RecordedStep, Run, ThreadState, Turn } from "./state.ts";
 import { subtaskOf } from "./subtasks.ts";
 
-export function applyToTurns(state: ThreadState, run: Run, event: Logged): void {
-  switch (event.type) {
-    case "route":
-      applyToDebate(run, event);
-      openTurns(state, run, event);
-      break;
-    case "turn.restarted":
-      forgetSteps(run, event.turn, event.branch);
-      break;
-    case "turn.ended": {
-      const turn = run.open.get(event.turn);
-      if (!turn) break;
-      forgetSteps(run, turn.id);
-      run.open.delete(turn.id);
-      // An answer at a review is no part of the work, and counts against no limit.
-      if (turn.cutsIn === "answer") break;
-      const servedBefore = run.progress.get(turn.role)?.served ?? run.id;
-      const served = event.answeredOnly ? servedBefore : turn.start;
-      run.progress.set(turn.role, { served, heard: event.heard });
-      const { id, role, reason, start, changedFiles, debateRound, repliesTo } = turn;
-      run.ended.push({
-        id,
-        role,
-        reason,
-        start,
-        seq: event.seq,
-        changedFiles,
-        debateRound,
-        repliesTo,
-      });
-      if (event.next) run.handOffs.set(role, event.next);
-      else if (!event.answeredOnly) run.handOffs.delete(role);
-      break;
-    }
-  }
+export function endTurn(run: Run, event: LoggedOf<"turn.ended">): void {
+  const turn = run.open.get(event.turn);
+  if (!turn) return;
+  forgetSteps(run, turn.id);
+  run.open.delete(turn.id);
+  // An answer at a review is no part of the work, and counts against no limit.
+  if (turn.cutsIn === "answer") return;
+  const { id, role, reason, start, changedFiles, debateRound, repliesTo } = turn;
+  const { seq, heard, next, answeredOnly } = event;
+  const servedBefore = run.progress.get(role)?.served ?? run.id;
+  run.progress.set(role, { served: answeredOnly ? servedBefore : start, heard });
+  run.ended.push({ id, role, reason, start, seq, changedFiles, debateRound, repliesTo });
+  if (next) run.handOffs.set(role, next);
+  else if (!answeredOnly) run.handOffs.delete(role);
 }
 
-function forgetSteps(run: Run, turn: number, branch = ""): void {
+export function forgetSteps(run: Run, turn: number, branch = ""): void {
   const steps = run.open.get(turn)?.steps;
   for (const key of steps?.keys() ?? []) {
     if (key.startsWith(branch)) steps?.delete(key);
@@ -53,7 +31,7 @@ function forgetSteps(run: Run, turn: number, branch = ""): void {
   }
 }
 
-function openTurns(state: ThreadState, run: Run, route: LoggedOf<"route">): void {
+export function openTurns(state: ThreadState, run: Run, route: LoggedOf<"route">): void {
   // Turns that are taken while others wait for sub-tasks are no part of the team's procedure.
   const { cutsIn } = route;
   const isAside = run.open.size > 0 || cutsIn !== undefined;
@@ -106,45 +84,20 @@ function dropUnbegunTurns(run: Run): void {
   }
 }
 
-export function applyToSteps(run: Run, event: Logged): void {
-  const record = (step: StepRef | undefined, outcome: Partial<RecordedStep> = {}): void => {
-    if (!step) return;
-    run.open
-      .get(step.turn)
-      ?.steps.set(step.key, { match: step.match, seen: event.seq, ...outcome });
-  };
-  switch (event.type) {
-    case "call.started":
-      run.calls.set(event.seq, event);
-      run.modelCalls += 1;
-      break;
-    case "call.ended": {
-      const call = run.calls.get(event.call);
-      if (!call) break;
-      run.calls.delete(event.call);
-      const before = run.spendByRole.get(call.role) ?? NO_SPEND;
-      run.spendByRole.set(call.role, addSpend(before, event.spend));
-      record(event.step, { reply: event.reply, seen: call.seen });
-      break;
-    }
-    case "message":
-    case "tool.started":
-      record(event.step);
-      break;
-    case "tool.ended":
-      record(event.step, { result: event.result });
-      break;
-    case "step.ended":
-      record(event.step, { value: event.value });
-      break;
-    case "question":
-      run.questions.set(event.seq, event.question);
-      record(event.question.step);
-      break;
-    case "answered":
-      record(run.questions.get(event.question)?.step, { answer: event.answer });
-      run.questions.delete(event.question);
-      if (run.status === "waiting") run.status = "running";
-      break;
-  }
+export function recordStep(
+  run: Run,
+  step: StepRef | undefined,
+  seen: number,
+  outcome: Partial<RecordedStep> = {},
+): void {
+  if (step) run.open.get(step.turn)?.steps.set(step.key, { match: step.match, seen, ...outcome });
+}
+
+export function endCall(run: Run, event: LoggedOf<"call.ended">): void {
+  const call = run.calls.get(event.call);
+  if (!call) return;
+  run.calls.delete(event.call);
+  const before = run.spendByRole.get(call.role) ?? NO_SPEND;
+  run.spendByRole.set(call.role, addSpend(before, event.spend));
+  recordStep(run, event.step, call.seen, { reply: event.reply });
 }

@@ -1,14 +1,25 @@
 import type { Event, Logged, LoggedOf, RunStarted } from "./events.ts";
-import { applyToInquiry } from "./fold-inquiry.ts";
-import { applyToReviews } from "./fold-reviews.ts";
-import { applyToStatus, newRun } from "./fold-run.ts";
-import { applyToSteps, applyToTurns } from "./fold-turns.ts";
-import { applyToConversations } from "./kept-asks.ts";
+import { applyToDebate } from "./fold-debate.ts";
+import { applyVerdict, dismissalOf, inviteChanges } from "./fold-reviews.ts";
+import {
+  closeRun,
+  confirmRequest,
+  finishRun,
+  isNewTask,
+  newRun,
+  pauseRun,
+  replaceTask,
+  resumeRun,
+  startInquiry,
+  takeOver,
+} from "./fold-run.ts";
+import { endCall, endTurn, forgetSteps, openTurns, recordStep } from "./fold-turns.ts";
+import { forgetAsks, keepAsk, noteOwnChanges } from "./kept-asks.ts";
 import { currentRun, emptyState, findMessage, type Run, type ThreadState } from "./state.ts";
-import { applyToSubtasks } from "./subtasks.ts";
+import { addSubtask, assignSubtasks, endSubtask, noteSubtaskAnswer } from "./subtasks.ts";
 
-/** After one of these, earlier crashes are no longer held against the run. */
-const HEADWAY = new Set<Event["type"]>([
+/** After one of these, earlier crashes no longer count towards the limit on retries. */
+const PROGRESS = new Set<Event["type"]>([
   "tool.ended",
   "step.ended",
   "turn.ended",
@@ -21,6 +32,7 @@ const HEADWAY = new Set<Event["type"]>([
   "outage.extended",
 ]);
 
+/** After one of these, the card no longer shows an outage or what the workspace is doing. */
 const ENDS_A_WAIT = new Set<Event["type"]>([
   "outage.ended",
   "run.paused",
@@ -36,56 +48,46 @@ export function fold(events: Iterable<Logged>): ThreadState {
   return state;
 }
 
+/** The events that change the thread itself. All others change only its current run. */
+type ThreadEvent = LoggedOf<
+  | "run.started"
+  | "message"
+  | "message.edited"
+  | "message.deleted"
+  | "summary"
+  | "person.invited"
+  | "muted"
+  | "tool.ended"
+  | "files.attached"
+>;
+
 export function apply(state: ThreadState, event: Logged): void {
   state.seq = event.seq;
-  applyToThread(state, event);
+  applyEvent(state, event);
   const run = currentRun(state);
   if (!run) return;
-  applyToStatus(run, event);
-  applyToInquiry(state, run, event);
-  applyToOutage(run, event);
-  applyToReviews(state, run, event);
-  if (event.type === "workspace.busy") run.activity = event.activity;
-  else if (ENDS_A_WAIT.has(event.type) || event.type.startsWith("work.")) run.activity = undefined;
-  applyToTurns(state, run, event);
-  applyToSteps(run, event);
-  applyToSubtasks(run, event);
-  applyToConversations(state, run, event);
-  if (event.type === "work.retried") run.retries += 1;
-  else if (isHeadway(event)) run.retries = 0;
-}
-
-function applyToOutage(run: Run, event: Logged): void {
-  if (event.type === "outage.began") {
-    const { service, reason, since, until } = event;
-    run.outage = { service, reason, since, until };
-  } else if (event.type === "outage.extended" && run.outage) {
-    run.outage.until = event.until ?? run.outage.until;
-  } else if (ENDS_A_WAIT.has(event.type)) {
+  if (ENDS_A_WAIT.has(event.type)) {
     run.outage = undefined;
+    run.activity = undefined;
   }
+  if (isProgress(event)) run.retries = 0;
 }
 
-function isHeadway(event: Logged): boolean {
-  return event.type === "call.ended" ? event.error === undefined : HEADWAY.has(event.type);
-}
-
-function applyToThread(state: ThreadState, event: Logged): void {
+function applyEvent(state: ThreadState, event: Logged): void {
+  const run = currentRun(state);
   switch (event.type) {
     case "run.started":
       startRun(state, event);
       break;
-    case "repo.chosen":
-      chooseRepo(state, event.repo);
-      break;
     case "message":
-      // A spread would give each message a shape of its own in V8, and every scan of them would crawl.
-      state.messages.push(Object.assign({}, event.message, { seq: event.seq }));
-      if (event.message.person) state.peopleSeq = event.seq;
+      addMessage(state, event);
       break;
     case "message.edited":
+      reviseMessage(state, event);
+      break;
     case "message.deleted":
       reviseMessage(state, event);
+      if (run) run.isTaskDeleted ||= event.id === run.task && !run.inquiry;
       break;
     case "summary": {
       const { seq, model, upTo, text } = event;
@@ -105,7 +107,128 @@ function applyToThread(state: ThreadState, event: Logged): void {
       moveCheckpoint(state, event.checkpoint);
       state.attachedUpTo = event.upTo;
       break;
+    default:
+      if (run) applyToRun(state, run, event);
   }
+}
+
+function applyToRun(state: ThreadState, run: Run, event: Exclude<Logged, ThreadEvent>): void {
+  switch (event.type) {
+    case "team.chosen":
+      takeOver(run, event.team);
+      break;
+    case "repo.chosen":
+      chooseRepo(state, run, event.repo);
+      break;
+    case "run.confirmed":
+      if (run.inquiry) confirmRequest(state, run, event);
+      break;
+    case "route":
+      applyToDebate(run, event);
+      openTurns(state, run, event);
+      assignSubtasks(run, event);
+      break;
+    case "turn.restarted":
+      forgetSteps(run, event.turn, event.branch);
+      forgetAsks(state, run, event);
+      break;
+    case "turn.ended":
+      endTurn(run, event);
+      endSubtask(run, event.turn);
+      noteOwnChanges(state, run, event.turn);
+      break;
+    case "call.started":
+      run.calls.set(event.seq, event);
+      run.modelCalls += 1;
+      break;
+    case "call.ended":
+      endCall(run, event);
+      break;
+    case "tool.started":
+      recordStep(run, event.step, event.seq);
+      break;
+    case "step.ended":
+      recordStep(run, event.step, event.seq, { value: event.value });
+      break;
+    case "ask.kept":
+      keepAsk(state, run, event);
+      break;
+    case "question":
+      run.questions.set(event.seq, event.question);
+      recordStep(run, event.question.step, event.seq);
+      break;
+    case "answered":
+      answerQuestion(state, run, event);
+      break;
+    case "changes.invited":
+      inviteChanges(state, run, event.person);
+      break;
+    case "notice":
+      if (event.once) run.noticesGiven.add(event.once);
+      if (event.once === dismissalOf(run)) state.changesFrom = undefined;
+      break;
+    case "run.queued":
+    case "run.admitted":
+      run.isQueued = event.type === "run.queued";
+      break;
+    case "run.waiting":
+      run.status = "waiting";
+      break;
+    case "run.paused":
+      pauseRun(run, event);
+      break;
+    case "run.resumed":
+      resumeRun(run, event.seq);
+      break;
+    case "budget.set":
+      run.capUsd = event.capUsd;
+      run.beyondCaps = event.beyondCaps;
+      break;
+    case "run.finished":
+      finishRun(state, run, event);
+      break;
+    case "run.closed":
+      closeRun(run, event);
+      break;
+    case "run.expired":
+      run.isExpired = true;
+      run.deliverables = [];
+      break;
+    case "publish.approved":
+      run.publication = "approved";
+      break;
+    case "publish.ended":
+      run.publication = event.url ? "done" : "offered";
+      break;
+    case "outage.began": {
+      const { service, reason, since, until } = event;
+      run.outage = { service, reason, since, until };
+      break;
+    }
+    case "outage.extended":
+      if (run.outage) run.outage.until = event.until ?? run.outage.until;
+      break;
+    case "workspace.busy":
+      run.activity = event.activity;
+      break;
+    case "work.retried":
+      run.activity = undefined;
+      run.retries += 1;
+      break;
+    case "work.left":
+      run.activity = undefined;
+      break;
+    case "outage.ended":
+    case "run.expiring":
+    case "feedback":
+      break;
+    default:
+      event satisfies never;
+  }
+}
+
+function isProgress(event: Logged): boolean {
+  return event.type === "call.ended" ? event.error === undefined : PROGRESS.has(event.type);
 }
 
 function startRun(state: ThreadState, event: Logged<RunStarted>): void {
@@ -119,12 +242,34 @@ function startRun(state: ThreadState, event: Logged<RunStarted>): void {
     leaveWorkspace(state);
   }
   state.runs.push(run);
-  if (!event.inquiry) state.changesFrom = undefined;
+  if (event.inquiry) startInquiry(run, previous);
+  else state.changesFrom = undefined;
 }
 
-function chooseRepo(state: ThreadState, repo: string | undefined): void {
+function addMessage(state: ThreadState, event: LoggedOf<"message">): void {
+  const { message, seq, step } = event;
+  // A spread would give each message a shape of its own in V8, which makes every scan of them slow.
+  state.messages.push(Object.assign({}, message, { seq }));
+  if (message.person) state.peopleSeq = seq;
   const run = currentRun(state);
   if (!run) return;
+  if (isNewTask(run, message)) replaceTask(run, message.id);
+  if (message.answeredBy && run.status === "waiting") run.status = "running";
+  recordStep(run, step, seq);
+  addSubtask(run, event);
+}
+
+function answerQuestion(state: ThreadState, run: Run, event: LoggedOf<"answered">): void {
+  const { question, answer, seq } = event;
+  state.changesFrom = undefined;
+  applyVerdict(run, event);
+  recordStep(run, run.questions.get(question)?.step, seq, { answer });
+  run.questions.delete(question);
+  if (run.status === "waiting") run.status = "running";
+  noteSubtaskAnswer(run, answer);
+}
+
+function chooseRepo(state: ThreadState, run: Run, repo: string | undefined): void {
   if (repo !== run.repo) {
     leaveWorkspace(state);
     run.check = undefined;
@@ -150,7 +295,7 @@ function moveCheckpoint(state: ThreadState, checkpoint: string): void {
   state.checkpoint = checkpoint;
 }
 
-function noteToolResult(state: ThreadState, { step, result }: LoggedOf<"tool.ended">): void {
+function noteToolResult(state: ThreadState, { step, result, seq }: LoggedOf<"tool.ended">): void {
   const { checkpoint, check, evidence, fork } = result;
   const run = currentRun(state);
   const turn = run?.open.get(step.turn);
@@ -159,6 +304,7 @@ function noteToolResult(state: ThreadState, { step, result }: LoggedOf<"tool.end
   if (run && check) run.check = { ...check, isCurrent: true };
   if (run && evidence) run.evidence = evidence.text;
   if (turn && fork) turn.forks = (turn.forks ?? new Map()).set(fork.name, fork.checkpoint);
+  if (run) recordStep(run, step, seq, { result });
 }
 
 function reviseMessage(

@@ -2,7 +2,7 @@
 
 import type { ModelMessage } from "../model.ts";
 import { onceFor } from "../util/once-for.ts";
-import type { Logged } from "./events.ts";
+import type { LoggedOf } from "./events.ts";
 import type { Words } from "./request-parts.ts";
 import { DELETED, type Scrub, scrubberFor } from "./scrub.ts";
 import type { Revision, Run, ThreadState } from "./state.ts";
@@ -47,36 +47,35 @@ export function conversationKey({ team, repo }: Run, role: string): string {
   return JSON.stringify([team.name, repo, role]);
 }
 
-export function applyToConversations(
-  { conversations, checkpoint }: ThreadState,
-  run: Run,
-  event: Logged,
-): void {
-  if (event.type === "ask.kept") {
-    const key = conversationKey(run, event.role);
-    const asks = conversations.get(key) ?? [];
-    const { ask, seq } = event;
-    const { start = seq, unseen } = run.open.get(ask.turn) ?? {};
-    const exchanges = [...ask.exchanges];
-    if (ask.last?.text.trim()) {
-      const { seen, text } = ask.last;
-      exchanges.push({ seen, messages: [{ role: "assistant", text }] });
-    }
-    const seen = exchanges[0]?.seen ?? start;
-    asks.push({ ...ask, exchanges, seq, start, position: ask.position ?? start, seen, unseen });
-    conversations.set(key, asks);
-  } else if (event.type === "turn.ended") {
-    // What an action's code saves after the ask, such as a submitted document, is the role's own work.
-    const turn = run.ended.at(-1);
-    const last = turn?.changedFiles && conversations.get(conversationKey(run, turn.role))?.at(-1);
-    if (last && last.turn === event.turn) last.checkpoint = checkpoint;
-  } else if (event.type === "turn.restarted") {
-    const key = conversationKey(run, run.open.get(event.turn)?.role ?? "");
-    const stands = (ask: KeptAsk): boolean =>
-      ask.turn !== event.turn || !ask.key.startsWith(event.branch ?? "");
-    const asks = conversations.get(key);
-    if (asks) conversations.set(key, asks.filter(stands));
+export function keepAsk(state: ThreadState, run: Run, event: LoggedOf<"ask.kept">): void {
+  const { role, ask, seq } = event;
+  const key = conversationKey(run, role);
+  const asks = state.conversations.get(key) ?? [];
+  const { start = seq, unseen } = run.open.get(ask.turn) ?? {};
+  const exchanges = [...ask.exchanges];
+  if (ask.last?.text.trim()) {
+    const { seen, text } = ask.last;
+    exchanges.push({ seen, messages: [{ role: "assistant", text }] });
   }
+  const seen = exchanges[0]?.seen ?? start;
+  asks.push({ ...ask, exchanges, seq, start, position: ask.position ?? start, seen, unseen });
+  state.conversations.set(key, asks);
+}
+
+/** What an action's code saves after the ask, such as a submitted document, is the role's own work. */
+export function noteOwnChanges(state: ThreadState, run: Run, turnId: number): void {
+  const turn = run.ended.at(-1);
+  if (!turn?.changedFiles) return;
+  const last = state.conversations.get(conversationKey(run, turn.role))?.at(-1);
+  if (last?.turn === turnId) last.checkpoint = state.checkpoint;
+}
+
+export function forgetAsks(state: ThreadState, run: Run, event: LoggedOf<"turn.restarted">): void {
+  const { turn, branch = "" } = event;
+  const key = conversationKey(run, run.open.get(turn)?.role ?? "");
+  const isKept = (ask: KeptAsk): boolean => ask.turn !== turn || !ask.key.startsWith(branch);
+  const asks = state.conversations.get(key);
+  if (asks) state.conversations.set(key, asks.filter(isKept));
 }
 
 /** The prompt with people's words as they are now. */

@@ -1,26 +1,30 @@
-import type { Logged } from "./events.ts";
+import type { Answer, LoggedOf } from "./events.ts";
 import type { Run, Subtask, Turn } from "./state.ts";
 
-/** Keeps a run's checklist. It follows the fold of the same event's turns. */
-export function applyToSubtasks(run: Run, event: Logged): void {
-  if (event.type === "message" && event.message.subtask) {
-    const { from, subtask, turn: askedIn } = event.message;
-    run.subtasks.push({ id: event.seq, from, askedIn, ...subtask, isDone: false });
-  } else if (event.type === "route" && !event.cutsIn) {
-    for (const turn of run.open.values()) {
-      const oldest = unfinishedSubtasks(run).find(({ role }) => role === turn.role);
-      if (oldest && turn.start === event.seq) oldest.turn = turn.id;
-    }
-  } else if (event.type === "answered") {
-    for (const subtask of unfinishedSubtasks(run)) {
-      const steps = run.open.get(subtask.turn ?? 0)?.steps.values() ?? [];
-      const isIts = [...steps].some(({ answer }) => answer === event.answer);
-      if (isIts) subtask.answer = event.answer.message;
-    }
-  } else if (event.type === "turn.ended") {
-    const subtask = subtaskOf(run, event.turn);
-    if (subtask) subtask.isDone = true;
+export function addSubtask(run: Run, { message, seq }: LoggedOf<"message">): void {
+  const { from, subtask, turn: askedIn } = message;
+  if (subtask) run.subtasks.push({ id: seq, from, askedIn, ...subtask, isDone: false });
+}
+
+/** Gives each turn that the route has opened its role's oldest sub-task. */
+export function assignSubtasks(run: Run, route: LoggedOf<"route">): void {
+  if (route.cutsIn) return;
+  for (const turn of run.open.values()) {
+    const oldest = unfinishedSubtasks(run).find(({ role }) => role === turn.role);
+    if (oldest && turn.start === route.seq) oldest.turn = turn.id;
   }
+}
+
+export function noteSubtaskAnswer(run: Run, answer: Answer): void {
+  for (const subtask of unfinishedSubtasks(run)) {
+    const steps = run.open.get(subtask.turn ?? 0)?.steps.values() ?? [];
+    if ([...steps].some((step) => step.answer === answer)) subtask.answer = answer.message;
+  }
+}
+
+export function endSubtask(run: Run, turn: number): void {
+  const subtask = subtaskOf(run, turn);
+  if (subtask) subtask.isDone = true;
 }
 
 export function unfinishedSubtasks(run: Run): Subtask[] {
