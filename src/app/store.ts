@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Settings } from "../config/settings.ts";
 import type { OpenedStore } from "../store/opened.ts";
-import { Reserve } from "../store/sqlite/reserve.ts";
+import { DiskReserve } from "../store/sqlite/reserve.ts";
 import { WorkspaceFolders } from "../workspace/thread/folders.ts";
 
 /** PostgreSQL when the settings name it, else SQLite in the data folder. Only its own driver is loaded. */
@@ -18,7 +18,7 @@ export async function openStore({
 
 /** The last way to open the database on a full disk. A workspace is rebuilt when it is next needed. */
 async function freeWorkspacesIfFull(dataDir: string): Promise<void> {
-  const [reserve, folders] = [new Reserve(dataDir), new WorkspaceFolders(dataDir)];
+  const [reserve, folders] = [new DiskReserve(dataDir), new WorkspaceFolders(dataDir)];
   if (!(await reserve.isSpent())) return;
   for (const id of await folders.largestFirst()) {
     await folders.remove(id);

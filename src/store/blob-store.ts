@@ -4,7 +4,7 @@ import type { Database } from "./schema.ts";
 
 type Write = (work: (db: Database) => Promise<unknown>) => Promise<unknown>;
 
-/** A holder gives its own `write`, which refuses once the thread is another's. */
+/** A held thread passes its own `write`, which rejects once another process has taken the thread. */
 export function blobStoreOf(
   database: Database,
   id: number,

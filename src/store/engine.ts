@@ -1,17 +1,17 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import type { Database } from "./schema.ts";
 
 /** What SQLite and PostgreSQL do in different ways. All else is the same SQL. */
 export interface Engine {
   readonly name: "sqlite" | "postgres";
   readonly db: Database;
-  /** Left out where the files are not ours: on PostgreSQL, and in memory. */
+  /** Left out on PostgreSQL and in memory, where Troupe has no database file to look after. */
   readonly files?: StoreFiles | undefined;
-  /** Keeps out other transactions that ask for this name, until this one ends. */
+  /** Takes a named lock, which is released when the transaction ends. */
   lock(transaction: Database, name: string): Promise<void>;
   /**
-   * Resolves once all commits so far would survive a power cut; a crash of the process they survive
-   * anyway. To be awaited before anything is promised or done outside on the strength of a commit.
+   * Resolves once all commits so far would survive a power cut. Await it before acknowledging a
+   * commit or acting on it. A commit survives a crash of the process without it.
    */
   durable(): Promise<void>;
   /** As in Store. `change` may be called again, and only its last result counts. */
@@ -22,11 +22,11 @@ export interface Engine {
 }
 
 export interface StoreFiles {
-  /** Sees to it that an erasure can be written, even on a full disk. */
+  /** Frees enough of the disk reserve for an erasure to be written. */
   makeRoom(): Promise<void>;
-  /** Zeroes what deleted rows have left. False when another process was in the way. */
+  /** Zeroes what deleted rows have left. False when another process kept the database busy. */
   wipe(): Promise<boolean>;
-  /** Empties the write-ahead log, and takes back the room that `makeRoom` gave. */
+  /** Empties the write-ahead log, and refills the disk reserve. */
   tidy(): Promise<void>;
 }
 
@@ -34,26 +34,32 @@ export interface StoreFiles {
 export class Interrupted extends Error {}
 
 /** Long enough for a restart or a failover. */
-const PATIENCE_MS = 60_000;
-const FIRST_PAUSE_MS = 20;
-const LONGEST_PAUSE_MS = 500;
+const RETRY_FOR_MS = 60_000;
+/** Well under either database's limit on the values in one statement. */
+const BATCH_ROWS = 500;
 
-/** Repeats an attempt for as long as it is interrupted, up to a minute. */
-export async function persist<T>(attempt: () => Promise<T>): Promise<T> {
+export function retryInterrupted<T>(attempt: () => Promise<T>): Promise<T> {
   let deadline: number | undefined;
-  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(LONGEST_PAUSE_MS, pause * 2)) {
-    try {
-      return await attempt();
-    } catch (error) {
+  return pRetry(attempt, {
+    retries: Number.POSITIVE_INFINITY,
+    minTimeout: 10,
+    maxTimeout: 500,
+    randomize: true,
+    onFailedAttempt({ error }) {
       if (!(error instanceof Interrupted)) throw error;
-      deadline ??= performance.now() + PATIENCE_MS;
+      // `maxRetryTime` would count the first attempt, which on a dead connection takes as long.
+      deadline ??= performance.now() + RETRY_FOR_MS;
       if (performance.now() > deadline) throw error.cause;
-    }
-    await sleep(pause * (0.5 + Math.random()));
-  }
+    },
+  });
+}
+
+/** Splits a list into parts that each fit one statement. */
+export function* inBatches<T>(items: T[], size = BATCH_ROWS): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
 /** A transaction that takes effect once, even across a restart of the database. `work` may run again. */
 export function transact<T>(db: Database, work: (db: Database) => Promise<T>): Promise<T> {
-  return persist(() => db.transaction().execute(work));
+  return retryInterrupted(() => db.transaction().execute(work));
 }

@@ -3,6 +3,7 @@ import type { Event } from "../team/log/events.ts";
 import { scrubAsk } from "../team/log/kept-asks.ts";
 import { DELETED, linesOf, type Scrub, scrubberFor } from "../team/log/scrub.ts";
 import type { ToolResult } from "../team/tool.ts";
+import { inBatches } from "./engine.ts";
 import { inline, referenceIn } from "./event-rows.ts";
 import type { Database } from "./schema.ts";
 
@@ -14,7 +15,7 @@ interface Deleted {
   seq: number;
   /** Each version of its text, and the texts of its attachments. */
   texts: string[];
-  /** Only models were told it, so the same words outside requests are no copy. */
+  /** An instruction is copied only into model requests, so other events are left alone. */
   isInstruction?: boolean;
 }
 
@@ -146,9 +147,9 @@ async function scrubTexts(
   scrub: Scrub,
 ): Promise<void> {
   const texts = db.selectFrom("texts").select(["key", "body"]).where("thread_id", "=", thread);
-  for (let start = 0; start < keys.length; start += TEXTS_AT_ONCE) {
-    if (start > 0) await setImmediate();
-    const rows = await texts.where("key", "in", keys.slice(start, start + TEXTS_AT_ONCE)).execute();
+  for (const [index, batch] of [...inBatches(keys, TEXTS_AT_ONCE)].entries()) {
+    if (index > 0) await setImmediate();
+    const rows = await texts.where("key", "in", batch).execute();
     for (const { key, body } of rows) {
       const scrubbed = Buffer.from(scrub(body.toString()));
       if (scrubbed.equals(body)) continue;
@@ -162,7 +163,7 @@ async function scrubTexts(
 export function instructionScrubberFor(texts: string[]): Scrub {
   const lines = new Set(linesOf(texts));
   const scrubLines = scrubberFor(texts);
-  // The first release stored it within the system prompt, as an entry of this form.
+  // Troupe 0.1.0 stored it within the system prompt, as an entry of this form.
   const withoutEntry = (prompt: string, text: string): string =>
     `${prompt}\n`
       .replaceAll(`\n- ${text.replaceAll("\n", "\n  ")}\n`, `\n- ${DELETED}\n`)

@@ -1,10 +1,9 @@
 import type { Notice } from "../team/log/events.ts";
+import { inBatches } from "./engine.ts";
 import { inline, quotingSeq, referenceIn } from "./event-rows.ts";
 import type { Database } from "./schema.ts";
 
 const ERASED = "(This repeated a message that has been deleted.)";
-/** Well under either database's limit on a statement's values. */
-const IDS_AT_ONCE = 500;
 
 /** Erases the notices, in any of the platform's threads, that repeat one of these messages. */
 export async function eraseQuotingNotices(
@@ -12,12 +11,12 @@ export async function eraseQuotingNotices(
   platform: string,
   messageIds: string[],
 ): Promise<void> {
-  for (let start = 0; start < messageIds.length; start += IDS_AT_ONCE) {
+  for (const ids of inBatches(messageIds)) {
     const rows = await db
       .selectFrom("texts")
       .innerJoin("threads", "threads.id", "texts.thread_id")
       .select(["texts.thread_id", "texts.key"])
-      .where("texts.owner", "in", messageIds.slice(start, start + IDS_AT_ONCE))
+      .where("texts.owner", "in", ids)
       .where("threads.platform", "=", platform)
       .execute();
     for (const { thread_id: thread, key } of rows) {

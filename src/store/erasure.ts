@@ -51,7 +51,7 @@ async function eraseUploads(db: Database, thread: number, { id, files }: Erased)
     if (!upload) continue;
     const twin = uploads.select("key").where(sql`length(body)`, "=", upload.body.length);
     if (await twin.where("body", "=", upload.body).executeTakeFirst()) continue;
-    // Where the workspace keeps it, and where it lies if a role has handed it back unchanged.
+    // The workspace stores a second copy under its hash, as does a role that posts it back unchanged.
     await take(`file/${createHash("sha256").update(upload.body).digest("base64url")}`);
   }
   if (keys.size === 0) return;
@@ -63,7 +63,7 @@ async function eraseUploads(db: Database, thread: number, { id, files }: Erased)
     .execute();
 }
 
-/** The message itself and its edits, where the deletion has overtaken them. */
+/** Clears the message and its edits from the inbox, if they are still unread. */
 async function eraseWaitingMail(db: Database, thread: number, messageId: string): Promise<void> {
   const query = db.selectFrom("inbox").select(["id", "mail"]).where("thread_id", "=", thread);
   for (const row of await query.where("mail", "is not", null).execute()) {
@@ -76,7 +76,7 @@ async function eraseWaitingMail(db: Database, thread: number, messageId: string)
 
 /** Must run inside a transaction. */
 export async function eraseThread(db: Database, id: number): Promise<void> {
-  // The thread goes first: that waits for a write under way, and no other can follow.
+  // Deleting the thread's row first waits for any write under way, and refuses later ones.
   const thread = await db
     .deleteFrom("threads")
     .where("id", "=", id)

@@ -17,7 +17,7 @@ export function toRows({ seq, at, ...event }: Logged): { event: EventRow; texts:
   const owner = isPersonal ? event.message.id : event.type === "message.edited" ? event.id : null;
   const covers = event.type === "summary" ? event.upTo : null;
   const quotes = (event.type === "notice" && event.quotes) || [];
-  // An empty row for each, by which a deletion finds the notice from any thread.
+  // Each quoted message gets an empty row, so that its deletion finds the notice in any thread.
   const texts: TextRow[] = quotes.map((id, index) => ({
     key: `${QUOTATION}${seq}/${index}`,
     owner: id,

@@ -9,7 +9,7 @@ const BYTES_READ = 2000;
 export async function gistsOf(db: Database, threads: Thread[]): Promise<Gist[]> {
   const gists: Gist[] = [];
   for (const thread of threads) {
-    // The inbox keeps the ids of people's messages, and each of their texts names its message.
+    // The inbox keeps the ids of people's messages, and a text's `owner` is its message's id.
     const { rows } = await sql<{ length: number | null; start: Buffer | null }>`
       select (select max(seq) from events where thread_id = ${thread.id}) as length,
         (select substr(body, 1, ${sql.lit(BYTES_READ)}) from texts

@@ -1,4 +1,4 @@
-import type { QueryResult, Selectable } from "kysely";
+import type { Selectable } from "kysely";
 import {
   type Append,
   type HeldThread,
@@ -12,25 +12,16 @@ import { InboxNotEmpty } from "../team/log/environment.ts";
 import type { Logged } from "../team/log/events.ts";
 import type { BlobStore } from "../team/workbench.ts";
 import { blobStoreOf } from "./blob-store.ts";
-import { type Engine, transact } from "./engine.ts";
+import { type Engine, inBatches, transact } from "./engine.ts";
 import { eraseMessage } from "./erasure.ts";
 import { toRows } from "./event-rows.ts";
-import {
-  type Grip,
-  insertEvents,
-  insertTexts,
-  lockThread,
-  readPost,
-  writeDelivered,
-  writePost,
-} from "./held-queries.ts";
-import { adopt, waitingMail } from "./inbox.ts";
+import { adopt } from "./inbox.ts";
 import { withoutErased } from "./instructions.ts";
 import { enterAll } from "./ledger.ts";
-import { joinLine, leaveLine, lineLock, placeInLine } from "./line.ts";
+import { joinLine, leaveLine, lineLock, placeInLine } from "./run-queue.ts";
 import type { Database, Tables } from "./schema.ts";
 
-/** What follows these cannot be taken back, so a power cut must not lose them. */
+/** These events announce an effect that cannot be undone, so they must survive a power cut. */
 const BEFORE_AN_EFFECT = new Set<Logged["type"]>([
   "call.started",
   "tool.started",
@@ -48,33 +39,30 @@ export function toPostRecord(row: Tables["posts"]): PostRecord {
   return { state, messageId: row.message_id ?? undefined, shown: row.shown ?? undefined };
 }
 
-function requireHeld({ rows, numAffectedRows }: QueryResult<unknown>): void {
-  if (rows.length === 0 && !numAffectedRows) throw new ThreadLost();
-}
-
 export class SqlHeldThread implements HeldThread {
   readonly thread: Thread;
   readonly blobs: BlobStore;
   readonly delivered: HeldThread["delivered"];
   readonly #engine: Engine;
   readonly #db: Database;
-  readonly #grip: Grip;
+  /** Matches the thread's row until another process takes the thread. */
+  readonly #owned: { id: number; epoch: number };
   /** What `joinLine` last answered. */
   #place: number | undefined;
   #told: Told[] = [];
 
-  /** `row` is the thread as taking it left it. */
+  /** `row` has the epoch that taking the thread gave it. */
   constructor(engine: Engine, row: ThreadRow) {
     this.#engine = engine;
     this.#db = engine.db;
-    this.#grip = { id: row.id, epoch: row.epoch };
+    this.#owned = { id: row.id, epoch: row.epoch };
     this.thread = toThread(row);
     this.delivered = { seq: row.delivered_seq, messageId: row.delivered_id ?? undefined };
     this.blobs = blobStoreOf(engine.db, row.id, (work) => this.#write(work));
   }
 
   async inbox(): Promise<{ id: number; mail: Mail }[]> {
-    const { rows } = await waitingMail(this.#db, this.#grip);
+    const rows = await this.#unread(this.#db);
     return rows.map(({ id, mail }) => ({ id, mail: JSON.parse(mail ?? "") }));
   }
 
@@ -88,19 +76,25 @@ export class SqlHeldThread implements HeldThread {
 
   async append({ events, ledger, erase, emptyInbox, consumes }: Append): Promise<void> {
     const { id, platform } = this.thread;
-    const edge = events.findLast(({ type }) => type === "run.started" || type === "run.finished");
+    const startOrFinish = events.findLast(
+      ({ type }) => type === "run.started" || type === "run.finished",
+    );
     await this.#write(async (db) => {
-      if (emptyInbox && (await this.#hasMail(db))) throw new InboxNotEmpty();
+      if (emptyInbox && (await this.#unread(db)).length > 0) throw new InboxNotEmpty();
       const kept = await withoutErased(this.#engine, db, this.thread, this.#told, events);
       const rows = kept.map((event) => toRows(event));
       const eventRows = rows.map(({ event }) => ({ thread_id: id, ...event }));
       const textRows = rows.flatMap(({ texts }) =>
         texts.map((text) => ({ thread_id: id, ...text })),
       );
-      await insertEvents(db, eventRows);
-      await insertTexts(db, textRows);
-      if (edge) {
-        const open = Number(edge.type === "run.started");
+      for (const batch of inBatches(eventRows))
+        await db.insertInto("events").values(batch).execute();
+      for (const batch of inBatches(textRows)) {
+        const insert = db.insertInto("texts").values(batch);
+        await insert.onConflict((conflict) => conflict.doNothing()).execute();
+      }
+      if (startOrFinish) {
+        const open = Number(startOrFinish.type === "run.started");
         await db.updateTable("threads").set({ open }).where("id", "=", id).execute();
       }
       for (const message of erase) await eraseMessage(db, id, message);
@@ -116,7 +110,8 @@ export class SqlHeldThread implements HeldThread {
   }
 
   async post(key: string): Promise<PostRecord | undefined> {
-    const [row] = (await readPost(this.#db, { id: this.thread.id, key })).rows;
+    const query = this.#db.selectFrom("posts").selectAll().where("thread_id", "=", this.thread.id);
+    const row = await query.where("key", "=", key).executeTakeFirst();
     return row && toPostRecord(row);
   }
 
@@ -128,8 +123,14 @@ export class SqlHeldThread implements HeldThread {
   }
 
   async savePost(key: string, { state, messageId, shown }: PostRecord): Promise<void> {
-    const values = { key, state, message_id: messageId ?? null, shown: shown ?? null };
-    requireHeld(await writePost(this.#db, { ...this.#grip, ...values }));
+    const values = { state, message_id: messageId ?? null, shown: shown ?? null };
+    await this.#write((db) =>
+      db
+        .insertInto("posts")
+        .values({ thread_id: this.thread.id, key, ...values })
+        .onConflict((conflict) => conflict.columns(["thread_id", "key"]).doUpdateSet(values))
+        .execute(),
+    );
     if (state === "sending" || state === "live") await this.#engine.durable();
   }
 
@@ -144,8 +145,12 @@ export class SqlHeldThread implements HeldThread {
   }
 
   async saveDelivered(seq: number, messageId: string | undefined): Promise<void> {
-    const values = { seq, messageId: messageId ?? null };
-    requireHeld(await writeDelivered(this.#db, { ...this.#grip, ...values }));
+    await this.#db
+      .updateTable("threads")
+      .set({ delivered_seq: seq, delivered_id: messageId ?? null })
+      .where((row) => row.and(this.#owned))
+      .returning("id")
+      .executeTakeFirstOrThrow(() => new ThreadLost());
   }
 
   async joinLine(): Promise<number> {
@@ -162,27 +167,33 @@ export class SqlHeldThread implements HeldThread {
 
   release(): Promise<boolean> {
     return this.#write(async (db) => {
-      if (await this.#hasMail(db)) return false;
-      // It may have been given a slot since it asked, and then it must be looked at again.
+      if ((await this.#unread(db)).length > 0) return false;
+      // A thread that has moved up the queue since it joined may have a slot now, so it stays busy.
       const busy = Number(await this.#hasMovedUp(db));
       await db.updateTable("threads").set({ busy }).where("id", "=", this.thread.id).execute();
       return true;
     });
   }
 
-  async #hasMail(db: Database): Promise<boolean> {
-    return (await waitingMail(db, this.#grip)).rows.length > 0;
+  #unread(db: Database): Promise<{ id: number; mail: string | null }[]> {
+    const query = db.selectFrom("inbox").select(["id", "mail"]).where("mail", "is not", null);
+    return query.where("thread_id", "=", this.thread.id).orderBy("id").execute();
   }
 
   async #hasMovedUp(db: Database): Promise<boolean> {
     return this.#place !== undefined && (await placeInLine(db, this.thread)) < this.#place;
   }
 
-  /** Holds the thread's row throughout, which new mail and a new holder both have to wait for. */
+  /** Locks the thread's row and checks its epoch. `enqueue` and `take` wait for that lock. */
   #write<T>(work: (db: Database) => Promise<T>, firstLock?: string): Promise<T> {
     return transact(this.#db, async (db) => {
       if (firstLock) await this.#engine.lock(db, firstLock);
-      requireHeld(await lockThread(db, this.#grip));
+      await db
+        .selectFrom("threads")
+        .select("id")
+        .where((row) => row.and(this.#owned))
+        .forUpdate()
+        .executeTakeFirstOrThrow(() => new ThreadLost());
       return work(db);
     });
   }

@@ -2,24 +2,14 @@ import { randomBytes } from "node:crypto";
 import type { ThreadAddress } from "../ports/chat.ts";
 import type { Mail } from "../ports/store.ts";
 import { type Engine, transact } from "./engine.ts";
-import { prepare } from "./prepared.ts";
 import type { Database } from "./schema.ts";
 
-interface Letter {
+interface Arrival {
   platform: string;
   address: ThreadAddress;
   key: string;
   mail: Mail;
 }
-
-export const waitingMail = prepare((db, { id }: { id: number }) =>
-  db
-    .selectFrom("inbox")
-    .select(["id", "mail"])
-    .where("thread_id", "=", id)
-    .where("mail", "is not", null)
-    .orderBy("id"),
-);
 
 export async function threadOfKey(
   db: Database,
@@ -37,18 +27,18 @@ async function isRedelivery(db: Database, platform: string, key: string): Promis
   return (await threadOfKey(db, platform, key)) !== undefined;
 }
 
-export async function enqueue(engine: Engine, letter: Letter): Promise<number | undefined> {
-  const { platform, address, key } = letter;
-  const mail = JSON.stringify(letter.mail);
+export async function enqueue(engine: Engine, arrival: Arrival): Promise<number | undefined> {
+  const { platform, address, key } = arrival;
+  const mail = JSON.stringify(arrival.mail);
   const thread = await transact(engine.db, async (db) => {
     await engine.lock(db, `mail:${platform}:${key}`);
     if (await isRedelivery(db, platform, key)) return undefined;
-    // The thread's row is locked before the mail gets its id, so ids are in the order of commits.
+    // The thread's row is locked before the inbox row gets its id, so ids are in the order of commits.
     const id = await markBusy(db, platform, address);
     await db
       .insertInto("inbox")
       .values({ platform, key, thread_id: id, mail })
-      // The holder may have adopted the message from the thread's history since the check.
+      // The runner may have adopted the message from the thread's history since the check.
       .onConflict((conflict) => conflict.columns(["platform", "key"]).doUpdateSet({ mail }))
       .execute();
     return id;
@@ -85,7 +75,7 @@ async function markBusy(db: Database, platform: string, address: ThreadAddress):
   return id;
 }
 
-/** Must run inside a transaction. A key of an erased thread passes to this one. */
+/** Must run inside a transaction. A key that belonged to an erased thread moves to this thread. */
 export async function adopt(
   db: Database,
   { id, platform }: { id: number; platform: string },

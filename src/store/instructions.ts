@@ -48,8 +48,8 @@ function lockName(platform: string, channel: string): string {
 }
 
 /**
- * The events without the instructions that have been deleted or reworded since the run was told
- * them. Under the lock, a request is either stored before an erasure begins or knows of it.
+ * Scrubs from the events' requests the instructions that were deleted or edited since the run read
+ * them. The lock ensures that a request is either stored before an erasure begins, or scrubbed here.
  */
 export async function withoutErased(
   engine: Engine,
@@ -156,7 +156,7 @@ export class SqlInstructions implements Instructions {
           .where("id", "=", row.id)
           .execute(),
       );
-      // Before the text goes, so that after a crash it is still there to look for.
+      // The copies go first, so that after a crash the row still has the text to search for.
       await this.#eraseFromRequests(row, row.text);
     }
     await this.#change(platform, row.channel, async (db) => {
@@ -178,7 +178,7 @@ export class SqlInstructions implements Instructions {
     for (const { source } of rows) await this.revise(platform, source, undefined);
   }
 
-  /** Every run in the channel since has sent it to a model. Each thread takes one transaction. */
+  /** Every later run in the channel has the text in its requests. Each thread takes one transaction. */
   async #eraseFromRequests(row: Row, text: string): Promise<void> {
     const { platform, channel, source, made_at: since } = row;
     const threads = await this.#db
@@ -191,7 +191,7 @@ export class SqlInstructions implements Instructions {
     for (const { id } of threads) {
       const deleted = { id: source, seq: 0, texts: [text], isInstruction: true };
       await transact(this.#db, (db) => eraseCopies(db, id, deleted));
-      // SQLite answers at once, and would keep everything else waiting.
+      // SQLite is synchronous, so this loop would otherwise block the event loop.
       await nextTurn();
     }
   }

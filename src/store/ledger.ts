@@ -1,31 +1,11 @@
 import { sql } from "kysely";
 import type { LedgerEntry } from "../ports/store.ts";
 import { DailyCapReached } from "../team/log/environment.ts";
-import { prepare } from "./prepared.ts";
 import type { Database } from "./schema.ts";
 
 const NANOS_PER_USD = 1e9;
 /** A person's id belongs to one platform, but the day's total is for all of them. */
 const TOTAL = { platform: "all", account: "day" };
-
-/** The day's row comes first, so it is the one lock that all of a day's entries queue for. */
-const addToTotals = prepare(
-  (db, given: { platform: string; day: string; user: string; nanos: number }) => {
-    const { platform, day, nanos } = given;
-    return db
-      .insertInto("ledger")
-      .values([
-        { ...TOTAL, day, nanos },
-        { platform, account: given.user, day, nanos },
-      ])
-      .onConflict((conflict) =>
-        conflict
-          .columns(["platform", "day", "account"])
-          .doUpdateSet({ nanos: sql`ledger.nanos + excluded.nanos` }),
-      )
-      .returning(["account", "nanos"]);
-  },
-);
 
 /** Must run inside a transaction, which a refusal rolls back. */
 export async function enterAll(
@@ -40,11 +20,23 @@ export async function enterAll(
 
 async function enter(db: Database, platform: string, entry: LedgerEntry): Promise<void> {
   const nanos = Math.round(entry.usd * NANOS_PER_USD);
-  const user = `user:${entry.user}`;
-  const { rows: totals } = await addToTotals(db, { platform, day: entry.day, user, nanos });
+  const { day, user, caps } = entry;
+  const totals = await db
+    .insertInto("ledger")
+    // The day's row comes first, so that all entries of a day wait for the same lock.
+    .values([
+      { ...TOTAL, day, nanos },
+      { platform, account: `user:${user}`, day, nanos },
+    ])
+    .onConflict((conflict) =>
+      conflict
+        .columns(["platform", "day", "account"])
+        .doUpdateSet({ nanos: sql`ledger.nanos + excluded.nanos` }),
+    )
+    .returning(["account", "nanos"])
+    .execute();
   const ofDay = totals.find(({ account }) => account === TOTAL.account);
-  if (ofDay?.nanos === nanos) ofDay.nanos += await mergePlatformTotals(db, entry.day);
-  const { caps } = entry;
+  if (ofDay?.nanos === nanos) ofDay.nanos += await mergePlatformTotals(db, day);
   if (!caps) return;
   const [tightest] = totals
     .map((total) => {
@@ -57,7 +49,7 @@ async function enter(db: Database, platform: string, entry: LedgerEntry): Promis
   }
 }
 
-/** An older store has a total for each platform, which the day's first entry takes over. */
+/** Troupe 0.1.0 stored a total for each platform. The day's first entry adds those to the one total. */
 async function mergePlatformTotals(db: Database, day: string): Promise<number> {
   const merged = await db
     .deleteFrom("ledger")

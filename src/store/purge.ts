@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import { giveWay } from "../team/util/timing.ts";
-import { type Engine, transact } from "./engine.ts";
+import { type Engine, inBatches, transact } from "./engine.ts";
 import type { Database } from "./schema.ts";
 
 const ERASURE = "erasure:";
@@ -17,7 +17,7 @@ const BULKY = [
   ["files", "key"],
 ] as const;
 
-/** Has `purge` look for what the erasure in this transaction leaves behind. */
+/** Records that this transaction erased something, so that the next `purge` wipes the file. */
 export async function noteErasure(db: Database, key = ERASURE + randomUUID()): Promise<void> {
   await db
     .insertInto("key_values")
@@ -25,13 +25,13 @@ export async function noteErasure(db: Database, key = ERASURE + randomUUID()): P
     .execute();
 }
 
-/** For a thread that this transaction has deleted. What is more than one step is left to `purge`. */
+/** Deletes one step's worth of a deleted thread's rows, and leaves the rest to `purge`. */
 export async function eraseRows(db: Database, thread: number): Promise<void> {
   const isDone = await deleteStep(db, thread, { atLeastOne: false });
   await noteErasure(db, isDone ? undefined : ERASED_THREAD + thread);
 }
 
-/** Finishes the erasures so far, in steps between which other threads get the process and the database. */
+/** Finishes the recorded erasures, in small steps so that other threads can write in between. */
 export async function purge({ name, db, files }: Engine): Promise<void> {
   // SQLite uses no index for `like`.
   const isNote = sql<boolean>`key ${sql.raw(name === "sqlite" ? `glob '${ERASURE}*'` : `like '${ERASURE}%'`)}`;
@@ -44,10 +44,9 @@ export async function purge({ name, db, files }: Engine): Promise<void> {
       isDone = await transact(db, (locked) => deleteStep(locked, thread, { atLeastOne: true }));
     }
   }
-  // PostgreSQL's files are its server's business.
+  // On PostgreSQL there are no files to wipe.
   if (notes.length > 0 && (!files || (await files.wipe()))) {
-    for (let start = 0; start < notes.length; start += STEP_ROWS) {
-      const keys = notes.slice(start, start + STEP_ROWS);
+    for (const keys of inBatches(notes)) {
       await db.deleteFrom("key_values").where("key", "in", keys).execute();
     }
   }

@@ -34,7 +34,7 @@ interface Candidate {
   lastStart: string | null;
 }
 
-interface Terms {
+interface Policy {
   keptMs: number;
   graceMs: number;
   now: number;
@@ -64,8 +64,8 @@ export async function* expire(
   await db.deleteFrom("ledger").where("day", "<", firstDay).execute();
 }
 
-async function* expireThreads(db: Database, terms: Terms): AsyncGenerator<number> {
-  const { keptMs, graceMs } = terms;
+async function* expireThreads(db: Database, policy: Policy): AsyncGenerator<number> {
+  const { keptMs, graceMs } = policy;
   const read = (from: Database, after: number, limit: number): Promise<Candidate[]> =>
     from
       .selectFrom("threads")
@@ -77,17 +77,17 @@ async function* expireThreads(db: Database, terms: Terms): AsyncGenerator<number
       .execute();
   for (let after: number | undefined = 0; after !== undefined; ) {
     const page: Candidate[] = await read(db, after, ROWS_AT_ONCE);
-    for (const thread of page.filter((each) => dueFor(each, terms) === "mail")) {
+    for (const thread of page.filter((each) => dueFor(each, policy) === "mail")) {
       const [seq, isWarned] = [thread.lastSeq ?? 0, endsWith(thread, "run.expiring")];
-      await terms.mail?.send(thread.id, { kind: "expiry", seq, isWarned, keptMs, graceMs });
+      await policy.mail?.send(thread.id, { kind: "expiry", seq, isWarned, keptMs, graceMs });
       yield 0;
     }
-    for (const { id } of page.filter((thread) => dueFor(thread, terms) === "erasure")) {
+    for (const { id } of page.filter((thread) => dueFor(thread, policy) === "erasure")) {
       yield await transact(db, async (locked) => {
-        // Takes the row's lock, so that mail or another sweep either came before this or waits.
+        // Takes the row's lock, so that a new message or another sweep has either committed or waits.
         await locked.selectFrom("threads").select("id").where("id", "=", id).forUpdate().execute();
         const [thread] = await read(locked, id - 1, 1);
-        if (thread?.id !== id || dueFor(thread, terms) !== "erasure") return 0;
+        if (thread?.id !== id || dueFor(thread, policy) !== "erasure") return 0;
         const mail = locked.selectFrom("inbox").select("id").where("thread_id", "=", id);
         if (await mail.where("mail", "is not", null).executeTakeFirst()) return 0;
         await eraseThread(locked, id);
@@ -99,24 +99,24 @@ async function* expireThreads(db: Database, terms: Terms): AsyncGenerator<number
   }
 }
 
-/** A run that is still open is for its holder to warn and to end, and only then is it erased. */
-function dueFor(thread: Candidate, terms: Terms): "mail" | "erasure" | undefined {
+/** An open run gets an expiry in its inbox, so that its runner warns and ends it before it is erased. */
+function dueFor(thread: Candidate, policy: Policy): "mail" | "erasure" | undefined {
   const { platform, open, busy, ticket, lastAt } = thread;
   if (ticket !== null) return undefined;
   if (lastAt === null) return busy === 0 && platform !== "console" ? "erasure" : undefined;
-  const idleMs = terms.now - lastAt;
-  if (open === 1 && terms.mail?.platforms.includes(platform)) {
-    const isInGrace = endsWith(thread, "run.expiring") && Number.isFinite(terms.keptMs);
-    return idleMs > (isInGrace ? terms.graceMs : terms.keptMs) ? "mail" : undefined;
+  const idleMs = policy.now - lastAt;
+  if (open === 1 && policy.mail?.platforms.includes(platform)) {
+    const isInGrace = endsWith(thread, "run.expiring") && Number.isFinite(policy.keptMs);
+    return idleMs > (isInGrace ? policy.graceMs : policy.keptMs) ? "mail" : undefined;
   }
-  const limit = limitOf(thread, terms);
-  // A thread that has been held in silence for a day was left by a process that never came back.
+  const limit = limitOf(thread, policy);
+  // A thread that is marked busy but has logged nothing for a day was left by a dead process.
   return idleMs > (busy === 1 ? Math.max(limit, DAY_MS) : limit) ? "erasure" : undefined;
 }
 
-function limitOf(thread: Candidate, { keptMs, graceMs }: Terms): number {
+function limitOf(thread: Candidate, { keptMs, graceMs }: Policy): number {
   if (endsWith(thread, "run.expired")) return 0;
-  // There is no way to tell it, but its platform may be only briefly out of the settings.
+  // Nobody serves its platform, so it cannot be warned. That may be brief, so it gets the grace too.
   if (thread.open === 1) return keptMs + graceMs;
   // The console's messages go with their thread, so there only the retention erases.
   const isRunless = thread.open === null && thread.platform !== "console";
@@ -127,7 +127,7 @@ function endsWith({ lastStart }: Candidate, type: "run.expiring" | "run.expired"
   return lastStart?.startsWith(`{"type":"${type}"`) === true;
 }
 
-/** What was said in the console's chat without leaving any event. */
+/** Erases old console messages that led to no event. */
 async function* expireConsoleChat(db: Database, before: number): AsyncGenerator<number> {
   const itsThread = sql`threads.platform = 'console' and threads.channel = root.channel
     and threads.thread = cast(root.id as text)`;

@@ -14,10 +14,10 @@ export interface Tables {
     open: number | null;
     delivered_seq: Generated<number>;
     delivered_id: string | null;
-    /** Its ticket in the line of runs that are at work or wait for a slot. */
+    /** Orders the queue of runs that are working or wait for a slot. */
     ticket: number | null;
   };
-  /** A row outlives its mail, because its key is what makes a redelivery a no-op. */
+  /** A row is kept after it is read, because its key makes a redelivery a no-op. */
   inbox: {
     id: Generated<number>;
     platform: string;
@@ -83,10 +83,15 @@ export interface Tables {
 
 export type Database = Kysely<Tables>;
 
-/** Each engine has one step for each format. */
-const FORMAT = 3;
+/** Each engine's first step creates the first released format, and each later step leads to the next. */
+const FIRST_FORMAT = 3;
+export const FORMAT = 3;
 
-export function refuseNewer(version: number): void {
+/** Version 0 is an empty database. */
+export function checkFormat(version: number): void {
+  if (version > 0 && version < FIRST_FORMAT) {
+    throw new Error(`it has format ${version}, from before Troupe's first release`);
+  }
   if (version <= FORMAT) return;
   throw new Error(
     `it has format ${version}, from a newer Troupe, and this one reads up to ${FORMAT}. Upgrade Troupe`,
@@ -98,9 +103,10 @@ export async function migrate(db: Database, steps: string[][]): Promise<void> {
   await sql`create table if not exists format (version integer not null)`.execute(db);
   const stored = await db.selectFrom("format").select("version").executeTakeFirst();
   const version = stored?.version ?? 0;
-  refuseNewer(version);
+  checkFormat(version);
   if (version === FORMAT) return;
-  for (const statement of steps.slice(version).flat()) await sql.raw(statement).execute(db);
+  const pending = version === 0 ? steps : steps.slice(version - FIRST_FORMAT + 1);
+  for (const statement of pending.flat()) await sql.raw(statement).execute(db);
   await db.deleteFrom("format").execute();
   await db.insertInto("format").values({ version: FORMAT }).execute();
 }

@@ -24,7 +24,7 @@ import { SqlHeldThread, toPostRecord, toThread } from "./held-thread.ts";
 import { enqueue, threadOfKey } from "./inbox.ts";
 import { SqlInstructions } from "./instructions.ts";
 import { changeValue, openKeyValues } from "./key-values.ts";
-import { lineLock, stirLineBehind } from "./line.ts";
+import { lineLock, markBusyBehind } from "./run-queue.ts";
 import type { Database, Tables } from "./schema.ts";
 
 /** Written into the statement, since a partial index is not used for a bound value. */
@@ -97,7 +97,7 @@ export class SqlStore implements Store, Backlog {
     if (channel !== undefined) query = query.where("channel", "=", channel);
     if (only === "open") query = query.where("open", "=", YES);
     if (only === "withRun") query = query.where("open", "is not", null);
-    // Asked to sort them all, the database would rather walk every thread than use an index.
+    // Without a limit, `order by` makes the database scan every thread instead of using an index.
     if (limit !== undefined) query = query.orderBy("id", "desc").limit(limit);
     return (await query.execute()).map(toThread).sort((a, b) => b.id - a.id);
   }
@@ -162,9 +162,9 @@ export class SqlStore implements Store, Backlog {
     await this.instructions.eraseIn(platform, address.channel, address.thread);
     await transact(this.#db, async (db) => {
       await this.#engine.lock(db, lineLock(thread.platform));
-      // Its holder's write comes wholly before the erasure, or is refused.
+      // With this lock, a runner's write either commits before the erasure or is refused.
       await db.selectFrom("threads").select("id").where("id", "=", id).forUpdate().execute();
-      await stirLineBehind(db, thread);
+      await markBusyBehind(db, thread);
       await eraseThread(db, id);
     });
     await this.#engine.durable();

@@ -21,9 +21,9 @@ describe.skipIf(lacksPostgres)("the queue of threads", () => {
 
   test.each([
     ["fast", 0],
-    // So slow that a look for a job is under way when the connection breaks.
+    // So slow that a poll is under way when the connection breaks.
     ["crash", 1500],
-  ])("prints nothing after a %s stop, and takes threads again later", async (how, hesitation) => {
+  ])("prints nothing after a %s stop, and takes threads again later", async (how, delay) => {
     const url = await postgres().freshDatabase();
     const trace = vi.spyOn(console, "trace").mockImplementation(() => {});
     onTestFinished(() => trace.mockRestore());
@@ -31,7 +31,7 @@ describe.skipIf(lacksPostgres)("the queue of threads", () => {
     const jobs = new Jobs(url, { debug: (_details, line) => lines.push(line) });
     onTestFinished(() => jobs.close());
     const take = async (thread) => void taken.push(thread);
-    await jobs.start({ platforms: ["slack"], take, hesitationMs: () => hesitation });
+    await jobs.start({ platforms: ["slack"], take, delayMs: () => delay });
     const offer = async (thread) => {
       await postgres().query(url, "select troupe_jobs.add_job('take:slack', $1)", [{ thread }]);
       await expect.poll(() => taken).toContain(thread);
@@ -45,5 +45,22 @@ describe.skipIf(lacksPostgres)("the queue of threads", () => {
     await offer(2);
     expect(trace).not.toHaveBeenCalled();
     expect(workers).toBe(2);
+  });
+
+  test("takes threads again after a job could not be marked as done", async () => {
+    const url = await postgres().freshDatabase();
+    const [taken, lines] = [[], []];
+    const jobs = new Jobs(url, { debug: (_details, line) => lines.push(line) });
+    onTestFinished(() => jobs.close());
+    const take = async (thread) => void taken.push(thread);
+    await jobs.start({ platforms: ["slack"], take, delayMs: () => 0 });
+    const run = (statement, values) => postgres().query(url, statement, values);
+    await run(`create function fail() returns trigger language plpgsql as $$ begin raise 'no'; end $$;
+      create trigger fail before delete on troupe_jobs._private_jobs execute function fail()`);
+    await run("select troupe_jobs.add_job('take:slack', $1)", [{ thread: 1 }]);
+    await expect.poll(() => lines.filter((line) => line === "Spawned")).toHaveLength(4);
+    await run("drop function fail cascade");
+    await run("select troupe_jobs.add_job('take:slack', $1)", [{ thread: 2 }]);
+    await expect.poll(() => taken).toEqual([1, 2]);
   });
 });

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
@@ -10,6 +11,7 @@ import type { Append } from "../../src/ports/store.ts";
 import type { Engine } from "../../src/store/engine.ts";
 import { storeOn } from "../../src/store/opened.ts";
 import { openPostgres } from "../../src/store/postgres/open.ts";
+import { noteErasure } from "../../src/store/purge.ts";
 import { openSqlite } from "../../src/store/sqlite/open.ts";
 import type { Event } from "../../src/team/log/events.ts";
 import { WorkspaceFolders } from "../../src/workspace/thread/folders.ts";
@@ -334,6 +336,24 @@ test.each(["its own", "another"])(
     ]);
   },
 );
+
+test("a purge zeroes no row of a page whose header is damaged", async () => {
+  const folder = temporaryFolder();
+  const file = join(folder, "troupe.db");
+  const engine = await openSqlite(folder);
+  await engine.db.insertInto("console_channels").values({ name: "<m1>" }).execute();
+  await noteErasure(engine.db);
+  await engine.close();
+  const bytes = readFileSync(file);
+  const page = bytes.indexOf("<m1>") & ~1023;
+  // The header now says that the cells begin at the page's end.
+  bytes.writeUInt16BE(1024, page + 5);
+  writeFileSync(file, bytes);
+
+  const { store } = using(await openSqlite(folder));
+  await store.upkeep.purge();
+  expect(markersIn(folder)).toEqual(["<m1>"]);
+});
 
 test("a purge that a reader holds up is finished by the next", async () => {
   const folder = temporaryFolder();

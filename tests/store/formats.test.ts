@@ -6,8 +6,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { scriptedModel } from "../../src/app/scripted-model.ts";
 import { moveToPostgres } from "../../src/store/postgres/move.ts";
 import { openPostgresStore } from "../../src/store/postgres/open.ts";
+import { FORMAT } from "../../src/store/schema.ts";
 import { databaseFile, openSqliteStore } from "../../src/store/sqlite/open.ts";
-import { SQLITE_STEPS } from "../../src/store/sqlite/steps.ts";
 import { fold } from "../../src/team/log/fold.ts";
 import { currentRun } from "../../src/team/log/state.ts";
 import { loadFiles } from "../../src/team/workbench.ts";
@@ -23,7 +23,8 @@ import {
   times,
 } from "./support.ts";
 
-const FORMATS = SQLITE_STEPS.map((_, index) => index + 1);
+/** Every released format. The first was 3. */
+const FORMATS = Array.from({ length: FORMAT - 2 }, (_, index) => index + 3);
 
 function folderWith(format: number) {
   const folder = scratch();
@@ -91,6 +92,12 @@ test.each(FORMATS)("format %i leads to the very tables of a new store", async (f
   expect(migrated).toEqual(fresh);
 });
 
+test("a format that was never released is refused", async () => {
+  const folder = folderWith(3);
+  inSqlite(folder, (db) => db.exec("update format set version = 2"));
+  await expect(openSqliteStore(folder)).rejects.toThrow("format 2, from before Troupe's first");
+});
+
 describe.skipIf(lacksPostgres)("moving to PostgreSQL", () => {
   const postgres = sharedPostgres();
 
@@ -123,7 +130,7 @@ describe.skipIf(lacksPostgres)("moving to PostgreSQL", () => {
   });
 
   test("a move that fails leaves the target empty", async () => {
-    const [folder, url] = [folderWith(2), await postgres().freshDatabase()];
+    const [folder, url] = [folderWith(3), await postgres().freshDatabase()];
     await expect(moveToPostgres(scratch(), url)).rejects.toThrow("no SQLite store");
     inSqlite(folder, (db) => db.exec("update console_messages set at = 'noon'"));
     await expect(moveToPostgres(folder, url)).rejects.toThrow("Nothing was moved");

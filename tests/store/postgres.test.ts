@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { StoreError, ThreadLost } from "../../src/ports/store.ts";
 import { freeOrphans } from "../../src/store/postgres/claims.ts";
 import { openPostgres, openPostgresStore } from "../../src/store/postgres/open.ts";
-import { POSTGRES_STEPS } from "../../src/store/postgres/steps.ts";
+import { FORMAT } from "../../src/store/schema.ts";
 import { lacksPostgres } from "../support/postgres.ts";
 import { startRelay } from "./relay.ts";
 import {
@@ -26,9 +26,7 @@ describe.skipIf(lacksPostgres)("PostgreSQL", () => {
   test("several processes can set up one database at once", async () => {
     const url = await postgres().freshDatabase();
     await times(6, () => open(url));
-    expect(await postgres().query(url, "select * from format")).toEqual([
-      { version: POSTGRES_STEPS.length },
-    ]);
+    expect(await postgres().query(url, "select * from format")).toEqual([{ version: FORMAT }]);
   });
 
   test("half of a surrogate pair is kept, in a key too", async () => {

@@ -3,18 +3,18 @@ import { sql } from "kysely";
 import type { ThreadRow } from "../held-thread.ts";
 import type { Database } from "../schema.ts";
 import { WAKE_CHANNEL } from "./heartbeat.ts";
-import { ADD_JOB, clearDeadJobs } from "./jobs.ts";
+import { ADD_JOB } from "./jobs.ts";
 
-const TELL_HOLDER = sql`pg_notify(${sql.lit(WAKE_CHANNEL)}, worker || ' ' || id)`;
+const NOTIFY_OWNER = sql`pg_notify(${sql.lit(WAKE_CHANNEL)}, worker || ' ' || id)`;
 const IS_ORPHAN = sql`worker is not null and not exists (select from workers where id = threads.worker)`;
 
-/** Undefined when the thread has nothing to do or is another's, or when this worker has been dismissed. */
+/** Undefined when the thread has no work or another worker has it, or when this worker was declared dead. */
 export async function claim(
   db: Database,
   thread: number,
   worker: string,
 ): Promise<ThreadRow | undefined> {
-  // Busy while held, even if it was only in line, so that it is taken over should this process die.
+  // A claimed thread is busy even if it was only queued, so that it is taken over should this process die.
   const { rows } = await sql<ThreadRow>`
     update threads set worker = ${worker}, epoch = epoch + 1, busy = 1
     where id = ${thread} and (busy = 1 or ticket is not null)
@@ -30,16 +30,16 @@ export async function dropClaim(db: Database, thread: number, worker: string): P
   );
 }
 
-/** Tells the process that has the thread, or offers it to all. */
+/** Notifies the worker that has the thread, or adds a job if none has. */
 export async function dispatch(db: Database, thread: number): Promise<void> {
   await sql`
-    select case when worker is null then ${ADD_JOB}::text else ${TELL_HOLDER}::text end
+    select case when worker is null then ${ADD_JOB}::text else ${NOTIFY_OWNER}::text end
     from threads where id = ${thread} and (busy = 1 or ticket is not null)`.execute(db);
 }
 
 /** Passes on a wake that came to the wrong process. */
-export async function tellHolder(db: Database, thread: number, self: string): Promise<void> {
-  await sql`select ${TELL_HOLDER} from threads where id = ${thread} and worker <> ${self}`.execute(
+export async function notifyOwner(db: Database, thread: number, self: string): Promise<void> {
+  await sql`select ${NOTIFY_OWNER} from threads where id = ${thread} and worker <> ${self}`.execute(
     db,
   );
 }
@@ -77,14 +77,14 @@ async function unlockOrphans(db: Database): Promise<void> {
       and state_change < now() - interval '3 seconds'`.execute(db);
 }
 
-/** Offers every thread that has work and no holder, and if asked those that only wait in line too. */
+/** Offers every thread that has work and no worker, and if asked the queued ones too. */
 export async function offerUnclaimed(
   db: Database,
   platforms: string[],
-  options: { inLine: boolean },
+  options: { queued: boolean },
 ): Promise<void> {
   if (platforms.length === 0) return;
-  const wanted = options.inLine ? sql`(busy = 1 or ticket is not null)` : sql`busy = 1`;
+  const wanted = options.queued ? sql`(busy = 1 or ticket is not null)` : sql`busy = 1`;
   // In one order, so that two processes which do this at once cannot deadlock.
   await sql`
     select ${ADD_JOB} from (
@@ -93,8 +93,7 @@ export async function offerUnclaimed(
       order by id) as unclaimed`.execute(db);
 }
 
-export async function tidy(db: Database): Promise<void> {
-  await clearDeadJobs(db);
+export async function deleteStaleRows(db: Database): Promise<void> {
   await sql`delete from receipts where at < now() - interval '1 day'`.execute(db);
   await sql`delete from numbers where at < now() - interval '7 days'`.execute(db);
 }

@@ -7,7 +7,7 @@ import {
   type QueryResult,
 } from "kysely";
 import type pg from "pg";
-import { Interrupted, persist } from "../engine.ts";
+import { Interrupted, retryInterrupted } from "../engine.ts";
 import { isConnectionFault, isContention } from "./pool.ts";
 import { restore, toStored } from "./text.ts";
 
@@ -124,7 +124,7 @@ class Session implements DatabaseConnection {
 
   /** It is sent again when its answer is lost, so a write that is unsafe to repeat needs `transact`. */
   #runAlone<Row>(sql: string, parameters: readonly unknown[]): Promise<QueryResult<Row>> {
-    return persist(async () => {
+    return retryInterrupted(async () => {
       const client = await this.#connect();
       try {
         const result = await run<Row>(client, sql, parameters);
@@ -146,7 +146,7 @@ class Session implements DatabaseConnection {
   }
 }
 
-/** Kysely's PostgreSQL, on a driver that outlasts a restart and learns the fate of every commit. */
+/** Kysely's PostgreSQL, with a driver that retries across a restart and finds out whether a lost commit took effect. */
 export class TroupePostgresDialect extends PostgresDialect {
   readonly #pool: pg.Pool;
 

@@ -14,9 +14,9 @@ const GRACE_SECONDS = 5;
 const BEAT = `
   insert into workers (id, session, threads, seen) values ($1, pg_backend_pid(), $2, now())
   on conflict (id) do update set session = excluded.session, threads = $2, seen = now()
-  returning (select min(threads) from workers where id <> $1) as least`;
+  returning (select min(threads) from workers where id <> $1) as fewest`;
 
-const DISMISS = `
+const DELETE_DEAD = `
   delete from workers where id in (
     select id from workers
     where pg_postmaster_start_time() < now() - interval '${GRACE_SECONDS} seconds'
@@ -28,19 +28,23 @@ const DISMISS = `
 
 export interface Beat {
   /** The fewest threads that another process holds, if there is one. */
-  least: number | undefined;
+  fewestThreads: number | undefined;
   /** The processes that this beat found dead. */
-  dismissed: string[];
+  dead: string[];
 }
 
-/** A process's sign of life and its ear for wakes, on a connection that no thread's work can hold up. */
+/**
+ * Records that this process is alive and listens for wakes, on a connection of its own that no thread
+ * can block. graphile-worker's listener would not do for wakes: it stops when a drain begins, and
+ * after an outage it may take a minute to reconnect.
+ */
 export class Heartbeat {
   readonly #url: string;
   readonly #worker: string;
   readonly #onWake: (thread: number) => void;
   #client: pg.Client | undefined;
   #lastBeat: number | undefined;
-  #judgesFrom = 0;
+  #graceEndsAt = 0;
 
   constructor(url: string, worker: string, onWake: (thread: number) => void) {
     this.#url = url;
@@ -52,31 +56,33 @@ export class Heartbeat {
   async beat(threads: number): Promise<Beat> {
     try {
       const client = this.#client ?? (await this.#connect());
-      const { rows } = await client.query<{ least: number | null }>(BEAT, [this.#worker, threads]);
-      const dead = this.#mayJudge() ? (await client.query<{ id: string }>(DISMISS)).rows : [];
-      return { least: rows[0]?.least ?? undefined, dismissed: dead.map(({ id }) => id) };
+      const { rows } = await client.query<{ fewest: number | null }>(BEAT, [this.#worker, threads]);
+      const deleted = this.#mayDeclareDead()
+        ? (await client.query<{ id: string }>(DELETE_DEAD)).rows
+        : [];
+      return { fewestThreads: rows[0]?.fewest ?? undefined, dead: deleted.map(({ id }) => id) };
     } catch (error) {
       this.#disconnect();
       throw error;
     }
   }
 
-  /** Whatever this process still has a claim on is free from here on. */
-  async resign(): Promise<void> {
+  /** Deletes this worker's row, which frees its remaining claims. */
+  async close(): Promise<void> {
     await this.#client?.query("delete from workers where id = $1", [this.#worker]).catch(() => {});
     this.#disconnect();
   }
 
-  /** Whatever silenced this process may have silenced the others. */
-  #mayJudge(): boolean {
+  /** After a gap in its own heartbeats, a process gives the others time: they may have had one too. */
+  #mayDeclareDead(): boolean {
     const now = performance.now();
     if (now - (this.#lastBeat ?? now) > GONE_SECONDS * 1000) this.#giveGrace();
     this.#lastBeat = now;
-    return now >= this.#judgesFrom;
+    return now >= this.#graceEndsAt;
   }
 
   #giveGrace(): void {
-    this.#judgesFrom = performance.now() + GRACE_SECONDS * 1000;
+    this.#graceEndsAt = performance.now() + GRACE_SECONDS * 1000;
   }
 
   async #connect(): Promise<pg.Client> {

@@ -1,182 +1,124 @@
-import { EventEmitter, once } from "node:events";
+import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   Logger as JobLogger,
-  runMigrations,
+  makeWorkerUtils,
   runTaskList,
   type TaskList,
   type WorkerEvents,
   type WorkerPool,
+  type WorkerPoolOptions,
+  type WorkerUtils,
 } from "graphile-worker";
 import { type RawBuilder, sql } from "kysely";
+import pRetry from "p-retry";
 import type pg from "pg";
 import type { Logger } from "../../ports/logger.ts";
-import type { Database } from "../schema.ts";
 import { openPool } from "./pool.ts";
 
 /** Apart from any graphile-worker that the operator runs for something else. */
 const SCHEMA = "troupe_jobs";
 const TASK_PREFIX = "take:";
-const AT_ONCE = 2;
+const CONCURRENCY = 2;
 const POLL_MS = 1000;
 const RESTART_MS = 500;
-const MIGRATION_TRIES = 3;
 
-/** For a row of `threads`: offers it to the processes that serve its platform, once however often it is asked. */
+/** Adds a job for a row of `threads`, which a process that serves its platform takes. A thread has one job at most. */
 export const ADD_JOB: RawBuilder<unknown> = sql`(${sql.id(SCHEMA)}.add_job(
   ${sql.lit(TASK_PREFIX)} || platform, json_build_object('thread', id),
   job_key => id::text, job_key_mode => 'preserve_run_at')).id`;
 
-/** Clears away the jobs of processes that died with one in hand. Their threads were offered anew. */
-export async function clearDeadJobs(db: Database): Promise<void> {
-  const schema = sql.id(SCHEMA);
-  await sql`select ${schema}.force_unlock_workers(array(
-    select distinct locked_by from ${schema}.jobs where locked_at < now() - interval '1 minute'))`.execute(
-    db,
-  );
-  await sql`select from ${schema}.complete_jobs(array(
-    select id from ${schema}.jobs where locked_at is null and attempts >= max_attempts))`.execute(
-    db,
-  );
-}
-
-interface Taker {
+interface Consumer {
   platforms: string[];
   take(thread: number): Promise<void>;
-  /** How long to let other processes go first. */
-  hesitationMs(): number;
+  /** How long to wait before each poll, so that less busy processes go first. */
+  delayMs(): number;
 }
 
 /**
- * The queue of threads that need a holder. A job ends as soon as its thread is taken, so a process
- * can hold any number of threads, and a holder that dies leaves no job locked.
+ * The queue of threads that no process runs. A job ends as soon as its thread is taken, so a process
+ * can run any number of threads, and one that dies leaves no thread behind a locked job.
  */
 export class Jobs {
   readonly #pool: pg.Pool;
   readonly #logger: JobLogger;
-  readonly #stopping = new AbortController();
-  #current: WorkerPool | undefined;
+  #utils: WorkerUtils | undefined;
+  #workers: WorkerPool | undefined;
+  #isStopped = false;
 
   constructor(url: string, logger: Logger) {
-    // One more, on which it listens for new jobs.
-    this.#pool = openPool(url, AT_ONCE + 1);
+    // One more connection, on which graphile-worker listens for new jobs.
+    this.#pool = openPool(url, CONCURRENCY + 1);
     // Its errors are those of a lost connection, which the heartbeat reports once.
     this.#logger = new JobLogger(() => (_level, message) => logger.debug({}, message));
   }
 
-  async start(taker: Taker): Promise<void> {
-    await this.#migrate();
-    if (taker.platforms.length > 0) void this.#keepTaking(taker);
+  async start({ platforms, take, delayMs }: Consumer): Promise<void> {
+    const shared = { schema: SCHEMA, logger: this.#logger };
+    // This migrates the schema, which can fail when another process does so at the same time.
+    this.#utils = await pRetry(() => makeWorkerUtils({ ...shared, pgPool: this.#pool }), {
+      retries: 2,
+      minTimeout: RESTART_MS,
+      factor: 1,
+    });
+    if (platforms.length === 0 || this.#isStopped) return;
+
+    const tasks: TaskList = {};
+    for (const platform of platforms) {
+      tasks[TASK_PREFIX + platform] = (payload) => take((payload as { thread: number }).thread);
+    }
+    const events: WorkerEvents = new EventEmitter();
+    // The first poll looks up the tasks' ids, and a failure to do so is cached for good.
+    const firstPoll = new Promise((resolve, reject) => {
+      events.once("worker:getJob:empty", resolve).once("job:start", resolve);
+      events.once("worker:getJob:error", ({ error }) => reject(error));
+    });
+    void this.#keepRunning(tasks, {
+      ...shared,
+      events,
+      concurrency: CONCURRENCY,
+      pollInterval: POLL_MS,
+      noHandleSignals: true,
+      // Unbatched, a failure to complete a job is a rejection that nothing handles.
+      preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
+      // graphile-worker awaits this before each poll, and has no other hook there.
+      async forbiddenFlags(): Promise<null> {
+        const delay = delayMs();
+        if (delay > 0) await sleep(delay);
+        return null;
+      },
+    });
+    await firstPoll;
+  }
+
+  /** Deletes the jobs of dead processes, once graphile-worker has unlocked them. */
+  async cleanUp(): Promise<void> {
+    await this.#utils?.cleanup({ tasks: ["DELETE_PERMAFAILED_JOBS"] });
   }
 
   stop(): void {
-    this.#stopping.abort();
-    if (this.#current) void shutDown(this.#current);
+    if (this.#isStopped) return;
+    this.#isStopped = true;
+    // A job that could not be completed is left to `cleanUp`.
+    void Promise.allSettled([this.#workers?.gracefulShutdown()]);
   }
 
   async close(): Promise<void> {
     this.stop();
     // With the database away, graphile-worker would keep trying for hours.
-    const ended = Promise.allSettled([this.#current?.promise]).then(() => this.#pool.end());
+    const ended = Promise.allSettled([this.#workers?.promise]).then(() => this.#pool.end());
     await Promise.race([ended.catch(() => {}), sleep(POLL_MS, undefined, { ref: false })]);
   }
 
-  /** Processes that start together can trip over each other, and the loser finds the work done. */
-  async #migrate(): Promise<void> {
-    for (let tries = 1; ; tries++) {
-      try {
-        return await runMigrations({ pgPool: this.#pool, schema: SCHEMA, logger: this.#logger });
-      } catch (error) {
-        if (tries === MIGRATION_TRIES) throw error;
-        await sleep(RESTART_MS);
-      }
-    }
-  }
-
   /**
-   * After a lost connection a pool of graphile-worker may end, listen again only a minute later, or
-   * remember a failed look-up for ever. A new pool has none of that.
+   * graphile-worker reconnects by itself, but shuts down when it cannot mark a job as done. The tasks'
+   * ids are cached by `options`, so each restart is given the same object.
    */
-  async #keepTaking(taker: Taker): Promise<void> {
-    const { signal } = this.#stopping;
-    while (!signal.aborted) {
-      const events: WorkerEvents = new EventEmitter();
-      const faulted = new Promise((resolve) => {
-        events.on("worker:getJob:error", resolve).on("pool:listen:error", resolve);
-      });
-      const looks = new Looks(events);
-      const pool = this.#run(taker, events, looks);
-      this.#current = pool;
-      await Promise.race([faulted, pool.promise.catch(() => {})]);
-      // A look that fails after its pool was shut down is printed raw, past the logger.
-      void looks.ended(signal).then(() => shutDown(pool));
-      do await sleep(RESTART_MS, undefined, { signal }).catch(() => {});
-      while (!signal.aborted && !(await this.#isReachable()));
+  async #keepRunning(tasks: TaskList, options: WorkerPoolOptions): Promise<void> {
+    while (!this.#isStopped) {
+      this.#workers = runTaskList(options, tasks, this.#pool);
+      await Promise.allSettled([this.#workers.promise]);
+      await sleep(RESTART_MS, undefined, { ref: false });
     }
-  }
-
-  async #isReachable(): Promise<boolean> {
-    try {
-      await this.#pool.query("select 1");
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
-  #run({ platforms, take, hesitationMs }: Taker, events: WorkerEvents, looks: Looks): WorkerPool {
-    const tasks: TaskList = {};
-    for (const platform of platforms) {
-      tasks[TASK_PREFIX + platform] = (payload) => take((payload as { thread: number }).thread);
-    }
-    const options = {
-      schema: SCHEMA,
-      logger: this.#logger,
-      events,
-      concurrency: AT_ONCE,
-      pollInterval: POLL_MS,
-      noHandleSignals: true,
-      // Unbatched, a failure to complete a job is a rejection that nothing handles.
-      preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
-      // Awaited before each look for a job, which makes it the place to hold back.
-      async forbiddenFlags(): Promise<null> {
-        looks.begin();
-        const delay = hesitationMs();
-        if (delay > 0) await sleep(delay);
-        return null;
-      },
-    };
-    return runTaskList(options, tasks, this.#pool);
-  }
-}
-
-/** Counts a pool's looks for a job that are under way. */
-class Looks {
-  readonly #quiet = new EventEmitter();
-  #count = 0;
-
-  constructor(events: WorkerEvents) {
-    const end = (): void => {
-      if (--this.#count === 0) this.#quiet.emit("quiet");
-    };
-    events.on("job:start", end).on("worker:getJob:empty", end).on("worker:getJob:error", end);
-  }
-
-  begin(): void {
-    this.#count++;
-  }
-
-  async ended(signal: AbortSignal): Promise<void> {
-    while (this.#count > 0 && !signal.aborted) {
-      await once(this.#quiet, "quiet", { signal }).catch(() => {});
-    }
-  }
-}
-
-async function shutDown(pool: WorkerPool): Promise<void> {
-  try {
-    await pool.gracefulShutdown();
-  } catch {
-    // A job that it could not complete is cleared away later.
   }
 }

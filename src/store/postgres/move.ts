@@ -56,7 +56,7 @@ export async function moveToPostgres(folder: string, url: string): Promise<Count
   try {
     const target = await openPostgres(url);
     closers.push(target.close);
-    // An older format has to be brought up to date first, which is done to a copy.
+    // Opening a store writes to it, so a copy is opened.
     const scratch = join(folder, SCRATCH);
     const removeScratch = (): Promise<void> => rm(scratch, { recursive: true, force: true });
     await removeScratch();
@@ -88,7 +88,7 @@ async function copyAll(source: Database, target: Database): Promise<Counts> {
   await refuseUnlessEmpty(target);
   const counts = {} as Counts;
   for (const table of TABLES) counts[table] = await copyTable(source, target, table);
-  // Beyond the ids of deleted rows too, which old buttons and keys still name.
+  // New ids must also skip those of deleted rows, which old buttons and keys still name.
   const { rows } = await sql<{ name: string; seq: number }>`
     select name, seq from sqlite_sequence where seq > 0`.execute(source);
   for (const { name, seq } of rows) {

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, PostgresDialect, sql } from "kysely";
+import pRetry from "p-retry";
 import type pg from "pg";
 import { StoreError } from "../../ports/store.ts";
 import { type Engine, transact } from "../engine.ts";
@@ -12,7 +12,7 @@ import { POSTGRES_STEPS } from "./steps.ts";
 
 const CONNECTIONS = 8;
 /** The server may be restarting just as this process starts. */
-const START_PATIENCE_MS = 3000;
+const RETRY_START_MS = 3000;
 const MAY_BE_STARTING = /^(ECONNREFUSED|ECONNRESET|57P0[123])$/;
 
 export async function openPostgresStore(url: string): Promise<OpenedStore> {
@@ -26,23 +26,22 @@ export async function openPostgresStore(url: string): Promise<OpenedStore> {
 
 export async function openPostgres(url: string): Promise<Engine> {
   const pool = openPool(url, CONNECTIONS);
-  const deadline = performance.now() + START_PATIENCE_MS;
-  for (;;) {
-    try {
-      await setUp(pool);
-      return engineOn(pool);
-    } catch (error) {
-      const { code = "" } = error as NodeJS.ErrnoException;
-      if (!MAY_BE_STARTING.test(code) || performance.now() > deadline) {
-        await pool.end();
-        // No cause, since the error for a malformed address may quote it.
-        throw new StoreError(
-          `The PostgreSQL database at ${nameOf(url)} cannot be opened: ${explain(error)}`,
-        );
-      }
-    }
-    await sleep(250);
+  try {
+    await pRetry(() => setUp(pool), {
+      retries: Number.POSITIVE_INFINITY,
+      maxRetryTime: RETRY_START_MS,
+      minTimeout: 250,
+      factor: 1,
+      shouldRetry: ({ error }) => MAY_BE_STARTING.test((error as NodeJS.ErrnoException).code ?? ""),
+    });
+  } catch (error) {
+    await pool.end();
+    // No cause, since the error for a malformed address may quote it.
+    throw new StoreError(
+      `The PostgreSQL database at ${nameOf(url)} cannot be opened: ${explain(error)}`,
+    );
   }
+  return engineOn(pool);
 }
 
 /** On Kysely's own driver, since ours needs a table that may not be there yet. */

@@ -31,7 +31,7 @@ export function connectionSettings(url: string): pg.ClientConfig {
 
 export function openPool(url: string, max: number): pg.Pool {
   const pool = new pg.Pool({ ...connectionSettings(url), max, idleTimeoutMillis: IDLE_MS });
-  // Unheard, these events would end the process. Whoever uses the connection gets the error too.
+  // With no listener, these events would end the process. Whoever uses the connection gets the error too.
   const ignore = (): void => {};
   return pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
 }

@@ -14,10 +14,10 @@ import { nameOf } from "./pool.ts";
 
 const INSUFFICIENT_PRIVILEGE = "42501";
 const BEAT_MS = 1000;
-const TIDY_MS = 600_000;
-/** For each thread that this process holds beyond the least busy one, up to the longest. */
-const HESITATION_MS = 10;
-const LONGEST_HESITATION_MS = 40;
+const CLEAN_UP_MS = 600_000;
+/** How long a poll waits for each thread that this process has more than the least busy one. */
+const DELAY_MS = 10;
+const LONGEST_DELAY_MS = 40;
 
 /** Shares threads between all the processes on one PostgreSQL database. */
 export class SharedScheduler implements Scheduler {
@@ -29,11 +29,11 @@ export class SharedScheduler implements Scheduler {
   readonly #jobs: Jobs;
   readonly #heartbeat: Heartbeat;
   readonly #closing = new AbortController();
-  /** The threads that this process has claimed, each with its latest taking. */
+  /** The threads that this process has claimed, each with what `take` last gave. */
   readonly #claimed = new Map<number, HeldThread>();
   #runner: Runner | undefined;
   #beating: Promise<void> | undefined;
-  #least: number | undefined;
+  #fewestThreads: number | undefined;
   #isDraining = false;
   #isCutOff = false;
 
@@ -42,7 +42,7 @@ export class SharedScheduler implements Scheduler {
     this.#url = url;
     this.#logger = logger;
     this.#jobs = new Jobs(url, logger);
-    this.#heartbeat = new Heartbeat(url, this.#worker, (thread) => this.#arrive(thread));
+    this.#heartbeat = new Heartbeat(url, this.#worker, (thread) => this.#handleWake(thread));
   }
 
   async start(runner: Runner): Promise<void> {
@@ -54,10 +54,10 @@ export class SharedScheduler implements Scheduler {
       this.#beating = this.#every(BEAT_MS, () => this.#beat(runner));
       await this.#jobs.start({
         platforms,
-        take: async (thread) => this.#arrive(thread),
-        hesitationMs: () => this.#hesitationMs(runner),
+        take: async (thread) => this.#handleWake(thread),
+        delayMs: () => this.#delayMs(runner),
       });
-      await claims.offerUnclaimed(db, platforms, { inLine: true });
+      await claims.offerUnclaimed(db, platforms, { queued: true });
     } catch (error) {
       const isDenied = (error as { code?: string }).code === INSUFFICIENT_PRIVILEGE;
       const advice = isDenied
@@ -69,7 +69,10 @@ export class SharedScheduler implements Scheduler {
       );
     }
     void this.#every(BEAT_MS, () => this.#reconcile(runner));
-    void this.#every(TIDY_MS, () => claims.tidy(db));
+    void this.#every(CLEAN_UP_MS, async () => {
+      await this.#jobs.cleanUp();
+      await claims.deleteStaleRows(db);
+    });
   }
 
   wake(thread: number): void {
@@ -81,7 +84,7 @@ export class SharedScheduler implements Scheduler {
     const { db } = this.#engine;
     const row = await claims.claim(db, thread, this.#worker);
     if (!row) {
-      await claims.tellHolder(db, thread, this.#worker);
+      await claims.notifyOwner(db, thread, this.#worker);
       return undefined;
     }
     const held = new SqlHeldThread(this.#engine, row);
@@ -107,11 +110,11 @@ export class SharedScheduler implements Scheduler {
     this.drain();
     this.#closing.abort();
     await this.#beating;
-    await Promise.all([this.#heartbeat.resign(), this.#jobs.close()]);
+    await Promise.all([this.#heartbeat.close(), this.#jobs.close()]);
   }
 
   /** A job or a wake has come to this process. */
-  #arrive(thread: number): void {
+  #handleWake(thread: number): void {
     if (!this.#isDraining || this.#runner?.running.has(thread)) this.#runner?.run(thread);
     else this.letGo(thread).catch(() => {});
   }
@@ -125,12 +128,12 @@ export class SharedScheduler implements Scheduler {
     }
   }
 
-  #hesitationMs({ running }: Runner): number {
-    const surplus = running.size - (this.#least ?? running.size);
-    return Math.min(LONGEST_HESITATION_MS, surplus * HESITATION_MS);
+  #delayMs({ running }: Runner): number {
+    const surplus = running.size - (this.#fewestThreads ?? running.size);
+    return Math.min(LONGEST_DELAY_MS, surplus * DELAY_MS);
   }
 
-  /** One at a time, until the close. */
+  /** Repeats `work`, never twice at once, until the scheduler closes. */
   async #every(intervalMs: number, work: () => Promise<void>): Promise<void> {
     const { signal } = this.#closing;
     while (!signal.aborted) {
@@ -147,11 +150,11 @@ export class SharedScheduler implements Scheduler {
 
   async #beat({ running }: Runner): Promise<void> {
     try {
-      const { least, dismissed } = await this.#heartbeat.beat(running.size);
-      this.#least = least;
+      const { fewestThreads, dead } = await this.#heartbeat.beat(running.size);
+      this.#fewestThreads = fewestThreads;
       if (this.#isCutOff) this.#logger.info({}, "The database is back.");
       this.#isCutOff = false;
-      for (const worker of dismissed) this.#logger.warn({ worker }, "A worker has gone silent.");
+      for (const worker of dead) this.#logger.warn({ worker }, "A worker has gone silent.");
     } catch (error) {
       if (this.#isCutOff) return;
       this.#isCutOff = true;
@@ -160,22 +163,25 @@ export class SharedScheduler implements Scheduler {
     }
   }
 
-  /** Makes up for whatever was lost: a process, a wake, or the answer to a claim. */
+  /**
+   * Recovers from a dead process, a lost wake, or a lost answer to a claim. graphile-worker cannot do
+   * this in time: it frees a dead worker's jobs after four hours, and its cron runs once a minute.
+   */
   async #reconcile(runner: Runner): Promise<void> {
     const { db } = this.#engine;
     for (const { id, worker } of await claims.freeOrphans(db)) {
       this.#logger.warn({ thread: id, worker }, "Freed a thread whose worker is gone.");
     }
-    await claims.offerUnclaimed(db, runner.platforms, { inLine: false });
+    await claims.offerUnclaimed(db, runner.platforms, { queued: false });
 
     const believed = new Map(this.#claimed);
     const actual = await claims.claimsOf(db, this.#worker);
     for (const { id, hasMail } of actual) {
       const isForgotten = !believed.delete(id) && !runner.running.has(id);
-      if (isForgotten || hasMail) this.#arrive(id);
+      if (isForgotten || hasMail) this.#handleWake(id);
     }
     for (const [thread, held] of believed) {
-      // It may have been let go, and even taken again, while the question was under way.
+      // The thread may have been released, and even taken again, during the query.
       if (this.#claimed.get(thread) === held) runner.lose(thread);
     }
   }

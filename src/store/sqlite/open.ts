@@ -7,10 +7,10 @@ import { StoreError } from "../../ports/store.ts";
 import { describeError, isDiskFull } from "../../team/util/errors.ts";
 import { type Engine, type StoreFiles, transact } from "../engine.ts";
 import { type OpenedStore, storeOn } from "../opened.ts";
-import { type Database, migrate, refuseNewer, type Tables } from "../schema.ts";
+import { checkFormat, type Database, migrate, type Tables } from "../schema.ts";
 import { TroupeSqliteDialect } from "./dialect.ts";
 import { PageWiper } from "./page-wiper.ts";
-import { Reserve } from "./reserve.ts";
+import { DiskReserve } from "./reserve.ts";
 import { SQLITE_STEPS } from "./steps.ts";
 import { openWalSync, type WalSync } from "./wal-sync.ts";
 
@@ -21,7 +21,7 @@ const PAGE_BYTES = 1024;
 
 interface OnDisk {
   wal: WalSync;
-  reserve: Reserve;
+  reserve: DiskReserve;
   wiper: PageWiper;
 }
 
@@ -36,13 +36,13 @@ export async function openSqliteStore(folder?: string): Promise<OpenedStore> {
 
 export async function openSqlite(folder: string | undefined): Promise<Engine> {
   const file = folder === undefined ? ":memory:" : databaseFile(folder);
-  const reserve = folder === undefined ? undefined : new Reserve(folder);
+  const reserve = folder === undefined ? undefined : new DiskReserve(folder);
   let database: Sqlite.Database | undefined;
   let wiper: PageWiper | undefined;
   try {
     if (folder !== undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
     await reserve?.makeRoom();
-    refuseNewer(peekAtFormat(file));
+    checkFormat(peekAtFormat(file));
     database = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });
     wiper = reserve && new PageWiper(database);
     // Has no effect on a database that exists.
@@ -78,7 +78,7 @@ function peekAtFormat(file: string): number {
     reader = new Sqlite(file, { readonly: true, timeout: BUSY_TIMEOUT_MS });
     return Number(reader.prepare("select version from format").pluck().get() ?? 0);
   } catch {
-    // It is new, or has a fault that opening it in earnest will name.
+    // It is new, or has a fault that the writable open will report.
     return 0;
   } finally {
     reader?.close();
@@ -97,7 +97,7 @@ function filesOf(db: Database, { reserve, wiper }: OnDisk): StoreFiles {
 }
 
 function engineOn(db: Database, disk: OnDisk | undefined): Engine {
-  // Only one process serves a SQLite store, so memory is shared enough.
+  // Only one process serves a SQLite store, so these need not be in the database.
   const numbers = new LRUCache<string, number>({ max: MOST_SHARED_NUMBERS });
   return {
     name: "sqlite",

@@ -22,7 +22,9 @@ const HEADER_BYTES: Record<number, number> = { 2: 12, 5: 12, 10: 8, 13: 8 };
 /** Other pages start with a page number, whose first byte is 0 or 1 below this. */
 const MOST_PAGES = 2 ** 25;
 
-interface Descriptor {
+type Range = [start: number, end: number];
+
+interface SharedFile {
   fd: number;
   users: Set<PageWiper>;
 }
@@ -31,18 +33,21 @@ interface Descriptor {
  * Closing any descriptor of a file drops all of this process's locks on it, SQLite's too. So the
  * stores on one file share a descriptor, which the last of them closes.
  */
-const descriptors = new Map<string, Descriptor>();
+const descriptors = new Map<string, SharedFile>();
 
 /**
  * SQLite zeroes a deleted row, but a row that once moved to another page can leave a copy in the unused
  * middle of the old one. No statement clears that but VACUUM, which holds up every write while it copies
  * the whole file. This zeroes those bytes in place, a step at a time. SQLite never reads them.
+ *
+ * A write between two steps can renumber a page into the part that is done. A copy in such a page
+ * stays until the next wipe.
  */
 export class PageWiper {
   readonly #database: Sqlite.Database;
   readonly #wal: string;
   readonly #inode: string;
-  readonly #shared: Descriptor;
+  readonly #shared: SharedFile;
 
   constructor(database: Sqlite.Database) {
     const { dev, ino } = statSync(database.name, { bigint: true });
@@ -61,7 +66,7 @@ export class PageWiper {
   async wipe(db: Database): Promise<boolean> {
     for (let offset = 0, tries = 0; tries < BUSY_TRIES; ) {
       await giveWay();
-      const step = await this.#alone(db, () => this.#step(offset));
+      const step = await this.#betweenTransactions(db, () => this.#step(offset));
       if (!step) {
         tries++;
         await sleep(BUSY_PAUSE_MS);
@@ -78,7 +83,7 @@ export class PageWiper {
 
   /** Moves the write-ahead log into the file and empties it, unless another process is using it. */
   async emptyLog(db: Database): Promise<void> {
-    await this.#alone(db, () => this.#database.pragma("wal_checkpoint(truncate)"));
+    await this.#betweenTransactions(db, () => this.#database.pragma("wal_checkpoint(truncate)"));
   }
 
   /** Only after the database has been closed. */
@@ -88,8 +93,8 @@ export class PageWiper {
     closeSync(this.#shared.fd);
   }
 
-  /** Runs `work` between two transactions. Waiting for another process would block this one. */
-  #alone<T>(db: Database, work: () => T): Promise<T | undefined> {
+  /** Undefined when another process has a lock, since waiting for it would block the event loop. */
+  #betweenTransactions<T>(db: Database, work: () => T): Promise<T | undefined> {
     return db.connection().execute(async () => {
       const timeout = this.#number("busy_timeout");
       this.#database.pragma("busy_timeout = 0");
@@ -112,18 +117,21 @@ export class PageWiper {
       // With the write lock and an empty log, no process has anything to write to the file.
       if (statSync(this.#wal).size > 0) return undefined;
       this.#checkLayout();
-      const bytes = Buffer.allocUnsafe(STEP_BYTES);
-      const length = readSync(fd, bytes, 0, STEP_BYTES, offset);
-      const gaps = dirtyGaps(bytes.subarray(0, length), this.#number("page_size"));
+      const pageBytes = this.#number("page_size");
+      const left = this.#number("page_count") * pageBytes - offset;
+      const bytes = Buffer.alloc(Math.max(0, Math.min(STEP_BYTES, left)));
+      this.#requireWhole(readSync(fd, bytes, 0, bytes.length, offset), bytes.length);
+      const gaps = dirtyGaps(bytes, pageBytes);
       for (const [start, end] of gaps) {
-        writeSync(fd, bytes.fill(0, start, end), start, end - start, offset + start);
+        const zeros = Buffer.alloc(end - start);
+        this.#requireWhole(writeSync(fd, zeros, 0, zeros.length, offset + start), zeros.length);
       }
       if (gaps.length > 0) {
         // A cached page would bring the bytes back. A commit makes other connections drop theirs.
         database.pragma("shrink_memory");
         database.pragma(`user_version = ${this.#number("user_version")}`);
       }
-      return { wiped: gaps.length, isLast: length < STEP_BYTES };
+      return { wiped: gaps.length, isLast: left <= STEP_BYTES };
     });
     return underWriteLock.immediate();
   }
@@ -134,7 +142,16 @@ export class PageWiper {
       this.#number("auto_vacuum") !== 0
         ? "it has auto_vacuum on. Stop Troupe, and run `pragma auto_vacuum = none; vacuum` on it"
         : this.#number("page_count") >= MOST_PAGES && "it is too large. Move to PostgreSQL";
-    if (fault) throw new Error(`Erased text may be left in ${this.#database.name}: ${fault}.`);
+    if (fault) throw this.#error(fault);
+  }
+
+  /** After a short read or write the wipe must fail, so that it is repeated. */
+  #requireWhole(done: number, wanted: number): void {
+    if (done < wanted) throw this.#error("a read or a write of it was cut short");
+  }
+
+  #error(fault: string): Error {
+    return new Error(`Erased text may be left in ${this.#database.name}: ${fault}.`);
   }
 
   #number(pragma: string): number {
@@ -142,17 +159,31 @@ export class PageWiper {
   }
 }
 
-/** The stretches between a page's cell pointers and its cells that hold anything but zeros. */
-function dirtyGaps(pages: Buffer, pageBytes: number): [start: number, end: number][] {
+/** The unused middles of the b-tree pages, where they hold anything but zeros. */
+function dirtyGaps(pages: Buffer, pageBytes: number): Range[] {
   const zeros = Buffer.alloc(pageBytes);
-  const gaps: [number, number][] = [];
-  for (let page = 0; page + pageBytes <= pages.length; page += pageBytes) {
-    const header = HEADER_BYTES[pages.readUInt8(page)];
-    if (header === undefined) continue;
-    const start = page + header + 2 * pages.readUInt16BE(page + 3);
-    const end = page + (pages.readUInt16BE(page + 5) || 65_536);
-    if (start >= end || end > page + pageBytes) continue;
-    if (zeros.compare(pages, start, end, 0, end - start) !== 0) gaps.push([start, end]);
+  const gaps: Range[] = [];
+  for (let at = 0; at < pages.length; at += pageBytes) {
+    const page = pages.subarray(at, at + pageBytes);
+    const [start, end] = gapOf(page) ?? [0, 0];
+    if (zeros.compare(page, start, end, 0, end - start) !== 0) gaps.push([at + start, at + end]);
   }
   return gaps;
+}
+
+/**
+ * The bytes between a b-tree page's cell pointers and its cells. A damaged page has none, since a wrong
+ * header would have rows zeroed that SQLite can still read.
+ */
+function gapOf(page: Buffer): Range | undefined {
+  const header = HEADER_BYTES[page.readUInt8(0)];
+  if (header === undefined) return undefined;
+  const start = header + 2 * page.readUInt16BE(3);
+  const end = page.readUInt16BE(5) || 65_536;
+  const firstFreeBlock = page.readUInt16BE(1) || end;
+  if (start >= end || end > page.length || firstFreeBlock < end) return undefined;
+  for (let pointer = header; pointer < start; pointer += 2) {
+    if (page.readUInt16BE(pointer) < end) return undefined;
+  }
+  return [start, end];
 }

@@ -10,7 +10,7 @@ const WORKING_BYTES = 2 * 2 ** 20;
  * A file of zeros beside the database. Even deleting rows takes room, so on a full disk a part of it
  * is given up, which lets Troupe start and erase.
  */
-export class Reserve {
+export class DiskReserve {
   readonly #folder: string;
   readonly #file: string;
 
@@ -19,7 +19,7 @@ export class Reserve {
     this.#file = join(folder, "reserve");
   }
 
-  /** Gives up as much as the disk lacks for SQLite to work. */
+  /** Shrinks the file by as much as the disk lacks for SQLite to work. */
   async makeRoom(): Promise<void> {
     const [free, size] = await this.#measure();
     if (free >= WORKING_BYTES || size === 0) return;
@@ -32,7 +32,7 @@ export class Reserve {
     return free + size < WORKING_BYTES / 8;
   }
 
-  /** Takes back what was given up, and at most a quarter of the disk's room. */
+  /** Grows the file back, to at most a quarter of the disk's room. */
   async refill(): Promise<void> {
     const [free, size] = await this.#measure();
     const missing = Math.floor(Math.min(RESERVE_BYTES, (free + size) / 4)) - size;

@@ -1,21 +1,22 @@
-/** The statements that lead to each format, from the first. A released step is never changed. */
+/** The statements that lead to each format, from format 3. A released step is never changed. */
 export const SQLITE_STEPS: string[][] = [
   [
     `create table threads (
       id integer primary key autoincrement, uid text not null,
       platform text not null, channel text not null, thread text not null,
       epoch integer not null default 0, busy integer not null default 0, open integer,
-      delivered_seq integer not null default 0, delivered_id text,
+      delivered_seq integer not null default 0, delivered_id text, ticket integer,
       unique (platform, channel, thread))`,
     "create index threads_busy on threads (platform) where busy = 1",
     "create index threads_open on threads (platform, channel) where open = 1",
     `create table inbox (
       id integer primary key autoincrement, platform text not null, key text not null,
-      thread_id integer not null, mail text, unique (platform, key))`,
+      thread_id integer not null, mail text, erased_at integer, unique (platform, key))`,
     "create index inbox_waiting on inbox (thread_id) where mail is not null",
+    // Without a rowid, each row of more than a quarter of a page would take a page of its own.
     `create table events (
       thread_id integer not null, seq integer not null, at integer not null, body text not null,
-      primary key (thread_id, seq)) without rowid`,
+      primary key (thread_id, seq))`,
     `create table texts (
       thread_id integer not null, key text not null, owner text, covers integer, body blob not null,
       primary key (thread_id, key))`,
@@ -44,28 +45,14 @@ export const SQLITE_STEPS: string[][] = [
       delete from console_messages where id = old.thread or thread = old.thread; end`,
     `create trigger console_message_deleted after delete on console_messages begin
       delete from console_files where message_id = old.id; end`,
-  ],
-  [
-    "alter table threads add column ticket integer",
     "create index threads_line on threads (platform, ticket) where ticket is not null",
     "create index threads_uid on threads (uid)",
-    "alter table inbox add column erased_at integer",
     "create index inbox_of on inbox (thread_id)",
     "create index inbox_erased on inbox (erased_at) where erased_at is not null",
     "create index texts_owned on texts (owner) where owner is not null",
     `create table channels (
       platform text not null, channel text not null, latest integer not null,
       primary key (platform, channel)) without rowid`,
-    "insert into channels select platform, channel, max(id) from threads group by platform, channel",
-    // Without a rowid, each row of more than a quarter of a page takes a page of its own.
-    "alter table events rename to old_events",
-    `create table events (
-      thread_id integer not null, seq integer not null, at integer not null, body text not null,
-      primary key (thread_id, seq))`,
-    "insert into events select * from old_events",
-    "drop table old_events",
-  ],
-  [
     `create table instructions (
       id integer primary key autoincrement, platform text not null,
       source text not null, channel text not null, thread text, author text, text text,

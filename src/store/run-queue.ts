@@ -1,7 +1,7 @@
 import type { Thread } from "../ports/store.ts";
 import type { Database } from "./schema.ts";
 
-/** Taken before any thread's row, since whoever leaves the line also writes to the next in it. */
+/** The queue's lock. Take it before any thread's row, since leaving the queue updates the next thread too. */
 export function lineLock(platform: string): string {
   return `line:${platform}`;
 }
@@ -16,7 +16,7 @@ function lineOf(db: Database, platform: string): Promise<{ id: number; ticket: n
     .execute();
 }
 
-/** Must run inside a transaction that has the line's lock. */
+/** Must run inside a transaction that has the queue's lock. */
 export async function joinLine(db: Database, { id, platform }: Thread): Promise<number> {
   const line = await lineOf(db, platform);
   const place = line.findIndex((thread) => thread.id === id);
@@ -26,7 +26,7 @@ export async function joinLine(db: Database, { id, platform }: Thread): Promise<
   return line.length;
 }
 
-/** Must run inside a transaction that has the line's lock. */
+/** Must run inside a transaction that has the queue's lock. */
 export async function leaveLine(
   db: Database,
   { id, platform }: Thread,
@@ -35,7 +35,7 @@ export async function leaveLine(
   const line = await lineOf(db, platform);
   const place = line.findIndex((thread) => thread.id === id);
   if (place < 0) return [];
-  // Its holder may work on without a place, and must be replaced should it crash.
+  // Its runner may go on working, and `busy` has the thread taken up again after a crash.
   await db.updateTable("threads").set({ ticket: null, busy: 1 }).where("id", "=", id).execute();
   const next = place < slots ? line[slots] : undefined;
   if (!next) return [];
@@ -43,13 +43,13 @@ export async function leaveLine(
   return [next.id];
 }
 
-/** The number ahead of it, or -1 when it is not in line. */
+/** The number ahead of it, or -1 when it is not queued. */
 export async function placeInLine(db: Database, { id, platform }: Thread): Promise<number> {
   return (await lineOf(db, platform)).findIndex((thread) => thread.id === id);
 }
 
-/** For a thread that is about to be erased: all who wait behind it are to look at their place again. */
-export async function stirLineBehind(db: Database, { id, platform }: Thread): Promise<void> {
+/** Marks the threads queued behind one that is being deleted as busy, so that they check for a slot. */
+export async function markBusyBehind(db: Database, { id, platform }: Thread): Promise<void> {
   await db
     .updateTable("threads")
     .set({ busy: 1 })
