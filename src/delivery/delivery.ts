@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { ChatError, type LiveReplies, type Persona, type Post } from "../ports/chat.ts";
-import type { PostRecord } from "../ports/store.ts";
+import type { PostRecord, Store } from "../ports/store.ts";
+import type { TeamDefinition } from "../team/definitions.ts";
 import { beginsWork, type Logged } from "../team/log/events.ts";
 import { fold } from "../team/log/fold.ts";
 import { currentRun, type ThreadState } from "../team/log/state.ts";
-import type { Host } from "../threads/host.ts";
 import { LiveReplyTracker } from "./live/live-replies.ts";
 import { safeSoFar } from "./live/safe-so-far.ts";
 import { type Entry, Parts } from "./render/parts.ts";
@@ -22,16 +22,23 @@ import { StrayRemover } from "./send/stray-remover.ts";
 import { acknowledge } from "./updates/acknowledge.ts";
 import { PostUpdater } from "./updates/post-updater.ts";
 
-/** Each post has its own record, so the mark only spares the next holder from reading those. */
+/** How often the delivered position is saved. Each post has its own record, so this only shortens a restart. */
 const POSTS_PER_MARK = 20;
-/** When `finish` or `stop` would be answered later than this, a word goes ahead of the backlog. */
+/** When `finish` or `stop` would be answered later than this, a notice is posted ahead of the backlog. */
 const LONG_LAG_MS = 5000;
+
+export interface DeliveryPorts {
+  store: Pick<Store, "adjust" | "events">;
+  teams: Map<string, TeamDefinition>;
+  settings: { liveReplies: boolean; secrets: string[] };
+  redact(text: string): string;
+}
 
 type Queued = Entry & { spent: Logged[] };
 
 /** Follows a thread's log and posts what it shows, in order. */
 export class Delivery {
-  readonly #host: Host;
+  readonly #ports: DeliveryPorts;
   readonly #state: ThreadState;
   readonly #sender: Sender;
   readonly #background: BackgroundTasks;
@@ -47,22 +54,22 @@ export class Delivery {
   /** A person's `finish` or `stop` whose answer is still in the queue. */
   #halt: { seq: number; text: string } | undefined;
 
-  constructor(host: Host, destination: Destination, state: ThreadState) {
-    this.#host = host;
+  constructor(ports: DeliveryPorts, destination: Destination, state: ThreadState) {
+    this.#ports = ports;
     this.#state = state;
     this.#lastId = destination.held.delivered.messageId;
-    // Each sweep and each doubtful edit waits on it, and an outage makes many.
+    // Each sweep and each uncertain edit listens to this signal, and an outage causes many.
     setMaxListeners(0, destination.signal);
     this.#background = new BackgroundTasks(destination.signal);
-    const pacer = new Pacer(destination, host.store);
+    const pacer = new Pacer(destination, ports.store);
     const strays = new StrayRemover(destination, pacer, this.#background);
     const storedState = async (): Promise<ThreadState> =>
-      fold(await host.store.events(destination.held.thread.id));
+      fold(await ports.store.events(destination.held.thread.id));
     this.#sender = { ...destination, pacer, strays, storedState };
-    this.#parts = new Parts(host, destination.held, state);
+    this.#parts = new Parts(destination.chat, ports.teams, destination.held, state);
     this.#updater = new PostUpdater(this.#sender, this.#background, this.#parts, state);
     const { live } = destination.chat;
-    this.#live = live && host.settings.liveReplies ? this.#watchReplies(live) : undefined;
+    this.#live = live && ports.settings.liveReplies ? this.#watchReplies(live) : undefined;
   }
 
   /** Takes all of a reply's text so far, unredacted. Undefined where replies are only shown whole. */
@@ -89,8 +96,8 @@ export class Delivery {
   /** The first call brings the whole log so far. */
   add(events: Logged[]): void {
     const entries = events.map((event) => {
-      const { heldBy } = this.#buttons;
-      return { event, heldBy, spent: this.#buttons.after(event) };
+      const { pausedBy } = this.#buttons;
+      return { event, pausedBy, spent: this.#buttons.after(event) };
     });
     for (const entry of entries) {
       const { event } = entry;
@@ -101,7 +108,7 @@ export class Delivery {
       if (text) this.#halt = { seq: event.seq, text };
       if (event.type === "run.resumed" || event.type === "run.started") this.#halt = undefined;
     }
-    // What an earlier holder logged is too old to acknowledge.
+    // What an earlier runner logged is too old to acknowledge.
     for (const event of this.#recovery ? events : []) {
       if (event.type !== "message" || !event.message.person) continue;
       void this.#background.start(() =>
@@ -116,11 +123,11 @@ export class Delivery {
     this.#updater.refreshCards();
   }
 
-  /** Rejects with a ChatError when the thread is closed to us. What is left waits for the next holder. */
+  /** Rejects with a ChatError when the thread is closed to us. What is left waits for the next runner. */
   async flush(): Promise<void> {
     if (!this.#hasFlushed) {
       this.#hasFlushed = true;
-      // The last holder's post under way is among these, and a sweep must not take it for a copy.
+      // These include any post that the last runner was sending, which a sweep must not remove as a copy.
       await this.#sender.strays.waitsFor(this.#deliverUpTo(this.#state.seq));
     }
     await this.#deliverUpTo(Number.POSITIVE_INFINITY);
@@ -148,7 +155,7 @@ export class Delivery {
     if (run) await this.#openThread(run.id, titleOf(this.#state, run));
     const parts = await this.#parts.of(entry);
     for (const [index, part] of parts.entries()) {
-      await this.#answerHaltEarly(event.seq, parts.length - index);
+      await this.#postHaltNotice(event.seq, parts.length - index);
       const record = await this.#postInOrder(part, event.seq);
       // Files that the platform will not take must not cost the words that they came with.
       if (isDropped(record) && part.files && part.text)
@@ -173,10 +180,10 @@ export class Delivery {
     this.#unmarked = { seq, posts: 0 };
   }
 
-  /** With no `seq`, it is a remark of our own, which no later post takes its bearings from. */
+  /** With no `seq`, it is a system notice. Lookups never use it as an anchor. */
   async #post(part: Post, seq?: number): Promise<PostRecord> {
     const { held, logger } = this.#sender;
-    const messageId = await this.#live?.giveWay(part, seq);
+    const messageId = await this.#live?.completeOrRemove(part, seq);
     if (messageId) return { state: "sent", messageId };
     const remark = seq === undefined ? part : undefined;
     try {
@@ -194,17 +201,17 @@ export class Delivery {
     }
   }
 
-  async #answerHaltEarly(seq: number, partsLeft: number): Promise<void> {
+  async #postHaltNotice(seq: number, partsLeft: number): Promise<void> {
     const halt = this.#halt;
     if (!halt || halt.seq <= seq) return;
-    const speeches = this.#queue.filter(
+    const rolePosts = this.#queue.filter(
       ({ event }) =>
         event.type === "message" &&
         !event.message.person &&
         event.seq > seq &&
         event.seq < halt.seq,
     );
-    if ((partsLeft + speeches.length) * this.#sender.pacer.lastWaitMs < LONG_LAG_MS) return;
+    if ((partsLeft + rolePosts.length) * this.#sender.pacer.lastWaitMs < LONG_LAG_MS) return;
     this.#halt = undefined;
     await this.#post({ key: `${halt.seq}-early`, text: halt.text });
   }
@@ -223,7 +230,7 @@ export class Delivery {
   }
 
   #safeSoFar(text: string): string {
-    return safeSoFar(text, this.#host.settings.secrets, this.#host.redact);
+    return safeSoFar(text, this.#ports.settings.secrets, this.#ports.redact);
   }
 
   #watchReplies(live: LiveReplies): LiveReplyTracker {
@@ -235,7 +242,7 @@ export class Delivery {
         live,
         background: this.#background,
         safeSoFar: (text) => this.#safeSoFar(text),
-        opening: () => {
+        position: () => {
           if (this.#queue.length > 0 || sender.strays.hasLiveLeftovers) return undefined;
           return { seq: state.seq, after: this.#lastId };
         },

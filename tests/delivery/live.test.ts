@@ -172,7 +172,7 @@ describe.each(["beginLive", "extendLive", "completeLive"])("when %s goes wrong",
     expect(thread.errors).toEqual([]);
   });
 
-  test.each([{ slow: 3000 }, { frozen: 3000 }])("(%j) and the holder dies", async (mishap) => {
+  test.each([{ slow: 3000 }, { frozen: 3000 }])("(%j) and the runner dies", async (mishap) => {
     const scene = await start();
     scene.chat.plan(write, "", mishap);
     await writeOn(scene);
@@ -183,7 +183,7 @@ describe.each(["beginLive", "extendLive", "completeLive"])("when %s goes wrong",
   });
 });
 
-test("a holder that dies just after completing leaves the message where it is", async () => {
+test("a runner that dies just after completing leaves the message where it is", async () => {
   const scene = await start();
   scene.thread.held.forgetPost = () => new Promise(() => {});
   await writeOn(scene);
@@ -226,7 +226,7 @@ test("a sweep does not take a reply that is being completed for a copy of the sa
   expect(thread.said()).toEqual([WHOLE, WHOLE]);
 });
 
-test("a frozen holder takes back a live message that begins after the last sweep", async () => {
+test("a frozen runner takes back a live message that begins after the last sweep", async () => {
   const { chat, thread } = await start();
   chat.plan("beginLive", "", { frozen: 150_000 });
   await pass(1000);
@@ -292,7 +292,7 @@ test("what is shown of a growing text only grows, towards the redacted whole", (
 test.each([
   ["removes it", undefined, [WHOLE]],
   ["carries on when it cannot be removed", new ChatError("gone", "No."), [`${START}…`, WHOLE]],
-])("a holder without live replies that finds a half-written one %s", async (_, refusal, said) => {
+])("a runner without live replies that finds a half-written one %s", async (_, refusal, said) => {
   const { chat, thread } = await start();
   await pass(1000);
   Object.assign(chat, { live: undefined }, refusal && { remove: () => Promise.reject(refusal) });

@@ -41,7 +41,7 @@ describe("a doubtful write", () => {
     },
   );
 
-  test("is swept by the next holder, however much later", async () => {
+  test("is swept by the next runner, however much later", async () => {
     const { chat, thread } = await start();
     chat.plan("send", "Hello", { late: 10_000 });
     await thread.say("Hello");
@@ -52,7 +52,7 @@ describe("a doubtful write", () => {
     expect(chat.timesOf("remove")).toHaveLength(1);
   });
 
-  test("is swept for no longer because its holders keep dying", async () => {
+  test("is swept for no longer because its runners keep dying", async () => {
     const { chat, start } = await rig();
     let thread = await start();
     chat.plan("send", "Hello", { late: 110_000 });
@@ -146,7 +146,7 @@ describe("a doubtful write", () => {
   });
 });
 
-describe("a frozen holder that wakes", () => {
+describe("a frozen runner that wakes", () => {
   test.each([
     ["before the new one has looked", 1000, 0],
     ["after the new one has posted", 3000, 1],

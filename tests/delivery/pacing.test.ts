@@ -185,7 +185,7 @@ describe("a card", () => {
     },
   );
 
-  test("that was doubted comes to rest although its holders keep dying", async () => {
+  test("that was doubted comes to rest although its runners keep dying", async () => {
     const { chat, start } = await rig();
     let thread = await start();
     chat.plan("edit", "Paused", "failed");
@@ -219,7 +219,7 @@ describe("a card", () => {
   });
 });
 
-test("spent buttons hold up no post, and go even if the holder dies first", async () => {
+test("spent buttons hold up no post, and go even if the runner dies first", async () => {
   const { chat, start } = await rig();
   const thread = await start();
   await thread.write(stop);

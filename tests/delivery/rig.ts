@@ -44,16 +44,25 @@ export async function rig({ liveReplies = true } = {}) {
   };
   let count = 0;
 
-  /** Each holder sees the store through an object of its own, as another process would. */
+  /** Each runner sees the store through an object of its own, as another process would. */
   async function hold(id: number, name: string) {
     const held = await store.take(id);
     const log = await store.events(id);
     const state = fold(log);
     const life = new AbortController();
     let isDead = false;
-    const line = { chat, held: unless(() => isDead, held), logger: silent, signal: life.signal };
+    const destination = {
+      chat,
+      held: unless(() => isDead, held),
+      logger: silent,
+      signal: life.signal,
+    };
     const numbers = { adjust: store.adjust.bind(store), events: store.events.bind(store) };
-    const delivery = new Delivery({ ...host, store: holder.shares ? store : numbers }, line, state);
+    const delivery = new Delivery(
+      { ...host, store: runner.shares ? store : numbers },
+      destination,
+      state,
+    );
     const errors: unknown[] = [];
     const posts = new Chore(() => delivery.flush());
     const flush = () => void posts.run().catch((error) => errors.push(error));
@@ -106,7 +115,7 @@ export async function rig({ liveReplies = true } = {}) {
       draft: (text: string, role = "Wendy") =>
         delivery.showDraft?.({ name: role, avatar: "" }, text),
       finish: () => write({ type: "run.finished", reason: "Enough.", by: ANA }),
-      /** Another holder takes the thread, and this one is not told. */
+      /** Another runner takes the thread, and this one is not told. */
       takeOver: () => hold(id, name),
       /** Nothing more is stored or begun, as after `kill -9`. */
       crash() {
@@ -118,10 +127,10 @@ export async function rig({ liveReplies = true } = {}) {
     };
   }
 
-  const holder = {
+  const runner = {
     chat,
     store,
-    /** Whether all holders are of one process. */
+    /** Whether all runners are of one process. */
     shares: true,
     async start(name = "t") {
       const mail = { kind: "order", text: "", author: ANA };
@@ -135,7 +144,7 @@ export async function rig({ liveReplies = true } = {}) {
       return thread;
     },
   };
-  return holder;
+  return runner;
 }
 
 /** The same object, whose methods never answer once it is dead. */

@@ -188,7 +188,7 @@ describe("a sub-task", () => {
 describe("a person's seat", () => {
   const seat = (human) => role("Lead", "Review", [], {}, { human });
 
-  test("answers a sub-task in words, which only its holder may", async () => {
+  test("answers a sub-task in words, which only its runner may", async () => {
     const { thread, requestsOf, shown } = await open("sop", [lead(), seat(["bea"]), bob()], {
       Alice: [gives(["Lead", "Get the discount"], ["Bob", "Prices"]), "$3.60."],
       Bob: ["$4."],

@@ -12,10 +12,10 @@ import { removeLiveAfterTakeover } from "../send/takeover.ts";
 const BEGIN_AFTER_MS = 1000;
 const LEAST_CHARACTERS = 20;
 /** The longest that a final post waits for its live message. */
-const PATIENCE_MS = 4000;
+const LONGEST_WAIT_MS = 4000;
 
 /** Where a live message would go. */
-export interface Opening {
+export interface Position {
   seq: number;
   after: string | undefined;
 }
@@ -26,14 +26,14 @@ export interface LiveContext {
   live: LiveReplies;
   safeSoFar(text: string): string;
   /** Undefined while something else has to come first. */
-  opening(): Opening | undefined;
+  position(): Position | undefined;
 }
 
 /** One reply, from its first words until it is a post or is gone. */
 export class LiveMessage {
   readonly persona: Persona;
   readonly #context: LiveContext;
-  /** Aborts when it is to grow no more. */
+  /** Aborts when no more text may be added. */
   readonly #growth = new AbortController();
   #text = "";
   #handled = "";
@@ -45,7 +45,7 @@ export class LiveMessage {
   #key: string | undefined;
   #id: string | undefined;
   /** A write has failed, and might yet land over the final text. */
-  #isSpoiled = false;
+  #hasFailedWrite = false;
   #isDiscarded = false;
 
   constructor(context: LiveContext, persona: Persona) {
@@ -83,13 +83,13 @@ export class LiveMessage {
     this.#growth.abort("frozen");
   }
 
-  /** Makes it this part and gives its id, or else has it removed. */
+  /** Turns the message into this part and gives its id. If that fails, the message is removed. */
   async complete(part: Post): Promise<string | undefined> {
     const { held } = this.#context.sender;
     this.freeze();
-    const completing = this.#complete(part, this.#writing, Date.now() + PATIENCE_MS);
+    const completing = this.#complete(part, this.#writing, Date.now() + LONGEST_WAIT_MS);
     this.#completing = completing;
-    const isComplete = await within(PATIENCE_MS, completing);
+    const isComplete = await within(LONGEST_WAIT_MS, completing);
     if (!isComplete || !this.#key) return this.discard();
     await held.savePost(part.key, { state: "sent", messageId: this.#id });
     await held.forgetPost(this.#key);
@@ -133,14 +133,14 @@ export class LiveMessage {
   async #begin(text: string): Promise<boolean> {
     const { pacer, held } = this.#context.sender;
     if (text.trim().length < LEAST_CHARACTERS) return true;
-    const key = `live-${this.#context.opening()?.seq}-${Date.now()}`;
+    const key = `live-${this.#context.position()?.seq}-${Date.now()}`;
     const draft = { key, text, persona: this.persona };
-    if (!this.#context.opening() || (await pacer.takeRoom("beginLive", draft, "live")) > 0)
+    if (!this.#context.position() || (await pacer.takeRoom("beginLive", draft, "live")) > 0)
       return false;
-    const opening = this.#context.opening();
-    if (!opening || this.#growth.signal.aborted) return false;
+    const position = this.#context.position();
+    if (!position || this.#growth.signal.aborted) return false;
     this.#key = key;
-    const { seq, after } = opening;
+    const { seq, after } = position;
     const attempts = { seq, after, role: this.persona.name, at: Date.now(), sends: 1, failures: 0 };
     await held.savePost(key, withAttempts({ state: "live" }, attempts));
     const id = await this.#open(draft, attempts);
@@ -194,7 +194,7 @@ export class LiveMessage {
     } catch (error) {
       this.#report(error);
       if (error instanceof ChatError && error.fault === "busy") return false;
-      this.#isSpoiled = true;
+      this.#hasFailedWrite = true;
       this.freeze();
       return true;
     }
@@ -209,7 +209,7 @@ export class LiveMessage {
     const { pacer, held, signal } = sender;
     await writing;
     const id = this.#id;
-    if (!id || this.#isSpoiled) return false;
+    if (!id || this.#hasFailedWrite) return false;
     try {
       while (!this.#isDiscarded) {
         const wait = await pacer.takeRoom("completeLive", part, "post");
@@ -234,10 +234,10 @@ export class LiveMessage {
 
 /** False when the work is not over in time. */
 async function within(ms: number, work: Promise<boolean>): Promise<boolean> {
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), ms);
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), ms);
   try {
-    return await untilAborted(work, patience.signal).catch(() => false);
+    return await untilAborted(work, timeout.signal).catch(() => false);
   } finally {
     clearTimeout(timer);
   }

@@ -19,10 +19,10 @@ export class LiveReplyTracker {
   readonly #state: ThreadState;
   /** The roles of the calls under way. */
   readonly #callers = new Map<number, string>();
-  /** Turns that have had words taken back. Once is enough: a tool loop would flicker. */
-  readonly #quiet = new Set<number>();
+  /** Turns that have had a live reply removed. They stream no more, or a tool loop would flicker. */
+  readonly #unstreamed = new Set<number>();
   #reply: Reply | undefined;
-  #lastTakenBack: LiveMessage | undefined;
+  #lastRemoved: LiveMessage | undefined;
 
   constructor(context: LiveContext, state: ThreadState) {
     this.#context = context;
@@ -35,10 +35,10 @@ export class LiveReplyTracker {
     const reply = this.#reply;
     if (reply && (reply.role !== role || reply.postedAs)) return;
     if (reply && !reply.isWritten && reply.message.text.startsWith(text)) return;
-    if (reply && (reply.isWritten || !text.startsWith(reply.message.text))) this.#takeBack();
+    if (reply && (reply.isWritten || !text.startsWith(reply.message.text))) this.#remove();
     const open = [...(currentRun(this.#state)?.open.values() ?? [])];
     const turn = open.find((each) => each.role === role)?.id;
-    if (turn === undefined || this.#quiet.has(turn)) return;
+    if (turn === undefined || this.#unstreamed.has(turn)) return;
     this.#reply ??= { role, turn, message: new LiveMessage(this.#context, persona) };
     this.#reply.message.update(text);
   }
@@ -106,11 +106,11 @@ export class LiveReplyTracker {
   }
 
   /** Call before any post. Gives the live message's id if that has become this part of the event `seq`. */
-  async giveWay(part: Post, seq?: number): Promise<string | undefined> {
+  async completeOrRemove(part: Post, seq?: number): Promise<string | undefined> {
     const reply = this.#reply;
     if (!reply?.message.hasBegun) return undefined;
     if (seq === undefined || reply.postedAs !== seq) {
-      this.#takeBack();
+      this.#remove();
       return undefined;
     }
     this.#reply = undefined;
@@ -119,22 +119,22 @@ export class LiveReplyTracker {
 
   /** Nothing more can be posted for now. */
   abandon(): void {
-    this.#takeBack();
+    this.#remove();
   }
 
   /** Resolves once no reply that was cut short is left in the thread, as far as we know its id. */
   async withdraw(): Promise<void> {
     this.#giveUp();
-    await this.#lastTakenBack?.written();
-    await this.#context.sender.strays.liveRemovalsOver();
+    await this.#lastRemoved?.written();
+    await this.#context.sender.strays.awaitLiveRemovals();
   }
 
-  #endCall(call: number, isInVain: boolean): void {
+  #endCall(call: number, isDiscarded: boolean): void {
     const role = this.#callers.get(call);
     this.#callers.delete(call);
     const reply = this.#reply;
     if (!reply || reply.role !== role || reply.postedAs || reply.isWritten) return;
-    if (isInVain || !reply.message.hasBegun) this.#takeBack();
+    if (isDiscarded || !reply.message.hasBegun) this.#remove();
     else reply.isWritten = true;
   }
 
@@ -142,7 +142,7 @@ export class LiveReplyTracker {
     const reply = this.#reply;
     if (reply?.role !== role || reply.postedAs) return;
     if (!reply.message.hasBegun) {
-      this.#takeBack();
+      this.#remove();
       return;
     }
     reply.postedAs = seq;
@@ -150,14 +150,14 @@ export class LiveReplyTracker {
   }
 
   #giveUp(): void {
-    if (!this.#reply?.postedAs) this.#takeBack();
+    if (!this.#reply?.postedAs) this.#remove();
   }
 
-  #takeBack(): void {
+  #remove(): void {
     const reply = this.#reply;
     this.#reply = undefined;
-    if (reply?.message.hasBegun && !reply.postedAs) this.#quiet.add(reply.turn);
-    if (reply?.message.hasBegun) this.#lastTakenBack = reply.message;
+    if (reply?.message.hasBegun && !reply.postedAs) this.#unstreamed.add(reply.turn);
+    if (reply?.message.hasBegun) this.#lastRemoved = reply.message;
     reply?.message.discard();
   }
 }

@@ -13,7 +13,7 @@ import { spendByRole, spendLine } from "./status.ts";
 type Closed = Extract<Event, { type: "run.closed" }>;
 
 const LISTED_PATHS = 12;
-/** It is there to carry the buttons, which the start of the follow-up took from the last closing message. */
+/** Posted for its buttons, since the follow-up removed those of the last closing message. */
 const NO_NEWS = "✅ **Finished.** No file changed, so the result above still stands.";
 
 /** Whether a follow-up delivers the very same files as the run before it. */
@@ -120,7 +120,7 @@ export function closingText(
   const files = deliverables(state, run, closed);
   const opening = [
     `${isShort ? "🏁" : "✅"} **Finished.**`,
-    // Only a person's reason is news. The supervisor's are about routing, and `log` has them.
+    // Only a person's reason is shown. The supervisor's are about routing, and `log` has them.
     (run.finishedBy || run.reviewers) && `${run.reason}.`,
     notApproved(run),
     !files && pointToResult(run, work),

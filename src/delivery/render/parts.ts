@@ -1,26 +1,33 @@
-import type { Persona, Post } from "../../ports/chat.ts";
+import type { ChatPort, Persona, Post } from "../../ports/chat.ts";
 import type { HeldThread } from "../../ports/store.ts";
+import type { TeamDefinition } from "../../team/definitions.ts";
 import type { Logged } from "../../team/log/events.ts";
 import type { Run, ThreadState } from "../../team/log/state.ts";
 import { withoutTags } from "../../team/text/redacted.ts";
 import { loadFiles } from "../../team/workbench.ts";
-import type { Host } from "../../threads/host.ts";
 import { personaOf } from "./personas.ts";
 import { type Draft, type RenderContext, render } from "./render.ts";
 
-/** An event, with what it found when it happened. */
-export interface Entry extends Pick<RenderContext, "heldBy"> {
+/** An event, with the state of the run at that time. */
+export interface Entry extends Pick<RenderContext, "pausedBy"> {
   event: Logged;
 }
 
 /** Turns a thread's events into the parts that its platform takes. The same entry gives the same parts. */
 export class Parts {
-  readonly #host: Host;
+  readonly #chat: ChatPort;
+  readonly #teams: Map<string, TeamDefinition>;
   readonly #held: HeldThread;
   readonly #state: ThreadState;
 
-  constructor(host: Host, held: HeldThread, state: ThreadState) {
-    this.#host = host;
+  constructor(
+    chat: ChatPort,
+    teams: Map<string, TeamDefinition>,
+    held: HeldThread,
+    state: ThreadState,
+  ) {
+    this.#chat = chat;
+    this.#teams = teams;
     this.#held = held;
     this.#state = state;
   }
@@ -30,7 +37,6 @@ export class Parts {
   }
 
   personaAt(seq: number, speaker: string | undefined): Persona | undefined {
-    const { teams, chat } = this.#host;
     const run = this.runAt(seq);
     if (!run || speaker === undefined) return undefined;
     // A role that handed the run on has left its team by the time that its words are posted.
@@ -38,14 +44,14 @@ export class Parts {
       [...run.formerTeams, run.team].findLast(({ roles }) =>
         roles.some(({ name }) => name === speaker),
       ) ?? run.team;
-    return personaOf(speaker, team, teams.get(team.name), chat.platform);
+    return personaOf(speaker, team, this.#teams.get(team.name), this.#chat.platform);
   }
 
-  async of({ event, heldBy }: Entry): Promise<Post[]> {
-    const { chat } = this.#host;
+  async of({ event, pausedBy }: Entry): Promise<Post[]> {
+    const chat = this.#chat;
     const { thread, blobs } = this.#held;
     const run = this.runAt(event.seq);
-    const context = run && { thread, state: this.#state, run, typed: chat.local, heldBy };
+    const context = run && { thread, state: this.#state, run, typed: chat.local, pausedBy };
     const draft: Draft | undefined =
       event.type === "notice"
         ? { ...event, buttons: event.choices }

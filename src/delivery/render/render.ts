@@ -27,8 +27,8 @@ export interface RenderContext {
   run: Run;
   /** There are no buttons and no mentions: commands are simply typed. */
   typed?: boolean | undefined;
-  /** Why the event found the run paused, if it did. */
-  heldBy?: PauseCause | undefined;
+  /** Why the run was paused when the event happened, if it was. */
+  pausedBy?: PauseCause | undefined;
 }
 
 const EXPIRED =
@@ -124,10 +124,10 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
       if (event.quiet) return undefined;
       return { text: "▶️ **Out of the queue.** The team is at work." };
     case "budget.set": {
-      const isLifted = context.heldBy === "daily" && event.beyondCaps;
+      const isLifted = context.pausedBy === "daily" && event.beyondCaps;
       const lifted = isLifted ? ", and lifted the daily caps for this run" : "";
       const text = `${escapeMarkdown(event.by.name)} set the cap to ${formatCap(event.capUsd)}${lifted}.`;
-      return { text: isLifted || context.heldBy === "budget" ? `${text} Carrying on.` : text };
+      return { text: isLifted || context.pausedBy === "budget" ? `${text} Carrying on.` : text };
     }
     case "muted":
       return {
@@ -245,7 +245,7 @@ function adviceFor(cause: PauseCause, toResume: string): string {
       return `To allow as many again, ${toResume}.`;
     case "daily":
       return `An admin can lift the cap for this run by mentioning me with \`budget +1\`. Or, once there is room again, ${toResume}.`;
-    // Nobody can read this while it lasts.
+    // This is posted only once the thread is open again.
     case "closed":
       return `I can write here again now. If the team is still paused, ${toResume}.`;
     default:

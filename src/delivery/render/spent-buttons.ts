@@ -27,7 +27,7 @@ export class SpentButtons {
   #live: WithButtons[] = [];
 
   /** The cause of the pause that still stands. */
-  get heldBy(): PauseCause | undefined {
+  get pausedBy(): PauseCause | undefined {
     return this.#live.findLast((event) => event.type === "run.paused")?.cause;
   }
 

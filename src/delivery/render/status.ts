@@ -43,7 +43,7 @@ function outageLines({ outage }: Run): string[] {
   return outage ? [escapeMarkdown(explainOutage(outage))] : [];
 }
 
-/** Why these roles speak, where that is a choice or a debate's stage. The watch rules are no news. */
+/** Why these roles speak, where that is a choice or a debate's round. A watch rule is not worth a line. */
 function reasonLines(run: Run): string[] {
   if (run.status !== "running" || run.outage) return [];
   const turn = activeTurns(run).find(

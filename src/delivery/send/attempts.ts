@@ -1,11 +1,11 @@
 import type { Post } from "../../ports/chat.ts";
 import type { PostRecord } from "../../ports/store.ts";
 
-/** What it takes to find a doubted post or a live reply again. It holds no words of people or agents. */
+/** The attempts at an uncertain post or a live reply, stored so that it can be found again. It holds no words of people or agents. */
 export interface Attempts {
   /** The event that the post shows, or for a live reply the last before it. */
   seq?: number | undefined;
-  /** A remark of our own, which no event can give again. */
+  /** A system notice, which cannot be rendered again from an event. */
   remark?: Post | undefined;
   /** Who writes a live reply. */
   role?: string | undefined;
@@ -28,7 +28,7 @@ export function withAttempts(record: PostRecord, attempts: Attempts): PostRecord
   return { ...record, shown: JSON.stringify(attempts) };
 }
 
-/** Whether the post was given up, and at most an apology stands for it. */
+/** Whether the post was given up, and at most an apology was posted in its place. */
 export function isDropped(record: PostRecord): boolean {
   return record.state === "dropped" || attemptsOf(record)?.isDropped === true;
 }

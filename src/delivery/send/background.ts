@@ -22,7 +22,7 @@ export class BackgroundTasks {
     for (const tell of this.#watchers.splice(0)) tell();
   }
 
-  /** After the abort, a failure is only its echo. */
+  /** A failure after the abort is caused by it, and is not reported. */
   throwIfFailed(): void {
     if (this.#failure && !this.#signal.aborted) throw this.#failure.error;
   }

@@ -5,11 +5,11 @@ import { escapeMarkdown } from "../render/escape.ts";
 const FAILURES_BEFORE_FALLBACK = 6;
 const FILE_NAME = "message.md";
 
-/** What may stand in a thread for a part that has failed so often. */
+/** The forms in which a part that keeps failing may be posted. */
 export interface Forms {
   /** The part, and then its text as a file. */
   whole: Post[];
-  /** Says that it was given up. It lands only when the platform is well, which tells that from an outage. */
+  /** Says that the part was given up. If this lands, the fault is in the part and not an outage. */
   apology?: Post | undefined;
 }
 

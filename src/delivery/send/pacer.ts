@@ -1,18 +1,18 @@
 import { ChatError, type Limit, type Post, type Write } from "../../ports/chat.ts";
 import type { Store } from "../../ports/store.ts";
 import { scaled } from "../../team/util/timing.ts";
-import { Turnstile } from "../../threads/turnstile.ts";
 import type { Destination } from "./destination.ts";
 import { pause } from "./retry.ts";
+import { WriteQueue } from "./write-queue.ts";
 
-/** How long after a refusal a soft limit is kept to. */
-const SOFT_BINDS_MS = 5 * 60_000;
+/** A soft limit is enforced for this long after the platform refuses a write. */
+const SOFT_ENFORCED_MS = 5 * 60_000;
 
-type Numbers = Pick<Store, "adjust">;
-type Queues = Map<string, { turnstile: Turnstile; size: number }>;
+type Counters = Pick<Store, "adjust">;
+type Queues = Map<string, WriteQueue>;
 
-/** Spare writes queue here, so that of a thousand cards only one at a time asks the store for room. */
-const queuesOf = new WeakMap<Numbers, Queues>();
+/** Edits and removals queue here by limit, so that only one at a time asks the store for room. */
+const queuesOf = new WeakMap<Counters, Queues>();
 
 /** What a write that is not a post may take. */
 interface Share {
@@ -24,7 +24,7 @@ interface Share {
 const half = (burst: number): number => Math.floor(burst / 2);
 
 const SHARES = {
-  /** It stands in for a post. */
+  /** A write that takes the place of a post, as the completion of a live reply does. */
   post: { leaves: () => 0 },
   urgent: { leaves: (burst) => Math.min(1, burst - 1) },
   progress: { leaves: half },
@@ -37,16 +37,16 @@ const SHARES = {
  */
 export class Pacer {
   readonly #destination: Destination;
-  readonly #numbers: Numbers;
+  readonly #counters: Counters;
   readonly #queues: Queues;
   /** How long the last post waited for its turn. */
   lastWaitMs = 0;
 
-  constructor(destination: Destination, numbers: Numbers) {
+  constructor(destination: Destination, counters: Counters) {
     this.#destination = destination;
-    this.#numbers = numbers;
-    this.#queues = queuesOf.get(numbers) ?? new Map();
-    queuesOf.set(numbers, this.#queues);
+    this.#counters = counters;
+    this.#queues = queuesOf.get(counters) ?? new Map();
+    queuesOf.set(counters, this.#queues);
   }
 
   /** Books a post's turn and waits for it. A thread books one at a time, so threads take turns. */
@@ -62,21 +62,15 @@ export class Pacer {
     const [slowest] = this.#limits(write, post);
     if (!slowest) return;
     const key = this.#keyOf("booked", slowest);
-    const queue = this.#queues.get(key) ?? { turnstile: new Turnstile(1), size: 0 };
+    const queue = this.#queues.get(key) ?? new WriteQueue(() => this.#queues.delete(key));
     this.#queues.set(key, queue);
-    queue.size++;
-    let exit = (): void => {};
-    try {
-      exit = await queue.turnstile.enter(signal, () => (isUrgent() ? 0 : 1));
+    await queue.run(signal, isUrgent, async () => {
       for (;;) {
         const wait = await this.takeRoom(write, post, isUrgent() ? "urgent" : "progress");
         if (wait === 0) return;
         await pause(wait, signal);
       }
-    } finally {
-      exit();
-      if (--queue.size === 0) this.#queues.delete(key);
-    }
+    });
   }
 
   /** Takes room if there is some now, and gives 0. Otherwise gives the time until there may be. */
@@ -93,7 +87,7 @@ export class Pacer {
     return 0;
   }
 
-  /** Makes a write that has its turn. Should it be told to wait, so is everyone who shares its limit. */
+  /** Makes a write that has its turn. If the platform asks it to wait, all who share its limit wait too. */
   async write<T>(write: Write, post: Post, work: () => Promise<T>): Promise<T> {
     try {
       return await work();
@@ -117,7 +111,7 @@ export class Pacer {
 
   async #awaitTurnAt(limit: Limit): Promise<void> {
     const { everyMs, burst } = limit;
-    if (!(await this.#binds(limit))) return this.#count(limit);
+    if (!(await this.#isEnforced(limit))) return this.#count(limit);
     do {
       const booked = await this.#adjust(
         "booked",
@@ -132,7 +126,7 @@ export class Pacer {
 
   async #takeRoomAt(limit: Limit, { leaves, keepsToSoft }: Share): Promise<number> {
     const { everyMs, burst } = limit;
-    if (!keepsToSoft && !(await this.#binds(limit))) {
+    if (!keepsToSoft && !(await this.#isEnforced(limit))) {
       await this.#count(limit);
       return 0;
     }
@@ -145,7 +139,7 @@ export class Pacer {
     return wait;
   }
 
-  /** A write that ignores a soft limit still uses up the room of live replies, but runs up no debt. */
+  /** A write that ignores a soft limit still uses up the room of live replies, but never books beyond the burst. */
   async #count(limit: Limit): Promise<void> {
     const { everyMs, burst } = limit;
     await this.#adjust("booked", limit, (at) => {
@@ -154,8 +148,8 @@ export class Pacer {
     });
   }
 
-  async #binds(limit: Limit): Promise<boolean> {
-    return !limit.soft || Date.now() < (await this.#refusedUntil(limit)) + SOFT_BINDS_MS;
+  async #isEnforced(limit: Limit): Promise<boolean> {
+    return !limit.soft || Date.now() < (await this.#refusedUntil(limit)) + SOFT_ENFORCED_MS;
   }
 
   #refusedUntil(limit: Limit): Promise<number> {
@@ -167,7 +161,7 @@ export class Pacer {
     limit: Limit,
     change: (at: number) => number,
   ): Promise<number> {
-    return this.#numbers.adjust(this.#keyOf(time, limit), change);
+    return this.#counters.adjust(this.#keyOf(time, limit), change);
   }
 
   #keyOf(time: "booked" | "refused", { key }: Limit): string {
@@ -185,8 +179,8 @@ export class Pacer {
 }
 
 /**
- * A refusal does not say which limit it is of. It is put down to the slowest, since a wider one would
- * stall other channels, unless one that refills sooner can explain the wait.
+ * A refusal does not say which limit was hit. Assume the slowest, since a wider one would stall other
+ * channels, unless one that refills sooner explains the wait.
  */
 function blame([slowest, ...others]: Limit[], waitMs: number): Limit | undefined {
   if (!slowest) return undefined;

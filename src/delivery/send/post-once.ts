@@ -42,7 +42,7 @@ async function lookUpBeforeResend(
   return undefined;
 }
 
-/** Where we may not look, posting twice is better than never. */
+/** If the platform refuses the lookup, posting twice is better than not at all. */
 function unlessTransient(error: unknown): undefined {
   if (error instanceof ChatError && !isTransient(error)) return;
   throw error;
@@ -71,7 +71,7 @@ class Posting {
     } catch (error) {
       if (error instanceof ThreadLost && this.#hasWritten)
         await removeAfterTakeover(this.#sender, this.#part, this.#attempts.after, this.#sentId);
-      // Nothing was written, so whoever tries next has nothing to doubt.
+      // Nothing was written, so the next attempt need not look for a copy.
       if (error instanceof ChatError && this.#attempts.sends === 0)
         await this.#sender.held.forgetPost(this.#part.key);
       throw error;
@@ -92,7 +92,7 @@ class Posting {
       if (form !== forms.apology) return id;
       this.#apologyId = id;
     }
-    // The apology may have landed because an outage has just ended. Then a sweep takes it back.
+    // The apology may have landed because an outage has just ended. Then a sweep removes it.
     return this.#hasFailedSinceApology ? this.#apologyId : this.#send(this.#part);
   }
 
@@ -100,7 +100,7 @@ class Posting {
     const { chat, held, pacer } = this.#sender;
     const attempts = this.#attempts;
     await pacer.awaitTurn(form);
-    // Written last of all, so that a holder that has lost the thread learns it before it sends.
+    // Written last of all, so that a runner that has lost the thread learns it before it sends.
     const sending: PostRecord = { state: "sending" };
     const next = { ...attempts, sends: attempts.sends + 1 };
     await held.savePost(this.#part.key, attempts.sends > 0 ? withAttempts(sending, next) : sending);

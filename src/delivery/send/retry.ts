@@ -2,9 +2,9 @@ import { ChatError } from "../../ports/chat.ts";
 import { scaled } from "../../team/util/timing.ts";
 import type { Destination } from "./destination.ts";
 
-/** The time that a doubtful write is given to land before it is looked for. */
+/** After a write with an unknown outcome, wait this long before looking for it. */
 export const SETTLING_MS = 2000;
-/** How long after a doubtful write the thread is checked for what has landed late. */
+/** At these times after such a write, a sweep looks for copies that landed late. */
 export const SWEEPS_MS = [5000, 30_000, 120_000];
 
 const FIRST_RETRY_MS = 1000;
@@ -34,7 +34,10 @@ export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   signal?.throwIfAborted();
 }
 
-/** Keeps trying through rate limits and outages. Other faults are the caller's. */
+/**
+ * Retries through rate limits and outages, and throws any other fault. This is not p-retry, which
+ * drops a result that arrives after the abort: here that is the id of a post that has landed.
+ */
 export async function withRetries<T>(
   { logger, held, signal }: Destination,
   work: () => Promise<T>,
@@ -55,16 +58,16 @@ export async function withRetries<T>(
 }
 
 /** About a day's worth. */
-const TIDYING_ATTEMPTS = 1440;
+const BEST_EFFORT_ATTEMPTS = 1440;
 
-/** For writes that no post waits for. False when the platform will not have it. */
+/** For writes that no post waits for. False when the platform refuses. */
 export async function bestEffort(
   destination: Destination,
   what: string,
   work: () => Promise<void>,
 ): Promise<boolean> {
   try {
-    await withRetries(destination, work, TIDYING_ATTEMPTS);
+    await withRetries(destination, work, BEST_EFFORT_ATTEMPTS);
     return true;
   } catch (error) {
     if (!(error instanceof ChatError)) throw error;

@@ -16,7 +16,7 @@ interface Search {
   find(): Promise<{ id: string; post: Post }[]>;
 }
 
-/** The ids of the messages that stand for posts. */
+/** The ids of the messages that are recorded as posts. */
 export async function recordedIds(held: HeldThread): Promise<Set<string | undefined>> {
   const records = await held.postsIn(["sent", "doubted", "dropped"]);
   return new Set(records.map(({ messageId }) => messageId));
@@ -33,20 +33,20 @@ function readsAlike(a: Post, b: Post): boolean {
   return wordsOf(a) === wordsOf(b);
 }
 
-function keepUntilOver(pending: Set<Promise<unknown>>, work: Promise<unknown>): void {
+function trackUntilSettled(pending: Set<Promise<unknown>>, work: Promise<unknown>): void {
   const forget = (): void => void pending.delete(work);
   pending.add(work);
   work.then(forget, forget);
 }
 
-/** Removes what should not be in a thread: copies that landed late, and live replies that led nowhere. */
+/** Removes what should not be in a thread: copies that landed late, and live replies that never became a post. */
 export class StrayRemover {
   readonly #destination: Destination;
   readonly #pacer: Pacer;
   readonly #background: BackgroundTasks;
   /** Posts of which a copy may yet land. */
   readonly #doubted = new Set<Post>();
-  readonly #doomed = new Set<string>();
+  readonly #toRemove = new Set<string>();
   #liveLeftovers = 0;
   readonly #postings = new Set<Promise<unknown>>();
   readonly #liveRemovals = new Set<Promise<unknown>>();
@@ -68,7 +68,7 @@ export class StrayRemover {
 
   /** Whether a message that reads as this post may be one that a sweep is going to remove. */
   mayBeStray(id: string, post: Post): boolean {
-    if (this.#doomed.has(id)) return true;
+    if (this.#toRemove.has(id)) return true;
     return (
       !this.#destination.chat.findsByKey &&
       [...this.#doubted].some((each) => readsAlike(each, post))
@@ -77,12 +77,12 @@ export class StrayRemover {
 
   /** A post under way may have landed with no id recorded yet, so sweeps let it finish. */
   waitsFor<T>(posting: Promise<T>): Promise<T> {
-    keepUntilOver(this.#postings, posting);
+    trackUntilSettled(this.#postings, posting);
     return posting;
   }
 
   /** Resolves when the live replies that are being removed now are gone, or cannot be. */
-  async liveRemovalsOver(): Promise<void> {
+  async awaitLiveRemovals(): Promise<void> {
     await Promise.allSettled(this.#liveRemovals);
   }
 
@@ -125,15 +125,15 @@ export class StrayRemover {
 
   /** Removes a live reply, once the write that is under way on it is over. */
   removeLive(key: string, id: string, persona: Persona, writing?: Promise<unknown>): void {
-    this.#doomed.add(id);
+    this.#toRemove.add(id);
     const removal = this.#clearLive(key, async () => {
       await writing;
       return this.#remove(id, { key, text: "", persona });
     });
-    keepUntilOver(this.#liveRemovals, removal);
+    trackUntilSettled(this.#liveRemovals, removal);
   }
 
-  /** The record stays when the platform refuses, for the next holder to try again. */
+  /** The record stays when the platform refuses, for the next runner to try again. */
   #clearLive(key: string, clear: () => Promise<boolean>): Promise<void> {
     this.#liveLeftovers++;
     return this.#background.start(async () => {
@@ -161,11 +161,11 @@ export class StrayRemover {
     });
     if (found.length === 0) return hasLooked;
     await Promise.allSettled(this.#postings);
-    // Only the thread's holder knows what is under way, and a write proves that we still are.
+    // Only the thread's runner knows what is under way, and a write proves that we still are.
     await held.savePost(key, record);
     const recorded = await recordedIds(held);
     const strays = found.filter(({ id }) => !recorded.has(id));
-    for (const { id } of strays) this.#doomed.add(id);
+    for (const { id } of strays) this.#toRemove.add(id);
     let isClean = true;
     for (const { id, post } of strays) isClean = (await this.#remove(id, post)) && isClean;
     return isClean;

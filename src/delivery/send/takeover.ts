@@ -6,12 +6,12 @@ import { pause, SETTLING_MS, withRetries } from "./retry.ts";
 import { copyToKeep, recordedIds } from "./stray-remover.ts";
 
 const LOOK_EVERY_MS = 500;
-const PATIENCE_MS = 4 * SETTLING_MS;
+const LONGEST_WAIT_MS = 4 * SETTLING_MS;
 const ATTEMPTS = 4;
 
 /**
- * For a holder that wrote a part and then found the thread taken: removes its message, unless the
- * new holder has recorded it. `sentId` is left out when the write's answer was doubtful.
+ * For a runner that wrote a part and then found the thread taken: removes its message, unless the
+ * new runner has recorded it. `sentId` is left out when the write's outcome is unknown.
  */
 export async function removeAfterTakeover(
   destination: Destination,
@@ -20,31 +20,31 @@ export async function removeAfterTakeover(
   sentId: string | undefined,
 ): Promise<void> {
   const { chat, held } = destination;
-  await lastAct(destination, async (lasting) => {
+  await afterTakeover(destination, async (unaborted) => {
     const copies = async (): Promise<string[]> =>
       (await chat.findCopies?.(held.thread.address, part, after)) ?? [];
-    const ids = sentId ? [sentId] : await withRetries(lasting, copies, ATTEMPTS);
-    const verdict = ids.length > 0 && (await awaitVerdict(destination, part.key));
-    if (!verdict) return;
+    const ids = sentId ? [sentId] : await withRetries(unaborted, copies, ATTEMPTS);
+    const record = ids.length > 0 && (await awaitRecord(destination, part.key));
+    if (!record) return;
     const recorded = await recordedIds(held);
-    if (!sentId) recorded.add(copyToKeep(ids, verdict));
-    for (const id of ids.filter((each) => !recorded.has(each))) await remove(lasting, id, part);
+    if (!sentId) recorded.add(copyToKeep(ids, record));
+    for (const id of ids.filter((each) => !recorded.has(each))) await remove(unaborted, id, part);
   });
 }
 
-/** For a live reply that began after the thread was taken. No other holder can have a use for it. */
+/** For a live reply that began after the thread was taken. No other runner can have a use for it. */
 export function removeLiveAfterTakeover(
   destination: Destination,
   id: string,
   draft: Post,
 ): Promise<void> {
-  return lastAct(destination, (lasting) => remove(lasting, id, draft));
+  return afterTakeover(destination, (unaborted) => remove(unaborted, id, draft));
 }
 
-/** Losing the thread aborts the line, and is the failure that the caller has to report. */
-async function lastAct(
+/** Losing the thread has aborted the signal, so this uses a new one. It never rejects, as the caller reports that loss. */
+async function afterTakeover(
   destination: Destination,
-  work: (lasting: Destination) => Promise<void>,
+  work: (unaborted: Destination) => Promise<void>,
 ): Promise<void> {
   if (!destination.chat.remove) return;
   try {
@@ -65,11 +65,11 @@ function remove(destination: Destination, id: string, { persona }: Post): Promis
 }
 
 /**
- * Undefined while the new holder has not decided. Then the message is best left to it: it either finds
+ * Undefined while the new runner has not decided. Then the message is best left to it: it either finds
  * it and keeps it, or sends again and sweeps.
  */
-async function awaitVerdict({ held }: Destination, key: string): Promise<PostRecord | undefined> {
-  for (let waited = 0; waited < PATIENCE_MS; waited += LOOK_EVERY_MS) {
+async function awaitRecord({ held }: Destination, key: string): Promise<PostRecord | undefined> {
+  for (let waited = 0; waited < LONGEST_WAIT_MS; waited += LOOK_EVERY_MS) {
     const record = await held.post(key);
     if (record?.state !== "sending") return record;
     await pause(LOOK_EVERY_MS);

@@ -5,7 +5,7 @@ import { describeError } from "../../team/util/errors.ts";
 import { escapeMarkdown } from "../render/escape.ts";
 import type { Destination } from "../send/destination.ts";
 
-/** A reaction that takes longer leaves the card time to say it within the second. */
+/** If the reaction takes longer, the card shows the acknowledgement, still within a second. */
 const REACTION_WAIT_MS = 600;
 
 /** Shows a person at once that the team has their interjection. Best effort, and never rejects. */

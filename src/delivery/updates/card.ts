@@ -8,9 +8,9 @@ import type { BackgroundTasks } from "../send/background.ts";
 import type { Sender } from "../send/post-once.ts";
 import { bestEffort, isUncertain, pause, SWEEPS_MS } from "../send/retry.ts";
 
-/** In a record: an edit may yet land, over a later one. The time of that edit follows. */
+/** Starts `shown` in a record when an uncertain edit may still overwrite a later one. Its time follows. */
 const DOUBTED = "doubted:";
-/** No thread is taken from a live process sooner than this after a write of its own. */
+/** After a successful write to the store, no other process can take the thread for this long. */
 const SURELY_HELD_MS = 3000;
 
 /** The key of the record of a card's edits. It is `sending` while the card may be behind. */
@@ -33,8 +33,8 @@ export class Card {
   /** A last line that acknowledges a person's message, while the run lasts. */
   #heard = "";
   /** Aborted while a person waits to see that line. */
-  #patience = new AbortController();
-  #doubts = 0;
+  #skipWait = new AbortController();
+  #uncertainEdits = 0;
   #savedAt = 0;
   /** The run's status when an edit was refused. Another is tried when that has changed. */
   #refusedAt: Run["status"] | undefined;
@@ -52,7 +52,7 @@ export class Card {
     this.#record = card.record;
     if (card.record?.state === "sent") this.#shown = card.record.shown;
     const { shown = "" } = card.record ?? {};
-    if (shown.startsWith(DOUBTED)) this.#doubt(undefined, Number(shown.slice(DOUBTED.length)));
+    if (shown.startsWith(DOUBTED)) this.#recheck(undefined, Number(shown.slice(DOUBTED.length)));
   }
 
   refresh(): void {
@@ -71,7 +71,7 @@ export class Card {
   /** This edit does not wait for the least time between two. */
   showHeard(text: string): void {
     this.#heard = `\n${text}`;
-    this.#patience.abort();
+    this.#skipWait.abort();
     this.refresh();
   }
 
@@ -79,9 +79,9 @@ export class Card {
     return this.#shown !== digest(this.#current());
   }
 
-  /** While the team works, the next change is never far off, and the record is left as it is. */
+  /** While the team works another change comes soon, so the record is saved only at rest. */
   #isUnsaved(): boolean {
-    return this.#isAtRest() && this.#doubts === 0 && this.#record?.state !== "sent";
+    return this.#isAtRest() && this.#uncertainEdits === 0 && this.#record?.state !== "sent";
   }
 
   #isAtRest(): boolean {
@@ -98,15 +98,15 @@ export class Card {
   async #catchUp(): Promise<void> {
     const { chat, pacer, signal } = this.#sender;
     if (this.#record?.state !== "sending") await this.#save("sending");
-    const hurry = this.#patience.signal;
-    await pause(this.#nextEditAt - Date.now(), AbortSignal.any([signal, hurry])).catch(() =>
+    const skipWait = this.#skipWait.signal;
+    await pause(this.#nextEditAt - Date.now(), AbortSignal.any([signal, skipWait])).catch(() =>
       signal.throwIfAborted(),
     );
     let { status } = this.#run;
     const isEdited = await bestEffort(this.#sender, "edit the card", async () => {
-      await pacer.awaitRoom("edit", this.#current(), () => this.#isAtRest() || hurry.aborted);
-      await this.#proveHeld();
-      if (this.#patience.signal.aborted) this.#patience = new AbortController();
+      await pacer.awaitRoom("edit", this.#current(), () => this.#isAtRest() || skipWait.aborted);
+      await this.#checkStillHeld();
+      if (this.#skipWait.signal.aborted) this.#skipWait = new AbortController();
       status = this.#run.status;
       await this.#edit(this.#current()).finally(() => this.#undoIfLost());
     });
@@ -114,17 +114,17 @@ export class Card {
     this.#nextEditAt = Date.now() + scaled(chat.editIntervalMs);
   }
 
-  /** A worker that was frozen must not put an old value over the new holder's. */
-  async #proveHeld(): Promise<void> {
+  /** A worker that was frozen must not put an old value over the new runner's. */
+  async #checkStillHeld(): Promise<void> {
     if (Date.now() - this.#savedAt > SURELY_HELD_MS)
       await this.#save("sending", this.#record?.shown);
   }
 
-  /** It may also have been frozen in the middle of the edit. */
+  /** If the thread was taken during the edit, this puts the current value back. */
   async #undoIfLost(): Promise<void> {
     const { chat, held, storedState } = this.#sender;
     try {
-      await this.#proveHeld();
+      await this.#checkStillHeld();
     } catch (error) {
       if (!(error instanceof ThreadLost)) throw error;
       const state = await storedState();
@@ -144,7 +144,7 @@ export class Card {
     } catch (error) {
       if (isUncertain(error) && !isFinal) {
         const now = Date.now();
-        this.#doubt(digest(card), now);
+        this.#recheck(digest(card), now);
         await this.#save("sending", DOUBTED + now);
       }
       throw error;
@@ -152,15 +152,15 @@ export class Card {
   }
 
   /** An edit that lands late puts its old value back, so a newer one is written again at each sweep. */
-  #doubt(value: string | undefined, since: number): void {
-    this.#doubts++;
+  #recheck(value: string | undefined, since: number): void {
+    this.#uncertainEdits++;
     void this.#background.start(async () => {
       for (const ms of SWEEPS_MS) {
         await pause(since + scaled(ms) - Date.now(), this.#sender.signal);
         if (this.#shown !== value) this.#shown = undefined;
         this.refresh();
       }
-      this.#doubts--;
+      this.#uncertainEdits--;
       this.refresh();
     });
   }

@@ -14,7 +14,7 @@ const SPENT = "spent-";
 
 type Keyed = PostRecord & { key: string };
 
-/** Looks after what is already posted. Each job has a record, so that the next holder can finish it. */
+/** Updates cards and removes spent buttons. Each job has a record, so that the next runner can finish it. */
 export class PostUpdater {
   readonly #sender: Sender;
   readonly #background: BackgroundTasks;
@@ -32,7 +32,7 @@ export class PostUpdater {
     this.#state = state;
   }
 
-  /** Takes up what earlier holders have left undone. */
+  /** Takes up what earlier runners have left undone. */
   async recover(log: Entry[]): Promise<void> {
     const { held } = this.#sender;
     const records = await held.postsIn(["sending", "doubted", "live"]);
@@ -44,7 +44,7 @@ export class PostUpdater {
       if (spent) await this.removeButtons(spent.event);
     }
     const { runs } = this.#state;
-    // The run before the current one may have ended just before the last holder did.
+    // The run before the current one may have ended just before the last runner did.
     const mayBeBehind = (run: Run, index: number): boolean =>
       index >= runs.length - 2 || records.some(({ key }) => key === cardKey(run));
     for (const run of runs.filter(mayBeBehind)) {
@@ -83,7 +83,7 @@ export class PostUpdater {
     for (const run of this.#state.runs.slice(-2)) this.#cards.get(run)?.refresh();
   }
 
-  /** Resolves once the job is recorded. It is only for tidiness: a button that stays is refused. */
+  /** Resolves once the job is recorded. A failure does no harm, as a press of a spent button is refused. */
   async removeButtons(event: Logged): Promise<void> {
     const { chat, held, pacer } = this.#sender;
     if (this.#spent.has(event.seq)) return;

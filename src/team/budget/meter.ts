@@ -112,24 +112,24 @@ async function withReservation<T>(
   need: Need,
   use: (reservation: Reservation) => Promise<T>,
 ): Promise<T | undefined> {
-  let land = (): void => {};
-  const flight = new Promise<void>((resolve) => {
-    land = resolve;
+  let end = (): void => {};
+  const ended = new Promise<void>((resolve) => {
+    end = resolve;
   });
   try {
-    const reservation = await reserve(runtime, need, flight);
+    const reservation = await reserve(runtime, need, ended);
     return reservation && (await use(reservation));
   } finally {
-    runtime.callsInFlight.delete(flight);
-    land();
+    runtime.callsInFlight.delete(ended);
+    end();
   }
 }
 
-/** `flight` settles when the call is over, for the calls that wait for its share of the budget. */
+/** `ended` settles when the call is over, for the calls that wait for its share of the budget. */
 async function reserve(
   runtime: Runtime,
   need: Need,
-  flight: Promise<void>,
+  ended: Promise<void>,
   daily?: DailyCapReached,
 ): Promise<Reservation | undefined> {
   const { role, model, most, seen, request } = need;
@@ -153,7 +153,7 @@ async function reserve(
       throw new BudgetReached(runReason(run, costWith(least)), charge(costWith(least)) - leftInRun);
     }
     outputTokens = largestFitting(most.outputTokens, fits);
-    runtime.callsInFlight.add(flight);
+    runtime.callsInFlight.add(ended);
     recording =
       request &&
       runtime.recorder.record(
@@ -173,8 +173,8 @@ async function reserve(
     recording?.logged(event.seq);
     return { id: event.seq, model, most: { ...most, outputTokens } };
   } catch (error) {
-    runtime.callsInFlight.delete(flight);
-    if (error instanceof DailyCapReached) return reserve(runtime, need, flight, error);
+    runtime.callsInFlight.delete(ended);
+    if (error instanceof DailyCapReached) return reserve(runtime, need, ended, error);
     throw error;
   }
 }

@@ -23,12 +23,12 @@ summary in place of the messages, so keep what they need to carry on: what peopl
 decided and why, names of files and functions, what was tried and failed, and what is still open. \
 Leave out greetings and long code. Answer with the summary alone.`;
 
-export interface Recollection {
+export interface FittedMemory {
   summary: Summary | undefined;
   entries: Entry[];
 }
 
-export interface Recall {
+export interface MemoryRequest {
   caller: string;
   model: Model;
   limits: Limits;
@@ -44,7 +44,7 @@ export interface Recall {
 }
 
 /** Fits a role's memory into the room that it has, summarising old turns when it must. */
-export async function recollect(runtime: Runtime, recall: Recall): Promise<Recollection> {
+export async function fitMemory(runtime: Runtime, recall: MemoryRequest): Promise<FittedMemory> {
   const tasks = new Set(tasksOf(runtime.env.state, runtime.run).map(({ id }) => id));
   // Another role's summary may cover what this one must not see yet.
   const newest = Math.min(recall.messages.at(-1)?.seq ?? 0, recall.horizon);
@@ -67,7 +67,7 @@ export async function recollect(runtime: Runtime, recall: Recall): Promise<Recol
   }
 }
 
-function toEntry({ large }: Recall): (message: Message) => Entry {
+function toEntry({ large }: MemoryRequest): (message: Message) => Entry {
   return (message) => ({ message, body: bodyOf(message, large) });
 }
 
@@ -80,7 +80,7 @@ export function sizeOf(entries: Entry[], model: Model): number {
 }
 
 /** Of what a summary covers: the task, then the newest messages from people or for this role alone. */
-function keptWhole(recall: Recall, upTo: number, tasks: Set<string>): Entry[] {
+function keptWhole(recall: MemoryRequest, upTo: number, tasks: Set<string>): Entry[] {
   let left = recall.room * PEOPLE_SHARE;
   return recall.messages
     .filter((message) => message.seq <= upTo && (message.person || message.to))
@@ -95,7 +95,7 @@ function keptWhole(recall: Recall, upTo: number, tasks: Set<string>): Entry[] {
 }
 
 /** As much of the old end as one request can summarise. The newest message always stays. */
-function oldestOf(recent: Entry[], recall: Recall, tasks: Set<string>): Entry[] {
+function oldestOf(recent: Entry[], recall: MemoryRequest, tasks: Set<string>): Entry[] {
   const capacity = recall.limits.input * (1 - SUMMARY_SHARE) - estimateTokens(SUMMARISER);
   let remaining = sizeOf(recent, recall.model);
   let taken = 0;
@@ -117,7 +117,7 @@ function oldestOf(recent: Entry[], recall: Recall, tasks: Set<string>): Entry[] 
 
 async function summarise(
   runtime: Runtime,
-  { caller, model, limits, room }: Recall,
+  { caller, model, limits, room }: MemoryRequest,
   previous: Summary | undefined,
   entries: Entry[],
 ): Promise<boolean> {

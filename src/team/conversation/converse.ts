@@ -32,7 +32,7 @@ export interface Ending {
 }
 
 /** One journaled model call, on the conversation as it stands. */
-export function speak(conversation: Conversation, streamed = false): Promise<CallResult> {
+export function callModel(conversation: Conversation, streamed = false): Promise<CallResult> {
   const { journal, role, template, inputs } = conversation;
   const { runtime } = journal;
   return journal.step([template, inputs], async (step, recorded) => {
@@ -75,7 +75,7 @@ export async function converse(
   const { journal, role } = conversation;
   const watch = new LoopWatch(journal.runtime.model(role.model));
   for (;;) {
-    const result = await speak(conversation, streamed && !written);
+    const result = await callModel(conversation, streamed && !written);
     const { reply } = result;
     journal.hear(result.seen);
     const isEnding = reply.toolCalls.some(({ name }) => name === ending?.name);
@@ -104,7 +104,7 @@ export async function converse(
         "The model used its whole output limit before it wrote anything. " +
           "Raise `maxOutputTokens` or lower `reasoningEffort` in its settings.",
       );
-    } else if (await isHeld(conversation, result)) {
+    } else if (await hasUnreadMessage(conversation, result)) {
       respond(conversation, result, HELD);
       written = "";
     } else {
@@ -115,7 +115,10 @@ export async function converse(
 }
 
 /** Whether a person wrote to this role, or to nobody in particular, while the model made its last reply. */
-async function isHeld(conversation: Conversation, { seen }: CallResult): Promise<boolean> {
+async function hasUnreadMessage(
+  conversation: Conversation,
+  { seen }: CallResult,
+): Promise<boolean> {
   const { journal, role, exchanges, hearsFirst } = conversation;
   const holds = holdCounts.get(conversation) ?? 0;
   if (!hearsFirst || holds >= MOST_HOLDS) return false;
@@ -137,7 +140,7 @@ function closingOf(conversation: Conversation, result: CallResult, ending: Endin
   return {
     name: ending.name,
     async answer(args) {
-      held ??= await isHeld(conversation, result);
+      held ??= await hasUnreadMessage(conversation, result);
       return held ? HELD : ending.answer(args, result.reply.text);
     },
   };

@@ -12,7 +12,7 @@ const MOST_NAMED_FILES = 30;
 const quotationsFor = onceFor((_: Runtime) => new Quotations({ onlyPeople: true }));
 
 /** Runs an ask, and adds it to the role's conversation if it belongs there. */
-export async function keeping<T>(conversation: Conversation, ask: () => Promise<T>): Promise<T> {
+export async function askAndKeep<T>(conversation: Conversation, ask: () => Promise<T>): Promise<T> {
   if (!conversation.isKept) return ask();
   const { journal } = conversation;
   const { runtime, turn } = journal;

@@ -4,14 +4,13 @@ import { findMessage, messagesAfter, type Turn } from "../log/state.ts";
 import { isObservedBy, type Message } from "../message.ts";
 import type { Model, ModelRequest, ToolSpec } from "../model.ts";
 import { isLarge, readAttachment, type Shown } from "../prompt/previews.ts";
-import { standingOrders } from "../prompt/standing.ts";
-import { taskInContext } from "../prompt/tasks.ts";
+import { standingInstructions, taskInContext } from "../prompt/tasks.ts";
 import { alternate, imagesOf, quote } from "../prompt/transcript.ts";
 import { estimateRequest } from "../requests/estimate.ts";
 import type { Journal } from "../runtime/journal.ts";
 import type { Limits, Runtime } from "../runtime/runtime.ts";
 import { clip, estimateTokens, fillTemplate, listOf, paragraphs } from "../text/text.ts";
-import { recollect } from "./compaction.ts";
+import { fitMemory } from "./compaction.ts";
 import { earlierAsks } from "./earlier-asks.ts";
 import { type Ask, layOut, WORK_SHARE } from "./timeline.ts";
 import { turnsOf } from "./timeline-turns.ts";
@@ -80,7 +79,7 @@ function systemPrompt(runtime: Runtime, role: Role, briefing: string): string {
       "square brackets. Write only your own next message, in Markdown, with no such heading. " +
       "When a person corrects the task, the correction counts. Never claim to have run or checked " +
       "something that you did not.",
-    standingOrders(runtime),
+    standingInstructions(runtime),
     briefing,
   ]
     .filter(Boolean)
@@ -116,7 +115,7 @@ export async function buildRequest(
   const mayWork = exchanges.length > 0 || (tools && !expectsCall);
   const forWork = mayWork ? Math.min(limits.input * WORK_SHARE, room / 2) : 0;
   const prompt = promptOf(conversation, limits);
-  const { summary, entries } = await recollect(runtime, {
+  const { summary, entries } = await fitMemory(runtime, {
     caller: role.name,
     model,
     limits,
@@ -135,7 +134,7 @@ export async function buildRequest(
     placed.map(({ message }) => (model.vision ? imagesOf(message, runtime.blobs) : [])),
   );
   const earlier = (conversation.isKept ? earlierAsks(journal, begun) : [])
-    // The summary has what such an ask led to, and it read nothing.
+    // An ask with no tool calls is left out once the summary covers its reply.
     .filter((ask) => ask.exchanges.length > 1 || ask.seen > (summary?.upTo ?? 0))
     .map(
       (ask): Ask => ({

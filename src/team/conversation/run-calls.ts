@@ -46,7 +46,7 @@ export async function runCalls(
   const started: Started[] = [];
   for (const batch of batchesOf(reply.toolCalls, tools)) {
     const starting = batch.map(begin);
-    // When one throws, the others must not go on writing to the log behind the turn's back.
+    // When one throws, the others must not go on writing to the log after the turn has ended.
     await Promise.allSettled(starting);
     started.push(...(await Promise.all(starting)));
   }

@@ -43,7 +43,7 @@ interface Layout {
   input: number;
   room: number;
   entries: Entry[];
-  /** The last is the one in hand. */
+  /** The last is the current one. */
   asks: Ask[];
 }
 
@@ -75,7 +75,7 @@ function inOrder({ role, entries, asks, input }: Layout): Item[] {
   };
   let previous: { turn: number; work: Item[] } | undefined;
   for (const ask of asks) {
-    const isInHand = ask === asks.at(-1);
+    const isCurrent = ask === asks.at(-1);
     const heard = take(Math.max(ask.seen, ask.position), (message) => hadHeard(ask, message));
     // Its posts answer the last prompt, though others may have written while it worked.
     const isPost = ({ message }: Entry): boolean =>
@@ -96,7 +96,7 @@ function inOrder({ role, entries, asks, input }: Layout): Item[] {
     for (const [index, exchange] of ask.exchanges.entries()) {
       const item: Item = { kind: "exchange", ask, exchange: clipped(exchange, input) };
       previous.work.push(item);
-      const until = ask.exchanges[index + 1]?.seen ?? (isInHand ? Number.POSITIVE_INFINITY : 0);
+      const until = ask.exchanges[index + 1]?.seen ?? (isCurrent ? Number.POSITIVE_INFINITY : 0);
       const people = take(until, ({ person, seq }) => person !== undefined && seq <= until);
       items.push(item, ...people.map((entry) => ({ kind: "message" as const, entry })));
     }

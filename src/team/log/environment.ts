@@ -35,7 +35,7 @@ export interface Log {
   drain(): Promise<void>;
 }
 
-/** A thread as its holder sees it. The team and the people write through here, one at a time. */
+/** A thread as its runner sees it. The team and the people write through here, one at a time. */
 export class Environment {
   readonly state: ThreadState;
   readonly #log: Log;

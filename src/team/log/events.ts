@@ -203,12 +203,12 @@ export type Event =
   | { type: "run.queued"; ahead: number; quiet?: boolean }
   | { type: "run.admitted"; quiet?: boolean }
   | ({ type: "outage.began" } & Outage)
-  /** The service has asked for a further wait, or a new holder has taken the wait over. */
+  /** The service has asked for a further wait, or a new runner has taken the wait over. */
   | { type: "outage.extended"; until?: number | undefined }
   | { type: "outage.ended" }
-  /** What the workspace is doing, for the card. With no `activity`, it has done. */
+  /** What the workspace is doing, for the card. With no `activity`, it has finished. */
   | { type: "workspace.busy"; activity?: string | undefined }
-  /** Work is taken up where another holder left it undone. */
+  /** A runner continues work that another left unfinished. */
   | { type: "work.retried" }
   /** The process is shutting down in good order. */
   | { type: "work.left" }

@@ -15,7 +15,7 @@ export function yetToSpeak(run: Run, debate: DebateState): string[] {
   return run.team.debate?.roles.filter((name) => !spoken.includes(name)) ?? [];
 }
 
-/** It comes before the route's turns are opened. */
+/** Call it before the route's turns are opened. */
 export function applyToDebate(run: Run, { debate: step, seq }: LoggedOf<"route">): void {
   if (step === undefined) return;
   const debate = openDebate(run) ?? { start: seq, round: 0 };

@@ -6,7 +6,7 @@ import { openDebate, yetToSpeak } from "./fold-debate.ts";
 import { messagesAfter, type Run, type ThreadState, type Turn } from "./state.ts";
 
 /** Turns that start together never see each other, so this is for those that start one after another. */
-export function blindfold(
+export function hiddenTurns(
   state: ThreadState,
   run: Run,
   turn: Turn,
@@ -27,20 +27,20 @@ export function blindfold(
       role,
       team.roles.filter((other) => other.name === name),
     );
-  const rivals = colleagues.filter(
+  const peersOnSameMessage = colleagues.filter(
     (other) => other.repliesTo?.some((seq) => repliesTo.includes(seq)) && !feeds(other.role),
   );
-  return { repliesTo, unseen: rivals.map(({ id }) => id) };
+  return { repliesTo, unseen: peersOnSameMessage.map(({ id }) => id) };
 }
 
 /** The messages that woke or named the role. For the supervisor's own pick, the newest that is not a peer's. */
 function repliedTo(state: ThreadState, run: Run, role: Role, turn: Turn): number[] {
   const since = run.ended.findLast((ended) => ended.role === role.name)?.start ?? run.id;
   const news = messagesAfter(state, since).filter(({ quiet }) => !quiet);
-  const summons = news.filter(
+  const causes = news.filter(
     (message) => wakeReason(role, message) || rolesCalled(message).includes(role.name),
   );
-  if (summons.length > 0 || !turn.byModel) return summons.map(({ seq }) => seq);
+  if (causes.length > 0 || !turn.byModel) return causes.map(({ seq }) => seq);
   const peers = run.team.roles.filter(({ independent }) => independent).map(({ name }) => name);
   const newest = news.findLast(({ person, from }) => person || !peers.includes(from));
   return newest ? [newest.seq] : [];

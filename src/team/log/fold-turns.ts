@@ -1,7 +1,7 @@
 import { isDebater } from "../definitions.ts";
 import { addSpend, NO_SPEND } from "../spend.ts";
 import { FINISH, HUMAN, type LoggedOf, type StepRef } from "./events.ts";
-import { blindfold } from "./fold-independence.ts";
+import { hiddenTurns } from "./fold-independence.ts";
 import type { RecordedStep, Run, ThreadState, Turn } from "./state.ts";
 import { subtaskOf } from "./subtasks.ts";
 
@@ -67,13 +67,13 @@ export function openTurns(state: ThreadState, run: Run, route: LoggedOf<"route">
       steps: new Map(),
     };
     if (debate !== "end" && isDebater(run.team, role)) turn.debateRound = debate;
-    if (!isAside || cutsIn === "turn") Object.assign(turn, blindfold(state, run, turn));
+    if (!isAside || cutsIn === "turn") Object.assign(turn, hiddenTurns(state, run, turn));
     run.open.set(id, turn);
     if (!isAside) run.lap.add(role);
   }
 }
 
-/** Nothing of theirs is lost. Whatever woke their roles still does, and they then see what was said since. */
+/** Closes the turns that have taken no step. Their roles stay woken, and later see what was said since. */
 function dropUnbegunTurns(run: Run): void {
   for (const { id, role, steps, cutsIn, handedBy, debateRound } of run.open.values()) {
     // An opening that began afresh would no longer be blind.

@@ -38,7 +38,7 @@ export interface LoggedAsk extends KeptAsk {
   start: number;
   position: number;
   seen: number;
-  /** But for these turns of theirs. */
+  /** Colleagues' turns that were hidden from it. */
   unseen?: number[] | undefined;
 }
 

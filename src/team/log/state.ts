@@ -15,7 +15,7 @@ import type {
 } from "./events.ts";
 import type { LoggedAsk } from "./kept-asks.ts";
 
-/** A step that has begun. The field of its kind is set once it has ended. */
+/** A step that has begun. Once it has ended, one of `reply`, `result`, `answer` and `value` is set. */
 export interface RecordedStep {
   match: string;
   /** The log position that it saw, or for a post the one that it took. */
@@ -84,7 +84,7 @@ export interface Revision {
   seq: number;
   id: string;
   isDeletion: boolean;
-  /** What it took away. Empty once the store has erased that. */
+  /** The texts that it replaced or deleted. Empty once the store has erased that. */
   texts: string[];
 }
 
@@ -143,7 +143,7 @@ export interface Run extends Omit<RunStarted, "type"> {
   debate?: DebateState | undefined;
   subtasks: Subtask[];
   roundsUsed: number;
-  /** How often its work has been taken up again since it last got anywhere. */
+  /** How often its work has been retried since it last made progress. */
   retries: number;
   /** Resuming at a limit raises these. */
   turnLimit: number;

@@ -1,5 +1,6 @@
 import { findMessage, type Run, type ThreadState, tasksOf } from "../log/state.ts";
 import type { Message } from "../message.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import { onlyAnswers } from "../teams/planning.ts";
 
 const FEW_WORDS = 4;
@@ -35,4 +36,14 @@ function repliedTo(state: ThreadState, run: Run): Message[] {
   const said = posts.filter(({ seq }) => seq > source.id).slice(-EARLIER_POSTS);
   const prompt = findMessage(state, source.task);
   return prompt ? [prompt, ...said] : said;
+}
+
+/** What the channel's people have asked to be remembered, as a paragraph of a system prompt. */
+export function standingInstructions({ standing = [] }: Runtime): string {
+  if (standing.length === 0) return "";
+  return [
+    "The people of this channel have left these standing instructions. Follow those that bear " +
+      "on your work, unless a person in this thread says otherwise:",
+    ...standing.map((text) => `- ${text.replaceAll("\n", "\n  ")}`),
+  ].join("\n");
 }

@@ -26,7 +26,7 @@ export class InputCounts {
   /** By model, then by caller. */
   readonly #last = new Map<string, Map<string, Counted>>();
 
-  /** Takes up the counts in a thread's log, so that a restart or a pause loosens no bound. */
+  /** Reads the counts in a thread's log, so that a restart or a pause loosens no bound. */
   async recall(log: Logged[]): Promise<void> {
     // A request from before a deletion cannot be rebuilt as it was sent.
     const since = log.findLastIndex(({ type }) => type === "message.deleted") + 1;

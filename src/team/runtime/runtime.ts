@@ -31,7 +31,7 @@ export interface RuntimePorts {
   channel: ChannelPort;
 }
 
-/** All that a run needs from the time it is taken up until it stops, waits or ends. */
+/** The ports and caches of a run, from the start of `runTeam` until the run stops, waits or ends. */
 export interface Runtime extends RuntimePorts {
   /** What servers have shown to fit, by model, where that is less than the stated window. */
   limits: Map<string, Limits>;
@@ -79,7 +79,7 @@ export function record(
   }, conditions);
 }
 
-/** Only the service knows what a channel may use. */
+/** Only src/threads knows what a channel may use. */
 export interface ChannelPort {
   describe(): Promise<Channel>;
   faultsOf(handOff: HandOff): Promise<string[]>;

@@ -17,12 +17,12 @@ export async function byDebate(runtime: Runtime, usual: () => Promise<Ruling>): 
   const rules = team.debate;
   if (!rules) return usual();
   const debate = openDebate(run);
-  if (!debate) return startIfWoken(runtime, rules) ?? unlessSpent(runtime, await usual());
+  if (!debate) return startIfWoken(runtime, rules) ?? unlessDebateIsOver(runtime, await usual());
 
   const left = yetToSpeak(run, debate);
   if (debate.round === 0 && left.length > 0) return openings(left);
   const end = async (reason: string): Promise<Ruling> => ({
-    ...(toWatchers(runtime, reason) ?? unlessSpent(runtime, await usual())),
+    ...(toWatchers(runtime, reason) ?? unlessDebateIsOver(runtime, await usual())),
     debate: "end",
   });
   if (left.length === 0 && debate.round >= rules.rounds) return end("The last round is over");
@@ -110,7 +110,7 @@ function toWatchers(runtime: Runtime, reason: string): Ruling | undefined {
 }
 
 /** The rounds would bound nothing if the supervisor could go on calling the debaters afterwards. */
-function unlessSpent(runtime: Runtime, ruling: Ruling): Ruling {
+function unlessDebateIsOver(runtime: Runtime, ruling: Ruling): Ruling {
   const { team, run, env } = runtime;
   const [next = ""] = ruling.next;
   if (!run.debate || !ruling.byModel || !isDebater(team, next)) return ruling;

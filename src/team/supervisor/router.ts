@@ -4,8 +4,7 @@ import { FINISH, HUMAN } from "../log/events.ts";
 import { tasksOf } from "../log/state.ts";
 import type { Message } from "../message.ts";
 import type { ModelMessage } from "../model.ts";
-import { standingOrders } from "../prompt/standing.ts";
-import { taskInContext } from "../prompt/tasks.ts";
+import { standingInstructions, taskInContext } from "../prompt/tasks.ts";
 import { alternate, bodyOf, briefOf, headingOf } from "../prompt/transcript.ts";
 import type { Limits, Runtime } from "../runtime/runtime.ts";
 import { clip, estimateTokens } from "../text/text.ts";
@@ -36,7 +35,7 @@ const UNSEEN =
   " Replies without seeing the other independent roles' replies, so do not pass those on.";
 
 /** A person has written since the situation was described, so an answer would be of no use. */
-export class Overtaken extends Error {}
+export class StaleDecision extends Error {}
 
 /** Asks the model who speaks next. Undefined when it gives no usable answer. */
 export async function askRouter(runtime: Runtime, situation: string): Promise<Choice | undefined> {
@@ -59,7 +58,7 @@ export async function askRouter(runtime: Runtime, situation: string): Promise<Ch
       model: runtime.model(team.supervisor.model),
       build: async (limits) => {
         const { seq: seen, peopleSeq } = runtime.env.state;
-        if (peopleSeq > describedAt) throw new Overtaken();
+        if (peopleSeq > describedAt) throw new StaleDecision();
         const prompt = await formatPrompt(runtime, limits, `${situation}${correction}`, names);
         return {
           request: { caller: SUPERVISOR, ...prompt, tools: [route], expectsCall: true },
@@ -92,7 +91,7 @@ async function formatPrompt(
   options: string,
 ): Promise<{ system: string; messages: ModelMessage[] }> {
   const roster = rosterOf(runtime);
-  const guidance = [runtime.team.supervisor.prompt, standingOrders(runtime)]
+  const guidance = [runtime.team.supervisor.prompt, standingInstructions(runtime)]
     .map((paragraph) => (paragraph ? `\n\n${paragraph}` : ""))
     .join("");
   const thread = digestOf(runtime, limits.input - estimateTokens(SYSTEM + roster + guidance) - 300);

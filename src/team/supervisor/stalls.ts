@@ -14,7 +14,7 @@ nice no noted of ok okay perfect pleasure problem re s so sounds sure team thank
 too understood very welcome well will do work yes you your`.split(" "),
 );
 
-/** Case and spacing are no news in prose, but in code a single sign can be the whole fix. */
+/** Case and spacing do not count in prose, but in code a single sign can be the whole fix. */
 const gistOf = onceFor((message: Message): string =>
   isProse(message) ? wordsOf(message) : message.text,
 );
@@ -70,7 +70,7 @@ export function findStall(state: ThreadState, run: Run): Stall | undefined {
   return recent.length >= needed && roles.length < idle.length ? { roles, replanned } : undefined;
 }
 
-/** The turns since anything last moved. */
+/** The turns since the last one that made progress. */
 function idleTurns(state: ThreadState, run: Run): Run["ended"] {
   const said = messagesAfter(state, run.id).filter(({ person }) => !person);
   const names = run.team.roles.flatMap(({ name }) => name.toLowerCase().split(" "));

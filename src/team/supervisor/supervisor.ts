@@ -7,7 +7,7 @@ import type { Runtime } from "../runtime/runtime.ts";
 import { listOf } from "../text/text.ts";
 import { afterDebate, byDebate, withOpenings } from "./debate.ts";
 import { askAgainIfRejected, withoutRewrites } from "./reviews.ts";
-import { askRouter, Overtaken } from "./router.ts";
+import { askRouter, StaleDecision } from "./router.ts";
 import { type Ruling, together } from "./ruling.ts";
 import { findStall, type Stall } from "./stalls.ts";
 import {
@@ -38,7 +38,7 @@ export async function decide(runtime: Runtime): Promise<Decision> {
       ((await sendBackIfWithheld(runtime)) ?? askAgainIfRejected(runtime));
     return { ...ruling, ...sentBack, seen };
   } catch (error) {
-    if (error instanceof Overtaken) return decide(runtime);
+    if (error instanceof StaleDecision) return decide(runtime);
     throw error;
   }
 }
@@ -79,7 +79,7 @@ function isFree({ run }: Runtime, name: string): boolean {
   return ![...run.open.values()].some(({ role }) => role === name);
 }
 
-/** Each free role takes its oldest. No role may wait for one that waits for it, so one is always free. */
+/** Each free role takes its oldest sub-task. Waits cannot form a cycle, so one role is always free. */
 function bySubtasks(runtime: Runtime): Ruling {
   const ready = unfinishedSubtasks(runtime.run).filter(({ role }) => isFree(runtime, role));
   const oldest = ready.filter((each) => each === ready.find(({ role }) => role === each.role));
@@ -110,7 +110,7 @@ function byApproval(runtime: Runtime): Ruling | undefined {
   return approver ? { next: [FINISH], reason: `${approver} approved the work` } : undefined;
 }
 
-/** Of several from one round, a question comes first and the end last. */
+/** Of several hand-offs from one round, one to the people comes first and FINISH last. */
 function byHandOff(runtime: Runtime): Ruling | undefined {
   const handOffs = [...runtime.run.handOffs].map(([from, next]) => ({ from, next }));
   const [first] = handOffs;

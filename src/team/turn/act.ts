@@ -24,7 +24,7 @@ export async function act(
   const { runtime } = journal;
   const { role } = actor;
   if (role.human) {
-    // The service publishes the person's answer, in the same append that records it.
+    // src/threads publishes the person's answer, in the same append that records it.
     const people = peopleOf(role);
     const text = action.prompt ?? action.description ?? "Please review the work above.";
     await journal.ask({ kind: "review", from: role.name, action: action.name, text, people });

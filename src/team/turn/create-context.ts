@@ -1,7 +1,7 @@
 import type { ActionContext, AskOptions } from "../action-context.ts";
 import { converse } from "../conversation/converse.ts";
 import { lastOffered } from "../conversation/earlier-asks.ts";
-import { keeping } from "../conversation/keep-conversation.ts";
+import { askAndKeep } from "../conversation/keep-conversation.ts";
 import {
   type Conversation,
   instructionOf,
@@ -98,7 +98,7 @@ export function createContext(
     async ask(prompt, options = {}) {
       const [conversation, offered] = begin(prompt, options);
       const { reply } = await conversation.journal.contain(() =>
-        keeping(conversation, () =>
+        askAndKeep(conversation, () =>
           converse(conversation, offered, isStreamed(conversation, options)),
         ),
       );
@@ -108,7 +108,7 @@ export function createContext(
       const [conversation, offered] = begin(prompt, options);
       const how = { plain: options.plain, stream: isStreamed(conversation, options) };
       return conversation.journal.contain(() =>
-        keeping(conversation, () => converseForDocument(conversation, offered, schema, how)),
+        askAndKeep(conversation, () => converseForDocument(conversation, offered, schema, how)),
       );
     },
     tool: (name, args = {}) => callTool(journal.branch(), tools, name, args),

@@ -45,7 +45,7 @@ export function debateBrief(journal: Journal, calledBy: Message | undefined): st
   return ANSWER.replace("{last}", debateRound === team.debate.rounds ? ", and your last" : "");
 }
 
-/** A pass is not posted, and an answer to a person in the middle of a debate sets nothing going. */
+/** A pass is not posted, and an answer to a person in the middle of a debate wakes no other role. */
 export function inDebate(
   journal: Journal,
   calledBy: Message | undefined,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ActionResult } from "../action-context.ts";
-import { respond, speak } from "../conversation/converse.ts";
+import { callModel, respond } from "../conversation/converse.ts";
 import type { Action } from "../definitions.ts";
 import { subtaskOf } from "../log/subtasks.ts";
 import type { Journal } from "../runtime/journal.ts";
@@ -75,7 +75,7 @@ async function chooseAction(
   done: string[],
 ): Promise<Action | undefined> {
   const { actions } = actor.role;
-  // A role that was given the turn owes the thread something.
+  // A role that was given the turn must do at least one action.
   const ways = done.length > 0 ? [...actions, STOP] : actions;
   const options = ways.map(({ name }) => ({ name }));
   const conversation = {
@@ -89,7 +89,7 @@ async function chooseAction(
     expectsCall: true,
   };
   for (let attempt = 0; attempt < 2; attempt++) {
-    const result = await speak(conversation);
+    const result = await callModel(conversation);
     const choice = readChoice(result.reply, options);
     if ("next" in choice) return actions.find(({ name }) => name === choice.next);
     const names = options.map(({ name }) => name).join(", ");
