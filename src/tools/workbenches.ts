@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { Embedder } from "../code/locate/embeddings.ts";
 import type { Settings } from "../config/settings.ts";
 import { withoutTags } from "../team/text/redacted.ts";
@@ -7,6 +6,7 @@ import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered
 import { kindOfGroup, TOOL_GROUPS, type ToolGroup } from "../team/tool.ts";
 import type { Handover, Workbench, WorkbenchRequest } from "../team/workbench.ts";
 import type { InBackground } from "../workspace/checkout/base-history.ts";
+import { pathFrom } from "../workspace/files/paths.ts";
 import type { ThreadWorkspace } from "../workspace/thread/thread-workspace.ts";
 import type { GroupModule } from "./groups/context.ts";
 
@@ -148,7 +148,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
           checkpoint ?? start.checkpoint,
           now.checkpoint,
         );
-        return paths.map((path) => posix.relative(`/${start.part}`, `/${path}`));
+        return paths.map((path) => pathFrom(start.part, path));
       });
     },
     async withheld(signal) {

@@ -97,8 +97,8 @@ export class Thread {
   }
 
   workspace() {
-    const surroundings = { settings: this.settings, hidden: [], sandbox: async () => this.sandbox };
-    return new ThreadWorkspace({ ...this.request }, surroundings);
+    const services = { settings: this.settings, hidden: [], sandbox: async () => this.sandbox };
+    return new ThreadWorkspace({ ...this.request }, services);
   }
 
   /** Changes the files as a command would, and logs the checkpoint. */

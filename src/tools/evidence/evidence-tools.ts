@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { Tool } from "../../team/tool.ts";
 import { describeError } from "../../team/util/errors.ts";
-import { ATTACHMENTS_FOLDER } from "../../workspace/files/reserved-names.ts";
+import { ATTACHMENTS_FOLDER, staysOutOfPatch } from "../../workspace/files/reserved-names.ts";
 import { readLinkedIssue } from "../../workspace/github/issues.ts";
-import { staysOutOfPatch } from "../../workspace/hand-over/hand-over.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { describePatch } from "../../workspace/trial/describe-patch.ts";
 import { overlay, withTestsOf } from "../../workspace/trial/trees.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Tool } from "../../team/tool.ts";
+import { commandIn } from "../../workspace/commands/command-call.ts";
 import type { Sandbox } from "../../workspace/sandbox/port.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { judgeTrial } from "../../workspace/trial/judge.ts";
@@ -27,11 +28,8 @@ export function trialTools(workspace: ThreadWorkspace, sandbox: Sandbox): Tool[]
       for (const each of checkpoints) {
         if (each && each !== now.checkpoint) await now.history.recover(each, signal);
       }
-      const run: Bench["run"] = (script, options) => {
-        const { root, cwd, commands } = workspace;
-        const { env, timeoutMs } = commands;
-        return sandbox.run({ script, workspace: root, cwd, env, timeoutMs, signal, ...options });
-      };
+      const run: Bench["run"] = (script, options) =>
+        sandbox.run({ ...commandIn(workspace, script, signal), ...options });
       return work({ workspace, now, run, signal });
     });
   }

@@ -6,7 +6,7 @@ import {
 } from "../../code/graph/index.ts";
 import { languageOf } from "../../code/parse/grammars.ts";
 import { decodeText } from "../../team/text/encoding.ts";
-import { staysOutOfPatch } from "../../workspace/hand-over/hand-over.ts";
+import { staysOutOfPatch } from "../../workspace/files/reserved-names.ts";
 import type { CurrentCode } from "./current-code.ts";
 
 /** What the team's changes so far touch. */

@@ -23,7 +23,7 @@ export async function describeGuides(files: StartingFiles): Promise<string> {
   const sections: string[] = [];
   const seen = new Set<string>();
   let room = MAX_CHARACTERS;
-  // The nearest has first call on the room, and comes last.
+  // The nearest guide gets its share of the length first, and is shown last.
   for (const folder of files.folders) {
     const own: string[] = [];
     for (const { path, text } of await guidesOf(files, folder, seen)) {

@@ -39,7 +39,7 @@ export class BaseHistory {
   readonly folder: string;
   readonly #parts: Parts;
   readonly #objects: string;
-  #arrival: Promise<boolean> | undefined;
+  #fetching: Promise<boolean> | undefined;
   #head: Promise<string> | undefined;
   #hasHeadAlone = false;
 
@@ -60,19 +60,19 @@ export class BaseHistory {
 
   /** Starts on the history, and says at the end whether it is there. After a failure, a call tries again. */
   fetch(): Promise<boolean> {
-    this.#arrival ??= this.#bring().then(
+    this.#fetching ??= this.#fetchAndPack().then(
       () => true,
       () => {
-        this.#arrival = undefined;
+        this.#fetching = undefined;
         return false;
       },
     );
-    return this.#arrival;
+    return this.#fetching;
   }
 
   /** Waits until nothing more is written to the folder. */
   async settled(): Promise<void> {
-    await this.#arrival;
+    await this.#fetching;
   }
 
   /** Enough for `git status` and `git diff`, while the rest is missing. */
@@ -102,7 +102,7 @@ export class BaseHistory {
     });
   }
 
-  async #bring(): Promise<void> {
+  async #fetchAndPack(): Promise<void> {
     if (await this.#isComplete()) return;
     const { git, start, remote, closing, inBackground } = this.#parts;
     const { base } = start;
@@ -118,7 +118,7 @@ export class BaseHistory {
           await remote.fetch(base.commit, signal).catch(() => {});
         };
         await (inBackground ? untilAborted(inBackground(fetch), closing) : fetch(closing));
-        await this.#packPast(remote.mirror, base.commit);
+        await this.#packHistory(remote.mirror, base.commit);
         const ends = await unlessMissing(
           readFile(join(remote.mirror.directory, "shallow"), "utf8"),
         );
@@ -139,7 +139,7 @@ export class BaseHistory {
     }
   }
 
-  async #packPast(mirror: Git, commit: string): Promise<void> {
+  async #packHistory(mirror: Git, commit: string): Promise<void> {
     const { closing } = this.#parts;
     const shared = await this.#linkSharedPack(mirror, commit);
     const format = "--format=%(objectname) %(refname)";

@@ -3,13 +3,13 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../config/settings.ts";
 import type { WorkTree } from "../checkpoints/work-tree.ts";
+import { configSection } from "../git/config-syntax.ts";
 import { Git } from "../git/git.ts";
 import type { Sandbox, SandboxCommand } from "../sandbox/port.ts";
 import { quote } from "../sandbox/shell-words.ts";
 import { ARRIVING, BaseHistory, type InBackground } from "./base-history.ts";
 import { DotGit, HISTORY_FILES } from "./dot-git.ts";
 import { type Extras, type ExtrasJob, loadExtras, NO_EXTRAS } from "./extras.ts";
-import { configSection } from "./git-syntax.ts";
 import { lfsRules } from "./lfs.ts";
 import { withoutCredentials } from "./remote.ts";
 import { remoteOf } from "./start.ts";
@@ -88,8 +88,8 @@ export class Checkout {
 
   /** Only for use under the workspace's lock. */
   async run(sandbox: Sandbox, command: SandboxCommand): ReturnType<Sandbox["run"]> {
-    const patience = sleep(this.#waitMs, false, { ref: false });
-    const hasHistory = await Promise.race([this.history.fetch(), patience]);
+    const timeout = sleep(this.#waitMs, false, { ref: false });
+    const hasHistory = await Promise.race([this.history.fetch(), timeout]);
     this.#waitMs = 0;
     if (!hasHistory) await this.history.packHeadAlone(command.signal);
     await Promise.all([this.#dotGit.write(), this.laySubmodules()]);

@@ -2,14 +2,14 @@ import { copyFile, mkdir, stat, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { WorkTree } from "../checkpoints/work-tree.ts";
 import { remove, unlessMissing } from "../files/disk.ts";
-import { ATTACHMENTS_FOLDER, isReproduction } from "../files/reserved-names.ts";
+import { ATTACHMENTS_FOLDER, staysOutOfPatch } from "../files/reserved-names.ts";
+import { configSection, literalPattern } from "../git/config-syntax.ts";
 import { EXACT_BYTES, Git, nulSeparated } from "../git/git.ts";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";
 import type { BaseHistory } from "./base-history.ts";
-import { configSection, literalPattern } from "./git-syntax.ts";
 
 /** What the checkout looks like from inside. */
-export interface Appearance {
+export interface DotGitOptions {
   branch: string;
   /** The remote's address, without credentials. */
   origin: string | undefined;
@@ -40,15 +40,15 @@ const SETTINGS = `[core]
 export class DotGit {
   readonly #tree: WorkTree;
   readonly #history: BaseHistory;
-  readonly #appearance: Appearance;
+  readonly #options: DotGitOptions;
   readonly #index: string;
   /** The version of the checkpoints' index that was last looked at, and the new files in it. */
   #seen: { version: string; added: string } | undefined;
 
-  constructor(tree: WorkTree, history: BaseHistory, appearance: Appearance) {
+  constructor(tree: WorkTree, history: BaseHistory, options: DotGitOptions) {
     this.#tree = tree;
     this.#history = history;
-    this.#appearance = appearance;
+    this.#options = options;
     this.#index = join(history.folder, "index");
   }
 
@@ -75,7 +75,7 @@ export class DotGit {
   }
 
   #contents(head: string, history: string): Record<string, string> {
-    const { branch, origin, config, attributes } = this.#appearance;
+    const { branch, origin, config, attributes } = this.#options;
     const notWork = this.#tree.products.map((path) => `/${literalPattern(path)}`);
     const fetch = "+refs/heads/*:refs/remotes/origin/*";
     const remote = origin ? configSection("remote", "origin", { url: origin, fetch }) : "";
@@ -114,9 +114,7 @@ export class DotGit {
       await remove(`${this.#index}.lock`);
       await copyIndex(source, this.#index);
       await own.bytes(["reset", "--quiet", "--intent-to-add", head, "--", "."]);
-      const notWork = paths.filter(
-        (path) => isReproduction(path) || path.split("/").includes(ATTACHMENTS_FOLDER),
-      );
+      const notWork = paths.filter(staysOutOfPatch);
       if (notWork.length > 0) {
         const input = nulSeparated(notWork);
         await own.bytes(["update-index", "--force-remove", "-z", "--stdin"], { input });

@@ -1,7 +1,7 @@
-import { readFile, rename, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { RepoSettings } from "../../config/settings.ts";
-import { unlessMissing } from "../files/disk.ts";
+import { unlessMissing, writeJson } from "../files/disk.ts";
 import { type Git, SUBMODULE_MODE } from "../git/git.ts";
 import { fetchLfsFiles, type Missing } from "./lfs.ts";
 import { findPointers } from "./lfs-pointers.ts";
@@ -38,8 +38,7 @@ export async function loadExtras(job: ExtrasJob): Promise<Extras> {
   const known = await unlessMissing(readFile(receipt, "utf8"));
   if (known) return JSON.parse(known);
   const extras = await fetchExtras(job);
-  await writeFile(`${receipt}.draft`, JSON.stringify(extras));
-  await rename(`${receipt}.draft`, receipt);
+  await writeJson(receipt, extras);
   return extras;
 }
 

@@ -4,6 +4,7 @@ import { copyFile, mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
+import PQueue from "p-queue";
 import { describeError } from "../../team/util/errors.ts";
 import { entryAt } from "../files/disk.ts";
 import { runGit } from "../git/run-git.ts";
@@ -46,6 +47,8 @@ export async function downloadContents(
     for (const { oid } of some) failures.set(oid, describeError(error));
   };
   const web = webAddressOf(remote.address.url);
+  const queue = new PQueue({ concurrency: AT_ONCE });
+  let silence: Silence | undefined;
   for (const left = [...wanted.values()]; left.length > 0; ) {
     const batch = left.splice(0, BATCH_SIZE);
     let supply: Supply;
@@ -57,17 +60,17 @@ export async function downloadContents(
       fail([...batch, ...left], error);
       break;
     }
-    const work = async (): Promise<void> => {
-      for (let next = batch.pop(); next; next = batch.pop()) {
-        const pointer = next;
-        await keep(pointer, supply, cachedContentOf(remote, pointer)).catch((error: unknown) => {
-          // A server that has gone silent would be waited for once for each file.
-          const isSilent = error instanceof Silence;
-          fail([pointer, ...(isSilent ? [...batch.splice(0), ...left.splice(0)] : [])], error);
-        });
-      }
+    const download = async (pointer: Pointer): Promise<void> => {
+      signal.throwIfAborted();
+      // A server that has gone silent would be waited for once for each file.
+      if (silence) return fail([pointer], silence);
+      await keep(pointer, supply, cachedContentOf(remote, pointer)).catch((error: unknown) => {
+        if (error instanceof Silence) silence = error;
+        fail([pointer], error);
+      });
     };
-    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    await queue.addAll(batch.map((pointer) => () => download(pointer)));
+    if (silence) fail(left.splice(0), silence);
   }
   return failures;
 }

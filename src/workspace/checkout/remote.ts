@@ -31,7 +31,7 @@ interface Access extends Address {
 export interface Fetched {
   commit: string;
   /** Where its objects are, if not in the mirror. */
-  alone?: Git | undefined;
+  shallow?: Git | undefined;
 }
 
 /** With progress, a server that takes long to pack does not look silent. */
@@ -52,10 +52,10 @@ const hangingSince = new Map<string, number>();
 /** A repository elsewhere, and the mirror of it whose objects all threads borrow. */
 export class Remote {
   readonly mirror: Git;
-  private readonly access: Access;
+  readonly #access: Access;
 
   private constructor(access: Access, dataDir: string) {
-    this.access = access;
+    this.#access = access;
     // What was fetched with a token must not be found by a fetch that has none.
     const key = digest(access.isAnonymous ? ["anonymous", access.url] : access.url);
     this.mirror = new Git(resolve(dataDir, "mirrors", `${key}.git`));
@@ -84,7 +84,7 @@ export class Remote {
   }
 
   get address(): Address {
-    return this.access;
+    return this.#access;
   }
 
   /** A branch, or else the default one, and its newest commit. Either is undefined if there is none. */
@@ -93,7 +93,7 @@ export class Remote {
     signal: AbortSignal | undefined,
   ): Promise<{ branch: string | undefined; commit: string | undefined }> {
     const ref = named === undefined ? "HEAD" : `refs/heads/${named}`;
-    const output = await this.read(["ls-remote", "--symref"], ref, signal);
+    const output = await this.#read(["ls-remote", "--symref"], ref, signal);
     const line = output
       .split("\n")
       .find((each) => /^\w+\t/.test(each) && each.endsWith(`\t${ref}`));
@@ -119,7 +119,7 @@ export class Remote {
     if (await this.mirror.hasCommit(expected)) return { commit: expected };
     const isEmpty = !(await this.mirror.text(["for-each-ref", "--count=1"]));
     try {
-      if (isEmpty) return await this.fetchAlone(wanted, expected, signal);
+      if (isEmpty) return await this.#fetchShallow(wanted, expected, signal);
     } catch (error) {
       if (!/does not support shallow/.test(describeError(error))) throw error;
     }
@@ -127,9 +127,11 @@ export class Remote {
   }
 
   /** The repository that `fetchFiles` made for the commit, while the mirror lacks it. */
-  async alreadyAlone(commit: string): Promise<Git | undefined> {
-    const alone = this.aloneAt(commit);
-    return (await entryAt(alone.directory)) && (await alone.hasCommit(commit)) ? alone : undefined;
+  async findShallow(commit: string): Promise<Git | undefined> {
+    const shallow = this.#shallowAt(commit);
+    return (await entryAt(shallow.directory)) && (await shallow.hasCommit(commit))
+      ? shallow
+      : undefined;
   }
 
   /** Makes sure that the mirror has the commit, with all that leads up to it. */
@@ -149,12 +151,12 @@ export class Remote {
     return withLock(this.mirror.directory, signal, async () => {
       // A ref of its own keeps the commit for good, and no other process contends for it.
       const ref = `refs/fetched/${randomUUID()}`;
-      const others = await this.partialPacks();
+      const others = await this.#partialPacks();
       try {
-        await this.read([...FETCH, "--update-shallow"], `${wanted}:${ref}`, signal);
+        await this.#read([...FETCH, "--update-shallow"], `${wanted}:${ref}`, signal);
       } catch (error) {
         // Git leaves what it had received, and an hour of tries would fill the disk.
-        for (const path of await this.partialPacks())
+        for (const path of await this.#partialPacks())
           if (!others.includes(path)) await remove(path);
         // A tag that clashes with an older one, or that another process is writing, spoils nothing.
         if (signal?.aborted || !(await this.mirror.hasCommit(ref))) throw error;
@@ -165,38 +167,48 @@ export class Remote {
 
   /** Never forced: a branch that has moved refuses it. */
   async push(from: Git, commit: string, branch: string, signal: AbortSignal): Promise<void> {
-    await this.reach(from, ["push", "--quiet"], `${commit}:refs/heads/${branch}`, signal);
+    await this.#runAgainstRemote(
+      from,
+      ["push", "--quiet"],
+      `${commit}:refs/heads/${branch}`,
+      signal,
+    );
   }
 
-  private aloneAt(commit: string): Git {
+  #shallowAt(commit: string): Git {
     return new Git(join(this.mirror.directory, "tips", commit));
   }
 
-  private fetchAlone(wanted: string, expected: string, signal: AbortSignal): Promise<Fetched> {
-    const alone = this.aloneAt(expected);
-    return withLock(alone.directory, signal, async () => {
-      await alone.create(async (draft) => {
-        await this.reach(draft, [...FETCH, "--no-tags", "--depth=1"], `${wanted}:refs/tip`, signal);
-        await keepNewest(dirname(alone.directory), TIPS_KEPT);
+  #fetchShallow(wanted: string, expected: string, signal: AbortSignal): Promise<Fetched> {
+    const shallow = this.#shallowAt(expected);
+    return withLock(shallow.directory, signal, async () => {
+      await shallow.create(async (draft) => {
+        await this.#runAgainstRemote(
+          draft,
+          [...FETCH, "--no-tags", "--depth=1"],
+          `${wanted}:refs/tip`,
+          signal,
+        );
+        await keepNewest(dirname(shallow.directory), TIPS_KEPT);
       });
-      return { commit: await alone.text(["rev-parse", "refs/tip^{commit}"]), alone };
+      return { commit: await shallow.text(["rev-parse", "refs/tip^{commit}"]), shallow };
     });
   }
 
-  private async partialPacks(): Promise<string[]> {
+  async #partialPacks(): Promise<string[]> {
     await this.mirror.create();
     const folder = join(this.mirror.directory, "objects", "pack");
     const names = await readdir(folder);
     return names.filter((name) => name.startsWith("tmp_")).map((name) => join(folder, name));
   }
 
-  private async read(args: string[], ref: string, signal?: AbortSignal): Promise<string> {
+  async #read(args: string[], ref: string, signal?: AbortSignal): Promise<string> {
     await this.mirror.create();
-    return this.reach(this.mirror, args, ref, signal);
+    return this.#runAgainstRemote(this.mirror, args, ref, signal);
   }
 
   /** The longer a command has hung, the longer it may be silent, so a slow server gets through in the end. */
-  private async reach(
+  async #runAgainstRemote(
     git: Git,
     args: string[],
     ref: string,
@@ -209,23 +221,23 @@ export class Remote {
       MOST_SILENCE_MS,
     );
     const options = optionsFor(
-      this.access,
+      this.#access,
       signal,
-      isLocal(this.access.url) ? MOST_SILENCE_MS : silenceMs,
+      isLocal(this.#access.url) ? MOST_SILENCE_MS : silenceMs,
     );
     try {
-      const output = await git.text([...args, "--", this.access.url, ref], options);
+      const output = await git.text([...args, "--", this.#access.url, ref], options);
       hangingSince.delete(key);
       return output;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       if (isHang(error.message)) hangingSince.set(key, since);
-      throw this.explain(args[0] === "push" ? "push to" : "read", error.message);
+      throw this.#explain(args[0] === "push" ? "push to" : "read", error.message);
     }
   }
 
-  private explain(verb: string, complaint: string): Error {
-    const { url, login, label, advice } = this.access;
+  #explain(verb: string, complaint: string): Error {
+    const { url, login, label, advice } = this.#access;
     const isRefused = /could not read Username|Authentication failed/.test(complaint);
     let reason = isRefused
       ? "access was refused"

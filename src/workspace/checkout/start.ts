@@ -47,7 +47,7 @@ interface Context {
 const NOTE = "start";
 const MOST_NAMED = 50;
 /** Starts the name of the pack that a thread works from until the mirror has the base. */
-const STAND_IN = "tip-";
+const SHALLOW_PACK = "tip-";
 
 /** Finds the starting point, and makes sure that this machine has its objects. */
 export async function loadStart(source: Source, context: Context): Promise<Start> {
@@ -56,11 +56,11 @@ export async function loadStart(source: Source, context: Context): Promise<Start
     const tree = await history.git.text(["mktree"]);
     return { checkpoint: await history.begin(tree), part: "" };
   }
-  const patiently = <T>(work: () => Promise<T>): Promise<T> =>
+  const fetching = <T>(work: () => Promise<T>): Promise<T> =>
     context.announce(() => reaching(source, context.waitOut, signal, work));
   const start = await history.readNote<Start>(NOTE);
   if (!start) {
-    const chosen = await patiently(() =>
+    const chosen = await fetching(() =>
       source.kind === "repo" ? fromRepo(source, context) : fromPath(source.path, context),
     );
     await history.writeNote(NOTE, chosen);
@@ -71,14 +71,14 @@ export async function loadStart(source: Source, context: Context): Promise<Start
   if (base && remote) {
     await remote.mirror.create();
     const { commit } = base;
-    let alone: Git | undefined;
-    if (await remote.mirror.hasCommit(commit)) await dropStandIn(history.git);
+    let shallow: Git | undefined;
+    if (await remote.mirror.hasCommit(commit)) await dropShallowPack(history.git);
     else if (!(await history.git.hasCommit(commit))) {
       // A worktree need not wait for the history either.
-      alone = await remote.alreadyAlone(commit);
-      if (!alone) await patiently(() => remote.fetchHistory(base, signal));
+      shallow = await remote.findShallow(commit);
+      if (!shallow) await fetching(() => remote.fetchHistory(base, signal));
     }
-    await borrow(remote, { commit, alone }, history);
+    await borrow(remote, { commit, shallow }, history);
   }
   await history.recover(start.checkpoint, signal);
   return start;
@@ -95,21 +95,21 @@ export function remoteOf(source: Source, { base }: Start, dataDir: string): Remo
 /** Lets the thread's git read the commit's objects, and gives the first checkpoint. */
 async function borrow(
   remote: Remote,
-  { commit, alone }: Fetched,
+  { commit, shallow }: Fetched,
   history: History,
 ): Promise<string> {
   const objects = join(history.git.directory, "objects");
   const borrowed = relative(objects, join(remote.mirror.directory, "objects"));
   await writeFile(join(objects, "info", "alternates"), `${borrowed}\n`);
-  if (alone) await linkPacks(join(alone.directory, "objects"), objects, STAND_IN);
+  if (shallow) await linkPacks(join(shallow.directory, "objects"), objects, SHALLOW_PACK);
   return history.begin(`${commit}^{tree}`);
 }
 
 /** From here on checkpoints may refer to anything in the mirror, so a lost mirror must be noticed. */
-async function dropStandIn(git: Git): Promise<void> {
+async function dropShallowPack(git: Git): Promise<void> {
   const folder = join(git.directory, "objects", "pack");
   for (const name of await readdir(folder)) {
-    if (name.startsWith(STAND_IN)) await rm(join(folder, name));
+    if (name.startsWith(SHALLOW_PACK)) await rm(join(folder, name));
   }
 }
 

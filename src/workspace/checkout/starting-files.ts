@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { decodeFile } from "../../team/text/encoding.ts";
 import { foldersOf } from "../checkpoints/scan.ts";
+import { pathFrom } from "../files/paths.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 interface GitObject {
@@ -38,7 +39,7 @@ export class StartingFiles {
 
   /** The path as a role would give it to a tool. */
   shown(path: string): string {
-    return posix.relative(`/${this.#now.start.part}`, `/${path}`);
+    return pathFrom(this.#now.start.part, path);
   }
 
   /** The text of each path, or undefined where it leads to no text file. */

@@ -57,9 +57,9 @@ export async function fetchSubmodules(
         const { name = path, url } = listed.find((each) => each.path === link.path) ?? {};
         if (parent.depth === MOST_DEPTH) throw new Error("it is nested too deep");
         const { remote, wanted } = await locate(link, url, parent, job);
-        const { commit, alone = remote.mirror } = await remote.fetchFiles(wanted, wanted, signal);
+        const { commit, shallow = remote.mirror } = await remote.fetchFiles(wanted, wanted, signal);
         await writePack(
-          alone,
+          shallow,
           [`--shallow ${commit}`, commit],
           join(git.directory, "objects"),
           signal,

@@ -1,7 +1,7 @@
 import { giveWay } from "../../team/util/timing.ts";
 import type { BlobStore } from "../../team/workbench.ts";
 import type { Git } from "../git/git.ts";
-import { KeptApart } from "./kept-apart.ts";
+import { AttachmentStore } from "./attachment-store.ts";
 
 /** With no clock in it, the same commit gets the same id on every machine. */
 const TIMELESS = { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
@@ -15,15 +15,15 @@ const PIECE_BYTES = 2 ** 19;
  */
 export class History {
   readonly git: Git;
-  readonly apart: KeptApart;
-  private readonly blobs: BlobStore;
-  private readonly prefix: string;
+  readonly attachments: AttachmentStore;
+  readonly #blobs: BlobStore;
+  readonly #prefix: string;
 
   constructor(git: Git, blobs: BlobStore, prefix: string) {
     this.git = git;
-    this.blobs = blobs;
-    this.prefix = prefix;
-    this.apart = new KeptApart(git, blobs, this.key("attachments"));
+    this.#blobs = blobs;
+    this.#prefix = prefix;
+    this.attachments = new AttachmentStore(git, blobs, this.#key("attachments"));
   }
 
   /** The first checkpoint. It has no parent, so nothing here depends on a repository's past. */
@@ -41,19 +41,19 @@ export class History {
   }
 
   async store(checkpoint: string, parent = ""): Promise<void> {
-    const without = [parent, ...this.apart.present].filter(Boolean).map((id) => `^${id}\n`);
+    const without = [parent, ...this.attachments.present].filter(Boolean).map((id) => `^${id}\n`);
     const pack = await this.git.bytes(["pack-objects", "--revs", "--stdout", "--quiet"], {
       input: `${checkpoint}\n${without.join("")}`,
     });
     const piece = (at: number): Buffer => pack.subarray(at * PIECE_BYTES, (at + 1) * PIECE_BYTES);
     const more = Math.ceil(pack.length / PIECE_BYTES) - 1;
     for (let at = 1; at <= more; at++) {
-      await this.blobs.put(this.key(`${checkpoint}/${at}`), piece(at));
+      await this.#blobs.put(this.#key(`${checkpoint}/${at}`), piece(at));
       await giveWay();
     }
     // Last, so that a checkpoint which is found is whole.
     const heading = Buffer.from(more > 0 ? `${parent} ${more}\n` : `${parent}\n`);
-    await this.blobs.put(this.key(checkpoint), Buffer.concat([heading, piece(0)]));
+    await this.#blobs.put(this.#key(checkpoint), Buffer.concat([heading, piece(0)]));
   }
 
   /** Takes from the blob store whatever this machine lacks of a checkpoint. */
@@ -63,7 +63,7 @@ export class History {
     let wanted = checkpoint;
     while (wanted && !(await this.git.hasCommit(wanted))) {
       signal?.throwIfAborted();
-      const { parent, pack } = await this.loadFiles(wanted);
+      const { parent, pack } = await this.#loadFiles(wanted);
       packs.unshift(pack);
       wanted = parent;
     }
@@ -73,15 +73,13 @@ export class History {
 
   /** Brings in the attachments, and gives a checkpoint that has none of those which were erased. */
   async withAttachments(checkpoint: string): Promise<string> {
-    await this.apart.load();
-    if (this.apart.erased.size === 0) return checkpoint;
-    const gone = (await this.git.entries(checkpoint)).filter(({ id }) => this.apart.erased.has(id));
+    await this.attachments.load();
+    if (this.attachments.erased.size === 0) return checkpoint;
+    const gone = (await this.git.entries(checkpoint)).filter(({ id }) =>
+      this.attachments.erased.has(id),
+    );
     if (gone.length === 0) return checkpoint;
-    const tree = await this.git.buildTree(async (index) => {
-      await index.bytes(["read-tree", checkpoint]);
-      await index.stage(gone.map((entry) => ({ ...entry, mode: "0" })));
-    });
-    return this.add(tree, checkpoint, "erase");
+    return this.add(await this.git.treeWithout(checkpoint, gone), checkpoint, "erase");
   }
 
   /** The checkpoints up to this one, newest first. */
@@ -91,18 +89,18 @@ export class History {
   }
 
   async readNote<T>(name: string): Promise<T | undefined> {
-    const bytes = await this.blobs.get(this.key(name));
+    const bytes = await this.#blobs.get(this.#key(name));
     return bytes && (JSON.parse(Buffer.from(bytes).toString()) as T);
   }
 
   writeNote(name: string, value: unknown): Promise<void> {
-    return this.blobs.put(this.key(name), Buffer.from(JSON.stringify(value)));
+    return this.#blobs.put(this.#key(name), Buffer.from(JSON.stringify(value)));
   }
 
-  private async loadFiles(checkpoint: string): Promise<{ parent: string; pack: Buffer }> {
+  async #loadFiles(checkpoint: string): Promise<{ parent: string; pack: Buffer }> {
     const read = async (name: string): Promise<Uint8Array> => {
       await giveWay();
-      const bytes = await this.blobs.get(this.key(name));
+      const bytes = await this.#blobs.get(this.#key(name));
       if (!bytes) throw lost(checkpoint);
       return bytes;
     };
@@ -114,8 +112,8 @@ export class History {
     return { parent, pack: Buffer.concat(pieces) };
   }
 
-  private key(name: string): string {
-    return `${this.prefix}/${name}`;
+  #key(name: string): string {
+    return `${this.#prefix}/${name}`;
   }
 }
 

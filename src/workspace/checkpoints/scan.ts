@@ -53,7 +53,7 @@ interface Scan {
   /** Regular files and links. */
   files: string[];
   /** Pipes and the like under names that git opens, and would wait on for ever. */
-  traps: string[];
+  blockers: string[];
   /** What is passed over, but for caches and `skip`. A folder ends in a slash. */
   skipped: string[];
 }
@@ -82,7 +82,7 @@ export async function scan(
   maxFiles = Number.POSITIVE_INFINITY,
   { trackedFolders = foldersOf(tracked), isWanted, reader = new FolderReader() }: ScanOptions = {},
 ): Promise<Scan> {
-  const found: Scan = { files: [], traps: [], skipped: [] };
+  const found: Scan = { files: [], blockers: [], skipped: [] };
   const pace = new Pace();
 
   async function visit(folder: string): Promise<void> {
@@ -112,7 +112,7 @@ export async function scan(
           if (SOURCE_ENDING.test(name)) found.skipped.push(`${path}/${name}`);
         continue;
       }
-      if (isSpecial && lowerName.startsWith(".git")) found.traps.push(path);
+      if (isSpecial && lowerName.startsWith(".git")) found.blockers.push(path);
       else if (isSpecial || lowerName === ".git" || (!isKnown && isGenerated(entry, entries))) {
         found.skipped.push(entry.isDirectory() ? `${path}/` : path);
       } else if (isFile) found.files.push(path);

@@ -29,7 +29,7 @@ interface Excess {
   paths: string[];
 }
 
-export function describeSizes(files: { path: string; size: number }[]): string {
+function describeSizes(files: { path: string; size: number }[]): string {
   return files.map(({ path, size }) => `${path} (${Math.ceil(size / MB)} MB)`).join(", ");
 }
 
@@ -62,4 +62,19 @@ export async function findExcess(
     largest: describeSizes(named),
     paths: over <= 0 ? named.map(({ path }) => path) : [],
   };
+}
+
+/** A deliverable is packed in memory, where it takes several times its size. */
+const DELIVERY_LIMIT_MB = 100;
+
+export class TooLargeToDeliver extends Error {}
+
+export function requireDeliverable(files: { path: string; size: number }[]): void {
+  const total = files.reduce((sum, { size }) => sum + size, 0);
+  if (total <= DELIVERY_LIMIT_MB * MB) return;
+  const largest = files.toSorted((a, b) => b.size - a.size).slice(0, 5);
+  throw new TooLargeToDeliver(
+    `they come to ${Math.ceil(total / MB)} MB, and a deliverable may hold ${DELIVERY_LIMIT_MB} MB. ` +
+      `The largest: ${describeSizes(largest)}. The work is kept: ask the team to shrink or remove them.`,
+  );
 }

@@ -52,25 +52,25 @@ export class WorkTree {
 
   /** Stores the files as they are now, and gives their tree. `forced` ones count though ignored. */
   record(forced: string[] = [], named?: string[]): Promise<string> {
-    return this.withAccess(async () => {
-      const only = await this.narrowed(named);
-      const { kept, added, gone, passed } = await this.survey(only);
-      const edited = only ? kept : await this.edited(kept);
+    return this.#withAccess(async () => {
+      const only = await this.#narrowed(named);
+      const { kept, added, gone, passed } = await this.#survey(only);
+      const edited = only ? kept : await this.#edited(kept);
       const excess = await findExcess(this.git, this.root, [...added, ...edited]);
       // A large file may hold what was deleted, or have been ignored until now. Then it cannot go alone.
       const isAllOrNothing =
         gone.length > 0 || edited.some((path) => basename(path) === ".gitignore");
       if (excess) throw new TooLarge(isAllOrNothing ? { ...excess, paths: [] } : excess);
-      const before = await this.listing();
+      const before = await this.#currentListing();
       const staged = [...edited, ...added, ...forced];
       if (gone.length + staged.length > 0) before.tree = undefined;
       if (gone.length + added.length + forced.length > 0) this.#listing = undefined;
-      if (gone.length > 0) await this.updateIndex(["--force-remove"], gone);
-      if (staged.length > 0) await this.updateIndex(["--add", "--remove", "--replace"], staged);
-      if (!only) await this.redateIndex();
-      const after = await this.listing();
+      if (gone.length > 0) await this.#updateIndex(["--force-remove"], gone);
+      if (staged.length > 0) await this.#updateIndex(["--add", "--remove", "--replace"], staged);
+      if (!only) await this.#redateIndex();
+      const after = await this.#currentListing();
       // Git passes over some names without failing, such as one that is not UTF-8.
-      this.setLeftOut([...passed, ...added], after);
+      this.#setLeftOut([...passed, ...added], after);
       after.tree ??= await this.git.text(["write-tree"]);
       return after.tree;
     });
@@ -78,21 +78,21 @@ export class WorkTree {
 
   /** Returns the files to a checkpoint. Ignored files stay. */
   reset(checkpoint: string, named?: string[]): Promise<void> {
-    return this.withAccess(async () => {
-      const only = await this.narrowed(named);
-      // A killed git leaves its lock behind, and only the thread's holder ever gets here.
+    return this.#withAccess(async () => {
+      const only = await this.#narrowed(named);
+      // A killed git leaves its lock behind, and only the process that runs the thread gets here.
       await rm(join(this.git.directory, "index.lock"), { force: true });
       // Its folder may have been discarded or filled from elsewhere.
       if (!only) this.#listing = undefined;
-      await this.survey(only);
+      await this.#survey(only);
       for (let pass = 0; pass < RESET_PASSES; pass++) {
         this.#listing = undefined;
         await this.git.bytes(["read-tree", "--reset", "-u", checkpoint]);
         this.#checkedOutAt = Date.now();
-        const { added, passed } = await this.survey(only);
-        this.setLeftOut(passed, await this.listing());
+        const { added, passed } = await this.#survey(only);
+        this.#setLeftOut(passed, await this.#currentListing());
         if (added.length === 0) return;
-        await this.removeFiles(added);
+        await this.#removeFiles(added);
       }
     });
   }
@@ -100,7 +100,7 @@ export class WorkTree {
   /** Returns some files to the current checkpoint, and removes those that it lacks. */
   async revert(paths: string[]): Promise<void> {
     const tracked = new Set(await this.tracked());
-    await this.removeFiles(paths);
+    await this.#removeFiles(paths);
     const input = nulSeparated(paths.filter((path) => tracked.has(path)));
     await this.git.bytes(["checkout-index", "--force", "--index", "-z", "--stdin"], { input });
   }
@@ -108,15 +108,15 @@ export class WorkTree {
   /** The files of the current checkpoint. */
   async tracked(): Promise<string[]> {
     // It may be called outside the lock, so what it lists is not remembered.
-    return [...(this.#listing ?? (await this.list())).paths];
+    return [...(this.#listing ?? (await this.#list())).paths];
   }
 
-  private async listing(): Promise<Listing> {
-    this.#listing ??= await this.list();
+  async #currentListing(): Promise<Listing> {
+    this.#listing ??= await this.#list();
     return this.#listing;
   }
 
-  private async list(): Promise<Listing> {
+  async #list(): Promise<Listing> {
     const [files, submodules, paths] = [new Set<string>(), new Set<string>(), [] as string[]];
     for (const line of await this.git.list(["ls-files", "--stage", "-z"])) {
       const path = line.slice(line.indexOf("\t") + 1);
@@ -127,7 +127,7 @@ export class WorkTree {
   }
 
   /** Undefined when a change at these paths can reach others, as through a hard link. */
-  private async narrowed(named: string[] | undefined): Promise<NamedPaths | undefined> {
+  async #narrowed(named: string[] | undefined): Promise<NamedPaths | undefined> {
     for (const path of named ?? []) {
       const entry = await entryAt(join(this.root, path));
       if (path === "" || isRuleFile(path) || (entry?.isFile() && entry.nlink > 1)) return undefined;
@@ -135,31 +135,31 @@ export class WorkTree {
     return named && new NamedPaths(named);
   }
 
-  private setLeftOut(paths: string[], { files, folders }: Listing): void {
+  #setLeftOut(paths: string[], { files, folders }: Listing): void {
     this.#passed = paths.filter((path) => !files.has(path));
     this.leftOut = byFolder(this.#passed, folders);
   }
 
-  private async redateIndex(): Promise<void> {
+  async #redateIndex(): Promise<void> {
     if (!this.#checkedOutAt || Date.now() - this.#checkedOutAt < CLOCK_STEP_MS) return;
-    await this.updateIndex(["--force-write-index"], []);
+    await this.#updateIndex(["--force-write-index"], []);
     this.#checkedOutAt = undefined;
   }
 
   /** With `only`, `passed` is still of the whole tree, and the other lists are of those paths. */
-  private async survey(
+  async #survey(
     only?: NamedPaths,
   ): Promise<Record<"kept" | "added" | "gone" | "passed", string[]>> {
-    const { files: tracked, folders, submodules } = await this.listing();
+    const { files: tracked, folders, submodules } = await this.#currentListing();
     const skip = new Set([...this.products, ...submodules]);
     const isWanted = only && ((path: string) => only.leadsThrough(path));
     const options = { trackedFolders: folders, isWanted, reader: this.#reader };
-    const { files, traps, skipped } = await scan(this.root, tracked, skip, undefined, options);
+    const { files, blockers, skipped } = await scan(this.root, tracked, skip, undefined, options);
     for (const path of submodules) {
       if (isWanted && !isWanted(path)) continue;
       if (await isWrittenSince(join(this.root, path), SUBMODULE_TIME)) skipped.push(`${path}/`);
     }
-    await this.removeFiles(traps);
+    await this.#removeFiles(blockers);
     const present = new Set(files);
     const untracked = files.filter((path) => !tracked.has(path));
     // Rules that ignore themselves would otherwise hide the team's work, and no reset could end it.
@@ -181,25 +181,25 @@ export class WorkTree {
   }
 
   /** Git reads a file for this only if it was touched and has kept its size. */
-  private async edited(kept: string[]): Promise<string[]> {
+  async #edited(kept: string[]): Promise<string[]> {
     const args = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all"];
     const differing = new Set(await this.git.list(args));
     return kept.filter((path) => differing.has(path));
   }
 
-  private async updateIndex(flags: string[], paths: string[]): Promise<void> {
+  async #updateIndex(flags: string[], paths: string[]): Promise<void> {
     const input = nulSeparated(paths);
     await this.git.bytes(["update-index", ...flags, "-z", "--stdin"], { input });
   }
 
-  private async removeFiles(paths: string[]): Promise<void> {
+  async #removeFiles(paths: string[]): Promise<void> {
     for (const path of paths) await rm(join(this.root, path), { force: true });
     const deepestFirst = [...foldersOf(paths)].sort((a, b) => b.length - a.length);
     // Only the folders that are now empty can go.
     for (const folder of deepestFirst) await rmdir(join(this.root, folder)).catch(() => {});
   }
 
-  private async withAccess<T>(work: () => Promise<T>): Promise<T> {
+  async #withAccess<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
     } catch (error) {

@@ -24,6 +24,15 @@ const DESCRIPTION_LENGTH = 72;
 
 class Discarded extends Error {}
 
+/** A script in the working folder, with the repository's variables and time limit. */
+export function commandIn(
+  { root, cwd, commands: { env, timeoutMs } }: Workspace,
+  script: string,
+  signal: AbortSignal,
+): SandboxCommand {
+  return { script, workspace: root, cwd, env, timeoutMs, signal };
+}
+
 /** One tool call's commands, as one change of the workspace. */
 export async function commandCall(
   { workspace, sandbox, signal, description, discard }: Call,
@@ -31,10 +40,7 @@ export async function commandCall(
 ): Promise<{ result: ToolResult; changed: string[] }> {
   let filledDisk = false;
   const run: RunCommand = async (script, options) => {
-    const { root, cwd, commands } = workspace;
-    const { env, timeoutMs } = commands;
-    const command = { script, workspace: root, cwd, env, timeoutMs, signal, ...options };
-    const result = await sandbox.run(command);
+    const result = await sandbox.run({ ...commandIn(workspace, script, signal), ...options });
     filledDisk ||= result.limit === "disk";
     return result;
   };

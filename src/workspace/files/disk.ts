@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
-import { chmod, lstat, mkdir, readdir, rename, rm } from "node:fs/promises";
+import { chmod, lstat, mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 export function errorCode(error: unknown): string | undefined {
@@ -57,6 +57,12 @@ export async function createWhole(
   } finally {
     await remove(draft);
   }
+}
+
+/** A crash leaves the old content or the new, never a part. */
+export async function writeJson(path: string, value: unknown): Promise<void> {
+  await writeFile(`${path}.draft`, JSON.stringify(value));
+  await rename(`${path}.draft`, path);
 }
 
 export function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {

@@ -2,7 +2,10 @@ import { untilAborted } from "../../team/util/timing.ts";
 
 const queues = new Map<string, Promise<unknown>>();
 
-/** Runs `work` after all earlier work under the same key. An abort ends the wait, not `work`. */
+/**
+ * Runs `work` after all earlier work under the same key. An abort ends the wait, not `work`.
+ * With a signal, p-queue would start the next task while an aborted one is still writing files.
+ */
 export async function withLock<T>(
   key: string,
   signal: AbortSignal | undefined,

@@ -9,6 +9,11 @@ export class PathError extends Error {}
 const MAX_LINKS = 40;
 const MAX_READ_MB = 100;
 
+/** A path of the repository, as seen from one of its folders. Both count from its root. */
+export function pathFrom(folder: string, path: string): string {
+  return relative(`/${folder}`, `/${path}`);
+}
+
 /**
  * The real place of a path, which need not exist. Links are followed a step at a time, and no
  * step may leave `root`. It holds only while the workspace's lock keeps commands out.

@@ -8,3 +8,7 @@ export const REPRODUCTION_NAME = /troupe_?repro/i;
 export function isReproduction(path: string): boolean {
   return path.split("/").some((name) => name.search(REPRODUCTION_NAME) === 0);
 }
+
+export function staysOutOfPatch(path: string): boolean {
+  return path.split("/").includes(ATTACHMENTS_FOLDER) || isReproduction(path);
+}

@@ -25,11 +25,11 @@ export function nulSeparated(items: string[]): string {
 /** One of our own git directories. */
 export class Git {
   readonly directory: string;
-  private readonly place: { workTree?: string; index?: string };
+  readonly #place: { workTree?: string; index?: string };
 
   constructor(directory: string, place: { workTree?: string; index?: string } = {}) {
     this.directory = directory;
-    this.place = place;
+    this.#place = place;
   }
 
   /** It appears only once `fill` has succeeded. */
@@ -51,7 +51,7 @@ export class Git {
   }
 
   bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
-    const { workTree, index } = this.place;
+    const { workTree, index } = this.#place;
     const where = workTree ? ["-C", workTree, `--work-tree=${workTree}`] : [];
     const env = { ...options.env, ...(index ? { GIT_INDEX_FILE: index } : {}) };
     return runGit([...where, `--git-dir=${this.directory}`, ...args], { ...options, env });
@@ -125,6 +125,13 @@ export class Git {
     } finally {
       await rm(index, { force: true });
     }
+  }
+
+  treeWithout(tree: string, entries: TreeEntry[]): Promise<string> {
+    return this.buildTree(async (index) => {
+      await index.bytes(["read-tree", tree]);
+      await index.stage(entries.map((entry) => ({ ...entry, mode: "0" })));
+    });
   }
 
   /** Puts entries in the index. Mode 0 takes one out. */

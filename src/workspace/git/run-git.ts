@@ -68,7 +68,10 @@ function environment(options: GitOptions): NodeJS.ProcessEnv {
   return env;
 }
 
-/** The only place that starts git. It reads neither the user's nor the system's configuration. */
+/**
+ * The only place that starts git. It reads neither the user's nor the system's configuration.
+ * execa kills no process group, and costs about 3 ms more for each of the many calls of one edit.
+ */
 export function runGit(args: string[], options: GitOptions = {}): Promise<Buffer> {
   const { signal, enoughBytes = Number.POSITIVE_INFINITY, timeoutMs = TIMEOUT_MS } = options;
   const { answerWithinMs } = options;

@@ -55,21 +55,21 @@ function waitAskedIn(headers: Headers): number {
 
 /** The pull requests of one repository on GitHub. */
 export class PullRequests {
-  private readonly target: PullRequestTarget;
+  readonly #target: PullRequestTarget;
   /** The repository's place in the settings, for errors. */
-  private readonly setting: string;
-  private readonly signal: AbortSignal;
+  readonly #setting: string;
+  readonly #signal: AbortSignal;
 
   constructor(target: PullRequestTarget, setting: string, signal: AbortSignal) {
-    this.target = target;
-    this.setting = setting;
-    this.signal = signal;
+    this.#target = target;
+    this.#setting = setting;
+    this.#signal = signal;
   }
 
   /** The branch's open pull request, or else its newest. */
   async find(branch: string): Promise<PullRequest | undefined> {
-    const query = new URLSearchParams({ head: `${this.target.owner}:${branch}`, state: "all" });
-    const listed = await this.call(z.array(pullSchema), "GET", `?${query}`);
+    const query = new URLSearchParams({ head: `${this.#target.owner}:${branch}`, state: "all" });
+    const listed = await this.#call(z.array(pullSchema), "GET", `?${query}`);
     const pulls = listed.filter(({ head }) => head.ref === branch);
     const pull = pulls.find(({ state }) => state === "open") ?? pulls[0];
     if (!pull) return undefined;
@@ -85,7 +85,7 @@ export class PullRequests {
 
   async describe(pull: PullRequest, text: string): Promise<void> {
     const body = withOurs(pull.body, text);
-    if (body !== pull.body) await this.call(pullSchema, "PATCH", `/${pull.number}`, { body });
+    if (body !== pull.body) await this.#call(pullSchema, "PATCH", `/${pull.number}`, { body });
   }
 
   async open(
@@ -94,7 +94,7 @@ export class PullRequests {
   ): Promise<{ url: string; created: boolean }> {
     const body = withOurs("", request.body);
     try {
-      const pull = await this.call(pullSchema, "POST", "", { ...request, body, draft });
+      const pull = await this.#call(pullSchema, "POST", "", { ...request, body, draft });
       return { url: pull.html_url, created: true };
     } catch (error) {
       const refusal = error instanceof Refusal ? error.message : undefined;
@@ -109,13 +109,8 @@ export class PullRequests {
     }
   }
 
-  private async call<T>(
-    schema: z.ZodType<T>,
-    method: string,
-    query: string,
-    body?: object,
-  ): Promise<T> {
-    const { apiUrl, owner, name, token } = this.target;
+  async #call<T>(schema: z.ZodType<T>, method: string, query: string, body?: object): Promise<T> {
+    const { apiUrl, owner, name, token } = this.#target;
     let response: Response;
     try {
       response = await fetch(`${apiUrl}/repos/${owner}/${name}/pulls${query}`, {
@@ -127,39 +122,39 @@ export class PullRequests {
           "user-agent": "Troupe",
         },
         body: body && JSON.stringify(body),
-        signal: AbortSignal.any([this.signal, AbortSignal.timeout(TIMEOUT_MS)]),
+        signal: AbortSignal.any([this.#signal, AbortSignal.timeout(TIMEOUT_MS)]),
       });
     } catch (error) {
-      this.signal.throwIfAborted();
+      this.#signal.throwIfAborted();
       const unsent = proxyFault(error);
       if (unsent) throw new Unavailable(`GitHub was not reached: ${unsent}.`);
-      throw new Unavailable(`GitHub did not answer. If it is up, check ${this.setting}.apiUrl.`);
+      throw new Unavailable(`GitHub did not answer. If it is up, check ${this.#setting}.apiUrl.`);
     }
     const answer: unknown = await response.json().catch(() => undefined);
-    if (!response.ok) throw this.explain(response, answer);
+    if (!response.ok) throw this.#explain(response, answer);
     const parsed = schema.safeParse(answer);
     if (parsed.success) return parsed.data;
-    throw new Error(`The answer was not that of GitHub's API. Check ${this.setting}.apiUrl.`);
+    throw new Error(`The answer was not that of GitHub's API. Check ${this.#setting}.apiUrl.`);
   }
 
-  private explain({ status, headers }: Response, answer: unknown): Error {
+  #explain({ status, headers }: Response, answer: unknown): Error {
     const { message = "no reason given", errors = [] } = refusalSchema.safeParse(answer).data ?? {};
     const details = errors.map((error) => error.message ?? `${error.field} is ${error.code}`);
     const reason = [message, ...details]
       .join(": ")
       .replace(/\.$/, "")
-      .replaceAll(this.target.token, "***");
+      .replaceAll(this.#target.token, "***");
     if (status >= 500 || status === 429 || /rate limit/i.test(reason)) {
       const said = `GitHub is down or limiting calls (${status}, ${reason}).`;
       return new Unavailable(said, waitAskedIn(headers));
     }
     return new Refusal(
-      `GitHub refused the pull request (${status}, ${reason}). ${this.advise(status)}`,
+      `GitHub refused the pull request (${status}, ${reason}). ${this.#advise(status)}`,
     );
   }
 
-  private advise(status: number): string {
-    const { setting } = this;
+  #advise(status: number): string {
+    const setting = this.#setting;
     if (status === 401) return `Replace ${setting}.token, which is wrong or has expired.`;
     if (status === 403) return `Give ${setting}.token the permission "Pull requests: write".`;
     if (status === 422) return `Check that the branch of ${setting}.branch still exists.`;

@@ -5,14 +5,14 @@ import { giveWay } from "../../team/util/timing.ts";
 import type { Handover, WorkbenchRequest } from "../../team/workbench.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { notedAsLeftOut } from "../checkpoints/left-out.ts";
+import { requireDeliverable, TooLargeToDeliver } from "../checkpoints/size-limit.ts";
 import type { WorkTree } from "../checkpoints/work-tree.ts";
 import { fileContent } from "../files/media-type.ts";
-import { ATTACHMENTS_FOLDER, isReproduction } from "../files/reserved-names.ts";
+import { isReproduction, staysOutOfPatch } from "../files/reserved-names.ts";
 import { type Git, LINK_MODE, type TreeEntry } from "../git/git.ts";
 import { pullRequestTarget } from "../github/target.ts";
 import { changedProducts } from "../setup/products.ts";
 import { attachedFiles } from "../thread/attachments.ts";
-import { requireDeliverable, TooLargeToDeliver } from "./delivery-limit.ts";
 
 /** A fixed time makes the same files give the same zip. */
 const ZIP_TIME = new Date(2000, 0, 1);
@@ -70,18 +70,10 @@ export async function withheldPaths(
   return (await workOf(now, signal)).withheld(showsSecret);
 }
 
-export function staysOutOfPatch(path: string): boolean {
-  return path.split("/").includes(ATTACHMENTS_FOLDER) || isReproduction(path);
-}
-
 /** A checkpoint's tree without the attachments and the reproduction. */
 export async function deliveredTree(git: Git, checkpoint: string): Promise<string> {
   const leftOut = (await git.entries(checkpoint)).filter(({ path }) => staysOutOfPatch(path));
-  if (leftOut.length === 0) return git.treeOf(checkpoint);
-  return git.buildTree(async (index) => {
-    await index.bytes(["read-tree", checkpoint]);
-    await index.stage(leftOut.map((entry) => ({ ...entry, mode: "0" })));
-  });
+  return leftOut.length === 0 ? git.treeOf(checkpoint) : git.treeWithout(checkpoint, leftOut);
 }
 
 /** The evidence's first paragraph. `git apply` and `patch` pass over comments before the first file. */

@@ -41,7 +41,7 @@ const OFFLINE = {
 };
 
 /**
- * The POSIX script that furnishes the scratch folder and runs the command. It runs inside the
+ * The POSIX script that prepares the scratch folder and runs the command. It runs inside the
  * sandbox, where a link that an earlier command planted leads nowhere.
  */
 export function startupScript(startup: Startup): string {
@@ -59,7 +59,7 @@ export function startupScript(startup: Startup): string {
     `PATH=${path ? quote(path.join(":")) : '"$PATH"'}`,
     "troupe_shell=$(command -v bash || command -v sh)",
     ...exportLines({ ...scratchVariables(scratch), ...(registries?.env ?? OFFLINE) }),
-    ...furnishLines(scratch),
+    ...scratchLines(scratch),
     ...(registries ? registryLines(registries) : offlineLines()),
     `export PATH=${quote(ownPrograms)}:"$PATH"`,
     ...exportLines(startup.env),
@@ -109,7 +109,7 @@ function scratchVariables(scratch: string): Record<string, string> {
   };
 }
 
-function furnishLines(scratch: string): string[] {
+function scratchLines(scratch: string): string[] {
   const bin = join(scratch, "bin");
   const ignore = quote(join(scratch, ".gitignore"));
   const program = (name: string, text: string): string => {

@@ -4,6 +4,7 @@ import { fenced } from "../../team/text/code-blocks.ts";
 import { paragraphs } from "../../team/text/text.ts";
 import type { Consultation } from "../../team/tool.ts";
 import type { StartingFiles } from "../checkout/starting-files.ts";
+import { pathFrom } from "../files/paths.ts";
 
 const CI_FILE = /^(\.github\/workflows\/[^/]+|\.gitlab-ci|\.circleci\/config|\.travis)\.ya?ml$/;
 const GUIDE = /^(\.github\/)?(AGENTS|CLAUDE|CONTRIBUTING|DEVELOP\w*|HACKING|README)(\.\w+)?$/i;
@@ -33,9 +34,7 @@ export type Answer = z.output<typeof answerSchema>;
 export function instructionPaths(files: StartingFiles): string[] {
   const inFolders = (pattern: RegExp): string[] =>
     files.folders.flatMap((folder) =>
-      files.paths.filter(
-        (path) => path.startsWith(folder) && pattern.test(posix.relative(`/${folder}`, `/${path}`)),
-      ),
+      files.paths.filter((path) => path.startsWith(folder) && pattern.test(pathFrom(folder, path))),
     );
   const isForTests = (path: string): number =>
     Number(/test|\bci\b|build|main/.test(posix.basename(path)));

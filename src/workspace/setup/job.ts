@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import type { RepoSettings, Settings } from "../../config/settings.ts";
 import type { Reporter } from "../../team/workbench.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import type { WorkTree } from "../checkpoints/work-tree.ts";
+import { plainText } from "../commands/output.ts";
 import { digest } from "../files/disk.ts";
 import type { CommandResult, Sandbox, SandboxCommand } from "../sandbox/port.ts";
 
@@ -55,6 +55,6 @@ export function endingOf({ limit, exitCode }: CommandResult): string {
 }
 
 export function tailOf(output: string): string {
-  const text = stripVTControlCharacters(output).replaceAll("\0", "").trim();
+  const text = plainText(output).trim();
   return text.slice(-QUOTED_LENGTH).toWellFormed();
 }

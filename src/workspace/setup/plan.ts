@@ -77,13 +77,13 @@ export function firstChoice({ projects }: Pick<Plan, "projects">): string {
 
 /** The nearest folder at or above the working folder that has a manifest, or else those just below. */
 function projectFolders(files: StartingFiles, { manifests }: Manager): Folder[] {
-  const holders = new Set(
+  const withManifest = new Set(
     files.paths.filter((path) => manifests.test(posix.basename(path))).map(parentOf),
   );
-  const above = files.folders.find((folder) => holders.has(folder));
-  const below = [...holders].filter((folder) => {
+  const above = files.folders.find((folder) => withManifest.has(folder));
+  const below = [...withManifest].filter((folder) => {
     const path = files.shown(folder);
-    const isNested = [...foldersOf([folder])].some((outer) => holders.has(outer));
+    const isNested = [...foldersOf([folder])].some((outer) => withManifest.has(outer));
     return !isNested && !NOT_A_PROJECT.test(path) && path.split("/").length <= DEEPEST_PROJECT;
   });
   const paths = above === undefined ? below.slice(0, MOST_PROJECTS) : [above];

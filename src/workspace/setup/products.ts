@@ -1,9 +1,9 @@
-import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { isWrittenSince } from "../checkpoints/left-out.ts";
 import { foldersOf } from "../checkpoints/scan.ts";
 import type { WorkTree } from "../checkpoints/work-tree.ts";
-import { entryAt, remove } from "../files/disk.ts";
+import { entryAt, remove, writeJson } from "../files/disk.ts";
 import type { TreeEntry } from "../git/git.ts";
 
 /** What a set-up that Troupe worked out came to. */
@@ -34,8 +34,7 @@ export async function readReceipt(tree: WorkTree): Promise<Receipt | undefined> 
 
 export async function writeReceipt(tree: WorkTree, receipt: Receipt): Promise<void> {
   tree.products = receipt.products;
-  await writeFile(`${receiptOf(tree)}.draft`, JSON.stringify(receipt));
-  await rename(`${receiptOf(tree)}.draft`, receiptOf(tree));
+  await writeJson(receiptOf(tree), receipt);
 }
 
 export function removeReceipt(tree: WorkTree): Promise<void> {

@@ -21,7 +21,7 @@ export async function attachedFiles({
   const all = lists.flatMap(
     ({ message }) => JSON.parse(message.slice(MARK.length)) as [string, string][],
   );
-  return new Map(all.filter(([, id]) => !history.apart.erased.has(id)));
+  return new Map(all.filter(([, id]) => !history.attachments.erased.has(id)));
 }
 
 export async function attach(
@@ -39,7 +39,7 @@ export async function attach(
     const taken = new Set<string>();
     const added: [string, string][] = [];
     for (const { file, key } of stored) {
-      const id = await now.history.apart.add(key);
+      const id = await now.history.attachments.add(key);
       if (id === undefined) continue;
       const home = await homeOf(workspace, folder);
       const place = await freePlace(home, safeName(file.name), taken);

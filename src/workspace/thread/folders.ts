@@ -29,10 +29,10 @@ export function markFolder(gitFolder: string, mark: string): Promise<void> {
 
 /** This machine's copies of the threads' files, all of which can be rebuilt from the store. */
 export class WorkspaceFolders {
-  private readonly root: string;
+  readonly #root: string;
 
   constructor(dataDir: string) {
-    this.root = resolve(dataDir, "workspaces");
+    this.#root = resolve(dataDir, "workspaces");
   }
 
   /** The data folder's own, and those of further processes, which may be gone for good. */
@@ -44,20 +44,20 @@ export class WorkspaceFolders {
 
   /** The threads' ids, and what a removal that was cut short has left. */
   list(): Promise<string[]> {
-    return foldersIn(this.root);
+    return foldersIn(this.#root);
   }
 
   async largestFirst(): Promise<string[]> {
     const sized: { id: string; kb: number }[] = [];
     for (const id of await this.list())
-      sized.push({ id, kb: await folderSizeKb(join(this.root, id)) });
+      sized.push({ id, kb: await folderSizeKb(join(this.#root, id)) });
     return sized.sort((a, b) => b.kb - a.kb).map(({ id }) => id);
   }
 
   /** Whether any of the thread's copies is from before the erasure that left this mark. */
   async predates(id: string, mark: string): Promise<boolean> {
-    for (const name of await foldersIn(join(this.root, id))) {
-      const home = join(this.root, id, name);
+    for (const name of await foldersIn(join(this.#root, id))) {
+      const home = join(this.#root, id, name);
       const forks = (await foldersIn(join(home, "forks"))).map((fork) => join(home, "forks", fork));
       for (const copy of [home, ...forks]) {
         if ((await markOfFolder(join(copy, "git"))) !== mark) return true;
@@ -68,8 +68,8 @@ export class WorkspaceFolders {
 
   /** Moved aside first, so that a run which starts meanwhile finds all of it or nothing. */
   async remove(id: string): Promise<void> {
-    const aside = join(this.root, `removed-${randomUUID()}`);
-    const folder = join(this.root, id);
+    const aside = join(this.#root, `removed-${randomUUID()}`);
+    const folder = join(this.#root, id);
     // Even a new name can take room.
     await unlessMissing(rename(folder, aside)).catch((error: unknown) => {
       if (errorCode(error) !== "ENOSPC") throw error;

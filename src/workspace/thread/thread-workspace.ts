@@ -1,5 +1,5 @@
 import { mkdir } from "node:fs/promises";
-import { join, posix, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Preparation, Preparer } from "../../team/tool.ts";
 import { type BlobStore, THROWAWAY, type WorkbenchRequest } from "../../team/workbench.ts";
@@ -16,14 +16,15 @@ import { WorkTree } from "../checkpoints/work-tree.ts";
 import type { Workspace } from "../commands/port.ts";
 import { digest, remove } from "../files/disk.ts";
 import { withLock } from "../files/lock.ts";
-import { resolveInside } from "../files/paths.ts";
+import { pathFrom, resolveInside } from "../files/paths.ts";
 import { Git } from "../git/git.ts";
 import { checkGitVersion } from "../git/run-git.ts";
 import type { Sandbox, SandboxOffer } from "../sandbox/port.ts";
 import { Setup } from "../setup/setup.ts";
 import { erasureMarkOf, markFolder, markOfFolder, threadFolder } from "./folders.ts";
 
-interface Surroundings {
+/** What the workspaces of one process share. */
+interface Services {
   settings: Settings;
   hidden: string[];
   sandbox(): Promise<SandboxOffer>;
@@ -51,46 +52,46 @@ export class ThreadWorkspace implements Workspace {
   readonly setup: Setup;
   /** Known once the files are in place. A workspace that started empty has none. */
   checkout: Checkout | undefined;
-  private readonly openRepos: string[];
-  private readonly announce: Announce;
-  private readonly id: string;
-  private readonly countHidden: WorkbenchRequest["countHidden"];
-  private readonly surroundings: Surroundings;
-  private readonly history: History;
-  private readonly waitOut: WorkbenchRequest["waitOut"];
-  private readonly forkFolder: string | undefined;
-  private readonly isThrowaway: boolean;
-  private readonly closing = new AbortController();
+  readonly #openRepos: string[];
+  readonly #announce: Announce;
+  readonly #id: string;
+  readonly #countHidden: WorkbenchRequest["countHidden"];
+  readonly #services: Services;
+  readonly #history: History;
+  readonly #waitOut: WorkbenchRequest["waitOut"];
+  readonly #forkFolder: string | undefined;
+  readonly #isThrowaway: boolean;
+  readonly #closing = new AbortController();
   /** The calls of `view` that are at work. */
-  private readonly viewers = new Set<Promise<unknown>>();
-  private checkpoint: string | undefined;
-  private start: Start | undefined;
-  private filesReady = false;
-  private defersSetup: boolean;
+  readonly #viewers = new Set<Promise<unknown>>();
+  #checkpoint: string | undefined;
+  #start: Start | undefined;
+  #filesReady = false;
+  #defersSetup: boolean;
 
-  constructor(request: WorkbenchRequest, surroundings: Surroundings) {
-    const { dataDir, repos } = surroundings.settings;
+  constructor(request: WorkbenchRequest, services: Services) {
+    const { dataDir, repos } = services.settings;
     const key = request.repo === undefined ? "own" : digest(request.repo);
     const home = join(threadFolder(dataDir, request.id), key);
     // A fork shares the blob store, so its checkpoints and the thread's own can be recovered in either.
     const folder = request.fork === undefined ? home : join(home, "forks", digest(request.fork));
-    this.forkFolder = request.fork === undefined ? undefined : folder;
-    this.isThrowaway = request.fork?.startsWith(THROWAWAY) ?? false;
-    this.id = request.id;
-    this.countHidden = request.countHidden;
-    this.surroundings = surroundings;
-    this.openRepos = request.openRepos ?? [];
-    this.announce = (work) => request.report?.during("Fetching the repository", work) ?? work();
+    this.#forkFolder = request.fork === undefined ? undefined : folder;
+    this.#isThrowaway = request.fork?.startsWith(THROWAWAY) ?? false;
+    this.#id = request.id;
+    this.#countHidden = request.countHidden;
+    this.#services = services;
+    this.#openRepos = request.openRepos ?? [];
+    this.#announce = (work) => request.report?.during("Fetching the repository", work) ?? work();
     this.blobs = request.blobs;
-    this.waitOut = request.waitOut;
+    this.#waitOut = request.waitOut;
     this.source = sourceOf(request.repo, repos);
     this.root = join(folder, "files");
     this.tree = new WorkTree(this.root, join(folder, "git"));
-    this.history = new History(new Git(join(folder, "git")), request.blobs, `workspace/${key}`);
-    this.checkpoint = request.checkpoint;
-    this.defersSetup = request.defersSetup ?? false;
+    this.#history = new History(new Git(join(folder, "git")), request.blobs, `workspace/${key}`);
+    this.#checkpoint = request.checkpoint;
+    this.#defersSetup = request.defersSetup ?? false;
     const { source, tree } = this;
-    const { settings } = surroundings;
+    const { settings } = services;
     this.setup = new Setup({ request, source, tree, settings, sandbox: () => this.sandbox() });
   }
 
@@ -112,17 +113,17 @@ export class ThreadWorkspace implements Workspace {
   /** For a path from the terminal, this is only known once the workspace has been used. */
   get cwd(): string {
     const configured = this.source.kind === "repo" ? partOf(this.source) : "";
-    return join(this.root, this.start?.part ?? configured);
+    return join(this.root, this.#start?.part ?? configured);
   }
 
   /** Whether nothing has been recorded yet. */
   get untouched(): boolean {
-    return this.checkpoint === undefined;
+    return this.#checkpoint === undefined;
   }
 
   /** The sandbox for this workspace's commands, in which git works. Commands run under the lock. */
   async sandbox(): Promise<SandboxOffer> {
-    const offer = await this.surroundings.sandbox();
+    const offer = await this.#services.sandbox();
     return "off" in offer ? offer : { sandbox: this.withGit(offer.sandbox) };
   }
 
@@ -132,36 +133,36 @@ export class ThreadWorkspace implements Workspace {
 
   /** Runs `work` under the lock, with git's objects in place but maybe not the files. */
   inspect<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
-    const until = this.until(signal);
-    return withLock(this.root, until, async () => work(await this.loadHistory(until)));
+    const until = this.#until(signal);
+    return withLock(this.root, until, async () => work(await this.#loadHistory(until)));
   }
 
   /** Runs `work` under the lock, with the files in place. */
   read<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
     return this.inspect(signal, async (now) => {
-      await Promise.allSettled(this.viewers);
-      if (!this.filesReady) await this.prepareFiles(now, this.until(signal));
+      await Promise.allSettled(this.#viewers);
+      if (!this.#filesReady) await this.#prepareFiles(now, this.#until(signal));
       return work(now);
     });
   }
 
   /** Installs the dependencies, unless that is done. With no `preparer`, nobody can be asked. */
   setUp(signal: AbortSignal, preparer?: Preparer): Promise<void> {
-    this.stopDeferringSetup();
+    this.#stopDeferringSetup();
     return this.read(signal, async (now) => {
-      const layOut = (): Promise<void> => this.restore(now.checkpoint);
-      this.filesReady = false;
-      await this.setup.ensure(now, { signal: this.until(signal), preparer, layOut });
-      this.filesReady = true;
+      const layOut = (): Promise<void> => this.#restore(now.checkpoint);
+      this.#filesReady = false;
+      await this.setup.ensure(now, { signal: this.#until(signal), preparer, layOut });
+      this.#filesReady = true;
     });
   }
 
   /** Like `read`, for work that changes no file and so can run beside other such work. */
   async view<T>(signal: AbortSignal | undefined, work: (now: Snapshot) => Promise<T>): Promise<T> {
     const started = await this.inspect(signal, async (now) => {
-      if (!this.filesReady) return undefined;
-      const viewing: Promise<T> = work(now).finally(() => this.viewers.delete(viewing));
-      this.viewers.add(viewing);
+      if (!this.#filesReady) return undefined;
+      const viewing: Promise<T> = work(now).finally(() => this.#viewers.delete(viewing));
+      this.#viewers.add(viewing);
       return { viewing };
     });
     return started ? started.viewing : this.read(signal, work);
@@ -185,7 +186,7 @@ export class ThreadWorkspace implements Workspace {
     named?: string[],
   ): Promise<Change<T>> {
     const message = `change ${description.slice(0, 200).replace(/\p{Cc}/gu, " ")}`;
-    this.stopDeferringSetup();
+    this.#stopDeferringSetup();
     const workAndCommit = async (now: Snapshot): Promise<Change<T>> => {
       const value = await work();
       try {
@@ -193,7 +194,7 @@ export class ThreadWorkspace implements Workspace {
       } catch (error) {
         if (!(error instanceof TooLarge) || error.paths.length === 0) throw error;
         await this.tree.revert(error.paths);
-        await this.keepCwd();
+        await this.#keepCwd();
         const rest = await this.commit(now, message);
         if (rest.changed.length === 0) throw error;
         return { value, ...rest, undone: error.message };
@@ -213,9 +214,9 @@ export class ThreadWorkspace implements Workspace {
         return await work(now);
       } catch (error) {
         if (named?.length === 0) throw error;
-        await this.restore(this.checkpoint ?? now.checkpoint).catch(() => {
+        await this.#restore(this.#checkpoint ?? now.checkpoint).catch(() => {
           // The next call tries again, and reports it.
-          this.filesReady = false;
+          this.#filesReady = false;
         });
         throw error;
       }
@@ -231,65 +232,66 @@ export class ThreadWorkspace implements Workspace {
   ): Promise<{ checkpoint: string; changed: string[] }> {
     const before = this.tree.leftOut;
     const tree = await this.tree.record(forced, named);
-    await this.noteLeftOut(before, this.tree.leftOut);
-    const paths = await this.history.git.changedPaths(now.checkpoint, tree);
+    await this.#noteLeftOut(before, this.tree.leftOut);
+    const paths = await this.#history.git.changedPaths(now.checkpoint, tree);
     if (paths.length === 0 && forced.length === 0) {
       return { checkpoint: now.checkpoint, changed: [] };
     }
-    if (this.countHidden && forced.length === 0) {
-      await checkNoTextIsLost(this.history.git, now.checkpoint, tree, this.countHidden);
+    if (this.#countHidden && forced.length === 0) {
+      await checkNoTextIsLost(this.#history.git, now.checkpoint, tree, this.#countHidden);
     }
-    await this.keepCwd();
-    this.checkpoint = await this.history.add(tree, now.checkpoint, message);
-    const changed = paths.map((path) => posix.relative(`/${now.start.part}`, `/${path}`));
-    return { checkpoint: this.checkpoint, changed };
+    await this.#keepCwd();
+    this.#checkpoint = await this.#history.add(tree, now.checkpoint, message);
+    const changed = paths.map((path) => pathFrom(now.start.part, path));
+    return { checkpoint: this.#checkpoint, changed };
   }
 
   /** For a file that a role wrote by name where no scan looks: among caches, or what `setup` made. */
   async nameAsLeftOut(path: string): Promise<void> {
-    if (!covers(this.tree.leftOut, path)) await this.noteLeftOut([], [path]);
+    if (!covers(this.tree.leftOut, path)) await this.#noteLeftOut([], [path]);
   }
 
-  private async noteLeftOut(before: string[], after: string[]): Promise<void> {
-    if (this.isThrowaway) return;
+  async #noteLeftOut(before: string[], after: string[]): Promise<void> {
+    if (this.#isThrowaway) return;
     // A checkout's `.git` is Troupe's own.
     const made = after.filter((name) => !this.checkout || !/^\.git\/?$/.test(name));
-    await noteLeftOut(this.history, this.id, before, made);
+    await noteLeftOut(this.#history, this.#id, before, made);
   }
 
   /** Runs `work` with another tree in place of the files, and then puts them back. Only inside `read`. */
   async visit<T>(now: Snapshot, tree: string, work: () => Promise<T>): Promise<T> {
-    this.filesReady = false;
+    this.#filesReady = false;
     try {
-      await this.restore(tree);
+      await this.#restore(tree);
       return await work();
     } finally {
-      await this.restore(now.checkpoint);
-      this.filesReady = true;
+      await this.#restore(now.checkpoint);
+      this.#filesReady = true;
     }
   }
 
   /** Refuses further calls, and waits for the one in progress. Only a fork's files are removed. */
   async close(): Promise<void> {
-    this.closing.abort(new Error("The workspace has been closed."));
+    this.#closing.abort(new Error("The workspace has been closed."));
     await withLock(this.root, undefined, async () => {
-      await Promise.allSettled(this.viewers);
+      await Promise.allSettled(this.#viewers);
       await this.checkout?.history.settled();
-      if (this.forkFolder) await remove(this.forkFolder);
+      if (this.#forkFolder) await remove(this.#forkFolder);
     });
   }
 
-  private until(signal: AbortSignal | undefined): AbortSignal {
-    return signal ? AbortSignal.any([signal, this.closing.signal]) : this.closing.signal;
+  #until(signal: AbortSignal | undefined): AbortSignal {
+    return signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
   }
 
-  private async loadHistory(signal: AbortSignal): Promise<Snapshot> {
-    const { history, source } = this;
+  async #loadHistory(signal: AbortSignal): Promise<Snapshot> {
+    const { source } = this;
+    const history = this.#history;
     const mark = await erasureMarkOf(this.blobs);
     const isStale = (await markOfFolder(history.git.directory)) !== mark;
-    if (isStale) await this.discardCopy();
-    if (!this.start) {
-      const { settings, hidden } = this.surroundings;
+    if (isStale) await this.#discardCopy();
+    if (!this.#start) {
+      const { settings, hidden } = this.#services;
       await checkGitVersion();
       await history.git.create();
       if (isStale) await markFolder(history.git.directory, mark);
@@ -299,61 +301,61 @@ export class ThreadWorkspace implements Workspace {
         dataDir,
         hidden,
         signal,
-        waitOut: this.waitOut,
-        announce: this.announce,
+        waitOut: this.#waitOut,
+        announce: this.#announce,
       });
-      if (this.checkpoint !== undefined) {
-        await history.recover(this.checkpoint, signal);
-        this.checkpoint = await history.withAttachments(this.checkpoint);
+      if (this.#checkpoint !== undefined) {
+        await history.recover(this.#checkpoint, signal);
+        this.#checkpoint = await history.withAttachments(this.#checkpoint);
       }
-      this.start = start;
+      this.#start = start;
     }
-    const { start } = this;
-    return { history, source, start, checkpoint: this.checkpoint ?? start.checkpoint };
+    const start = this.#start;
+    return { history, source, start, checkpoint: this.#checkpoint ?? start.checkpoint };
   }
 
   /** This machine's copy may hold a file that has been erased since, or a sweep has taken it. */
-  private async discardCopy(): Promise<void> {
-    this.start = undefined;
-    this.filesReady = false;
+  async #discardCopy(): Promise<void> {
+    this.#start = undefined;
+    this.#filesReady = false;
     this.checkout = undefined;
     // Git's folder goes last, because its mark is what says that there is something to discard.
     for (const name of ["files", "aside", "graph", "git"])
       await remove(join(this.root, "..", name));
   }
 
-  private async prepareFiles(now: Snapshot, signal: AbortSignal): Promise<void> {
+  async #prepareFiles(now: Snapshot, signal: AbortSignal): Promise<void> {
     if (now.source.kind !== "empty") {
       this.checkout ??= await Checkout.open({
         ...now,
-        settings: this.surroundings.settings,
-        inBackground: this.surroundings.inBackground,
+        settings: this.#services.settings,
+        inBackground: this.#services.inBackground,
         tree: this.tree,
-        openRepos: this.openRepos,
-        announce: this.announce,
-        closing: this.closing.signal,
+        openRepos: this.#openRepos,
+        announce: this.#announce,
+        closing: this.#closing.signal,
         signal,
       });
     }
-    await this.setup.open(now, this.defersSetup, signal);
-    await this.restore(now.checkpoint);
-    this.filesReady = true;
+    await this.setup.open(now, this.#defersSetup, signal);
+    await this.#restore(now.checkpoint);
+    this.#filesReady = true;
   }
 
-  private stopDeferringSetup(): void {
-    if (this.defersSetup) this.filesReady = false;
-    this.defersSetup = false;
+  #stopDeferringSetup(): void {
+    if (this.#defersSetup) this.#filesReady = false;
+    this.#defersSetup = false;
   }
 
-  private async restore(checkpoint: string): Promise<void> {
+  async #restore(checkpoint: string): Promise<void> {
     await mkdir(this.root, { recursive: true });
     await this.tree.reset(checkpoint);
     await this.checkout?.laySubmodules();
-    await this.keepCwd();
+    await this.#keepCwd();
   }
 
   /** Git drops a folder with its last file, but commands need somewhere to start. */
-  private async keepCwd(): Promise<void> {
+  async #keepCwd(): Promise<void> {
     await mkdir(await resolveInside(this, "."), { recursive: true });
   }
 }

@@ -1,8 +1,7 @@
 /** The one comparison of two states of a workspace. */
 import { basename } from "node:path";
 import { isTestFile, subjectOf } from "../../code/test-files.ts";
-import { isReproduction } from "../files/reserved-names.ts";
-import { staysOutOfPatch } from "../hand-over/hand-over.ts";
+import { isReproduction, staysOutOfPatch } from "../files/reserved-names.ts";
 import { compareRuns, newFaults, type Runs } from "./compare-runs.ts";
 import type { ScriptRun } from "./findings.ts";
 import { changedRunnerSettings } from "./runner-settings.ts";

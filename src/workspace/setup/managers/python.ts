@@ -1,5 +1,5 @@
-import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
+import { pathFrom } from "../../files/paths.ts";
 import { quote } from "../../sandbox/shell-words.ts";
 import {
   at,
@@ -155,10 +155,10 @@ interface Locked {
 }
 
 async function readLock(folder: Folder): Promise<Locked> {
-  const holder = LOCKS.some(folder.has) ? folder : folder.nearest(["uv.lock"]);
-  const name = holder && LOCKS.find(holder.has);
+  const lockFolder = LOCKS.some(folder.has) ? folder : folder.nearest(["uv.lock"]);
+  const name = lockFolder && LOCKS.find(lockFolder.has);
   if (!name) return { pytest: [] };
-  const packages = [at(parsed(parseToml, await holder.text(name)), "package") ?? []].flat();
+  const packages = [at(parsed(parseToml, await lockFolder.text(name)), "package") ?? []].flat();
   const pins = packages.map((entry) => {
     const markers = stringsOf(at(entry, "resolution-markers") ?? at(entry, "markers"));
     const condition = markers.map((marker) => marker.replaceAll("'", '"')).join(" or ");
@@ -168,7 +168,7 @@ async function readLock(folder: Folder): Promise<Locked> {
   const forked = pins.filter(
     (one) => one.condition && pins.some((other) => other !== one && other.name === one.name),
   );
-  const path = posix.relative(`/${folder.path}`, `/${holder.path}/${name}`);
+  const path = pathFrom(folder.path, `${lockFolder.path}/${name}`);
   return {
     write: chain(
       `${SINGLE_VERSIONS} ${quote(path)} >.venv/locked.txt`,
