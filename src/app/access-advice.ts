@@ -4,7 +4,7 @@ import type { TeamDefinition } from "../team/definitions.ts";
 import { listOf } from "../team/text/text.ts";
 import { titleOf } from "./platforms.ts";
 
-/** Where `access` is valid, but may let in less than was meant. */
+/** Warnings for an `access` setting that is valid, but may allow less than the operator meant. */
 export function accessAdvice(
   { access, audiences, platforms }: Pick<Settings, "access" | "audiences" | "platforms">,
   all: TeamDefinition[],

@@ -13,7 +13,7 @@ import type { Logged } from "../team/log/events.ts";
 import type { ThreadState } from "../team/log/state.ts";
 import { listenAsSet } from "./listen.ts";
 
-/** After these, nobody is still writing what they began before. */
+/** These events end the thread's drafts, since no earlier reply is still being written. */
 const ENDS_DRAFTS: Logged["type"][] = ["route", "run.waiting", "run.paused", "run.finished"];
 
 interface ConsoleWiring
@@ -34,7 +34,7 @@ export interface OpenConsole {
 export async function openConsole({ settings, ...ports }: ConsoleWiring): Promise<OpenConsole> {
   const records = ports.store.console;
   const token = consoleToken(settings.dataDir);
-  // Into the one list that every redactor reads, which also grows when a team file is edited.
+  // Every redactor reads this same list, so it is changed in place.
   settings.secrets.push(token);
   const redact = createRedactor(settings.secrets);
   const chat = consolePlatform.open(records);

@@ -19,7 +19,7 @@ export async function addToDay(
   }
 }
 
-/** For a command with no cap of its own, which `budget.day` holds instead. */
+/** Holds a command that has no cap of its own to `budget.day`. */
 export function dayMeter(settings: Settings): Meter {
   const caps = { user: Number.POSITIVE_INFINITY, day: settings.budget.day };
   return async (model, most, send) => {

@@ -4,7 +4,7 @@ import { createRedactor } from "../redaction/redact.ts";
 import { DISK_FULL_QUIET_MS, isDiskFull } from "../team/util/errors.ts";
 import { scaled } from "../team/util/timing.ts";
 
-/** Libraries hang requests, headers and rows on their errors, so only these fields are kept. */
+/** Libraries attach requests, headers and rows to their errors, so only these fields are kept. */
 function describe(error: unknown): object {
   if (!(error instanceof Error)) return { message: String(error) };
   const { type, message, code, stack } = stdSerializers.err(error);

@@ -2,6 +2,7 @@ import type { Hono } from "hono";
 import { builtInTeams } from "../bots/index.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Logger } from "../ports/logger.ts";
+import type { Upkeep } from "../store/upkeep.ts";
 import { currentRun } from "../team/log/state.ts";
 import { WorkspaceFolders } from "../workspace/thread/folders.ts";
 import { accessAdvice } from "./access-advice.ts";
@@ -10,7 +11,6 @@ import { Calls, type Watcher } from "./monitoring/activity.ts";
 import { countedChat } from "./monitoring/counted-chat.ts";
 import { Metrics } from "./monitoring/metrics.ts";
 import { openTracing } from "./monitoring/open-tracing.ts";
-import type { Upkeep } from "./monitoring/ports.ts";
 import { createProbes } from "./monitoring/probes.ts";
 import { Readiness } from "./monitoring/readiness.ts";
 import { logRuns } from "./monitoring/run-log.ts";
@@ -34,7 +34,7 @@ export interface Operations {
   close(): Promise<void>;
 }
 
-/** All that a long-running process needs in order to be watched and kept tidy. */
+/** Sets up the probes, metrics, traces and sweeps of `serve` and `worker`. */
 export async function openOperations(given: OperationsWiring): Promise<Operations> {
   const { settings, logger, isWorker } = given;
   const { upkeep } = given.store;

@@ -10,7 +10,7 @@ import { openStore, placeOfStore } from "./store.ts";
 /** Beside a SQLite store that PostgreSQL has taken over from. It names that database. */
 const MARKER = "on-postgres";
 
-/** Refuses the two starts that go wrong around a move: before `move-store`, and back on the old store. */
+/** Refuses to start on an empty PostgreSQL before `move-store`, or on the old SQLite store after it. */
 export async function checkRightStore(settings: Settings, store: Store): Promise<void> {
   const { dataDir, databaseUrl } = settings;
   const [sqlite, marker] = [databaseFile(dataDir), join(dataDir, MARKER)];

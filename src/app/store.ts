@@ -16,7 +16,7 @@ export async function openStore({
   return (await import("../store/postgres/open.ts")).openPostgresStore(databaseUrl);
 }
 
-/** The last way to open the database on a full disk. A workspace is rebuilt when it is next needed. */
+/** Deletes workspaces when the disk is too full to open the database. A workspace is rebuilt when it is next needed. */
 async function freeWorkspacesIfFull(dataDir: string): Promise<void> {
   const [reserve, folders] = [new DiskReserve(dataDir), new WorkspaceFolders(dataDir)];
   if (!(await reserve.isSpent())) return;

@@ -16,7 +16,7 @@ import { Runs } from "./runs.ts";
 import { teamView } from "./team-view.ts";
 import type { Overview } from "./views.ts";
 
-const USUAL_NAME = "Operator";
+const DEFAULT_NAME = "Operator";
 
 /** The page holds no data and is open to anyone. Everything under /api needs the token. */
 export function createApi(ports: ConsolePorts): Hono<Env> {
@@ -36,7 +36,7 @@ export function createApi(ports: ConsolePorts): Hono<Env> {
 
   app.use("/api/*", checkToken(ports.token), checkSize, async (context, next) => {
     const name = tryDecode(context.req.header("x-troupe-name") ?? "", decodeURIComponent);
-    context.set("person", await ports.userActions.personNamed(name || USUAL_NAME));
+    context.set("person", await ports.userActions.personNamed(name || DEFAULT_NAME));
     await next();
   });
   app.get("/api/overview", async (context) =>

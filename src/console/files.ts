@@ -13,7 +13,7 @@ export const PAGE_FILES = [
   { path: "/icon.svg", name: "icon.svg", type: "image/svg+xml" },
 ];
 
-/** Told by their first bytes, since a name or a stated type is the sender's to choose. */
+/** Recognised by their first bytes, since a name or a stated type is the sender's to choose. */
 const PICTURES: [type: string, start: RegExp][] = [
   ["image/png", /^89504e470d0a1a0a/],
   ["image/jpeg", /^ffd8ff/],

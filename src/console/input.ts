@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 
-const USUAL_PAGE = 50;
+const DEFAULT_PAGE = 50;
 const LONGEST_PAGE = 5000;
 
 export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
@@ -22,7 +22,7 @@ export async function jsonOf<T>(context: Context, schema: z.ZodType<T>): Promise
 }
 
 export function limitOf(context: Context): number {
-  const limit = z.coerce.number().int().min(1).max(LONGEST_PAGE).default(USUAL_PAGE);
+  const limit = z.coerce.number().int().min(1).max(LONGEST_PAGE).default(DEFAULT_PAGE);
   return checked(z.object({ limit }), context.req.query()).limit;
 }
 

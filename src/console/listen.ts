@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { type AddressInfo, isIP } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 
-const USUAL_PORT = 4780;
+const DEFAULT_PORT = 4780;
 const EVERY_ADDRESS = ["0.0.0.0", "::"];
 
 export interface Listening {
@@ -17,10 +17,10 @@ export async function listen(
   answer: (request: Request) => Response | Promise<Response>,
   { host, port }: { host: string; port: number | undefined },
 ): Promise<Listening> {
-  // Left to itself, it would replace the Request and Response that the models' clients rely on.
+  // By default Hono replaces the global Request and Response that the models' clients rely on.
   const server = createServer(getRequestListener(answer, { overrideGlobalObjects: false }));
   const bind = (to: number): Promise<unknown> => once(server.listen(to, host), "listening");
-  await bind(port ?? USUAL_PORT).catch((error: NodeJS.ErrnoException) => {
+  await bind(port ?? DEFAULT_PORT).catch((error: NodeJS.ErrnoException) => {
     if (port !== undefined || error.code !== "EADDRINUSE") throw error;
     return bind(0);
   });

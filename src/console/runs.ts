@@ -1,4 +1,5 @@
 import { HTTPException } from "hono/http-exception";
+import { LRUCache } from "lru-cache";
 import type { ConsoleRecords } from "../adapters/console/records.ts";
 import type { Store, Thread } from "../ports/store.ts";
 import { fold } from "../team/log/fold.ts";
@@ -9,7 +10,7 @@ import { detailOf, type Log, storedAt, summarise, viewOf } from "./run-views.ts"
 import { thumbsBySeq } from "./thumbs.ts";
 import type { RunList, RunSummary, RunView, StepDetail, ThumbsView } from "./views.ts";
 
-const REMEMBERED_THREADS = 2000;
+const CACHED_THREADS = 2000;
 
 interface Summary {
   length: number;
@@ -22,7 +23,7 @@ interface Summary {
 export class Runs {
   readonly #store: Store;
   readonly #records: ConsoleRecords;
-  readonly #summaries = new Map<number, Summary>();
+  readonly #summaries = new LRUCache<number, Summary>({ max: CACHED_THREADS });
 
   constructor(store: Store, records: ConsoleRecords) {
     this.#store = store;
@@ -44,7 +45,6 @@ export class Runs {
     const log = await this.#read(thread.id);
     if (!log) return [];
     const runs = log.state.runs.map((run) => summarise(log, run));
-    if (this.#summaries.size >= REMEMBERED_THREADS) this.#summaries.clear();
     this.#summaries.set(thread.id, { length: log.state.seq, runs });
     return runs;
   }

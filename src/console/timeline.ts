@@ -11,7 +11,7 @@ type Of<Type extends Event["type"]> = Logged<Extract<Event, { type: Type }>>;
 type Description = Omit<Step, "seq" | "at">;
 
 const SUMMARY_LENGTH = 200;
-const TELLING_ARGUMENTS = ["command", "path", "query", "url", "pattern", "question"];
+const MAIN_ARGUMENTS = ["command", "path", "query", "url", "pattern", "question"];
 
 export function isSameStep(a: StepRef, b: StepRef): boolean {
   return a.turn === b.turn && a.key === b.key;
@@ -91,7 +91,7 @@ function describeRoute({ next, reason, instruction, byModel }: Of<"route">): Des
 }
 
 function describeArguments(args: Json): string {
-  const values = isRecord(args) ? TELLING_ARGUMENTS.map((name) => args[name]) : [];
+  const values = isRecord(args) ? MAIN_ARGUMENTS.map((name) => args[name]) : [];
   const telling = values.find((value) => typeof value === "string");
   return oneLine(telling ?? JSON.stringify(args).replace(/^\{\}$/, ""), SUMMARY_LENGTH);
 }

@@ -28,8 +28,8 @@ export interface Attempt<Answer = unknown> {
   score?: Score;
 }
 
-/** What an exercise is set and marked with. */
-export interface Bench {
+/** What an exercise needs to run and to be scored. */
+export interface ExerciseContext {
   /** Its `dataDir` is this task's alone, since caches there hold the task's files. */
   settings: Settings;
   sandbox: Sandbox;
@@ -42,7 +42,7 @@ export interface Work {
   events: Logged[];
 }
 
-/** A task, ready to be set and marked. */
+/** A task, ready to be run and scored. */
 export interface Exercise<Answer = unknown> {
   /** All that the agents are told. */
   text: string;
@@ -56,7 +56,7 @@ export interface Exercise<Answer = unknown> {
 
 /** The machine or the model failed, which says nothing of the agents. A resume tries again. */
 export class Outage extends Error {
-  /** The next attempt would meet the same, until someone changes a setting or pays. */
+  /** Set when every attempt will fail the same way until a setting or the budget is changed. */
   readonly needs: "settings" | "budget" | undefined;
 
   constructor(message: string, needs?: Outage["needs"]) {

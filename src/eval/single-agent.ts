@@ -4,7 +4,7 @@ import { USER_REQUIREMENT } from "../team/message.ts";
 import { isPlanning } from "../team/teams/planning.ts";
 import { defineTeam } from "../team/teams/team-faults.ts";
 
-/** No model is offered the first, and the second needs someone to delegate to. */
+/** Tools that a single agent lacks: the first is never offered to a model, and the second needs teammates. */
 const FOR_TEAMS_ONLY: unknown[] = ["evidence", "delegate"];
 /** What a planner can give the team that it picks, with the web closed. */
 const FOR_DESIGNS = ["files", "shell", "test"];

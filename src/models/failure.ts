@@ -82,7 +82,7 @@ export function neverConnected(error: unknown): boolean {
   return NEVER_CONNECTED.test(rootCause(error));
 }
 
-/** A proxy in front of a local server may pass on `/v1` alone. That is an answer, which an outage is not. */
+/** A proxy before a local server may refuse every path but `/v1`. That counts as an empty answer, unlike an outage. */
 export function unlessBarred(error: unknown): Fields {
   const status = error instanceof Failure ? (error.details.status ?? 0) : 0;
   if (status >= 400 && status <= 405 && !/model.*not found/i.test(String(error))) return {};

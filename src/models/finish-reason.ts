@@ -19,7 +19,7 @@ const FAILURES: [RegExp, Failure["kind"]][] = [
 
 /**
  * Reads a finish reason in any provider's spelling, and throws a Failure for one that means
- * failure. Success has too many spellings to list, so an unknown reason is one.
+ * failure. Success has too many spellings to list, so an unknown reason counts as success.
  */
 export function isCutOff(reason: string, usage: Usage | undefined): boolean {
   const kind = FAILURES.find(([spelling]) => spelling.test(reason))?.[1];

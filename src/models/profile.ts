@@ -45,7 +45,7 @@ export class Profile {
     return Math.min(this.#settings.contextWindow ?? this.#usualWindow(), this.#serverWindow);
   }
 
-  /** The server set it, and neither the settings nor a guess. */
+  /** Whether the window came from the server, and not from the settings or a guess. */
   get isServersWindow(): boolean {
     return (
       this.contextWindow === this.#serverWindow &&

@@ -2,7 +2,7 @@ const LEAST_REPEATS = 4;
 /** Rules, tables and rows of zeros repeat too, but not for this long. */
 const LEAST_LENGTH = 400;
 
-/** When the text has fallen into a loop, gives it with the loop's first lap alone. */
+/** When the text has fallen into a loop, gives it with only the first repetition. */
 export function withoutLoop(text: string): string | undefined {
   for (let period = 1; period * LEAST_REPEATS <= text.length; period++) {
     let start = text.length - period;
@@ -15,7 +15,7 @@ export function withoutLoop(text: string): string | undefined {
   return undefined;
 }
 
-/** A lap may end in the middle of a line, so the text is kept up to the next blank line or line end. */
+/** A repetition may end in the middle of a line, so the text is kept up to the next blank line or line end. */
 function breakAfter(text: string, lapEnd: number): number {
   const breaks = ["\n\n", "\n"].map((mark) => text.indexOf(mark, lapEnd - mark.length));
   return breaks.find((at) => at >= 0) ?? lapEnd;

@@ -6,8 +6,8 @@ import { purge } from "./purge.ts";
 import { expire, LAST_EVENT_AT } from "./retention.ts";
 import type { Database } from "./schema.ts";
 
-/** What probes, metrics and sweeps ask of the database. src/app/monitoring/ports.ts describes each. */
-export class SqlUpkeep {
+/** What probes, metrics and sweeps ask of the database. */
+export class Upkeep {
   readonly #db: Database;
   readonly #engine: Engine;
 
@@ -16,6 +16,7 @@ export class SqlUpkeep {
     this.#engine = engine;
   }
 
+  /** Rejects unless a write goes through. */
   async checkWritable(): Promise<void> {
     const value = String(Date.now());
     await this.#db
@@ -25,7 +26,8 @@ export class SqlUpkeep {
       .execute();
   }
 
-  async lines(): Promise<Map<string, number>> {
+  /** For each platform, how many runs are working or wait for a slot. */
+  async queueLengths(): Promise<Map<string, number>> {
     const rows = await this.#db
       .selectFrom("threads")
       .select(["platform", ({ fn }) => fn.countAll().as("runs")])
@@ -35,10 +37,12 @@ export class SqlUpkeep {
     return new Map(rows.map(({ platform, runs }) => [platform, Number(runs)]));
   }
 
+  /** Erases what is past retention, in small steps. Each gives the number of threads that it erased. */
   expire(retentionMs: number | undefined, now: number, mail?: ExpiryMail): AsyncIterable<number> {
     return expire(this.#db, retentionMs, now, mail);
   }
 
+  /** Leaves out threads that do not exist. `mark` changes when an attachment is erased. */
   async describe(
     uids: string[],
   ): Promise<{ uid: string; isBusy: boolean; lastAt: number; mark: string }[]> {
@@ -57,6 +61,7 @@ export class SqlUpkeep {
     }));
   }
 
+  /** Finishes erasures, down to the bytes in SQLite's files, without waiting for another process. */
   purge(): Promise<void> {
     return purge(this.#engine);
   }

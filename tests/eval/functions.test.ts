@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { zipSync } from "fflate";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { loadSettings } from "../../src/app/settings.ts";
-import { type Bench, Outage } from "../../src/eval/attempt.ts";
+import { type ExerciseContext, Outage } from "../../src/eval/attempt.ts";
 import { functionExercise } from "../../src/eval/functions/exercise.ts";
 import { findSolution } from "../../src/eval/functions/find-solution.ts";
 import type { FunctionTask } from "../../src/eval/task-file.ts";
@@ -68,7 +68,7 @@ describe("finding the solution", () => {
 
 describeSandboxed("scoring a function", () => {
   const cwd = makeFolder();
-  let bench: Bench;
+  let bench: ExerciseContext;
   let offer: Awaited<ReturnType<typeof openTestSandbox>>;
   beforeAll(async () => {
     offer = await openTestSandbox();
@@ -129,7 +129,7 @@ describeSandboxed("scoring a function", () => {
   });
 
   test("a sandbox in which Python does not start is an outage, and no failure", async () => {
-    const run: Bench["sandbox"]["run"] = (command) =>
+    const run: ExerciseContext["sandbox"]["run"] = (command) =>
       bench.sandbox.run({ ...command, env: { PATH: "/nowhere" } });
     const scored = score({ "a.py": RIGHT }, [], TASK, { ...bench, sandbox: { run } });
     await expect(scored).rejects.toThrow(Outage);

@@ -247,7 +247,7 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
     await sweep(undefined, Date.now() + 8 * DAY);
     expect(await db.selectFrom("inbox").selectAll().where("key", "=", "old").execute()).toEqual([]);
     expect(await store.threadOfMessage("slack", "young")).toBeDefined();
-    expect(await store.upkeep.lines()).toEqual(new Map([["slack", 1]]));
+    expect(await store.upkeep.queueLengths()).toEqual(new Map([["slack", 1]]));
   });
 
   test("the console's chat goes with its thread, and otherwise only by retention", async () => {

@@ -1,8 +1,8 @@
+import { LRUCache } from "lru-cache";
 import type { Thread } from "../../ports/store.ts";
 import type { Logged, StepRef } from "../../team/log/events.ts";
 import type { Run } from "../../team/log/state.ts";
 import type { Usage } from "../../team/model.ts";
-import { Recent } from "./recent.ts";
 
 interface Timed {
   role: string;
@@ -14,7 +14,7 @@ interface Timed {
   endedAt: number;
 }
 
-/** A call that has ended, with nothing of what was said. */
+/** A call that has ended, without its content. */
 export type Call =
   (Timed & { kind: "model"; usage: Usage | undefined; usd: number }) | (Timed & { kind: "tool" });
 
@@ -25,7 +25,10 @@ const UNKNOWN = "unknown";
 
 /** Joins the end of each model or tool call to its start. */
 export class Calls {
-  readonly #open = new Recent<string, { role: string; name: string; at: number }>();
+  /** Bounded, because a call that began here may end in another process. */
+  readonly #open = new LRUCache<string, { role: string; name: string; at: number }>({
+    max: 10_000,
+  });
 
   /** Gives the call that this event ends. */
   follow(event: Logged, { id }: Thread): Call | undefined {
@@ -90,7 +93,8 @@ export class Calls {
   }
 
   #end(key: string, endedAt: number, failed: boolean): Timed {
-    const { role = UNKNOWN, name = UNKNOWN, at } = this.#open.take(key) ?? {};
+    const { role = UNKNOWN, name = UNKNOWN, at } = this.#open.get(key) ?? {};
+    this.#open.delete(key);
     return { role, name, failed, startedAt: at, endedAt };
   }
 }

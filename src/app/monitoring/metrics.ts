@@ -69,17 +69,17 @@ export class Metrics {
     this.#expired.inc(threads);
   }
 
-  /** In Prometheus's text format. `lines` has each platform's runs that are at work or queued. */
+  /** In Prometheus's text format. `queues` has each platform's runs that are at work or queued. */
   async render(
     checks: Record<string, boolean>,
-    lines: Map<string, number>,
+    queues: Map<string, number>,
     slots: number,
   ): Promise<Response> {
     for (const [check, passes] of Object.entries(checks))
       this.#ready.set({ check }, Number(passes));
     this.#active.reset();
     this.#queued.reset();
-    for (const [platform, runs] of lines) {
+    for (const [platform, runs] of queues) {
       this.#active.set({ platform }, Math.min(runs, slots));
       this.#queued.set({ platform }, Math.max(0, runs - slots));
     }

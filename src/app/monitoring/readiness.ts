@@ -1,12 +1,12 @@
 import type { ChatPort } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
+import type { Upkeep } from "../../store/upkeep.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { untilAborted } from "../../team/util/timing.ts";
-import type { Upkeep } from "./ports.ts";
 
 /** Probes need no token, so their number must not decide how often the database is written. */
 const ANSWER_KEPT_MS = 2000;
-export const DATABASE_PATIENCE_MS = 3000;
+export const DATABASE_TIMEOUT_MS = 3000;
 
 /** Whether this process can take work. */
 export class Readiness {
@@ -34,12 +34,12 @@ export class Readiness {
   #isWritable(): Promise<boolean> {
     if (this.#write && Date.now() < this.#write.until) return this.#write.passes;
     const attempt = this.#upkeep.checkWritable();
-    const patience = AbortSignal.timeout(DATABASE_PATIENCE_MS);
-    const passes = untilAborted(attempt, patience).then(
+    const timeout = AbortSignal.timeout(DATABASE_TIMEOUT_MS);
+    const passes = untilAborted(attempt, timeout).then(
       () => true,
       (error: unknown) => {
-        const reason = patience.aborted
-          ? `no answer within ${DATABASE_PATIENCE_MS / 1000} seconds`
+        const reason = timeout.aborted
+          ? `no answer within ${DATABASE_TIMEOUT_MS / 1000} seconds`
           : describeError(error);
         this.#logger.warn({ reason }, "The database cannot be written, so /readyz answers 503.");
         return false;

@@ -1,8 +1,8 @@
+import { LRUCache } from "lru-cache";
 import type { Logger } from "../../ports/logger.ts";
 import type { Logged } from "../../team/log/events.ts";
 import { totalSpend } from "../../team/log/state.ts";
 import type { Watcher } from "./activity.ts";
-import { Recent } from "./recent.ts";
 
 const LINES: Partial<Record<Logged["type"], string>> = {
   "run.started": "A run started.",
@@ -20,14 +20,14 @@ const LINES: Partial<Record<Logged["type"], string>> = {
 
 /** Logs each run's course, and gives a logger that adds the run to every line which names a thread. */
 export function logRuns(plain: Logger): { watch: Watcher; logger: Logger } {
-  const runs = new Recent<unknown, number>();
+  const runs = new LRUCache<number, number>({ max: 10_000 });
   const withRun =
     (level: keyof Logger): Logger["info"] =>
     (details, message) =>
-      plain[level]({ run: runs.get(details.thread), ...details }, message);
+      plain[level]({ run: runs.get(Number(details.thread)), ...details }, message);
 
   const watch: Watcher = ({ event, thread, run }) => {
-    if (runs.get(thread.id) !== run.id) runs.set(thread.id, run.id);
+    runs.set(thread.id, run.id);
     const line = LINES[event.type];
     if (!line) return;
     // Never the reason for a pause or an end, which can repeat what a person or a model wrote.

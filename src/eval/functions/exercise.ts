@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { fenced } from "../../team/text/code-blocks.ts";
 import { oneLine } from "../../team/text/text.ts";
 import { remove } from "../../workspace/files/disk.ts";
-import { type Bench, type Exercise, Outage, type Score } from "../attempt.ts";
+import { type Exercise, type ExerciseContext, Outage, type Score } from "../attempt.ts";
 import type { FunctionTask } from "../task-file.ts";
 import { findSolution, type Solution } from "./find-solution.ts";
 
@@ -59,7 +59,10 @@ def opening(prompt):
 main()
 `;
 
-export function functionExercise(task: FunctionTask, bench: Bench): Exercise<Solution | null> {
+export function functionExercise(
+  task: FunctionTask,
+  context: ExerciseContext,
+): Exercise<Solution | null> {
   return {
     text:
       `Write the Python function \`${task.entryPoint}\`, so that it does what is described here. ` +
@@ -67,7 +70,7 @@ export function functionExercise(task: FunctionTask, bench: Bench): Exercise<Sol
     repos: {},
     answerIn: (work) => findSolution(task, work),
     async score(solution) {
-      if (solution) return check(task, solution, bench);
+      if (solution) return check(task, solution, context);
       return { solved: false, detail: `no file or reply defines ${task.entryPoint}` };
     },
   };
@@ -76,7 +79,7 @@ export function functionExercise(task: FunctionTask, bench: Bench): Exercise<Sol
 async function check(
   { prompt, test, entryPoint }: FunctionTask,
   { from, code, isBody = false, modules }: Solution,
-  { settings, sandbox, signal }: Bench,
+  { settings, sandbox, signal }: ExerciseContext,
 ): Promise<Score> {
   await mkdir(settings.dataDir, { recursive: true });
   const workspace = await mkdtemp(join(settings.dataDir, "score-"));

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import PQueue from "p-queue";
 import { createRedactor } from "../../redaction/redact.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
 import { describeError } from "../../team/util/errors.ts";
@@ -33,8 +34,8 @@ export function isSettled(attempt: Attempt | undefined): boolean {
 export async function evaluate(evaluation: Evaluation): Promise<Outage | undefined> {
   const { folder, tasks, parallel, signal } = evaluation;
   const begun = new Set(tasks.filter((task) => folder.isBegun(task)));
-  // Half a pair counts for nothing, so those come first.
-  const queue = [...new Set([...begun, ...tasks])];
+  // A task counts only once both sides have run, so those that were begun come first.
+  const ordered = [...new Set([...begun, ...tasks])];
   const failing = new Set<Task>();
   let stop: Outage | undefined;
   const onResult: Evaluation["onResult"] = (task, side, result) => {
@@ -48,14 +49,12 @@ export async function evaluate(evaluation: Evaluation): Promise<Outage | undefin
     }
     evaluation.onResult(task, side, result);
   };
-  const work = async (): Promise<void> => {
-    for (let task = queue.shift(); task && !stop && !signal.aborted; task = queue.shift()) {
-      await workOn(task, { ...evaluation, onResult });
-    }
+  const work = (task: Task) => async (): Promise<void> => {
+    if (!stop && !signal.aborted) await workOn(task, { ...evaluation, onResult });
   };
   await remove(folder.scratch);
   try {
-    await Promise.all(Array.from({ length: Math.min(parallel, queue.length) }, work));
+    await new PQueue({ concurrency: parallel }).addAll(ordered.map(work));
   } finally {
     await remove(folder.scratch);
   }
@@ -69,9 +68,9 @@ async function workOn(task: Task, evaluation: Evaluation): Promise<void> {
   // They take turns to go first, so that neither always finds the caches warm.
   const order = task.position % 2 === 1 ? SIDES : SIDES.toReversed();
   const redact = createRedactor(settings.secrets);
-  const bench = { settings, sandbox, signal };
+  const context = { settings, sandbox, signal };
   const exercise: Exercise =
-    task.kind === "function" ? functionExercise(task, bench) : instanceExercise(task, bench);
+    task.kind === "function" ? functionExercise(task, context) : instanceExercise(task, context);
   for (const side of order) {
     try {
       let attempt = folder.attempt(task, side);

@@ -45,7 +45,7 @@ const USER = { id: "user", name: "User" };
 const NO_ANSWER = "I can tell you no more than the task says. Go on, and use your own judgement.";
 const MOST_ANSWERS = 3;
 
-/** Plays one run on the real service, in a store of its own. Rejects unless it had a fair go. */
+/** Plays one run on the real service, in a store of its own. Rejects with an Outage when the machine or the model failed. */
 export async function runAttempt(job: AttemptJob): Promise<Attempt> {
   const { exercise, team, hidden, logger, signal } = job;
   const settings = { ...job.settings, repos: exercise.repos, mcp: {}, approval: [] };

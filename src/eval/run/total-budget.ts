@@ -11,7 +11,7 @@ import {
 import { untilAborted } from "../../team/util/timing.ts";
 import { Outage } from "../attempt.ts";
 
-interface Hold {
+interface Reservation {
   worst: Spend;
   settled: Promise<void>;
 }
@@ -20,7 +20,7 @@ interface Hold {
 export class TotalBudget {
   readonly capUsd: number;
   readonly #save: (spent: Spend) => void;
-  readonly #holds = new Set<Hold>();
+  readonly #reservations = new Set<Reservation>();
   #spent: Spend;
 
   /** `save` is told what a crash at this moment would have cost at most. */
@@ -34,7 +34,7 @@ export class TotalBudget {
     return this.#spent;
   }
 
-  /** A request waits for those under way, until `signal` aborts, when only they keep it from fitting. */
+  /** A request that would fit but for the calls under way waits for them, until `signal` aborts. */
   meter(signal: AbortSignal): Meter {
     return async (model, most, send) => {
       const settle = await this.#reserve({ ...worstCase(model, most), estimated: true }, signal);
@@ -44,9 +44,12 @@ export class TotalBudget {
 
   async #reserve(worst: Spend, signal: AbortSignal): Promise<(spend: Spend) => void> {
     while (charge(this.#atMost()) + charge(worst) > this.capUsd) {
-      if (this.#holds.size === 0) throw new Outage(this.#shortfall(worst), "budget");
-      // Most of what the calls under way hold comes back.
-      await untilAborted(Promise.race([...this.#holds].map(({ settled }) => settled)), signal);
+      if (this.#reservations.size === 0) throw new Outage(this.#shortfall(worst), "budget");
+      // The calls under way will release most of what they reserved.
+      await untilAborted(
+        Promise.race([...this.#reservations].map(({ settled }) => settled)),
+        signal,
+      );
     }
     signal.throwIfAborted();
     this.#save(addSpend(this.#atMost(), worst));
@@ -54,10 +57,10 @@ export class TotalBudget {
     const settled = new Promise<void>((resolve) => {
       release = resolve;
     });
-    const hold = { worst, settled };
-    this.#holds.add(hold);
+    const reservation = { worst, settled };
+    this.#reservations.add(reservation);
     return (spend) => {
-      this.#holds.delete(hold);
+      this.#reservations.delete(reservation);
       this.#spent = addSpend(this.#spent, spend);
       release();
       this.#save(this.#atMost());
@@ -65,7 +68,7 @@ export class TotalBudget {
   }
 
   #atMost(): Spend {
-    return [...this.#holds].reduce((sum, { worst }) => addSpend(sum, worst), this.#spent);
+    return [...this.#reservations].reduce((sum, { worst }) => addSpend(sum, worst), this.#spent);
   }
 
   #shortfall(worst: Spend): string {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Bench, Exercise, Score, Work } from "../attempt.ts";
+import type { Exercise, ExerciseContext, Score, Work } from "../attempt.ts";
 import type { Instance } from "../task-file.ts";
 import { atBase, PatchRefused, runHiddenTests, type TestRun, type Tests } from "./hidden-tests.ts";
 import { BRANCH, fetchBase, projectOf, sourceFor } from "./source.ts";
@@ -7,7 +7,7 @@ import { BRANCH, fetchBase, projectOf, sourceFor } from "./source.ts";
 /** The answer is a patch. */
 export function instanceExercise(
   instance: Instance,
-  { settings, sandbox, signal }: Bench,
+  { settings, sandbox, signal }: ExerciseContext,
 ): Exercise<string> {
   const { tests } = instance;
   const source = sourceFor(instance, settings.repos);
@@ -15,12 +15,12 @@ export function instanceExercise(
   const url = join(settings.dataDir, "base.git");
   const base = { url, branch: BRANCH, channels: [], setup, setupEnv, test, lint, env, timeoutMs };
   const repos = { [projectOf(instance.repo)]: base };
-  const bench = { settings: { ...settings, repos }, sandbox, signal };
+  const context = { settings: { ...settings, repos }, sandbox, signal };
 
   let ready: Promise<void> | undefined;
   const prepare = (): Promise<void> => {
     // A `setup` that fails shows here, before anything is paid for, and not as a failed tool call.
-    ready ??= fetchBase(instance, source, url, signal).then(() => atBase(bench, async () => {}));
+    ready ??= fetchBase(instance, source, url, signal).then(() => atBase(context, async () => {}));
     return ready;
   };
   let control: Promise<string | undefined> | undefined;
@@ -36,9 +36,9 @@ export function instanceExercise(
         return { solved: null, detail: `\`repos\` gives no \`test\` command for ${instance.repo}` };
       }
       await prepare();
-      control ??= faultOfEnvironment(bench, instance, tests);
+      control ??= faultOfEnvironment(context, instance, tests);
       const fault = await control;
-      return fault ? { solved: null, detail: fault } : mark(bench, instance, tests, patch);
+      return fault ? { solved: null, detail: fault } : scorePatch(context, instance, tests, patch);
     },
   };
 }
@@ -51,13 +51,13 @@ function patchIn({ files }: Work): string {
 
 /** Without a patch the tests must do as the instance says, or a result would only describe the machine. */
 async function faultOfEnvironment(
-  bench: Bench,
+  context: ExerciseContext,
   instance: Instance,
   tests: Tests,
 ): Promise<string | undefined> {
   let run: TestRun;
   try {
-    run = await runHiddenTests(bench, instance, tests, "");
+    run = await runHiddenTests(context, instance, tests, "");
   } catch (error) {
     if (error instanceof PatchRefused) return `the test patch does not apply (${error.message})`;
     throw error;
@@ -73,10 +73,15 @@ async function faultOfEnvironment(
     : undefined;
 }
 
-async function mark(bench: Bench, instance: Instance, tests: Tests, patch: string): Promise<Score> {
+async function scorePatch(
+  context: ExerciseContext,
+  instance: Instance,
+  tests: Tests,
+  patch: string,
+): Promise<Score> {
   if (!patch.trim()) return { solved: false, detail: "there is no patch" };
   try {
-    const run = await runHiddenTests(bench, instance, tests, patch);
+    const run = await runHiddenTests(context, instance, tests, patch);
     const fault =
       missing("FAIL_TO_PASS", tests.failToPass, run) ??
       missing("PASS_TO_PASS", tests.passToPass, run);

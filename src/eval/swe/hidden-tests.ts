@@ -5,7 +5,7 @@ import type { Git } from "../../workspace/git/git.ts";
 import { GitError } from "../../workspace/git/run-git.ts";
 import { quote } from "../../workspace/sandbox/shell-words.ts";
 import { eraseThreadFolder, ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
-import type { Bench } from "../attempt.ts";
+import type { ExerciseContext } from "../attempt.ts";
 import type { Instance } from "../task-file.ts";
 import { passedIn } from "./test-log.ts";
 
@@ -21,7 +21,7 @@ export class PatchRefused extends Error {}
 
 /** Runs `work` in a new workspace at the base commit, which has had the repository's `setup`. */
 export async function atBase<T>(
-  { settings, sandbox, signal }: Bench,
+  { settings, sandbox, signal }: ExerciseContext,
   work: (workspace: ThreadWorkspace, now: Snapshot) => Promise<T>,
 ): Promise<T> {
   const kept = new Map<string, Uint8Array>();
@@ -47,21 +47,21 @@ export async function atBase<T>(
 
 /** Runs the repository's `test` on the hidden tests' files, with `patch` applied. */
 export function runHiddenTests(
-  bench: Bench,
+  context: ExerciseContext,
   { repo }: Instance,
   tests: Tests,
   patch: string,
 ): Promise<TestRun> {
-  return atBase(bench, async (workspace, now) => {
+  return atBase(context, async (workspace, now) => {
     const { tree, testFiles } = await patchedTree(now, patch, tests.patch);
     const { test, env, timeoutMs } = workspace.commands;
     const { output, limit } = await workspace.visit(now, tree, () =>
-      workspace.withGit(bench.sandbox).run({
+      workspace.withGit(context.sandbox).run({
         script: [test?.trim(), ...targetsOf(repo, tests, testFiles).map(quote)].join(" "),
         workspace: workspace.root,
         env: { ...env, PYTEST_ADDOPTS: `${env.PYTEST_ADDOPTS ?? ""} -rA` },
         timeoutMs,
-        signal: bench.signal,
+        signal: context.signal,
       }),
     );
     const lastLine = oneLine(output.trim().split("\n").at(-1) ?? "", 120);

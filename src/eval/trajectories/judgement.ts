@@ -86,7 +86,7 @@ class Judge implements Judgement {
     if (work.exchanges.length > 0) {
       const key = JSON.stringify([result.role, result.action]);
       const earlier = this.#latest.get(key);
-      // A second review is of other work, so it takes nothing's place.
+      // A second review judges other work, so it does not replace the first.
       if (earlier && !isReview) this.successors.set(earlier, work);
       if (!isReview && result.verdict !== "rejected") this.#answerObjection(work, earlier);
       this.#latest.set(key, work);

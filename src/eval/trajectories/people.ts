@@ -7,7 +7,7 @@ export interface Cast {
   people: Person[];
   /** Names after an `@` in people's messages. The log has no id for someone who was only mentioned. */
   mentioned: string[];
-  /** The names of roles and of our own, which are no person's wherever they could be either. */
+  /** Roles' names and Troupe's own. Where a name could be one of these or a person's, it is taken as one of these. */
   ours: Set<string>;
 }
 

@@ -24,7 +24,7 @@ const EMAIL =
   String.raw`(?!git@)[${LETTER}_.+-]{1,64}@(?!\dx\.|example\.(?:com|org|net)\b)` +
   String.raw`(?:[${LETTER}-]{1,63}\.){1,5}(?:[a-z]{2,24}|[A-Z]{2,24})\b`;
 
-/** Gives a maker of rewriters. Each numbers people afresh, in the order in which it meets them. */
+/** Gives a factory of rewriters. Each numbers people from the start, in order of appearance. */
 export function pseudonymsFor(cast: Cast): () => Rewrite {
   const owners = ownersOf(cast);
   const pattern = patternOf(cast, [...owners.keys()]);

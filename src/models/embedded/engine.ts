@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { createRequire } from "node:module";
 import { extname } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import PQueue from "p-queue";
 import { abortable } from "../abort.ts";
 import type { FromWorker, Outcome, Prompt, ToWorker } from "./protocol.ts";
 import { RuntimeFault } from "./runtime.ts";
@@ -17,7 +18,7 @@ export class Engine {
   contextWindow = 0;
   readonly #args: string[];
   #worker: ChildProcess | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = new PQueue({ concurrency: 1 });
   #isClosed = false;
 
   constructor(runtimeEntry: string, modelFile: string) {
@@ -49,11 +50,7 @@ export class Engine {
 
   /** An abort rejects at once, but the next call still waits until the worker has really stopped. */
   generate(prompt: Prompt, signal: AbortSignal, onText: (text: string) => void): Promise<Outcome> {
-    return abortable(signal, () => {
-      const outcome = this.#queue.then(() => this.#generate(prompt, signal, onText));
-      this.#queue = outcome.catch(() => {});
-      return outcome;
-    });
+    return abortable(signal, () => this.#queue.add(() => this.#generate(prompt, signal, onText)));
   }
 
   async close(): Promise<void> {

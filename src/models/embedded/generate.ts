@@ -28,7 +28,7 @@ export async function generate(
   const tokens = chatWrapper
     .generateContextState({ chatHistory })
     .contextText.tokenize(model.tokenizer);
-  // At the window's last place the runtime would drop early turns without a word.
+  // With a full window the runtime would silently drop early turns.
   const room = sequence.contextSize - tokens.length - 2;
   if (room < Math.min(prompt.maxTokens, LEAST_OUTPUT_TOKENS)) {
     return { type: "overflow", tokens: tokens.length };
@@ -66,7 +66,7 @@ export async function generate(
   return {
     type: "done",
     text: unlooped ?? response,
-    // A loop does not count, because a reply that was cut off is asked to go on.
+    // A loop is not reported as cut off, because such a reply would be asked to go on.
     cutOff: unlooped === undefined && metadata.stopReason === "maxTokens",
     usage: { inputTokens: tokens.length, outputTokens, cachedTokens },
   };

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { isRecord } from "../../team/text/text.ts";
 import { parseJson } from "../json.ts";
 import { sizeOf } from "./cache.ts";
@@ -10,7 +10,7 @@ const HUGGING_FACE = "https://huggingface.co";
 const LISTING_MS = 30_000;
 /** A mirror may fetch a file for itself before it sends the first byte. */
 const SILENCE_MS = 120_000;
-const FRUITLESS_ATTEMPTS = 3;
+const RETRIES = 2;
 const RETRY_MS = 500;
 const PLAIN_NAME = /^\w[\w.+-]*$/;
 
@@ -22,12 +22,18 @@ export interface HubFile {
   sha256: string | undefined;
 }
 
-/** Nothing else can be had from this hub either. */
+/** The hub cannot be used at all, so there is no point in trying another model. */
 export class HubUnreachable extends Error {}
 
+/** An answer that a retry would not change. */
 class Refusal extends Error {}
 
-/** The two requests of Hugging Face's API that a download takes. */
+/**
+ * Lists and downloads a repository's files. `@huggingface/hub` is not used: its download neither
+ * resumes, reports progress nor checks a checksum, and needs a request that read-only mirrors refuse.
+ * node-llama-cpp's downloader is only there once that runtime has been installed, and cannot list a
+ * repository's safetensors.
+ */
 export class Hub {
   readonly #url: string;
   readonly #host: string;
@@ -82,21 +88,24 @@ export class Hub {
   ): Promise<void> {
     if (existsSync(target) && (await sizeOf(target)) === file.size) return;
     const part = partOf(file, target);
-    for (let fruitless = 0, most = await sizeOf(part); most < file.size; ) {
-      let cause = "it ended early";
-      try {
-        await this.#append(file, part, signal, onBytes);
-      } catch (error) {
-        if (signal.aborted || error instanceof Refusal) throw error;
-        cause = causeOf(error);
-      }
-      const size = await sizeOf(part);
-      fruitless = size > most ? 0 : fruitless + 1;
-      most = Math.max(most, size);
-      if (fruitless === FRUITLESS_ATTEMPTS) {
+    // The count of retries starts again whenever the file has grown.
+    while ((await sizeOf(part)) < file.size) {
+      const before = await sizeOf(part);
+      const grow = async (): Promise<void> => {
+        let cause = "it ended early";
+        await this.#append(file, part, signal, onBytes).catch((error: unknown) => {
+          if (signal.aborted || error instanceof Refusal) throw error;
+          cause = causeOf(error);
+        });
+        if ((await sizeOf(part)) > before) return;
         throw new Error(`the download of ${file.name} kept failing (${cause})`);
-      }
-      await sleep(RETRY_MS * fruitless, undefined, { signal });
+      };
+      await pRetry(grow, {
+        retries: RETRIES,
+        minTimeout: RETRY_MS,
+        signal,
+        shouldRetry: ({ error }) => !(error instanceof Refusal),
+      });
     }
     if (!(await isIntact(file, part, signal))) {
       await rm(part, { force: true });

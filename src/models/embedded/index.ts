@@ -6,7 +6,7 @@ import { Engine } from "./engine.ts";
 import { Hub, HubUnreachable } from "./hub.ts";
 import type { Job } from "./progress.ts";
 import { findRuntime, RuntimeFault } from "./runtime.ts";
-import { displayName, findWeights, isCached, type Shelf } from "./weights.ts";
+import { displayName, findWeights, isCached, type ModelCache } from "./weights.ts";
 
 /** Best first. All are their makers' own uploads, under Apache 2.0, and need no account. */
 const DEFAULT_MODELS = [
@@ -32,7 +32,7 @@ export interface EmbeddedOptions extends Job {
 /** Gets and loads the first model that can be had. Rejects with why each one could not. */
 export async function openEmbeddedModel(options: EmbeddedOptions): Promise<EmbeddedModel> {
   const cache = cacheFolder(options.env);
-  const shelf = { cache, hub: () => new Hub(options.hubUrl, options.hubToken) };
+  const modelCache = { folder: cache, hub: () => new Hub(options.hubUrl, options.hubToken) };
   // One that is here already goes first, so that a later start needs no network.
   const sources = (options.model ? [options.model] : DEFAULT_MODELS).toSorted(
     (a, b) => Number(isCached(cache, b)) - Number(isCached(cache, a)),
@@ -40,7 +40,7 @@ export async function openEmbeddedModel(options: EmbeddedOptions): Promise<Embed
   const reasons: string[] = [];
   for (const source of sources) {
     try {
-      return await open(source, shelf, options);
+      return await open(source, modelCache, options);
     } catch (error) {
       options.signal.throwIfAborted();
       const { message } = error as Error;
@@ -56,11 +56,11 @@ export async function openEmbeddedModel(options: EmbeddedOptions): Promise<Embed
 /** The cheap steps come first, so that nothing large is downloaded in vain. */
 async function open(
   source: string,
-  shelf: Shelf,
+  modelCache: ModelCache,
   options: EmbeddedOptions,
 ): Promise<EmbeddedModel> {
-  const fetchWeights = await findWeights(source, shelf, options);
-  const runtime = await findRuntime(shelf.cache, options.env, options);
+  const fetchWeights = await findWeights(source, modelCache, options);
+  const runtime = await findRuntime(modelCache.folder, options.env, options);
   const weights = await fetchWeights();
   const engine = new Engine(runtime, weights);
   const name = displayName(source);

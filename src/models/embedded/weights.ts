@@ -15,8 +15,8 @@ const CONVERTED_SHARE = 0.54;
 /** Gives the path of a GGUF file, once it has been downloaded or converted if need be. */
 type Fetch = () => Promise<string>;
 
-export interface Shelf {
-  cache: string;
+export interface ModelCache {
+  folder: string;
   /** Called only when the network is needed. */
   hub(): Hub;
 }
@@ -36,15 +36,19 @@ export function isCached(cache: string, source: string): boolean {
 }
 
 /** Finds out cheaply whether a model can be had, and leaves the slow part for later. */
-export async function findWeights(source: string, shelf: Shelf, job: Job): Promise<Fetch> {
-  if (isAbsolute(source)) return findOnDisk(source, shelf.cache, job);
+export async function findWeights(
+  source: string,
+  modelCache: ModelCache,
+  job: Job,
+): Promise<Fetch> {
+  if (isAbsolute(source)) return findOnDisk(source, modelCache.folder, job);
   const [, repo, wanted] = HUB_NAME.exec(source) ?? [];
   if (!repo)
     throw new Error("that is neither a Hugging Face name, such as owner/model, nor a path");
-  const target = cachedPath(shelf.cache, source);
+  const target = cachedPath(modelCache.folder, source);
   if (existsSync(target)) return async () => target;
 
-  const hub = shelf.hub();
+  const hub = modelCache.hub();
   const files = await hub.list(repo, job.signal);
   const gguf = chooseGguf(files, wanted);
   const name = displayName(source);

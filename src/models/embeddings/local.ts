@@ -26,7 +26,7 @@ interface Runtime {
 /** The embedded chat model's runtime reads only GGUF, and small embedding models come as ONNX. */
 const RUNTIME = "@huggingface/transformers";
 const VERSION = "4.3.2";
-const PATIENCE_MS = 15_000;
+const WAIT_MS = 15_000;
 const RETRY_MS = 5 * 60_000;
 
 /** An ONNX model in this process. It and its runtime are fetched at the first call, once. */
@@ -58,7 +58,7 @@ export function localEmbeddings(
 }
 
 async function giveUp(model: string): Promise<never> {
-  await sleep(PATIENCE_MS, undefined, { ref: false });
+  await sleep(WAIT_MS, undefined, { ref: false });
   throw new Error(`${model} is still being fetched.`);
 }
 

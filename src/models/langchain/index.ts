@@ -45,8 +45,8 @@ function firstString(...values: unknown[]): string | undefined {
 }
 
 /**
- * LangChain has no call option for the output limit, so this builds a twin from the model's own
- * constructor arguments. The twin does not retry, because each attempt has to fit the budget.
+ * LangChain has no call option for the output limit, so this builds a copy from the model's own
+ * constructor arguments. The copy does not retry, because each attempt has to fit the budget.
  */
 function limited(chatModel: LangChainChatModel, limit: number): LangChainChatModel {
   const fields = fieldsOf(chatModel);

@@ -13,7 +13,7 @@ const VERDICT = {
   required: ["verdict"],
 };
 
-/** The words come first and the verdict from them, since inside JSON a small model only copies. */
+/** Asks for the review as prose and then for its verdict, since in JSON a small model only copies its prompt. */
 export async function review(
   complete: Complete,
   request: ModelRequest,

@@ -6,7 +6,7 @@ const POST_TOKENS = 600;
 /** A line of Troupe's own, which must not look the same when a model copies it. */
 const STATUS = /^\S{1,2} \*\*([^*\n]+)\*\*/gm;
 
-/** A prompt opens with the job. What follows is for a model that can weigh it. */
+/** The opening of a prompt states the job. The rest is too much for a small model. */
 export function jobOf({ prompt }: Thread): string {
   return prompt.split("\n\n")[0] ?? "";
 }

@@ -58,7 +58,7 @@ export async function writeFile(
   if (tested && !/test/i.test(block.code)) {
     return { ...ending(request, { text: "I wrote no new tests." }), usage };
   }
-  // Its own code stands, so the fault may lie in the tests.
+  // The model left its code unchanged, so the fault may lie in the tests.
   if (colleague && !tested && code === ownCode(thread, request.caller)) {
     const said = paragraphs("I see nothing to change here.", fenced(code, block.language));
     return { ...ending(request, { text: said, next: colleague.role }), usage };

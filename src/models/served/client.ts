@@ -6,7 +6,7 @@ import type { Fields } from "../json.ts";
 
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Each attempt has to fit the budget, and the transport keeps the time. */
+/** The SDK must not retry, since each attempt reserves budget. `Transport` does the time-outs. */
 export const SDK_OPTIONS = { maxRetries: 0, timeout: LONGEST_TIMER_MS, logLevel: "off" } as const;
 
 /** Keeps requests on the model's own server, and lifts the limit of five minutes' silence that `fetch` has. */

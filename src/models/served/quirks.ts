@@ -45,7 +45,7 @@ const UNSUPPORTED =
 /** Claude's thinking is void once anything before it has changed, as it does when a turn is shortened. */
 const REFUSED_ECHO =
   /encrypted.content|reasoning_(content|details)|`(redacted_)?thinking` blocks?/i;
-/** A misspelt effort is the operator's to hear about; only a model with no such dial drops it. */
+/** A misspelt effort is reported to the operator. It is dropped only for a model with no such parameter. */
 const NO_EFFORT =
   /(parameter|argument|field).*reasoning[._]effort|not support (thinking|the effort)|adaptive thinking is not|invalid (think|reasoning) value: \W*none/i;
 const OUTPUT_CAP =

@@ -130,7 +130,7 @@ export class ServedModel implements Model {
     const hasRoom =
       request.maxOutputTokens >= LEAST_OUTPUT_FOR_THINKING && !this.#hasThoughtTooLong;
     if (this.#provider?.local && !hasRoom) quirks.reasoningEffort ??= "none";
-    const lessons: Partial<Quirks> = {};
+    const learned: Partial<Quirks> = {};
     const tried = new Set([JSON.stringify(quirks)]);
     for (;;) {
       let sent: Fields = {};
@@ -145,7 +145,7 @@ export class ServedModel implements Model {
       try {
         const reply = await complete(request, options);
         // Only now, so that a change which did not help is not kept.
-        Object.assign(this.#quirks, lessons);
+        Object.assign(this.#quirks, learned);
         return reply;
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
@@ -153,7 +153,7 @@ export class ServedModel implements Model {
         const changed = JSON.stringify(Object.assign(quirks, next?.change));
         if (!next || tried.has(changed)) throw await this.#explain(error, subject);
         tried.add(changed);
-        if (!next.once) Object.assign(lessons, next.change);
+        if (!next.once) Object.assign(learned, next.change);
       }
     }
   }
@@ -193,7 +193,7 @@ export class ServedModel implements Model {
     );
     const receiver: Receiver = {
       begin: async (headers) => {
-        if (headers.get("server") === "llama.cpp") await this.#meetLlamaCpp(body);
+        if (headers.get("server") === "llama.cpp") await this.#adaptToLlamaCpp(body);
       },
       whole: (reply) => reader.whole(reply),
       event: (event) => {
@@ -213,12 +213,12 @@ export class ServedModel implements Model {
     show(text);
     this.#hasThoughtTooLong ||= reply.cutOff && !text.trim() && reply.toolCalls.length === 0;
     // Asked to go on, a model that has fallen into a loop only loops further.
-    const firstLap = reply.cutOff && reply.toolCalls.length === 0 ? withoutLoop(text) : undefined;
-    return firstLap ? { ...reply, text: firstLap, cutOff: false } : { ...reply, text };
+    const unlooped = reply.cutOff && reply.toolCalls.length === 0 ? withoutLoop(text) : undefined;
+    return unlooped ? { ...reply, text: unlooped, cutOff: false } : { ...reply, text };
   }
 
-  /** llama.cpp drops tools without a word when the chat template has no place for them. */
-  async #meetLlamaCpp(sent: Fields): Promise<void> {
+  /** llama.cpp drops tools silently when the chat template has no place for them. */
+  async #adaptToLlamaCpp(sent: Fields): Promise<void> {
     this.#llamaProps ??= this.#ask(ownAddress(this.#settings.baseUrl, "/props"));
     const props = await this.#llamaProps;
     const window = props.default_generation_settings?.n_ctx;

@@ -9,9 +9,9 @@ import { GGUF, never, originalModel, startHub, tempFolder, writeFolder } from ".
 async function setUp(files: Record<string, Buffer> = { "tiny-q4_k_m.gguf": GGUF }) {
   const hub = await startHub({ "acme/tiny": files });
   const cache = tempFolder();
-  const shelf = { cache, hub: () => new Hub(hub.url, "hf_secret") };
+  const modelCache = { folder: cache, hub: () => new Hub(hub.url, "hf_secret") };
   const get = async (source = "acme/tiny", job: Partial<Job> = {}) =>
-    (await findWeights(source, shelf, { signal: never, report() {}, ...job }))();
+    (await findWeights(source, modelCache, { signal: never, report() {}, ...job }))();
   return { hub, get, folder: join(cache, "models/acme--tiny") };
 }
 
