@@ -1,10 +1,4 @@
-export * from "../bots/library.ts";
+export * from "../bots/library/index.ts";
 export { fromLangChain } from "../models/langchain/index.ts";
-export type { Channel, HandOff } from "../team/action-context.ts";
-export type { Action, Role, TeamDefinition } from "../team/definitions.ts";
-export type { Model, ModelReply, ModelRequest } from "../team/model.ts";
-export { ModelError } from "../team/model.ts";
-export { parseCode } from "../team/text/code-blocks.ts";
-export type { Tool, ToolResult } from "../team/tool.ts";
 export type { RunResult } from "./local-thread.ts";
 export { Team } from "./team.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Channel, HandOff, TeamOffer } from "../../team/action-context.ts";
-import { plural } from "../../team/text/text.ts";
+import { plural } from "../library/helpers.ts";
+import type { Channel, HandOff, TeamOffer } from "../library/index.ts";
 import { consult, type Planning } from "./consult.ts";
 
 export const ANSWER = "ANSWER";

@@ -1,5 +1,5 @@
-import type { ActionContext, Channel, DocumentSchema, HandOff } from "../../team/action-context.ts";
-import { MalformedDocument } from "../../team/turn/submit.ts";
+import type { ActionContext, Channel, DocumentSchema, HandOff } from "../library/index.ts";
+import { MalformedDocument } from "../library/index.ts";
 
 /** The task and the end of the thread are enough to plan by, however long that has grown. */
 const MESSAGES_SHOWN = 8;

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { HandOff } from "../../team/action-context.ts";
-import { MOST_DESIGNED_ROLES } from "../../team/teams/planning.ts";
+import { MOST_DESIGNED_ROLES } from "../library/helpers.ts";
+import type { HandOff } from "../library/index.ts";
 import { consult, type Planning } from "./consult.ts";
 import { groupsFor } from "./single-agents.ts";
 

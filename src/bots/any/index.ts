@@ -1,6 +1,5 @@
-import { USER_REQUIREMENT } from "../../team/message.ts";
-import { ANY, PLANNER } from "../../team/teams/planning.ts";
-import { defineTeam } from "../../team/teams/team-faults.ts";
+import { ANY, PLANNER } from "../library/helpers.ts";
+import { defineTeam, USER_REQUIREMENT } from "../library/index.ts";
 import { chooseTeam } from "./planner.ts";
 
 export const any = defineTeam({

@@ -1,5 +1,5 @@
-import type { ActionContext, ActionResult } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
+import type { ActionContext, ActionResult } from "../library/index.ts";
+import { defineAction } from "../library/index.ts";
 import { ANSWER, ASK, type Choice, choose, DESIGN, pickOf, repoOf } from "./choose.ts";
 import type { Planning } from "./consult.ts";
 import { design } from "./design.ts";

@@ -1,8 +1,6 @@
-import type { Channel, HandOff } from "../../team/action-context.ts";
-import type { RoleInput } from "../../team/definitions.ts";
-import { USER_REQUIREMENT } from "../../team/message.ts";
-import { WEB_GROUPS } from "../../team/teams/planning.ts";
-import { READING_TOOLS, WRITING_TOOLS } from "../shared/offers.ts";
+import { READING_TOOLS, WEB_GROUPS, WRITING_TOOLS } from "../library/helpers.ts";
+import type { Channel, HandOff, RoleInput } from "../library/index.ts";
+import { USER_REQUIREMENT } from "../library/index.ts";
 
 const ANSWER = `Answer the newest message, as briefly as it allows. Look up what you do not know, and \
 name the files and lines or the pages that your answer rests on. Any commands run in a copy that is \

@@ -1,4 +1,10 @@
-import { paragraphs } from "../../team/text/text.ts";
+import {
+  findingsIn,
+  ONLY_TOOLS,
+  paragraphs,
+  quoteFailures,
+  WRITING_TOOLS,
+} from "../library/helpers.ts";
 import {
   type ActionContext,
   type ActionResult,
@@ -6,11 +12,7 @@ import {
   changesOf,
   defineAction,
   HUMAN,
-} from "../library.ts";
-import { WRITING_TOOLS } from "../shared/offers.ts";
-import { ONLY_TOOLS } from "../shared/prompts.ts";
-import { findingsIn } from "../shared/trial.ts";
-import { quoteFailures } from "../shared/verdict.ts";
+} from "../library/index.ts";
 import { BUILD, endTurn, isOnlyAnswer, lastWorkOf, TEST, whenDue } from "./procedure.ts";
 import { showDocuments } from "./project.ts";
 

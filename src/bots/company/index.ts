@@ -1,4 +1,4 @@
-import { defineRole, defineTeam, HUMAN_MESSAGE, USER_REQUIREMENT } from "../library.ts";
+import { defineRole, defineTeam, HUMAN_MESSAGE, USER_REQUIREMENT } from "../library/index.ts";
 import { buildProject } from "./build-project.ts";
 import { testProject } from "./test-project.ts";
 import { writeDesign } from "./write-design.ts";

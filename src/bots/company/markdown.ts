@@ -1,5 +1,4 @@
-import { fenced, findCodeBlocks } from "../../team/text/code-blocks.ts";
-import { paragraphs } from "../../team/text/text.ts";
+import { fenced, findCodeBlocks, paragraphs } from "../library/helpers.ts";
 import { classDiagram, sequenceDiagram } from "./diagrams.ts";
 import type { Design, Plan, Prd } from "./documents.ts";
 

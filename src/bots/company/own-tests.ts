@@ -1,11 +1,9 @@
 /** QA may edit a repository's own test files, but never replaces one. */
 
 import { posix } from "node:path";
-import { listOf, paragraphs } from "../../team/text/text.ts";
-import type { ToolResult } from "../../team/tool.ts";
-import { type ActionContext, askForReview, type Review } from "../library.ts";
-import { ONLY_TOOLS } from "../shared/prompts.ts";
-import { changesOf } from "../shared/quotes.ts";
+import { listOf, ONLY_TOOLS, paragraphs } from "../library/helpers.ts";
+import type { ToolResult } from "../library/index.ts";
+import { type ActionContext, askForReview, changesOf, type Review } from "../library/index.ts";
 
 const AGAIN = `Your changes to {paths} are undone, as write_file dropped lines that the repository had. \
 Make them with edit_file, and submit again.`;

@@ -1,8 +1,7 @@
 /** Whose turn it is. It is read from the thread, so it survives restarts and renamed roles. */
 
-import { BUILT_IN_CAUSES } from "../../team/message.ts";
-import { type ActionContext, type ActionResult, HUMAN, type Message } from "../library.ts";
-import { dataOf } from "../shared/thread.ts";
+import { BUILT_IN_CAUSES, dataOf } from "../library/helpers.ts";
+import { type ActionContext, type ActionResult, HUMAN, type Message } from "../library/index.ts";
 
 export const PRD = "WritePRD";
 export const DESIGN = "WriteDesign";

@@ -1,9 +1,8 @@
 /** The documents. The files are their only copy, so an edit by the engineer counts. */
 
 import { createHash } from "node:crypto";
-import { fenced } from "../../team/text/code-blocks.ts";
-import { isRecord, listOf, paragraphs } from "../../team/text/text.ts";
-import type { ActionContext } from "../library.ts";
+import { fenced, isRecord, listOf, paragraphs } from "../library/helpers.ts";
+import type { ActionContext } from "../library/index.ts";
 import { DESIGN, lastWorkOf, notesOf, PRD, postsOf, TASKS } from "./procedure.ts";
 
 export const FILES = { [PRD]: "prd.md", [DESIGN]: "design.md", [TASKS]: "tasks.md" };

@@ -1,7 +1,5 @@
-import type { Attachment } from "../../team/action-context.ts";
-import { quote } from "../../workspace/sandbox/shell-words.ts";
-import type { ActionContext } from "../library.ts";
-import { outputFiles } from "../shared/verdict.ts";
+import { outputFiles, quote } from "../library/helpers.ts";
+import type { ActionContext, Attachment } from "../library/index.ts";
 
 const SECONDS = 5;
 /** The exit code of `timeout`. */

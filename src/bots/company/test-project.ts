@@ -1,4 +1,4 @@
-import { paragraphs } from "../../team/text/text.ts";
+import { outputFiles, paragraphs, WRITING_TOOLS } from "../library/helpers.ts";
 import {
   type ActionContext,
   type ActionResult,
@@ -8,9 +8,7 @@ import {
   type Findings,
   type Review,
   runTrial,
-} from "../library.ts";
-import { WRITING_TOOLS } from "../shared/offers.ts";
-import { outputFiles } from "../shared/verdict.ts";
+} from "../library/index.ts";
 import { startCommandIn } from "./markdown.ts";
 import { reviewKeepingOwnTests } from "./own-tests.ts";
 import {

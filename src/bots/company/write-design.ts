@@ -1,5 +1,5 @@
-import { paragraphs } from "../../team/text/text.ts";
-import { defineAction } from "../library.ts";
+import { paragraphs } from "../library/helpers.ts";
+import { defineAction } from "../library/index.ts";
 import { type Design, designSchema } from "./documents.ts";
 import { designMarkdown } from "./markdown.ts";
 import { BUILD, DESIGN, lastWorkOf, TASKS, whenDue } from "./procedure.ts";

@@ -1,13 +1,18 @@
 import type { z } from "zod";
-import { findJsonObject, paragraphs } from "../../team/text/text.ts";
-import { nextField, textField, undoneField } from "../../team/turn/turn-results.ts";
+import {
+  findJsonObject,
+  nextField,
+  paragraphs,
+  textField,
+  undoneField,
+} from "../library/helpers.ts";
 import {
   type ActionContext,
   type ActionResult,
   HUMAN,
   type Report,
   USER_REQUIREMENT,
-} from "../library.ts";
+} from "../library/index.ts";
 import {
   BUILD,
   DESIGN,

@@ -1,5 +1,5 @@
-import { paragraphs } from "../../team/text/text.ts";
-import { defineAction } from "../library.ts";
+import { paragraphs } from "../library/helpers.ts";
+import { defineAction } from "../library/index.ts";
 import { type Prd, prdSchema } from "./documents.ts";
 import { bullets, prdMarkdown } from "./markdown.ts";
 import { BUILD, lastWorkOf, PRD, TEST, whenDue } from "./procedure.ts";

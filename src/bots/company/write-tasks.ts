@@ -1,4 +1,4 @@
-import { defineAction } from "../library.ts";
+import { defineAction } from "../library/index.ts";
 import { type Plan, planSchema } from "./documents.ts";
 import { planMarkdown } from "./markdown.ts";
 import { TASKS, whenDue } from "./procedure.ts";

@@ -1,4 +1,4 @@
-import { defineRole, defineTeam, USER_REQUIREMENT } from "../library.ts";
+import { defineRole, defineTeam, USER_REQUIREMENT } from "../library/index.ts";
 import { reviewCode } from "./review-code.ts";
 import { writeCode } from "./write-code.ts";
 import { writeTest } from "./write-test.ts";

@@ -1,4 +1,13 @@
-import { paragraphs } from "../../team/text/text.ts";
+import {
+  approvedBefore,
+  isAside,
+  latestFindings,
+  paragraphs,
+  promptWith,
+  READING_TOOLS,
+  REQUEST,
+  VERDICT_RULES,
+} from "../library/helpers.ts";
 import {
   askForReview,
   changesOf,
@@ -7,12 +16,7 @@ import {
   HUMAN,
   quoteFindings,
   runTrial,
-} from "../library.ts";
-import { READING_TOOLS } from "../shared/offers.ts";
-import { promptWith, REQUEST } from "../shared/prompts.ts";
-import { isAside } from "../shared/thread.ts";
-import { approvedBefore, latestFindings } from "../shared/trial.ts";
-import { VERDICT_RULES } from "../shared/verdict.ts";
+} from "../library/index.ts";
 import { finish, isUntested, namesOf, onTo, REVIEW_CODE, WRITE_CODE, WRITE_TEST } from "./steps.ts";
 
 const RULES = `${VERDICT_RULES} Work that makes tests fail cannot be approved: say whether the code or a \

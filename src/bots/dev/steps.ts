@@ -1,8 +1,7 @@
 /** Where the work stands, read from the thread, and who takes it next. */
-import { type ActionContext, FINISH, type Findings, type Message } from "../library.ts";
-import { dataOf } from "../shared/thread.ts";
-import { findingsIn } from "../shared/trial.ts";
-import { quoteFailures } from "../shared/verdict.ts";
+
+import { dataOf, findingsIn, quoteFailures } from "../library/helpers.ts";
+import { type ActionContext, FINISH, type Findings, type Message } from "../library/index.ts";
 
 export const WRITE_CODE = "WriteCode";
 export const WRITE_TEST = "WriteTest";

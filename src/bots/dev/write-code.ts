@@ -1,4 +1,12 @@
-import { paragraphs } from "../../team/text/text.ts";
+import {
+  findingsIn,
+  isAside,
+  ONLY_TOOLS,
+  paragraphs,
+  REQUEST,
+  sincePeople,
+  WRITING_TOOLS,
+} from "../library/helpers.ts";
 import {
   type ActionContext,
   askForReport,
@@ -6,11 +14,7 @@ import {
   defineAction,
   FINISH,
   HUMAN,
-} from "../library.ts";
-import { WRITING_TOOLS } from "../shared/offers.ts";
-import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
-import { isAside, sincePeople } from "../shared/thread.ts";
-import { findingsIn } from "../shared/trial.ts";
+} from "../library/index.ts";
 import {
   type Facts,
   failures,

@@ -1,4 +1,16 @@
-import { paragraphs } from "../../team/text/text.ts";
+import {
+  approvedBefore,
+  findingsIn,
+  isAside,
+  ONLY_TOOLS,
+  outputFiles,
+  paragraphs,
+  quoteFiles,
+  REQUEST,
+  recordFindings,
+  sincePeople,
+  WRITING_TOOLS,
+} from "../library/helpers.ts";
 import {
   type ActionContext,
   type ActionResult,
@@ -8,13 +20,7 @@ import {
   HUMAN,
   type Report,
   runTrial,
-} from "../library.ts";
-import { WRITING_TOOLS } from "../shared/offers.ts";
-import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
-import { quoteFiles } from "../shared/quotes.ts";
-import { isAside, sincePeople } from "../shared/thread.ts";
-import { approvedBefore, findingsIn } from "../shared/trial.ts";
-import { outputFiles, recordFindings } from "../shared/verdict.ts";
+} from "../library/index.ts";
 import {
   type Facts,
   factsOf,

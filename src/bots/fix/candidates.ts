@@ -1,11 +1,15 @@
-import { ModelError } from "../../team/model.ts";
-import { oneLine } from "../../team/text/text.ts";
-import type { Patch } from "../../workspace/trial/findings.ts";
-import { type ActionContext, type Findings, runTrial } from "../library.ts";
-import { promptWith } from "../shared/prompts.ts";
-import { briefingOf, REPRODUCE, requestsOf } from "../shared/thread.ts";
-import { adopt, currentPatch } from "../shared/trial.ts";
-import { standingOf } from "../shared/verdict.ts";
+import type { Patch } from "../library/helpers.ts";
+import {
+  adopt,
+  briefingOf,
+  currentPatch,
+  oneLine,
+  promptWith,
+  REPRODUCE,
+  requestsOf,
+  standingOf,
+} from "../library/helpers.ts";
+import { type ActionContext, type Findings, ModelError, runTrial } from "../library/index.ts";
 import { lastResult, startOf, WRITE_PATCH } from "./steps.ts";
 import { PATCH_PROMPT, patchInputs } from "./write-patch.ts";
 

@@ -1,8 +1,6 @@
-import { REPRODUCTION_NAME } from "../../workspace/files/reserved-names.ts";
-import type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
-import { whyNoProof } from "../../workspace/trial/script-faults.ts";
-import type { ActionContext } from "../library.ts";
-import type { Reproduction } from "../shared/thread.ts";
+import type { Patch, Reproduction, ScriptRun } from "../library/helpers.ts";
+import { REPRODUCTION_NAME, whyNoProof } from "../library/helpers.ts";
+import type { ActionContext } from "../library/index.ts";
 
 /** `isFinal` says that another try would fare no better. */
 export type ScriptCheck =

@@ -1,4 +1,4 @@
-import { defineRole, defineTeam, USER_REQUIREMENT } from "../library.ts";
+import { defineRole, defineTeam, USER_REQUIREMENT } from "../library/index.ts";
 import { reproduce } from "./reproduce.ts";
 import { selectPatch } from "./select-patch.ts";
 import { VERIFY_PATCH } from "./steps.ts";

@@ -1,27 +1,32 @@
 import { z } from "zod";
-import { fenced } from "../../team/text/code-blocks.ts";
-import { clip, paragraphs } from "../../team/text/text.ts";
-import { nextField, textField, undoneField } from "../../team/turn/turn-results.ts";
-import type { Issue } from "../../workspace/github/issues.ts";
-import type { Patch } from "../../workspace/trial/findings.ts";
+import type { Issue, Patch } from "../library/helpers.ts";
+import {
+  adopt,
+  type Briefing,
+  briefingOf,
+  clip,
+  currentPatch,
+  fenced,
+  hasAsked,
+  isAside,
+  nextField,
+  paragraphs,
+  passesOn,
+  promptWith,
+  REPRODUCE,
+  REQUEST,
+  type Reproduction,
+  reportOf,
+  textField,
+  undoneField,
+} from "../library/helpers.ts";
 import {
   type ActionContext,
   type ActionResult,
   defineAction,
   HUMAN,
   type Report,
-} from "../library.ts";
-import { promptWith, REQUEST } from "../shared/prompts.ts";
-import {
-  type Briefing,
-  briefingOf,
-  hasAsked,
-  isAside,
-  REPRODUCE,
-  type Reproduction,
-  reportOf,
-} from "../shared/thread.ts";
-import { adopt, currentPatch, passesOn } from "../shared/trial.ts";
+} from "../library/index.ts";
 import { checkScript, type ScriptCheck } from "./check-script.ts";
 import {
   CODING_TOOLS,

@@ -1,4 +1,16 @@
-import { paragraphs, plural } from "../../team/text/text.ts";
+import {
+  adopt,
+  currentPatch,
+  dataOf,
+  isEmpty,
+  latestFindings,
+  paragraphs,
+  plural,
+  reasonOf,
+  recordFindings,
+  STANDINGS,
+  standingOf,
+} from "../library/helpers.ts";
 import {
   type ActionContext,
   type ActionResult,
@@ -7,10 +19,7 @@ import {
   FINISH,
   type Findings,
   runTrial,
-} from "../library.ts";
-import { dataOf } from "../shared/thread.ts";
-import { adopt, currentPatch, isEmpty, latestFindings } from "../shared/trial.ts";
-import { reasonOf, recordFindings, STANDINGS, standingOf } from "../shared/verdict.ts";
+} from "../library/index.ts";
 import { type Candidate, moreCandidates } from "./candidates.ts";
 import {
   CODING_TOOLS,

@@ -1,10 +1,15 @@
 /** The team's steps, and what each has reported. */
-import type { Issue } from "../../workspace/github/issues.ts";
-import type { Patch } from "../../workspace/trial/findings.ts";
-import { named } from "../../workspace/trial/judge.ts";
-import type { ActionContext, Message } from "../library.ts";
-import { WRITING_TOOLS } from "../shared/offers.ts";
-import { briefingOf, dataOf, REPRODUCE, requestSeq, requestsOf } from "../shared/thread.ts";
+import type { Issue, Patch } from "../library/helpers.ts";
+import {
+  briefingOf,
+  dataOf,
+  named,
+  REPRODUCE,
+  requestSeq,
+  requestsOf,
+  WRITING_TOOLS,
+} from "../library/helpers.ts";
+import type { ActionContext, Message } from "../library/index.ts";
 
 export const WRITE_PATCH = "WritePatch";
 export const VERIFY_PATCH = "VerifyPatch";

@@ -1,5 +1,21 @@
-import { fenced } from "../../team/text/code-blocks.ts";
-import { paragraphs } from "../../team/text/text.ts";
+import {
+  adopt,
+  approvedBefore,
+  briefingOf,
+  currentPatch,
+  fenced,
+  isAside,
+  latestFindings,
+  outputFiles,
+  paragraphs,
+  promptWith,
+  quoteFiles,
+  REPRODUCE,
+  REQUEST,
+  requestsOf,
+  VERDICT_RULES,
+  WRITING_TOOLS,
+} from "../library/helpers.ts";
 import {
   type ActionContext,
   type ActionResult,
@@ -13,13 +29,7 @@ import {
   type Review,
   runTrial,
   USER_REQUIREMENT,
-} from "../library.ts";
-import { WRITING_TOOLS } from "../shared/offers.ts";
-import { promptWith, REQUEST } from "../shared/prompts.ts";
-import { quoteFiles } from "../shared/quotes.ts";
-import { briefingOf, isAside, REPRODUCE, requestsOf } from "../shared/thread.ts";
-import { adopt, approvedBefore, currentPatch, latestFindings } from "../shared/trial.ts";
-import { outputFiles, VERDICT_RULES } from "../shared/verdict.ts";
+} from "../library/index.ts";
 import {
   hasPersonSpokenSince,
   issueFor,

@@ -1,10 +1,7 @@
 import { z } from "zod";
-import { fenced } from "../../team/text/code-blocks.ts";
-import { clip } from "../../team/text/text.ts";
-import { MalformedDocument } from "../../team/turn/submit.ts";
-import type { ActionContext } from "../library.ts";
-import { promptWith } from "../shared/prompts.ts";
-import { briefingOf, requestsOf } from "../shared/thread.ts";
+import { briefingOf, clip, fenced, promptWith, requestsOf } from "../library/helpers.ts";
+import type { ActionContext } from "../library/index.ts";
+import { MalformedDocument } from "../library/index.ts";
 import { quoteIssue } from "./steps.ts";
 
 const LETTERS = "ABCDEFGH";

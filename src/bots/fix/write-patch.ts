@@ -1,12 +1,21 @@
-import { isTestFile, subjectOf } from "../../code/test-files.ts";
-import { paragraphs } from "../../team/text/text.ts";
-import type { Patch } from "../../workspace/trial/findings.ts";
-import { type ActionContext, askForReport, defineAction, FINISH, HUMAN } from "../library.ts";
-import { promptWith, REQUEST } from "../shared/prompts.ts";
-import { quoteFiles } from "../shared/quotes.ts";
-import { briefingOf, isAside, REPRODUCE } from "../shared/thread.ts";
-import { currentPatch, findingsIn, isEmpty, latestFindings } from "../shared/trial.ts";
-import { quoteFailures } from "../shared/verdict.ts";
+import type { Patch } from "../library/helpers.ts";
+import {
+  briefingOf,
+  currentPatch,
+  findingsIn,
+  isAside,
+  isEmpty,
+  isTestFile,
+  latestFindings,
+  paragraphs,
+  promptWith,
+  quoteFailures,
+  quoteFiles,
+  REPRODUCE,
+  REQUEST,
+  subjectOf,
+} from "../library/helpers.ts";
+import { type ActionContext, askForReport, defineAction, FINISH, HUMAN } from "../library/index.ts";
 import {
   CODING_TOOLS,
   issueFor,

@@ -1,8 +1,5 @@
-import { defineAction } from "../../team/definitions.ts";
-import { FINISH } from "../../team/log/events.ts";
-import { paragraphs } from "../../team/text/text.ts";
-import { IS_PASS, PASS } from "../../team/turn/debate-turn.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { IS_PASS, PASS, paragraphs, REQUEST } from "../library/helpers.ts";
+import { defineAction, FINISH } from "../library/index.ts";
 
 const DECIDE = "Decide";
 const MEMBERS = 3;

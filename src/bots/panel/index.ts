@@ -1,6 +1,4 @@
-import { defineRole } from "../../team/definitions.ts";
-import { USER_REQUIREMENT } from "../../team/message.ts";
-import { defineTeam } from "../../team/teams/team-faults.ts";
+import { defineRole, defineTeam, USER_REQUIREMENT } from "../library/index.ts";
 import { argue, decide } from "./actions.ts";
 
 /** Each seat looks from one side, so members who open unseen still take different viewpoints. */

@@ -1,9 +1,6 @@
-import type { ActionContext } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
-import { isRecord, paragraphs } from "../../team/text/text.ts";
-import type { ToolResult } from "../../team/tool.ts";
-import { WRITING_TOOLS } from "../shared/offers.ts";
-import { ONLY_TOOLS, REQUEST } from "../shared/prompts.ts";
+import { isRecord, ONLY_TOOLS, paragraphs, REQUEST, WRITING_TOOLS } from "../library/helpers.ts";
+import type { ActionContext, ToolResult } from "../library/index.ts";
+import { defineAction } from "../library/index.ts";
 import { askForFindings } from "./report.ts";
 
 const COMPUTE = "Compute";

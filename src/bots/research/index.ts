@@ -1,6 +1,4 @@
-import { defineRole } from "../../team/definitions.ts";
-import { USER_REQUIREMENT } from "../../team/message.ts";
-import { defineTeam } from "../../team/teams/team-faults.ts";
+import { defineRole, defineTeam, USER_REQUIREMENT } from "../library/index.ts";
 import { compute } from "./compute.ts";
 import { research as investigate } from "./research.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { ActionContext, AskOptions } from "../../team/action-context.ts";
-import { FINISH, HUMAN } from "../../team/log/events.ts";
-import { type Report, textField, undoneField } from "../../team/turn/turn-results.ts";
+import { textField, undoneField } from "../library/helpers.ts";
+import type { ActionContext, AskOptions, Report } from "../library/index.ts";
+import { FINISH, HUMAN } from "../library/index.ts";
 
 const NEXT = `${FINISH} if all that the people asked for is now done, or cannot be. Else the colleague \
 who must go on, or ${HUMAN} to ask the people and wait.`;

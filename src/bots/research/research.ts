@@ -1,8 +1,6 @@
-import type { ActionContext } from "../../team/action-context.ts";
-import { defineAction } from "../../team/definitions.ts";
-import { fenced } from "../../team/text/code-blocks.ts";
-import { clip, listOf, oneLine, paragraphs, plural } from "../../team/text/text.ts";
-import { REQUEST } from "../shared/prompts.ts";
+import { clip, fenced, listOf, oneLine, paragraphs, plural, REQUEST } from "../library/helpers.ts";
+import type { ActionContext } from "../library/index.ts";
+import { defineAction } from "../library/index.ts";
 import { compute } from "./compute.ts";
 import { askForFindings } from "./report.ts";
 import { addressesIn, Sources } from "./sources.ts";

@@ -1,5 +1,5 @@
-import { isRecord } from "../../team/text/text.ts";
-import type { ToolResult } from "../../team/tool.ts";
+import { isRecord } from "../library/helpers.ts";
+import type { ToolResult } from "../library/index.ts";
 
 const ADDRESS = /https?:\/\/(?:[^\s<>()[\]"`|]|\([^\s()]*\))+/gi;
 

@@ -9,3 +9,7 @@ export function promptWith(prompt: string, facts: Record<string, string>): strin
   const missing = Object.keys(facts).filter((name) => facts[name] && !prompt.includes(`{${name}}`));
   return [prompt, ...missing.map((name) => `{${name}}`)].join("\n\n");
 }
+
+/** What the built-in roles are offered. Each schema is sent with every request, and a shell does the rest. */
+export const READING_TOOLS = ["read_file", "search_files", "shell"];
+export const WRITING_TOOLS = [...READING_TOOLS, "write_file", "edit_file", "install_packages"];
