@@ -3,15 +3,16 @@ import { z } from "zod";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import { commandCall, type RunCommand } from "../../workspace/commands/command-call.ts";
 import { endingOf, shownOutput } from "../../workspace/commands/output.ts";
+import type { Workspace } from "../../workspace/commands/port.ts";
+import { sourceFiles } from "../../workspace/commands/workspace-files.ts";
+import type { Sandbox } from "../../workspace/sandbox/port.ts";
 import {
   addScript,
   isPackageName,
   MANAGERS,
   PACKAGE_MANAGERS,
-} from "../../workspace/commands/package-managers.ts";
-import type { Workspace } from "../../workspace/commands/port.ts";
-import { sourceFiles } from "../../workspace/commands/workspace-files.ts";
-import type { Sandbox } from "../../workspace/sandbox/port.ts";
+} from "../../workspace/setup/add-packages.ts";
+import { UNATTENDED } from "../../workspace/setup/install.ts";
 import { defineTool } from "../shared/define-tool.ts";
 
 const PIP_PROGRESS =
@@ -68,12 +69,21 @@ async function install(
   const beside = files.filter((file) => dirname(file) === folder).map((file) => basename(file));
   const script =
     packages.length > 0 ? addScript(manager, packages, beside) : manager.fromManifest(beside);
-  const ran = await run(script, { network: "registries", cwd: join(workspace.cwd, folder) });
+  const cwd = join(workspace.cwd, folder);
+  const ran = await run(script, { network: "registries", cwd });
   const installed = ran.exitCode === 0;
   const printed = installed ? ran.output.replace(PIP_PROGRESS, "") : ran.output;
   const output = await shownOutput(workspace, printed, installed ? 1500 : 6000);
   const lines = [`$ ${script}`, output, installed ? "Installed." : endingOf(ran)];
   if (!installed && !ran.limit) lines.push(adviceFor(ran.exitCode, name));
+  if (installed && manager.scripts) {
+    const env = { ...UNATTENDED, ...workspace.commands.env };
+    const built = await run(manager.scripts(beside, packages.length === 0), { cwd, env });
+    if (built.exitCode !== 0) {
+      const said = await shownOutput(workspace, built.output, 3000);
+      lines.push("Install scripts have no network, and one failed.", said, endingOf(built));
+    }
+  }
   return {
     text: lines.filter(Boolean).join("\n"),
     data: { exitCode: ran.exitCode },

@@ -8,7 +8,7 @@ import type { Workspace } from "./port.ts";
 /** Runs a script in the call's workspace, with the repository's variables and time limit. */
 export type RunCommand = (
   script: string,
-  options?: Pick<SandboxCommand, "network" | "cwd">,
+  options?: Pick<SandboxCommand, "network" | "cwd" | "env">,
 ) => Promise<CommandResult>;
 
 interface Call {

@@ -6,7 +6,7 @@ import { scriptOf } from "./plan.ts";
 import type { Outcome } from "./products.ts";
 
 /** Nobody answers a prompt, browsers cannot be downloaded, and several ways may each have to fail. */
-const UNATTENDED = {
+export const UNATTENDED = {
   CI: "1",
   HUSKY: "0",
   PUPPETEER_SKIP_DOWNLOAD: "1",

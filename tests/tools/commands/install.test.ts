@@ -1,9 +1,6 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import {
-  isPackageName,
-  PACKAGE_MANAGERS,
-} from "../../../src/workspace/commands/package-managers.ts";
+import { isPackageName, PACKAGE_MANAGERS } from "../../../src/workspace/setup/add-packages.ts";
 import { startNpmRegistry, startPipIndex } from "../../servers/registries.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
 import { sandboxed } from "../../workspace/sandbox/helpers.ts";
@@ -47,12 +44,17 @@ describeSandboxed("install_packages", () => {
     });
   });
 
-  test("npm installs a named package", async () => {
-    const registry = await startNpmRegistry();
+  test("npm installs a named package, whose script runs with no network", async () => {
+    const registry = await startNpmRegistry({
+      postinstall: 'echo "proxy:$HTTPS_PROXY" >>ran; exit 3',
+    });
     vi.stubEnv("NPM_CONFIG_REGISTRY", registry.url);
-    const { call } = project((await sandboxed()).sandbox);
+    const { call, root } = project((await sandboxed()).sandbox);
     const installed = await call("install_packages", { manager: "npm", packages: ["tiny-price"] });
-    expect(installed.text).toContain("Installed.");
+    expect(installed.text).toContain(
+      "Installed.\nInstall scripts have no network, and one failed.",
+    );
+    expect(readFileSync(`${root}/node_modules/tiny-price/ran`, "utf8")).toBe("proxy:\n");
     expect((await call("shell", { command: `node -p 'require("tiny-price")'` })).text).toMatch(
       /^42\n/,
     );

@@ -44,8 +44,11 @@ export const cargo: Manager = {
 const MAVEN_FETCH =
   "mvn -B -q --fail-never test -Dmaven.surefire.debug=-version -Dmaven.test.failure.ignore >/dev/null";
 
-/** The second command reports what the first could not fetch. No classes are left to go stale. */
-const MAVEN_INSTALL = chain(MAVEN_FETCH, "mvn -B -q test-compile", "mvn -B -q clean");
+/** The second command reports what the first could not fetch. */
+export const MAVEN_PREPARE = chain(MAVEN_FETCH, "mvn -B -q test-compile");
+
+/** No classes are left to go stale. */
+const MAVEN_INSTALL = chain(MAVEN_PREPARE, "mvn -B -q clean");
 
 /** For a machine with no Maven, or with one that the project finds too old. */
 const GET_MAVEN = chain(

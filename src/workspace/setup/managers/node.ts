@@ -22,6 +22,13 @@ const DEFAULT_PNPM = "10";
 /** Without this, node-gyp downloads Node's headers from a host that no command can reach. */
 const HEADERS = `npm_config_nodedir="$(node -p 'path.join(process.execPath, "../..")')"`;
 
+/** Each runs the install scripts that a fetch left out. Yarn 1 has no such command, and takes npm's. */
+export const REBUILD = {
+  npm: `${HEADERS} npm rebuild`,
+  pnpm: `${HEADERS} pnpm --recursive --include-workspace-root rebuild --pending`,
+  yarn: `${HEADERS} yarn rebuild`,
+};
+
 const UNLOCKED = "The lock file could not be followed, so some versions may differ from it.";
 
 export const node: Manager = {
@@ -82,7 +89,7 @@ function npmInstalls(manifest: unknown): Install & { scripts: string } {
   const prepare = Boolean(at(manifest, "scripts", "prepare")) && "npm run prepare";
   return {
     fetch: "npm install --ignore-scripts",
-    scripts: chain(`${HEADERS} npm rebuild`, prepare),
+    scripts: chain(REBUILD.npm, prepare),
   };
 }
 
@@ -95,7 +102,7 @@ async function pnpmInstalls(root: Folder, version: string | undefined): Promise<
   const [, format = ""] = /^lockfileVersion: ['"]?([\d.]+)/m.exec(lock) ?? [];
   const byLock = PNPM_BY_LOCK[format] ?? DEFAULT_PNPM;
   const fetch = `pnpm install ${lock ? "--frozen-lockfile " : ""}--ignore-scripts`;
-  const scripts = `${HEADERS} pnpm --recursive --include-workspace-root rebuild --pending`;
+  const scripts = REBUILD.pnpm;
   // The pnpm that a project names may need a newer Node, and another would switch to it.
   const stay =
     "mkdir -p ~/.config/pnpm && echo manage-package-manager-versions=false >~/.config/pnpm/rc";
@@ -124,7 +131,7 @@ async function yarnInstalls(
   }
   const major = version?.split(".")[0] ?? (Number(format) < 7 ? "3" : "4");
   const fetch = `yarn install --immutable ${major === "2" ? "--skip-builds" : "--mode=skip-build"}`;
-  const scripts = `${HEADERS} yarn rebuild`;
+  const scripts = REBUILD.yarn;
   const wanted = [...new Set([version ?? major, major])];
   return [
     ...wanted.map((each) => ({

@@ -1,4 +1,7 @@
 import { quote } from "../sandbox/shell-words.ts";
+import { MAVEN_PREPARE } from "./managers/compiled.ts";
+import { chain } from "./managers/manager.ts";
+import { REBUILD } from "./managers/node.ts";
 
 export const MANAGERS = ["pip", "npm", "go", "cargo", "maven"] as const;
 
@@ -12,14 +15,14 @@ interface PackageManager {
   /** `files` are those in the folder where the script runs. */
   add(packages: string, files: string[]): string;
   fromManifest(files: string[]): string;
+  /** The install scripts that those two left out, to run with no network. */
+  scripts?(files: string[], isFromManifest: boolean): string;
 }
 
 const REQUIREMENTS = /^(requirements([-_](dev|tests?))?|(dev|test)[-_]requirements)\.txt$/;
 const PIP_VERSION = String.raw`(===?|[<>~!]=|[<>]) *[\w.*+!-]+`;
+const IS_YARN_1 = "yarn --version | grep -q '^1\\.'";
 const ARCHIVE = /\.(whl|zip|tar|tgz|gz|bz2|xz)$/i;
-
-// Surefire fetches its test provider only when it has tests to run, so `go-offline` is not enough.
-const MAVEN_PREPARE = "mvn -B -q test -Dmaven.test.failure.ignore=true";
 
 export const PACKAGE_MANAGERS: Record<(typeof MANAGERS)[number], PackageManager> = {
   pip: {
@@ -42,9 +45,14 @@ export const PACKAGE_MANAGERS: Record<(typeof MANAGERS)[number], PackageManager>
     manifestName: "package.json",
     // Without a manifest here, npm would install into the nearest folder above that has one.
     add: (packages, files) =>
-      byOwnManager(files, `add ${packages}`) +
-      `npm install ${files.includes("package.json") ? "" : "--prefix . "}${packages}`,
-    fromManifest: (files) => `${byOwnManager(files, "install")}npm install`,
+      fetchWithOwnManager(files, `add ${packages}`) +
+      `npm install --ignore-scripts ${files.includes("package.json") ? "" : "--prefix . "}${packages}`,
+    fromManifest: (files) => `${fetchWithOwnManager(files, "install")}npm install --ignore-scripts`,
+    scripts: (files, isFromManifest) => {
+      const withNpm = chain(REBUILD.npm, isFromManifest && "npm run prepare --if-present");
+      const yarn = `if ${IS_YARN_1}; then ${withNpm}; else ${REBUILD.yarn}; fi`;
+      return byOwnManager(files, { pnpm: REBUILD.pnpm, yarn }) + withNpm;
+    },
   },
   go: {
     pattern: /^[a-z0-9][a-z0-9-]*(\.[a-z0-9-]+)+(\/\w[\w.~-]*)*(@\w[\w.+-]*)?$/,
@@ -75,9 +83,16 @@ export const PACKAGE_MANAGERS: Record<(typeof MANAGERS)[number], PackageManager>
 };
 
 /** npm would undo the layout of pnpm or Yarn, and leave their lock file behind. */
-function byOwnManager(files: string[], args: string): string {
+function byOwnManager(files: string[], scripts: Record<"pnpm" | "yarn", string>): string {
   const name = files.includes("pnpm-lock.yaml") ? "pnpm" : files.includes("yarn.lock") && "yarn";
-  return name ? `command -v ${name} >/dev/null && exec ${name} ${args}; ` : "";
+  return name ? `command -v ${name} >/dev/null && { ${scripts[name]}; exit; }; ` : "";
+}
+
+function fetchWithOwnManager(files: string[], args: string): string {
+  return byOwnManager(files, {
+    pnpm: `pnpm ${args} --ignore-scripts`,
+    yarn: `yarn ${args} $(${IS_YARN_1} && echo --ignore-scripts || echo --mode=skip-build)`,
+  });
 }
 
 export function isPackageName(manager: PackageManager, name: string): boolean {
