@@ -18,6 +18,10 @@ export const EXACT_BYTES = "-text -filter -ident -working-tree-encoding !eol";
 /** They outrank every .gitattributes file. */
 const ATTRIBUTES = `* ${EXACT_BYTES} !diff !merge\n`;
 
+export function submodulesOf(entries: TreeEntry[]): string[] {
+  return entries.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => path);
+}
+
 export function nulSeparated(items: string[]): string {
   return items.map((item) => `${item}\0`).join("");
 }

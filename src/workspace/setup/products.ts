@@ -3,8 +3,10 @@ import { dirname, join, posix } from "node:path";
 import { isWrittenSince } from "../checkpoints/left-out.ts";
 import { foldersOf } from "../checkpoints/scan.ts";
 import type { WorkTree } from "../checkpoints/work-tree.ts";
+import { entryAt as entryInside } from "../commands/workspace-files.ts";
 import { entryAt, remove, writeJson } from "../files/disk.ts";
 import type { TreeEntry } from "../git/git.ts";
+import { submodulesOf } from "../git/git.ts";
 
 /** What a set-up that Troupe worked out came to. */
 export interface Outcome {
@@ -89,14 +91,17 @@ function asideOf(tree: WorkTree): string {
 }
 
 /**
- * Takes out what is not among `entries`, which after a reset is the ignored files. An install could
- * otherwise read a role's `.npmrc`, or pass its files on to other threads.
+ * Takes out what a reset leaves as the team had it: the ignored files, and the submodules, which the
+ * next command checks out afresh. An install could otherwise read a role's `.npmrc`, or pass its files
+ * on to other threads.
  */
 export async function setAside(tree: WorkTree, entries: TreeEntry[]): Promise<void> {
   const draft = `${asideOf(tree)}.draft`;
-  for (const path of await findProducts(tree.root, entries)) {
+  const submodules = submodulesOf(entries);
+  for (const path of [...(await findProducts(tree.root, entries)), ...submodules]) {
     await mkdir(dirname(join(draft, path)), { recursive: true });
     await rename(join(tree.root, path), join(draft, path));
+    if (submodules.includes(path)) await mkdir(join(tree.root, path));
   }
   await mkdir(draft, { recursive: true });
   await rename(draft, asideOf(tree));
@@ -107,6 +112,19 @@ export async function hasAside(tree: WorkTree): Promise<boolean> {
   return (await entryAt(asideOf(tree))) !== undefined;
 }
 
-export function putBack(tree: WorkTree): Promise<void> {
-  return mergeInto(asideOf(tree), tree.root);
+export async function putBack(tree: WorkTree, entries: TreeEntry[]): Promise<void> {
+  for (const path of submodulesOf(entries)) {
+    // In a submodule the team's files win, and what the install added is kept beside them.
+    const [fresh, own] = [join(tree.root, path), join(asideOf(tree), path)];
+    if ((await isRealFolder(tree.root, path)) && (await isRealFolder(asideOf(tree), path))) {
+      await mergeInto(fresh, own);
+    }
+  }
+  await mergeInto(asideOf(tree), tree.root);
+}
+
+/** An install may have put a link in the way. */
+async function isRealFolder(root: string, path: string): Promise<boolean> {
+  const entry = (await entryAt(root)) && (await entryInside(root, join(root, path)));
+  return entry?.isDirectory() ?? false;
 }

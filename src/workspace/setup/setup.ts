@@ -191,7 +191,7 @@ export class Setup {
     const entries = await history.git.entries(start.checkpoint);
     const leftovers = (await entryAt(tree.root)) ? await findProducts(tree.root, entries) : [];
     for (const path of leftovers) await remove(join(tree.root, path));
-    await putBack(tree);
+    await putBack(tree, entries);
   }
 }
 

@@ -64,7 +64,7 @@ export async function setUpAsWorkedOut(work: Work): Promise<Receipt & { isNew: b
         const cache = isPortable ? anyCommit : thisCommit;
         await storeProducts(cache, tree.root, { products, outcome }, signal);
       }
-      await putBack(tree);
+      await putBack(tree, entries);
       return { key, products, outcome, isNew: true };
     }),
   );

@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import type { RepoSettings } from "../../../src/config/settings.ts";
 import type { SandboxCommand } from "../../../src/workspace/sandbox/port.ts";
+import { git } from "../../servers/github/repository.ts";
 import { startNpmRegistry, startPipIndex } from "../../servers/registries.ts";
 import { hasSandbox, isFullSuite } from "../../support/needs.ts";
 import { callTool, hostedShop, sh, signal, Thread } from "../harness.ts";
@@ -72,6 +73,23 @@ describe("with a stand-in for the sandbox", () => {
     expect(notices).toEqual([
       expect.stringContaining("  shop:\n    setup: go mod download\n    test: go test ./..."),
     ]);
+  });
+
+  test("it does not see the team's edit of a submodule, which outlives it", async () => {
+    const { github, shop, thread } = await faked("mkdir node_modules; cp lib/a node_modules");
+    const lib = github.seed("acme/lib", { a: "original" });
+    lib.isPublic = true;
+    const folder = shop.clone();
+    git(folder, ["update-index", "--add", "--cacheinfo", `160000,${lib.tip()},lib`]);
+    git(folder, ["config", "-f", ".gitmodules", "submodule.lib.path", "lib"]);
+    git(folder, ["config", "-f", ".gitmodules", "submodule.lib.url", lib.url]);
+    git(folder, ["add", ".gitmodules"]);
+    git(folder, ["commit", "-m", "Add a submodule"]);
+    git(folder, ["push"]);
+    const first = thread("t1");
+    await first.sh("printf ', edited' >lib/a");
+    await first.workspace().setUp(signal);
+    expect((await first.sh("cat node_modules/a lib/a")).value).toBe("original, edited");
   });
 
   test("a failure is told, not shared, and tried again only by the next run", async () => {
