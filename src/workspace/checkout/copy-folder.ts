@@ -1,12 +1,11 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import type { History } from "../checkpoints/history.ts";
-import { scan, withoutIgnored } from "../checkpoints/scan.ts";
 import { findExcess } from "../checkpoints/size-limit.ts";
 import { entryAt } from "../files/disk.ts";
 import { type Git, nulSeparated, SUBMODULE_MODE } from "../git/git.ts";
 import { findPointers, holdsContentOf } from "./lfs-pointers.ts";
-import { type LocalCheckout, pathsWithin, surveyCheckout, withoutSecrets } from "./local-folder.ts";
+import { type LocalCheckout, surveyCheckout, surveyFolder } from "./local-folder.ts";
 
 interface Job {
   history: History;
@@ -20,8 +19,6 @@ interface Copy {
   /** What stays out though git does not ignore it. */
   leftOut: string[];
 }
-
-const MAX_FILES = 100_000;
 
 export async function requireFolder(path: string): Promise<string> {
   const folder = await realpath(path).catch(() => path);
@@ -52,20 +49,15 @@ export async function copyCheckout(
   return { tree, leftOut };
 }
 
-/** A folder with no commit. `part` is where it lies in the tree, since `git apply` counts from a checkout's root. */
+/** A folder with no commit. In a checkout it keeps its place, since `git apply` counts from the root. */
 export async function copyPlainFolder(
   folder: string,
-  part: string,
+  checkout: LocalCheckout | undefined,
   { history, ownPaths, signal }: Job,
 ): Promise<Copy> {
-  const skip = new Set(await pathsWithin(folder, ownPaths));
-  const { files } = await scan(folder, new Set(), skip, MAX_FILES);
-  let leftOut: string[] = [];
-  const tree = await history.git.buildTree(async (git) => {
-    const { safe, secret } = await withoutSecrets(folder, await withoutIgnored(git, files));
-    leftOut = secret;
-    await add(git, folder, safe, signal);
-  }, folder);
+  const { untracked, leftOut } = await surveyFolder(folder, checkout, ownPaths);
+  const tree = await history.git.buildTree((git) => add(git, folder, untracked, signal), folder);
+  const part = checkout?.part;
   if (!part) return { tree, leftOut };
   const moved = await history.git.buildTree(async (git) => {
     await git.bytes(["read-tree", "-i", `--prefix=${part}/`, tree]);

@@ -1,10 +1,11 @@
-import { readFile, realpath } from "node:fs/promises";
-import { homedir } from "node:os";
+import { mkdtemp, readFile, realpath } from "node:fs/promises";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { scan } from "../checkpoints/scan.ts";
-import { entryAt } from "../files/disk.ts";
+import { scan, withoutIgnored } from "../checkpoints/scan.ts";
+import { entryAt, remove } from "../files/disk.ts";
 import { outline } from "../files/outline.ts";
-import { Git, SUBMODULE_MODE, type TreeEntry } from "../git/git.ts";
+import { pathFrom } from "../files/paths.ts";
+import { Git, submodulesOf, type TreeEntry } from "../git/git.ts";
 
 /** A person's own checkout. Only git commands that read, and run nothing from its settings, are used on it. */
 export interface LocalCheckout {
@@ -40,6 +41,7 @@ const SECRET_NAMES = [
 const PRIVATE_KEY = /(^\s*|"private_key":\s*")-----BEGIN [A-Z ]*PRIVATE KEY/;
 const MOST_KEY_BYTES = 16_384;
 const MOST_NAMED = 100;
+const MAX_FILES = 100_000;
 
 /** The checkout that a folder is, or lies in. */
 export async function checkoutAround(folder: string): Promise<LocalCheckout | undefined> {
@@ -73,9 +75,7 @@ export async function surveyCheckout(
     list("--others", "--ignored", "--directory"),
     pathsWithin(root, ownPaths),
   ]);
-  const submodules = new Set(
-    committed.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => path),
-  );
+  const submodules = new Set(submodulesOf(committed));
   // Git lists another repository as a folder. It may be a worktree with another branch.
   const nested = others.filter((path) => path.endsWith("/"));
   const skip = [...ignored, ...nested].map((path) => path.replace(/\/$/, ""));
@@ -99,28 +99,72 @@ export async function surveyCheckout(
   };
 }
 
+/** The same for a folder that no commit holds. Its paths are from the folder. */
+export async function surveyFolder(
+  folder: string,
+  checkout: LocalCheckout | undefined,
+  ownPaths: string[],
+): Promise<Pick<Survey, "untracked" | "leftOut">> {
+  const skip = new Set(await pathsWithin(folder, ownPaths));
+  const { files } = await scan(folder, new Set(), skip, MAX_FILES);
+  const kept =
+    (checkout && (await keptByCheckout(checkout, files))) ?? (await keptByOwnRules(folder, files));
+  const { safe, secret } = await withoutSecrets(folder, kept);
+  return { untracked: safe.sort(), leftOut: secret.sort() };
+}
+
+/** Undefined when the checkout ignores the whole folder, which is then no part of it. */
+async function keptByCheckout(
+  { git, part }: LocalCheckout,
+  files: string[],
+): Promise<string[] | undefined> {
+  const config = { "core.excludesFile": await personalIgnoreFile(git) };
+  if (part && (await withoutIgnored(git, [part], config)).length === 0) return undefined;
+  const kept = await withoutIgnored(
+    git,
+    files.map((path) => join(part, path)),
+    config,
+  );
+  return kept.map((path) => pathFrom(part, path));
+}
+
+/** Git reads .gitignore files only for a repository, so it is given an empty one. */
+async function keptByOwnRules(folder: string, files: string[]): Promise<string[]> {
+  const temporary = await mkdtemp(join(tmpdir(), "troupe-ignore-"));
+  try {
+    const git = new Git(join(temporary, "git"), { workTree: folder });
+    await git.create();
+    return await withoutIgnored(git, files);
+  } finally {
+    await remove(temporary);
+  }
+}
+
 /** What a person should know before the team gets a copy of their checkout. */
 export async function describeCopy(path: string, ownPaths: string[]): Promise<string[]> {
-  const checkout = await checkoutAround(await realpath(path));
-  if (!checkout?.commit) return [];
-  const { untracked, leftOut } = await surveyCheckout(checkout, checkout.commit, ownPaths);
+  const folder = await realpath(path);
+  const checkout = await checkoutAround(folder);
+  const { untracked, leftOut } = checkout?.commit
+    ? await surveyCheckout(checkout, checkout.commit, ownPaths)
+    : await surveyFolder(folder, checkout, ownPaths);
   const line = (lead: string, paths: string[]): string[] =>
     paths.length > 0 ? [`${lead}: ${outline(paths, MOST_NAMED).join(", ")}`] : [];
+  if (!checkout) return line("Left out", leftOut);
   return [
-    `The team works on a copy of ${checkout.root}, with its uncommitted work.`,
+    `The team works on a copy of ${checkout.commit ? checkout.root : folder}, with its uncommitted work.`,
     ...line("Untracked files that go in", untracked),
     ...line("Left out", leftOut),
   ];
 }
 
 /** Those of the paths that lie inside the folder, from there. */
-export async function pathsWithin(folder: string, paths: string[]): Promise<string[]> {
+async function pathsWithin(folder: string, paths: string[]): Promise<string[]> {
   const real = await Promise.all(paths.map((path) => realpath(path).catch(() => path)));
   return real.map((path) => relative(folder, path)).filter((path) => !/^(\.\.(\/|$)|$)/.test(path));
 }
 
 /** Sets `.env`, key and credential files apart. */
-export async function withoutSecrets(
+async function withoutSecrets(
   root: string,
   paths: string[],
 ): Promise<{ safe: string[]; secret: string[] }> {

@@ -148,7 +148,7 @@ async function fromPath(path: string, context: Context): Promise<Start> {
   const job = { history, ownPaths: [dataDir, ...context.hidden], signal };
   const common = { part: checkout?.part ?? "", copiedAt: Math.floor(Date.now() / 1000) };
   if (!checkout?.commit) {
-    const { tree, leftOut } = await copyPlainFolder(folder, common.part, job);
+    const { tree, leftOut } = await copyPlainFolder(folder, checkout, job);
     const checkpoint = await history.begin(tree);
     await history.store(checkpoint);
     return { ...common, checkpoint, leftOut: leftOut.slice(0, MOST_NAMED) };

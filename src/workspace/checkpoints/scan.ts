@@ -139,11 +139,15 @@ function isGenerated(entry: Dirent, siblings: Dirent[]): boolean {
 }
 
 /** The paths that no .gitignore file of the work tree excludes. */
-export async function withoutIgnored(git: Git, paths: string[]): Promise<string[]> {
+export async function withoutIgnored(
+  git: Git,
+  paths: string[],
+  config: Record<string, string> = {},
+): Promise<string[]> {
   if (paths.length === 0) return [];
   // The prefix keeps a name that starts with a colon from being read as a pathspec.
   const input = nulSeparated(paths.map((path) => `./${path}`));
   const args = ["check-ignore", "--no-index", "-z", "--stdin"];
-  const ignored = new Set(await git.list(args, { input, accept: [1] }));
+  const ignored = new Set(await git.list(args, { input, config, accept: [1] }));
   return paths.filter((path) => !ignored.has(`./${path}`));
 }

@@ -31,7 +31,7 @@ export async function startGitHub() {
   const requests: string[] = [];
   /** The repositories for which git or LFS was sent a token. */
   const withToken = new Set<string>();
-  let historyGate: Promise<void> | undefined;
+  let fetchGate: { opened: Promise<void>; letsShallowPass: boolean } | undefined;
   const losses = new Map<Write, () => unknown>();
   const interludes = new Map<Write, () => unknown>();
 
@@ -55,7 +55,8 @@ export async function startGitHub() {
       return { status: 403, headers: { "content-type": "text/plain" }, body };
     }
     if (repository && lfsPath) return answerLfs(repository, lfsPath, payload);
-    if (payload.includes("want ") && !payload.includes("deepen")) await historyGate;
+    const mayPass = fetchGate?.letsShallowPass && payload.includes("deepen");
+    if (payload.includes("want ") && !mayPass) await fetchGate?.opened;
     return runBackend(root, request, url, payload, password === workflowToken);
   }
 
@@ -118,12 +119,13 @@ export async function startGitHub() {
     workflowToken,
     requests,
     withToken,
-    /** Answers only shallow fetches, until the function that it gives is called. */
-    holdHistory() {
+    /** Answers no fetch, or only shallow ones, until the function that it gives is called. */
+    holdFetches({ letsShallowPass = false } = {}) {
       let release = () => {};
-      historyGate = new Promise((resolve) => {
+      const opened = new Promise<void>((resolve) => {
         release = resolve;
       });
+      fetchGate = { opened, letsShallowPass };
       return release;
     },
     /** Creates a repository such as "acme/shop", with one commit. */

@@ -87,7 +87,7 @@ describeSandboxed("git in the sandbox", () => {
 
   test("work starts before the history has arrived, and only git waits for it", async () => {
     const { github, settings } = await shopWithHistory();
-    const release = github.holdHistory();
+    const release = github.holdFetches({ letsShallowPass: true });
     const thread = new Thread(settings, "shop");
     const onCard: string[] = [];
     thread.request.report = {

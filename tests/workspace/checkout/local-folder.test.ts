@@ -74,6 +74,20 @@ test("a checkout gives what is in the folder, is never changed, and takes the pa
   expect(sh(app, "cat a credentials.py")).toBe("uncommitted\r\nmore\nnew\nmore\n");
 });
 
+test("a new folder of a checkout obeys the checkout's ignore rules, and its files are named", async () => {
+  const folder = dirtyCheckout();
+  writeFiles(folder, { "tool/a": "", "tool/x.log": "", "tool/notes": "", "tool/.env": "" });
+  writeFiles(folder, { "own.log/a.log": "", "own.log/b": "", "own.log/.gitignore": "b" });
+  const tool = join(folder, "tool");
+  expect((await describeCopy(tool, [])).slice(1)).toEqual([
+    "Untracked files that go in: a",
+    "Left out: .env",
+  ]);
+  expect((await new Thread(settingsWith(), tool).sh("ls -A")).value).toBe("a\n");
+  // The checkout ignores this folder whole, so only its own rules count.
+  expect((await describeCopy(join(folder, "own.log"), []))[1]).toMatch(/: \.gitignore, a\.log$/);
+});
+
 test.runIf(isFullSuite)(
   "a folder that its checkout does not track is copied alone, and takes the patch",
   async () => {
