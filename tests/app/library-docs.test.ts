@@ -27,6 +27,11 @@ async function node(args, env = {}) {
   return stdout;
 }
 
+async function programsIn(page) {
+  const blocks = findCodeBlocks(await readFile(join(ROOT, page), "utf8"));
+  return blocks.filter(({ code }) => code.includes('from "troupe'));
+}
+
 async function serverFor(respond) {
   const server = await startModelServer(respond);
   onTestFinished(() => server.close());
@@ -41,13 +46,12 @@ beforeAll(async () => {
   for (const name of ["@langchain", "@types", "zod"]) {
     await symlink(join(ROOT, "node_modules", name), join(project, "node_modules", name));
   }
-  const blocks = findCodeBlocks(await readFile(join(ROOT, "docs/library.md"), "utf8"));
+  const blocks = await programsIn("docs/teams.md");
   expect(blocks).toHaveLength(EXAMPLES.length);
   for (const [index, { code }] of blocks.entries()) {
     await writeFile(join(project, `${EXAMPLES[index]}.ts`), code);
   }
-  const all = findCodeBlocks(await readFile(join(ROOT, "docs/models.md"), "utf8"));
-  const scripts = all.filter(({ code }) => code.includes('from "troupe"'));
+  const scripts = await programsIn("docs/models.md");
   expect(scripts).toHaveLength(1);
   await writeFile(join(project, "models.ts"), scripts[0].code);
   await writeFile(join(project, "provider.d.ts"), PROVIDER);

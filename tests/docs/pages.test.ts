@@ -9,7 +9,7 @@ import { folderWith } from "../config/folder.ts";
 
 const ROOT = resolve(import.meta.dirname, "../..");
 const DOCS = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
-const PAGES = ["README.md", ...DOCS.map((name) => `docs/${name}`)];
+const PAGES = ["README.md", "bench/README.md", ...DOCS.map((name) => `docs/${name}`)];
 
 function tokensOf(page: string) {
   const tokens: Token[] = [];
