@@ -1,4 +1,4 @@
-# One server, two workers and PostgreSQL: docker compose -f compose.cluster.yaml up -d. See docs/cluster.md.
+# One server, two workers and PostgreSQL: docker compose -f compose.cluster.yaml up -d. See docs/operations.md.
 # Put POSTGRES_PASSWORD in the .env beside this file, in letters and digits: openssl rand -hex 24.
 # Tokens and keys go there too, because the workers cannot see what `init` writes in the server's volume.
 x-on-postgres: &on-postgres

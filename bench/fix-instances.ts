@@ -1,4 +1,4 @@
-// Runs the fix team on real repositories with a scripted model. See docs/fix-team.md.
+// Runs the fix team on real repositories with a scripted model. See bench/README.md.
 
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";

@@ -1,4 +1,4 @@
-// Runs the ranking of `troupe locate` at each instance's base commit. See docs/locate.md.
+// Runs the ranking of `troupe locate` at each instance's base commit. See bench/README.md.
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";

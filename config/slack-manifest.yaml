@@ -1,5 +1,5 @@
 # Paste this at https://api.slack.com/apps, under "Create New App", "From a manifest".
-# It sets up Socket Mode. For HTTP mode, see docs/slack.md.
+# It sets up Socket Mode. For HTTP mode, see docs/platforms.md.
 display_information:
   name: Troupe
   description: A supervised team of AI agents that works in your threads.

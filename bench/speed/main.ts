@@ -1,4 +1,4 @@
-/** `npm run bench -- [PART…] [--repo PATH] [--sizes A,B] [--tools A,B]`. docs/performance.md explains each part. */
+/** `npm run bench -- [PART…] [--repo PATH] [--sizes A,B] [--tools A,B]`. bench/README.md explains each part. */
 import { cpus, totalmem } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";

@@ -1,4 +1,4 @@
-// Gives the scorer each task's own solution, and then an empty one. See docs/eval.md.
+// Gives the scorer each task's own solution, and then an empty one. See bench/README.md.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../../src/app/settings.ts";

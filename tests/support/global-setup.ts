@@ -10,7 +10,7 @@ export default function setUp({ config }: TestProject): () => void {
   const isFull = config.env.TROUPE_TEST_SUITE !== "everyday";
   const missing = [
     !hasSandbox &&
-      "the sandbox: `sudo apt-get install bubblewrap socat`, or see docs/sandbox.md if they are there",
+      "the sandbox: `sudo apt-get install bubblewrap socat`, or see docs/repositories.md if they are there",
     isFull && !INITDB && "PostgreSQL: `sudo apt-get install postgresql`",
     isFull && !CHROMIUM && "the browser: `sudo apt-get install chromium`",
   ].filter(Boolean);

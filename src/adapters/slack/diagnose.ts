@@ -30,7 +30,7 @@ export async function checkBot(
 }
 
 function checkScopes(needed: string[], granted: string[] | undefined): Finding | undefined {
-  if (!granted) return note("Slack did not list its scopes. Compare them with docs/slack.md.");
+  if (!granted) return note("Slack did not list its scopes. Compare them with docs/platforms.md.");
   const missing = needed.filter((scope) => !granted.includes(scope));
   if (missing.length === 0) return undefined;
   const remedy = howToGrant(missing.join(", "));

@@ -25,7 +25,7 @@ export const slack: Platform<SlackSettings> = {
 
   checks({ settings: { botToken, appToken, apiUrl, port }, accounts }) {
     const httpMode = note(
-      `HTTP mode, on port ${port}. Only a request from Slack can prove SLACK_SIGNING_SECRET: see docs/slack.md.`,
+      `HTTP mode, on port ${port}. Only a request from Slack can prove SLACK_SIGNING_SECRET: see docs/platforms.md.`,
     );
     return [
       async () => (await diagnose()).checkBot({ token: botToken }, apiUrl),

@@ -191,7 +191,7 @@ function ending(own: Logged[]): Ending {
   return end;
 }
 
-/** The first line that applies. docs/learning.md has the same table. */
+/** The first line that applies. docs/threads.md has the same table. */
 function rate(
   facts: Omit<RunOutcome, "corrections" | "rating">,
   end: Ending,

@@ -12,18 +12,18 @@ const INSTALLERS = {
 /** What to do about a sandbox that failed for this reason. */
 export function adviceFor(kind: string, reason: string, machine: Machine): string {
   if (kind === "docker" || kind === "podman") {
-    if (!reason.endsWith("is not installed")) return "See docs/sandbox.md.";
+    if (!reason.endsWith("is not installed")) return "See docs/repositories.md.";
     const debian = kind === "docker" && findProgram("apt-get", pathFolders(machine));
     return `Install it with \`${installCommand(debian ? "docker.io" : kind, machine)}\`.`;
   }
   if (process.platform === "win32") return "Run Troupe under WSL 2: `wsl --install`.";
-  if (process.platform !== "linux" || kind === "host") return "See docs/sandbox.md.";
+  if (process.platform !== "linux" || kind === "host") return "See docs/repositories.md.";
   const install = `\`${installCommand("bubblewrap socat", machine)}\``;
   if (reason.endsWith("is not installed")) return `Install it with ${install}.`;
   if (textOrEmpty("/proc/sys/kernel/apparmor_restrict_unprivileged_userns").trim() === "1") {
     return "Allow it with `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`.";
   }
-  return `It needs ${install} and a system that allows user namespaces: see docs/sandbox.md.`;
+  return `It needs ${install} and a system that allows user namespaces: see docs/repositories.md.`;
 }
 
 function installCommand(packages: string, machine: Machine): string {
