@@ -5,7 +5,7 @@
 import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Append, Mail } from "../src/ports/store.ts";
+import type { Append, InboxItem } from "../src/ports/store.ts";
 import { databaseFile, openSqliteStore } from "../src/store/sqlite/open.ts";
 import type { Event, Logged } from "../src/team/log/events.ts";
 import { makeFolder, removeFolder } from "../tests/support/serve.ts";
@@ -25,7 +25,9 @@ const said = (id: string, text: string): Event => {
 
 async function openThread(name: string) {
   const address = { channel: "C1", thread: name };
-  const held = await store.take((await store.enqueue("slack", address, name, {} as Mail)) ?? 0);
+  const held = await store.take(
+    (await store.enqueue("slack", address, name, {} as InboxItem)) ?? 0,
+  );
   let seq = 0;
   const append = (events: Event[], erase: Append["erase"] = []): Promise<void> => {
     const logged = events.map((event) => ({ ...event, seq: ++seq, at: Date.now() }) as Logged);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { LocalChat, type LocalChatOptions } from "../adapters/local/local-chat.ts";
 import { evidenceOf } from "../delivery/render/closing.ts";
 import type { IncomingMessage, ThreadAddress } from "../ports/chat.ts";
+import type { RunRequest } from "../ports/store.ts";
 import { createRedactor, createSecretCheck, redactAll } from "../redaction/redact.ts";
 import type { Logged, PauseCause } from "../team/log/events.ts";
 import {
@@ -70,6 +71,16 @@ export class LocalThread {
 
   async stop(): Promise<void> {
     await this.#troupe?.stop();
+  }
+
+  /** Resolves once the request is stored. `settled` then gives the run's result. */
+  async requestRun(request: Omit<RunRequest, "kind" | "id" | "place">): Promise<void> {
+    if (!this.#troupe) throw new Error("The thread has not been started.");
+    await this.#troupe.service.requestRun(this.chat, {
+      ...request,
+      id: randomUUID(),
+      place: this.address,
+    });
   }
 
   /** Gives the message's id. Left as it is, the message counts as addressed to the bot. */

@@ -80,14 +80,14 @@ export class Team {
     return withProxy(proxy, async () => {
       try {
         await thread.start();
-        const start = {
+        const fixed = {
           team: name,
           budget: this.#budget,
           rounds,
           repo: repoOf(options.repo, settings),
         };
         options.signal?.throwIfAborted();
-        await thread.say(USER, task, { start, topLevel: true });
+        await thread.requestRun({ task, author: USER, why: "library", fixed });
         return await seeThrough(thread, options);
       } finally {
         await thread.stop();
@@ -120,7 +120,7 @@ async function seeThrough(
       const answer = await onQuestion?.(result.reason);
       if (!answer?.trim()) return result;
       // An answer in words is never a command, even when it is "approve" or "stop".
-      const extras = question?.kind === "answer" ? { start: {} } : {};
+      const extras = question?.kind === "answer" ? { isLiteral: true } : {};
       if (!signal?.aborted) await thread.say(USER, answer, extras);
     }
   } finally {

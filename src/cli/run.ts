@@ -66,8 +66,8 @@ export async function run(task: string, options: RunOptions): Promise<number> {
   );
   await thread.start();
   try {
-    const start = { team: team?.name, repo, budget: options.budget, rounds: options.rounds };
-    await thread.say(USER, task, { start, topLevel: true });
+    const fixed = { team: team?.name, repo, budget: options.budget, rounds: options.rounds };
+    await thread.requestRun({ task, author: USER, why: "terminal", fixed });
     const result = await attend(thread, output);
     // With no --out the files go beside the database, since a run's work must never be out of reach.
     const ownFolder = join(settings.dataDir, "out", thread.address.thread.slice(0, 8));

@@ -54,8 +54,8 @@ export interface IncomingMessage extends IncomingText {
   direct: boolean;
   author: Person;
   files: RemoteFile[];
-  /** From the command line or a program: the text is a task whatever it says, with these options. */
-  start?: { team?: string; repo?: string; budget?: number; rounds?: number };
+  /** From a program: the text is for the team to read, even where it reads as a command. */
+  isLiteral?: boolean;
 }
 
 export interface IncomingEdit extends IncomingText {

@@ -4,15 +4,15 @@ import type { HeldThread } from "./store.ts";
 export interface Runner {
   /** The platforms whose threads any process may run. */
   readonly platforms: string[];
-  /** The threads that it has in hand. */
+  /** The threads that it is running. */
   readonly running: ReadonlyMap<number, unknown>;
-  /** Has the thread looked at in this process: by its holder, or through `take`. */
+  /** Has the thread looked at in this process: by its runner, or through `take`. */
   run(thread: number): void;
-  /** The thread has been deleted or given to another process, so its holder must stop. */
+  /** The thread has been deleted or given to another process, so its runner must stop. */
   lose(thread: number): void;
 }
 
-/** Decides which process runs a thread. Only `take` makes a holder, so a wake too many is harmless. */
+/** Decides which process runs a thread. Only `take` makes a runner, so a wake too many is harmless. */
 export interface Scheduler {
   /** From here on it hands over threads, first those that were left with work. */
   start(runner: Runner): Promise<void>;
@@ -28,6 +28,6 @@ export interface Scheduler {
 }
 
 export interface Backlog {
-  /** As `busyThreads`, without those that only wait in line. */
+  /** As `busyThreads`, without those that only wait in the queue of runs. */
   markedBusy(platforms: string[]): Promise<number[]>;
 }

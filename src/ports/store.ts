@@ -1,6 +1,6 @@
 import type Keyv from "keyv";
 import type { Conditions } from "../team/log/environment.ts";
-import type { Logged } from "../team/log/events.ts";
+import type { Logged, RunCause } from "../team/log/events.ts";
 import type { Person } from "../team/message.ts";
 import type { BlobStore } from "../team/workbench.ts";
 import type {
@@ -22,7 +22,7 @@ export interface Thread {
 }
 
 /** A slash command or a click, once its thread is known. */
-export interface Order {
+export interface QueuedCommand {
   kind: "order";
   text: string;
   mentions?: Person[] | undefined;
@@ -35,7 +35,24 @@ export interface Order {
   scope?: number;
 }
 
-/** Asks the holder to compare the thread with the platform's, because events may have been missed. */
+/** Asks for a run with no chat message, as the terminal, a program and `eval` do. */
+export interface RunRequest {
+  kind: "run";
+  /** Unique on the platform, so a request that is repeated starts one run. The task's message gets it. */
+  id: string;
+  place: ThreadAddress;
+  /** Never a command. Options may lead it, as they may in a mention. */
+  task: string;
+  /** Who asked. Their access is checked, and the run spends their daily cap. */
+  author: Person;
+  origin?: Origin | undefined;
+  at?: number | undefined;
+  why: RunCause;
+  /** These win over options in the task, and are trusted: `repo` may be a path, and `budget` any sum. */
+  fixed?: { team?: string; repo?: string; budget?: number; rounds?: number };
+}
+
+/** Asks the runner to compare the thread with the platform's, because events may have been missed. */
 export interface CatchUp {
   kind: "catchUp";
   since: number;
@@ -54,7 +71,7 @@ export interface Expiry {
 }
 
 /** How retention reaches the threads whose runs are still open. */
-export interface ExpiryMail {
+export interface ExpirySender {
   /** Those whose threads someone will read. */
   platforms: string[];
   send(thread: number, expiry: Expiry): Promise<void>;
@@ -65,13 +82,14 @@ export interface Rating extends IncomingReaction {
   post: PostRecord & { key: string };
 }
 
-export type Mail =
+export type InboxItem =
   | IncomingMessage
   | IncomingEdit
   | IncomingDeletion
   | IncomingClosure
   | Rating
-  | Order
+  | QueuedCommand
+  | RunRequest
   | CatchUp
   | Expiry;
 
@@ -102,11 +120,11 @@ export interface PostRecord {
 /** The data folder cannot be used. Its message says why. */
 export class StoreError extends Error {}
 
-/** Another holder has taken the thread. */
+/** Another runner has taken the thread. */
 export class ThreadLost extends Error {}
 
 /** A standing instruction, with the form in which a run's requests hold it. */
-export interface Told extends Pick<Instruction, "source" | "text"> {
+export interface SentInstruction extends Pick<Instruction, "source" | "text"> {
   sent: string;
 }
 
@@ -116,20 +134,20 @@ export interface HeldThread {
   readonly blobs: BlobStore;
   /** The log is posted up to here, and this is the id of the last post. */
   readonly delivered: { seq: number; messageId: string | undefined };
-  inbox(): Promise<{ id: number; mail: Mail }[]>;
+  inbox(): Promise<{ id: number; item: InboxItem }[]>;
   /** Records messages read from a thread's history, so that their edits and deletions find it. */
   adopt(messageIds: string[]): Promise<void>;
   /** Once one of these is deleted or reworded, the requests that are appended no longer hold it. */
-  followInstructions(told: Told[]): void;
+  followInstructions(told: SentInstruction[]): void;
   append(append: Append): Promise<void>;
   post(key: string): Promise<PostRecord | undefined>;
   savePost(key: string, record: PostRecord): Promise<void>;
   postsIn(states: PostRecord["state"][]): Promise<(PostRecord & { key: string })[]>;
   forgetPost(key: string): Promise<void>;
-  /** Takes a place in the platform's line of runs, unless it has one, and gives the number ahead of it. */
-  joinLine(): Promise<number>;
+  /** Takes a place in the platform's queue of runs, unless it has one, and gives the number ahead of it. */
+  joinQueue(): Promise<number>;
   /** Gives up its place. Threads that this moves into the first `slots` are marked busy, and given. */
-  leaveLine(slots: number): Promise<number[]>;
+  leaveQueue(slots: number): Promise<number[]>;
   saveDelivered(seq: number, messageId: string | undefined): Promise<void>;
   /** False when the inbox is not empty. */
   release(): Promise<boolean>;
@@ -210,7 +228,7 @@ export interface Store {
     platform: string,
     address: ThreadAddress,
     key: string,
-    mail: Mail,
+    item: InboxItem,
   ): Promise<number | undefined>;
   /** Newest first. */
   threads(platform: string, filter: ThreadFilter): Promise<Thread[]>;
@@ -222,13 +240,13 @@ export interface Store {
   changeValue<T>(key: string, change: (value: T | undefined) => T): Promise<T | undefined>;
   /** Changes a number that all processes share, which starts at 0 and may be forgotten at a restart. */
   adjust(key: string, change: (value: number) => number): Promise<number>;
-  /** Threads with mail or a place in line, or whose holder never let go. */
+  /** Threads with inbox items or a place in the queue, or whose runner never let go. */
   busyThreads(platforms: string[]): Promise<number[]>;
   /** Threads that have had a run, on every platform, newest first and below the id `before`. */
   recentThreads(limit: number, before?: number): Promise<Thread[]>;
-  /** Erases the thread's log, texts, files and instructions. Its holder, if it has one, loses it. */
+  /** Erases the thread's log, texts, files and instructions. Its runner, if it has one, loses it. */
   deleteThread(id: number): Promise<void>;
-  /** Whether it has mail, a place in line, or a holder that never let go. */
+  /** Whether it has inbox items, a place in the queue, or a runner that never let go. */
   isBusy(id: number): Promise<boolean>;
   events(id: number): Promise<Logged[]>;
   blobs(id: number): BlobStore;

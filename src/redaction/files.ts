@@ -2,15 +2,21 @@ import type { ChatPort } from "../ports/chat.ts";
 import type { FileContent } from "../team/message.ts";
 import { overriding } from "../team/util/overriding.ts";
 import type { Workbench, WorkbenchRequest } from "../team/workbench.ts";
-import type { ServicePorts } from "../threads/host.ts";
 import { toolboxWithPlaceholders } from "./models-and-tools.ts";
 import { Placeholders } from "./placeholders.ts";
 import { countHidden, createSecretCheck } from "./redact.ts";
 
 type Redact = (text: string) => string;
 
+interface FilePorts {
+  chats: ChatPort[];
+  settings: { secrets: string[] };
+  redact: Redact;
+  openWorkbench(request: WorkbenchRequest): Workbench;
+}
+
 /** Hides secrets in the files that people attach, and withholds the team's files that show one. */
-export function withoutSecretsInFiles<Ports extends ServicePorts>(ports: Ports): Ports {
+export function withoutSecretsInFiles<Ports extends FilePorts>(ports: Ports): Ports {
   const { redact, settings } = ports;
   const showsSecret = createSecretCheck(settings.secrets);
   const guardChat = (chat: ChatPort): ChatPort =>

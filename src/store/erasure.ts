@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import type { Append, Mail } from "../ports/store.ts";
+import type { Append, InboxItem } from "../ports/store.ts";
 import { eraseCopies } from "./erase-copies.ts";
 import { eraseQuotingNotices } from "./erase-notices.ts";
 import { eraseRows, noteErasure } from "./purge.ts";
@@ -67,7 +67,7 @@ async function eraseUploads(db: Database, thread: number, { id, files }: Erased)
 async function eraseWaitingMail(db: Database, thread: number, messageId: string): Promise<void> {
   const query = db.selectFrom("inbox").select(["id", "mail"]).where("thread_id", "=", thread);
   for (const row of await query.where("mail", "is not", null).execute()) {
-    const mail: Mail = JSON.parse(row.mail ?? "");
+    const mail: InboxItem = JSON.parse(row.mail ?? "");
     const about = mail.kind === "message" ? mail.id : mail.kind === "edit" && mail.messageId;
     if (about !== messageId) continue;
     await db.updateTable("inbox").set({ mail: null }).where("id", "=", row.id).execute();

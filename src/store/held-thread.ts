@@ -2,11 +2,11 @@ import type { Selectable } from "kysely";
 import {
   type Append,
   type HeldThread,
-  type Mail,
+  type InboxItem,
   type PostRecord,
+  type SentInstruction,
   type Thread,
   ThreadLost,
-  type Told,
 } from "../ports/store.ts";
 import { InboxNotEmpty } from "../team/log/environment.ts";
 import type { Logged } from "../team/log/events.ts";
@@ -18,7 +18,7 @@ import { toRows } from "./event-rows.ts";
 import { adopt } from "./inbox.ts";
 import { withoutErased } from "./instructions.ts";
 import { enterAll } from "./ledger.ts";
-import { joinLine, leaveLine, lineLock, placeInLine } from "./run-queue.ts";
+import { joinQueue, leaveQueue, placeInQueue, queueLock } from "./run-queue.ts";
 import type { Database, Tables } from "./schema.ts";
 
 /** These events announce an effect that cannot be undone, so they must survive a power cut. */
@@ -47,9 +47,9 @@ export class SqlHeldThread implements HeldThread {
   readonly #db: Database;
   /** Matches the thread's row until another process takes the thread. */
   readonly #owned: { id: number; epoch: number };
-  /** What `joinLine` last answered. */
+  /** What `joinQueue` last answered. */
   #place: number | undefined;
-  #told: Told[] = [];
+  #told: SentInstruction[] = [];
 
   /** `row` has the epoch that taking the thread gave it. */
   constructor(engine: Engine, row: ThreadRow) {
@@ -61,16 +61,16 @@ export class SqlHeldThread implements HeldThread {
     this.blobs = blobStoreOf(engine.db, row.id, (work) => this.#write(work));
   }
 
-  async inbox(): Promise<{ id: number; mail: Mail }[]> {
+  async inbox(): Promise<{ id: number; item: InboxItem }[]> {
     const rows = await this.#unread(this.#db);
-    return rows.map(({ id, mail }) => ({ id, mail: JSON.parse(mail ?? "") }));
+    return rows.map(({ id, mail }) => ({ id, item: JSON.parse(mail ?? "") }));
   }
 
   async adopt(messageIds: string[]): Promise<void> {
     if (messageIds.length > 0) await this.#write((db) => adopt(db, this.thread, messageIds));
   }
 
-  followInstructions(told: Told[]): void {
+  followInstructions(told: SentInstruction[]): void {
     this.#told = told;
   }
 
@@ -153,16 +153,16 @@ export class SqlHeldThread implements HeldThread {
       .executeTakeFirstOrThrow(() => new ThreadLost());
   }
 
-  async joinLine(): Promise<number> {
+  async joinQueue(): Promise<number> {
     const { thread } = this;
-    this.#place = await this.#write((db) => joinLine(db, thread), lineLock(thread.platform));
+    this.#place = await this.#write((db) => joinQueue(db, thread), queueLock(thread.platform));
     return this.#place;
   }
 
-  async leaveLine(slots: number): Promise<number[]> {
+  async leaveQueue(slots: number): Promise<number[]> {
     const { thread } = this;
     this.#place = undefined;
-    return this.#write((db) => leaveLine(db, thread, slots), lineLock(thread.platform));
+    return this.#write((db) => leaveQueue(db, thread, slots), queueLock(thread.platform));
   }
 
   release(): Promise<boolean> {
@@ -181,7 +181,7 @@ export class SqlHeldThread implements HeldThread {
   }
 
   async #hasMovedUp(db: Database): Promise<boolean> {
-    return this.#place !== undefined && (await placeInLine(db, this.thread)) < this.#place;
+    return this.#place !== undefined && (await placeInQueue(db, this.thread)) < this.#place;
   }
 
   /** Locks the thread's row and checks its epoch. `enqueue` and `take` wait for that lock. */

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { ThreadAddress } from "../ports/chat.ts";
-import type { Mail } from "../ports/store.ts";
+import type { InboxItem } from "../ports/store.ts";
 import { type Engine, transact } from "./engine.ts";
 import type { Database } from "./schema.ts";
 
@@ -8,7 +8,7 @@ interface Arrival {
   platform: string;
   address: ThreadAddress;
   key: string;
-  mail: Mail;
+  mail: InboxItem;
 }
 
 export async function threadOfKey(

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Selectable, SelectQueryBuilder } from "kysely";
-import type { Instruction, Instructions, Thread, Told } from "../ports/store.ts";
+import type { Instruction, Instructions, SentInstruction, Thread } from "../ports/store.ts";
 import type { Logged } from "../team/log/events.ts";
 import { type Engine, transact } from "./engine.ts";
 import { eraseCopies, instructionScrubberFor } from "./erase-copies.ts";
@@ -55,7 +55,7 @@ export async function withoutErased(
   engine: Engine,
   db: Database,
   { platform, address: { channel } }: Thread,
-  told: Told[],
+  told: SentInstruction[],
   events: Logged[],
 ): Promise<Logged[]> {
   if (told.length === 0 || !events.some(({ type }) => type === "call.started")) return events;

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
-import type { ExpiryMail } from "../ports/store.ts";
+import type { ExpirySender } from "../ports/store.ts";
 import { transact } from "./engine.ts";
 import { eraseConsoleThread, eraseThread } from "./erasure.ts";
 import { noteErasure } from "./purge.ts";
@@ -38,7 +38,7 @@ interface Policy {
   keptMs: number;
   graceMs: number;
   now: number;
-  mail: ExpiryMail | undefined;
+  mail: ExpirySender | undefined;
 }
 
 /** Each step is one small transaction or query, and gives how many threads it erased. */
@@ -46,7 +46,7 @@ export async function* expire(
   db: Database,
   retentionMs: number | undefined,
   now: number,
-  mail?: ExpiryMail,
+  mail?: ExpirySender,
 ): AsyncGenerator<number> {
   const keptMs = retentionMs ?? Number.POSITIVE_INFINITY;
   yield* expireThreads(db, { keptMs, graceMs: Math.min(keptMs, GRACE_MS), now, mail });

@@ -2,11 +2,11 @@ import type { Thread } from "../ports/store.ts";
 import type { Database } from "./schema.ts";
 
 /** The queue's lock. Take it before any thread's row, since leaving the queue updates the next thread too. */
-export function lineLock(platform: string): string {
+export function queueLock(platform: string): string {
   return `line:${platform}`;
 }
 
-function lineOf(db: Database, platform: string): Promise<{ id: number; ticket: number | null }[]> {
+function queueOf(db: Database, platform: string): Promise<{ id: number; ticket: number | null }[]> {
   return db
     .selectFrom("threads")
     .select(["id", "ticket"])
@@ -17,8 +17,8 @@ function lineOf(db: Database, platform: string): Promise<{ id: number; ticket: n
 }
 
 /** Must run inside a transaction that has the queue's lock. */
-export async function joinLine(db: Database, { id, platform }: Thread): Promise<number> {
-  const line = await lineOf(db, platform);
+export async function joinQueue(db: Database, { id, platform }: Thread): Promise<number> {
+  const line = await queueOf(db, platform);
   const place = line.findIndex((thread) => thread.id === id);
   if (place >= 0) return place;
   const ticket = (line.at(-1)?.ticket ?? 0) + 1;
@@ -27,12 +27,12 @@ export async function joinLine(db: Database, { id, platform }: Thread): Promise<
 }
 
 /** Must run inside a transaction that has the queue's lock. */
-export async function leaveLine(
+export async function leaveQueue(
   db: Database,
   { id, platform }: Thread,
   slots: number,
 ): Promise<number[]> {
-  const line = await lineOf(db, platform);
+  const line = await queueOf(db, platform);
   const place = line.findIndex((thread) => thread.id === id);
   if (place < 0) return [];
   // Its runner may go on working, and `busy` has the thread taken up again after a crash.
@@ -44,8 +44,8 @@ export async function leaveLine(
 }
 
 /** The number ahead of it, or -1 when it is not queued. */
-export async function placeInLine(db: Database, { id, platform }: Thread): Promise<number> {
-  return (await lineOf(db, platform)).findIndex((thread) => thread.id === id);
+export async function placeInQueue(db: Database, { id, platform }: Thread): Promise<number> {
+  return (await queueOf(db, platform)).findIndex((thread) => thread.id === id);
 }
 
 /** Marks the threads queued behind one that is being deleted as busy, so that they check for a slot. */

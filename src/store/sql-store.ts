@@ -5,8 +5,8 @@ import type { Backlog } from "../ports/scheduler.ts";
 import {
   type Gist,
   type HeldThread,
+  type InboxItem,
   type Instructions,
-  type Mail,
   type Rating,
   type Store,
   type Thread,
@@ -24,7 +24,7 @@ import { SqlHeldThread, toPostRecord, toThread } from "./held-thread.ts";
 import { enqueue, threadOfKey } from "./inbox.ts";
 import { SqlInstructions } from "./instructions.ts";
 import { changeValue, openKeyValues } from "./key-values.ts";
-import { lineLock, markBusyBehind } from "./run-queue.ts";
+import { markBusyBehind, queueLock } from "./run-queue.ts";
 import type { Database, Tables } from "./schema.ts";
 
 /** Written into the statement, since a partial index is not used for a bound value. */
@@ -87,7 +87,7 @@ export class SqlStore implements Store, Backlog {
     platform: string,
     address: ThreadAddress,
     key: string,
-    mail: Mail,
+    mail: InboxItem,
   ): Promise<number | undefined> {
     return enqueue(this.#engine, { platform, address, key, mail });
   }
@@ -161,7 +161,7 @@ export class SqlStore implements Store, Backlog {
     await this.#engine.files?.makeRoom();
     await this.instructions.eraseIn(platform, address.channel, address.thread);
     await transact(this.#db, async (db) => {
-      await this.#engine.lock(db, lineLock(thread.platform));
+      await this.#engine.lock(db, queueLock(thread.platform));
       // With this lock, a runner's write either commits before the erasure or is refused.
       await db.selectFrom("threads").select("id").where("id", "=", id).forUpdate().execute();
       await markBusyBehind(db, thread);

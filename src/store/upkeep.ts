@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { ExpiryMail } from "../ports/store.ts";
+import type { ExpirySender } from "../ports/store.ts";
 import type { Engine } from "./engine.ts";
 import { ERASURE_MARK } from "./erasure.ts";
 import { purge } from "./purge.ts";
@@ -38,7 +38,7 @@ export class Upkeep {
   }
 
   /** Erases what is past retention, in small steps. Each gives the number of threads that it erased. */
-  expire(retentionMs: number | undefined, now: number, mail?: ExpiryMail): AsyncIterable<number> {
+  expire(retentionMs: number | undefined, now: number, mail?: ExpirySender): AsyncIterable<number> {
     return expire(this.#db, retentionMs, now, mail);
   }
 

@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { statfs } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import pRetry from "p-retry";
 import type { ChatPort, ThreadAddress } from "../ports/chat.ts";
 import type { HeldThread } from "../ports/store.ts";
 import type { Toolbox } from "../team/tool.ts";
 import { DISK_FULL_QUIET_MS, DiskFull, describeError, isDiskFull } from "../team/util/errors.ts";
+import { onceFor } from "../team/util/once-for.ts";
 import { overriding } from "../team/util/overriding.ts";
 import { scaled } from "../team/util/timing.ts";
 import type { Workbench } from "../team/workbench.ts";
@@ -15,18 +17,22 @@ const RETRY_MS = 500;
 const QUIET_TRIES = 3;
 const FULL_BYTES = 4 * 2 ** 20;
 const FULL_FILES = 100;
-const LINE = "Troupe's disk is full. Nothing is lost, and I will carry on once it has room.";
+const MOST_THREADS = 10_000;
+const NOTICE = "Troupe's disk is full. Nothing is lost, and I will carry on once it has room.";
 
-/** When each thread last had to wait. */
-const waited = new WeakMap<ChatPort, Map<string, number>>();
+/** The threads that have had to wait lately. */
+const waitedOn = onceFor(
+  (_chat: ChatPort) =>
+    new LRUCache<string, true>({ max: MOST_THREADS, ttl: scaled(DISK_FULL_QUIET_MS) }),
+);
 
 type Retry = <T>(work: () => Promise<T>, signal: AbortSignal) => Promise<T>;
 
-/** A holder's ports, on which a full disk makes a write or a tool wait and try again instead of fail. */
-export function waitingForRoom(
+/** A runner's ports, on which a full disk makes a write or a tool wait and try again instead of fail. */
+export function waitingForDisk(
   host: Host,
   held: HeldThread,
-  patience: AbortSignal,
+  giveUp: AbortSignal,
 ): { host: Host; held: HeldThread } {
   const report = (error: unknown): void => {
     host.logger.error({ err: error }, "Work on a thread waits for room.");
@@ -34,7 +40,7 @@ export function waitingForRoom(
   };
   const isFull = (): Promise<boolean> => lacksRoom(host.settings.dataDir);
   const retry: Retry = (work, signal) =>
-    untilRoom(
+    untilDiskHasRoom(
       // Git does not always say why it could not write.
       () =>
         work().catch(async (error) => Promise.reject((await isFull()) ? new DiskFull() : error)),
@@ -48,10 +54,13 @@ export function waitingForRoom(
   const retried =
     <Args extends unknown[], T>(work: (...args: Args) => Promise<T>) =>
     (...args: Args): Promise<T> =>
-      untilRoom(() => work(...args), patience, report);
+      untilDiskHasRoom(() => work(...args), giveUp, report);
   const { blobs } = held;
   return {
-    host: { ...host, openWorkbench: (request) => benchWith(host.openWorkbench(request), retry) },
+    host: {
+      ...host,
+      openWorkbench: (request) => retryingWorkbench(host.openWorkbench(request), retry),
+    },
     held: overriding(held, {
       blobs: overriding(blobs, { put: retried(blobs.put.bind(blobs)) }),
       adopt: retried(held.adopt.bind(held)),
@@ -59,40 +68,41 @@ export function waitingForRoom(
       savePost: retried(held.savePost.bind(held)),
       forgetPost: retried(held.forgetPost.bind(held)),
       saveDelivered: retried(held.saveDelivered.bind(held)),
-      joinLine: retried(held.joinLine.bind(held)),
-      leaveLine: retried(held.leaveLine.bind(held)),
+      joinQueue: retried(held.joinQueue.bind(held)),
+      leaveQueue: retried(held.leaveQueue.bind(held)),
       release: retried(held.release.bind(held)),
     }),
   };
 }
 
-/** A platform's message cannot wait for long. When this rejects, it is delivered again or caught up on. */
+/** A platform's message cannot wait long for the disk. When this rejects, it is delivered again or caught up on. */
 export function storeMessage(
   host: Host,
   { address, topLevel }: { address: ThreadAddress; topLevel: boolean },
   store: () => Promise<void>,
 ): Promise<void> {
-  return untilRoom(store, undefined, (error) => {
+  return untilDiskHasRoom(store, undefined, (error) => {
     tellOnce(host, address, topLevel);
     if (!host.chat.local) throw error;
   });
 }
 
-async function untilRoom<T>(
+/** p-retry is not given the signal: a write is tried once even after the abort, and its success counts. */
+function untilDiskHasRoom<T>(
   work: () => Promise<T>,
   signal: AbortSignal | undefined,
   onWait: (error: unknown) => unknown,
 ): Promise<T> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await work();
-    } catch (error) {
+  return pRetry(work, {
+    retries: Number.POSITIVE_INFINITY,
+    factor: 1,
+    minTimeout: RETRY_MS,
+    async onFailedAttempt({ error, attemptNumber }) {
       if (!isDiskFull(error)) throw error;
       signal?.throwIfAborted();
-      if (tries > QUIET_TRIES) await onWait(error);
-    }
-    await sleep(RETRY_MS, undefined, { signal });
-  }
+      if (attemptNumber > QUIET_TRIES) await onWait(error);
+    },
+  });
 }
 
 async function lacksRoom(folder: string): Promise<boolean> {
@@ -101,16 +111,16 @@ async function lacksRoom(folder: string): Promise<boolean> {
   return disk.bavail * disk.bsize < FULL_BYTES || (disk.files > 0 && disk.ffree < FULL_FILES);
 }
 
-function benchWith(bench: Workbench, retry: Retry): Workbench {
+function retryingWorkbench(bench: Workbench, retry: Retry): Workbench {
   return overriding<Workbench>(bench, {
-    ...toolsWith(bench, retry),
+    ...retryingToolbox(bench, retry),
     attach: (files, signal) => retry(() => bench.attach(files, signal), signal),
     handOver: (signal, header) => retry(() => bench.handOver(signal, header), signal),
     publish: (request, signal) => retry(() => bench.publish(request, signal), signal),
   });
 }
 
-function toolsWith(toolbox: Toolbox, retry: Retry): Toolbox {
+function retryingToolbox(toolbox: Toolbox, retry: Retry): Toolbox {
   const fork = toolbox.fork?.bind(toolbox);
   return {
     async group(name, signal) {
@@ -127,26 +137,23 @@ function toolsWith(toolbox: Toolbox, retry: Retry): Toolbox {
     },
     briefing: (signal) => retry(() => toolbox.briefing(signal), signal),
     readFile: (path, signal) => retry(() => toolbox.readFile(path, signal), signal),
-    ...(fork && { fork: (name, checkpoint) => toolsWith(fork(name, checkpoint), retry) }),
+    ...(fork && { fork: (name, checkpoint) => retryingToolbox(fork(name, checkpoint), retry) }),
   };
 }
 
 /** Posts outside the thread's log, which cannot be written. */
 function tellOnce({ chat, logger }: Host, address: ThreadAddress, topLevel: boolean): void {
-  const threads = waited.get(chat) ?? new Map<string, number>();
-  waited.set(chat, threads);
-  const now = Date.now();
-  for (const [key, at] of threads) if (now - at > scaled(DISK_FULL_QUIET_MS)) threads.delete(key);
+  const threads = waitedOn(chat);
   const key = `${address.channel}/${address.thread}`;
   const isTold = threads.has(key);
-  threads.set(key, now);
+  threads.set(key, true);
   if (isTold) return;
-  const post = { key: `disk-full-${randomUUID()}`, text: LINE };
+  const post = { key: `disk-full-${randomUUID()}`, text: NOTICE };
   const send = async (inChannel: boolean): Promise<void> => {
     for (const part of chat.split({ ...post, inChannel })) await chat.send(address, part);
   };
   // The console's chat is on the same disk, and on Discord a new task has no thread yet.
-  untilRoom(
+  untilDiskHasRoom(
     () => send(false),
     undefined,
     () => {},

@@ -7,7 +7,6 @@ import type { Logged } from "../team/log/events.ts";
 import type { ThreadState } from "../team/log/state.ts";
 import type { Model } from "../team/model.ts";
 import type { Workbench, WorkbenchRequest } from "../team/workbench.ts";
-import type { Backoff } from "./scheduling/backoff.ts";
 
 /** What the service is given to work with. */
 export interface ServicePorts {
@@ -25,11 +24,9 @@ export interface ServicePorts {
   onEvent?(event: Logged, state: ThreadState, thread: Thread): void;
 }
 
-/** The service as the work on one platform sees it. */
+/** The service's ports, with the one platform that the work is on. */
 export interface Host extends ServicePorts {
   chat: ChatPort;
-  /** By service, for all of this process's runs. */
-  backoffs: Map<string, Backoff>;
-  /** Sees to it that someone reads the thread's inbox. */
+  /** Makes sure that a runner reads the thread's inbox. */
   wake(thread: number): void;
 }

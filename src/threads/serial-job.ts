@@ -1,5 +1,8 @@
-/** Work that runs once at a time, and once more when it is asked for meanwhile. */
-export class Chore {
+/**
+ * Runs one job, never twice at once. All requests that come during a run share one more run, which
+ * p-queue does not offer.
+ */
+export class SerialJob {
   readonly #work: () => Promise<void>;
   #running: Promise<void> | undefined;
   #next: Promise<void> | undefined;

@@ -16,3 +16,8 @@ export function failWrapUp(run: Run, failure: string): Event {
     ? { type: "publish.ended", failure }
     : { type: "run.closed", files: [], changed: [], publishable: false, failure };
 }
+
+/** Whether the team's work is over, although a role may still be answering a reply to it. */
+export function isAfterWork({ status, inquiry, questions }: Run): boolean {
+  return status === "finished" || (inquiry !== undefined && questions.size === 0);
+}

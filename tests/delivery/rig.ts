@@ -7,7 +7,7 @@ import { fold } from "../../src/team/log/fold.ts";
 import { NO_SPEND } from "../../src/team/spend.ts";
 import { pinTeam } from "../../src/team/teams/pinned-team.ts";
 import { defineTeam } from "../../src/team/teams/team-faults.ts";
-import { Chore } from "../../src/threads/serial-job.ts";
+import { SerialJob } from "../../src/threads/serial-job.ts";
 import { solo, writer } from "../threads/support.ts";
 import { Platform } from "./platform.ts";
 
@@ -64,7 +64,7 @@ export async function rig({ liveReplies = true } = {}) {
       state,
     );
     const errors: unknown[] = [];
-    const posts = new Chore(() => delivery.flush());
+    const posts = new SerialJob(() => delivery.flush());
     const flush = () => void posts.run().catch((error) => errors.push(error));
     const append = async (events) => {
       const logged = events.map((event, n) => ({

@@ -57,7 +57,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await store.threadOfMessage("slack", odd)).toMatchObject({ id, address: place });
     expect(await store.threadOfMessage("slack", "a")).toBeUndefined();
     const held = await store.take(id);
-    expect((await held.inbox())[0].mail).toEqual(letter);
+    expect((await held.inbox())[0].item).toEqual(letter);
     await held.savePost(odd, { state: "live", shown: odd });
     expect(await held.postsIn(["live"])).toEqual([{ key: odd, state: "live", shown: odd }]);
     const bytes = Buffer.from(await times(256, (n) => n));
@@ -83,8 +83,8 @@ function contract(open: () => Promise<OpenedStore[]>) {
       () => held.saveDelivered(9, "late"),
       () => held.blobs.put("f", Buffer.from("late")),
       () => held.adopt(["late"]),
-      () => held.joinLine(),
-      () => held.leaveLine(1),
+      () => held.joinQueue(),
+      () => held.leaveQueue(1),
       () => held.release(),
     ];
     for (const write of writes) await expect(write()).rejects.toThrow(ThreadLost);
@@ -206,27 +206,27 @@ function contract(open: () => Promise<OpenedStore[]>) {
   test("threads that join the line at once get a place each, and all can leave at once", async () => {
     const stores = await open();
     const threads = await times(16, (n) => holdThread(stores[n % 2], `t${n}`));
-    const places = await Promise.all(threads.map(({ held }) => held.joinLine()));
+    const places = await Promise.all(threads.map(({ held }) => held.joinQueue()));
     expect(places.toSorted((a, b) => a - b)).toEqual(await times(16, (n) => n));
-    expect(await Promise.all(threads.map(({ held }) => held.joinLine()))).toEqual(places);
+    expect(await Promise.all(threads.map(({ held }) => held.joinQueue()))).toEqual(places);
 
     const at = (place) => threads[places.indexOf(place)];
-    const called = await times(4, (place) => at(place).held.leaveLine(4));
+    const called = await times(4, (place) => at(place).held.leaveQueue(4));
     expect(called.flat().sort()).toEqual([4, 5, 6, 7].map((place) => at(place).id).sort());
-    await Promise.all(threads.map(({ held }) => held.leaveLine(4)));
-    expect(await at(9).held.joinLine()).toBe(0);
+    await Promise.all(threads.map(({ held }) => held.leaveQueue(4)));
+    expect(await at(9).held.joinQueue()).toBe(0);
   });
 
   test("a thread in line is marked busy only when its place has changed", async () => {
     const [store] = await open();
     const threads = await times(4, (n) => holdThread(store, `t${n}`));
-    for (const { held, readMail } of threads) await readMail().then(() => held.joinLine());
+    for (const { held, readMail } of threads) await readMail().then(() => held.joinQueue());
     const [first, second, third, fourth] = threads;
     for (const { held } of [first, third, fourth]) await held.release();
     expect(await store.markedBusy(["slack"])).toEqual([second.id]);
     expect(await store.busyThreads(["slack"])).toHaveLength(4);
 
-    expect(await first.held.leaveLine(1)).toEqual([second.id]);
+    expect(await first.held.leaveQueue(1)).toEqual([second.id]);
     // Its holder may wait out an outage with no place, and a restart must find it.
     expect(await store.markedBusy(["slack"])).toContain(first.id);
     await first.held.release();

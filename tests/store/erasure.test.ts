@@ -227,7 +227,7 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
       if (name === "young") events.push({ type: "notice", text: "The old text", quotes: ["old"] });
       const ledger = [{ day: name === "old" ? "2020-01-01" : "2999-01-01", user: "U1", usd: 1 }];
       await append(events, { at: Date.now() - days * DAY, ledger });
-      if (name === "queued") await held.joinLine();
+      if (name === "queued") await held.joinQueue();
       await held.release();
     }
     await enqueue("mailed", "new", { kind: "order" });

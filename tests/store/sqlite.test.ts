@@ -128,14 +128,14 @@ test("nothing that a start or a turn asks reads through the finished threads", a
   onTestFinished(() => prepare.mockRestore());
   const { id, held, append, readMail } = await holdThread(store);
   await readMail();
-  await held.joinLine();
+  await held.joinQueue();
   await append([{ type: "run.started" }, said("a", "x", { person })], {
     emptyInbox: true,
     ledger: [{ day: "d", user: "u", usd: 1 }],
   });
   await held.savePost("p", { state: "sent" });
   await Promise.all([held.post("p"), held.postsIn(["live"]), held.saveDelivered(1, "m")]);
-  await Promise.all([held.release(), held.leaveLine(1), store.events(id), store.isBusy(id)]);
+  await Promise.all([held.release(), held.leaveQueue(1), store.events(id), store.isBusy(id)]);
   await Promise.all([store.busyThreads(["slack", "discord"]), store.channels("slack", 9)]);
   await Promise.all([
     store.threads("slack", { channel: "c", only: "open", limit: 9 }),

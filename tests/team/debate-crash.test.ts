@@ -43,7 +43,12 @@ async function play(supervisor: string, crashAt = Number.POSITIVE_INFINITY) {
     { platform: "test", onPost: ({ persona, text }) => void (persona && posts.push(text)) },
   );
   await thread.start();
-  await thread.say({ id: "ann", name: "ann" }, "decide", { start: { team: "crew" } });
+  await thread.requestRun({
+    author: { id: "ann", name: "ann" },
+    task: "decide",
+    why: "library",
+    fixed: { team: "crew" },
+  });
   await thread.settled();
   await restarted;
   const { status } = await thread.settled();

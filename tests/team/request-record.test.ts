@@ -159,7 +159,12 @@ test("a hundred turns of 1 KB take under 0.4 MB", async () => {
   };
   const thread = new LocalThread(wiring, { platform: "test" });
   await thread.start();
-  await thread.say({ id: "ann", name: "ann" }, "count", { start: { team: "crew", budget: 50 } });
+  await thread.requestRun({
+    author: { id: "ann", name: "ann" },
+    task: "count",
+    why: "library",
+    fixed: { team: "crew", budget: 50 },
+  });
   expect((await thread.settled()).modelCalls).toBe(133);
   const events = await store.events((await store.threadAt("test", thread.address)).id);
   const last = events.filter(({ type }) => type === "call.started").slice(-4);

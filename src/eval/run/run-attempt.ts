@@ -76,9 +76,9 @@ export async function runAttempt(job: AttemptJob): Promise<Attempt> {
   try {
     await thread.start();
     const startedAt = performance.now();
-    const start = { team: team.name, repo: Object.keys(exercise.repos)[0] };
+    const fixed = { team: team.name, repo: Object.keys(exercise.repos)[0] };
     signal.throwIfAborted();
-    await thread.say(USER, exercise.text, { start, topLevel: true });
+    await thread.requestRun({ task: exercise.text, author: USER, why: "eval", fixed });
     if (signal.aborted) stop();
     else signal.addEventListener("abort", stop);
     const { status, reason, files, modelCalls } = await playOut(thread, signal);

@@ -57,10 +57,15 @@ export interface Answer {
   message?: string;
 }
 
+/** What asked for a run. */
+export type RunCause = "message" | "terminal" | "library" | "eval";
+
 export interface RunStarted {
   type: "run.started";
   team: PinnedTeam;
   starter: Person;
+  /** Version 0.1.0 did not record it. */
+  why?: RunCause;
   /** The id of the task's message. */
   task: string;
   capUsd: number;

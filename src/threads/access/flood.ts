@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { ChatPort } from "../../ports/chat.ts";
 import type { Host } from "../host.ts";
 
@@ -35,8 +36,8 @@ export function count(host: Host, sent: Sent): Promise<Tally> {
 class Counter {
   readonly #host: Host;
   readonly #key: string;
-  /** For each person, the times of their latest messages by id. Whoever wrote longest ago is first. */
-  readonly #sent = new Map<string, Map<string, number>>();
+  /** For each person, the times of their latest messages by id. */
+  readonly #sent = new LRUCache<string, Map<string, number>>({ max: MOST_PEOPLE });
   /** Stored, so that catching up after a restart does not pass on what was refused. */
   #timeouts: Timeout[] | undefined;
 
@@ -49,7 +50,8 @@ class Counter {
     const { store, settings } = this.#host;
     const stored = this.#timeouts ?? (await store.values.get<Timeout[]>(this.#key)) ?? [];
     this.#timeouts ??= stored;
-    const times = this.#timesOf(user);
+    const times = this.#sent.get(user) ?? new Map<string, number>();
+    this.#sent.set(user, times);
     if (times.has(id)) return "within";
     if (this.#timeouts.some((each) => each.user === user && isInMinute(each.from, at)))
       return "over";
@@ -57,7 +59,8 @@ class Counter {
     const limit = settings.limits.messagesPerMinute;
     if ([...times.values()].filter((time) => isInMinute(time, at)).length < limit) {
       times.set(id, at);
-      dropOldest(times, limit * MINUTES_KEPT);
+      const [oldest = id] = times.keys();
+      if (times.size > limit * MINUTES_KEPT) times.delete(oldest);
       return "within";
     }
     const withThis = (timeouts: Timeout[] = []): Timeout[] =>
@@ -67,21 +70,8 @@ class Counter {
     await store.changeValue(this.#key, withThis);
     return "starts";
   }
-
-  #timesOf(user: string): Map<string, number> {
-    const times = this.#sent.get(user) ?? new Map<string, number>();
-    this.#sent.delete(user);
-    this.#sent.set(user, times);
-    dropOldest(this.#sent, MOST_PEOPLE);
-    return times;
-  }
 }
 
 function isInMinute(start: number, time: number): boolean {
   return time >= start && time < start + MINUTE_MS;
-}
-
-function dropOldest(map: Map<string, unknown>, most: number): void {
-  const [oldest] = map.keys();
-  if (oldest !== undefined && map.size > most) map.delete(oldest);
 }

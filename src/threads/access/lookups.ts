@@ -11,7 +11,7 @@ const LOOKUP_TIMEOUT_MS = 30_000;
 const NAMED_WAIT_MS = 5000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15_000;
-const PATIENCE_MS = 600_000;
+const LONGEST_WAIT_MS = 600_000;
 
 export type Rule = (rules: Rules, visitor: Visitor) => Ruling;
 
@@ -42,18 +42,18 @@ export function rulesOf({ chat, settings }: Host): Rules | undefined {
   return access && audience && { ...access, ...audience };
 }
 
-function rulingOf(host: Host, visitor: Visitor, rule: Rule): Ruling {
-  const rules = rulesOf(host);
-  return rules ? rule(rules, visitor) : true;
-}
-
 /** The answer, or the way to ask the platform for it. Every rule says no in a stranger's server. */
-function inquiryOf(host: Host, visitor: Visitor, rule: Rule): boolean | (() => Promise<boolean>) {
+function answerOrLookup(
+  host: Host,
+  visitor: Visitor,
+  rule: Rule,
+): boolean | (() => Promise<boolean>) {
   const { user, server } = visitor;
-  const ruling = rulingOf(host, visitor, rule);
+  const rules = rulesOf(host);
+  const ruling = rules ? rule(rules, visitor) : true;
   if (ruling === false) return false;
   const ask = async (): Promise<boolean> => ruling === true || lookUpAny(host, user, ruling);
-  if (server === undefined || rulesOf(host)?.servers.length !== 0) return ruling === true || ask;
+  if (server === undefined || rules?.servers.length !== 0) return ruling === true || ask;
   return async () => (await host.chat.directory?.isOwnersServer?.(server)) === true && ask();
 }
 
@@ -61,11 +61,11 @@ function inquiryOf(host: Host, visitor: Visitor, rule: Rule): boolean | (() => P
 export function quickCheck(host: Host, visitor: Visitor, waitMs: number): Check {
   const deadline = Date.now() + waitMs;
   return async (rule) => {
-    const inquiry = inquiryOf(host, visitor, rule);
-    if (typeof inquiry === "boolean") return inquiry;
+    const answer = answerOrLookup(host, visitor, rule);
+    if (typeof answer === "boolean") return answer;
     const timeout = AbortSignal.timeout(Math.max(0, deadline - Date.now()));
     try {
-      return await untilAborted(inquiry(), timeout);
+      return await untilAborted(answer(), timeout);
     } catch (error) {
       throw new Unchecked(timeout.aborted ? "The platform is slow." : describeError(error));
     }
@@ -81,17 +81,20 @@ export function checkOf(
   return quickCheck(host, { user, channel, server, direct }, NAMED_WAIT_MS);
 }
 
-/** For mail that is safely stored: a lookup that fails is tried again. */
+/**
+ * For an item that is safely stored: a lookup that fails is tried again. Not with p-retry, which cannot
+ * wait for as long as the platform asks.
+ */
 export function patientCheck(host: Host, visitor: Visitor, signal: AbortSignal): Check {
   return async (rule) => {
-    const inquiry = inquiryOf(host, visitor, rule);
-    if (typeof inquiry === "boolean") return inquiry;
-    const deadline = Date.now() + PATIENCE_MS;
+    const answer = answerOrLookup(host, visitor, rule);
+    if (typeof answer === "boolean") return answer;
+    const deadline = Date.now() + LONGEST_WAIT_MS;
     for (let failures = 0; !signal.aborted; failures++) {
       const timeout = AbortSignal.timeout(LOOKUP_TIMEOUT_MS);
       const attempt = AbortSignal.any([signal, timeout]);
       try {
-        return await untilAborted(inquiry(), attempt);
+        return await untilAborted(answer(), attempt);
       } catch (error) {
         if (signal.aborted) break;
         const cause = timeout.aborted ? "The platform did not answer." : describeError(error);
@@ -115,6 +118,11 @@ export function ifKnown<T>(answer: Promise<T>): Promise<T | undefined> {
     if (error instanceof Unchecked) return undefined;
     throw error;
   });
+}
+
+/** For what is checked again later: it is refused now only on a definite no. */
+export function assumingYes(check: Check): Check {
+  return async (rule) => (await ifKnown(check(rule))) ?? true;
 }
 
 function isLasting(error: unknown): boolean {
@@ -143,4 +151,15 @@ async function lookUp(directory: Directory, user: string, lookup: Lookup): Promi
     if (groups.length === 0 || (await directory.isInAny(user, groups, server))) return true;
   }
   return false;
+}
+
+/** Whoever sent a message, a command or a click. */
+export interface Asker {
+  /** Of the message, the command or the click. */
+  id: string;
+  author: Person;
+  /** When it was sent, where that is known. */
+  at?: number | undefined;
+  visitor: Visitor;
+  check: Check;
 }

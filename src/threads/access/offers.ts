@@ -4,7 +4,7 @@ import { ANY, isPlanning } from "../../team/teams/planning.ts";
 import type { Host } from "../host.ts";
 import { rulesOf } from "./lookups.ts";
 
-export function isPublicSide(host: Host): boolean {
+function isPublicSide(host: Host): boolean {
   return rulesOf(host)?.isPublic ?? false;
 }
 
@@ -40,4 +40,16 @@ export function defaultTeamOf(host: Host): string {
 /** A design is the planner's work, so it may be used wherever the planner may. */
 export function allowsDesigns(host: Host): boolean {
   return usableTeams(host).some(isPlanning);
+}
+
+/** The tool groups that this channel may not use, each with the reason that the thread is given. */
+export function barredTools(host: Host, channel: string): Record<string, string> {
+  if (host.chat.operator) return {};
+  const barred = Object.entries(host.settings.mcp).filter(([, { channels = [] }]) =>
+    channels.length > 0 ? !channels.includes(channel) : isPublicSide(host),
+  );
+  const reason = (name: string): string =>
+    `This channel may not use the MCP server "${name}". To allow it, list the channel's id, ` +
+    `${channel}, under \`mcp.${name}.channels\` in the settings.`;
+  return Object.fromEntries(barred.map(([name]) => [`mcp:${name}`, reason(name)]));
 }

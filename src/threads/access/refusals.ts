@@ -1,36 +1,30 @@
 import type { ThreadState } from "../../team/log/state.ts";
-import type { Person } from "../../team/message.ts";
 import type { Host } from "../host.ts";
-import type { Check } from "./lookups.ts";
-import { isAdmitted, isGuest, isOpenPlace, isOpenServer, type Visitor } from "./policy.ts";
-import type { Rebuff } from "./tell.ts";
+import { isGuest, type Visitor } from "./policy.ts";
 
 /** A refusal names no person, group or channel that is admitted. */
-export type Words = Pick<Rebuff, "reason" | "occasion" | "server" | "text">;
+export interface RefusalText {
+  /** For the log. They hear of each reason once a day, or once for each `occasion` of it. */
+  reason: string;
+  occasion?: string | number;
+  /** The whole of this server is refused. It is told once, whoever writes there. */
+  server?: string | undefined;
+  text: string;
+}
 
 const ASK = "Whoever runs me can change that, under `access` in the settings.";
 
-/** Why the visitor is not admitted, or undefined if they are. */
-export async function whyNotAdmitted(
-  host: Host,
-  visitor: Visitor,
-  check: Check,
-): Promise<Words | undefined> {
-  if (await check(isAdmitted)) return undefined;
-  if (!(await check(isOpenServer))) return closedServer(host, visitor);
-  if (await check(isOpenPlace)) {
-    return {
-      reason: "the person is not admitted",
-      text: `Sorry, you do not have access to me here. ${ASK}`,
-    };
-  }
-  return {
-    reason: "the channel is not listed",
-    text: `Sorry, I do not work in this channel. ${ASK}`,
-  };
-}
+export const NOT_ADMITTED: RefusalText = {
+  reason: "the person is not admitted",
+  text: `Sorry, you do not have access to me here. ${ASK}`,
+};
 
-export function closedServer({ chat }: Host, { server }: Visitor): Words {
+export const UNLISTED_CHANNEL: RefusalText = {
+  reason: "the channel is not listed",
+  text: `Sorry, I do not work in this channel. ${ASK}`,
+};
+
+export function closedServer({ chat }: Host, { server }: Visitor): RefusalText {
   return {
     reason: `the server ${server} is not served; \`access.${chat.platform}.servers\` can list it`,
     server,
@@ -44,7 +38,7 @@ export const ONLY_A_GUEST =
   "Only the person who started this run, its reviewers and admins give commands and approvals. " +
   "As a guest you are heard: the team reads whatever else you write here.";
 
-export function notAnOwner(thread: number, state: ThreadState, { id }: Person): Words {
+export function notAnOwner(thread: number, state: ThreadState, user: string): RefusalText {
   const text =
     "Only the person who started this run, its reviewers and admins can steer it, so the team " +
     "does not see what you write here. Any of them can let it hear you, by mentioning me with " +
@@ -52,11 +46,11 @@ export function notAnOwner(thread: number, state: ThreadState, { id }: Person): 
   return {
     reason: "the person may not steer this run",
     occasion: thread,
-    text: isGuest(state, id) ? ONLY_A_GUEST : text,
+    text: isGuest(state, user) ? ONLY_A_GUEST : text,
   };
 }
 
-export function unchecked(id: string): Words {
+export function unchecked(id: string): RefusalText {
   return {
     reason: "the person could not be looked up",
     occasion: id,

@@ -1,28 +1,27 @@
 import { randomUUID } from "node:crypto";
+import PQueue from "p-queue";
 import { isUncertain } from "../../delivery/send/retry.ts";
-import type { ChatPort, ThreadAddress } from "../../ports/chat.ts";
+import type { ChatPort, IncomingMessage, ThreadAddress } from "../../ports/chat.ts";
+import type { ThreadState } from "../../team/log/state.ts";
 import { describeError } from "../../team/util/errors.ts";
+import { onceFor } from "../../team/util/once-for.ts";
 import type { Host } from "../host.ts";
+import { isAddressed } from "../parsing/mentions.ts";
+import type { RefusalText } from "./refusals.ts";
 
 const DAY_MS = 86_400_000;
-const SPELL_MS = 600_000;
-/** In one channel and one spell. */
+const PERIOD_MS = 600_000;
+/** In one channel and one period. */
 const MOST_IN_PUBLIC = 3;
 const MOST_IN_PRIVATE = 30;
 const MOST_REMEMBERED = 500;
 
-export interface Rebuff {
+interface RefusalNotice extends RefusalText {
   user: string;
   address: ThreadAddress;
   topLevel: boolean;
   /** When they wrote. An old message that is caught up on is not answered again. */
   at?: number | undefined;
-  /** For the log. They hear of each reason once a day, or once for each `occasion` of it. */
-  reason: string;
-  occasion?: string | number;
-  /** The whole of this server is refused. It is told once, whoever writes there. */
-  server?: string | undefined;
-  text: string;
 }
 
 interface Told {
@@ -32,43 +31,56 @@ interface Told {
   at: number;
 }
 
-const turns = new WeakMap<ChatPort, Promise<unknown>>();
+const queueOf = onceFor((_chat: ChatPort) => new PQueue({ concurrency: 1 }));
 
 /**
  * Tells someone why nothing happened, outside the thread's log: whoever is refused must leave nothing
  * in the store but a line in one short list. Best effort, and never rejects.
  */
-export async function tell(host: Host, rebuff: Rebuff): Promise<void> {
+export async function tell(host: Host, refusal: RefusalNotice): Promise<void> {
   const { chat, logger } = host;
-  const { user, address, server } = rebuff;
-  const isDue = (turns.get(chat) ?? Promise.resolve()).then(() => noteIfDue(host, rebuff));
-  turns.set(
-    chat,
-    Promise.allSettled([isDue]).then(() => undefined),
-  );
+  const { user, address, server } = refusal;
   try {
-    if (!(await isDue)) return;
+    if (!(await queueOf(chat).add(() => noteIfDue(host, refusal)))) return;
     logger.info(
       { platform: chat.platform, channel: address.channel, user },
-      `Refused: ${rebuff.reason}.`,
+      `Refused: ${refusal.reason}.`,
     );
-    await (server === undefined ? show(chat, rebuff) : showOnce(host, rebuff, server));
+    await (server === undefined ? show(chat, refusal) : showOnce(host, refusal, server));
   } catch (error) {
     logger.warn({ platform: chat.platform }, `A refusal was not shown: ${describeError(error)}`);
   }
 }
 
-async function show(chat: ChatPort, { user, address, topLevel, text }: Rebuff): Promise<void> {
+/** People also talk to each other in a thread, so only those who wrote to the team are told. */
+export function tellWhyUnheard(
+  host: Host,
+  message: IncomingMessage,
+  { refusal, state }: { refusal: RefusalText; state?: ThreadState | undefined },
+): void {
+  const { author, address, topLevel, at } = message;
+  if (isAddressed(state, message))
+    void tell(host, { user: author.id, address, topLevel, at, ...refusal });
+}
+
+async function show(
+  chat: ChatPort,
+  { user, address, topLevel, text }: RefusalNotice,
+): Promise<void> {
   if (chat.whisper) return chat.whisper(address, user, text, topLevel);
   const post = { key: `rebuff-${randomUUID()}`, text, notify: [user], inChannel: topLevel };
   for (const part of chat.split(post)) await chat.send(address, part);
 }
 
-async function showOnce({ chat, store }: Host, rebuff: Rebuff, server: string): Promise<void> {
+async function showOnce(
+  { chat, store }: Host,
+  refusal: RefusalNotice,
+  server: string,
+): Promise<void> {
   const key = `told:${chat.platform}:${server}`;
   if (await store.changeValue<boolean>(key, () => true)) return;
   try {
-    await show(chat, rebuff);
+    await show(chat, refusal);
   } catch (error) {
     // Nobody has read it, so the next channel that calls on us is told.
     if (!isUncertain(error)) await store.values.delete(key);
@@ -76,19 +88,19 @@ async function showOnce({ chat, store }: Host, rebuff: Rebuff, server: string): 
   }
 }
 
-async function noteIfDue({ chat, store }: Host, rebuff: Rebuff): Promise<boolean> {
+async function noteIfDue({ chat, store }: Host, refusal: RefusalNotice): Promise<boolean> {
   const now = Date.now();
-  const { server, reason, occasion = "", at = now } = rebuff;
+  const { server, reason, occasion = "", at = now } = refusal;
   const topic = `${reason}:${occasion}`;
-  const { channel } = rebuff.address;
+  const { channel } = refusal.address;
   // Nothing is kept of the people in a refused server, not even their ids.
-  const user = server === undefined ? rebuff.user : channel;
+  const user = server === undefined ? refusal.user : channel;
   const key = `told:${chat.platform}`;
   const isDue = (told: Told[] = []): boolean => {
     const hasHeard = told.some(
       (each) => each.user === user && each.topic === topic && at < each.at + DAY_MS,
     );
-    const lately = told.filter((each) => each.channel === channel && now < each.at + SPELL_MS);
+    const lately = told.filter((each) => each.channel === channel && now < each.at + PERIOD_MS);
     return !hasHeard && lately.length < (chat.whisper ? MOST_IN_PRIVATE : MOST_IN_PUBLIC);
   };
   // A plain read first, so that a flood of refused messages takes no lock and writes nothing.

@@ -1,9 +1,8 @@
 import type { TeamDefinition } from "../../team/definitions.ts";
 import { defaultTeamOf, usableRepos, usableTeams } from "../access/offers.ts";
 import type { Host } from "../host.ts";
-import { quoted } from "../inbox/quoted.ts";
 import type { Options } from "../parsing/options.ts";
-import { Refusal } from "../refusal.ts";
+import { quoted, Refusal } from "../refusal.ts";
 import { type ChannelDefaults, changeDefaults, defaultsOf } from "./defaults.ts";
 import { savedTeams } from "./saved-teams.ts";
 

@@ -3,15 +3,14 @@ import type { IncomingEdit, ThreadAddress } from "../../ports/chat.ts";
 import type { Instruction } from "../../ports/store.ts";
 import type { Person } from "../../team/message.ts";
 import { oneLine, plural } from "../../team/text/text.ts";
+import type { Asker } from "../access/lookups.ts";
 import { patientCheck } from "../access/lookups.ts";
 import { recallPlace, rememberPlace } from "../access/places.ts";
 import { isAdmitted, maySetDefaults } from "../access/policy.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
-import { quoted } from "../inbox/quoted.ts";
 import { withNames, withoutBot } from "../parsing/mentions.ts";
-import { Refusal } from "../refusal.ts";
-import type { Asker, Desk } from "../runs/context.ts";
+import { quoted, Refusal } from "../refusal.ts";
 
 /** Every request of every run carries them all. */
 const LONGEST_INSTRUCTION = 500;
@@ -148,19 +147,27 @@ export async function removeInstruction(
 }
 
 /** An edit rewords the instruction that its message made. One that could not have made it erases it. */
-export async function followEdit(desk: Desk, edit: IncomingEdit): Promise<void> {
-  const { store, chat, redact } = desk.host;
+export async function followEdit(
+  host: Host,
+  edit: IncomingEdit,
+  signal: AbortSignal,
+): Promise<void> {
+  const { store, chat, redact } = host;
   const made = await store.instructions.madeBy(chat.platform, edit.messageId);
   if (!made) return;
   const text = redact(instructionIn(withoutBot(edit.text), edit.mentions) ?? "");
   const fits = text !== "" && lengthOf(text) <= LONGEST_INSTRUCTION;
-  const isKept = text === made.text || (fits && (await mayStillChange(desk, made)));
+  const isKept = text === made.text || (fits && (await mayStillChange(host, made, signal)));
   await store.instructions.revise(chat.platform, made.source, isKept ? text : undefined, edit.at);
 }
 
-async function mayStillChange({ host, hurry }: Desk, made: Instruction): Promise<boolean> {
+async function mayStillChange(
+  host: Host,
+  made: Instruction,
+  signal: AbortSignal,
+): Promise<boolean> {
   const { channel, author } = made;
   const place = await recallPlace(host, channel);
-  const check = patientCheck(host, { user: author.id, channel, direct: false, ...place }, hurry);
+  const check = patientCheck(host, { user: author.id, channel, direct: false, ...place }, signal);
   return (await check(isAdmitted)) && check(maySetDefaults);
 }

@@ -44,9 +44,9 @@ export const budget: RunCommand = {
       Number(amount.replace(/usd|dollars?|\$/gi, "")) <= run.capUsd,
   },
   isSpent: ({ isOver, came }) => isOver || came("run.resumed", "budget.set"),
-  async prepare({ desk, run, argument, asker }) {
+  async prepare({ host, run, argument, asker }) {
     refuseIfFinished(run);
-    const setBudget = await prepareBudget(desk.host, run, argument, asker);
+    const setBudget = await prepareBudget(host, run, argument, asker);
     return () => {
       refuseIfFinished(run);
       return setBudget();

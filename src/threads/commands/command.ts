@@ -2,10 +2,11 @@ import type { Button, CommandInfo } from "../../ports/chat.ts";
 import type { Logged } from "../../team/log/events.ts";
 import type { Run } from "../../team/log/state.ts";
 import type { Person } from "../../team/message.ts";
+import type { Asker } from "../access/lookups.ts";
 import { maySetDefaults } from "../access/policy.ts";
 import type { Host } from "../host.ts";
 import { Refusal } from "../refusal.ts";
-import type { Asker, Decide, Desk } from "../runs/context.ts";
+import type { Decide, ThreadContext } from "../runs/context.ts";
 
 interface Common extends CommandInfo {
   /** The forms that `help` shows. Left out, its name. */
@@ -68,8 +69,7 @@ export type Command = RunCommand | ChannelCommand;
 /** A command as someone gave it. */
 export type Given<C extends Command = Command> = C & { argument: string; mentions: Person[] };
 
-export interface RunContext {
-  desk: Desk;
+export interface RunContext extends ThreadContext {
   run: Run;
   asker: Asker;
   argument: string;

@@ -1,18 +1,19 @@
 import { buttonValue } from "../../delivery/render/buttons.ts";
 import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import { statusLine, titleOf } from "../../delivery/render/status.ts";
-import type { Order, Thread } from "../../ports/store.ts";
+import type { QueuedCommand, Thread } from "../../ports/store.ts";
 import { fold } from "../../team/log/fold.ts";
 import { currentRun, type Run, type ThreadState } from "../../team/log/state.ts";
 import { oneLine } from "../../team/text/text.ts";
+import type { Asker } from "../access/lookups.ts";
 import { maySteer } from "../access/policy.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
+import { enqueue } from "../enqueue.ts";
 import type { Host } from "../host.ts";
 import { Refusal } from "../refusal.ts";
-import type { Asker } from "../runs/context.ts";
 import { type Answer, checkPermission, type Given, type RunCommand } from "./command.ts";
 import { textOf } from "./parse.ts";
-import { TYPED_COMMANDS } from "./table.ts";
+import { TYPED_COMMANDS } from "./registry.ts";
 
 const SEARCHED_RUNS = 50;
 const LISTED_RUNS = 10;
@@ -96,7 +97,7 @@ export async function readRun(host: Host, thread: Thread): Promise<OpenRun | und
   return run && { thread, state, run, title: titleOf(state, run) };
 }
 
-export function steers({ check }: Asker, { state }: OpenRun): Promise<boolean> {
+function steers({ check }: Asker, { state }: OpenRun): Promise<boolean> {
   return check((rules, visitor) => maySteer(rules, visitor, state));
 }
 
@@ -110,19 +111,19 @@ export async function answerInThread(
   const name = `“${escapeMarkdown(title)}”`;
   if (command.describe) return { text: `${name}\n${command.describe(run)}`, quotes };
   const text = textOf(command);
-  await sendOrder(host, thread, asker, { text, mentions: command.mentions });
+  await queueCommand(host, thread, asker, { text, mentions: command.mentions });
   return { text: `Sent \`${text}\` to ${name}.`, quotes };
 }
 
-export async function sendOrder(
+export async function queueCommand(
   host: Host,
-  { id, platform, address }: Thread,
+  { address }: Thread,
   asker: Asker,
-  what: Pick<Order, "text" | "mentions" | "scope">,
+  what: Pick<QueuedCommand, "text" | "mentions" | "scope">,
 ): Promise<void> {
   const { outsider, server, groups, direct } = asker.visitor;
   const origin = { outsider, server, groups };
-  const order: Order = {
+  const order: QueuedCommand = {
     kind: "order",
     ...what,
     author: asker.author,
@@ -130,6 +131,5 @@ export async function sendOrder(
     direct,
     at: Date.now(),
   };
-  const isNew = await host.store.enqueue(platform, address, `order:${asker.id}`, order);
-  if (isNew !== undefined) host.wake(id);
+  await enqueue(host, address, `order:${asker.id}`, order);
 }

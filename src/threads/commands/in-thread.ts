@@ -1,11 +1,12 @@
-import type { Order } from "../../ports/store.ts";
+import type { QueuedCommand } from "../../ports/store.ts";
 import type { Event, Logged } from "../../team/log/events.ts";
 import { currentRun, type ThreadState } from "../../team/log/state.ts";
+import type { Asker } from "../access/lookups.ts";
 import { Refusal } from "../refusal.ts";
-import { type Asker, type Decide, type Desk, notice } from "../runs/context.ts";
+import { type Decide, notice, type ThreadContext } from "../runs/context.ts";
 import { checkPermission, type Given, type RunCommand } from "./command.ts";
 import { answerInChannel } from "./in-channel.ts";
-import { parseOrder } from "./parse.ts";
+import { parseQueuedCommand } from "./parse.ts";
 
 export const NO_RUN = "There is no run in this thread. Mention me with a task to start one.";
 const STALE_BUTTON =
@@ -13,46 +14,52 @@ const STALE_BUTTON =
 
 /** A command given by mention. */
 export async function prepareCommand(
-  desk: Desk,
+  context: ThreadContext,
   command: Given,
   asker: Asker,
   topLevel: boolean,
 ): Promise<Decide> {
-  if (command.about === "channel" || (topLevel && !currentRun(desk.state))) {
-    const { thread } = desk.held.thread.address;
-    const { text, buttons, quotes } = await answerInChannel(desk.host, command, asker, thread);
+  if (command.about === "channel" || (topLevel && !currentRun(context.state))) {
+    const { thread } = context.held.thread.address;
+    const { text, buttons, quotes } = await answerInChannel(context.host, command, asker, thread);
     return () => [notice(text, { choices: buttons, quotes, inChannel: topLevel })];
   }
-  return prepareRunCommand(desk, command, asker);
+  return prepareRunCommand(context, command, asker);
 }
 
 /** A slash command or a click. */
-export async function prepareOrder(desk: Desk, order: Order, asker: Asker): Promise<Decide> {
+export async function prepareQueuedCommand(
+  context: ThreadContext,
+  order: QueuedCommand,
+  asker: Asker,
+): Promise<Decide> {
   const { text, scope } = order;
-  const command = parseOrder(order);
+  const command = parseQueuedCommand(order);
   const sayStale = (): Event[] => {
     const once = `stale-${scope}-${text}`;
-    return currentRun(desk.state)?.noticesGiven.has(once) ? [] : [notice(STALE_BUTTON, { once })];
+    return currentRun(context.state)?.noticesGiven.has(once)
+      ? []
+      : [notice(STALE_BUTTON, { once })];
   };
   if (command?.about !== "run") return sayStale;
-  const log = scope === undefined ? [] : await desk.host.store.events(desk.held.thread.id);
-  const isStale = (): boolean => scope !== undefined && isSpent(command, scope, log, desk.state);
+  const log = scope === undefined ? [] : await context.host.store.events(context.held.thread.id);
+  const isStale = (): boolean => scope !== undefined && isSpent(command, scope, log, context.state);
   if (isStale()) return sayStale;
-  const decide = await prepareRunCommand(desk, command, asker, scope);
+  const decide = await prepareRunCommand(context, command, asker, scope);
   return () => (isStale() ? sayStale() : decide());
 }
 
 async function prepareRunCommand(
-  desk: Desk,
+  context: ThreadContext,
   command: Given<RunCommand>,
   asker: Asker,
   scope?: number,
 ): Promise<Decide> {
-  const run = currentRun(desk.state);
+  const run = currentRun(context.state);
   if (!run) throw new Refusal(NO_RUN);
   await checkPermission(command, asker);
   const { argument, mentions } = command;
-  return command.prepare({ desk, run, asker, argument, mentions, scope });
+  return command.prepare({ ...context, run, asker, argument, mentions, scope });
 }
 
 /**

@@ -41,8 +41,7 @@ export const invite: RunCommand = {
   },
 };
 
-async function invitation({ desk, asker }: RunContext, person: Person): Promise<Event[]> {
-  const { host, state } = desk;
+async function invitation({ host, state, asker }: RunContext, person: Person): Promise<Event[]> {
   const name = `**${escapeMarkdown(person.name)}**`;
   const check = checkOf(host, person, asker.visitor);
   // Each of their messages is checked too, so a lookup that fails lets nobody in.

@@ -1,12 +1,14 @@
 /** Reads a message that is nearly a command: polite, mistyped, in other words, or with no mention. */
+
 import type { IncomingMessage } from "../../ports/chat.ts";
+import type { InboxItem } from "../../ports/store.ts";
 import type { Run } from "../../team/log/state.ts";
 import type { Person } from "../../team/message.ts";
 import { isTypoOf } from "../../team/text/typos.ts";
 import { isForBot, withoutBot } from "../parsing/mentions.ts";
 import type { Difference, Given } from "./command.ts";
 import { isHalt, parseCommand, textOf } from "./parse.ts";
-import { TYPED_COMMANDS } from "./table.ts";
+import { TYPED_COMMANDS } from "./registry.ts";
 
 const LONGEST_NEAR_MISS = 120;
 
@@ -71,12 +73,12 @@ function coreOf(text: string): string {
 
 /** What to do about a message that is no command. `afterRole` follows the role that it names. */
 export function readNearMiss(
-  mail: IncomingMessage,
+  incoming: IncomingMessage,
   run: Run | undefined,
   afterRole: string | undefined,
 ): Reading | undefined {
-  const text = afterRole ?? withoutBot(mail.text);
-  const near = mail.files.length === 0 ? findNearMiss(text, mail.mentions) : undefined;
+  const text = afterRole ?? withoutBot(incoming.text);
+  const near = incoming.files.length === 0 ? findNearMiss(text, incoming.mentions) : undefined;
   if (!near) return haltInside(text, run);
   const { command, by } = near;
   const isAnswerDue = [...(run?.questions.values() ?? [])].some(({ kind }) => kind === "answer");
@@ -84,7 +86,7 @@ export function readNearMiss(
   if ((isAnswerDue && by !== "filler") || command.near?.when?.(run, { by, text }) === false)
     return undefined;
   if (afterRole !== undefined) return isHalt(command) ? haltInside(text, run) : undefined;
-  if (!isForBot(mail)) return unaddressed(near, run, isAnswerDue);
+  if (!isForBot(incoming)) return unaddressed(near, run, isAnswerDue);
 
   const isQuoted = /["“”„«‘]|(?<!\w)'/.test(text);
   const isMeant = by === "filler" || (by === "phrase" && run !== undefined);
@@ -124,4 +126,15 @@ export function didYouMean(command: Given): string {
   const { name, usage = [name], argument, description } = command;
   const form = /^[\w$€£+.,= -]{1,40}$/.test(argument) ? textOf(command) : usage[0];
   return `To ${description.replace(/^./, (first) => first.toLowerCase())}, mention me with \`${form}\`.`;
+}
+
+/** The name of the `stop` or `finish` that an inbox item gives. */
+export function haltIn(item: InboxItem): string | undefined {
+  const isAddressed = item.kind === "message" && isForBot(item);
+  if (!isAddressed && item.kind !== "order") return undefined;
+  const text = withoutBot(item.text);
+  const near = findNearMiss(text);
+  const isObeyed = near?.by === "filler" && near.command.near?.isHarmless?.("", undefined);
+  const command = parseCommand(text) ?? (isObeyed ? near.command : undefined);
+  return isHalt(command) ? command?.name : undefined;
 }

@@ -1,8 +1,8 @@
 import { BOT_MENTION } from "../../ports/chat.ts";
-import type { Order } from "../../ports/store.ts";
+import type { QueuedCommand } from "../../ports/store.ts";
 import type { Person } from "../../team/message.ts";
 import type { Command, Given } from "./command.ts";
-import { COMMANDS, TYPED_COMMANDS } from "./table.ts";
+import { COMMANDS, TYPED_COMMANDS } from "./registry.ts";
 
 const LONGEST_COMMAND = 300;
 
@@ -42,7 +42,7 @@ export function parseCommand(
 }
 
 /** The text of a button, or of a slash command that was sent on to a thread. */
-export function parseOrder({ text, mentions }: Order): Given | undefined {
+export function parseQueuedCommand({ text, mentions }: QueuedCommand): Given | undefined {
   return parseCommand(text, mentions, COMMANDS);
 }
 

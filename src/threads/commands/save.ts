@@ -4,33 +4,34 @@ import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import { currentRun } from "../../team/log/state.ts";
 import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
 import { isPlanning } from "../../team/teams/planning.ts";
+import type { Asker } from "../access/lookups.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
 import { setDefaults } from "../channel/choices.ts";
 import { defaultsOf } from "../channel/defaults.ts";
 import { changeTeams, movePrivateSaves, storedTeams } from "../channel/saved-teams.ts";
 import type { Host } from "../host.ts";
-import { quoted } from "../inbox/quoted.ts";
 import { storeTeamFile } from "../planning/team-attachment.ts";
-import { Refusal } from "../refusal.ts";
-import { type Asker, type Decide, type Desk, notice } from "../runs/context.ts";
+import { quoted, Refusal } from "../refusal.ts";
+import { type Decide, notice, type ThreadContext } from "../runs/context.ts";
+import type { RunCommand } from "./command.ts";
 
 const MOST_TEAMS = 20;
 const DROPS_REMEMBERED = 20;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$/u;
 
 /** Keeps the thread's team for its channel, or a private thread's for itself, in the place of any that has the name. */
-export async function saveTeam(desk: Desk, typed: string): Promise<Decide> {
-  const { host, held } = desk;
+async function saveTeam(context: ThreadContext, typed: string): Promise<Decide> {
+  const { host, held } = context;
   if (!allowsDesigns(host)) {
     throw new Refusal(
       `Only the teams under \`access.${host.chat.platform}.teams\` may be used here. ` +
         "To allow saved teams, list `any` there.",
     );
   }
-  const team = { ...designIn(desk), name: checkedName(host, typed) };
+  const team = { ...designIn(context), name: checkedName(host, typed) };
   const { address } = held.thread;
-  const isPrivate = await isPrivateThread(host, address, desk.state.runs[0]?.task);
+  const isPrivate = await isPrivateThread(host, address, context.state.runs[0]?.task);
   await movePrivateSaves(host, address.channel);
   const before = await changeTeams(host, isPrivate ? address.thread : address.channel, (teams) => {
     team.name = named(teams, team.name)?.name ?? team.name;
@@ -82,7 +83,7 @@ export async function dropTeam(
   return wasDefault ? `${text} ${await setDefaults(host, channel, { team: "none" })}` : text;
 }
 
-function designIn({ host, state }: Desk): PinnedTeam {
+function designIn({ host, state }: ThreadContext): PinnedTeam {
   // Other work may have followed it in the thread.
   const design = state.runs.findLast(({ team }) => team.origin === "designed")?.team;
   if (design) return design;
@@ -118,3 +119,21 @@ function named(teams: PinnedTeam[], typed: string): PinnedTeam | undefined {
 function namesOf(teams: PinnedTeam[]): string {
   return teams.map(({ name }) => escapeMarkdown(name)).join(", ");
 }
+
+export const save: RunCommand = {
+  name: "save",
+  about: "run",
+  description: "Keep the team that was designed in this thread, for this channel",
+  usage: ["save as NAME"],
+  lead: "save as",
+  fields: [{ name: "as", description: "The name to give it", required: true, prefix: "as " }],
+  needsThread: "Give `save as NAME` in the thread of the run whose team you want to keep.",
+  // `save as a CSV file` is a task.
+  parse(rest) {
+    const match = /^as(?::? ["'`*_“”„‘’«]*(\S+))?$/i.exec(rest);
+    return match ? (match[1] ?? "") : undefined;
+  },
+  // The planner hands tasks to saved teams, so they steer everyone's runs as a default does.
+  adminOnly: () => "Only an admin can save a team for this channel.",
+  prepare: (context) => saveTeam(context, context.argument),
+};

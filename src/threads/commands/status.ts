@@ -33,7 +33,7 @@ export const log: RunCommand = {
   },
   isSpent: ({ later }) =>
     later.some((event) => event.type === "notice" && event.files?.[0]?.name === TRANSCRIPT),
-  async prepare({ desk: { host, held, state } }) {
+  async prepare({ host, held, state }) {
     const bytes = Buffer.from(formatTranscript(await host.store.events(held.thread.id)));
     const file = await storeFile(held.blobs, {
       name: TRANSCRIPT,

@@ -1,41 +1,12 @@
-import type { CommandInfo } from "../../ports/chat.ts";
-import { budget } from "./budget.ts";
-import type { Command } from "./command.ts";
-import { help } from "./help.ts";
-import { invite } from "./invite.ts";
-import { forget, memory, remember } from "./memory.ts";
-import { mute, unmute } from "./mute.ts";
-import { log, status } from "./status.ts";
-import { finish, resume, stop } from "./steering.ts";
-import { defaults, save, teams } from "./teams.ts";
-import { approve, changes, refuse } from "./verdicts.ts";
+/** Every command. To add one, write a file that exports a `Command`, and export it here. */
 
-/** Parsing, permissions, buttons, help and the platforms' own lists all come from here. */
-export const COMMANDS: Command[] = [
-  finish,
-  stop,
-  resume,
-  approve,
-  refuse,
-  changes,
-  status,
-  log,
-  budget,
-  invite,
-  mute,
-  unmute,
-  teams,
-  defaults,
-  save,
-  remember,
-  memory,
-  forget,
-  help,
-];
-
-export const TYPED_COMMANDS = COMMANDS.filter((each) => each.about !== "run" || !each.buttonOnly);
-
-/** As plain data, for the adapters. */
-export const COMMAND_INFO: CommandInfo[] = TYPED_COMMANDS.map(
-  ({ name, description, lead, fields }) => ({ name, description, lead, fields }),
-);
+export { budget } from "./budget.ts";
+export { help } from "./help.ts";
+export { invite } from "./invite.ts";
+export { forget, memory, remember } from "./memory.ts";
+export { mute, unmute } from "./mute.ts";
+export { save } from "./save.ts";
+export { log, status } from "./status.ts";
+export { finish, resume, stop } from "./steering.ts";
+export { defaults, teams } from "./teams.ts";
+export { approve, changes, refuse } from "./verdicts.ts";

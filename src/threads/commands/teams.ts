@@ -8,8 +8,7 @@ import { defaultsOf } from "../channel/defaults.ts";
 import { savedTeams } from "../channel/saved-teams.ts";
 import { parseOptions } from "../parsing/options.ts";
 import { Refusal } from "../refusal.ts";
-import type { ChannelCommand, RunCommand } from "./command.ts";
-import { saveTeam } from "./save.ts";
+import type { ChannelCommand } from "./command.ts";
 
 export const teams: ChannelCommand = {
   name: "teams",
@@ -49,24 +48,6 @@ export const defaults: ChannelCommand = {
     }
     return { text: await setDefaults(host, channel, parseOptions(argument).options) };
   },
-};
-
-export const save: RunCommand = {
-  name: "save",
-  about: "run",
-  description: "Keep the team that was designed in this thread, for this channel",
-  usage: ["save as NAME"],
-  lead: "save as",
-  fields: [{ name: "as", description: "The name to give it", required: true, prefix: "as " }],
-  needsThread: "Give `save as NAME` in the thread of the run whose team you want to keep.",
-  // `save as a CSV file` is a task.
-  parse(rest) {
-    const match = /^as(?::? ["'`*_“”„‘’«]*(\S+))?$/i.exec(rest);
-    return match ? (match[1] ?? "") : undefined;
-  },
-  // The planner hands tasks to saved teams, so they steer everyone's runs as a default does.
-  adminOnly: () => "Only an admin can save a team for this channel.",
-  prepare: ({ desk, argument }) => saveTeam(desk, argument),
 };
 
 function describeTeam(team: TeamDefinition, usual: string): string {

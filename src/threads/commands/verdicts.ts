@@ -57,7 +57,7 @@ function isAnswered({ run, scope, step, came, isOver, isOnClosing }: Press): boo
   return isOver || came("answered") || [...run.questions.keys()].some((id) => id > scope);
 }
 
-function publish({ desk: { host, held }, run, asker }: RunContext): Event[] {
+function publish({ host, held, run, asker }: RunContext): Event[] {
   // The offer may be older than the settings.
   if (run.repo && !host.chat.operator) findRepo(host, held.thread.address.channel, run.repo);
   const approved: Event = { type: "publish.approved", by: asker.author };

@@ -23,11 +23,11 @@ export async function storeFiles(
   chat: ChatPort,
   blobs: BlobStore,
   message: IncomingMessage,
-  hurry?: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<{ files: StoredFile[]; notices: Notice[] }> {
   const outcomes = await Promise.all(
     message.files.slice(0, MAX_FILES).map(async (file, index): Promise<StoredFile | Notice> => {
-      const bytes = await download(chat, file, hurry);
+      const bytes = await download(chat, file, signal);
       if (typeof bytes === "string") {
         const text = `The team cannot read ${escapeMarkdown(file.name)}: ${bytes}`;
         return { type: "notice", text, quotes: [message.id] };
@@ -62,17 +62,17 @@ function tooMany({ id, files }: IncomingMessage): Notice[] {
 async function download(
   chat: ChatPort,
   file: RemoteFile,
-  hurry: AbortSignal | undefined,
+  signal: AbortSignal | undefined,
 ): Promise<Uint8Array | string> {
   if (file.size > MAX_BYTES) return `it is larger than ${MAX_MEGABYTES} MB.`;
   const timeout = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
-  const signal = hurry ? AbortSignal.any([timeout, hurry]) : timeout;
+  const either = signal ? AbortSignal.any([timeout, signal]) : timeout;
   try {
-    return await untilAborted(chat.download(file, MAX_BYTES, signal), signal);
+    return await untilAborted(chat.download(file, MAX_BYTES, either), either);
   } catch (error) {
     if (timeout.aborted) return "the download took too long. Attach it again.";
-    return hurry?.aborted
-      ? `${describeError(hurry.reason)} Attach it again.`
+    return signal?.aborted
+      ? `${describeError(signal.reason)} Attach it again.`
       : describeError(error);
   }
 }

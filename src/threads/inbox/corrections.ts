@@ -5,18 +5,20 @@ import { currentRun, findMessage } from "../../team/log/state.ts";
 import { findNearMiss } from "../commands/near-misses.ts";
 import { parseCommand } from "../commands/parse.ts";
 import { withoutBot } from "../parsing/mentions.ts";
-import type { Desk } from "../runs/context.ts";
-import { isAfterWork } from "./follow-ups.ts";
+import type { ThreadContext } from "../runs/context.ts";
+import { isAfterWork } from "../wrap-up.ts";
 
 /** What a notice keeps of the message that it turns down. An edit does not say who wrote it, or where. */
-export function refusing(mail: IncomingMessage): Pick<Notice, "inChannel" | "quotes" | "refused"> {
-  const text = JSON.stringify({ ...mail, text: "", mentions: [] });
-  return { inChannel: mail.topLevel, quotes: [mail.id], refused: { text } };
+export function refusing(
+  incoming: IncomingMessage,
+): Pick<Notice, "inChannel" | "quotes" | "refused"> {
+  const text = JSON.stringify({ ...incoming, text: "", mentions: [] });
+  return { inChannel: incoming.topLevel, quotes: [incoming.id], refused: { text } };
 }
 
 /** The refused message as it reads now, unless it is a command or a run has begun since. */
 export async function correctedBy(
-  { host, held, state }: Desk,
+  { host, held, state }: ThreadContext,
   { messageId, text, mentions, at }: IncomingEdit,
 ): Promise<IncomingMessage | undefined> {
   const run = currentRun(state);

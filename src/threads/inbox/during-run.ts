@@ -27,8 +27,8 @@ const TASK_ASKED = "task-asked";
 
 /** What a reply means while the team works, waits or is paused. */
 export function duringRun(state: ThreadState, run: Run, reply: Reply): Event[] {
-  const { message, mail, isAddressed } = reply;
-  const { author } = mail;
+  const { message, incoming, isAddressed } = reply;
+  const { author } = incoming;
   const isPaused = run.status === "paused";
   // A run at its cap pauses again before any call, and says so.
   const resumed: Event[] = isPaused ? [{ type: "run.resumed", by: author }] : [];
@@ -69,14 +69,14 @@ function answerersAtReview(
   reply: Reply,
   isTheirs: boolean,
 ): string[] {
-  const { message, mail } = reply;
+  const { message, incoming } = reply;
   // After Request changes, "Could you add the date?" is the request.
-  if (!reply.isAddressed || state.changesFrom?.id === mail.author.id) return [];
+  if (!reply.isAddressed || state.changesFrom?.id === incoming.author.id) return [];
   const named = rolesCalled(message).filter((name) =>
     run.team.roles.some((role) => role.name === name && !role.human),
   );
   // Someone who cannot give this review cannot ask for changes either, so their roles only answer.
-  if (!endsInQuestionMark(mail.text)) return isTheirs || praiseIn(reply.words) ? [] : named;
+  if (!endsInQuestionMark(incoming.text)) return isTheirs || praiseIn(reply.words) ? [] : named;
   const expert = expertOf(state, run);
   return named.length > 0 || !expert ? named : [expert];
 }
@@ -86,13 +86,13 @@ function endsInQuestionMark(text: string): boolean {
 }
 
 function noted(run: Run, { id }: Pending, reply: Reply, hint: string): Event[] {
-  const once = `hint-${id}${reply.isAddressed ? `-${reply.mail.author.id}` : ""}`;
+  const once = `hint-${id}${reply.isAddressed ? `-${reply.incoming.author.id}` : ""}`;
   return [quietly(reply.message), ...(run.noticesGiven.has(once) ? [] : [notice(hint, { once })])];
 }
 
-function isNewTask(run: Run, { mail, words, isAddressed }: Reply): boolean {
+function isNewTask(run: Run, { incoming, words, isAddressed }: Reply): boolean {
   if (!run.isTaskDeleted || run.status !== "paused" || praiseIn(words)) return false;
-  return isAddressed || (run.noticesGiven.has(TASK_ASKED) && mail.author.id === run.starter.id);
+  return isAddressed || (run.noticesGiven.has(TASK_ASKED) && incoming.author.id === run.starter.id);
 }
 
 /** Whatever would resume a run whose task was deleted asks for a task instead. */

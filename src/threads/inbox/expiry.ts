@@ -1,19 +1,19 @@
 import type { Expiry } from "../../ports/store.ts";
 import { currentRun } from "../../team/log/state.ts";
-import { type Decide, type Desk, notice } from "../runs/context.ts";
+import { type Decide, notice, type ThreadContext } from "../runs/context.ts";
 
 const KEPT = "`retention` has been raised since my warning, so this run is kept for now.";
 
 /** Takes an idle run one step towards its erasure: first a warning, and at the next call its end. */
-export async function prepareExpiry(desk: Desk, expiry: Expiry): Promise<Decide> {
+export async function prepareExpiry(context: ThreadContext, expiry: Expiry): Promise<Decide> {
   const { seq, keptMs, graceMs } = expiry;
-  const { host, held, state } = desk;
+  const { host, held, state } = context;
   const last = (await host.store.events(held.thread.id)).at(-1);
   const warning = last?.type === "run.expiring" ? last : undefined;
   const isPosted = held.delivered.seq >= seq;
   // A reply that was missed while Troupe was down can wait behind this.
-  const hasReply = (await held.inbox()).some(({ mail }) =>
-    ["message", "order"].includes(mail.kind),
+  const hasReply = (await held.inbox()).some(({ item }) =>
+    ["message", "order", "run"].includes(item.kind),
   );
   return () => {
     const status = currentRun(state)?.status;

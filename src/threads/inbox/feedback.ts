@@ -6,16 +6,16 @@ import { currentRun, type ThreadState } from "../../team/log/state.ts";
 import type { Person } from "../../team/message.ts";
 import { ifKnown, quickCheck, visitorOf } from "../access/lookups.ts";
 import { isAdmitted } from "../access/policy.ts";
-import type { Decide, Desk } from "../runs/context.ts";
+import type { Decide, ThreadContext } from "../runs/context.ts";
 
-/** The thread's other mail waits meanwhile, which a thumb is not worth for long. */
+/** Short, because the thread's other inbox items wait meanwhile. */
 const LOOKUP_WAIT_MS = 5000;
 
 type Target = Pick<Feedback, "on" | "role">;
 
 /** A thumb only ever becomes `feedback` events, which no role reads and no post shows. */
-export async function prepareRating(desk: Desk, rating: Rating): Promise<Decide> {
-  const { host, held, state } = desk;
+export async function prepareRating(context: ThreadContext, rating: Rating): Promise<Decide> {
+  const { host, held, state } = context;
   const { author, emoji, removed, at: reactedAt } = rating;
   const log = await host.store.events(held.thread.id);
   const reaction = `${rating.messageId} ${emoji?.name ?? ""}`;
@@ -27,7 +27,7 @@ export async function prepareRating(desk: Desk, rating: Rating): Promise<Decide>
   if (removed && standing.length > 0) {
     return () => standing.map((given) => takenBack(given, reactedAt));
   }
-  if (!author || !emoji || !(await isHeard(desk, rating, author))) return () => [];
+  if (!author || !emoji || !(await isHeard(context, rating, author))) return () => [];
   // A removal that has overtaken its thumb is logged too, so that the thumb will not count.
   const given = {
     by: named(author, state),
@@ -52,7 +52,11 @@ function named(author: Person, { messages }: ThreadState): Person {
   return messages.findLast(({ person }) => person?.id === author.id)?.person ?? author;
 }
 
-async function isHeard({ host, held }: Desk, rating: Rating, author: Person): Promise<boolean> {
+async function isHeard(
+  { host, held }: ThreadContext,
+  rating: Rating,
+  author: Person,
+): Promise<boolean> {
   const visitor = visitorOf({ ...rating, author }, held.thread.address.channel);
   return (await ifKnown(quickCheck(host, visitor, LOOKUP_WAIT_MS)(isAdmitted))) === true;
 }

@@ -1,14 +1,13 @@
 import type { IncomingMessage } from "../../ports/chat.ts";
-import { lostCalls } from "../../team/budget/meter.ts";
 import type { Event } from "../../team/log/events.ts";
 import { dismissalOf } from "../../team/log/fold-reviews.ts";
 import { messagesAfter, type Run, type ThreadState } from "../../team/log/state.ts";
 import { HUMAN_MESSAGE, USER_REQUIREMENT } from "../../team/message.ts";
-import { APPROVAL_OVERTAKEN } from "../../team/turn/inquiry.ts";
 import { type Intent, intentOf } from "../parsing/intent.ts";
 import { praiseIn } from "../parsing/praise.ts";
-import { type Desk, notice, observe, quietly, type Reply } from "../runs/context.ts";
-import { startRun, type Terms } from "../runs/start-run.ts";
+import { notice, observe, quietly, type Reply, type ThreadContext } from "../runs/context.ts";
+import { startRun } from "../runs/start-run.ts";
+import type { Terms } from "../runs/terms.ts";
 import { isWrappingUp } from "../wrap-up.ts";
 
 const HINT =
@@ -18,55 +17,43 @@ const TOO_LATE =
 const NOT_PUBLISHED =
   "I have not opened the pull request. To open it, press **Open pull request** or mention me with `approve`.";
 
-/** Whether the team's work is over, although a role may still be answering a reply to it. */
-export function isAfterWork({ status, inquiry, questions }: Run): boolean {
-  return status === "finished" || (inquiry !== undefined && questions.size === 0);
-}
-
 /** What a reply means once the work is finished, which it also is during an inquiry. */
-export function afterWork(desk: Desk, run: Run, terms: Terms, reply: Reply): Event[] {
-  const { state } = desk;
+export function afterWork(context: ThreadContext, run: Run, terms: Terms, reply: Reply): Event[] {
+  const { state } = context;
   const { message, isAddressed } = reply;
-  const { author } = terms.mail;
+  const { author } = reply.incoming;
   const kept = quietly(message);
   if (!isAddressed && state.muted) return [kept];
   const intent = readIntent(state, run, terms, reply);
   const isNearApproval = run.publication === "offered" && praiseIn(reply.words) === "approval";
   const isForUs = isAddressed || (!isDismissed(run) && isNextWord(state, run, author.id));
   if (intent === "thanks" && isNearApproval && isForUs) return [kept, notice(NOT_PUBLISHED)];
-  const isLate = !isAddressed && intent !== "thanks" && wasWrittenInRun(run, terms.mail);
+  const isLate = !isAddressed && intent !== "thanks" && wasWrittenInRun(run, reply.incoming);
   if (!isForUs && isLate)
     return [kept, notice(`${TOO_LATE} Mention me with it, and the team takes it up.`)];
   if (!isForUs) return isDismissed(run) ? [kept] : [kept, ...hintFor(run)];
   if (intent === "thanks") return [kept];
   const isRequest = intent === "request";
+  const inquiry = isRequest ? undefined : { isPlain: !isAddressed };
   const start = (): Event[] =>
-    startRun(desk, terms, message, isRequest ? undefined : { isPlain: !isAddressed });
+    startRun(context, { task: message, askedBy: author, why: "message", terms, inquiry });
   if (run.status === "finished") {
     return isLate ? [notice(`${TOO_LATE} The team is reading it now.`), ...start()] : start();
   }
-  // An inquiry has no card, so the thread looks finished, and options must work as they do then.
-  if (Object.keys(terms.options).length > 0) {
-    const overtaken = run.publication === "approved" ? [notice(APPROVAL_OVERTAKEN)] : [];
-    return [
-      ...lostCalls(run),
-      ...overtaken,
-      { type: "run.finished", reason: "A new run began" },
-      ...start(),
-    ];
-  }
+  if (Object.keys(terms.options).length > 0) return start();
   const heard = observe({ ...message, causeBy: isRequest ? USER_REQUIREMENT : HUMAN_MESSAGE });
   return run.status === "paused" && isAddressed
     ? [heard, { type: "run.resumed", by: author }]
     : [heard];
 }
 
-function readIntent(state: ThreadState, run: Run, { mail, options }: Terms, reply: Reply): Intent {
-  const setsTerms = mail.start || Object.keys(options).some((key) => key !== "budget");
+function readIntent(state: ThreadState, run: Run, { options }: Terms, reply: Reply): Intent {
+  const { incoming } = reply;
+  const setsTerms = incoming.isLiteral || Object.keys(options).some((key) => key !== "budget");
   if (setsTerms) return "request";
   const intent = intentOf(reply.words, state.messages.findLast(({ person }) => !person)?.text);
   if (intent === "thanks" && !reply.message.files) return intent;
-  if (state.changesFrom?.id === mail.author.id) return "request";
+  if (state.changesFrom?.id === incoming.author.id) return "request";
   if (intent === "request" || (intent !== "question" && reply.isAddressed)) return "request";
   // A handover that waits out an outage has no result yet to ask about.
   if (isWrappingUp(run)) return reply.isAddressed || intent === "question" ? "request" : "thanks";

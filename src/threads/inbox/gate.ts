@@ -1,66 +1,57 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "../../ports/chat.ts";
-import type { Mail, Order } from "../../ports/store.ts";
-import { currentRun, type ThreadState } from "../../team/log/state.ts";
+import type { InboxItem, QueuedCommand, RunRequest } from "../../ports/store.ts";
+import { decideAccess } from "../access/decide.ts";
+import type { Asker } from "../access/lookups.ts";
 import { patientCheck, quickCheck, Unchecked, visitorOf } from "../access/lookups.ts";
-import { isAdmitted, isGuest, maySteer } from "../access/policy.ts";
-import { notAnOwner, unchecked, type Words, whyNotAdmitted } from "../access/refusals.ts";
-import { tell } from "../access/tell.ts";
-import { calledRole, isAside, isForBot, withoutBot } from "../parsing/mentions.ts";
-import type { Asker, Decide, Desk } from "../runs/context.ts";
+import { unchecked } from "../access/refusals.ts";
+import { tell, tellWhyUnheard } from "../access/tell.ts";
+import type { Decide, ThreadContext } from "../runs/context.ts";
 import { prepareGuestMessage } from "./guests.ts";
 
 const HALT_LOOKUP_MS = 500;
 
-/** Runs `prepare` only for someone who is admitted and may steer this thread. A guest is only heard, and others leave no event. */
-export async function gated(
-  desk: Desk,
-  mail: IncomingMessage | Order,
+type FromSomeone = IncomingMessage | QueuedCommand | RunRequest;
+
+/** Runs `prepare` only for an owner of this thread. A guest is only heard, and others leave no event. */
+export async function ifAllowed(
+  context: ThreadContext,
+  item: FromSomeone,
   prepare: (asker: Asker) => Promise<Decide>,
 ): Promise<Decide> {
-  const { host, held, state, hurry } = desk;
+  const { host, held, state, signal } = context;
   const { address } = held.thread;
-  const message = mail.kind === "message" ? mail : undefined;
-  const visitor = visitorOf(mail, address.channel);
-  const check = patientCheck(host, visitor, hurry);
-  const id = message?.id ?? randomUUID();
-  const say = (words: Words): void => {
-    const topLevel = message?.topLevel ?? false;
-    void tell(host, { user: visitor.user, address, topLevel, at: message?.at, ...words });
-  };
-  const refuse = (words: Words): Decide => {
-    if (!message || isAddressed(state, message)) say(words);
-    return () => [];
-  };
+  const { author, at } = item;
+  const message = item.kind === "message" ? item : undefined;
+  const visitor = visitorOf(item, address.channel);
+  const check = patientCheck(host, visitor, signal);
+  const id = "id" in item ? item.id : randomUUID();
+  const to = { user: author.id, address, topLevel: message?.topLevel ?? false, at: message?.at };
   try {
-    const refusal = await whyNotAdmitted(host, visitor, check);
-    if (refusal) return refuse(refusal);
-    const isOwner = await check((rules) => maySteer(rules, visitor, state));
-    if (isOwner) return await prepare({ id, author: mail.author, at: mail.at, visitor, check });
-    if (message && isGuest(state, visitor.user, message.at))
-      return await prepareGuestMessage(desk, message);
-    return refuse(notAnOwner(held.thread.id, state, mail.author));
+    const thread = () => ({ id: held.thread.id, state });
+    const access = await decideAccess(host, { visitor, check, at, thread });
+    if (access.role === "owner") return await prepare({ id, author, at, visitor, check });
+    if (!message) void tell(host, { ...to, ...access.refusal });
+    else if (access.role === "guest") return await prepareGuestMessage(context, message);
+    else tellWhyUnheard(host, message, access);
   } catch (error) {
     if (!(error instanceof Unchecked)) throw error;
-    say(unchecked(id));
-    return () => [];
+    void tell(host, { ...to, ...unchecked(id) });
   }
-}
-
-export function isAddressed(state: ThreadState | undefined, message: IncomingMessage): boolean {
-  if (isAside(message.text, message.direct)) return false;
-  const roles = (state && currentRun(state)?.team.roles) ?? [];
-  return isForBot(message) || calledRole(withoutBot(message.text), roles) !== undefined;
+  return () => [];
 }
 
 /** Whether a `stop` or `finish` that waits in the inbox is known to be obeyed when its turn comes. */
-export async function willBeObeyed({ host, held, state }: Desk, halt: Mail): Promise<boolean> {
+export async function willBeObeyed(
+  { host, held, state }: ThreadContext,
+  halt: InboxItem,
+): Promise<boolean> {
   if (halt.kind !== "message" && halt.kind !== "order") return false;
   const visitor = visitorOf(halt, held.thread.address.channel);
   const check = quickCheck(host, visitor, HALT_LOOKUP_MS);
-  try {
-    return (await check(isAdmitted)) && (await check((rules) => maySteer(rules, visitor, state)));
-  } catch {
-    return false;
-  }
+  const thread = () => ({ id: held.thread.id, state });
+  return decideAccess(host, { visitor, check, thread }).then(
+    ({ role }) => role === "owner",
+    () => false,
+  );
 }

@@ -13,25 +13,33 @@ import {
   withNames,
   withoutBot,
 } from "../parsing/mentions.ts";
-import { Refusal } from "../refusal.ts";
-import { type Decide, type Desk, notice, observe, quietly } from "../runs/context.ts";
-import { messageFrom } from "../runs/start-run.ts";
+import { Refusal, tooLong } from "../refusal.ts";
+import {
+  type Decide,
+  messageFrom,
+  notice,
+  observe,
+  quietly,
+  type ThreadContext,
+} from "../runs/context.ts";
+import { isAfterWork } from "../wrap-up.ts";
 import { storeFiles } from "./attachments.ts";
-import { isAfterWork } from "./follow-ups.ts";
-import { tooLong } from "./length.ts";
 
 /** An invited person's words reach the roles. They never start, resume, answer or approve anything. */
-export async function prepareGuestMessage(desk: Desk, mail: IncomingMessage): Promise<Decide> {
-  const { host, held, state, hurry } = desk;
-  if (isAside(mail.text, mail.direct)) return () => [];
-  const excess = tooLong(mail.text);
+export async function prepareGuestMessage(
+  context: ThreadContext,
+  incoming: IncomingMessage,
+): Promise<Decide> {
+  const { host, held, state, signal } = context;
+  if (isAside(incoming.text, incoming.direct)) return () => [];
+  const excess = tooLong(incoming.text);
   if (excess) throw new Refusal(excess);
-  const body = withoutBot(mail.text);
-  const mentioned = isForBot(mail);
+  const body = withoutBot(incoming.text);
+  const mentioned = isForBot(incoming);
   if (mentioned && (parseCommand(body) || findNearMiss(body)?.by === "filler"))
     throw new Refusal(ONLY_A_GUEST);
-  const { files, notices } = await storeFiles(host.chat, held.blobs, mail, hurry);
-  const message = messageFrom(mail, withNames(body, mail), files);
+  const { files, notices } = await storeFiles(host.chat, held.blobs, incoming, signal);
+  const message = messageFrom(incoming, withNames(body, incoming), files);
 
   return () => {
     const run = currentRun(state);
@@ -39,11 +47,11 @@ export async function prepareGuestMessage(desk: Desk, mail: IncomingMessage): Pr
     const called = calledRole(body, run.team.roles);
     const isAddressed = mentioned || called !== undefined;
     const isAtWork = run.status === "running" && run.questions.size === 0 && !isAfterWork(run);
-    const wakes = isAddressed || !(state.muted || opensWithPerson(mail.text));
+    const wakes = isAddressed || !(state.muted || opensWithPerson(incoming.text));
     if (isAtWork && wakes) return [observe({ ...message, ...callsOf(called) }), ...notices];
-    const once = `guest-${mail.author.id}-${run.status}`;
+    const once = `guest-${incoming.author.id}-${run.status}`;
     const text =
-      `The team reads what ${escapeMarkdown(mail.author.name)} wrote when it next works. ` +
+      `The team reads what ${escapeMarkdown(incoming.author.name)} wrote when it next works. ` +
       `That is up to ${escapeMarkdown(run.starter.name)}, since a guest gives no commands or approvals.`;
     const hints = wakes && !run.noticesGiven.has(once) ? [notice(text, { once })] : [];
     return [quietly(message), ...hints, ...notices];

@@ -7,8 +7,7 @@ import { ifKnown, patientCheck, visitorOf } from "../access/lookups.ts";
 import { isAdmitted } from "../access/policy.ts";
 import { parseCommand } from "../commands/parse.ts";
 import { isAside, isForBot, withNames, withoutBot } from "../parsing/mentions.ts";
-import { type Desk, notice } from "../runs/context.ts";
-import { messageFrom } from "../runs/start-run.ts";
+import { messageFrom, notice, type ThreadContext } from "../runs/context.ts";
 import { storeFiles } from "./attachments.ts";
 
 const HISTORY_LIMIT = 100;
@@ -18,17 +17,17 @@ const SOME_UNCHECKED =
   "The team has not read some of this thread's earlier messages: I could not check who wrote them.";
 
 /** What people who are admitted wrote in the thread before the bot was called in. */
-export function readHistory(desk: Desk, mention: IncomingMessage): Promise<Event[]> {
-  return untilAborted(read(desk, mention), desk.hurry).catch((error: unknown) => {
-    if (!desk.hurry.aborted) throw error;
+export function readHistory(context: ThreadContext, mention: IncomingMessage): Promise<Event[]> {
+  return untilAborted(read(context, mention), context.signal).catch((error: unknown) => {
+    if (!context.signal.aborted) throw error;
     return [
       notice(`The team has not read this thread's earlier messages: ${describeError(error)}`),
     ];
   });
 }
 
-async function read(desk: Desk, mention: IncomingMessage): Promise<Event[]> {
-  const { host, held, state, hurry } = desk;
+async function read(context: ThreadContext, mention: IncomingMessage): Promise<Event[]> {
+  const { host, held, state, signal } = context;
   let history: IncomingMessage[];
   try {
     history = await host.chat.history(mention.address, mention.id, HISTORY_LIMIT);
@@ -39,15 +38,15 @@ async function read(desk: Desk, mention: IncomingMessage): Promise<Event[]> {
     const isCommand = isForBot(earlier) && parseCommand(withoutBot(earlier.text));
     return !isCommand && !isAside(earlier.text, earlier.direct) && !findMessage(state, earlier.id);
   });
-  const admitted = await checkAuthors(desk, said, mention);
-  const context = said.filter(({ author }) => admitted.get(author.id));
-  await held.adopt(context.map(({ id }) => id));
+  const admitted = await checkAuthors(context, said, mention);
+  const readable = said.filter(({ author }) => admitted.get(author.id));
+  await held.adopt(readable.map(({ id }) => id));
 
   const events: Event[] = [];
   // One message at a time, or all of their files would be in memory at once.
-  for (const [index, earlier] of context.entries()) {
-    const isRecent = index >= context.length - HISTORY_WITH_FILES;
-    const stored = isRecent ? await storeFiles(host.chat, held.blobs, earlier, hurry) : undefined;
+  for (const [index, earlier] of readable.entries()) {
+    const isRecent = index >= readable.length - HISTORY_WITH_FILES;
+    const stored = isRecent ? await storeFiles(host.chat, held.blobs, earlier, signal) : undefined;
     const text = withNames(withoutBot(earlier.text), earlier);
     const message = { ...messageFrom(earlier, text, stored?.files), quiet: true };
     events.push({ type: "message", message });
@@ -57,7 +56,7 @@ async function read(desk: Desk, mention: IncomingMessage): Promise<Event[]> {
 
 /** Whether each author is admitted, where that could be found out. */
 async function checkAuthors(
-  { host, hurry }: Desk,
+  { host, signal }: ThreadContext,
   messages: IncomingMessage[],
   mention: IncomingMessage,
 ): Promise<Map<string, boolean | undefined>> {
@@ -66,7 +65,7 @@ async function checkAuthors(
   for (const earlier of messages) {
     if (admitted.has(earlier.author.id)) continue;
     const visitor = { ...visitorOf(earlier, channel), server, direct };
-    admitted.set(visitor.user, await ifKnown(patientCheck(host, visitor, hurry)(isAdmitted)));
+    admitted.set(visitor.user, await ifKnown(patientCheck(host, visitor, signal)(isAdmitted)));
   }
   return admitted;
 }

@@ -1,4 +1,4 @@
-import type { HeldThread, Mail } from "../../ports/store.ts";
+import type { HeldThread, InboxItem } from "../../ports/store.ts";
 import type { Environment } from "../../team/log/environment.ts";
 import type { Event } from "../../team/log/events.ts";
 import { currentRun } from "../../team/log/state.ts";
@@ -6,8 +6,8 @@ import type { Host } from "../host.ts";
 import { catchUp } from "../intake/catch-up.ts";
 import { failWrapUp, isWrappingUp } from "../wrap-up.ts";
 import { applyClosure } from "./closure.ts";
-import { hurriedByHalts } from "./halts.ts";
-import { openMail } from "./prepare-item.ts";
+import { untilHalted } from "./halts.ts";
+import { prepareItem } from "./prepare-item.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 const LATE_MS = 2000;
@@ -15,18 +15,18 @@ const COMPARE_AGAIN_MS = 60_000;
 
 interface Entry {
   id: number;
-  mail: Mail;
+  item: InboxItem;
 }
 
 /** Moves what waits in a thread's inbox into its log. */
-export class Mailroom {
+export class InboxReader {
   readonly #host: Host;
   readonly #held: HeldThread;
   readonly #env: Environment;
   readonly #life: AbortSignal;
-  /** Mail has come since the holder began, so someone is waiting for this thread. */
-  isCalledFor = false;
-  /** When the thread is next to be compared with the platform's, unasked. */
+  /** An item has come since the runner began, so someone is waiting for this thread. */
+  isAwaited = false;
+  /** When to compare the thread with the platform's again, without a `catchUp` item. */
   #compareAt = NEVER;
 
   constructor(host: Host, held: HeldThread, env: Environment, life: AbortSignal) {
@@ -35,16 +35,16 @@ export class Mailroom {
     this.#env = env;
     this.#life = life;
     const run = currentRun(env.state);
-    // Whatever ended the last holder in the middle of a run may have cost events too.
+    // Whatever ended the last runner in the middle of a run may have cost events too.
     if (host.chat.archive && run?.status === "running" && !run.isQueued) this.#compareAt = 0;
   }
 
-  /** `onMail` runs before each entry is logged. */
-  async read(onMail: () => void): Promise<void> {
+  /** `onActivity` runs before each entry is logged. */
+  async read(onActivity: () => void): Promise<void> {
     const { state } = this.#env;
     for (let isMore = true; isMore && !this.#mustWait; ) {
       let entries = await this.#held.inbox();
-      if (this.#isComparisonDue || entries.some(({ mail }) => mail.kind === "catchUp")) {
+      if (this.#isComparisonDue || entries.some(({ item }) => item.kind === "catchUp")) {
         await this.#catchUp(entries);
         entries = await this.#held.inbox();
       }
@@ -52,9 +52,9 @@ export class Mailroom {
       for (const entry of inOrderOfWriting(entries)) {
         if (this.#mustWait) return;
         const runs = state.runs.length;
-        isMore ||= entry.mail.kind === "catchUp";
-        await this.#open(entry, onMail);
-        if (state.runs.length > runs && this.#mayHaveMissed(entry.mail)) {
+        isMore ||= entry.item.kind === "catchUp";
+        await this.#log(entry, onActivity);
+        if (state.runs.length > runs && this.#mayHaveMissed(entry.item)) {
           await this.#catchUp(await this.#held.inbox(), currentRun(state)?.task);
           isMore = true;
           break;
@@ -64,7 +64,7 @@ export class Mailroom {
   }
 
   /** Nobody catches a finished thread up after a gap, and a mention that comes late may have replies. */
-  #mayHaveMissed(task: Mail): boolean {
+  #mayHaveMissed(task: InboxItem): boolean {
     const isLate =
       task.kind === "message" && (task.isMissed || Date.now() - (task.at ?? Date.now()) > LATE_MS);
     return this.#host.chat.archive !== undefined && (isLate || this.#env.state.runs.length > 1);
@@ -81,35 +81,38 @@ export class Mailroom {
   }
 
   /** A run that is still wrapping up gives way to a follow-up, which delivers its work too. */
-  #givingWay(events: Event[]): Event[] {
+  #endingWrapUp(events: Event[]): Event[] {
     const run = currentRun(this.#env.state);
     if (!run || !isWrappingUp(run) || !events.some(({ type }) => type === "run.started"))
       return events;
     return [failWrapUp(run, "a follow-up began while I waited for the repository."), ...events];
   }
 
-  async #open({ id, mail }: Entry, onMail: () => void): Promise<void> {
-    if (mail.kind === "catchUp") return;
+  async #log({ id, item }: Entry, onActivity: () => void): Promise<void> {
+    if (item.kind === "catchUp") return;
     const { state } = this.#env;
     const decide =
-      mail.kind === "closed"
-        ? () => applyClosure(state, mail)
-        : await openMail({ host: this.#host, held: this.#held, state, hurry: this.#life }, mail);
-    // Mail that a shutdown cut short stays in the inbox, for the next holder to open afresh.
+      item.kind === "closed"
+        ? () => applyClosure(state, item)
+        : await prepareItem(
+            { host: this.#host, held: this.#held, state, signal: this.#life },
+            item,
+          );
+    // An item that a shutdown cut short stays in the inbox, for the next runner.
     if (this.#life.aborted) return;
-    if (mail.kind !== "closed" && mail.kind !== "reaction") onMail();
-    await this.#env.append(() => this.#givingWay(decide()), { consumes: id });
+    if (item.kind !== "closed" && item.kind !== "reaction") onActivity();
+    await this.#env.append(() => this.#endingWrapUp(decide()), { consumes: id });
   }
 
-  /** Settles the requests among the entries with one look, unless a `stop` or `finish` cuts it short. */
+  /** Answers all `catchUp` items with one read of the thread, unless a `stop` or `finish` cuts it short. */
   async #catchUp(entries: Entry[], newest?: string): Promise<void> {
     const { state } = this.#env;
-    const mails = entries.map(({ mail }) => mail);
-    const unread = mails.filter((mail) => mail.kind === "message");
-    const requests = mails.filter((mail) => mail.kind === "catchUp");
-    const since = requests.reduce((first, mail) => Math.min(first, mail.since), Date.now());
+    const items = entries.map(({ item }) => item);
+    const unread = items.filter((item) => item.kind === "message");
+    const requests = items.filter((item) => item.kind === "catchUp");
+    const since = requests.reduce((first, item) => Math.min(first, item.since), Date.now());
     const isUrgent = (): boolean =>
-      this.isCalledFor || mails.length > requests.length || currentRun(state)?.status === "running";
+      this.isAwaited || items.length > requests.length || currentRun(state)?.status === "running";
     const comparison = {
       host: this.#host,
       held: this.#held,
@@ -119,7 +122,7 @@ export class Mailroom {
       since,
       isUrgent,
     };
-    const isDone = await this.#hurried((signal) =>
+    const isDone = await this.#untilHalted((signal) =>
       catchUp({ ...comparison, signal }).catch((error: unknown) => {
         if (!signal.aborted) throw error;
       }),
@@ -129,13 +132,13 @@ export class Mailroom {
       return;
     }
     this.#compareAt = isDone ? NEVER : Date.now() + COMPARE_AGAIN_MS;
-    for (const { id, mail } of entries) {
-      if (mail.kind === "catchUp") await this.#env.append(() => [], { consumes: id });
+    for (const { id, item } of entries) {
+      if (item.kind === "catchUp") await this.#env.append(() => [], { consumes: id });
     }
   }
 
-  #hurried<T>(work: (hurry: AbortSignal) => Promise<T>): Promise<T> {
-    return hurriedByHalts(this.#held, (halted) => work(AbortSignal.any([halted, this.#life])));
+  #untilHalted<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return untilHalted(this.#held, (halted) => work(AbortSignal.any([halted, this.#life])));
   }
 }
 
@@ -143,7 +146,7 @@ export class Mailroom {
 function inOrderOfWriting(entries: Entry[]): Entry[] {
   let latest = 0;
   const timed = entries.map((entry) => {
-    const written = entry.mail.kind === "message" ? entry.mail.at : undefined;
+    const written = entry.item.kind === "message" ? entry.item.at : undefined;
     latest = Math.max(latest, written ?? 0);
     return { entry, at: written ?? latest };
   });

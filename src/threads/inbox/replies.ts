@@ -1,11 +1,15 @@
 import type { IncomingMessage } from "../../ports/chat.ts";
+import type { Event } from "../../team/log/events.ts";
 import { currentRun, findMessage, type Run, type ThreadState } from "../../team/log/state.ts";
+import { isPlanning } from "../../team/teams/planning.ts";
+import type { Asker } from "../access/lookups.ts";
+import { findRepo } from "../channel/choices.ts";
 import type { Given } from "../commands/command.ts";
 import { helpText } from "../commands/help.ts";
 import { prepareCommand } from "../commands/in-thread.ts";
 import { readNearMiss } from "../commands/near-misses.ts";
 import { parseCommand } from "../commands/parse.ts";
-import { TYPED_COMMANDS } from "../commands/table.ts";
+import { TYPED_COMMANDS } from "../commands/registry.ts";
 import {
   calledRole,
   callsOf,
@@ -15,71 +19,75 @@ import {
   withNames,
   withoutBot,
 } from "../parsing/mentions.ts";
-import { Refusal } from "../refusal.ts";
-import { type Asker, type Decide, type Desk, notice, quietly } from "../runs/context.ts";
-import { messageFrom, readTerms, startRun } from "../runs/start-run.ts";
+import { parseOptions } from "../parsing/options.ts";
+import { Refusal, tooLong } from "../refusal.ts";
+import { type Decide, messageFrom, notice, quietly, type ThreadContext } from "../runs/context.ts";
+import { startRun } from "../runs/start-run.ts";
+import { readTerms } from "../runs/terms.ts";
+import { isAfterWork } from "../wrap-up.ts";
 import { storeFiles } from "./attachments.ts";
 import { refusing } from "./corrections.ts";
 import { duringRun } from "./during-run.ts";
-import { afterWork, isAfterWork } from "./follow-ups.ts";
+import { afterWork } from "./follow-ups.ts";
 import { readHistory } from "./history.ts";
-import { tooLong } from "./length.ts";
-import { repoAnswerIn } from "./repo-answer.ts";
 import { readOptions } from "./task-options.ts";
 
 const FOR_EARLIER_RUN = "That was written before this run began, so it did nothing.";
 
 /** What a person's message means, by the state of the thread's run. */
 export async function prepareMessage(
-  desk: Desk,
-  mail: IncomingMessage,
+  context: ThreadContext,
+  incoming: IncomingMessage,
   asker: Asker,
 ): Promise<Decide> {
-  const { host, held, state, hurry } = desk;
-  const { author, start } = mail;
-  const body = withoutBot(mail.text);
-  const mentioned = isForBot(mail);
-  if (!start && isAside(mail.text, mail.direct)) return () => [];
+  const { host, held, state, signal } = context;
+  const { author, isLiteral } = incoming;
+  const body = withoutBot(incoming.text);
+  const mentioned = isForBot(incoming);
+  if (!isLiteral && isAside(incoming.text, incoming.direct)) return () => [];
   const previous = currentRun(state);
   if (!previous && !mentioned) return () => [];
-  const excess = tooLong(mail.text);
+  const excess = tooLong(incoming.text);
   if (excess) throw new Refusal(excess);
 
   // A mention of a person calls on the role of that name, unless it was picked to reach that person.
-  const namesakes = mail.mentions.filter(
+  const namesakes = incoming.mentions.filter(
     ({ id }) => mentioned || host.chat.mentionsByName || id === author.id,
   );
   const called = calledRole(withNames(body, { mentions: namesakes }), previous?.team.roles ?? []);
-  const exact = start
+  const exact = isLiteral
     ? undefined
-    : commandIn(previous, mail, mentioned ? body : undefined, called?.rest);
-  const near = start || exact ? undefined : readNearMiss(mail, previous, called?.rest);
+    : commandIn(previous, incoming, mentioned ? body : undefined, called?.rest);
+  const near = isLiteral || exact ? undefined : readNearMiss(incoming, previous, called?.rest);
   if (near?.kind === "hint") throw new Refusal(near.text);
   const command = near?.kind === "command" ? near.command : exact;
-  if (command && isForEarlierRun(state, command, mail)) throw new Refusal(FOR_EARLIER_RUN);
-  if (command) return prepareCommand(desk, command, asker, mail.topLevel);
+  if (command && isForEarlierRun(state, command, incoming)) throw new Refusal(FOR_EARLIER_RUN);
+  if (command) return prepareCommand(context, command, asker, incoming.topLevel);
 
-  const repoAnswer = repoAnswerIn(desk, body);
+  const repoAnswer = repoAnswerIn(context, body);
   const { options, task, hints } = repoAnswer
     ? { options: {}, task: body, hints: [] }
-    : await readOptions(desk, mail, body, called !== undefined);
-  if (!task && mail.files.length === 0) {
-    return () => (mentioned ? [notice(helpText(TYPED_COMMANDS), refusing(mail))] : []);
+    : await readOptions(context, incoming, body, called !== undefined);
+  if (!task && incoming.files.length === 0) {
+    return () => (mentioned ? [notice(helpText(TYPED_COMMANDS), refusing(incoming))] : []);
   }
-  const terms = await readTerms(desk, mail, options, asker);
-  const { files, notices } = await storeFiles(host.chat, held.blobs, mail, hurry);
-  const history = previous || mail.topLevel ? [] : await readHistory(desk, mail);
-  const message = messageFrom(mail, withNames(task, mail), files);
+  const terms = await readTerms(context, asker, { options, mentions: incoming.mentions });
+  const { files, notices } = await storeFiles(host.chat, held.blobs, incoming, signal);
+  const history = previous || incoming.topLevel ? [] : await readHistory(context, incoming);
+  const message = messageFrom(incoming, withNames(task, incoming), files);
 
   return () => {
     const run = currentRun(state);
-    const isForPerson = opensWithPerson(mail.text) && !mentioned && !called;
+    const isForPerson = opensWithPerson(incoming.text) && !mentioned && !called;
     const isInvited = state.changesFrom?.id === author.id && !isForPerson;
     const isAddressed = mentioned || called !== undefined || isInvited;
-    if (!run) return [...history, ...startRun(desk, terms, message), ...notices];
+    if (!run) {
+      const started = startRun(context, { task: message, askedBy: author, why: "message", terms });
+      return [...history, ...started, ...notices];
+    }
     if (isForPerson) return [quietly(message), ...notices];
     const reply = {
-      mail,
+      incoming,
       message: { ...message, ...callsOf(called) },
       words: called?.rest ?? task,
       isMention: mentioned,
@@ -87,7 +95,7 @@ export async function prepareMessage(
     };
     const isNoteDue = near?.kind === "note" && !run.noticesGiven.has(near.once ?? "");
     const notes = isNoteDue ? [notice(near.text, { once: near.once })] : hints;
-    if (isAfterWork(run)) return [...afterWork(desk, run, terms, reply), ...notices, ...notes];
+    if (isAfterWork(run)) return [...afterWork(context, run, terms, reply), ...notices, ...notes];
     if (state.muted && !isAddressed) return [quietly(message), ...notices, ...notes];
     const chosen = repoAnswer ? [repoAnswer] : [];
     return [...chosen, ...duringRun(state, run, reply), ...notices, ...notes];
@@ -113,4 +121,13 @@ function isForEarlierRun(state: ThreadState, command: Given, { at }: IncomingMes
   const run = currentRun(state);
   if (!run || at === undefined || command.about !== "run" || !command.steers) return false;
   return at < (findMessage(state, run.task)?.writtenAt ?? 0);
+}
+
+/** `repo=shop`, as the answer to a planner's question. No team has started, so it can still count. */
+function repoAnswerIn({ host, held, state }: ThreadContext, body: string): Event | undefined {
+  const run = currentRun(state);
+  const team = run?.questions.size ? host.teams.get(run.team.name) : undefined;
+  const { repo, ...others } = parseOptions(body).options;
+  if (!team || !isPlanning(team) || repo === undefined || Object.keys(others).length > 0) return;
+  return { type: "repo.chosen", repo: findRepo(host, held.thread.address.channel, repo) };
 }

@@ -2,24 +2,25 @@ import type { IncomingEdit } from "../../ports/chat.ts";
 import type { Event } from "../../team/log/events.ts";
 import { currentRun, findMessage, type ThreadState } from "../../team/log/state.ts";
 import type { Person } from "../../team/message.ts";
+import { decideAccess } from "../access/decide.ts";
+import type { Check } from "../access/lookups.ts";
 import { patientCheck, Unchecked } from "../access/lookups.ts";
 import { recallPlace } from "../access/places.ts";
-import { isAdmitted, isGuest, maySteer } from "../access/policy.ts";
+import { isAdmitted } from "../access/policy.ts";
 import { followEdit } from "../channel/instructions.ts";
 import { isAside, withNames, withoutBot } from "../parsing/mentions.ts";
 import { parseOptions } from "../parsing/options.ts";
-import { Refusal } from "../refusal.ts";
-import { type Decide, type Desk, notice } from "../runs/context.ts";
-import { tooLong } from "./length.ts";
+import { Refusal, tooLong } from "../refusal.ts";
+import { type Decide, notice, type ThreadContext } from "../runs/context.ts";
 
 const EDIT_UNCHECKED =
   "I could not check who made an edit here, so the team still sees the earlier text. Please edit it again.";
 
 /** An edit changes what roles see, and never runs a command. */
-export async function prepareEdit(desk: Desk, edit: IncomingEdit): Promise<Decide> {
-  const { state } = desk;
+export async function prepareEdit(context: ThreadContext, edit: IncomingEdit): Promise<Decide> {
+  const { state } = context;
   const message = findMessage(state, edit.messageId);
-  if (!message) await followEdit(desk, edit);
+  if (!message) await followEdit(context.host, edit, context.signal);
   const isOvertaken = edit.at !== undefined && edit.at < (message?.editedAt ?? 0);
   if (!message?.person || isOvertaken) return () => [];
   const { id } = message;
@@ -36,7 +37,7 @@ export async function prepareEdit(desk: Desk, edit: IncomingEdit): Promise<Decid
     return () => ((edit.at ?? 0) > (message.editedAt ?? 0) ? [edited] : []);
   try {
     // The new text may not be read, and its author has taken the old one back.
-    const isHeard = await mayEdit(desk, message.person);
+    const isHeard = await mayEdit(context, message.person);
     return () => (isHeard ? [edited] : withdraw(state, id));
   } catch (error) {
     if (!(error instanceof Unchecked)) throw error;
@@ -46,15 +47,25 @@ export async function prepareEdit(desk: Desk, edit: IncomingEdit): Promise<Decid
   }
 }
 
-async function mayEdit({ host, held, state, hurry }: Desk, { id: user }: Person): Promise<boolean> {
+async function mayEdit(
+  { host, held, state, signal }: ThreadContext,
+  { id: user }: Person,
+): Promise<boolean> {
   const { channel } = held.thread.address;
   const place = await recallPlace(host, channel);
-  const check = patientCheck(host, { user, channel, direct: false, ...place }, hurry);
-  if (place && !(await check(isAdmitted))) return false;
-  return isGuest(state, user) || check((rules, visitor) => maySteer(rules, visitor, state));
+  const visitor = { user, channel, direct: false, ...place };
+  const patient = patientCheck(host, visitor, signal);
+  // With no place on record, every sender would look like one who writes from outside any server.
+  const check: Check = async (rule) => (!place && rule === isAdmitted) || patient(rule);
+  const thread = () => ({ id: held.thread.id, state });
+  const { role } = await decideAccess(host, { visitor, check, thread });
+  return role === "owner" || role === "guest";
 }
 
-export async function prepareDeletion({ host, held, state }: Desk, id: string): Promise<Decide> {
+export async function prepareDeletion(
+  { host, held, state }: ThreadContext,
+  id: string,
+): Promise<Decide> {
   if (findMessage(state, id)) return () => withdraw(state, id);
   await host.store.instructions.revise(host.chat.platform, id, undefined);
   // A message that was refused lives on in the refusal, and in the files that it brought.

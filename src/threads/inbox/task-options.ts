@@ -8,8 +8,8 @@ import { isForBot, opensWithPerson, withNames } from "../parsing/mentions.ts";
 import { findNearOptions } from "../parsing/near-options.ts";
 import { type Options, parseOptions } from "../parsing/options.ts";
 import { Refusal } from "../refusal.ts";
-import { type Desk, notice } from "../runs/context.ts";
-import { isAfterWork } from "./follow-ups.ts";
+import { notice, type ThreadContext } from "../runs/context.ts";
+import { isAfterWork } from "../wrap-up.ts";
 
 const MID_RUN_OPTIONS =
   "Options only count at the start of a run, so I have not passed that on. Send it again without " +
@@ -23,26 +23,31 @@ interface Task {
 
 /** Splits a message into its options and its task. One that is in doubt is refused, since it would cost money. */
 export async function readOptions(
-  desk: Desk,
-  mail: IncomingMessage,
+  context: ThreadContext,
+  incoming: IncomingMessage,
   body: string,
   namesRole: boolean,
 ): Promise<Task> {
-  const { host, state } = desk;
+  const { host, state } = context;
   const run = currentRun(state);
   const isMidRun = run !== undefined && !isAfterWork(run);
-  const mentioned = isForBot(mail);
+  const mentioned = isForBot(incoming);
   const exact = mentioned ? parseOptions(body) : { options: {}, task: body };
   if (isMidRun && Object.keys(exact.options).length > 0) throw new Refusal(MID_RUN_OPTIONS);
   const askers = [state.changesFrom?.id, state.muted ? undefined : run?.starter.id];
   const isForTeam =
-    mentioned || namesRole || (askers.includes(mail.author.id) && !opensWithPerson(mail.text));
-  if (mail.start || !isForTeam) return { ...exact, hints: [] };
+    mentioned ||
+    namesRole ||
+    (askers.includes(incoming.author.id) && !opensWithPerson(incoming.text));
+  if (incoming.isLiteral || !isForTeam) return { ...exact, hints: [] };
 
-  const teams = [...usableTeams(host), ...(isMidRun ? [] : await savedTeams(host, mail.address))];
+  const teams = [
+    ...usableTeams(host),
+    ...(isMidRun ? [] : await savedTeams(host, incoming.address)),
+  ];
   const near = findNearOptions(exact.task, {
     teams: teams.map(({ name }) => name),
-    repos: usableRepos(host, mail.address.channel),
+    repos: usableRepos(host, incoming.address.channel),
     capUsd: isMidRun ? run.capUsd : host.settings.budget.run,
   });
   if (isMidRun) return { ...exact, hints: capHints(run, { ...near.options, ...near.doubts }) };
@@ -52,15 +57,15 @@ export async function readOptions(
   const doubts = [...(mentioned ? [] : plain), ...Object.entries(near.doubts)].filter(isNew);
   if (doubts.length > 0) {
     const meant = { ...exact.options, ...near.options, ...Object.fromEntries(doubts) };
-    throw new Refusal(askAbout(meant, mail));
+    throw new Refusal(askAbout(meant, incoming));
   }
   const task = plain.length > 0 && plain.every(isNew) ? near.task : exact.task;
   return { options: { ...near.options, ...exact.options }, task, hints: [] };
 }
 
-function askAbout(meant: Options, mail: IncomingMessage): string {
+function askAbout(meant: Options, incoming: IncomingMessage): string {
   const options = Object.entries(meant).map(([name, value]) => `${name}=${value}`);
-  const lead = withNames(options.join(" "), mail).replaceAll("`", "");
+  const lead = withNames(options.join(" "), incoming).replaceAll("`", "");
   return (
     `Did you mean the option \`${lead}\`? I have started nothing. Mention me with \`${lead}\` first ` +
     "and the task after it. If those words are part of the task, put them in a code block."

@@ -1,9 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import PQueue from "p-queue";
 import { isTransient } from "../../delivery/send/retry.ts";
 import { type Archive, ChatError, type ChatPort } from "../../ports/chat.ts";
+import { onceFor } from "../../team/util/once-for.ts";
 import { scaled, untilAborted } from "../../team/util/timing.ts";
 import type { Host } from "../host.ts";
-import { Turnstile } from "../turnstile.ts";
 
 /** An older mention is no longer expected to be answered. */
 export const CATCH_UP_AGE_MS = 24 * 3_600_000;
@@ -19,7 +21,11 @@ interface Request {
   isUrgent?(): boolean;
 }
 
-const turnstiles = new WeakMap<ChatPort, Turnstile>();
+const readsOf = onceFor((_chat: ChatPort) => ({
+  queue: new PQueue({ concurrency: THREADS_AT_ONCE }),
+  /** The queued reads that were not urgent when last asked, by their id in the queue. */
+  notUrgent: new Map<string, Required<Request>>(),
+}));
 
 /**
  * After a restart every open thread asks at once, and Slack allows about fifty reads a minute. So
@@ -30,21 +36,41 @@ export async function readArchive<T>(
   { signal, isUrgent }: Request,
   read: (archive: Archive) => Promise<T>,
 ): Promise<T> {
-  if (!chat.archive) throw new ChatError("setup", "This platform's messages cannot be read back.");
-  const turnstile = turnstiles.get(chat) ?? new Turnstile(THREADS_AT_ONCE);
-  turnstiles.set(chat, turnstile);
-  for (let failures = 0; ; ) {
-    signal.throwIfAborted();
-    const leave = isUrgent && (await turnstile.enter(signal, () => (isUrgent() ? 0 : 1)));
+  const { archive } = chat;
+  if (!archive) throw new ChatError("setup", "This platform's messages cannot be read back.");
+  let failures = 0;
+  // Not p-retry: the platform names the wait, and the read keeps its turn while it waits.
+  const attempt = async (): Promise<{ result: T } | undefined> => {
     try {
-      return await untilAborted(read(chat.archive), signal);
+      return { result: await untilAborted(read(archive), signal) };
     } catch (error) {
       if (!isTransient(error)) throw error;
       if (error.retryAfterMs === undefined && ++failures === MOST_FAILURES) throw error;
       const delay = error.retryAfterMs ?? scaled(FIRST_RETRY_MS * 2 ** (failures - 1));
-      await sleep(delay, undefined, { signal });
-    } finally {
-      leave?.();
+      return sleep(delay, undefined, { signal });
     }
+  };
+  for (;;) {
+    signal.throwIfAborted();
+    const done = await (isUrgent ? inTurn(chat, { signal, isUrgent }, attempt) : attempt());
+    if (done) return done.result;
   }
+}
+
+function inTurn<T>(chat: ChatPort, request: Required<Request>, work: () => Promise<T>): Promise<T> {
+  const { queue, notUrgent } = readsOf(chat);
+  const id = randomUUID();
+  const promote = (): void => {
+    for (const [other, { signal, isUrgent }] of notUrgent) {
+      if (!signal.aborted && !isUrgent()) continue;
+      notUrgent.delete(other);
+      if (!signal.aborted) queue.setPriority(other, 1);
+    }
+  };
+  const run = (): Promise<T> => {
+    notUrgent.delete(id);
+    return work().finally(promote);
+  };
+  notUrgent.set(id, request);
+  return queue.add(run, { id, signal: request.signal });
 }

@@ -6,7 +6,7 @@ import { currentRun, findMessage, type ThreadState } from "../../team/log/state.
 import type { Host } from "../host.ts";
 import { CATCH_UP_AGE_MS, readArchive } from "./archive-reads.ts";
 import { earlyEventsOf } from "./early-events.ts";
-import { type FromPerson, receive } from "./receive.ts";
+import { receive, type TextEvent } from "./receive.ts";
 
 interface Comparison {
   host: Host;
@@ -79,8 +79,8 @@ function calledInAt(state: ThreadState, unread: IncomingMessage[]): number | und
   return first ? (findMessage(state, first.task)?.writtenAt ?? first.startedAt) : unread[0]?.at;
 }
 
-function differences(known: Known, shown: IncomingMessage[], newSince: number): FromPerson[] {
-  const events: FromPerson[] = [];
+function differences(known: Known, shown: IncomingMessage[], newSince: number): TextEvent[] {
+  const events: TextEvent[] = [];
   for (const message of shown) {
     const ours = known.get(message.id);
     const { at = 0, editedAt } = message;

@@ -2,7 +2,7 @@ import { isTransient } from "../../delivery/send/retry.ts";
 import { ChatError, type IncomingMessage } from "../../ports/chat.ts";
 import type { Host } from "../host.ts";
 import { readArchive } from "./archive-reads.ts";
-import { inLanes } from "./lanes.ts";
+import { inParallel } from "./in-parallel.ts";
 
 const CLOCK_SLACK_MS = 15_000;
 const MOST_CHANNELS = 200;
@@ -35,7 +35,7 @@ export async function scanChannels(scan: Scan): Promise<boolean> {
   );
   channels.sort((a, b) => a.readUpTo - b.readUpTo);
   let isDone = true;
-  await inLanes(channels, CHANNELS_AT_ONCE, async ({ channel, readUpTo }) => {
+  await inParallel(channels, CHANNELS_AT_ONCE, async ({ channel, readUpTo }) => {
     try {
       await scanChannel({ ...scan, since: Math.max(scan.since, readUpTo) }, channel);
     } catch (error) {

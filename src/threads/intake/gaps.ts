@@ -4,26 +4,26 @@ import type { Thread } from "../../ports/store.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { scaled } from "../../team/util/timing.ts";
 import type { Host } from "../host.ts";
-import { Chore } from "../serial-job.ts";
+import { SerialJob } from "../serial-job.ts";
 import { CATCH_UP_AGE_MS } from "./archive-reads.ts";
 import { scanChannels } from "./channel-scan.ts";
-import { inLanes } from "./lanes.ts";
+import { inParallel } from "./in-parallel.ts";
 
 const TICK_MS = 1000;
 const SAVE_EVERY_MS = 20_000;
 /** A dead socket is noticed late. */
 const MARGIN_MS = 120_000;
-/** They then share a write to the disk. */
+/** Threads that are told at the same time share a write to the disk. */
 const TOLD_AT_ONCE = 8;
 
-/** Knows how far a platform has been heard, and has the times that it was not read back. */
+/** Records up to when a platform's events have arrived, and catches up on the times when they did not. */
 export class Gaps {
   readonly #host: Host;
   readonly #pass: (message: IncomingMessage) => Promise<unknown>;
   readonly #signal: AbortSignal;
   readonly #key: string;
-  readonly #telling = new Chore(() => this.#tellThreads());
-  readonly #scan = new Chore(() => this.#scanChannels());
+  readonly #telling = new SerialJob(() => this.#tellThreads());
+  readonly #scan = new SerialJob(() => this.#scanChannels());
   /** The start of a gap that the threads have yet to be told of. */
   #untold: number | undefined;
   /** The start of a gap whose channels have yet to be read. */
@@ -31,7 +31,7 @@ export class Gaps {
   #lastEnd = 0;
   #savedAt = 0;
   #warnedAt = 0;
-  readonly #ticks = new Chore(() => this.#tick());
+  readonly #ticks = new SerialJob(() => this.#tick());
 
   constructor(
     host: Host,
@@ -110,9 +110,9 @@ export class Gaps {
     try {
       const open = await store.threads(chat.platform, { only: "open" });
       const known = new Map(open.map((thread) => [thread.id, thread]));
-      // Busy threads first, since they may be about to act. Some have mail and no run as yet.
+      // Busy threads first, since they may be about to act. Some have inbox items and no run as yet.
       const ids = new Set([...(await store.busyThreads([chat.platform])), ...known.keys()]);
-      await inLanes([...ids], TOLD_AT_ONCE, async (id) => {
+      await inParallel([...ids], TOLD_AT_ONCE, async (id) => {
         const thread = known.get(id) ?? (await store.thread(id));
         if (thread) await this.#tell(thread, from - MARGIN_MS);
       });
@@ -145,7 +145,7 @@ export class Gaps {
 
   async #take(messages: IncomingMessage[]): Promise<void> {
     const { store, chat } = this.#host;
-    // Or a reply would set its thread going ahead of the edits that were missed.
+    // Otherwise a reply would set its thread going ahead of the edits that were missed.
     await this.#telling.run();
     for (const message of messages) {
       if (await store.threadOfMessage(chat.platform, message.id)) continue;

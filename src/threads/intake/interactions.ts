@@ -1,24 +1,21 @@
 import { parseButtonValue } from "../../delivery/render/buttons.ts";
 import type { IncomingClick, IncomingCommand, PrivateReply } from "../../ports/chat.ts";
+import type { Thread } from "../../ports/store.ts";
+import type { ThreadState } from "../../team/log/state.ts";
+import { decideAccess } from "../access/decide.ts";
 import { count } from "../access/flood.ts";
-import { ifKnown, quickCheck, rulesOf, Unchecked, visitorOf } from "../access/lookups.ts";
+import type { Asker } from "../access/lookups.ts";
+import { assumingYes, quickCheck, rulesOf, Unchecked, visitorOf } from "../access/lookups.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
-import { notAnOwner, tooMany, unchecked, whyNotAdmitted } from "../access/refusals.ts";
+import { tooMany, unchecked } from "../access/refusals.ts";
 import { helpText } from "../commands/help.ts";
-import {
-  answerInChannel,
-  answerInThread,
-  readRun,
-  sendOrder,
-  steers,
-} from "../commands/in-channel.ts";
+import { answerInChannel, answerInThread, queueCommand, readRun } from "../commands/in-channel.ts";
 import { NO_RUN } from "../commands/in-thread.ts";
 import { didYouMean, findNearMiss } from "../commands/near-misses.ts";
 import { isHalt, parseCommand } from "../commands/parse.ts";
-import { TYPED_COMMANDS } from "../commands/table.ts";
+import { TYPED_COMMANDS } from "../commands/registry.ts";
 import type { Host } from "../host.ts";
 import { Refusal } from "../refusal.ts";
-import type { Asker } from "../runs/context.ts";
 
 /** Slack wants a command or a click acknowledged within three seconds. */
 const LOOKUP_WAIT_MS = 1000;
@@ -30,11 +27,12 @@ export async function receiveInteraction(
 ): Promise<PrivateReply | undefined> {
   const { id, author } = incoming;
   const visitor = visitorOf(incoming, incoming.channel);
-  const asker = { id, author, visitor, check: quickCheck(host, visitor, LOOKUP_WAIT_MS) };
+  const quick = quickCheck(host, visitor, LOOKUP_WAIT_MS);
+  // A click is checked again when the inbox is read. A command is answered at once.
+  const check = incoming.kind === "click" ? assumingYes(quick) : quick;
+  const asker = { id, author, visitor, check };
   try {
-    // A click can wait in the inbox for its check. A command's answer would tell too much.
-    const answer = whyNotAdmitted(host, visitor, asker.check);
-    const refusal = await (incoming.kind === "click" ? ifKnown(answer) : answer);
+    const { refusal } = await decideAccess(host, asker);
     if (refusal) throw new Refusal(refusal.text);
     if (incoming.kind === "click") return await receiveClick(host, incoming, asker);
     const { text, buttons } = await receiveCommand(host, incoming, asker);
@@ -44,6 +42,16 @@ export async function receiveInteraction(
     if (error instanceof Unchecked) return { text: unchecked(id).text };
     throw error;
   }
+}
+
+async function requireOwner(
+  host: Host,
+  asker: Asker,
+  { id }: Thread,
+  state: ThreadState,
+): Promise<void> {
+  const { refusal } = await decideAccess(host, { ...asker, thread: () => ({ id, state }) });
+  if (refusal) throw new Refusal(refusal.text);
 }
 
 async function keepToLimit(host: Host, { id, author }: Asker, text: string): Promise<void> {
@@ -66,10 +74,8 @@ async function receiveClick(host: Host, click: IncomingClick, asker: Asker): Pro
   const { text, scope } = pressed;
   await keepToLimit(host, asker, text);
   const run = rulesOf(host)?.steer === "owners" ? await readRun(host, thread) : undefined;
-  if (run && (await ifKnown(steers(asker, run))) === false) {
-    throw new Refusal(notAnOwner(thread.id, run.state, asker.author).text);
-  }
-  await sendOrder(host, thread, asker, { text, scope });
+  if (run) await requireOwner(host, asker, thread, run.state);
+  await queueCommand(host, thread, asker, { text, scope });
 }
 
 async function receiveCommand(
@@ -95,8 +101,8 @@ async function receiveCommand(
   const known = await host.store.threadAt(host.chat.platform, { channel, thread });
   const run = known && (await readRun(host, known));
   if (run) {
-    if (await steers(asker, run)) return answerInThread(host, run, command, asker);
-    return { text: notAnOwner(run.thread.id, run.state, asker.author).text };
+    await requireOwner(host, asker, run.thread, run.state);
+    return answerInThread(host, run, command, asker);
   }
   if (command.describe) return answerInChannel(host, command, asker);
   return { text: NO_RUN };

@@ -1,19 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type {
-  Incoming,
-  IncomingClosure,
-  IncomingMessage,
-  IncomingReaction,
-  PrivateReply,
-} from "../../ports/chat.ts";
+import type { Incoming, IncomingClosure, PrivateReply } from "../../ports/chat.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { eraseTeamsOf } from "../channel/saved-teams.ts";
-import { COMMAND_INFO } from "../commands/table.ts";
+import { COMMAND_INFO } from "../commands/registry.ts";
 import type { Host } from "../host.ts";
-import { type Early, earlyEventsOf } from "./early-events.ts";
+import { earlyEventsOf } from "./early-events.ts";
 import { Gaps } from "./gaps.ts";
+import { receiveInteraction } from "./interactions.ts";
 import { receiveReaction } from "./reactions.ts";
-import { type FromPerson, receive } from "./receive.ts";
+import { receive, type TextEvent } from "./receive.ts";
 
 /** What an early event waits for may reach another `serve`, which does not know of it. */
 const TRY_AGAIN_MS = [1000, 5000, 30_000];
@@ -29,7 +24,7 @@ export class Listener {
   constructor(host: Host, signal: AbortSignal) {
     this.#host = host;
     this.#signal = signal;
-    this.#gaps = host.chat.archive && new Gaps(host, (message) => this.#pass(message), signal);
+    this.#gaps = host.chat.archive && new Gaps(host, (message) => this.#store(message), signal);
   }
 
   /** Must have resolved before the threads that were left open are woken. */
@@ -38,7 +33,7 @@ export class Listener {
     const started = chat
       .connect((incoming) => this.#receive(incoming), COMMAND_INFO)
       .then(() => this.#gaps?.start());
-    // Or a new reply would set its thread going ahead of the replies that were missed.
+    // Otherwise a new reply would start its thread ahead of the replies that were missed.
     if (this.#gaps) this.#started = started.catch(() => undefined);
     await started;
   }
@@ -46,11 +41,25 @@ export class Listener {
   async #receive(incoming: Incoming): Promise<PrivateReply | undefined> {
     await this.#started;
     try {
-      if (incoming.kind === "gap") await this.#gaps?.open(incoming.since);
-      else if (incoming.kind === "closed") await this.#close(incoming);
-      else if (incoming.kind === "message") await this.#passMessage(incoming);
-      else return await this.#pass(incoming);
-      return undefined;
+      switch (incoming.kind) {
+        case "message":
+          await this.#store(incoming);
+          return void (await this.#gaps?.checkIfStale(incoming));
+        case "edit":
+        case "delete":
+          return void (await this.#store(incoming));
+        case "command":
+        case "click":
+          return await receiveInteraction(this.#host, incoming);
+        case "reaction":
+          return await receiveReaction(this.#host, incoming, this.#signal);
+        case "closed":
+          return void (await this.#close(incoming));
+        case "gap":
+          return void (await this.#gaps?.open(incoming.since));
+        default:
+          return incoming satisfies never;
+      }
     } catch (error) {
       // Discord never sends an event again, and Slack soon gives up.
       this.#gaps?.note(Date.now());
@@ -63,43 +72,23 @@ export class Listener {
     }
   }
 
-  async #passMessage(message: IncomingMessage): Promise<void> {
-    await this.#pass(message);
-    await this.#gaps?.checkIfStale(message);
-  }
-
-  async #pass(incoming: FromPerson | IncomingReaction): Promise<PrivateReply | undefined> {
-    if (incoming.kind === "reaction") return receiveReaction(this.#host, incoming, this.#signal);
-    if (!this.#gaps || incoming.kind === "command" || incoming.kind === "click") {
-      return receive(this.#host, incoming);
-    }
-    // Kept before it is tried, since what it waits for may be stored at this very moment.
-    const waiting = earlyEventsOf(this.#host.chat);
-    const forget = waiting.keep(incoming);
-    if (!(await this.#offer(incoming))) {
-      this.#tryAgain(incoming);
-      return undefined;
-    }
-    forget();
-    if (incoming.kind !== "message") return undefined;
-    for (const early of waiting.takeWaitingFor(incoming)) await this.#pass(early);
-    return undefined;
-  }
-
-  /** False when it may have come too early to be stored. */
-  async #offer(event: Early): Promise<boolean> {
+  async #store(event: TextEvent): Promise<void> {
+    if (!this.#gaps) return receive(this.#host, event);
     const { store, chat } = this.#host;
-    if (event.kind === "message") {
-      await receive(this.#host, event);
-      return Boolean(await store.threadOfMessage(chat.platform, event.id));
-    }
-    // Asked first, or a message that is stored just after intake has looked would hide the loss.
-    const thread = await store.threadOfMessage(chat.platform, event.messageId);
+    // Kept before it is tried, since what it waits for may be stored at this very moment.
+    const waiting = earlyEventsOf(chat);
+    const forget = waiting.keep(event);
+    const isMessage = event.kind === "message";
+    // Asked first, or a message that is stored just after `receive` has looked would hide the loss.
+    const revised = !isMessage && (await store.threadOfMessage(chat.platform, event.messageId));
     await receive(this.#host, event);
-    return Boolean(thread);
+    const isStored = isMessage ? await store.threadOfMessage(chat.platform, event.id) : revised;
+    if (!isStored) return this.#tryAgain(event);
+    forget();
+    for (const early of isMessage ? waiting.takeWaitingFor(event) : []) await this.#store(early);
   }
 
-  #tryAgain(event: Early): void {
+  #tryAgain(event: TextEvent): void {
     const { settings, store, chat } = this.#host;
     if (!settings.databaseUrl || (event.kind === "message" && event.topLevel)) return;
     const attempts = async (): Promise<void> => {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { IncomingReaction } from "../../ports/chat.ts";
-import { redactAll } from "../../redaction/redact.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { ifKnown, quickCheck, visitorOf } from "../access/lookups.ts";
 import { isAdmitted } from "../access/policy.ts";
+import { enqueue } from "../enqueue.ts";
 import type { Host } from "../host.ts";
 
 /** People can see a post before the platform has told us its id. */
@@ -42,14 +42,10 @@ async function storeIfOurs(host: Host, reaction: IncomingReaction): Promise<bool
   if (!found) return false;
   const { thread, post } = found;
   const { author, removed } = reaction;
-  // What needs a slow lookup is for the thread's holder to check. Anyone may take their own back.
+  // What needs a slow lookup is for the thread's runner to check. Anyone may take their own back.
   const visitor = author && visitorOf({ ...reaction, author }, thread.address.channel);
   const check = !removed && visitor && quickCheck(host, visitor, LOOKUP_WAIT_MS);
   if (check && (await ifKnown(check(isAdmitted))) === false) return true;
-  const mail = redactAll({ ...reaction, post }, host.redact);
-  const key = `reaction:${reaction.id}`;
-  if ((await store.enqueue(chat.platform, thread.address, key, mail)) !== undefined) {
-    host.wake(thread.id);
-  }
+  await enqueue(host, thread.address, `reaction:${reaction.id}`, { ...reaction, post });
   return true;
 }

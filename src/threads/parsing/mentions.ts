@@ -1,4 +1,6 @@
+import type { IncomingMessage } from "../../ports/chat.ts";
 import { BOT_MENTION, type IncomingText } from "../../ports/chat.ts";
+import { currentRun, type ThreadState } from "../../team/log/state.ts";
 import type { Message } from "../../team/message.ts";
 import type { PinnedRole } from "../../team/teams/pinned-team.ts";
 
@@ -82,4 +84,10 @@ export function calledRole(body: string, roles: PinnedRole[]): Called | undefine
     if (end) return { role, others: [], rest: after.slice(end[0].length).trim() };
   }
   return undefined;
+}
+
+export function isAddressed(state: ThreadState | undefined, message: IncomingMessage): boolean {
+  if (isAside(message.text, message.direct)) return false;
+  const roles = (state && currentRun(state)?.team.roles) ?? [];
+  return isForBot(message) || calledRole(withoutBot(message.text), roles) !== undefined;
 }

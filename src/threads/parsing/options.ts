@@ -1,5 +1,4 @@
-import { quoted } from "../inbox/quoted.ts";
-import { Refusal } from "../refusal.ts";
+import { quoted, Refusal } from "../refusal.ts";
 
 /** As typed. */
 export type Options = Partial<Record<"team" | "repo" | "budget" | "review" | "candidates", string>>;

@@ -6,23 +6,26 @@ import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
 import { givesEvidence } from "../../team/teams/pinned-team.ts";
 import { WEB_GROUPS } from "../../team/teams/planning.ts";
 import { TOOL_GROUPS } from "../../team/tool.ts";
-import { usableRepos, usableTeams } from "../access/offers.ts";
-import { barredTools } from "../access/tools.ts";
+import { barredTools, usableRepos, usableTeams } from "../access/offers.ts";
 import { savedTeams } from "../channel/saved-teams.ts";
-import type { Brief } from "./context.ts";
+import type { HandOffContext } from "./context.ts";
 
 /** The others need nothing that could be missing. */
 const MAY_BE_OFF = ["shell", "test", ...WEB_GROUPS];
 
 /** A run never returns to a team that has had it, so hand-offs cannot go round in a circle. */
-export async function allowedTeams({ host, thread, run }: Brief): Promise<TeamDefinition[]> {
+export async function allowedTeams({
+  host,
+  thread,
+  run,
+}: HandOffContext): Promise<TeamDefinition[]> {
   const former = [run.team, ...run.formerTeams].map(({ name }) => name);
   const teams = [...usableTeams(host), ...(await savedTeams(host, thread.address))];
   return teams.filter(({ name }) => !former.includes(name));
 }
 
 /** Files that the run has changed would be left behind by a move to a repository. */
-export function allowedRepos({ host, thread, run }: Brief): string[] {
+export function allowedRepos({ host, thread, run }: HandOffContext): string[] {
   const hasChanges = [...run.ended, ...run.open.values()].some(({ changedFiles }) => changedFiles);
   return run.isRepoOpen && !hasChanges ? usableRepos(host, thread.address.channel) : [];
 }
@@ -35,8 +38,11 @@ export function repoRuleOf(team: PinnedTeam): TeamOffer["repo"] {
 }
 
 /** An MCP server is not started just to ask it, and only an action's code can use `evidence`. */
-export async function allowedGroups(brief: Brief, repo: string | undefined): Promise<string[]> {
-  const { host, thread, workbench, signal } = brief;
+export async function allowedGroups(
+  context: HandOffContext,
+  repo: string | undefined,
+): Promise<string[]> {
+  const { host, thread, workbench, signal } = context;
   const barred = barredTools(host, thread.address.channel);
   const closed = ["evidence", ...Object.keys(barred), ...(repo === undefined ? [] : WEB_GROUPS)];
   const servers = Object.keys(host.settings.mcp).map((name) => `mcp:${name}`);

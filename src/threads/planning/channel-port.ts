@@ -9,7 +9,7 @@ import { isRecord } from "../../team/text/text.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import { savedTeams } from "../channel/saved-teams.ts";
 import { allowedGroups, allowedRepos, allowedTeams, repoRuleOf } from "./allowed.ts";
-import type { Brief } from "./context.ts";
+import type { HandOffContext } from "./context.ts";
 import { describeChannel, freeName } from "./describe-channel.ts";
 import { describeDesign, describePick } from "./describe-plan.ts";
 import { storeTeamFile } from "./team-attachment.ts";
@@ -23,12 +23,12 @@ interface Checked {
 }
 
 /** Holds every action's hand-off to what the channel may use. */
-export function channelPort(brief: Brief): ChannelPort {
+export function channelPort(context: HandOffContext): ChannelPort {
   return {
-    describe: () => describeChannel(brief),
+    describe: () => describeChannel(context),
     async faultsOf(handOff) {
       try {
-        await check(brief, handOff);
+        await check(context, handOff);
         return [];
       } catch (error) {
         if (error instanceof ConfigError) return error.message.split("\n");
@@ -36,56 +36,56 @@ export function channelPort(brief: Brief): ChannelPort {
       }
     },
     async accept(handOff, post) {
-      const checked = await check(brief, handOff);
+      const checked = await check(context, handOff);
       const { repo } = checked;
-      const moved: Event[] = repo === brief.run.repo ? [] : [{ type: "repo.chosen", repo }];
-      return [...moved, await announce(brief, checked, post)];
+      const moved: Event[] = repo === context.run.repo ? [] : [{ type: "repo.chosen", repo }];
+      return [...moved, await announce(context, checked, post)];
     },
   };
 }
 
-async function check(brief: Brief, handOff: HandOff): Promise<Checked> {
+async function check(context: HandOffContext, handOff: HandOff): Promise<Checked> {
   // An action written in JavaScript can return anything.
   if (!isRecord(handOff) || "team" in handOff === Boolean("design" in handOff && handOff.design)) {
     throw new ConfigError(
       "`handTo` needs either `team`, with a name, or `design`, with a team file.",
     );
   }
-  const repo = checkRepo(brief, handOff.repo);
-  if ("team" in handOff) return { team: await checkTeam(brief, handOff.team, repo), repo };
-  const { host } = brief;
+  const repo = checkRepo(context, handOff.repo);
+  if ("team" in handOff) return { team: await checkTeam(context, handOff.team, repo), repo };
+  const { host } = context;
   if (!allowsDesigns(host)) {
     throw new ConfigError("A design may be used only where a team that plans, such as `any`, may.");
   }
-  const allowed = { tools: await allowedGroups(brief, repo), settings: host.settings };
+  const allowed = { tools: await allowedGroups(context, repo), settings: host.settings };
   const read = readDesign(handOff.design, { ...allowed, once: handOff.once });
-  const name = await nameFor(brief, read.team.name);
+  const name = await nameFor(context, read.team.name);
   if (handOff.once) {
     return {
       team: { ...pinTeam(read.team), name, maxTurns: DEFAULT_MAX_TURNS, origin: "single" },
       repo,
     };
   }
-  const team = { ...withoutQuotes(read.team, brief), name };
+  const team = { ...withoutQuotes(read.team, context), name };
   return { team: { ...pinTeam(team), origin: "designed" }, repo, design: { ...read, team } };
 }
 
 /** Gives the repository that the next team will have. */
-function checkRepo(brief: Brief, wanted: string | undefined): string | undefined {
-  const { repo } = brief.run;
+function checkRepo(context: HandOffContext, wanted: string | undefined): string | undefined {
+  const { repo } = context.run;
   if (wanted === undefined || wanted === repo) return repo;
-  const names = allowedRepos(brief);
+  const names = allowedRepos(context);
   if (names.includes(wanted)) return wanted;
   const advice = names.length > 0 ? `Choose one of ${names.join(", ")}.` : "Leave `repo` out.";
   throw new ConfigError(`This run cannot move to the repository "${wanted}". ${advice}`);
 }
 
 async function checkTeam(
-  brief: Brief,
+  context: HandOffContext,
   name: string,
   repo: string | undefined,
 ): Promise<PinnedTeam> {
-  const teams = await allowedTeams(brief);
+  const teams = await allowedTeams(context);
   const found = teams.find((team) => team.name === name);
   if (!found) {
     const names = teams.map((team) => team.name).join(", ");
@@ -106,13 +106,13 @@ async function checkTeam(
 }
 
 /** The thread and the list of runs show the name, so it must be no other team's. */
-async function nameFor({ host, thread }: Brief, wanted: string): Promise<string> {
+async function nameFor({ host, thread }: HandOffContext, wanted: string): Promise<string> {
   const saved = await savedTeams(host, thread.address);
   return freeName(wanted, [...host.teams.keys(), ...saved.map(({ name }) => name)]);
 }
 
 async function announce(
-  { host, blobs }: Brief,
+  { host, blobs }: HandOffContext,
   { team, repo, design }: Checked,
   post: HandOffPost,
 ): Promise<TeamChosen> {

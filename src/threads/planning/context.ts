@@ -5,7 +5,7 @@ import type { BlobStore, Workbench } from "../../team/workbench.ts";
 import type { Host } from "../host.ts";
 
 /** The run that may be handed to another team. */
-export interface Brief {
+export interface HandOffContext {
   host: Host;
   thread: Thread;
   blobs: BlobStore;

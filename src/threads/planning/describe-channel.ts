@@ -12,27 +12,27 @@ import { oneLine, plural } from "../../team/text/text.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import { similarRuns } from "../channel/past-runs.ts";
 import { allowedGroups, allowedRepos, allowedTeams, repoRuleOf } from "./allowed.ts";
-import type { Brief } from "./context.ts";
+import type { HandOffContext } from "./context.ts";
 
 const RUNS_RECALLED = 8;
 const LESSONS_SHOWN = 3;
 const TEAMS_OFFERED = 30;
 const ENDINGS = { good: "went well", bad: "went badly", unknown: "was not rated" };
 
-export async function describeChannel(brief: Brief): Promise<Channel> {
-  const { host, thread, env, run } = brief;
+export async function describeChannel(context: HandOffContext): Promise<Channel> {
+  const { host, thread, env, run } = context;
   const { settings } = host;
   const task = findMessage(env.state, run.task)?.text ?? "";
   const search = { channel: thread.address.channel, task, except: thread.id };
   const past = await similarRuns(host, search, RUNS_RECALLED);
-  const tools = await allowedGroups(brief, run.repo);
-  const repos = allowedRepos(brief).map((name) => ({
+  const tools = await allowedGroups(context, run.repo);
+  const repos = allowedRepos(context).map((name) => ({
     name,
     description: oneLine(settings.repos[name]?.description ?? "", 300),
   }));
   const canWork = ({ repo }: TeamOffer): boolean =>
     run.repo === undefined ? repo !== "needed" || repos.length > 0 : repo !== "barred";
-  const teams = (await offersOf(brief, past, { tools, settings }))
+  const teams = (await offersOf(context, past, { tools, settings }))
     .filter(canWork)
     .sort((a, b) => b.good - b.bad - (a.good - a.bad))
     .slice(0, TEAMS_OFFERED);
@@ -41,9 +41,13 @@ export async function describeChannel(brief: Brief): Promise<Channel> {
 }
 
 /** The teams that have a name, and the earlier designs that did well. */
-async function offersOf(brief: Brief, past: RunOutcome[], allowed: Allowed): Promise<TeamOffer[]> {
-  const { host } = brief;
-  const teams = (await allowedTeams(brief)).filter((team) => !isPlanning(team)).map(pinTeam);
+async function offersOf(
+  context: HandOffContext,
+  past: RunOutcome[],
+  allowed: Allowed,
+): Promise<TeamOffer[]> {
+  const { host } = context;
+  const teams = (await allowedTeams(context)).filter((team) => !isPlanning(team)).map(pinTeam);
   const offers = teams.map((team) => offerOf(team, past));
   for (const { team } of allowsDesigns(host) ? past : []) {
     if (team.origin !== "designed" || teams.some((other) => isSame(other, team))) continue;

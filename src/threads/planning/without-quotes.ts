@@ -1,6 +1,6 @@
 import type { TeamDefinition } from "../../team/definitions.ts";
 import { escapeRegExp } from "../../team/text/text.ts";
-import type { Brief } from "./context.ts";
+import type { HandOffContext } from "./context.ts";
 
 /** A shorter line turns up in texts that never quoted it. */
 const SHORTEST_QUOTE = 12;
@@ -9,7 +9,10 @@ const SHORTEST_QUOTE = 12;
  * A design outlives its task, in saved teams and in later runs. So it must not repeat what people
  * wrote, which they may delete, and which the next task will not want.
  */
-export function withoutQuotes(team: TeamDefinition, { env, standing }: Brief): TeamDefinition {
+export function withoutQuotes(
+  team: TeamDefinition,
+  { env, standing }: HandOffContext,
+): TeamDefinition {
   const written = env.state.messages
     .filter(({ person }) => person)
     .flatMap(({ text, files = [] }) => [text, ...files.map((file) => file.text ?? "")]);

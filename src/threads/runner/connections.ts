@@ -7,7 +7,7 @@ import { scaled, untilAborted } from "../../team/util/timing.ts";
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 15_000;
 /** How long the start waits for a platform that is slow, or that has named a time to come back. */
-const PATIENCE_MS = 10_000;
+const START_WAIT_MS = 10_000;
 
 interface Pending {
   /** Resolves when the platform has connected. That is never, for one that is set up wrongly. */
@@ -63,7 +63,7 @@ export class Connections {
         this.#pending.set(platform, pending);
       });
     });
-    await Promise.race([Promise.all(tries), sleep(PATIENCE_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.all(tries), sleep(START_WAIT_MS, undefined, { ref: false })]);
     isStarting = false;
     const failed = [...this.#pending].filter(([, { fault }]) => fault !== undefined);
     const last = failed.length === chats.length ? failed.pop() : undefined;
@@ -79,6 +79,7 @@ export class Connections {
     if (pending) await untilAborted(pending.connected, this.#signal);
   }
 
+  /** Not p-retry, which cannot wait for as long as the platform asks. */
   async #keepTrying(
     chat: ChatPort,
     connect: (chat: ChatPort) => Promise<void>,

@@ -3,7 +3,7 @@ import { personaOf } from "../../delivery/render/personas.ts";
 import { describePullRequest } from "../../delivery/render/pull-request.ts";
 import { withRetries } from "../../delivery/send/retry.ts";
 import type { Persona } from "../../ports/chat.ts";
-import type { HeldThread, Told } from "../../ports/store.ts";
+import type { HeldThread, SentInstruction } from "../../ports/store.ts";
 import { modelWithPlaceholders } from "../../redaction/models-and-tools.ts";
 import { Placeholders } from "../../redaction/placeholders.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
@@ -19,9 +19,8 @@ import { usesWorkspace } from "../../team/tool-calls/tool-calls.ts";
 import { describeError } from "../../team/util/errors.ts";
 import type { Workbench } from "../../team/workbench.ts";
 import { loadFiles, storeFile } from "../../team/workbench.ts";
-import { usableRepos } from "../access/offers.ts";
+import { barredTools, usableRepos } from "../access/offers.ts";
 import { requireOpenServer } from "../access/places.ts";
-import { barredTools } from "../access/tools.ts";
 import { instructionsFor } from "../channel/instructions.ts";
 import type { Host } from "../host.ts";
 import { channelPort } from "../planning/channel-port.ts";
@@ -46,7 +45,7 @@ type Work = (job: Job, workbench: Workbench) => Promise<void>;
 /** Does what the run needs next: its team's turns, its handover, or its pull request. */
 export async function workOn(job: Job): Promise<void> {
   const { host, held, env, run } = job;
-  const work: Work = run.status === "running" ? play : run.deliverables ? publish : handOver;
+  const work: Work = run.status === "running" ? runTurns : run.deliverables ? publish : handOver;
   const { checkpoint } = env.state;
   const workbench = host.openWorkbench({
     id: held.thread.uid,
@@ -70,13 +69,13 @@ export async function workOn(job: Job): Promise<void> {
   }
 }
 
-async function play(job: Job, workbench: Workbench): Promise<void> {
+async function runTurns(job: Job, workbench: Workbench): Promise<void> {
   const { host, held, env, run, signal, showDraft } = job;
   const { chat, logger } = host;
   const { thread, blobs } = held;
   const placeholders = new Placeholders(thread.uid, blobs, host.settings.secrets);
   let team: TeamDefinition;
-  let told: Told[];
+  let told: SentInstruction[];
   try {
     team = restoreTeam(run.team, host.teams.get(run.team.name));
     const { address } = thread;

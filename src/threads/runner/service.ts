@@ -3,14 +3,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ChatPort } from "../../ports/chat.ts";
 import type { Logger } from "../../ports/logger.ts";
 import type { Scheduler } from "../../ports/scheduler.ts";
+import type { RunRequest } from "../../ports/store.ts";
 import { ThreadLost } from "../../ports/store.ts";
 import { isDiskFull } from "../../team/util/errors.ts";
 import { scaled } from "../../team/util/timing.ts";
 import type { Host, ServicePorts } from "../host.ts";
 import { Listener } from "../intake/listener.ts";
+import { requestRun } from "../runs/request-run.ts";
+import type { Backoffs } from "../scheduling/backoff.ts";
 import { InProcessScheduler } from "../scheduling/in-process.ts";
 import { Connections } from "./connections.ts";
-import { Holder } from "./thread-runner.ts";
+import { ThreadRunner } from "./thread-runner.ts";
 
 const FIRST_RETRY_MS = 2000;
 const LONGEST_RETRY_MS = 300_000;
@@ -22,19 +25,19 @@ export interface Placement {
   isWorker?: boolean | undefined;
 }
 
-interface Tenure {
-  holder?: Holder | undefined;
+interface ActiveThread {
+  runner?: ThreadRunner | undefined;
   isWanted: boolean;
   done: Promise<void>;
 }
 
-/** Connects the platforms, and gives one holder to each thread that the scheduler hands it. */
+/** Connects the platforms, and gives one runner to each thread that the scheduler hands it. */
 export class Service {
   readonly #ports: ServicePorts;
   readonly #scheduler: Scheduler;
   readonly #isWorker: boolean;
-  readonly #tenures = new Map<number, Tenure>();
-  readonly #backoffs: Host["backoffs"] = new Map();
+  readonly #active = new Map<number, ActiveThread>();
+  readonly #backoffs: Backoffs = new Map();
   readonly #shutdown = new AbortController();
   readonly #connections: Connections;
 
@@ -56,9 +59,9 @@ export class Service {
     const scheduling = this.#scheduler.start({
       // A local thread belongs to the process that started it, which may be running beside this one.
       platforms: chats.filter(({ local }) => !local).map(({ platform }) => platform),
-      running: this.#tenures,
+      running: this.#active,
       run: (thread) => this.#run(thread),
-      lose: (thread) => this.#tenures.get(thread)?.holder?.stop(new ThreadLost()),
+      lose: (thread) => this.#active.get(thread)?.runner?.stop(new ThreadLost()),
     });
     for (const outcome of await Promise.allSettled([opening, scheduling])) {
       if (outcome.status === "rejected") throw outcome.reason;
@@ -72,23 +75,28 @@ export class Service {
 
   /** Resolves when no thread in this process has anything left to do. */
   async idle(): Promise<void> {
-    while (this.#tenures.size > 0)
-      await Promise.all([...this.#tenures.values()].map(({ done }) => done));
+    while (this.#active.size > 0)
+      await Promise.all([...this.#active.values()].map(({ done }) => done));
   }
 
-  /** Begins nothing new, and gives holders a few seconds. Another process or the next start carries on. */
+  /** Begins nothing new, and gives runners a few seconds. Another process or the next start carries on. */
   async stop(): Promise<void> {
     this.#shutdown.abort();
     this.#scheduler.drain();
-    for (const { holder } of this.#tenures.values()) holder?.leave();
+    for (const { runner } of this.#active.values()) runner?.leave();
     await this.idle();
     await Promise.allSettled(this.#ports.chats.map((chat) => chat.close()));
     await this.#scheduler.close();
   }
 
-  /** Sees to it that the thread has a holder, if it has mail or unfinished work. */
+  /** Makes sure that the thread has a runner, if it has inbox items or unfinished work. */
   wake(thread: number): void {
     this.#scheduler.wake(thread);
+  }
+
+  /** Asks for a run with no chat message. Resolves once the request is stored. */
+  async requestRun(chat: ChatPort, request: Omit<RunRequest, "kind">): Promise<void> {
+    await requestRun(this.#hostFor(chat), request);
   }
 
   async #connect(chat: ChatPort): Promise<void> {
@@ -98,39 +106,40 @@ export class Service {
 
   #hostFor(chat: ChatPort, logger = this.#ports.logger): Host {
     const wake = (thread: number): void => this.wake(thread);
-    return { ...this.#ports, chat, logger, backoffs: this.#backoffs, wake };
+    return { ...this.#ports, chat, logger, wake };
   }
 
   #run(thread: number): void {
-    const current = this.#tenures.get(thread);
+    const current = this.#active.get(thread);
     if (current) {
       current.isWanted = true;
-      current.holder?.wake();
+      current.runner?.wake();
     } else if (!this.#shutdown.signal.aborted) {
-      const tenure: Tenure = { isWanted: true, done: Promise.resolve() };
-      this.#tenures.set(thread, tenure);
-      tenure.done = this.#serve(thread, tenure);
+      const active: ActiveThread = { isWanted: true, done: Promise.resolve() };
+      this.#active.set(thread, active);
+      active.done = this.#serve(thread, active);
     }
   }
 
-  /** Mail can arrive just as a holder lets go, so a thread that was woken meanwhile is looked at again. */
-  async #serve(thread: number, tenure: Tenure): Promise<void> {
-    const logger = about(thread, this.#ports.logger);
+  /** An item can arrive just as the runner ends, so a thread that was woken meanwhile is run again. */
+  async #serve(thread: number, active: ActiveThread): Promise<void> {
+    const logger = threadLogger(thread, this.#ports.logger);
     do {
-      await this.#holdUntilDone(thread, tenure, logger);
+      await this.#runUntilDone(thread, active, logger);
       await this.#scheduler.letGo(thread).catch((error: unknown) => {
         logger.warn({ err: error }, "A thread could not be let go.");
       });
-    } while (tenure.isWanted && !this.#shutdown.signal.aborted);
-    this.#tenures.delete(thread);
+    } while (active.isWanted && !this.#shutdown.signal.aborted);
+    this.#active.delete(thread);
   }
 
-  async #holdUntilDone(thread: number, tenure: Tenure, logger: Logger): Promise<void> {
+  /** Not p-retry, which gives up on a TypeError and would leave the thread unread. */
+  async #runUntilDone(thread: number, active: ActiveThread, logger: Logger): Promise<void> {
     const { signal } = this.#shutdown;
     for (let failures = 0; !signal.aborted; failures++) {
-      tenure.isWanted = false;
+      active.isWanted = false;
       try {
-        return await this.#hold(thread, tenure, logger);
+        return await this.#runOnce(thread, active, logger);
       } catch (error) {
         if (signal.aborted) return;
         if (error instanceof ThreadLost) {
@@ -140,14 +149,14 @@ export class Service {
         // Room can come at any moment, and asking costs nothing.
         if (isDiskFull(error)) failures = 0;
       } finally {
-        tenure.holder = undefined;
+        active.runner = undefined;
       }
       const delay = scaled(Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures));
       await sleep(delay, undefined, { signal }).catch(() => undefined);
     }
   }
 
-  async #hold(thread: number, tenure: Tenure, logger: Logger): Promise<void> {
+  async #runOnce(thread: number, active: ActiveThread, logger: Logger): Promise<void> {
     const { store, chats } = this.#ports;
     // A thread waits for its platform, where a `stop` may have been said meanwhile.
     const waiting = this.absent.length > 0 ? await store.thread(thread) : undefined;
@@ -157,13 +166,13 @@ export class Service {
     const chat = chats.find(({ platform }) => platform === held.thread.platform);
     const log = await store.events(thread);
     if (!chat || this.#shutdown.signal.aborted) return;
-    tenure.holder = new Holder(this.#hostFor(chat, logger), held, log);
-    await tenure.holder.hold();
+    active.runner = new ThreadRunner(this.#hostFor(chat, logger), held, log, this.#backoffs);
+    await active.runner.run();
   }
 }
 
 /** Puts the thread's id on every line. */
-function about(thread: number, logger: Logger): Logger {
+function threadLogger(thread: number, logger: Logger): Logger {
   const at =
     (level: keyof Logger): Logger["info"] =>
     (details, message) =>

@@ -8,14 +8,15 @@ import type { Logged } from "../../team/log/events.ts";
 import { fold } from "../../team/log/fold.ts";
 import { currentRun, type Run } from "../../team/log/state.ts";
 import { untilAborted } from "../../team/util/timing.ts";
-import { waitingForRoom } from "../disk-full.ts";
+import { waitingForDisk } from "../disk-full.ts";
 import type { Host } from "../host.ts";
-import { Mailroom } from "../inbox/inbox-reader.ts";
+import { InboxReader } from "../inbox/inbox-reader.ts";
+import type { Backoffs } from "../scheduling/backoff.ts";
 import { Slot } from "../scheduling/slot.ts";
 import { waitOutFor } from "../scheduling/wait-out.ts";
-import { Chore } from "../serial-job.ts";
+import { SerialJob } from "../serial-job.ts";
 import { hasWork } from "../wrap-up.ts";
-import { Probation } from "./crash-loop-guard.ts";
+import { CrashLoopGuard } from "./crash-loop-guard.ts";
 import { Drain } from "./drain.ts";
 import { workOn } from "./run-work.ts";
 import { appendTo } from "./thread-log.ts";
@@ -33,48 +34,50 @@ const ENDS_WORK = new Set<Logged["type"]>([
 ]);
 
 /**
- * Runs one thread until there is nothing left to do. Mail, the team and posts each go at their own
- * pace, so that none of them waits for another.
+ * Runs one thread until there is nothing left to do. The inbox, the team and the posts each go at
+ * their own pace, so that none of them waits for another.
  */
-export class Holder {
+export class ThreadRunner {
   readonly #host: Host;
   readonly #held: HeldThread;
   readonly #env: Environment;
   readonly #delivery: Delivery;
-  readonly #mailroom: Mailroom;
+  readonly #reader: InboxReader;
   readonly #slot: Slot;
-  readonly #probation: Probation;
+  readonly #backoffs: Backoffs;
+  readonly #crashGuard: CrashLoopGuard;
   readonly #drain = new Drain(() => currentRun(this.#env.state));
-  readonly #mail = new Chore(() => this.#readMail());
-  readonly #posts = new Chore(() => this.#post());
-  readonly #settling = new Chore(() => this.#delivery.settle());
-  /** Aborts at a shutdown, or with the fault that makes this holder give up. */
+  readonly #reading = new SerialJob(() => this.#readInbox());
+  readonly #posts = new SerialJob(() => this.#post());
+  readonly #settling = new SerialJob(() => this.#delivery.settle());
+  /** Aborts at a shutdown, or with the fault that makes this runner give up. */
   readonly #life = new AbortController();
   /** Aborts the writes that wait for room on the disk. */
-  readonly #patience = new AbortController();
-  /** Aborts the team's work in hand. */
+  readonly #diskWaits = new AbortController();
+  /** Aborts the team's current work. */
   #work = new AbortController();
   #onChange = (): void => {};
-  /** Another holder left work undone. */
+  /** Another runner left work undone. */
   #isRetry: boolean;
   #isClosedToUs = false;
   #isReleasing = false;
 
-  constructor(givenHost: Host, givenHeld: HeldThread, log: Logged[]) {
+  constructor(givenHost: Host, givenHeld: HeldThread, log: Logged[], backoffs: Backoffs) {
     const { signal } = this.#life;
-    const { host, held } = waitingForRoom(givenHost, givenHeld, this.#patience.signal);
+    const { host, held } = waitingForDisk(givenHost, givenHeld, this.#diskWaits.signal);
     this.#host = host;
     this.#held = held;
+    this.#backoffs = backoffs;
     const state = fold(log);
     const run = currentRun(state);
     this.#isRetry = hasWork(run) && !run.isQueued;
     const drain = (): Promise<void> =>
-      this.#mail.run().then(() => this.#drain.pass(this.#work.signal));
+      this.#reading.run().then(() => this.#drain.pass(this.#work.signal));
     const port = { append: appendTo(host, held), drain };
     this.#env = new Environment(port, state, (events) => this.#follow(events));
-    this.#mailroom = new Mailroom(host, held, this.#env, signal);
+    this.#reader = new InboxReader(host, held, this.#env, signal);
     this.#slot = new Slot(host, held, this.#env);
-    this.#probation = new Probation(this.#env);
+    this.#crashGuard = new CrashLoopGuard(this.#env);
     this.#delivery = new Delivery(
       host,
       { chat: host.chat, held, logger: host.logger, signal },
@@ -84,7 +87,7 @@ export class Holder {
   }
 
   /** Resolves once the thread is released. */
-  async hold(): Promise<void> {
+  async run(): Promise<void> {
     const { signal } = this.#life;
     try {
       this.#start(this.#posts);
@@ -93,40 +96,40 @@ export class Holder {
           this.#onChange = resolve;
         });
         await settleLostCalls(this.#env);
-        await this.#mail.run();
+        await this.#reading.run();
         signal.throwIfAborted();
         if (await this.#doWork()) continue;
-        const quiet = this.#drain.isClosed ? [] : [this.#quiet()];
-        await untilAborted(Promise.race([changed, ...quiet]), signal);
+        const idle = this.#drain.isClosed ? [] : [this.#idle()];
+        await untilAborted(Promise.race([changed, ...idle]), signal);
       } while (!(await this.#release()));
     } catch (error) {
       this.stop(error);
-      await this.#quiet();
-      if (error instanceof ThreadLost) await this.#slot.passOnIfDeleted();
+      await this.#idle();
+      if (error instanceof ThreadLost) await this.#slot.wakeNextIfDeleted();
       throw error;
     }
   }
 
   wake(): void {
-    this.#mailroom.isCalledFor = true;
-    this.#start(this.#mail);
+    this.#reader.isAwaited = true;
+    this.#start(this.#reading);
     // A slot may have come free.
     this.#slot.wake();
     if (currentRun(this.#env.state)?.isQueued) this.#onChange();
   }
 
-  /** Ends `hold` at a shutdown: nothing new is begun, and what is under way has a few seconds to end. */
+  /** Ends `run` at a shutdown: nothing new is begun, and what is under way has a few seconds to end. */
   leave(): void {
     const end = (): void => this.stop(new Error("Troupe is shutting down."));
     if (this.#host.chat.local) end();
     else this.#windDown().then(end, end);
   }
 
-  /** Leaves the thread as a crash would, for the next holder to carry on. */
+  /** Leaves the thread as a crash would, for the next runner to carry on. */
   stop(reason: unknown): void {
     this.#life.abort(reason);
     this.#work.abort(reason);
-    this.#patience.abort(reason);
+    this.#diskWaits.abort(reason);
   }
 
   async #windDown(): Promise<void> {
@@ -134,7 +137,7 @@ export class Holder {
       Promise.race([work, sleep(ms, undefined, { signal: this.#life.signal })]);
     await within(DRAIN_WORK_MS, this.#drain.close());
     this.#work.abort();
-    this.#patience.abort();
+    this.#diskWaits.abort();
     await this.#env.append(() =>
       currentRun(this.#env.state)?.retries ? [{ type: "work.left" }] : [],
     );
@@ -163,46 +166,46 @@ export class Holder {
     const isRetry = this.#isRetry;
     this.#isRetry = false;
     try {
-      if (isRetry && !(await this.#probation.begin(run, signal))) return;
+      if (isRetry && !(await this.#crashGuard.begin(run, signal))) return;
       const { showDraft } = this.#delivery;
       const [host, held, env] = [this.#host, this.#held, this.#env];
-      const waitOut = waitOutFor(host, env, run, this.#slot);
+      const waitOut = waitOutFor(host, env, run, this.#slot, this.#backoffs);
       await workOn({ host, held, env, run, signal, showDraft, waitOut });
     } finally {
-      this.#probation.end();
+      this.#crashGuard.end();
     }
   }
 
   async #release(): Promise<boolean> {
     this.#life.signal.throwIfAborted();
     const run = currentRun(this.#env.state);
-    const isQuiet = this.#mail.isIdle && this.#posts.isIdle && this.#settling.isIdle;
+    const isIdle = this.#reading.isIdle && this.#posts.isIdle && this.#settling.isIdle;
     const isQueued = run?.status === "running" && run.isQueued;
-    if (!isQuiet || run?.calls.size || (hasWork(run) && !isQueued)) return false;
+    if (!isIdle || run?.calls.size || (hasWork(run) && !isQueued)) return false;
     if (!isQueued && this.#slot.mayBeHeld) return false;
     this.#isReleasing = true;
     this.#isReleasing = await this.#held.release();
-    // The call to a slot that came free just now has been wiped out by the release.
-    if (this.#isReleasing && isQueued) await this.#slot.callAgainIfFree();
+    // `release()` clears the wake flag, so check again for a free slot.
+    if (this.#isReleasing && isQueued) await this.#slot.wakeIfFree();
     return this.#isReleasing;
   }
 
-  async #quiet(): Promise<void> {
-    await this.#mail.idle();
+  async #idle(): Promise<void> {
+    await this.#reading.idle();
     await this.#posts.idle();
     await this.#settling.idle();
   }
 
-  #start(chore: Chore): void {
-    if (!this.#life.signal.aborted) chore.run().catch((error: unknown) => this.stop(error));
+  #start(job: SerialJob): void {
+    if (!this.#life.signal.aborted) job.run().catch((error: unknown) => this.stop(error));
   }
 
   #follow(events: Logged[]): void {
     const { state } = this.#env;
     if (events.some(({ type }) => ENDS_WORK.has(type))) this.#work.abort();
-    // Mail that was left for the end of a handover must not wait for an outage's too.
-    if (events.some(({ type }) => type === "outage.began")) this.#start(this.#mail);
-    if (currentRun(state)?.retries === 0) this.#probation.end();
+    // Inbox items wait for a handover to end, but not while the handover waits out an outage.
+    if (events.some(({ type }) => type === "outage.began")) this.#start(this.#reading);
+    if (currentRun(state)?.retries === 0) this.#crashGuard.end();
     for (const event of events) this.#host.onEvent?.(event, state, this.#held.thread);
     this.#drain.follow(events);
     this.#delivery.add(events);
@@ -210,10 +213,10 @@ export class Holder {
     this.#onChange();
   }
 
-  async #readMail(): Promise<void> {
+  async #readInbox(): Promise<void> {
     if (this.#isReleasing) return;
     // Whoever wrote could reach the thread, so it may be open to us again.
-    await this.#mailroom.read(() => {
+    await this.#reader.read(() => {
       this.#isClosedToUs = false;
     });
   }

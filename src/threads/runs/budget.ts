@@ -2,11 +2,12 @@ import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { Event } from "../../team/log/events.ts";
 import type { Run } from "../../team/log/state.ts";
 import { formatCap } from "../../team/spend.ts";
+import type { Asker } from "../access/lookups.ts";
 import { isAdmin } from "../access/policy.ts";
 import type { Host } from "../host.ts";
 import { parseDollars } from "../parsing/options.ts";
 import { Refusal } from "../refusal.ts";
-import { type Asker, type Decide, notice } from "./context.ts";
+import { type Decide, notice } from "./context.ts";
 
 const STILL_PAUSED =
   "It is a daily cap that holds this run, so it stays paused. An admin can carry it on with `budget +1`.";

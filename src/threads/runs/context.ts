@@ -2,34 +2,22 @@ import type { IncomingMessage } from "../../ports/chat.ts";
 import type { HeldThread } from "../../ports/store.ts";
 import type { Event, Notice } from "../../team/log/events.ts";
 import type { ThreadState } from "../../team/log/state.ts";
-import type { Message, Person } from "../../team/message.ts";
-import type { Check } from "../access/lookups.ts";
-import type { Visitor } from "../access/policy.ts";
+import type { Message } from "../../team/message.ts";
+import { HUMAN_MESSAGE } from "../../team/message.ts";
 import type { Host } from "../host.ts";
 
-/** Where a thread's mail is opened. */
-export interface Desk {
+/** What the code that handles one inbox item works with. */
+export interface ThreadContext {
   host: Host;
   held: HeldThread;
   state: ThreadState;
   /** Aborts when whatever takes time must be given up. */
-  hurry: AbortSignal;
-}
-
-/** Whoever sent a message, a command or a click. */
-export interface Asker {
-  /** Of the message, the command or the click. */
-  id: string;
-  author: Person;
-  /** When it was sent, where that is known. */
-  at?: number | undefined;
-  visitor: Visitor;
-  check: Check;
+  signal: AbortSignal;
 }
 
 /**
- * Mail is handled in two steps, because the team carries on meanwhile: first whatever takes time,
- * then this, which sees the state at the moment of the append.
+ * An inbox item is handled in two steps, because the team carries on meanwhile: first whatever takes
+ * time, then this, which sees the state at the moment of the append.
  */
 export type Decide = () => Event[];
 
@@ -37,7 +25,7 @@ export type NewMessage = Omit<Message, "seq">;
 
 /** A person's message in a thread that has a run. */
 export interface Reply {
-  mail: IncomingMessage;
+  incoming: IncomingMessage;
   message: NewMessage;
   /** Its text, after any roles that it names. */
   words: string;
@@ -58,4 +46,21 @@ export function quietly(message: NewMessage): Event {
 
 export function notice(text: string, extras: Omit<Notice, "type" | "text"> = {}): Notice {
   return { type: "notice", text, ...extras };
+}
+
+export function messageFrom(
+  { id, author, at, editedAt }: Pick<IncomingMessage, "id" | "author" | "at" | "editedAt">,
+  text: string,
+  files: NewMessage["files"] = [],
+): NewMessage {
+  return {
+    id,
+    from: author.name,
+    person: author,
+    causeBy: HUMAN_MESSAGE,
+    text,
+    files: files.length > 0 ? files : undefined,
+    writtenAt: at,
+    editedAt,
+  };
 }

@@ -1,8 +1,7 @@
-import { escapeMarkdown } from "../../delivery/render/escape.ts";
-import type { IncomingMessage } from "../../ports/chat.ts";
+import { lostCalls } from "../../team/budget/meter.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
-import type { Event, Inquiry, RunStarted } from "../../team/log/events.ts";
-import { lastWork, type Run } from "../../team/log/state.ts";
+import type { Event, Inquiry, RunCause, RunStarted } from "../../team/log/events.ts";
+import { currentRun, lastWork, type Run, type ThreadState } from "../../team/log/state.ts";
 import { HUMAN_MESSAGE, type Person, USER_REQUIREMENT } from "../../team/message.ts";
 import {
   givesEvidence,
@@ -11,79 +10,99 @@ import {
   restoreTeam,
 } from "../../team/teams/pinned-team.ts";
 import { ANY, isPlanning } from "../../team/teams/planning.ts";
-import { checkOf, ifKnown } from "../access/lookups.ts";
+import { APPROVAL_OVERTAKEN } from "../../team/turn/inquiry.ts";
 import { allowsDesigns, defaultTeamOf, usableRepos } from "../access/offers.ts";
-import { rememberPlace } from "../access/places.ts";
-import { isAdmitted } from "../access/policy.ts";
 import { findRepo, findTeam } from "../channel/choices.ts";
-import { type ChannelDefaults, defaultsOf } from "../channel/defaults.ts";
-import { savedTeams } from "../channel/saved-teams.ts";
 import type { Host } from "../host.ts";
-import { quoted } from "../inbox/quoted.ts";
-import { calledRole, callsOf, mentionedIds, withNames } from "../parsing/mentions.ts";
-import { type Options, parseCandidates } from "../parsing/options.ts";
+import { calledRole, callsOf } from "../parsing/mentions.ts";
+import { parseCandidates } from "../parsing/options.ts";
 import { Refusal } from "../refusal.ts";
-import { type Cap, firstCap } from "./budget.ts";
-import type { Asker, Desk, NewMessage } from "./context.ts";
+import type { NewMessage, ThreadContext } from "./context.ts";
+import { notice } from "./context.ts";
+import type { Terms } from "./terms.ts";
 
-export function messageFrom(
-  { id, author, at, editedAt }: IncomingMessage,
-  text: string,
-  files: NewMessage["files"] = [],
-): NewMessage {
-  return {
-    id,
-    from: author.name,
-    person: author,
-    causeBy: HUMAN_MESSAGE,
-    text,
-    files: files.length > 0 ? files : undefined,
-    writtenAt: at,
-    editedAt,
-  };
+export interface NewRun {
+  /** The task, as the run's first message. */
+  task: NewMessage;
+  askedBy: Person;
+  why: RunCause;
+  terms: Terms;
+  /** The task may be only a question about the finished work. It stays a request if no agent can answer. */
+  inquiry?: Inquiry | undefined;
 }
 
-export interface Terms {
-  mail: IncomingMessage;
-  options: Options;
-  defaults: ChannelDefaults;
-  saved: TeamDefinition[];
-  cap: Cap;
-  /** Those that `review=` names. */
-  named: Person[] | undefined;
+/**
+ * Gives the events that start a run, or a follow-up, in the context's thread. Every run starts here.
+ * Throws a Refusal where the terms do not fit. With no chat message, use `requestRun`.
+ */
+export function startRun(
+  context: ThreadContext,
+  { task, askedBy, why, terms, inquiry: asking }: NewRun,
+): Event[] {
+  const { host, held, state } = context;
+  const { options, fixed, cap, named } = terms;
+  const previous = lastWork(state);
+  const definition = teamFor(host, terms, previous);
+  const team = pinTeam(definition);
+  const { repo, isRepoOpen } = repoFor(context, terms, team, previous);
+  if (repo === undefined && givesEvidence(team))
+    throw needsRepo(host, held.thread.address.channel, team.name);
+  if (options.candidates !== undefined && !givesEvidence(team)) {
+    throw new Refusal(
+      `The ${team.name} team writes no candidates. Use \`team=fix\`, or leave \`candidates=\` out.`,
+    );
+  }
+  const candidates =
+    options.candidates === undefined ? undefined : parseCandidates(options.candidates);
+  const reopens = state.changesFrom?.id === askedBy.id;
+  const reviewers = named ?? (reopens ? previous?.reviewers : undefined);
+  // One agent answers for itself, though a request is planned afresh.
+  const answering = previous?.team.origin === "single" ? previous.team : team;
+  const inquiry = asking &&
+    canAnswer(answering, definition, task) && {
+      ...asking,
+      team: answering === team ? undefined : team,
+    };
+  const cast = inquiry ? answering : team;
+  const called = !inquiry && isPlanning(definition) ? undefined : calledRole(task.text, cast.roles);
+  // A follow-up for one role is that role's to handle, and does not start the whole procedure again.
+  const isForRole = called && previous?.team.name === team.name;
+  const causeBy = inquiry || isForRole ? HUMAN_MESSAGE : USER_REQUIREMENT;
+  const capUsd = fixed?.budget ?? cap.capUsd;
+  const lifted: Event[] = cap.beyondCaps ? [{ type: "budget.set", ...cap, by: askedBy }] : [];
+  return [
+    ...endInquiry(state),
+    {
+      type: "run.started",
+      team: cast,
+      starter: askedBy,
+      why,
+      task: task.id,
+      capUsd,
+      rounds: fixed?.rounds,
+      repo,
+      isRepoOpen,
+      reviewers,
+      candidates,
+      inquiry: inquiry || undefined,
+    },
+    { type: "message", message: { ...task, causeBy, ...callsOf(called) } },
+    ...lifted,
+  ];
 }
 
-/** All that takes time to find out before this message can start a run. */
-export async function readTerms(
-  { host }: Desk,
-  mail: IncomingMessage,
-  options: Options,
-  asker: Asker,
-): Promise<Terms> {
-  const named = options.review === undefined ? undefined : findReviewers(options.review, mail);
-  await Promise.all((named ?? []).map((reviewer) => checkReviewer(host, reviewer, asker)));
-  const cap = await firstCap(host, options.budget, asker);
-  await rememberPlace(host, asker.visitor);
-  const saved = await savedTeams(host, mail.address);
-  const defaults = await defaultsOf(host, mail.address.channel);
-  return { mail, options, cap, named, defaults, saved };
-}
-
-/** Naming a reviewer admits nobody, and a run must not wait for someone who cannot answer. */
-async function checkReviewer(host: Host, reviewer: Person, { visitor }: Asker): Promise<void> {
-  if (reviewer.id === visitor.user) return;
-  const check = checkOf(host, reviewer, visitor);
-  if ((await ifKnown(check(isAdmitted))) !== false) return;
-  throw new Refusal(
-    `**${escapeMarkdown(reviewer.name)}** has no access to me here, and so could not review. ` +
-      "Name someone else, or have them admitted under `access` in the settings.",
-  );
+/** An inquiry has no card, so the thread looks finished, and a new run must start as it does then. */
+function endInquiry(state: ThreadState): Event[] {
+  const run = currentRun(state);
+  if (!run || run.status === "finished") return [];
+  const overtaken = run.publication === "approved" ? [notice(APPROVAL_OVERTAKEN)] : [];
+  return [...lostCalls(run), ...overtaken, { type: "run.finished", reason: "A new run began" }];
 }
 
 /** A follow-up keeps its team, unless that was one agent for one task: then it is planned afresh. */
 function teamFor(host: Host, terms: Terms, previous: Run | undefined): TeamDefinition {
-  const { mail, options, defaults, saved } = terms;
-  const typed = mail.start?.team ?? options.team;
+  const { fixed, options, defaults, saved } = terms;
+  const typed = fixed?.team ?? options.team;
   if (typed !== undefined || !previous) {
     return findTeam(host, typed ?? defaults.team ?? defaultTeamOf(host), saved);
   }
@@ -95,13 +114,13 @@ function teamFor(host: Host, terms: Terms, previous: Run | undefined): TeamDefin
 
 /** The one that is named, or the thread's, or the channel's default. Otherwise it is yet to be chosen. */
 function repoFor(
-  host: Host,
-  { mail, options, defaults }: Terms,
+  { host, held }: ThreadContext,
+  { fixed, options, defaults }: Terms,
   team: PinnedTeam,
   previous: Run | undefined,
 ): Pick<RunStarted, "repo" | "isRepoOpen"> {
-  const { channel } = mail.address;
-  if (mail.start?.repo !== undefined) return { repo: mail.start.repo };
+  const { channel } = held.thread.address;
+  if (fixed?.repo !== undefined) return { repo: fixed.repo };
   const name = options.repo ?? (previous ? previous.repo : defaults.repo);
   if (name !== undefined) {
     const isOwnPath = host.chat.local && name === previous?.repo;
@@ -110,63 +129,6 @@ function repoFor(
   if (previous && !previous.isRepoOpen) return {};
   const [only, another] = usableRepos(host, channel);
   return givesEvidence(team) && !another ? { repo: only } : { isRepoOpen: true };
-}
-
-/** With `asking`, the run is an inquiry, unless no agent is there to answer. */
-export function startRun(
-  { host, state }: Desk,
-  terms: Terms,
-  message: NewMessage,
-  asking?: Inquiry,
-): Event[] {
-  const { mail, options, cap, named } = terms;
-  const { start = {}, address, author } = mail;
-  const previous = lastWork(state);
-  const definition = teamFor(host, terms, previous);
-  const team = pinTeam(definition);
-  const { repo, isRepoOpen } = repoFor(host, terms, team, previous);
-  if (repo === undefined && givesEvidence(team)) throw needsRepo(host, address.channel, team.name);
-  if (options.candidates !== undefined && !givesEvidence(team)) {
-    throw new Refusal(
-      `The ${team.name} team writes no candidates. Use \`team=fix\`, or leave \`candidates=\` out.`,
-    );
-  }
-  const candidates =
-    options.candidates === undefined ? undefined : parseCandidates(options.candidates);
-  const reopens = state.changesFrom?.id === author.id;
-  const reviewers = named ?? (reopens ? previous?.reviewers : undefined);
-  // One agent answers for itself, though a request is planned afresh.
-  const answering = previous?.team.origin === "single" ? previous.team : team;
-  const inquiry = asking &&
-    canAnswer(answering, definition, message) && {
-      ...asking,
-      team: answering === team ? undefined : team,
-    };
-  const cast = inquiry ? answering : team;
-  const called =
-    !inquiry && isPlanning(definition) ? undefined : calledRole(message.text, cast.roles);
-  // A follow-up for one role is that role's to handle, and does not start the whole procedure again.
-  const isForRole = called && previous?.team.name === team.name;
-  const causeBy = inquiry || isForRole ? HUMAN_MESSAGE : USER_REQUIREMENT;
-  const capUsd = start.budget ?? cap.capUsd;
-  const lifted: Event[] = cap.beyondCaps ? [{ type: "budget.set", ...cap, by: author }] : [];
-  return [
-    {
-      type: "run.started",
-      team: cast,
-      starter: author,
-      task: message.id,
-      capUsd,
-      rounds: start.rounds,
-      repo,
-      isRepoOpen,
-      reviewers,
-      candidates,
-      inquiry: inquiry || undefined,
-    },
-    { type: "message", message: { ...message, causeBy, ...callsOf(called) } },
-    ...lifted,
-  ];
 }
 
 function canAnswer(team: PinnedTeam, definition: TeamDefinition, { calls }: NewMessage): boolean {
@@ -186,16 +148,5 @@ function needsRepo(host: Host, channel: string, team: string): Refusal {
   return new Refusal(
     `The ${team} team needs a repository. Send the report again, led by ` +
       `\`team=${team} repo=NAME\`. ${choices}${inTerminal}`,
-  );
-}
-
-function findReviewers(typed: string, { mentions, author }: IncomingMessage): Person[] {
-  if (/^@?me$/i.test(typed)) return [author];
-  const ids = new Set(mentionedIds(typed));
-  const people = mentions.filter(({ id }) => ids.has(id));
-  if (people.length > 0) return people;
-  throw new Refusal(
-    `\`review=\` needs a person, and ${quoted(withNames(typed, { mentions }))} is none. ` +
-      "Pick them from the list that opens when you type @, or write `review=me`.",
   );
 }

@@ -27,7 +27,7 @@ interface Waiter extends TryWindow {
 
 /**
  * Paces the calls that wait for one service. While it is down they take turns, so it sees as many
- * tries from thirty runs as from one. Once it answers anyone, all go.
+ * tries from thirty runs as from one. Once it answers anyone, all go. p-retry paces each call alone.
  */
 export class Backoff {
   readonly #waiters = new Set<Waiter>();
@@ -102,3 +102,6 @@ export class Backoff {
     return Math.max(earliest, Math.min(shared, latest));
   }
 }
+
+/** By service. All of a process's runs share them. */
+export type Backoffs = Map<string, Backoff>;

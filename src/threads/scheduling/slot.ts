@@ -8,20 +8,20 @@ import type { Host } from "../host.ts";
 /** A wake from another process can be lost. */
 const LOOK_AGAIN_MS = 5000;
 
-/** A thread's place in its platform's line of runs, of which only the first `limits.runs` may work. */
+/** A thread's place in its platform's queue of runs. Only the first `limits.runs` of them may work. */
 export class Slot {
   readonly #host: Host;
   readonly #held: HeldThread;
   readonly #env: Environment;
-  /** An earlier holder may have left it in line. */
-  #mayBeInLine: boolean;
+  /** An earlier runner may have left the thread in the queue. */
+  #mayBeQueued: boolean;
   #woken = new AbortController();
 
   constructor(host: Host, held: HeldThread, env: Environment) {
     this.#host = host;
     this.#held = held;
     this.#env = env;
-    this.#mayBeInLine = !host.chat.local && env.state.runs.length > 0;
+    this.#mayBeQueued = !host.chat.local && env.state.runs.length > 0;
   }
 
   /** False while the run has to wait, which its card then says, and unless `quiet` a post too. */
@@ -51,25 +51,25 @@ export class Slot {
   }
 
   get mayBeHeld(): boolean {
-    return this.#mayBeInLine;
+    return this.#mayBeQueued;
   }
 
-  async callAgainIfFree(): Promise<void> {
+  async wakeIfFree(): Promise<void> {
     if ((await this.#waitingAhead()) < 0) this.#host.wake(this.#held.thread.id);
   }
 
-  /** A deleted thread leaves the line without a word to the one behind it. */
-  async passOnIfDeleted(): Promise<void> {
+  /** Deleting a thread does not wake the next queued run, so wake it here. */
+  async wakeNextIfDeleted(): Promise<void> {
     const { store, chat, wake } = this.#host;
-    if (!this.#mayBeInLine || (await store.thread(this.#held.thread.id))) return;
+    if (!this.#mayBeQueued || (await store.thread(this.#held.thread.id))) return;
     for (const thread of await store.busyThreads([chat.platform])) wake(thread);
   }
 
   async giveUp(): Promise<void> {
     const { settings, wake } = this.#host;
-    if (!this.#mayBeInLine) return;
-    const next = await this.#held.leaveLine(settings.limits.runs);
-    this.#mayBeInLine = false;
+    if (!this.#mayBeQueued) return;
+    const next = await this.#held.leaveQueue(settings.limits.runs);
+    this.#mayBeQueued = false;
     for (const thread of next) wake(thread);
   }
 
@@ -77,7 +77,7 @@ export class Slot {
   async #waitingAhead(): Promise<number> {
     const { chat, settings } = this.#host;
     if (chat.local) return -1;
-    this.#mayBeInLine = true;
-    return (await this.#held.joinLine()) - settings.limits.runs;
+    this.#mayBeQueued = true;
+    return (await this.#held.joinQueue()) - settings.limits.runs;
   }
 }

@@ -7,21 +7,22 @@ import { Halt } from "../../team/runtime/runtime.ts";
 import { plural } from "../../team/text/text.ts";
 import { scaled } from "../../team/util/timing.ts";
 import type { Host } from "../host.ts";
+import type { Backoffs } from "./backoff.ts";
 import { Backoff, pauseAfter } from "./backoff.ts";
 import type { Slot } from "./slot.ts";
 import { type Wait, WaitingRun } from "./waiting-run.ts";
 
-interface Patience {
+interface WaitLimit {
   ms: number;
   words: string;
   /** How long after that a wait may end that the service has asked for. */
   overtimeMs: number;
 }
 
-const IN_A_CHANNEL: Patience = { ms: 3_600_000, words: "an hour", overtimeMs: 86_400_000 };
+const IN_A_CHANNEL: WaitLimit = { ms: 3_600_000, words: "an hour", overtimeMs: 86_400_000 };
 /** A person at the terminal, or a program, is held up meanwhile. */
-const LOCAL: Patience = { ms: 120_000, words: "two minutes", overtimeMs: 0 };
-/** A hiccup this short is not worth a run's place in line, nor an edit of its card. */
+const LOCAL: WaitLimit = { ms: 120_000, words: "two minutes", overtimeMs: 0 };
+/** A hiccup this short is not worth a run's slot, nor an edit of its card. */
 const HICCUP_MS = 3000;
 /** After failures that cost money the pauses are 2, 8, 32 seconds and so on: eight tries in an hour. */
 const FIRST_BILLED_PAUSE_MS = 2000;
@@ -30,16 +31,22 @@ const MOST_BILLED_FAILURES = 8;
 /** A reply or a clone can take minutes. One that outlasts the last refusal by this has been accepted. */
 const ACCEPTED_AFTER_MS = 3000;
 
-/** Gives the `waitOut` for one stretch of work on a run. */
-export function waitOutFor(host: Host, env: Environment, run: Run, slot: Slot): WaitOut {
+/** Gives the `waitOut` with which a run's calls wait for a service that is down. */
+export function waitOutFor(
+  host: Host,
+  env: Environment,
+  run: Run,
+  slot: Slot,
+  backoffs: Backoffs,
+): WaitOut {
   const waiting = new WaitingRun(env, run, slot);
-  const patience = host.chat.local ? LOCAL : IN_A_CHANNEL;
-  // What an earlier holder was waiting for.
+  const limit = host.chat.local ? LOCAL : IN_A_CHANNEL;
+  // What an earlier runner was waiting for.
   let inherited = run.outage;
   return async (service, attempt, signal) => {
-    const backoff = host.backoffs.get(service) ?? new Backoff();
-    host.backoffs.set(service, backoff);
-    const retry = new Retry(service, backoff, waiting, patience);
+    const backoff = backoffs.get(service) ?? new Backoff();
+    backoffs.set(service, backoff);
+    const retry = new Retry(service, backoff, waiting, limit);
     if (inherited?.service === service) {
       retry.carryOn(inherited);
       inherited = undefined;
@@ -57,7 +64,7 @@ class Retry implements Wait {
   until: number | undefined;
   readonly #backoff: Backoff;
   readonly #waiting: WaitingRun;
-  readonly #patience: Patience;
+  readonly #limit: WaitLimit;
   #mustWait: boolean;
   /** Its own pause, so that a request which alone keeps failing is not repeated at every other's success. */
   #earliest = 0;
@@ -67,11 +74,11 @@ class Retry implements Wait {
   /** How long the last try took to fail, unless the service was at work meanwhile. */
   #hungMs = 0;
 
-  constructor(service: string, backoff: Backoff, waiting: WaitingRun, patience: Patience) {
+  constructor(service: string, backoff: Backoff, waiting: WaitingRun, limit: WaitLimit) {
     this.service = service;
     this.#backoff = backoff;
     this.#waiting = waiting;
-    this.#patience = patience;
+    this.#limit = limit;
     this.reason = backoff.heldBecause ?? "";
     this.#mustWait = backoff.heldBecause !== undefined;
   }
@@ -109,7 +116,7 @@ class Retry implements Wait {
   }
 
   get #deadline(): number {
-    return this.since + scaled(this.#patience.ms);
+    return this.since + scaled(this.#limit.ms);
   }
 
   async #wait(signal: AbortSignal): Promise<void> {
@@ -159,7 +166,7 @@ class Retry implements Wait {
   /** Why there is to be no further try. */
   #causeToGiveUp(): string | undefined {
     const { service, until = 0 } = this;
-    const { words, overtimeMs } = this.#patience;
+    const { words, overtimeMs } = this.#limit;
     if (Date.now() >= this.#deadline)
       return `I waited ${words} for ${service}, and it is still unavailable.`;
     if (this.#billedFailures === MOST_BILLED_FAILURES) {

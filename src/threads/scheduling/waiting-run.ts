@@ -1,3 +1,4 @@
+import PQueue from "p-queue";
 import type { Environment } from "../../team/log/environment.ts";
 import type { Event, Outage } from "../../team/log/events.ts";
 import type { Run } from "../../team/log/state.ts";
@@ -17,7 +18,7 @@ export class WaitingRun {
   readonly #slot: Slot;
   readonly #waits = new Set<Wait>();
   #lacksSlot: boolean;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = new PQueue({ concurrency: 1 });
 
   constructor(env: Environment, run: Run, slot: Slot) {
     this.#env = env;
@@ -29,7 +30,7 @@ export class WaitingRun {
   /** Says what the run waits for, unless that is said already, and gives up its slot. */
   async suspend(wait: Wait): Promise<void> {
     this.#waits.add(wait);
-    await this.#inOrder(async () => {
+    await this.#queue.add(async () => {
       await this.#env.append(() => (hasWork(this.#run) ? this.#newsOf(wait) : []));
       this.#lacksSlot = true;
       await this.#slot.giveUp();
@@ -42,7 +43,7 @@ export class WaitingRun {
 
   /** Ends the outage, unless a call is still stuck. False while the run has to queue for a slot. */
   tryResume(): Promise<boolean> {
-    return this.#inOrder(async () => {
+    return this.#queue.add(async () => {
       const run = this.#run;
       if (!this.#lacksSlot || [...this.#waits].some((wait) => wait.isStuck())) return true;
       await this.#env.append(() => (run.outage ? [{ type: "outage.ended" }] : []));
@@ -63,11 +64,5 @@ export class WaitingRun {
     if (isLonger) return [{ type: "outage.extended", until }];
     // Restarts during one wait must not add up to a crash loop.
     return retries > 0 ? [{ type: "outage.extended" }] : [];
-  }
-
-  #inOrder<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#queue.then(work);
-    this.#queue = done.catch(() => undefined);
-    return done;
   }
 }

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, vi } from "vitest";
 import { createDiscordChat } from "../../../src/adapters/discord/index.ts";
-import { COMMAND_INFO } from "../../../src/threads/commands/table.ts";
+import { COMMAND_INFO } from "../../../src/threads/commands/registry.ts";
 import { startDiscord } from "../../servers/discord/index.ts";
 
 export const alice = { name: "Alice", avatar: "🦊" };

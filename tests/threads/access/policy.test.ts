@@ -4,9 +4,8 @@ import { accessAdvice } from "../../../src/app/access-advice.ts";
 import { PLATFORMS } from "../../../src/app/platforms.ts";
 import { builtInTeams } from "../../../src/bots/index.ts";
 import { audiencesOf } from "../../../src/config/settings-file/platforms.ts";
-import { defaultTeamOf, usableTeams } from "../../../src/threads/access/offers.ts";
+import { barredTools, defaultTeamOf, usableTeams } from "../../../src/threads/access/offers.ts";
 import { isAdmin, isAdmitted } from "../../../src/threads/access/policy.ts";
-import { barredTools } from "../../../src/threads/access/tools.ts";
 
 const NONE = { servers: [], users: [], groups: [], channels: [], admins: [], teams: [] };
 const slack = (lists) => ({ ...NONE, steer: "anyone", hasServers: false, ...lists });
