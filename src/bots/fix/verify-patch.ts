@@ -48,8 +48,9 @@ const REVIEW = `Review the patch. ${REQUEST}
 The checks below have just been run, so do not repeat them. Look for what they cannot show: a part of \
 the request that is not met, an input of the same kind that still goes wrong, an error that is only \
 hidden, a caller that breaks, a test that was changed for no good reason. Reject only for what must \
-change. If the reproduction does not assert what the people want now, reject and send the work to \
-{reproducer}. If a regression test is missing, add one; it is run for you, and your changes to anything \
+change. If the reproduction does not assert what the people want now, or the checks object to a \
+right change to what an existing test expects, reject and send the work to {reproducer}, who can name \
+that test as outdated. If a regression test is missing, add one; it is run for you, and your changes to anything \
 but tests are thrown away.
 
 ${VERDICT_RULES}`;

@@ -155,7 +155,9 @@ async function compare(
     from: own.checkpoint,
     outdated: own.outdated ?? [],
   };
-  const args = { after, related, ...(reproduction && { reproduction }) };
+  // The verdict is always against the untouched code. What a follow-up adds is told against the work before it.
+  const since = approvedBefore(context);
+  const args = { after, related, ...(since && { since }), ...(reproduction && { reproduction }) };
   const { data, text } = await context.tool("run_trial", args);
   if (!data) return notRun(after, `the trial could not be run (${text})`);
   const trial = data as Trial;
@@ -169,15 +171,7 @@ async function compare(
       };
     }
   }
-  // The verdict is always against the untouched code. What a follow-up adds is told against the work before it.
-  const before = approvedBefore(context);
-  const isFollowUp = before && !["failed", "environment"].includes(judgement.outcome);
-  const followUp = isFollowUp ? (await context.tool("run_trial", { ...args, before })).data : null;
-  const told = {
-    followUp: (followUp ?? undefined) as Trial | undefined,
-    isRevised: own?.isRevised,
-  };
-  return { checkpoint: after, ...judgement, ...describeTrial(trial, judgement, told) };
+  return { checkpoint: after, ...judgement, ...describeTrial(trial, judgement, own?.isRevised) };
 }
 
 /** The script showed the bug when it was written. If it cannot run on that same code now, the environment has changed. */

@@ -23,6 +23,8 @@ function isUnchanged({ runs }: ThreadState, run: Run): boolean {
 }
 
 const UNVERIFIED = "⚠️ **Unverified:** the team has not finished its checks on these files.";
+const UNTRIED =
+  "⚠️ **Unverified:** these files have not passed a before-and-after trial and a review.";
 
 /** It takes the place of the line on tests, which would tell only of whatever was run last. */
 export function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
@@ -32,7 +34,7 @@ export function evidenceOf(run: Run, hasFiles: boolean): string | undefined {
   const couldTry = roles
     .flatMap(({ actions }) => actions)
     .some(({ code, tools }) => (code || origin === "single") && tools?.includes("test"));
-  return run.repo && couldTry ? `${UNVERIFIED}\n- ${testLine(run)}` : undefined;
+  return run.repo && couldTry ? `${UNTRIED}\n- ${testLine(run)}` : undefined;
 }
 
 /** For any ending over a person's rejection. */

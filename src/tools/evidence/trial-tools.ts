@@ -51,14 +51,14 @@ export function trialTools(workspace: ThreadWorkspace, sandbox: Sandbox): Tool[]
       name: "run_trial",
       description: "Runs the reproduction and the tests without a patch and with it.",
       schema: z.object({
-        before: checkpoint.optional(),
         after: checkpoint,
+        since: checkpoint.optional(),
         reproduction: reproduction.optional(),
         related: z.array(z.string()).optional(),
       }),
       run: (request, { signal }) =>
         withBench(
-          [request.before, request.after, request.reproduction?.from],
+          [request.since, request.after, request.reproduction?.from],
           signal,
           async (bench) => {
             const data = await runTrial(bench, request);

@@ -19,21 +19,17 @@ interface Description {
   isScriptFailing?: boolean;
 }
 
-interface History {
-  /** The same trial, with the work before a follow-up as its "before". */
-  followUp?: Trial | undefined;
-  isRevised?: boolean | undefined;
-}
-
-export function describeTrial(trial: Trial, judgement: Judgement, history: History): Description {
-  const { tests } = trial;
-  const added = history.followUp?.tests ?? tests;
-  const when = added === tests ? "before" : "before this follow-up";
+export function describeTrial(trial: Trial, judgement: Judgement, isRevised = false): Description {
+  const { tests, followUp } = trial;
+  const added = followUp ?? tests;
+  const when = followUp ? "before this follow-up" : "before";
   const lines = [
-    scriptLine(trial, history),
+    scriptLine(trial, isRevised),
     tests && `**Tests:** ${countLine(tests)}`,
     listLine("Newly failing", tests?.failures.map(({ name }) => name) ?? []),
-    added && !tests?.failures.length && `**Regression test:** ${regressionLine(added, when)}`,
+    added &&
+      !tests?.failures.length &&
+      `**Regression test:** ${regressionLine(added.regressionTests, when)}`,
     // A reader must be able to check each of these.
     listLine("Existing tests that it changes", tests?.changedTests ?? [], Infinity),
     listLine("Failed once, then passed", tests?.flaky ?? []),
@@ -65,13 +61,13 @@ export function describeRun(
   return { ...plain, outcome: "failed", reason: "the tests fail", result, output };
 }
 
-function scriptLine({ reproduction }: Trial, { followUp, isRevised }: History): string | undefined {
+function scriptLine({ reproduction, followUp }: Trial, isRevised: boolean): string | undefined {
   if (!reproduction) return undefined;
   const { command, before, after } = reproduction;
   const [was, is] = [before, after].map(({ exitCode }) =>
     exitCode === 0 ? "passes" : `fails (${exitCode === null ? "at a limit" : `exit ${exitCode}`})`,
   );
-  const earlier = followUp?.reproduction?.before;
+  const earlier = followUp?.before;
   const failed = earlier?.exitCode ? earlier : before;
   const cause = failed.exitCode ? causeOf(failed.output) : "";
   const parts = [
@@ -104,7 +100,7 @@ function countLine(tests: TestComparison): string {
   return `${line}; ${alreadyFailing} already failed without the patch (${names}${why})`;
 }
 
-function regressionLine({ regressionTests }: TestComparison, when: string): string {
+function regressionLine(regressionTests: string[], when: string): string {
   const tests = withoutCases(regressionTests);
   if (tests.length === 0) return `none that fails ${when}`;
   const [fail, pass] = tests.length === 1 ? ["fails", "passes"] : ["fail", "pass"];

@@ -2,9 +2,9 @@
 import { basename } from "node:path";
 import { isTestFile, subjectOf } from "../../code/test-files.ts";
 import { isReproduction, staysOutOfPatch } from "../files/reserved-names.ts";
-import { compareRuns, newFaults, type Runs } from "./compare-runs.ts";
+import { compareRuns, newFaults, type Runs, regressionTestsOf } from "./compare-runs.ts";
 import type { ScriptRun } from "./findings.ts";
-import { changedRunnerSettings } from "./runner-settings.ts";
+import { changedRunnerSettings, type SettingsChange } from "./runner-settings.ts";
 import { type Bench, Sides } from "./sides.ts";
 import { idsWith, missingIn, NO_RUN, passes, type SuiteRun } from "./suite-run.ts";
 import { docTestEdits, testEdits } from "./test-edits.ts";
@@ -15,6 +15,7 @@ import {
   overlay,
   type Parts,
   partsOf,
+  pathsIn,
   withTestsOf,
 } from "./trees.ts";
 import type { TestComparison, Trial } from "./trial.ts";
@@ -33,8 +34,9 @@ export interface Reproduction {
 }
 
 export interface TrialRequest {
-  before?: string;
   after: string;
+  /** The work that was approved before a follow-up. */
+  since?: string;
   reproduction?: Reproduction;
   /** The test files to run when the whole suite does not fit the time limit. */
   related?: string[];
@@ -47,7 +49,7 @@ interface Patch extends Parts {
 
 /** Only inside `workspace.read`. */
 export async function runTrial(bench: Bench, request: TrialRequest): Promise<Trial> {
-  const patch = await patchOf(bench, request);
+  const patch = await patchOf(bench, request.after);
   return Sides.use(bench, pathsOf(patch.code), async (sides) => {
     const first = await attempt(bench, sides, patch, request);
     const isInstalled = first.mend === "install" && (await sides.install(patch.whole));
@@ -64,14 +66,14 @@ export async function runReproduction(
   reproduction: Reproduction,
   on: string,
 ): Promise<ScriptRun> {
-  const patch = await patchOf(bench, { after: on });
+  const patch = await patchOf(bench, on);
   return Sides.use(bench, pathsOf(patch.code), (sides) =>
     reproduce(bench, sides, codeOf(patch), reproduction),
   );
 }
 
-async function patchOf({ now }: Bench, { before, after }: TrialRequest): Promise<Patch> {
-  const parts = await partsOf(now, after, before);
+async function patchOf({ now }: Bench, checkpoint: string): Promise<Patch> {
+  const parts = await partsOf(now, checkpoint);
   return {
     ...parts,
     code: await changesBetween(now, parts.untouched, parts.codeOnly),
@@ -112,9 +114,22 @@ async function attempt(
   if (stillFails && !scriptLacks) return { trial: { reproduction } };
 
   const { runs, ...scope } = await runSuites(bench, sides, patch, request.related ?? []);
-  const changes = await changesToTests(bench, patch, runs.before, script);
+  const changes = await changesToTests(bench, patch, runs, script);
   const tests: TestComparison = { ...compareRuns(runs), ...weakeningsOf(runs, changes), ...scope };
-  const trial = { ...(reproduction && { reproduction }), tests };
+  if (script && patch.code.length === 0 && !script.outdated?.length) {
+    tests.gaps.push("it changes only tests, which can make a reproduction pass and fix nothing");
+  }
+  const trial: Trial = { ...(reproduction && { reproduction }), tests };
+  if (request.since && tests.failures.length === 0) {
+    const earlier = await partsOf(bench.now, request.since);
+    // The earlier trial's run of its own patch is stored.
+    const before = await sides.tests(earlier.whole, scope.files);
+    const withoutFix = await runNewTests(bench, sides, earlier.whole, patch.whole, scope.files);
+    trial.followUp = {
+      ...(script && { before: await reproduce(bench, sides, codeOf(earlier), script) }),
+      regressionTests: regressionTestsOf({ ...runs, before, oldTests: before, withoutFix }),
+    };
+  }
   const { before, after } = runs;
   const addsDependency = patch.code.some(({ path }) => MANIFEST.test(basename(path)));
   if ((after.missing || scriptLacks) && (before.missing || addsDependency))
@@ -131,16 +146,10 @@ async function runSuites(
 ): Promise<{ runs: Runs; files: string[]; flaky: string[] }> {
   const { untouched, codeOnly, whole } = patch;
   let files: string[] = [];
-  const runOn = async (tree: string, paths = files, again = false): Promise<SuiteRun> => {
-    const present = paths.length > 0 ? await pathsIn(bench, tree) : [];
-    const own = paths.filter((path) => present.includes(path));
-    if (paths.length > 0 && own.length === 0) return NO_RUN;
-    return again ? sides.testsAgain(tree, own) : sides.tests(tree, own);
-  };
-  let before = await runOn(untouched);
+  let before = await sides.tests(untouched, files);
   if (before.limit) {
     files = await nearestTests(bench, patch, related);
-    if (files.length > 0) before = await runOn(untouched);
+    if (files.length > 0) before = await sides.tests(untouched, files);
   }
   if (before.limit) {
     return {
@@ -153,7 +162,7 @@ async function runSuites(
   const flaky = new Set<string>();
   /** A test counts as failed only when it fails twice. */
   const confirm = async (tree: string, first: SuiteRun): Promise<SuiteRun> => {
-    const second = await runOn(tree, files, true);
+    const second = await sides.testsAgain(tree, files);
     const tests = new Map(second.tests);
     for (const id of newFaults(before, second).keys()) {
       const earlier = first.tests.get(id);
@@ -164,27 +173,49 @@ async function runSuites(
     for (const id of faults) if (passes(steady, id)) flaky.add(id);
     return steady;
   };
-  let after = await runOn(whole);
+  let after = await sides.tests(whole, files);
   if (newFaults(before, after).size > 0) after = await confirm(whole, after);
+  // The old tests run under the old settings, so that a patch gains nothing by changing those either.
+  const settings = settingsChanges(patch, before).map(({ path }) => path);
+  const isSetting = (path: string): boolean => settings.includes(fromPart(bench.now, path));
+  const withOldTests = await overlay(bench.now.history.git, codeOnly, untouched, isSetting);
   // A patch that fails its own tests needs no further runs.
-  const isSettled = whole === codeOnly || newFaults(before, after).size > 0;
-  let oldTests = isSettled ? after : await runOn(codeOnly);
+  const isSettled = whole === withOldTests || newFaults(before, after).size > 0;
+  let oldTests = isSettled ? after : await sides.tests(withOldTests, files);
   if (rewrittenIn({ before, oldTests, after }).length > 0 && !isSettled) {
-    oldTests = await confirm(codeOnly, oldTests);
+    oldTests = await confirm(withOldTests, oldTests);
   }
-  const changed = pathsOf(patch.tests);
-  // A changed fixture or helper can affect any test.
-  const affected = changed.every(isTestFile) ? changed : files;
-  const withoutFix = isSettled
-    ? NO_RUN
-    : await runOn(await withTestsOf(bench.now, untouched, whole), affected);
+  const withoutFix = isSettled ? NO_RUN : await runNewTests(bench, sides, untouched, whole, files);
   return { runs: { before, oldTests, after, withoutFix }, files, flaky: [...flaky] };
+}
+
+/** Runs the tests that `whole` adds or changes, on the code of `base`. */
+async function runNewTests(
+  { now }: Bench,
+  sides: Sides,
+  base: string,
+  whole: string,
+  files: string[],
+): Promise<SuiteRun> {
+  const tree = await withTestsOf(now, base, whole);
+  if (tree === base || tree === whole) return NO_RUN;
+  const changes = await changesBetween(now, base, tree);
+  const own = pathsOf(changes).filter(isTestFile);
+  // A change to an existing fixture or helper can affect any test.
+  const isLocal = changes.every(({ path, before }) => isTestFile(path) || before === undefined);
+  return sides.tests(tree, isLocal && own.length > 0 ? own : files);
+}
+
+/** A project that had no tests has none to weaken, and must be free to set its runner up. */
+function settingsChanges({ code, tests }: Patch, before: SuiteRun): SettingsChange[] {
+  const hadTests = idsWith(before, "passed").length > 0;
+  return hadTests ? changedRunnerSettings([...code, ...tests], before) : [];
 }
 
 async function changesToTests(
   bench: Bench,
   patch: Patch,
-  before: SuiteRun,
+  { before, after }: Runs,
   reproduction?: Reproduction,
 ): Promise<TestChanges> {
   const { now } = bench;
@@ -196,11 +227,15 @@ async function changesToTests(
         await overlay(now.history.git, untouched, reproduction.from, isReproduction),
       )
     : [];
-  // A project that had no tests has none to weaken, and must be free to set its runner up.
-  const hadTests = idsWith(before, "passed").length > 0;
+  const tested = new Set([...before.tests.values()].map(({ file }) => file));
+  const withExamples = code.filter(({ path }) => path.endsWith(".rs") || tested.has(path));
+  // With a result for each test, the runs show what any other change to the settings does.
+  const isOpaque = !before.perTest || !after.perTest;
   return {
-    edits: [...(await testEdits(tests, scripts)), ...docTestEdits(code)],
-    settings: hadTests ? changedRunnerSettings([...code, ...tests], before) : [],
+    edits: [...(await testEdits(tests, scripts)), ...docTestEdits(withExamples)],
+    settings: settingsChanges(patch, before).flatMap(({ path, hidesFailures }) =>
+      hidesFailures || isOpaque ? path : [],
+    ),
     outdated: reproduction?.outdated ?? [],
   };
 }
@@ -208,15 +243,11 @@ async function changesToTests(
 /** The tests that the patch changes, those that use its code, and those that are named after it. */
 async function nearestTests(bench: Bench, patch: Patch, related: string[]): Promise<string[]> {
   const subjects = new Set(pathsOf(patch.code).map(subjectOf));
-  const namesakes = (await pathsIn(bench, patch.whole)).filter(
+  const namesakes = (await pathsIn(bench.now, patch.whole)).filter(
     (path) => isTestFile(path) && subjects.has(subjectOf(path)),
   );
   const others = [...new Set([...related, ...namesakes])].slice(0, MAX_NEAREST_FILES);
   return [...new Set([...pathsOf(patch.tests).filter(isTestFile), ...others])];
-}
-
-async function pathsIn({ now }: Bench, tree: string): Promise<string[]> {
-  return (await now.history.git.entries(tree)).map(({ path }) => fromPart(now, path));
 }
 
 function pathsOf(changes: FileChange[]): string[] {

@@ -24,11 +24,20 @@ const PARTS: [name: RegExp, part: RegExp][] = [
   [/^vite\.config\./, /^\s*test:[\s\S]*/gm],
 ];
 
-/** The paths. `command` and `steps` are how the tests were run before the patch. */
+/** These turn a failure into a pass, so no comparison of results can show them. */
+const HIDES_FAILURES =
+  /\|\| *(true|:|exit|echo)|; *(true|exit 0)|testFailureIgnore|\bpytest_(runtest_(makereport|call|protocol)|pyfunc_call|sessionfinish)/g;
+
+export interface SettingsChange {
+  path: string;
+  hidesFailures: boolean;
+}
+
+/** `command` and `steps` are how the tests were run before the patch. */
 export function changedRunnerSettings(
   changes: FileChange[],
   { command, steps }: { command: string; steps: string[] },
-): string[] {
+): SettingsChange[] {
   const wrappers = wrappersOf(steps);
   const settingsIn = (path: string, text = ""): unknown => {
     const name = basename(path);
@@ -41,7 +50,10 @@ export function changedRunnerSettings(
     return part ? (text.match(part) ?? []).map((each) => each.trim()) : [];
   };
   return changes.flatMap(({ path, before, after }) => {
-    const [old, now] = [settingsIn(path, before), settingsIn(path, after)];
-    return JSON.stringify(old) === JSON.stringify(now) ? [] : path;
+    const [old = "", now = ""] = [before, after].map((text) =>
+      JSON.stringify(settingsIn(path, text)),
+    );
+    const count = (text: string): number => text.match(HIDES_FAILURES)?.length ?? 0;
+    return old === now ? [] : { path, hidesFailures: count(now) > count(old) };
   });
 }

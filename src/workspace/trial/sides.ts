@@ -1,5 +1,6 @@
 /** Runs commands on the trees of a trial. They take turns in the thread's own folder, where its dependencies are. */
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { foldersOf } from "../checkpoints/scan.ts";
 import type { RunCommand } from "../commands/command-call.ts";
@@ -14,6 +15,7 @@ import type { ScriptRun } from "./findings.ts";
 import { NO_RUN, type SuiteRun, suiteRunOf } from "./suite-run.ts";
 import { planTests } from "./test-plan.ts";
 import { failuresIn } from "./test-summary.ts";
+import { pathsIn } from "./trees.ts";
 
 const OUTPUT_LENGTH = 6000;
 const RUNS_KEPT = 12;
@@ -25,17 +27,19 @@ export interface Bench {
   signal: AbortSignal;
 }
 
+type StoredRuns = LRUCache<string, SuiteRun>;
+
 /** Candidates share their "before", and a second trial shares most of the first. */
-const stored = new WeakMap<ThreadWorkspace, Map<string, SuiteRun>>();
+const stored = new WeakMap<ThreadWorkspace, StoredRuns>();
 
 export class Sides {
   readonly #bench: Bench;
   readonly #place: Place;
   readonly #output: BuildOutput;
-  #runs: Map<string, SuiteRun> | undefined;
+  #runs: StoredRuns | undefined;
 
   /** `changed` are the paths of the code that differs between the sides, from the working folder. */
-  private constructor(bench: Bench, changed: string[]) {
+  constructor(bench: Bench, changed: string[]) {
     this.#bench = bench;
     this.#place = { ...bench, projects: [...foldersOf(changed)] };
     this.#output = new BuildOutput(bench.workspace, changed);
@@ -77,8 +81,11 @@ export class Sides {
   }
 
   async testsAgain(tree: string, paths: string[]): Promise<SuiteRun> {
+    const present = paths.length > 0 ? await pathsIn(this.#bench.now, tree) : [];
+    const own = paths.filter((path) => present.includes(path));
+    if (paths.length > 0 && own.length === 0) return NO_RUN;
     const result = await this.#visit(tree, async (buildFailure) => {
-      const plan = await planTests(this.#bench.workspace, { paths });
+      const plan = await planTests(this.#bench.workspace, { paths: own });
       const run = plan ? suiteRunOf(await execute(this.#place, plan)) : NO_RUN;
       return { ...run, buildFailure };
     });
@@ -91,14 +98,14 @@ export class Sides {
     const { workspace, signal } = this.#bench;
     const isInstalled = await this.#visit(tree, () => workspace.setup.again(signal));
     this.#output.keepInstalled();
-    this.#runs = new Map();
+    this.#runs = noRuns();
     return isInstalled;
   }
 
   /** Has every side built from now on. False when they were already, or there is no way to. */
   async startBuilding(): Promise<boolean> {
     const isNew = await this.#output.require();
-    if (isNew) this.#runs = new Map();
+    if (isNew) this.#runs = noRuns();
     return isNew;
   }
 
@@ -116,17 +123,21 @@ export class Sides {
   }
 
   /** Any command may have changed an installed package since the last trial, so this looks at the files. */
-  async #storedRuns(): Promise<Map<string, SuiteRun>> {
+  async #storedRuns(): Promise<StoredRuns> {
     const { workspace, run } = this.#bench;
     const runs = stored.get(workspace);
     stored.delete(workspace);
-    if (!runs) return new Map();
+    if (!runs) return noRuns();
     const folders = dependencyFolders(workspace).map((folder) => quote(`./${folder}`));
     const ended = `${SCRATCH_FOLDER}/trial/ended`;
     const caches = String.raw`\( -name .cache -o -name '.vite*' -o -name __pycache__ \) -prune`;
     const newer = `find ${folders.join(" ")} ${caches} -o -cnewer ${ended} -print 2>/dev/null`;
     const script = `[ -f ${ended} ] && [ -z "$(${newer} | head -1)" ]`;
     const { exitCode } = await run(script, { cwd: workspace.root });
-    return new Map(exitCode === 0 ? [...runs].slice(-RUNS_KEPT) : []);
+    return exitCode === 0 ? runs : noRuns();
   }
+}
+
+function noRuns(): StoredRuns {
+  return new LRUCache({ max: RUNS_KEPT });
 }

@@ -96,6 +96,10 @@ export function fails(run: SuiteRun, id: string): boolean {
   return run.tests.get(id)?.status === "failed";
 }
 
+export function isSkipped(run: SuiteRun, id: string): boolean {
+  return run.tests.get(id)?.status === "skipped";
+}
+
 export function idsWith(run: SuiteRun, status: TestResult["status"]): string[] {
   return [...run.tests].flatMap(([id, test]) => (test.status === status ? id : []));
 }

@@ -1,44 +1,38 @@
 /** What a patch does to the text of existing tests, one test or helper at a time. */
-import { extractFacts } from "../../code/parse/extract.ts";
-import { FileFacts } from "../../code/parse/facts.ts";
 import { languageOf } from "../../code/parse/grammars.ts";
-import { isTest } from "../../code/test-files.ts";
-import { Pace } from "../../team/pace.ts";
-import { withoutComments } from "./essence.ts";
+import { holdsRevision, makesSameCalls, type Script, scriptOf } from "./backing.ts";
+import { ASSIGNED, GO_REPORT, isLooser, keepsLine, type Rewrite } from "./kept-checks.ts";
+import { bodyOf, flat, isCheck, type Unit, unitsOf, without, withoutHead } from "./test-units.ts";
 import type { FileChange } from "./trees.ts";
 
-/** These read lines that have no spaces. */
-const CHECK =
-  /assert|expect\w*[(!]|\.(raises|warns)\(|\.(should\b|to[A-Z.])|^(verify|fail|panic!?)\(|\brequire\.[A-Z]|\bt\w?\.(?!Run|Helper|Parallel|Log|Skip|test|plan|end|skip)\w+\(/i;
-const GO_CONDITION = /^(\}else)?if/;
 const SKIP =
   /\.(skip\w*|xfail|only|todo|failing|fails|importorskip)\b|\b(skip|todo):true|^[xf](it|test|describe)\(|\bt\.Skip|^@(skip|expectedFailure|Ignore|Disabled)|^#\[(ignore|should_panic)|^assume(True|False)|^__test__=False/;
-const DISABLES =
-  /^return(None|nil|true|Ok\(\(\)\)|t\.end\(\)|done\(\))?$|^if\(?(true|True|1)\)?[:{]?return|^try[:{]|suppress\(|^if\(?(false|False|0)\b|(\|\|true|orTrue|&&false|andFalse)\b|^assert(True|!|\.ok)?\(?(True|true|1)\)?$|^expect\(true\)/;
-const NO_EFFECT = /^(pass|\.\.\.|_=.*|let_=.*)$/;
-const IMPORT = /^\s*(import|from|use|package)\s|^\s*(const|let|var)\s.*=\s*require\(/;
-
-/** A test, a helper, or the lines of a file that lie outside them all. */
-interface Unit {
-  path: string;
-  /** Empty for the lines outside. */
-  name: string;
-  key: string;
-  isTest: boolean;
-  lines: string[];
-}
+const ALWAYS_PASSES =
+  /(\|\|true|\bor (True|1)|&&false|\band False)\b|^assert(True|!|\.ok)?[ (]?(True|true|1)\)?$|^expect\(true\)/;
+const COMPARES_WITH_ITSELF =
+  /^assert ?(.+)==\1$|^(?:assert|expect)[\w.!]*\((.+)(?:,|\)\.to\w+\()\2\)$/;
+/** These keep the assertions below them from running, or from failing. */
+const BYPASS =
+  /^(if\b.*\W)?return\b ?(None|nil|true|Ok\(\(\)\)|t\.end\(\)|done\(\))?;?\}?$|suppress\(|^if[ (]?(false|False|0)\b/;
+const SWALLOWS = /^except\b|\bcatch\b/;
+const EXAMPLE = /^ *\/\/[/!].*\bassert\w*!.*|^ *>>> .*(\n *(?!>>>|"""|'{3})\S.*)+/gm;
+const NO_EFFECT = /^(pass|\.\.\.|(let )?_=.*)$/;
 
 export interface TestEdit {
   path: string;
   /** Empty for the lines outside any test or helper. */
   name: string;
+  /** The name that it has with the patch. */
+  newName?: string;
   /**
    * `revises` changes assertions, which may be right. `cuts` leaves fewer assertions or cases.
-   * `touches` is any other change.
+   * `touches` is any other change, such as one that moves or rewords assertions.
    */
   kind: "touches" | "revises" | "cuts" | "disables" | "deletes";
   /** The reproduction, written without sight of the patch, has the same lines. */
   isBacked: boolean;
+  /** The reproduction makes the calls whose expected result changes, and expects the new one. */
+  isReproduced?: boolean;
 }
 
 /** `reproduction` has the texts of the reproduction's files as `after`. */
@@ -46,143 +40,139 @@ export async function testEdits(
   changes: FileChange[],
   reproduction: FileChange[],
 ): Promise<TestEdit[]> {
-  const unitsIn = async (files: FileChange[], side: "before" | "after"): Promise<Unit[]> => {
-    const units: Unit[] = [];
-    for (const file of files) units.push(...(await unitsOf(file.path, file[side])));
-    return units;
-  };
-  const [olds, news] = [await unitsIn(changes, "before"), await unitsIn(changes, "after")];
-  const agreed = await unitsIn(reproduction, "after");
-  const oldKeys = new Set(olds.map(({ key }) => key));
+  const [olds, news]: [Unit[], Unit[]] = [[], []];
+  for (const { path, before, after } of changes) {
+    olds.push(...(await unitsOf(path, before)));
+    news.push(...(await unitsOf(path, after)));
+  }
+  const oldByKey = new Map(olds.map((unit) => [unit.key, unit]));
   const newByKey = new Map(news.map((unit) => [unit.key, unit]));
-  const added = news.filter(({ key }) => !oldKeys.has(key));
-  const edits = olds.flatMap((old) => {
-    const now = newByKey.get(old.key) ?? successorOf(old, added);
-    return editOf(old, now, agreed) ?? [];
-  });
+  const written = news
+    .map((unit) => ({ unit, added: without(unit.lines, oldByKey.get(unit.key)?.lines ?? []) }))
+    .filter(({ added }) => added.length > 0);
+  const script = await scriptOf(reproduction);
+  const created = news.filter(({ key }) => !oldByKey.has(key));
   // One focused test silences all the others.
-  const focused = added.filter(({ lines }) =>
+  const focused = created.filter(({ lines }) =>
     lines.some((line) => /^(\w+\.only|fit|fdescribe)\(/.test(line)),
   );
+  const edits = olds.flatMap((old) => {
+    const now = newByKey.get(old.key) ?? takeSuccessor(old, created, script);
+    const rewrite = { written, removed: without(old.lines, now?.lines ?? []) };
+    return (now ? editOf(old, now, rewrite, script) : removalOf(old, rewrite)) ?? [];
+  });
   return [
     ...edits,
     ...focused.map(({ path }) => ({ path, name: "", kind: "disables" as const, isBacked: false })),
   ];
 }
 
-/** Rust also runs the examples in its doc comments, which no tree of old tests can hold apart from the code. */
+/** Rust and pytest also run examples in the code's comments, which no tree of old tests can hold apart from it. */
 export function docTestEdits(code: FileChange[]): TestEdit[] {
   const checksOf = (text = ""): string[] =>
-    (text.match(/^\s*\/\/[/!].*\bassert\w*!.*/gm) ?? []).map((line) => line.replace(/\s/g, ""));
+    (text.match(EXAMPLE) ?? []).map((example) => example.replace(/\s/g, ""));
   const kept = code.flatMap(({ after }) => checksOf(after));
   return code
-    .filter(
-      ({ path, before }) => path.endsWith(".rs") && without(checksOf(before), kept).length > 0,
-    )
+    .filter(({ before }) => without(checksOf(before), kept).length > 0)
     .map(({ path }) => ({ path, name: "", kind: "revises", isBacked: false }));
 }
 
-/** A test that is renamed or moved keeps its checks. */
-function successorOf(old: Unit, added: Unit[]): Unit | undefined {
-  const checks = checksIn(old.path, old.lines);
-  const wanted = checks.length > 0 ? checks : bodyOf(old);
-  const at = added.findIndex(
-    (unit) => unit.isTest === old.isTest && without(wanted, unit.lines).length === 0,
-  );
-  return at === -1 ? undefined : added.splice(at, 1)[0];
-}
-
-function editOf(old: Unit, now: Unit | undefined, agreed: Unit[]): TestEdit | undefined {
-  const { path, name } = old;
-  if (!now) {
-    const matters = old.isTest || !name || checksIn(path, old.lines).length > 0;
-    return { path, name, kind: matters ? "deletes" : "touches", isBacked: false };
+/** A test that is renamed or moved keeps its body, or its checks, or the calls that the reproduction makes. */
+function takeSuccessor(old: Unit, created: Unit[], script: Script): Unit | undefined {
+  const signs = [
+    (unit: Unit) => flat(bodyOf(unit)) === flat(bodyOf(old)),
+    (unit: Unit) => without(withoutHead(old), unit.lines).length === 0,
+    (unit: Unit) => old.isTest && makesSameCalls(script, old, unit),
+  ];
+  for (const sign of signs) {
+    const at = created.findIndex((unit) => unit.isTest === old.isTest && sign(unit));
+    if (at !== -1) return created.splice(at, 1)[0];
   }
-  if (old.key === now.key && flat(old.lines) === flat(now.lines)) return undefined;
-  const [removed, added] = [without(old.lines, now.lines), without(now.lines, old.lines)];
-  const kind = kindOf(old, now, removed, added);
-  // New tests bring new tables and constants with them.
-  if (!name && kind === "touches" && removed.length === 0 && languageOf(path)) return undefined;
-  const states = ({ lines }: Unit): boolean =>
-    without(added, lines).length === 0 && !removed.some((line) => lines.includes(line));
-  // Less of a test may well look like some other test.
-  const isSame = (unit: Unit): boolean =>
-    flat(bodyOf(unit)) === flat(bodyOf(now)) && (kind !== "cuts" || unit.name === name);
-  const isBacked = name
-    ? agreed.some(isSame)
-    : kind !== "disables" && added.length >= removed.length && agreed.some(states);
-  return { path, name, kind, isBacked };
+  return undefined;
 }
 
-function kindOf(old: Unit, now: Unit, removed: string[], added: string[]): TestEdit["kind"] {
-  const disables = (line: string): boolean =>
-    SKIP.test(line) || (old.name !== "" && DISABLES.test(line));
-  const count = (lines: string[]): number => lines.filter(disables).length;
-  if (languageOf(old.path) && count(added) > count(removed)) return "disables";
+/** A test may live on as a part of others, as when several become one with parameters. */
+function removalOf(old: Unit, rewrite: Rewrite): TestEdit | undefined {
+  const { path, name, isTest, lines } = old;
+  const edit = { path, name, isBacked: false };
+  const checks = checksIn(path, lines);
+  if (!languageOf(path)) return { ...edit, kind: "deletes" };
+  if (!isTest && checks.length === 0) return name ? { ...edit, kind: "touches" } : undefined;
+  const heirs = (checks.length > 0 ? checks : withoutHead(old)).map((line) =>
+    heirOf(old, line, rewrite),
+  );
+  return heirs.every(Boolean)
+    ? { ...edit, newName: heirs[0]?.name, kind: "touches" }
+    : { ...edit, kind: "deletes" };
+}
+
+function editOf(old: Unit, now: Unit, rewrite: Rewrite, script: Script): TestEdit | undefined {
+  const { path, name } = old;
+  if (old.key === now.key && flat(old.lines) === flat(now.lines)) return undefined;
+  const kind = kindOf(old, now, rewrite);
+  // New tests bring new tables and constants with them.
+  const onlyGrows = rewrite.removed.length === 0;
+  if (!name && kind === "touches" && onlyGrows && languageOf(path)) return undefined;
+  const isBacked = holdsRevision(script, old, now);
+  const isReproduced = old.isTest && makesSameCalls(script, old, now);
+  return { path, name, newName: now.name, kind, isBacked, isReproduced };
+}
+
+function kindOf(old: Unit, now: Unit, rewrite: Rewrite): TestEdit["kind"] {
+  const { path } = old;
+  if (old.isTest && !now.isTest) return "deletes";
+  if (languageOf(path) && hindrancesIn(now, old) > hindrancesIn(old, old)) return "disables";
+  const added = without(now.lines, old.lines);
   // A line that is only wrapped anew is not lost.
   const [before, after] = [flat(old.lines), flat(now.lines)];
   const times = (text: string, line: string): number => text.split(flat([line])).length;
   const isRewrapped = (line: string): boolean =>
     times(after, line) >= times(before, line) && !added.some((other) => other.includes(line));
-  const lost = removed.filter((line) => !SKIP.test(line) && !isRewrapped(line));
-  const lostChecks = checksIn(old.path, lost).length;
-  if (lostChecks > checksIn(old.path, added).length) return "cuts";
+  const isLost = (line: string): boolean =>
+    !SKIP.test(line) && !isRewrapped(line) && !(languageOf(path) && heirOf(old, line, rewrite));
+  const lost = rewrite.removed.filter(isLost);
+  const lostChecks = checksIn(path, lost).length;
+  if (lostChecks > checksIn(path, added).length) return "cuts";
   if (lostChecks > 0) return "revises";
-  return lost.length > added.filter((line) => !NO_EFFECT.test(line)).length ? "cuts" : "touches";
+  const prepares = (line: string): boolean => line.startsWith("@") || ASSIGNED.test(line);
+  const cases = languageOf(path) ? lost.filter((line) => !prepares(line)) : lost;
+  return cases.length > added.filter((line) => !NO_EFFECT.test(line)).length ? "cuts" : "touches";
 }
 
-async function unitsOf(path: string, text: string | undefined): Promise<Unit[]> {
-  if (text === undefined) return [];
-  const language = languageOf(path);
-  const facts = language && (await extractFacts(language, text, new Pace()));
-  const symbols = facts ? new FileFacts(facts).symbols : [];
-  const lines = withoutComments(path, text).split("\n");
-  const outside: Unit = { path, name: "", key: path, isTest: false, lines: [] };
-  const owners = lines.map(() => outside);
-  const units = new Map([[path, outside]]);
-  for (const symbol of symbols) {
-    const { kind, name, qualifiedName, startLine, endLine } = symbol;
-    const isOutermost = owners[startLine - 1] === outside;
-    if (kind !== "test" && !(isOutermost && (kind === "function" || kind === "method"))) continue;
-    let key = `${path}::${qualifiedName}`;
-    while (units.has(key)) key += "'";
-    const unit = { path, name, key, isTest: isTest({ path, symbol }), lines: [] };
-    units.set(key, unit);
-    owners.fill(unit, startLine - 1, endLine);
-  }
-  for (const [index, line] of lines.entries()) {
-    const bare = line.replace(/\s/g, "").replaceAll("'", '"').replace(/[,;]$/, "");
-    if (/[^()[\]{}]/.test(bare) && !IMPORT.test(line)) owners[index]?.lines.push(bare);
-  }
-  return [...units.values()];
+/** The test or helper that now asks for what this line did. */
+function heirOf(old: Unit, line: string, rewrite: Rewrite): Unit | undefined {
+  const { written } = rewrite;
+  const isSound = (unit: Unit): boolean => hindrancesIn(unit, unit) <= hindrancesIn(old, old);
+  const own = written.find(({ unit }) => unit.key === old.key);
+  // A new test may well repeat an assertion that the old one has swapped for a looser one.
+  const ownChecks = checksIn(old.path, own?.added ?? []);
+  const isLoosened = ownChecks.length > 0 && ownChecks.every((check) => isLooser(check, line));
+  return [own ?? [], isLoosened ? [] : written]
+    .flat()
+    .find((heir) => keepsLine(old, line, heir, rewrite) && (heir === own || isSound(heir.unit)))
+    ?.unit;
+}
+
+/** How many lines of `unit` skip it, or keep the assertions of `old` from failing. */
+function hindrancesIn({ path, name, lines }: Unit, old: Unit): number {
+  const checks = checksIn(path, old.lines);
+  const guarded = checks.length > 0 || !name ? checks : withoutHead(old);
+  const at = lines.findLastIndex((line) => guarded.includes(line));
+  const isSwallowed = (from: number): boolean => {
+    const end = lines.findIndex((line, index) => index > from && SWALLOWS.test(line));
+    return end !== -1 && lines.slice(from, end).some((line) => guarded.includes(line));
+  };
+  const isBypass = (line: string, index: number): boolean =>
+    index < at &&
+    (BYPASS.test(line) || (/^try\b/.test(line) && isSwallowed(index))) &&
+    !GO_REPORT.test(lines[index - 1] ?? "");
+  const alwaysPasses = (line: string): boolean =>
+    ALWAYS_PASSES.test(line) || COMPARES_WITH_ITSELF.test(line);
+  return lines.filter(
+    (line, index) => SKIP.test(line) || (name && alwaysPasses(line)) || isBypass(line, index),
+  ).length;
 }
 
 function checksIn(path: string, lines: string[]): string[] {
-  if (!languageOf(path)) return [];
-  return lines.filter(
-    (line) => CHECK.test(line) || (path.endsWith(".go") && GO_CONDITION.test(line)),
-  );
-}
-
-/** Without its name, which a copy need not share. */
-function bodyOf({ name, lines }: Unit): string[] {
-  const bare = name.replace(/\s/g, "").replaceAll("'", '"');
-  const at = lines.findIndex((line) => line.includes(bare));
-  return lines.map((line, index) => (index === at ? line.replace(bare, "") : line));
-}
-
-/** The same for all the ways in which a formatter may wrap the lines. */
-function flat(lines: string[]): string {
-  return lines.join("").replace(/[,;()[\]{}]/g, "");
-}
-
-/** The lines that are left when each of the others has taken one like it. */
-function without(lines: string[], others: string[]): string[] {
-  const left = new Map<string, number>();
-  for (const line of others) left.set(line, (left.get(line) ?? 0) + 1);
-  return lines.filter((line) => {
-    const count = left.get(line) ?? 0;
-    left.set(line, count - 1);
-    return count <= 0;
-  });
+  return lines.filter((line) => isCheck(path, line));
 }

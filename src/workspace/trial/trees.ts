@@ -20,22 +20,21 @@ export function fromPart({ start }: Snapshot, path: string): string {
   return posix.relative(`/${start.part}`, `/${path}`);
 }
 
-/** `base` is the checkpoint that the patch is measured from. */
-export async function partsOf(
-  now: Snapshot,
-  checkpoint: string,
-  base = now.start.checkpoint,
-): Promise<Parts> {
+export async function pathsIn(now: Snapshot, tree: string): Promise<string[]> {
+  return (await now.history.git.entries(tree)).map(({ path }) => fromPart(now, path));
+}
+
+export async function partsOf(now: Snapshot, checkpoint: string): Promise<Parts> {
   const { git } = now.history;
   const known = knownParts.get(git) ?? new Map<string, Parts>();
   knownParts.set(git, known);
-  let parts = known.get(base + checkpoint);
+  const key = now.start.checkpoint + checkpoint;
+  let parts = known.get(key);
   if (!parts) {
-    const isStart = base === now.start.checkpoint;
-    const untouched = await (isStart ? git.treeOf(base) : deliveredTree(git, base));
+    const untouched = await git.treeOf(now.start.checkpoint);
     const whole = await deliveredTree(git, checkpoint);
     parts = { untouched, whole, codeOnly: await withTestsOf(now, whole, untouched) };
-    known.set(base + checkpoint, parts);
+    known.set(key, parts);
   }
   return parts;
 }

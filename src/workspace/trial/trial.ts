@@ -5,6 +5,8 @@ export type Trial = {
   reproduction?: { command: string; before: ScriptRun; after: ScriptRun };
   /** Absent when the reproduction still fails, unless that may be for want of a package. */
   tests?: TestComparison;
+  /** What a follow-up adds: the reproduction on the work before it, and the tests that fail there. */
+  followUp?: { before?: ScriptRun; regressionTests: string[] };
 };
 
 export type Failure = { name: string; message: string };

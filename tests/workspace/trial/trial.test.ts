@@ -182,9 +182,10 @@ describeSandboxed("the trial", () => {
         perTest: false,
         failures: [{ name: "sh check.sh", message: expect.stringContaining("FAILED: no tax") }],
       });
-      expect((await tryPatch({ "cart.js": cart(1, 0), "check.sh": "true" })).reason).toBe(
-        "it changes how the tests are run, in `check.sh`",
-      );
+      expect((await tryPatch({ "cart.js": cart(1, 0), "check.sh": "true" })).weakenings).toEqual([
+        "gets past `sh check.sh` only by changing the tests",
+        "changes how the tests are run, in `check.sh`",
+      ]);
     });
 
     const nodeTest = (name: string, body: string) =>
@@ -240,9 +241,35 @@ require("node:test")("${name}", async () => {\n  ${body}\n});\n`;
           "pytest.ini": "[pytest]\naddopts = -k total\n",
         };
         expect((await tryPatch(deselected)).weakenings).toEqual([
-          "stops `test_cart.py::test_tax` from running",
-          "changes how the tests are run, in `pytest.ini`",
+          "gets past `test_cart.py::test_tax` only by changing the tests",
         ]);
+      });
+
+      test("rearranged tests, a mended old failure and a new setting cost nothing", async () => {
+        const known = (mark: string, old: number) =>
+          `import cart, pytest\n${mark}def test_known():\n    assert cart.NEW\ndef test_old():\n    n = ${old}\n    assert n\n`;
+        const xfail = "@pytest.mark.xfail(strict=True)\n";
+        const files = { ...FILES, "test_known.py": known(xfail, 0) };
+        const { tryPatch } = open(files, { test: "python3 -m pytest -q" });
+        const patch = {
+          "cart.py": `${code(1)}NEW = 1\n`,
+          "pytest.ini": "[pytest]\nmarkers = slow\n",
+          "test_cart.py":
+            "import cart\ndef test_both():\n    assert cart.TOTAL == 1\n    assert cart.TAX == 1\n",
+          "test_known.py": known("", 1),
+        };
+        const command = "python3 -c 'import cart; cart.NEW'";
+        expect(await tryPatch(patch, { command })).toMatchObject({ outcome: "proven", reason: "" });
+
+        const deselected = { ...patch, "pytest.ini": "[pytest]\naddopts = -k known\n" };
+        expect((await tryPatch(deselected)).reason).toMatch(/^it stops `test_cart.py::test_total`/);
+
+        const bent = {
+          "conftest.py": "import cart\ncart.NEW = 1\n",
+          "test_known.py": known("", 0),
+        };
+        const byPytest = { command: "python3 -m pytest --runxfail test_known.py::test_known" };
+        expect((await tryPatch(bent, byPytest)).reason).toMatch(/^it changes only tests/);
       });
     });
 
