@@ -6,7 +6,6 @@ import { isLockedOut, messageOf, token, unlockWith } from "./data/api.ts";
 import { followWhileVisible, useLive } from "./data/live.ts";
 import { OverviewContext, useOverview } from "./data/overview.ts";
 import { linkTo, route } from "./data/route.ts";
-import { useSignal } from "./data/signal.ts";
 import { Banners } from "./parts/banner.tsx";
 import { LineForm } from "./parts/dialog.tsx";
 import { Sidebar } from "./parts/sidebar.tsx";
@@ -27,7 +26,7 @@ function Problem({ title, text }: { title: string; text: string }): VNode {
 }
 
 function View(): VNode {
-  const here = useSignal(route);
+  const here = route.value;
   const [section = "chat", first, second] = here;
   const { channels } = useOverview();
   const [error, recover] = useErrorBoundary();
@@ -87,7 +86,7 @@ function Gate({ wasRefused }: { wasRefused: boolean }): VNode {
 }
 
 export function App(): VNode {
-  const current = useSignal(token);
-  const wasRefused = useSignal(isLockedOut);
+  const current = token.value;
+  const wasRefused = isLockedOut.value;
   return !current || wasRefused ? <Gate wasRefused={wasRefused} /> : <Console key={current} />;
 }

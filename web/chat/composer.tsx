@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../data/api.ts";
 import { useOverview } from "../data/overview.ts";
-import { useSignal } from "../data/signal.ts";
 import type { Cast } from "../parts/cast.tsx";
 import { Icon, IconButton } from "../parts/icon.tsx";
 import { command, keyOf, type Place, say, suggestion } from "./actions.ts";
@@ -35,7 +34,7 @@ export function Composer(props: ComposerProps): VNode {
   const [chosen, setChosen] = useState(0);
   const overview = useOverview();
   const hints = caret === undefined ? [] : hintsFor(text.slice(0, caret), overview, cast);
-  const suggested = useSignal(suggestion);
+  const suggested = suggestion.value;
 
   function write(next: string, at?: number): void {
     unsent.set(keyOf(place), next);
@@ -55,7 +54,7 @@ export function Composer(props: ComposerProps): VNode {
   useEffect(() => {
     if (suggested === undefined || place.thread) return;
     put(start + suggested);
-    suggestion.set(undefined);
+    suggestion.value = undefined;
   }, [suggested]);
 
   useEffect(() => {

@@ -4,7 +4,6 @@ import type { DraftView, MessageView } from "../../src/console/views.ts";
 import { ask } from "../data/api.ts";
 import { draftTexts } from "../data/live.ts";
 import { useOverview } from "../data/overview.ts";
-import { useSignal } from "../data/signal.ts";
 import { Avatar, type Cast, hueOf } from "../parts/cast.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 import { Files } from "../parts/files.tsx";
@@ -167,7 +166,7 @@ export function Message({ message, place, cast, isOpen, children }: MessageProps
 }
 
 export function Draft({ draft, cast }: { draft: DraftView; cast: Cast | undefined }): VNode {
-  const text = useSignal(draftTexts).get(draft.id) ?? draft.text;
+  const text = draftTexts.value.get(draft.id) ?? draft.text;
   const author = { kind: "persona", name: draft.name, emoji: draft.emoji } as const;
   // Hidden from screen readers, which would read it again with every word.
   return (
@@ -180,12 +179,18 @@ export function Draft({ draft, cast }: { draft: DraftView; cast: Cast | undefine
 }
 
 export function PrivateReply({ place }: { place: Place }): VNode | null {
-  const reply = useSignal(privateReply);
+  const reply = privateReply.value;
   if (reply?.key !== keyOf(place)) return null;
   const note = (
     <>
       <span class="muted">Only you can see this</span>
-      <IconButton icon="close" label="Dismiss" onClick={() => privateReply.set(undefined)} />
+      <IconButton
+        icon="close"
+        label="Dismiss"
+        onClick={() => {
+          privateReply.value = undefined;
+        }}
+      />
     </>
   );
   return (

@@ -12,7 +12,7 @@ const EXAMPLES = new Map([
   ["fix", "Find out why the tests fail, and fix it"],
 ]);
 
-/** What to put after the mention to set a team to work. Of a user's own team we know no task. */
+/** What to put after the mention to set a team to work. A user's own team has no example task. */
 export function exampleFor(team: string, { repos }: Overview): string {
   const repo = team === "fix" && repos[0] ? `repo=${repos[0]} ` : "";
   return `team=${team} ${repo}${EXAMPLES.get(team) ?? ""}`;
@@ -45,7 +45,12 @@ export function Welcome(): VNode {
       <ul class="examples">
         {teams.map(({ name, description, roles }) => (
           <li key={name}>
-            <button type="button" onClick={() => suggestion.set(exampleFor(name, overview))}>
+            <button
+              type="button"
+              onClick={() => {
+                suggestion.value = exampleFor(name, overview);
+              }}
+            >
               <span class="example-team">
                 <Faces cast={roles} /> {name}
               </span>

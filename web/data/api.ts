@@ -1,8 +1,9 @@
-import { Signal, storedSignal } from "./signal.ts";
+import { signal } from "@preact/signals";
+import { storedSignal } from "./signal.ts";
 
 export const token = storedSignal("token");
 export const myName = storedSignal("name");
-export const isLockedOut = new Signal(false);
+export const isLockedOut = signal(false);
 
 export class ApiError extends Error {
   /** 0 when the server could not be reached. */
@@ -35,7 +36,7 @@ export async function request(path: string, call: Call = {}): Promise<Response> 
     throw new ApiError(0, "Troupe cannot be reached. Is it still running?");
   });
   if (response.ok) return response;
-  if (response.status === 401) isLockedOut.set(true);
+  if (response.status === 401) isLockedOut.value = true;
   const { error } = await response.json().catch(() => ({}));
   throw new ApiError(response.status, error ?? `The server answered ${response.status}.`);
 }
@@ -50,6 +51,6 @@ export function messageOf(error: unknown): string {
 
 /** Takes the token from a printed address, or by itself. */
 export function unlockWith(given: string): void {
-  token.set(/token=([\w-]+)/.exec(given)?.[1] ?? given.trim());
-  isLockedOut.set(false);
+  token.value = /token=([\w-]+)/.exec(given)?.[1] ?? given.trim();
+  isLockedOut.value = false;
 }

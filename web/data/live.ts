@@ -1,29 +1,30 @@
+import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 import type { LiveEvent } from "../../src/console/views.ts";
 import { ApiError, myName, request } from "./api.ts";
-import { Signal, useSignal } from "./signal.ts";
 
 const RETRY_MS = 1500;
 const SILENCE_MS = 30_000;
 const LEAST_GAP_MS = 150;
 
-const revision = new Signal(0);
-export const isOffline = new Signal(false);
+const revision = signal(0);
+export const isOffline = signal(false);
 /** The newest text of each reply that is being written. */
-export const draftTexts = new Signal<ReadonlyMap<number, string>>(new Map());
+export const draftTexts = signal<ReadonlyMap<number, string>>(new Map());
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 function handle(event: LiveEvent): void {
-  if (event.type === "changed") revision.set(revision.value + 1);
-  if (event.type === "draft") draftTexts.set(new Map(draftTexts.value).set(event.id, event.text));
+  if (event.type === "changed") revision.value++;
+  if (event.type === "draft")
+    draftTexts.value = new Map(draftTexts.value).set(event.id, event.text);
 }
 
 async function readFeed(stop: AbortSignal): Promise<void> {
   const response = await request("/api/live", { signal: stop });
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  isOffline.set(false);
-  draftTexts.set(new Map());
+  isOffline.value = false;
+  draftTexts.value = new Map();
   let rest = "";
   while (reader) {
     // A connection that a sleeping laptop has lost never ends by itself.
@@ -40,7 +41,7 @@ async function follow(stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
     await readFeed(stop).catch(() => undefined);
     if (stop.aborted) return;
-    isOffline.set(true);
+    isOffline.value = true;
     await sleep(RETRY_MS);
   }
 }
@@ -69,7 +70,7 @@ export interface Loaded<T> {
 /** Keeps a path's answer current. Give the component a new `key` to forget the last answer. */
 export function useLive<T>(path: string): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
-  const name = useSignal(myName);
+  const name = myName.value;
   useEffect(() => {
     let isWanted = true;
     let isBusy = false;
@@ -83,7 +84,7 @@ export function useLive<T>(path: string): Loaded<T> {
       } catch (cause) {
         const error = cause instanceof ApiError ? cause : new ApiError(0, "The answer broke off.");
         shown = "";
-        // What has been deleted must go. Through an outage, the last answer stays.
+        // A 404 means that the data was deleted, so drop it. On other errors keep the last answer.
         if (isWanted) setLoaded(({ data }) => (error.status === 404 ? { error } : { data, error }));
       }
     }
@@ -97,8 +98,8 @@ export function useLive<T>(path: string): Loaded<T> {
       }
       isBusy = false;
     }
-    void refresh();
-    const stopListening = revision.listen(refresh);
+    // This also calls `refresh` at once.
+    const stopListening = revision.subscribe(() => void refresh());
     return () => {
       isWanted = false;
       stopListening();

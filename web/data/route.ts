@@ -1,8 +1,8 @@
+import { signal } from "@preact/signals";
 import { unlockWith } from "./api.ts";
-import { Signal } from "./signal.ts";
 
 /** The parts of the address after `#/`. */
-export const route = new Signal<string[]>([]);
+export const route = signal<string[]>([]);
 
 export function linkTo(...parts: (string | number)[]): string {
   return `#/${parts.map(encodeURIComponent).join("/")}`;
@@ -25,7 +25,7 @@ function readAddress(): void {
     unlockWith(location.hash);
     history.replaceState(null, "", linkTo());
   }
-  route.set(location.hash.split("/").slice(1).filter(Boolean).map(decoded));
+  route.value = location.hash.split("/").slice(1).filter(Boolean).map(decoded);
 }
 
 export function followAddress(): void {

@@ -3,7 +3,7 @@ import type { ModelStatus } from "../../src/console/views.ts";
 import { startTask } from "../chat/actions.ts";
 import { isOffline } from "../data/live.ts";
 import { useOverview } from "../data/overview.ts";
-import { storedSignal, useSignal } from "../data/signal.ts";
+import { storedSignal } from "../data/signal.ts";
 import { Markdown } from "../text/markdown.tsx";
 import { showFailure } from "./states.tsx";
 
@@ -33,10 +33,10 @@ function Preparing({ name, message, progress }: ModelStatus): VNode {
   );
 }
 
-/** The advice folds away, but never the label. */
+/** The reader can hide the advice, but the label always shows. */
 function ModelBanner(): VNode | null {
   const { model } = useOverview();
-  const chosen = useSignal(advice);
+  const chosen = advice.value;
   if (model.kind === "configured") return null;
   if (model.kind === "preparing") return <Preparing {...model} />;
   const isScripted = model.kind === "scripted";
@@ -51,7 +51,9 @@ function ModelBanner(): VNode | null {
         type="button"
         class="link"
         aria-expanded={isShown}
-        onClick={() => advice.set(isShown ? "hidden" : "shown")}
+        onClick={() => {
+          advice.value = isShown ? "hidden" : "shown";
+        }}
       >
         {isShown ? "Hide" : "What to set"}
       </button>
@@ -64,7 +66,7 @@ function ModelBanner(): VNode | null {
 export function Banners(): VNode {
   return (
     <div class="banners">
-      {useSignal(isOffline) && (
+      {isOffline.value && (
         <div class="banner offline" role="alert">
           <strong>Offline</strong>
           <span>Troupe is not answering. This page catches up by itself once it is back.</span>

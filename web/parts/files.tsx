@@ -13,7 +13,7 @@ const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
 const LARGEST_PREVIEW = 500_000;
 const DOWNLOAD_MS = 60_000;
 
-/** Its type is the server's, which is a plain picture's or else none that a browser would open. */
+/** The server sets the content type: a plain image type, or one that browsers only download. */
 async function fetchFile(path: string): Promise<Blob> {
   return (await request(path)).blob();
 }

@@ -1,16 +1,21 @@
+import { signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Overview } from "../../src/console/views.ts";
 import { ask, myName } from "../data/api.ts";
 import { useOverview } from "../data/overview.ts";
 import { goTo, linkTo, route } from "../data/route.ts";
-import { Signal, storedSignal, useSignal } from "../data/signal.ts";
+import { storedSignal } from "../data/signal.ts";
 import { Avatar } from "./cast.tsx";
 import { Dialog, LineForm } from "./dialog.tsx";
 import { Icon, IconButton, type IconName } from "./icon.tsx";
 
 const theme = storedSignal("theme");
-const isMenuOpen = new Signal(false);
+const isMenuOpen = signal(false);
+
+function closeMenu(): void {
+  isMenuOpen.value = false;
+}
 
 export function applyTheme(): void {
   document.documentElement.dataset.theme = theme.value;
@@ -20,11 +25,11 @@ export function applyTheme(): void {
 function switchTheme(): void {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const next = (theme.value || system) === "dark" ? "light" : "dark";
-  theme.set(next === system ? "" : next);
+  theme.value = next === system ? "" : next;
   applyTheme();
 }
 
-/** The bar above a view. On a narrow screen it holds the way to the sidebar. */
+/** The bar above a view. On a narrow screen it has the button that opens the sidebar. */
 export function TopBar({ title, children }: { title: string; children: ComponentChildren }): VNode {
   useEffect(() => {
     document.title = `${title} · Troupe`;
@@ -32,7 +37,13 @@ export function TopBar({ title, children }: { title: string; children: Component
   return (
     <header class="top-bar">
       <span class="menu-button">
-        <IconButton icon="menu" label="Menu" onClick={() => isMenuOpen.set(true)} />
+        <IconButton
+          icon="menu"
+          label="Menu"
+          onClick={() => {
+            isMenuOpen.value = true;
+          }}
+        />
       </span>
       {children}
     </header>
@@ -40,16 +51,12 @@ export function TopBar({ title, children }: { title: string; children: Component
 }
 
 function Item({ icon, to, label }: { icon: IconName; to: string[]; label: string }): VNode {
-  const here = useSignal(route);
+  const here = route.value;
   const { channels } = useOverview();
   const at = here.length > 0 ? here : ["chat", channels[0]];
   const isCurrent = to.every((part, index) => part === at[index]);
   return (
-    <a
-      href={linkTo(...to)}
-      aria-current={isCurrent && "page"}
-      onClick={() => isMenuOpen.set(false)}
-    >
+    <a href={linkTo(...to)} aria-current={isCurrent && "page"} onClick={closeMenu}>
       <Icon name={icon} />
       <span>{label}</span>
     </a>
@@ -58,7 +65,7 @@ function Item({ icon, to, label }: { icon: IconName; to: string[]; label: string
 
 export function Sidebar(): VNode {
   const { channels, direct, me, model } = useOverview();
-  const isOpen = useSignal(isMenuOpen);
+  const isOpen = isMenuOpen.value;
   const [asking, setAsking] = useState<"channel" | "name">();
   const close = (): void => setAsking(undefined);
   useEffect(() => {
@@ -68,13 +75,13 @@ export function Sidebar(): VNode {
   async function addChannel(name: string): Promise<void> {
     const added = await ask<{ name: string }>("/api/channels", { body: { name } });
     close();
-    isMenuOpen.set(false);
+    closeMenu();
     goTo("chat", added.name);
   }
 
   async function rename(name: string): Promise<void> {
     const overview = await ask<Overview>("/api/overview", { name });
-    myName.set(overview.me.name);
+    myName.value = overview.me.name;
     close();
     if (route.value[1] === direct) goTo("chat", overview.direct);
   }
@@ -84,7 +91,9 @@ export function Sidebar(): VNode {
       <nav
         class={`sidebar ${isOpen ? "open" : ""}`}
         aria-label="Console"
-        onKeyDown={({ key }) => key === "Escape" && isMenuOpen.set(false)}
+        onKeyDown={({ key }) => {
+          if (key === "Escape") closeMenu();
+        }}
       >
         <div class="brand">
           <img src="/icon.svg" alt="" />
@@ -115,12 +124,7 @@ export function Sidebar(): VNode {
         </div>
       </nav>
       {isOpen && (
-        <button
-          type="button"
-          class="scrim"
-          aria-label="Close the menu"
-          onClick={() => isMenuOpen.set(false)}
-        />
+        <button type="button" class="scrim" aria-label="Close the menu" onClick={closeMenu} />
       )}
       {asking === "channel" && (
         <Dialog title="Add a channel" onClose={close}>

@@ -1,7 +1,7 @@
+import { signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { type ApiError, messageOf } from "../data/api.ts";
-import { Signal, useSignal } from "../data/signal.ts";
 import { Icon, IconButton, type IconName } from "./icon.tsx";
 
 const TOAST_MS = 8000;
@@ -24,7 +24,7 @@ export function Empty({ icon, title, children }: EmptyProps): VNode {
   );
 }
 
-/** Stands where an answer has yet to come, or will not. */
+/** A placeholder for data that is loading, or that failed to load. */
 export function Pending({ error }: { error: ApiError | undefined }): VNode {
   if (error) {
     return (
@@ -42,24 +42,28 @@ export function Pending({ error }: { error: ApiError | undefined }): VNode {
   );
 }
 
-const toast = new Signal("");
+const toast = signal("");
 
-/** For an action that has no place of its own to fail in. */
+/** Shows an error in a toast, for actions that have no error area of their own. */
 export function showFailure(error: unknown): void {
-  toast.set(messageOf(error));
+  toast.value = messageOf(error);
+}
+
+function dismissToast(): void {
+  toast.value = "";
 }
 
 export function Toast(): VNode | null {
-  const text = useSignal(toast);
+  const text = toast.value;
   useEffect(() => {
-    const timer = text ? setTimeout(() => toast.set(""), TOAST_MS) : undefined;
+    const timer = text ? setTimeout(dismissToast, TOAST_MS) : undefined;
     return () => clearTimeout(timer);
   }, [text]);
   if (!text) return null;
   return (
     <div class="toast" role="alert">
       {text}
-      <IconButton icon="close" label="Dismiss" onClick={() => toast.set("")} />
+      <IconButton icon="close" label="Dismiss" onClick={dismissToast} />
     </div>
   );
 }

@@ -31,7 +31,7 @@ export function Lanes({ run, onPick }: { run: RunView; onPick(seq: number): void
     const start = places.get(step.seq) ?? 0;
     const end = step.state === "running" ? 1 : (places.get(step.end?.seq ?? step.seq) ?? start);
     const label = [step.title, step.summary].filter(Boolean).join(": ");
-    // The list below gives the keyboard the same steps.
+    // Keyboard users reach the same steps through the list below.
     return (
       <button
         key={step.seq}

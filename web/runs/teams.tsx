@@ -9,7 +9,7 @@ import { Graph } from "./graph.tsx";
 export function Teams(): VNode {
   const overview = useOverview();
   function start(team: string): void {
-    suggestion.set(exampleFor(team, overview));
+    suggestion.value = exampleFor(team, overview);
     goTo("chat", overview.channels[0] ?? "");
   }
   return (
