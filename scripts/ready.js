@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import {
   chmodSync,
+  cpSync,
   existsSync,
   readdirSync,
   readFileSync,
@@ -83,17 +84,22 @@ function isFresh(stamp, hash, outputs) {
 
 function build({ force }) {
   const sources = pathsUnder("src").filter((path) => path.endsWith(".ts"));
+  // The tracers run inside other programs, so they are copied as they are.
+  const copied = pathsUnder("src").filter((path) => /\.(py|cjs)$/.test(path));
+  const inDist = (path) => join("dist", path.slice("src/".length));
   const outputs = sources
     .filter((path) => !path.endsWith(".d.ts"))
-    .map((path) => join("dist", path.slice("src/".length, -".ts".length)))
-    .flatMap((stem) => [`${stem}.js`, `${stem}.d.ts`]);
-  const hash = hashOf([...sources, "tsconfig.json", "package-lock.json"]);
+    .map((path) => inDist(path).slice(0, -".ts".length))
+    .flatMap((stem) => [`${stem}.js`, `${stem}.d.ts`])
+    .concat(copied.map(inDist));
+  const hash = hashOf([...sources, ...copied, "tsconfig.json", "package-lock.json"]);
   if (isFresh(STAMP, hash, outputs) && !force) return;
 
   console.error("Building.");
   // The stamp goes too, so that a failed build never counts as fresh.
   prune(new Set([...outputs, ...PAGE_FILES, join(PAGE_STAMP)]));
   run(process.execPath, ["node_modules/typescript/bin/tsc"]);
+  for (const path of copied) cpSync(path, inDist(path));
   if (existsSync(COMMAND)) chmodSync(COMMAND, 0o755);
   writeFileSync(STAMP, hash);
 }

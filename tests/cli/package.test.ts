@@ -72,6 +72,8 @@ test("it holds the build, the examples and the manual, and nothing else", () => 
   expect(packed.filter((path) => !expected.test(path))).toEqual([]);
   expect(packed).toContain("config/slack-manifest.yaml");
   expect(packed).toContain("config/team.schema.json");
+  expect(packed).toContain("dist/code/tracers/sitecustomize.py");
+  expect(packed).toContain("dist/code/tracers/tracer.cjs");
 });
 
 test("every package that its code and types import is a dependency", () => {

@@ -1,12 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readdir, rm } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Focus } from "../../code/trace/focus.ts";
 import { type Call, parseTrace } from "../../code/trace/trace.ts";
-import { NODE_TRACER } from "../../code/tracers/node-tracer.ts";
-import { NODE_VALUES } from "../../code/tracers/node-values.ts";
-import { PYTHON_STARTUP, PYTHON_TRACER } from "../../code/tracers/python-tracer.ts";
-import { PYTHON_VALUES } from "../../code/tracers/python-values.ts";
 import type { RunCommand } from "../../workspace/commands/command-call.ts";
 import {
   entryAt,
@@ -21,14 +17,15 @@ const PROCESS_BYTES = 24 * 2 ** 20;
 const ALL_BYTES = 32 * 2 ** 20;
 const MOST_PROCESSES = 200;
 
-/** The tracers are texts in modules, so that compiling is all that it takes to ship them. */
-const TRACERS = {
-  "sitecustomize.py": PYTHON_STARTUP,
-  "_troupe_tracer.py": PYTHON_TRACER,
-  "_troupe_values.py": PYTHON_VALUES,
-  "tracer.cjs": NODE_TRACER,
-  "values.cjs": NODE_VALUES,
-};
+/** The sandbox may not see where Troupe is installed, so each run gets a copy of the tracers. */
+const TRACERS_FOLDER = new URL("../../code/tracers/", import.meta.url);
+const TRACERS = [
+  "sitecustomize.py",
+  "_troupe_tracer.py",
+  "_troupe_values.py",
+  "tracer.cjs",
+  "values.cjs",
+];
 
 /** Where a command sets one of the variables that load the tracers. */
 const ASSIGNMENT =
@@ -56,8 +53,10 @@ export async function runTraced(
       focusName: focus?.name ?? "",
       bytes: PROCESS_BYTES,
     };
-    const files = { ...TRACERS, "settings.json": JSON.stringify(settings) };
-    for (const [name, text] of Object.entries(files)) await replaceFile(join(folder, name), text);
+    await replaceFile(join(folder, "settings.json"), JSON.stringify(settings));
+    for (const name of TRACERS) {
+      await replaceFile(join(folder, name), await readFile(new URL(name, TRACERS_FOLDER), "utf8"));
+    }
     const ran = await run(tracedScript(command, folder));
     return { ran, ...(await readTraces(root, folder)) };
   } finally {

@@ -1,5 +1,5 @@
-/** Describes values without running the program's code: no `__repr__`, property or iterator. */
-export const PYTHON_VALUES = String.raw`
+"""Describes values without running the program's code: no __repr__, property or iterator."""
+
 import sys
 
 ROOM = 110
@@ -120,17 +120,22 @@ def text_of(value, room, parents):
 
 
 def compound_text(value, kind, name, room, parents):
-    if issubclass(kind, dict):
-        def entry(pair, left):
-            return text_of(pair[0], 30, parents) + ": " + text_of(pair[1], left, parents)
+    def item(one, left):
+        return text_of(one, left, parents)
 
+    def entry(pair, left):
+        return item(pair[0], 30) + ": " + item(pair[1], left)
+
+    def field(pair, left):
+        return pair[0] + "=" + item(pair[1], left - len(pair[0]))
+
+    if issubclass(kind, dict):
         inside = listed(dict.items(value), dict.__len__(value), entry, room, parents)
         return ("" if kind is dict else name) + "{" + inside + "}"
     queue = (kind, "[", "]") if name == "deque" and class_module(kind) == "collections" else None
     for base, opening, closing in (queue,) if queue else SEQUENCES:
         if issubclass(kind, base):
             size = base.__len__(value)
-            item = lambda one, left: text_of(one, left, parents)
             inside = listed(base.__iter__(value), size, item, room, parents)
             is_plain = kind is list or kind is tuple or (kind is set and size > 0)
             comma = "," if kind is tuple and size == 1 else ""
@@ -141,16 +146,14 @@ def compound_text(value, kind, name, room, parents):
     # The nodes of expression trees commonly keep what they were made from.
     args = fields.get("_args")
     if type(args) is tuple and args:
-        item = lambda one, left: text_of(one, left, parents)
         return "%s(%s)" % (name, listed(args, len(args), item, room - len(name), parents))
-    pairs = telling(fields)
+    pairs = shown_fields(fields)
     if not pairs:
         return "<%s>" % name
-    field = lambda pair, left: pair[0] + "=" + text_of(pair[1], left - len(pair[0]), parents)
     return "%s(%s)" % (name, listed(pairs, len(pairs), field, room - len(name), parents))
 
 
-def telling(fields):
+def shown_fields(fields):
     """The public fields, or else the private ones that do not look like caches."""
     pairs = [pair for pair, _ in zip(fields.items(), range(40)) if type(pair[0]) is str]
     public = [pair for pair in pairs if not pair[0].startswith("_")]
@@ -187,4 +190,3 @@ def values_of(paths, scopes):
         if not is_code(value):
             values[".".join(path[:length])] = describe(value)
     return values
-`;

@@ -1,5 +1,4 @@
-/** Describes values without running the program's code: no getter, proxy trap or `toString`. */
-export const NODE_VALUES = String.raw`
+// Describes values without running the program's code: no getter, proxy trap or `toString`.
 "use strict";
 const { types } = require("node:util");
 const { getOwnPropertyDescriptor, getPrototypeOf, keys } = Object;
@@ -8,8 +7,9 @@ const { toISOString, getTime } = Date.prototype;
 const ROOM = 110;
 
 const isObject = (value) => typeof value === "object" && value !== null;
-const shorten = (text, room) => (text.length > room ? text.slice(0, room - 1) + "…" : text);
-const builtIn = (kind, name, value) => getOwnPropertyDescriptor(kind.prototype, name).get.call(value);
+const shorten = (text, room) => (text.length > room ? `${text.slice(0, room - 1)}…` : text);
+const builtIn = (kind, name, value) =>
+  getOwnPropertyDescriptor(kind.prototype, name).get.call(value);
 
 /** From Node 22 on, a scope's variable that has no value yet throws when it is looked at. */
 function ownField(object, name) {
@@ -46,24 +46,24 @@ function describe(value) {
 function describeError(error) {
   const message = isObject(error) && textField(error, "message");
   if (!message) return types.isNativeError(error) ? classOf(error) : describe(error);
-  return classOf(error) + ": " + shorten(message, 240).replaceAll("\n", "\\n");
+  return `${classOf(error)}: ${shorten(message, 240).replaceAll("\n", "\\n")}`;
 }
 
 function textOf(value, room, parents) {
   if (typeof value === "string") {
     const shown = Math.max(room - 20, 20);
-    const rest = value.length > shown ? "… (" + value.length + " long)" : "";
+    const rest = value.length > shown ? `… (${value.length} long)` : "";
     return stringify(value.slice(0, shown)) + rest;
   }
   if (types.isProxy(value)) return "<proxy>";
-  if (typeof value === "function") return "<function " + textField(value, "name") + ">";
-  if (typeof value === "bigint") return value + "n";
+  if (typeof value === "function") return `<function ${textField(value, "name")}>`;
+  if (typeof value === "bigint") return `${value}n`;
   if (!isObject(value)) return Object.is(value, -0) ? "-0" : String(value);
   if (parents.includes(value)) return "<cycle>";
-  if (types.isNativeError(value)) return "<" + describeError(value) + ">";
+  if (types.isNativeError(value)) return `<${describeError(value)}>`;
   if (types.isPromise(value)) return "<promise>";
   if (types.isModuleNamespaceObject(value)) return "<module>";
-  if (types.isRegExp(value)) return "/" + builtIn(RegExp, "source", value) + "/";
+  if (types.isRegExp(value)) return `/${builtIn(RegExp, "source", value)}/`;
   if (types.isDate(value)) {
     return Number.isNaN(getTime.call(value)) ? "Invalid Date" : toISOString.call(value);
   }
@@ -86,25 +86,30 @@ function compoundText(value, room, parents) {
       parts.push(textFor(one, parts.length === size - 1 ? left : Math.floor(left * 0.75)));
       left -= parts.at(-1).length + 2;
     }
-    if (parts.length < size) parts.push(parts.length ? "… " + (size - parts.length) + " more" : "…");
+    if (parts.length < size) parts.push(parts.length ? `… ${size - parts.length} more` : "…");
     return parts.join(", ");
   };
 
   if (Array.isArray(value) || types.isTypedArray(value)) {
     const isPlain = Array.isArray(value);
     const size = isPlain ? value.length : builtIn(getPrototypeOf(Uint8Array), "length", value);
-    return (isPlain ? "" : name) + "[" + listed(Array(size).keys(), size, field) + "]";
+    return `${isPlain ? "" : name}[${listed(Array(size).keys(), size, field)}]`;
   }
   if (types.isMap(value)) {
-    const entry = ([key, one], left) => item(key, 30) + " => " + item(one, left);
-    return name + "{" + listed(Map.prototype.entries.call(value), builtIn(Map, "size", value), entry) + "}";
+    const entry = ([key, one], left) => `${item(key, 30)} => ${item(one, left)}`;
+    return (
+      name +
+      "{" +
+      listed(Map.prototype.entries.call(value), builtIn(Map, "size", value), entry) +
+      "}"
+    );
   }
   if (types.isSet(value)) {
-    return name + "{" + listed(Set.prototype.values.call(value), builtIn(Set, "size", value), item) + "}";
+    return `${name}{${listed(Set.prototype.values.call(value), builtIn(Set, "size", value), item)}}`;
   }
   const names = keys(value);
-  const pair = (key, left) => stringify(key).slice(1, -1) + ": " + field(key, left - key.length);
-  return (name === "Object" ? "" : name) + "{" + listed(names, names.length, pair) + "}";
+  const pair = (key, left) => `${stringify(key).slice(1, -1)}: ${field(key, left - key.length)}`;
+  return `${name === "Object" ? "" : name}{${listed(names, names.length, pair)}}`;
 }
 
 /** The values of names such as "this.total", as far as plain fields lead. */
@@ -128,4 +133,3 @@ function valuesOf(paths, scopes) {
 }
 
 module.exports = { describe, describeError, ownField, valuesOf };
-`;

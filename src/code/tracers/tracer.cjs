@@ -1,8 +1,5 @@
-/**
- * Preloaded into each Node process, it writes the events that `parseTrace` reads. It sets
- * breakpoints in the project's files alone, and handles each pause on the program's own thread.
- */
-export const NODE_TRACER = String.raw`
+// Preloaded into each Node process, this writes the events that `parseTrace` reads. It sets
+// breakpoints in the project's files alone, and handles each pause on the program's own thread.
 "use strict";
 const { openSync, readFileSync, realpathSync, writeSync } = require("node:fs");
 const { Session } = require("node:inspector");
@@ -20,11 +17,12 @@ const [SHARE, FOCUS_SHARE, LATE_SHARE, LONG_RUN] = [1500, 5000, 60, 4000];
 const [MOST_BREAKPOINTS, MOST_ERRORS, FRAMES_OF_AN_ERROR] = [20000, 2000, 12];
 const NAMES = /(?<![\w$]|[^.]\.)[A-Za-z_$][\w$]*(?:\??\.[A-Za-z_$][\w$]*)*/g;
 const NOT_CODE = /"[^"]*"|'[^']*'|\/\/.*/g;
-const GENERATED = /await __vite_ssr_import__\(|__vite_ssr_export(Name|All)__\(|defineProperty\(__vite_ssr/;
+const GENERATED =
+  /await __vite_ssr_import__\(|__vite_ssr_export(Name|All)__\(|defineProperty\(__vite_ssr/;
 const HAND_OVER = "function (...all) { process[Symbol.for('troupe.debug')](all); }";
 
 const session = new Session();
-const logPath = join(__dirname, Date.now() + "-" + process.pid + "-" + threadId + ".trace");
+const logPath = join(__dirname, `${Date.now()}-${process.pid}-${threadId}.trace`);
 const [scripts, files, functions] = [new Map(), new Map(), new Map()];
 const used = { bytes: 0, pauses: 0, breakpoints: 0, errors: 0, ids: 0 };
 /** The call last seen at each depth of the stack. */
@@ -35,14 +33,16 @@ let handed;
 /** On its own thread, a session answers at once. */
 function post(method, params) {
   let answer;
-  session.post(method, params, (_error, result) => { answer = result; });
+  session.post(method, params, (_error, result) => {
+    answer = result;
+  });
   return answer;
 }
 
 function emit(is, call, fields) {
   if (used.bytes >= settings.bytes) return;
   log ??= openSync(logPath, "a");
-  used.bytes += writeSync(log, stringify({ is, id: call.id, ...fields }) + "\n");
+  used.bytes += writeSync(log, `${stringify({ is, id: call.id, ...fields })}\n`);
 }
 
 function ownFile(url) {
@@ -52,8 +52,8 @@ function ownFile(url) {
       const path = realpathSync(fileURLToPath(url));
       const name = path.slice(settings.root.length + 1);
       const isLibrary = name.split("/").some((part) => settings.libraries.includes(part));
-      if (isLibrary || !path.startsWith(settings.root + "/")) return undefined;
-      const inFocus = settings.focusFile !== "" && path.endsWith("/" + settings.focusFile);
+      if (isLibrary || !path.startsWith(`${settings.root}/`)) return undefined;
+      const inFocus = settings.focusFile !== "" && path.endsWith(`/${settings.focusFile}`);
       files.set(url, { name, inFocus, lines: readFileSync(path, "utf8").split("\n") });
     } catch {}
   }
@@ -67,7 +67,8 @@ function sourceMapOf(address, scriptUrl) {
     const base = isInline ? scriptUrl : new URL(address, scriptUrl);
     const text = isInline ? Buffer.from(address.split(",")[1], "base64") : readFileSync(base);
     const payload = parse(text.toString());
-    const urlOf = (source) => new URL(payload.sourceRoot ? join(payload.sourceRoot, source) : source, base).href;
+    const urlOf = (source) =>
+      new URL(payload.sourceRoot ? join(payload.sourceRoot, source) : source, base).href;
     return new SourceMap({ ...payload, sources: payload.sources.map(urlOf) });
   } catch {}
 }
@@ -76,7 +77,8 @@ function sourceMapOf(address, scriptUrl) {
 function placeOf({ scriptId, lineNumber, columnNumber }) {
   const script = scripts.get(scriptId);
   if (!script) return undefined;
-  if (!script.map) return { file: script.file, line: Math.min(lineNumber + 1, script.file.lines.length) };
+  if (!script.map)
+    return { file: script.file, line: Math.min(lineNumber + 1, script.file.lines.length) };
   if (GENERATED.test(script.code[lineNumber]?.slice(0, 1000) ?? "")) return undefined;
   const entry = script.map.findEntry(lineNumber, columnNumber);
   const file = entry.generatedLine === lineNumber && ownFile(entry.originalSource);
@@ -118,7 +120,11 @@ function objectsOf(frame, handles) {
   post("Runtime.callFunctionOn", {
     objectId: frame.scopeChain[0].object.objectId,
     functionDeclaration: HAND_OVER,
-    arguments: handles.map(({ objectId, value, unserializableValue }) => ({ objectId, value, unserializableValue })),
+    arguments: handles.map(({ objectId, value, unserializableValue }) => ({
+      objectId,
+      value,
+      unserializableValue,
+    })),
     silent: true,
   });
   return handed;
@@ -149,10 +155,16 @@ function homeOf(frame, [name]) {
 /** The next pause may be outside the line's block, where its names mean something else. */
 function endLine(frame, call, next) {
   const isLoop = /^\s*for\b/.test(call.file.lines[call.line - 1]) && next > call.line;
-  const paths = call.names.filter(({ path, home }) => isLoop || !home || homeOf(frame, path) === home);
-  const values = valuesOf(paths.map(({ path }) => path), scopesOf(frame));
+  const paths = call.names.filter(
+    ({ path, home }) => isLoop || !home || homeOf(frame, path) === home,
+  );
+  const values = valuesOf(
+    paths.map(({ path }) => path),
+    scopesOf(frame),
+  );
   // A loop makes its variable anew for each pass.
-  if (next < call.line) for (const name in values) if (values[name] === "undefined") delete values[name];
+  if (next < call.line)
+    for (const name in values) if (values[name] === "undefined") delete values[name];
   emit("values", call, { values });
 }
 
@@ -161,12 +173,15 @@ function returnedBy(frame) {
   let handle = frame.returnValue;
   if (handle.subtype === "promise") {
     const { objectId } = handle;
-    const inner = post("Runtime.getProperties", { objectId, ownProperties: true }).internalProperties;
+    const inner = post("Runtime.getProperties", {
+      objectId,
+      ownProperties: true,
+    }).internalProperties;
     const part = (name) => inner.find((property) => property.name === name).value;
     if (part("[[PromiseState]]").value === "fulfilled") handle = part("[[PromiseResult]]");
   }
   const value = describe(objectsOf(frame, [handle])[0]);
-  return handle === frame.returnValue ? "returned " + value : "returned a promise of " + value;
+  return handle === frame.returnValue ? `returned ${value}` : `returned a promise of ${value}`;
 }
 
 /** At a call's first line, the only locals with values are its arguments. */
@@ -176,7 +191,10 @@ function argumentsOf(frame, fn) {
   const isSet = (name) => ownField(frame.locals, name).value !== undefined;
   fn.parameters ??= Object.keys(frame.locals).filter(isSet);
   const names = fn.isHot ? fn.parameters : Object.keys(frame.locals).filter(isSet);
-  return valuesOf(names.slice(0, 10).map((name) => [name]), [frame.locals]);
+  return valuesOf(
+    names.slice(0, 10).map((name) => [name]),
+    [frame.locals],
+  );
 }
 
 function functionOf(frame, file) {
@@ -205,7 +223,8 @@ function resumed(frame, fn, current) {
   if (waiting.length < 2) return waiting[0];
   scopesOf(frame);
   const now = valuesOf(fn.parameters?.map((name) => [name]) ?? [], [frame.locals]);
-  const likeness = (call) => Object.keys(now).filter((name) => now[name] === call.args[name]).length;
+  const likeness = (call) =>
+    Object.keys(now).filter((name) => now[name] === call.args[name]).length;
   return waiting.reduce((best, call) => (likeness(call) > likeness(best) ? call : best));
 }
 
@@ -257,7 +276,7 @@ function onBreakpoint({ callFrames: frames, hitBreakpoints }) {
   fn.pauses += 1 + frames.length / 20;
   used.pauses += 1 + frames.length / 20;
 
-  const at = frame.location.lineNumber + ":" + frame.location.columnNumber;
+  const at = `${frame.location.lineNumber}:${frame.location.columnNumber}`;
   fn.entry ??= at;
   const [{ call }] = ownFrames(frames, { isEntry: at === fn.entry });
   const isNewPass = call.spots?.has(at);
@@ -290,22 +309,30 @@ function onError({ callFrames: frames, data }) {
 }
 
 /** A fault of the tracer must not become the program's. */
-const guarded = (handle) => ({ params }) => {
-  try {
-    handle(params);
-  } catch {}
-};
+const guarded =
+  (handle) =>
+  ({ params }) => {
+    try {
+      handle(params);
+    } catch {}
+  };
 
-Object.defineProperty(process, Symbol.for("troupe.debug"), { value: (all) => { handed = all; } });
+Object.defineProperty(process, Symbol.for("troupe.debug"), {
+  value: (all) => {
+    handed = all;
+  },
+});
 session.on("Debugger.scriptParsed", guarded(onScript));
-session.on("Debugger.paused", guarded((pause) => {
-  if (pause.reason === "exception" || pause.reason === "promiseRejection") onError(pause);
-  else onBreakpoint(pause);
-}));
+session.on(
+  "Debugger.paused",
+  guarded((pause) => {
+    if (pause.reason === "exception" || pause.reason === "promiseRejection") onError(pause);
+    else onBreakpoint(pause);
+  }),
+);
 try {
   session.connect();
   post("Debugger.enable");
 } catch {
   // The process that leads "node --test" has no inspector. Its children, which run the tests, do.
 }
-`;
