@@ -1,109 +1,70 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, open, readdir, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Pace } from "../../team/pace.ts";
-import { FileFacts, type PackedFacts } from "../parse/facts.ts";
+import PQueue from "p-queue";
+import { FileFacts } from "../parse/facts.ts";
 
-/** Raise it whenever the rules, the grammars or the format change. */
-const VERSION = 2;
-const ENDING = `.v${VERSION}.pack`;
+/** Raise the number whenever the rules, the grammars or the format change. */
+const ENDING = ".v3.json";
+/** The cache's files, in this version or an earlier one. */
+const CACHE_FILE = /\.(v\d+\.json|pack|draft)$/;
 const MAX_CACHE_BYTES = 512 * 2 ** 20;
-const MAX_PACKS = 400;
-const HEAD_BYTES = 4;
-
-/** Each record's key, and its length in bytes. */
-type Contents = [key: string, length: number][];
+const OPEN_AT_ONCE = 8;
 
 /**
- * Facts on disk. A pack is its table of contents' length, that table, and the records. Packs
- * appear whole and never change, so processes need no lock. One that cannot be read is a miss.
+ * Facts on disk, in one JSON file for each key. Processes need no lock: they all write the same
+ * text for a key, and a half-written file does not parse. Any failure only costs a parse.
  */
 export class FactCache {
-  private readonly folder: string;
+  readonly #folder: string;
 
   constructor(folder: string) {
-    this.folder = folder;
+    this.#folder = folder;
   }
 
-  /** Adds what it has of `keys` to `found`. */
-  async load(keys: Set<string>, found: Map<string, FileFacts>, pace: Pace): Promise<void> {
-    const wanted = new Set(keys);
-    const names = await readdir(this.folder).catch(() => []);
-    for (const name of names.filter((entry) => entry.endsWith(ENDING))) {
-      if (wanted.size === 0) return;
-      const path = join(this.folder, name);
-      for (const [key, record] of await readPack(path, wanted).catch(() => [])) {
-        if (pace.isDue) await pace.rest();
-        const facts = parseRecord(record);
-        if (facts) found.set(key, facts);
-        if (facts) wanted.delete(key);
-      }
-    }
+  /** Adds the facts of those `keys` that are cached to `found`. */
+  async load(keys: string[], found: Map<string, FileFacts>): Promise<void> {
+    await forEach(keys, async (key) => {
+      found.set(key, new FileFacts(JSON.parse(await readFile(this.#pathOf(key), "utf8"))));
+    });
   }
 
-  /** A cache that cannot be written only costs time. */
-  async store(records: Map<string, Buffer>): Promise<void> {
+  /** `records` holds each key's `PackedFacts` as JSON. */
+  async store(records: Map<string, string>): Promise<void> {
     if (records.size === 0) return;
-    const contents: Contents = [...records].map(([key, record]) => [key, record.length]);
-    const table = Buffer.from(JSON.stringify(contents));
-    const head = Buffer.alloc(HEAD_BYTES);
-    head.writeUInt32BE(table.length);
-    const path = join(this.folder, randomUUID());
-    try {
-      await mkdir(this.folder, { recursive: true, mode: 0o700 });
-      await writeFile(`${path}.draft`, Buffer.concat([head, table, ...records.values()]));
-      await rename(`${path}.draft`, path + ENDING);
-      await this.dropLeastUsed();
-    } catch {
-      await rm(`${path}.draft`, { force: true }).catch(() => {});
-    }
+    await mkdir(this.#folder, { recursive: true, mode: 0o700 }).catch(() => {});
+    await forEach([...records], ([key, json]) => writeFile(this.#pathOf(key), json));
   }
 
-  /** Packs of other versions and drafts that a crash left are never used, so they go first. */
-  private async dropLeastUsed(): Promise<void> {
-    const names = (await readdir(this.folder)).filter((name) => /\.(pack|draft)$/.test(name));
-    const packs = await Promise.all(
-      names.map(async (name) => ({ name, entry: await stat(join(this.folder, name)) })),
-    );
-    packs.sort((a, b) => b.entry.mtimeMs - a.entry.mtimeMs);
+  /** Deletes the files of other versions, and the least recently used ones beyond the size limit. */
+  async prune(): Promise<void> {
+    const names = await readdir(this.#folder).catch(() => []);
+    const paths = names
+      .filter((name) => CACHE_FILE.test(name))
+      .map((name) => join(this.#folder, name));
+    const current: { path: string; size: number; usedAt: number }[] = [];
+    await forEach(paths, async (path) => {
+      if (!path.endsWith(ENDING)) return rm(path);
+      const { size, atimeMs, mtimeMs } = await stat(path);
+      current.push({ path, size, usedAt: Math.max(atimeMs, mtimeMs) });
+    });
     let bytes = 0;
-    for (const [index, { name, entry }] of packs.entries()) {
-      bytes += entry.size;
-      if (bytes <= MAX_CACHE_BYTES && index < MAX_PACKS) continue;
-      await rm(join(this.folder, name), { force: true });
+    for (const { path, size } of current.sort((a, b) => b.usedAt - a.usedAt)) {
+      bytes += size;
+      if (bytes > MAX_CACHE_BYTES) await rm(path).catch(() => {});
     }
+  }
+
+  #pathOf(key: string): string {
+    return join(this.#folder, key + ENDING);
   }
 }
 
-async function readPack(path: string, wanted: Set<string>): Promise<[string, Buffer][]> {
-  const file = await open(path);
-  try {
-    const { size } = await file.stat();
-    const read = async (position: number, length: number): Promise<Buffer> => {
-      if (position + length > size) throw new Error("The pack is cut short.");
-      return (await file.read(Buffer.alloc(length), 0, length, position)).buffer;
-    };
-    const tableLength = (await read(0, HEAD_BYTES)).readUInt32BE();
-    const contents = JSON.parse((await read(HEAD_BYTES, tableLength)).toString()) as Contents;
-    if (!contents.some(([key]) => wanted.has(key))) return [];
-    const body = await read(HEAD_BYTES + tableLength, size - HEAD_BYTES - tableLength);
-    await utimes(path, new Date(), new Date()).catch(() => {});
-    const records: [string, Buffer][] = [];
-    let offset = 0;
-    for (const [key, length] of contents) {
-      if (wanted.has(key)) records.push([key, body.subarray(offset, offset + length)]);
-      offset += length;
-    }
-    return records;
-  } finally {
-    await file.close();
+/** Ignores failures. The queue is kept short, as filling it at once would block the event loop. */
+async function forEach<T>(items: T[], work: (item: T) => Promise<void>): Promise<void> {
+  const queue = new PQueue({ concurrency: OPEN_AT_ONCE });
+  for (const item of items) {
+    await queue.onSizeLessThan(OPEN_AT_ONCE);
+    queue.add(() => work(item)).catch(() => {});
   }
-}
-
-export function parseRecord(record: Buffer): FileFacts | undefined {
-  try {
-    return new FileFacts(JSON.parse(record.toString()) as PackedFacts);
-  } catch {
-    return undefined;
-  }
+  await queue.onIdle();
 }

@@ -6,7 +6,7 @@ import { decodeText } from "../../team/text/encoding.ts";
 import { extractFacts } from "../parse/extract.ts";
 import { FileFacts } from "../parse/facts.ts";
 import { type LanguageName, languageOf } from "../parse/grammars.ts";
-import { FactCache, parseRecord } from "./cache.ts";
+import { FactCache } from "./cache.ts";
 import { MANIFESTS } from "./modules.ts";
 import { RepoGraph } from "./repo-graph.ts";
 
@@ -23,9 +23,9 @@ interface SourceFile {
 interface IndexOptions {
   /** The contents, in the same order. */
   read(blobs: string[]): Promise<Buffer[]>;
-  /** A folder of the cache's own. */
+  /** Where facts are cached on disk. Without it, nothing is written. */
   cacheDir?: string;
-  /** Whether a blob's facts may be written there. Left out, all may. */
+  /** Whether a blob's facts may be written there. By default all may. */
   mayCache?(blob: string): boolean;
   /** An earlier graph, whose facts are taken over where the blobs are the same. */
   previous?: RepoGraph;
@@ -40,12 +40,12 @@ interface Job {
 
 const FILES_PER_READ = 400;
 
-/** Searches keep coming back to the same files. Sized by their texts, which the facts keep alive. */
+/** For `factsOf`. An entry's size is that of its source text, which its strings keep in memory. */
 const recent = new LRUCache<string, FileFacts>({ maxSize: 2 ** 23 });
 
-/** The same bytes mean other things in another language. */
+/** The key includes the language, as the same bytes parse differently in another one. */
 function keyOf(language: LanguageName, blob: string | undefined): string {
-  return `${language}:${blob}`;
+  return `${blob}.${language}`;
 }
 
 /** Parses the files that no cache knows, in slices that leave the event loop free. */
@@ -67,12 +67,16 @@ export async function indexFiles(files: SourceFile[], options: IndexOptions): Pr
   const missing = (): Map<string, Job> =>
     new Map([...jobs.values()].filter(({ key }) => !known.has(key)).map((job) => [job.key, job]));
 
-  await cache?.load(new Set(missing().keys()), known, pace);
+  await cache?.load([...missing().keys()], known);
+  signal?.throwIfAborted();
   const unknown = [...missing().values()];
+  let hasGrown = false;
   for (let at = 0; at < unknown.length; at += FILES_PER_READ) {
     const records = await parseAll(unknown.slice(at, at + FILES_PER_READ), known, options, pace);
     await cache?.store(records);
+    hasGrown ||= records.size > 0;
   }
+  if (hasGrown) await cache?.prune();
 
   const byPath = new Map<string, FileFacts>();
   for (const [path, { key }] of jobs) {
@@ -104,19 +108,18 @@ async function parseAll(
   known: Map<string, FileFacts>,
   { read, mayCache }: IndexOptions,
   pace: Pace,
-): Promise<Map<string, Buffer>> {
+): Promise<Map<string, string>> {
   const contents = await read(jobs.map(({ blob }) => blob));
-  const records = new Map<string, Buffer>();
+  const records = new Map<string, string>();
   for (const [index, { key, blob, language }] of jobs.entries()) {
     const packed = await extractFacts(
       language,
       decodeText(contents[index] ?? Buffer.of()).text,
       pace,
     );
-    // Facts are made from the record, as strings cut from the source would keep all of it alive.
-    const record = Buffer.from(JSON.stringify(packed));
-    const facts = parseRecord(record);
-    if (facts) known.set(key, facts);
+    // Going through JSON copies the strings. Slices of the source would keep all of it in memory.
+    const record = JSON.stringify(packed);
+    known.set(key, new FileFacts(JSON.parse(record)));
     if (mayCache?.(blob) ?? true) records.set(key, record);
   }
   return records;

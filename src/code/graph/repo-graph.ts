@@ -34,15 +34,15 @@ export class RepoGraph {
   readonly files: ReadonlyMap<string, FileFacts>;
   /** Every file's blob, by path. */
   readonly blobs: ReadonlyMap<string, string>;
-  private readonly tables: SymbolTables;
-  private readonly resolver: Resolver;
-  private readonly imports = new Map<string, string[]>();
+  readonly #tables: SymbolTables;
+  readonly #resolver: Resolver;
+  readonly #imports = new Map<string, string[]>();
 
-  private constructor(tables: SymbolTables, blobs: ReadonlyMap<string, string>) {
+  constructor(tables: SymbolTables, blobs: ReadonlyMap<string, string>) {
     this.files = tables.files;
     this.blobs = blobs;
-    this.tables = tables;
-    this.resolver = new Resolver(tables);
+    this.#tables = tables;
+    this.#resolver = new Resolver(tables);
   }
 
   static async build(
@@ -65,7 +65,7 @@ export class RepoGraph {
 
   /** In the order of the file's `symbols`. */
   definitionsIn(path: string): Definition[] {
-    return this.tables.byFile.get(path) ?? [];
+    return this.#tables.byFile.get(path) ?? [];
   }
 
   /** By `total`, `Cart.total` or `shop.cart.Cart.total`. An inherited member is found too. */
@@ -73,7 +73,7 @@ export class RepoGraph {
     const parts = name.split(/\.|::/);
     const ending = `.${parts.join(".")}`;
     const last = parts.pop() ?? "";
-    const found = (this.tables.byName.get(last) ?? []).filter(({ path, symbol }) => {
+    const found = (this.#tables.byName.get(last) ?? []).filter(({ path, symbol }) => {
       if (symbol.kind === "impl") return false;
       const module = path.replace(/(\/(__init__|index|mod))?\.\w+$/, "");
       const folder = path.slice(0, path.lastIndexOf("/") + 1);
@@ -83,36 +83,36 @@ export class RepoGraph {
     });
     if (found.length > 0 || parts.length === 0) return found;
     const types = this.find(parts.join(".")).filter(({ symbol }) => isType(symbol));
-    return [...new Set(types.flatMap((type) => this.resolver.memberOf(type, last)))];
+    return [...new Set(types.flatMap((type) => this.#resolver.memberOf(type, last)))];
   }
 
   /** The names of all symbols. */
   names(): Iterable<string> {
-    return this.tables.byName.keys();
+    return this.#tables.byName.keys();
   }
 
   resolve(path: string, reference: Reference): Resolution {
-    return this.resolver.resolve(path, reference);
+    return this.#resolver.resolve(path, reference);
   }
 
   /** The files that a file imports, and those that define what it takes through them. */
   importsOf(path: string): string[] {
-    const known = this.imports.get(path);
+    const known = this.#imports.get(path);
     if (known) return known;
     const entries = this.files.get(path)?.imports ?? [];
-    const found = new Set(entries.flatMap((entry) => this.resolver.filesOf(path, entry)));
+    const found = new Set(entries.flatMap((entry) => this.#resolver.filesOf(path, entry)));
     found.delete(path);
-    this.imports.set(path, [...found]);
+    this.#imports.set(path, [...found]);
     return [...found];
   }
 
   basesOf(type: Definition): Definition[] {
-    return this.resolver.basesOf(type);
+    return this.#resolver.basesOf(type);
   }
 
   /** The type that a method or a field belongs to. */
   typeOf(member: Definition): Definition | undefined {
-    return this.resolver.typeOf(member)[0];
+    return this.#resolver.typeOf(member)[0];
   }
 
   async subclassesOf(type: Definition, signal?: AbortSignal): Promise<Definition[]> {
@@ -123,7 +123,7 @@ export class RepoGraph {
       if (bases.length === 0 || !this.basesOf(definition).includes(type)) continue;
       const use = { name, receiver: "", scope: definition.symbol.parent };
       const [implementer] =
-        kind === "impl" ? this.resolver.resolve(definition.path, use).targets : [];
+        kind === "impl" ? this.#resolver.resolve(definition.path, use).targets : [];
       found.add(implementer ?? definition);
     }
     return [...found];
@@ -159,7 +159,7 @@ export class RepoGraph {
   /** Uses under another name count too, where an import gives it one. */
   async referencesTo(definition: Definition, signal?: AbortSignal): Promise<Use[]> {
     const pace = new Pace(signal);
-    const exported = this.namesOf(definition);
+    const exported = this.#namesOf(definition);
     const uses: Use[] = [];
     for (const [path, facts] of this.files) {
       if (pace.isDue) await pace.rest();
@@ -179,7 +179,7 @@ export class RepoGraph {
   }
 
   /** Its own name, and those under which its file exports it. */
-  private namesOf({ path, symbol }: Definition): Set<string> {
+  #namesOf({ path, symbol }: Definition): Set<string> {
     const exports = (this.files.get(path)?.imports ?? []).filter(
       ({ module, name }) => module === "" && name === symbol.qualifiedName,
     );

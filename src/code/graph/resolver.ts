@@ -30,13 +30,13 @@ export interface SymbolTables {
 }
 
 /** What a name stands for. A module from outside the repository is a module with no files. */
-type Meaning = Definition | { from: string; module: string };
+type Binding = Definition | { from: string; module: string };
 
 const SELF = new Set(["self", "this", "cls", "Self"]);
 const NOTHING: Resolution = { targets: [], isCertain: true };
 
-function isDefinition(meaning: Meaning): meaning is Definition {
-  return "symbol" in meaning;
+function isDefinition(binding: Binding): binding is Definition {
+  return "symbol" in binding;
 }
 
 function ownerOf({ name, qualifiedName }: CodeSymbol): string {
@@ -45,55 +45,55 @@ function ownerOf({ name, qualifiedName }: CodeSymbol): string {
 
 /** Follows names through scopes, imports and inheritance. It infers no types. */
 export class Resolver {
-  private readonly tables: SymbolTables;
-  private readonly bases = new Map<Definition, Definition[]>();
+  readonly #tables: SymbolTables;
+  readonly #bases = new Map<Definition, Definition[]>();
   /** The lookups under way, as imports and inheritance can both go in circles. */
-  private readonly pending = new Set<Import | Definition>();
+  readonly #pending = new Set<Import | Definition>();
 
   constructor(tables: SymbolTables) {
-    this.tables = tables;
+    this.#tables = tables;
   }
 
   resolve(path: string, use: Pick<Reference, "name" | "receiver" | "scope">): Resolution {
     const { name, receiver, scope } = use;
-    if (receiver === EXPRESSION) return this.guess(path, name);
+    if (receiver === EXPRESSION) return this.#guess(path, name);
     const [first = "", ...rest] = receiver ? [...receiver.split("."), name] : [name];
-    let meanings = this.lookUp(path, scope, first);
+    let bindings = this.#lookUp(path, scope, first);
     // Python's `import a.b` binds both names at once.
-    const dotted = this.importsOf(path).findLast(
+    const dotted = this.#importsOf(path).findLast(
       ({ local }) => local.includes(".") && `${receiver}.`.startsWith(`${local}.`),
     );
     if (dotted) {
-      meanings = [{ from: path, module: dotted.module }];
+      bindings = [{ from: path, module: dotted.module }];
       rest.splice(0, dotted.local.split(".").length - 1);
     }
     for (const part of rest) {
-      const isValue = (meaning: Meaning): boolean =>
-        isDefinition(meaning) && meaning.symbol.kind === "variable";
-      const members = meanings.flatMap((meaning) => this.member(meaning, part));
-      if (members.length === 0 && meanings.every(isValue)) return this.guess(path, name);
+      const isValue = (binding: Binding): boolean =>
+        isDefinition(binding) && binding.symbol.kind === "variable";
+      const members = bindings.flatMap((binding) => this.#member(binding, part));
+      if (members.length === 0 && bindings.every(isValue)) return this.#guess(path, name);
       if (members.length === 0) return NOTHING;
-      meanings = members;
+      bindings = members;
     }
-    return { targets: [...new Set(meanings.filter(isDefinition))], isCertain: true };
+    return { targets: [...new Set(bindings.filter(isDefinition))], isCertain: true };
   }
 
-  /** What an import brings: definitions, or whole files. */
+  /** The files that an import refers to: the module's own, and those that define what it takes. */
   filesOf(path: string, entry: Import): string[] {
-    const { modules } = this.tables;
+    const { modules } = this.#tables;
     const whole = modules.resolve(path, entry.module);
-    const taken = this.imported(path, entry).flatMap((meaning) =>
-      isDefinition(meaning) ? [meaning.path] : modules.resolve(meaning.from, meaning.module),
+    const taken = this.#imported(path, entry).flatMap((binding) =>
+      isDefinition(binding) ? [binding.path] : modules.resolve(binding.from, binding.module),
     );
-    const isPackage = this.tables.files.get(path)?.language === "java";
+    const isPackage = this.#tables.files.get(path)?.language === "java";
     return isPackage ? taken : [...whole, ...taken];
   }
 
   basesOf(type: Definition): Definition[] {
-    const known = this.bases.get(type);
+    const known = this.#bases.get(type);
     if (known) return known;
-    this.bases.set(type, []);
-    const found = [type, ...this.implsOf(type)].flatMap(({ path, symbol }) =>
+    this.#bases.set(type, []);
+    const found = [type, ...this.#implsOf(type)].flatMap(({ path, symbol }) =>
       symbol.bases.flatMap((base) => {
         const dot = base.lastIndexOf(".");
         const use = { name: base.slice(dot + 1), receiver: base.slice(0, Math.max(dot, 0)) };
@@ -102,24 +102,24 @@ export class Resolver {
       }),
     );
     const bases = [...new Set(found)].filter((base) => base !== type && isType(base.symbol));
-    this.bases.set(type, bases);
+    this.#bases.set(type, bases);
     return bases;
   }
 
   /** The type that a method or a field belongs to. */
   typeOf({ path, symbol }: Definition): Definition[] {
-    const parent = this.tables.byFile.get(path)?.[symbol.parent];
+    const parent = this.#tables.byFile.get(path)?.[symbol.parent];
     if (parent && parent.symbol.kind !== "impl") return isType(parent.symbol) ? [parent] : [];
     const owner = ownerOf(symbol).split(".").at(-1);
-    const found = owner ? this.lookUp(path, parent?.symbol.parent ?? -1, owner) : [];
+    const found = owner ? this.#lookUp(path, parent?.symbol.parent ?? -1, owner) : [];
     return found.filter(isDefinition);
   }
 
   /** A type's own member, or else the nearest that it inherits. */
   memberOf(type: Definition, name: string): Definition[] {
-    const blocks = [type, ...this.implsOf(type)];
+    const blocks = [type, ...this.#implsOf(type)];
     const isGo = type.path.endsWith(".go");
-    const own = this.named(name).filter(({ path, symbol }) =>
+    const own = this.#named(name).filter(({ path, symbol }) =>
       blocks.some(
         (block) =>
           (isGo ? posix.dirname(path) === posix.dirname(block.path) : path === block.path) &&
@@ -127,7 +127,7 @@ export class Resolver {
       ),
     );
     if (own.length > 0) return own;
-    return this.guarded(type, () => {
+    return this.#unlessCircular(type, () => {
       for (const base of this.basesOf(type)) {
         const inherited = this.memberOf(base, name);
         if (inherited.length > 0) return inherited;
@@ -136,39 +136,39 @@ export class Resolver {
     });
   }
 
-  private named(name: string): Definition[] {
-    return (this.tables.byName.get(name) ?? []).filter(({ symbol }) => symbol.kind !== "impl");
+  #named(name: string): Definition[] {
+    return (this.#tables.byName.get(name) ?? []).filter(({ symbol }) => symbol.kind !== "impl");
   }
 
-  private importsOf(path: string): Import[] {
-    return this.tables.files.get(path)?.imports ?? [];
+  #importsOf(path: string): Import[] {
+    return this.#tables.files.get(path)?.imports ?? [];
   }
 
-  private implsOf(type: Definition): Definition[] {
+  #implsOf(type: Definition): Definition[] {
     if (!type.path.endsWith(".rs") || type.symbol.kind === "impl") return [];
-    return (this.tables.byName.get(type.symbol.name) ?? []).filter(
+    return (this.#tables.byName.get(type.symbol.name) ?? []).filter(
       ({ path, symbol }) =>
-        symbol.kind === "impl" && this.lookUp(path, symbol.parent, symbol.name).includes(type),
+        symbol.kind === "impl" && this.#lookUp(path, symbol.parent, symbol.name).includes(type),
     );
   }
 
-  private guarded<T>(key: Import | Definition, find: () => T[]): T[] {
-    if (this.pending.has(key)) return [];
-    this.pending.add(key);
+  #unlessCircular<T>(key: Import | Definition, find: () => T[]): T[] {
+    if (this.#pending.has(key)) return [];
+    this.#pending.add(key);
     try {
       return find();
     } finally {
-      this.pending.delete(key);
+      this.#pending.delete(key);
     }
   }
 
-  private lookUp(path: string, scope: number, name: string): Meaning[] {
-    const language = this.tables.files.get(path)?.language;
+  #lookUp(path: string, scope: number, name: string): Binding[] {
+    const language = this.#tables.files.get(path)?.language;
     if (language === "rust" && (name === "crate" || name === "super")) {
       return [{ from: path, module: name }];
     }
-    const all = this.tables.byFile.get(path) ?? [];
-    const here = this.named(name).filter((definition) => definition.path === path);
+    const all = this.#tables.byFile.get(path) ?? [];
+    const here = this.#named(name).filter((definition) => definition.path === path);
     for (let at = all[scope]; at; at = all[at.symbol.parent]) {
       const { kind, signature, qualifiedName } = at.symbol;
       const isSelf = language === "go" ? signature.startsWith(`func (${name} `) : SELF.has(name);
@@ -185,71 +185,71 @@ export class Resolver {
       if (found.length > 0) return found;
       if (isParameter(at.symbol, name, language)) return [];
     }
-    const found = this.inFile(path, name);
+    const found = this.#inFile(path, name);
     if (found.length > 0) return found;
-    const isCrate = language === "rust" && this.tables.modules.resolve(path, name).length > 0;
+    const isCrate = language === "rust" && this.#tables.modules.resolve(path, name).length > 0;
     if (isCrate) return [{ from: path, module: name }];
-    return this.topLevel(this.tables.modules.packageOf(path), name);
+    return this.#topLevel(this.#tables.modules.packageOf(path), name);
   }
 
-  private topLevel(paths: string[], name: string): Definition[] {
-    return this.named(name).filter(
+  #topLevel(paths: string[], name: string): Definition[] {
+    return this.#named(name).filter(
       ({ path, symbol }) => symbol.qualifiedName === name && paths.includes(path),
     );
   }
 
   /** What a file defines or imports under a name. */
-  private inFile(path: string, name: string): Meaning[] {
-    const own = this.topLevel([path], name);
+  #inFile(path: string, name: string): Binding[] {
+    const own = this.#topLevel([path], name);
     if (own.length > 0) return own;
-    const imports = this.importsOf(path);
+    const imports = this.#importsOf(path);
     const bound = imports.filter(({ local }) => local === name);
-    if (bound.length > 0) return bound.flatMap((entry) => this.imported(path, entry));
+    if (bound.length > 0) return bound.flatMap((entry) => this.#imported(path, entry));
     return imports
       .filter((entry) => entry.name.endsWith("*"))
       .flatMap((entry) =>
-        this.guarded(entry, () =>
-          this.follow(path, entry.module, entry.name.slice(0, -1) + name).filter(isDefinition),
+        this.#unlessCircular(entry, () =>
+          this.#follow(path, entry.module, entry.name.slice(0, -1) + name).filter(isDefinition),
         ),
       );
   }
 
-  private imported(path: string, entry: Import): Meaning[] {
+  #imported(path: string, entry: Import): Binding[] {
     const whole = { from: path, module: entry.module };
     if (entry.name === "" || entry.name === "*") return [whole];
-    return this.guarded(entry, () => {
-      const found = this.follow(path, entry.module, entry.name.replace(/\.\*$/, ""));
-      const isOutside = this.tables.modules.resolve(path, entry.module).length === 0;
+    return this.#unlessCircular(entry, () => {
+      const found = this.#follow(path, entry.module, entry.name.replace(/\.\*$/, ""));
+      const isOutside = this.#tables.modules.resolve(path, entry.module).length === 0;
       return found.length === 0 && (isOutside || entry.name === "default") ? [whole] : found;
     });
   }
 
-  private follow(from: string, module: string, dotted: string): Meaning[] {
-    let meanings: Meaning[] = [{ from, module }];
+  #follow(from: string, module: string, dotted: string): Binding[] {
+    let bindings: Binding[] = [{ from, module }];
     for (const name of dotted.split(".")) {
-      meanings = meanings.flatMap((meaning) => this.member(meaning, name));
+      bindings = bindings.flatMap((binding) => this.#member(binding, name));
     }
-    return meanings;
+    return bindings;
   }
 
-  private member(meaning: Meaning, name: string): Meaning[] {
-    if (isDefinition(meaning)) return this.memberOf(meaning, name);
-    const { from, module } = meaning;
-    const { modules } = this.tables;
+  #member(binding: Binding, name: string): Binding[] {
+    if (isDefinition(binding)) return this.memberOf(binding, name);
+    const { from, module } = binding;
+    const { modules } = this.#tables;
     const paths = modules.resolve(from, module);
     const isPackage = /\.(go|java)$/.test(from);
     const found = isPackage
-      ? this.topLevel(paths, name)
-      : paths.flatMap((path) => this.inFile(path, name));
+      ? this.#topLevel(paths, name)
+      : paths.flatMap((path) => this.#inFile(path, name));
     if (found.length > 0) return found;
     const below = modules.submodule(from, module, name);
     return below && modules.resolve(from, below).length > 0 ? [{ from, module: below }] : [];
   }
 
   /** Members of that name, narrowed to the types that the file names, if it names any. */
-  private guess(path: string, name: string): Resolution {
-    const facts = this.tables.files.get(path);
-    const members = this.named(name).filter(
+  #guess(path: string, name: string): Resolution {
+    const facts = this.#tables.files.get(path);
+    const members = this.#named(name).filter(
       (member) =>
         member.symbol.qualifiedName !== name &&
         member.symbol.kind !== "test" &&
@@ -263,7 +263,10 @@ export class Resolver {
   }
 }
 
-/** Java keeps methods and variables apart, and Python's tests name their fixtures this way. */
+/**
+ * Whether a parameter hides `name`. In Java it cannot hide a method, and a Python test's parameter
+ * refers to the fixture of that name.
+ */
 function isParameter(symbol: CodeSymbol, name: string, language: string | undefined): boolean {
   const { kind, signature } = symbol;
   if (language === "java" || (kind !== "function" && kind !== "method")) return false;

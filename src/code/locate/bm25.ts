@@ -3,20 +3,23 @@ import type { Bag, Query } from "./terms.ts";
 /** The textbook values. */
 const K1 = 1.2;
 const B = 0.75;
-const SIEVE = 0xffff;
+const LOW_BITS = 0xffff;
 
-/** Visits the query's terms in each bag. The sieve spares most terms a look-up. */
+/**
+ * Visits the query's terms in each bag. This blocks the event loop for millions of terms, so a
+ * table of the query's low bits rules most of them out before the slower `Map` lookup.
+ */
 function eachMatch(
   bags: Bag[],
   query: Query,
   visit: (index: number, term: number, count: number) => void,
 ): void {
-  const sieve = new Uint8Array(SIEVE + 1);
-  for (const term of query.keys()) sieve[term & SIEVE] = 1;
+  const mayMatch = new Uint8Array(LOW_BITS + 1);
+  for (const term of query.keys()) mayMatch[term & LOW_BITS] = 1;
   for (const [index, { terms, counts }] of bags.entries()) {
     for (let at = 0; at < terms.length; at++) {
       const term = terms[at] ?? 0;
-      if (sieve[term & SIEVE] && query.has(term)) visit(index, term, counts[at] ?? 0);
+      if (mayMatch[term & LOW_BITS] && query.has(term)) visit(index, term, counts[at] ?? 0);
     }
   }
 }

@@ -7,11 +7,11 @@ import { PHRASE_WORDS } from "./clues.ts";
 import type { Corpus } from "./corpus.ts";
 import type { Document } from "./documents.ts";
 import { relativeToSource, type Search } from "./file-signals.ts";
-import { type Bag, bagOf, countTerms, eachPhrase } from "./terms.ts";
+import { type Bag, bagOf, countTerms, phrasesIn } from "./terms.ts";
 
-export interface ReadingOptions {
+export interface ParseOptions {
   signal: AbortSignal;
-  /** The graph's cache. Left out, nothing is written. */
+  /** The graph's cache. Without it, nothing is written. */
   cacheDir?: string | undefined;
 }
 
@@ -23,14 +23,14 @@ export interface ScoredChunk extends Chunk {
 }
 
 /** What being named, quoted or in a trace adds to a chunk, beside 1 for the best match. */
-const MARK = 0.25;
+const CLUE_WEIGHT = 0.25;
 
 /** Parses the few best files, for the signals that would cost too much on all of them. */
-export async function readClosely(
+export async function chunkSignals(
   corpus: Corpus,
   search: Search,
   shortlist: Document[],
-  options: ReadingOptions,
+  options: ParseOptions,
 ): Promise<{ signals: Record<string, number[]>; chunks: ScoredChunk[] }> {
   const { clues, query } = search;
   const { graph, texts } = await parse(corpus, shortlist, options);
@@ -40,11 +40,11 @@ export async function readClosely(
   for (const [file, { path }] of shortlist.entries()) {
     for (const chunk of chunksOf(texts[file] ?? "", graph.files.get(path)?.symbols ?? [])) {
       if (pace.isDue) await pace.rest();
-      const bytes = Buffer.from(withHeading(path, chunk));
+      const text = withHeading(path, chunk);
       chunks.push({ ...chunk, file });
-      bags.words.push(bagOf(countTerms(bytes)));
+      bags.words.push(bagOf(countTerms(text)));
       bags.names.push(bagOf(countTerms(chunk.symbol?.qualifiedName ?? "")));
-      bags.quotes.push(quotesIn(bytes, clues.phrases));
+      bags.quotes.push(quotesIn(text, clues.phrases));
     }
   }
 
@@ -73,8 +73,8 @@ export async function readClosely(
       (frame) => frame.file === file && frame.line >= startLine && frame.line <= endLine,
     );
     const inTrace = depth < 0 ? 0 : 1 / (depth + 1);
-    const marks = Number(isNamed) + Math.min(1, quoted[index] ?? 0) + inTrace;
-    return { ...chunk, score: (matches[index] ?? 0) / bestMatch + MARK * marks };
+    const clueCount = Number(isNamed) + Math.min(1, quoted[index] ?? 0) + inTrace;
+    return { ...chunk, score: (matches[index] ?? 0) / bestMatch + CLUE_WEIGHT * clueCount };
   });
   return { signals, chunks: scored };
 }
@@ -82,7 +82,7 @@ export async function readClosely(
 async function parse(
   corpus: Corpus,
   files: Document[],
-  { signal, cacheDir }: ReadingOptions,
+  { signal, cacheDir }: ParseOptions,
 ): Promise<{ graph: RepoGraph; texts: string[] }> {
   const contents = await corpus.read(
     files.map(({ blob }) => blob),
@@ -100,12 +100,9 @@ async function parse(
   return { graph, texts: contents.map((bytes) => (bytes ? decodeText(bytes).text : "")) };
 }
 
-function quotesIn(text: Buffer, phrases: Set<number>): Bag {
-  const found = new Map<number, number>();
-  eachPhrase(text, PHRASE_WORDS, (phrase) => {
-    if (phrases.has(phrase)) found.set(phrase, 1);
-  });
-  return bagOf(found);
+function quotesIn(text: string, phrases: Set<number>): Bag {
+  const quoted = phrasesIn(text, PHRASE_WORDS).filter((phrase) => phrases.has(phrase));
+  return bagOf(new Map(quoted.map((phrase) => [phrase, 1])));
 }
 
 /** A fault often lies in what the best match relies on. Each importer counts half the one before. */

@@ -1,11 +1,11 @@
-import { countTerms, eachPhrase, type Query } from "./terms.ts";
+import { countTerms, phrasesIn, type Query } from "./terms.ts";
 
 export interface Frame {
   path: string;
   line: number;
 }
 
-/** What a report gives away about where to look. */
+/** The words, names, paths and stack frames in a report. */
 export interface Clues {
   /** Every word, the title's too. */
   words: Query;
@@ -53,8 +53,7 @@ export function cluesOf(report: string): Clues {
   const title = queryOf(heading);
   const words = queryOf(text);
   for (const term of title.keys()) words.set(term, (words.get(term) ?? 0) + TITLE_WEIGHT);
-  const phrases = new Set<number>();
-  for (const line of lines) eachPhrase(line, PHRASE_WORDS, (phrase) => phrases.add(phrase));
+  const phrases = new Set(lines.flatMap((line) => phrasesIn(line, PHRASE_WORDS)));
   const { frames, rest } = splitFrames(lines);
   return {
     words,
@@ -66,7 +65,7 @@ export function cluesOf(report: string): Clues {
   };
 }
 
-/** An issue template's instructions, which the reporter did not write. */
+/** HTML comments hold an issue template's instructions, which the reporter did not write. */
 function withoutComments(text: string): string {
   return text.replace(/<!--[\s\S]{0,2000}?-->/g, "").trim() || text;
 }
@@ -79,7 +78,7 @@ function queryOf(text: string): Query {
   return query;
 }
 
-/** By their shape, or by what stands next to them: `a_b`, `aB`, `f(`, `.f` and backticks. */
+/** The words that look like code: `a_b`, `aB`, `f(`, `.f`, or a word after a backtick. */
 function codeNames(text: string): string[] {
   return [...text.matchAll(IDENTIFIER)]
     .filter(({ 0: word, index }) => {

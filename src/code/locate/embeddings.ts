@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Meter } from "../../team/spend.ts";
 import type { ToolOptions } from "../../team/tool.ts";
-import { Recent } from "./cached.ts";
+import { getOrMake } from "./cached.ts";
 
 /** The port to an embedding model. */
 export interface Embedder {
@@ -15,7 +16,7 @@ export interface Embedder {
 const MAX_CHARACTERS = 1000;
 const BATCH = 32;
 
-const vectors = new Recent<Float32Array>(10_000);
+const vectors = new LRUCache<string, Float32Array>({ max: 10_000 });
 
 /** How close each text is to the query, from 0 for the farthest to 1 for the nearest. */
 export async function closeness(
@@ -31,12 +32,16 @@ export async function closeness(
     createHash("sha256").update(`${embedder.name}\0${text}`).digest("base64"),
   );
   const textOf = new Map(keys.map((key, index) => [key, inputs[index] ?? ""]));
-  const [target = new Float32Array(), ...others] = await vectors.fill(keys, BATCH, (missing) =>
-    embedder.embed(
-      missing.map((key) => textOf.get(key) ?? ""),
-      signal,
-      meter,
-    ),
+  const [target = new Float32Array(), ...others] = await getOrMake(
+    vectors,
+    keys,
+    BATCH,
+    (missing) =>
+      embedder.embed(
+        missing.map((key) => textOf.get(key) ?? ""),
+        signal,
+        meter,
+      ),
   );
   const cosines = others.map((vector) => cosine(target, vector));
   const [least, most] = [Math.min(...cosines), Math.max(...cosines)];

@@ -1,5 +1,7 @@
+import { LRUCache } from "lru-cache";
+import { Pace } from "../../team/pace.ts";
 import { GitError, type GitOptions, runGit } from "../../workspace/git/run-git.ts";
-import { Recent } from "./cached.ts";
+import { getOrMake } from "./cached.ts";
 import { type Commit, type Corpus, isSearched, MAX_FILE_BYTES } from "./corpus.ts";
 import { bagOf, countTerms } from "./terms.ts";
 
@@ -12,7 +14,7 @@ const EMPTY_COMMIT: Commit = { message: bagOf(new Map()), paths: [] };
 /** A partial clone would otherwise fetch what it lacks, and so change. */
 const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none", GIT_OPTIONAL_LOCKS: "0" };
 
-const commits = new Recent<Commit>(8 * MAX_COMMITS);
+const commits = new LRUCache<string, Commit>({ max: 8 * MAX_COMMITS });
 
 /** Runs git's plumbing, which starts no program that a repository's settings name. */
 export type ReadGit = (args: string[], options?: GitOptions) => Promise<Buffer>;
@@ -25,7 +27,7 @@ export function gitAt(...where: string[]): ReadGit {
 interface Revision {
   /** The commit whose files are ranked. */
   commit: string;
-  /** Where the history is read from. Left out, there is none. */
+  /** Where the history is read from. Undefined when there is no history. */
   head: string | undefined;
   /** The folder to keep to, ending in a slash, or "". Paths are given from there. */
   prefix: string;
@@ -83,7 +85,9 @@ export async function readHistory(
   try {
     const args = ["rev-list", "--no-merges", "--min-parents=1", `-n${MAX_COMMITS}`, head, "--"];
     const ids = (await git(args, { signal })).toString().split("\n").filter(Boolean);
-    const found = await commits.fill(ids, MAX_COMMITS, (batch) => readCommits(git, batch, signal));
+    const found = await getOrMake(commits, ids, MAX_COMMITS, (batch) =>
+      readCommits(git, batch, signal),
+    );
     if (prefix === "") return found;
     return found.map(({ message, paths }) => ({
       message,
@@ -101,8 +105,10 @@ async function readCommits(git: ReadGit, ids: string[], signal: AbortSignal): Pr
   const args = ["diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-renames"];
   const output = await git([...args, "--format=%x00%H %B"], { input: linesOf(ids), signal });
   const found = new Map<string, Commit>();
+  const pace = new Pace(signal);
   // No path is empty, so two NULs in a row can only open a commit.
   for (const record of `\0${output.toString()}`.split("\0\0")) {
+    if (pace.isDue) await pace.rest();
     const [header = "", ...rest] = record.split("\0");
     const space = header.indexOf(" ");
     const paths = rest.map((path) => path.replace(/^\n/, "")).filter(Boolean);

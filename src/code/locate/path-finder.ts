@@ -11,23 +11,23 @@ interface Entry {
 
 /** Finds the files that a path from another machine, or a module's name, stands for. */
 export class PathFinder {
-  private readonly byFileName = new Map<string, Entry[]>();
-  private readonly byModuleName = new Map<string, Entry[]>();
+  readonly #byFileName = new Map<string, Entry[]>();
+  readonly #byModuleName = new Map<string, Entry[]>();
 
   constructor(paths: string[]) {
     for (const [index, path] of paths.entries()) {
       const parts = path.split("/");
-      add(this.byFileName, { index, parts });
+      add(this.#byFileName, { index, parts });
       const module = path.replace(/\.\w+$/, "").split("/");
       if (FOLDER_FILE.test(module.at(-1) ?? "")) module.pop();
-      add(this.byModuleName, { index, parts: module });
+      add(this.#byModuleName, { index, parts: module });
     }
   }
 
   /** The files that share the longest ending with `path`. */
   files(path: string): number[] {
     const parts = path.split(/[/\\]/).filter((part) => part !== "" && part !== ".");
-    const entries = this.byFileName.get(parts.at(-1) ?? "") ?? [];
+    const entries = this.#byFileName.get(parts.at(-1) ?? "") ?? [];
     // A namesake in another folder is more likely a dependency's.
     return longestMatches(entries, parts, (entry) => Math.min(2, parts.length, entry.parts.length));
   }
@@ -36,7 +36,7 @@ export class PathFinder {
   modules(name: string): number[] {
     const parts = name.split(/::|[./\\]/);
     for (let end = parts.length; end >= 2; end--) {
-      const entries = this.byModuleName.get(parts[end - 1] ?? "") ?? [];
+      const entries = this.#byModuleName.get(parts[end - 1] ?? "") ?? [];
       const needed = parts[0] === "crate" ? 1 : 2;
       const found = longestMatches(entries, parts.slice(0, end), () => needed);
       if (found.length > 0) return found;

@@ -1,6 +1,6 @@
 import type { Meter } from "../../team/spend.ts";
 import { byRarity } from "./bm25.ts";
-import { type ReadingOptions, readClosely, type ScoredChunk } from "./chunk-signals.ts";
+import { chunkSignals, type ParseOptions, type ScoredChunk } from "./chunk-signals.ts";
 import { type Chunk, withHeading } from "./chunks.ts";
 import { cluesOf } from "./clues.ts";
 import type { Corpus } from "./corpus.ts";
@@ -29,7 +29,7 @@ export interface Ranking {
   warning?: string;
 }
 
-export interface RankOptions extends ReadingOptions {
+export interface RankOptions extends ParseOptions {
   embedder?: Embedder | undefined;
   /** Pays for the embeddings. */
   meter?: Meter | undefined;
@@ -68,13 +68,13 @@ export async function rank(corpus: Corpus, report: string, options: RankOptions)
   );
 
   const shortlist = candidates.slice(0, isSmall ? SMALL.files : SHORTLIST);
-  const reading = await readClosely(
+  const parsed = await chunkSignals(
     corpus,
     search,
     shortlist.map(({ document }) => document),
     options,
   );
-  for (const [name, column] of Object.entries(reading.signals)) {
+  for (const [name, column] of Object.entries(parsed.signals)) {
     for (const [index, { signals }] of shortlist.entries()) signals[name] = column[index] ?? 0;
   }
 
@@ -86,7 +86,7 @@ export async function rank(corpus: Corpus, report: string, options: RankOptions)
       score,
       signals,
     })),
-    chunks: bestFirst(reading.chunks.map((chunk) => placed(chunk, files[chunk.file]))),
+    chunks: bestFirst(parsed.chunks.map((chunk) => placed(chunk, files[chunk.file]))),
   };
   const matching = {
     files: lexical.files.filter(({ path }) => related.has(path)),
@@ -95,7 +95,7 @@ export async function rank(corpus: Corpus, report: string, options: RankOptions)
   if (!embedder || lexical.chunks.length === 0) return matching;
   try {
     const count = isSmall ? SMALL.chunks : EMBEDDED_CHUNKS;
-    return await withMeaning(lexical, count, (texts) =>
+    return await withEmbeddings(lexical, count, (texts) =>
       closeness(embedder, report, texts, options),
     );
   } catch (error) {
@@ -132,7 +132,7 @@ function placed(
 }
 
 /** Embeds the best chunks, and lifts each of them and its file by how near it is. */
-async function withMeaning(
+async function withEmbeddings(
   ranking: Ranking,
   count: number,
   measure: (texts: string[]) => Promise<number[]>,

@@ -1,38 +1,24 @@
 import type { Node } from "web-tree-sitter";
 import { commentAbove } from "./comments.ts";
-import { isCallable, isType, type PackedFacts, type SymbolKind } from "./facts.ts";
+import { type CodeSymbol, type Import, isCallable, isType, type SymbolKind } from "./facts.ts";
 
 /** How to read one language's trees. */
 export interface Rules {
-  /** The node types that are names. Or, where the text alone shows them, a way round the walk. */
-  identifiers: string[] | Shortcuts;
+  /** The node types that are names. */
+  identifiers: string[];
   handlers: Record<string, (node: Node, file: Collector) => void>;
   docstring?(root: Node, file: Collector): string;
-}
-
-/** A shorter text to parse, with the same definitions and imports on the same lines. */
-export interface Skeleton {
-  text: string;
-  /** From this offset of `text` on, the same characters lie `shift` further on in the source. */
-  cuts: { from: number; shift: number }[];
-}
-
-export interface Shortcuts {
-  skeleton(source: string): Skeleton;
-  nameOffsets(source: string): number[];
-  /** The nodes of some types, in the order of the text. */
-  statements(root: Node, types: string[], source: string): Iterable<Node>;
 }
 
 interface Definition {
   name: Node | null | undefined;
   kind: SymbolKind;
-  /** In place of the name's own text. */
+  /** Used as the name in place of the `name` node's text. */
   title?: string;
   /** The signature ends where this begins. Without one, it is the first line. */
   body?: Node | null;
   bases?: string[];
-  /** Left out, it is the comment above. */
+  /** Defaults to the comment above the definition. */
   docstring?: string;
   /** The type that it belongs to, where that does not enclose it. */
   owner?: string;
@@ -41,7 +27,7 @@ interface Definition {
 }
 
 interface Scope {
-  /** The nearest symbol's, or -1. */
+  /** The index of the nearest enclosing symbol, or -1. */
   index: number;
   qualifiedName: string;
   kind: SymbolKind;
@@ -55,37 +41,37 @@ const FILE: Scope = { index: -1, qualifiedName: "", kind: "module", end: Number.
 /** Gathers a file's definitions and imports, from nodes that arrive in the order of the text. */
 export class Collector {
   readonly source: string;
-  readonly symbols: PackedFacts["symbols"] = [];
-  readonly imports: PackedFacts["imports"] = [];
+  readonly symbols: CodeSymbol[] = [];
+  readonly imports: Import[] = [];
   /** Where the defining occurrences of names start. */
   readonly defining = new Set<number>();
   packageName = "";
   /** The row of the decorators that the next definition begins with. */
   decoratedFrom: number | undefined;
-  private readonly scopes: Scope[] = [];
-  private readonly variables = new Set<string>();
-  private splitLines: string[] | undefined;
+  readonly #scopes: Scope[] = [];
+  readonly #variables = new Set<string>();
+  #splitLines: string[] | undefined;
 
   constructor(source: string) {
     this.source = source;
   }
 
   get scope(): Scope {
-    return this.scopes.at(-1) ?? FILE;
+    return this.#scopes.at(-1) ?? FILE;
   }
 
-  /** Whether a variable here would be a function's own. */
+  /** Whether a variable defined here is local to a function. */
   get isLocal(): boolean {
     return isCallable(this.scope);
   }
 
   get enclosingType(): Scope | undefined {
-    return this.scopes.findLast(isType);
+    return this.#scopes.findLast(isType);
   }
 
   get lines(): string[] {
-    this.splitLines ??= this.source.split("\n");
-    return this.splitLines;
+    this.#splitLines ??= this.source.split("\n");
+    return this.#splitLines;
   }
 
   /** Quicker than `node.text`. */
@@ -94,12 +80,12 @@ export class Collector {
   }
 
   moveTo(offset: number): void {
-    while (this.scope.end <= offset) this.scopes.pop();
+    while (this.scope.end <= offset) this.#scopes.pop();
   }
 
-  /** For a function with no name, whose variables are still its own. */
+  /** Opens a scope for an anonymous function, so that its variables count as local. */
   enterAnonymous(node: Node): void {
-    this.scopes.push({ ...this.scope, kind: "function", end: node.endIndex });
+    this.#scopes.push({ ...this.scope, kind: "function", end: node.endIndex });
   }
 
   define(node: Node, definition: Definition): void {
@@ -112,33 +98,33 @@ export class Collector {
     const qualifiedName = owner ? `${owner}.${name}` : name;
     const kind = definition.kind === "function" && isType(scope) ? "method" : definition.kind;
     if (kind === "variable") {
-      if (this.variables.has(qualifiedName)) return;
-      this.variables.add(qualifiedName);
+      if (this.#variables.has(qualifiedName)) return;
+      this.#variables.add(qualifiedName);
     }
     const end = node.endIndex;
     const { row, column } = node.endPosition;
     const docstring = definition.docstring ?? commentAbove(this.lines, firstRow);
     this.defining.add(definition.name.startIndex);
-    this.symbols.push([
+    this.symbols.push({
       name,
-      owner,
+      qualifiedName,
       kind,
-      this.signature(node.startIndex, definition.body?.startIndex, end),
-      clipDocstring(docstring),
-      firstRow + 1,
-      Math.max(firstRow + 1, column === 0 ? row : row + 1),
-      scope.index,
-      definition.bases?.map(typeName).filter(Boolean).join(" ") ?? "",
-    ]);
+      signature: this.#signature(node.startIndex, definition.body?.startIndex, end),
+      docstring: clipDocstring(docstring),
+      startLine: firstRow + 1,
+      endLine: Math.max(firstRow + 1, column === 0 ? row : row + 1),
+      parent: scope.index,
+      bases: definition.bases?.map(typeName).filter(Boolean) ?? [],
+    });
     if (definition.within) return;
-    this.scopes.push({ index: this.symbols.length - 1, qualifiedName, kind, end });
+    this.#scopes.push({ index: this.symbols.length - 1, qualifiedName, kind, end });
   }
 
   addImport(node: Node, module: string, name = "", local = ""): void {
-    this.imports.push([module, name, local, node.startPosition.row + 1]);
+    this.imports.push({ module, name, local, line: node.startPosition.row + 1 });
   }
 
-  private signature(start: number, body: number | undefined, end: number): string {
+  #signature(start: number, body: number | undefined, end: number): string {
     const head = this.source.slice(start, Math.min(body ?? end, start + MAX_SIGNATURE * 4));
     const text = body === undefined ? (head.split("\n", 1)[0] ?? "") : head;
     const oneLine = text.includes("\n") ? text.replace(/\s+/g, " ") : text;

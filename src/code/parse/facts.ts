@@ -53,32 +53,23 @@ export interface Reference {
   scope: number;
 }
 
-/** Facts as they are cached. References outnumber all else, so they stay packed until wanted. */
+/** Facts as JSON. A repository has millions of references, so they are packed to save memory. */
 export interface PackedFacts {
   language: LanguageName;
   lineCount: number;
   docstring: string;
   packageName: string;
-  symbols: PackedSymbol[];
-  imports: [module: string, name: string, local: string, line: number][];
-  /** Each with a space on both sides. */
+  symbols: CodeSymbol[];
+  imports: Import[];
+  /** The names that the file uses, each with a space on both sides. */
   names: string;
   receivers: string;
-  /** Three numbers each: the name's index doubled (plus 1 for a call), the receiver's, lines on. */
+  /**
+   * A JSON array with three numbers for each reference: the name's index doubled (plus 1 for a
+   * call), the receiver's index, and the number of lines since the reference before.
+   */
   references: string;
 }
-
-export type PackedSymbol = [
-  name: string,
-  owner: string,
-  kind: SymbolKind,
-  signature: string,
-  docstring: string,
-  startLine: number,
-  endLine: number,
-  parent: number,
-  bases: string,
-];
 
 export function isCallable({ kind }: Pick<CodeSymbol, "kind">): boolean {
   return kind === "function" || kind === "method" || kind === "test";
@@ -88,7 +79,7 @@ export function isType({ kind }: Pick<CodeSymbol, "kind">): boolean {
   return ["class", "interface", "enum", "type", "impl"].includes(kind);
 }
 
-/** What one file's content says, whatever its path and whatever the other files hold. */
+/** A file's symbols, imports and references. They depend on its content alone, not on its path. */
 export class FileFacts {
   readonly language: LanguageName;
   readonly lineCount: number;
@@ -98,34 +89,29 @@ export class FileFacts {
   /** In the order of the file, so a parent comes before its children. */
   readonly symbols: CodeSymbol[];
   readonly imports: Import[];
-  private readonly packed: Pick<PackedFacts, "names" | "receivers" | "references">;
+  readonly #packed: Pick<PackedFacts, "names" | "receivers" | "references">;
 
   constructor(packed: PackedFacts) {
     const { names, receivers, references } = packed;
-    this.packed = { names, receivers, references };
+    this.#packed = { names, receivers, references };
     this.language = packed.language;
     this.lineCount = packed.lineCount;
     this.docstring = packed.docstring;
     this.packageName = packed.packageName;
-    this.symbols = packed.symbols.map(unpackSymbol);
-    this.imports = packed.imports.map(([module, name, local, line]) => ({
-      module,
-      name,
-      local,
-      line,
-    }));
+    this.symbols = packed.symbols;
+    this.imports = packed.imports;
   }
 
   /** Whether the code uses a name. Strings, comments and the name's own definition do not count. */
   mentions(name: string): boolean {
-    return this.packed.names.includes(` ${name} `);
+    return this.#packed.names.includes(` ${name} `);
   }
 
   /** Every use of a name, calls included, in order. They are unpacked anew at each call. */
   references(): Reference[] {
-    const names = this.packed.names.trim().split(" ");
-    const receivers = this.packed.receivers.split(" ");
-    const numbers = JSON.parse(this.packed.references) as number[];
+    const names = this.#packed.names.trim().split(" ");
+    const receivers = this.#packed.receivers.split(" ");
+    const numbers = JSON.parse(this.#packed.references) as number[];
     const scopes = this.scopesByLine();
     const references: Reference[] = [];
     let line = 0;
@@ -157,19 +143,4 @@ export class FileFacts {
     }
     return scopes;
   }
-}
-
-function unpackSymbol(packed: PackedSymbol): CodeSymbol {
-  const [name, owner, kind, signature, docstring, startLine, endLine, parent, bases] = packed;
-  return {
-    name,
-    qualifiedName: owner ? `${owner}.${name}` : name,
-    kind,
-    signature,
-    docstring,
-    startLine,
-    endLine,
-    parent,
-    bases: bases ? bases.split(" ") : [],
-  };
 }

@@ -24,7 +24,7 @@ const EXTENSIONS = new Map<string, LanguageName>([
 /** Beyond these a file is generated or minified, and is treated as text. */
 const MAX_CHARACTERS = 2 ** 20;
 const MAX_MEAN_LINE = 500;
-/** A text that takes longer has sent the parser's error recovery astray. */
+/** A parse that takes more slices than this is stuck in error recovery, and is given up. */
 const MAX_SLICES = 20_000;
 
 let library: Promise<typeof import("web-tree-sitter")> | undefined;
@@ -42,13 +42,12 @@ export function countLines(text: string): number {
   return count;
 }
 
-export function isParseable(text: string): boolean {
+function isParseable(text: string): boolean {
   if (text.length > MAX_CHARACTERS || text.includes("\0")) return false;
   return text.length < 5000 || text.length / countLines(text) < MAX_MEAN_LINE;
 }
 
-/** The caller deletes it. */
-export async function createParser(name: LanguageName): Promise<Parser> {
+async function createParser(name: LanguageName): Promise<Parser> {
   library ??= import("web-tree-sitter").then(async (loaded) => {
     await loaded.Parser.init();
     return loaded;

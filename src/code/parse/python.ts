@@ -1,6 +1,5 @@
 import type { Node } from "web-tree-sitter";
 import type { Collector, Rules } from "./collector.ts";
-import { nameOffsets, skeleton, statements } from "./python-shortcuts.ts";
 
 const STRING_START = /[rRuU]?("""|'''|"|')/y;
 
@@ -52,7 +51,7 @@ function importedNames(node: Node, file: Collector): [name: string, local: strin
 }
 
 export const python: Rules = {
-  identifiers: { nameOffsets, skeleton, statements },
+  identifiers: ["identifier"],
   docstring: docstringOf,
   handlers: {
     assignment,

@@ -1,10 +1,9 @@
 import type { Node } from "web-tree-sitter";
 import { Pace } from "../../team/pace.ts";
-import { linesOf, numbered } from "../../tools/files/text.ts";
 import { languageOf, withTree } from "./grammars.ts";
 import { pythonProblems } from "./python-syntax.ts";
 
-interface Problem {
+export interface Problem {
   line: number;
   message: string;
 }
@@ -12,7 +11,7 @@ interface Problem {
 const MAX_PROBLEMS = 3;
 const MAX_QUOTED = 40;
 
-/** The first few, in order. A file in no known language has none. */
+/** The first few syntax errors, in order. A file in no known language has none. */
 export async function syntaxProblems(
   path: string,
   text: string,
@@ -23,16 +22,9 @@ export async function syntaxProblems(
   const pace = new Pace(signal);
   const problems = await withTree(language, text, pace, ({ rootNode }) => {
     if (rootNode.hasError) return parseErrors(rootNode);
-    return language === "python" ? pythonProblems(rootNode, linesOf(text), pace) : [];
+    return language === "python" ? pythonProblems(rootNode, text.split("\n"), pace) : [];
   });
   return (problems ?? []).sort((a, b) => a.line - b.line).slice(0, MAX_PROBLEMS);
-}
-
-export function describeProblems(problems: Problem[], text: string): string {
-  const lines = linesOf(text);
-  return problems
-    .map(({ line, message }) => `Line ${line}: ${message}\n${numbered(lines, line - 2, line + 2)}`)
-    .join("\n");
 }
 
 /** The innermost errors, as an outer one can span the whole file. */

@@ -55,11 +55,11 @@ function linesOf(call: Call, rows: Row[], source: string[]): string[] {
 
 /** A value is given again only when it has changed, or on a line that raised. */
 function commentOn({ values, raised }: Step, known: Map<string, string>): string {
-  const news = Object.entries(values).filter(
+  const changed = Object.entries(values).filter(
     ([name, value]) => raised || known.get(name) !== value,
   );
-  for (const [name, value] of news) known.set(name, value);
-  const notes = [pairs(Object.fromEntries(news)).join(", "), raised && `raised ${raised}`];
+  for (const [name, value] of changed) known.set(name, value);
+  const notes = [pairs(Object.fromEntries(changed)).join(", "), raised && `raised ${raised}`];
   return notes.flatMap((note) => (note ? shorten(note, COMMENT_LENGTH) : [])).join("; ");
 }
 

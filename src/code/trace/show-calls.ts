@@ -17,7 +17,7 @@ interface Interest {
   focused: Call[];
 }
 
-/** As many of the most telling calls as fit the window, in the order in which they began. */
+/** The most relevant calls, as many as fit `WINDOW_LENGTH`, in the order in which they began. */
 export async function showCalls(interest: Interest, sources: Sources): Promise<string> {
   const bodies = new Map<Call, string>();
   const counts = new Map<string, number>();
@@ -63,7 +63,7 @@ function headingOf(call: Call, shown: Call[], sources: Sources): string {
 function rank({ anchor, focused }: Interest): Call[] {
   const path = pathTo(anchor);
   if (focused.length === 0) {
-    // What lies above a test is its runner.
+    // The callers of a test belong to the test runner, so they are left out.
     const test = path.findLast(isTest);
     const callers = test ? path.slice(0, path.indexOf(test) + 1) : path;
     const starts = [...new Set([...callers.slice(0, CALLERS_SHOWN), ...callers.slice(-1)])];

@@ -1,23 +1,32 @@
 import { relative, resolve } from "node:path";
-import { readText } from "../../workspace/commands/workspace-files.ts";
 
 const LINE_LENGTH = 160;
 
-/** The workspace's files by their paths from its root. A path may come from the command. */
+/** The project in which a traced command ran. */
+interface Project {
+  root: string;
+  cwd: string;
+  /** The name of Troupe's own folder in it. */
+  scratchFolder: string;
+  /** Must refuse a path outside the root or behind a link, as the command chose the path. */
+  read(path: string): Promise<string | undefined>;
+  /** The source files, from the root. */
+  list(): Promise<string[]>;
+}
+
+/** Reads each of a project's files once. Paths are from its root. */
 export class Sources {
-  readonly root: string;
-  readonly cwd: string;
+  readonly project: Project;
   readonly #files = new Map<string, string[] | undefined>();
 
-  constructor(root: string, cwd: string) {
-    this.root = root;
-    this.cwd = cwd;
+  constructor(project: Project) {
+    this.project = project;
   }
 
   /** Undefined for a file that is missing, outside the workspace or behind a link. */
   async lines(file: string): Promise<string[] | undefined> {
     if (!this.#files.has(file)) {
-      const text = await readText(this.root, resolve(this.root, file));
+      const text = await this.project.read(resolve(this.project.root, file));
       const lines = text?.replace(/\r?\n$/, "").split(/\r?\n/);
       this.#files.set(file, lines);
     }
@@ -26,7 +35,7 @@ export class Sources {
 
   /** The path as the other tools take it. */
   shownPath(file: string): string {
-    return relative(this.cwd, resolve(this.root, file));
+    return relative(this.project.cwd, resolve(this.project.root, file));
   }
 }
 

@@ -5,7 +5,7 @@ export type Values = Record<string, string>;
 
 export interface Step {
   line: number;
-  /** Of the variables that the line names, after it ran. */
+  /** The values of the variables that the line names, after it ran. */
   values: Values;
   calls: Call[];
   raised?: string;
@@ -113,7 +113,13 @@ function apply(call: Call, happened: TraceEvent): void {
       step.raisedBelow = happened.below === true;
       call.raised = happened.error;
       delete call.returned;
+      break;
     }
+    case "call":
+      // `parseTrace` has begun this call already.
+      break;
+    default:
+      happened satisfies never;
   }
 }
 

@@ -1,7 +1,5 @@
 import { isAbsolute, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { sourceFiles } from "../../workspace/commands/workspace-files.ts";
-import { SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
 import { numbered, type Sources } from "./sources.ts";
 
 const MOST_FRAMES = 8;
@@ -13,7 +11,7 @@ const LINES_AFTER = 2;
 const PYTHON_FRAME = /File "([^"]+)", line (\d+)/;
 const JAVA_FRAME = /\bat (?:\S*\/)?((?:[\w$]+\.)*)[\w$]+\.[\w$<>]+\(([\w$]+\.(?:java|kt)):(\d+)\)/;
 const PLACE = /(?:^|[\s("'])([^\s("':]+\.[a-z]{1,4})(?::\[?|\()(\d+)/;
-const LIBRARIES = new Set(["node_modules", "site-packages", "vendor", SCRATCH_FOLDER]);
+const LIBRARIES = new Set(["node_modules", "site-packages", "vendor"]);
 
 interface Mention {
   path: string;
@@ -22,9 +20,9 @@ interface Mention {
 
 /** The project's code at each place that a traceback, a panic or a compiler names. */
 export async function mapTraceback(output: string, sources: Sources): Promise<string> {
-  const files = await sourceFiles(sources.root, sources.root);
+  const files = await sources.project.list();
   const blocks = new Map<string, string>();
-  for (const { path, line } of mentionsIn(output, sources.root)) {
+  for (const { path, line } of mentionsIn(output, sources.project.root)) {
     const file = await fileFor(path, files, sources);
     const lines = file && (await sources.lines(file));
     if (!file || !lines || line < 1 || line > lines.length) continue;
@@ -76,8 +74,10 @@ async function fileFor(
   files: string[],
   sources: Sources,
 ): Promise<string | undefined> {
-  const exact = relative(sources.root, resolve(sources.cwd, path));
-  if (path.includes("\0") || exact.split("/").some((part) => LIBRARIES.has(part))) return undefined;
+  const exact = relative(sources.project.root, resolve(sources.project.cwd, path));
+  const isForeign = (part: string): boolean =>
+    LIBRARIES.has(part) || part === sources.project.scratchFolder;
+  if (path.includes("\0") || exact.split("/").some(isForeign)) return undefined;
   if (await sources.lines(exact)) return exact;
   if (isAbsolute(path)) return undefined;
   const matches = files.filter((file) => `/${file}`.endsWith(`/${path.replace(/^\.\//, "")}`));

@@ -10,6 +10,8 @@ import type { ToolResult } from "../../team/tool.ts";
 import type { RunCommand } from "../../workspace/commands/command-call.ts";
 import { endingOf, plainText, shownOutput } from "../../workspace/commands/output.ts";
 import type { Workspace } from "../../workspace/commands/port.ts";
+import { readText, sourceFiles } from "../../workspace/commands/workspace-files.ts";
+import { SCRATCH_FOLDER } from "../../workspace/sandbox/port.ts";
 import { runTraced } from "./traced-run.ts";
 
 const OUTPUT_LENGTH = 2500;
@@ -32,7 +34,13 @@ export async function debugRun(
 ): Promise<ToolResult> {
   // The sandbox shows the workspace at its real path.
   const root = await realpath(workspace.root);
-  const sources = new Sources(root, join(root, relative(workspace.root, workspace.cwd)));
+  const sources = new Sources({
+    root,
+    cwd: join(root, relative(workspace.root, workspace.cwd)),
+    scratchFolder: SCRATCH_FOLDER,
+    read: (path) => readText(root, path),
+    list: () => sourceFiles(root, root),
+  });
   const focus = request.focus ? parseFocus(request.focus, root) : undefined;
   const { ran, calls, cut } = await runTraced({ root, command: request.command, focus }, run);
 
@@ -58,7 +66,7 @@ export async function debugRun(
   };
 }
 
-/** What goes wrong during an import lies beyond the trace. */
+/** Imports are not traced, so a failure on an import's line does not show its cause. */
 async function showsCause(failure: Call | undefined, sources: Sources): Promise<boolean> {
   const step = failure?.steps.findLast((one) => one.raised);
   if (!failure || !step) return false;

@@ -1,7 +1,7 @@
 import { mkdir, rename } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { z } from "zod";
-import { describeProblems, syntaxProblems } from "../../code/parse/syntax.ts";
+import { syntaxProblems } from "../../code/parse/syntax.ts";
 import { decodeFile, UTF8 } from "../../team/text/encoding.ts";
 import { plural } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
@@ -17,6 +17,7 @@ import { asFailure, notFound } from "../files/failures.ts";
 import { isAtOrUnder } from "../files/read-tools.ts";
 import { bytesFor, linesOf, withEachLineEndOf } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
+import { describeProblems } from "./edit-errors.ts";
 
 interface Done {
   text: string;

@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import type { Problem } from "../../code/parse/syntax.ts";
 import { PathError } from "../../workspace/files/paths.ts";
 import { linesOf, numbered } from "../files/text.ts";
 
@@ -17,6 +18,13 @@ const MAX_HINT_LINES = 30;
 const MAX_COMPARED_LINES = 20_000;
 const MAX_COMPARED_LENGTH = 120;
 const MIN_LIKENESS = 0.55;
+
+export function describeProblems(problems: Problem[], text: string): string {
+  const lines = linesOf(text);
+  return problems
+    .map(({ line, message }) => `Line ${line}: ${message}\n${numbered(lines, line - 2, line + 2)}`)
+    .join("\n");
+}
 
 export function ambiguous(path: string, lines: string[], starts: number[]): EditError {
   const distinct = [...new Set(starts)];

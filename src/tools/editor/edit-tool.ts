@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { describeProblems, syntaxProblems } from "../../code/parse/syntax.ts";
+import { syntaxProblems } from "../../code/parse/syntax.ts";
 import { decodeFile, isExact } from "../../team/text/encoding.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
 import {
@@ -14,7 +14,7 @@ import { asFailure, notFound } from "../files/failures.ts";
 import { bytesFor, linesOf, numbered } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
 import { filePath, ignoredWarning } from "./change-tools.ts";
-import { EditError } from "./edit-errors.ts";
+import { describeProblems, EditError } from "./edit-errors.ts";
 import { lintAround } from "./lint.ts";
 import { type Edit, type Edited, readingsOf } from "./replace.ts";
 
@@ -97,7 +97,7 @@ async function prepare(
     );
   }
   const { edited, warning } = await choose(place, before.text, edit, signal).catch((error) => {
-    throw error instanceof EditError ? counted(workspace, place, before.text, error) : error;
+    throw error instanceof EditError ? countFailure(workspace, place, before.text, error) : error;
   });
   const bytes = bytesFor(path, edited.text, before.encoding);
   const note = edited.isReindented ? " The new text was indented to fit." : "";
@@ -143,8 +143,8 @@ function contextOf({ text, from, to }: Edited): string {
   return `${head}\n…\n${numbered(lines, to - CONTEXT_LINES, last)}`;
 }
 
-/** A model that keeps failing is working from a wrong picture of the file, so it gets a new one. */
-function counted(
+/** Counts a failed edit. After several in a row, the error also shows the file as it is now. */
+function countFailure(
   workspace: ThreadWorkspace,
   place: string,
   text: string,

@@ -33,7 +33,7 @@ export async function lintAround(
   if (after.limit) return `Lint was skipped, as it ran into its ${after.limit} limit.`;
   if (after.exitCode === NOT_FOUND) return `Lint could not run: ${oneLine(after.output, 200)}`;
   const findings = newFindings(before.output, after.output, line).filter(
-    // A command that passes may still warn, but its last words are no finding.
+    // A command that passes may still warn, but its summary line is not a finding.
     (finding) => after.exitCode !== 0 || POSITION.test(finding),
   );
   if (findings.length === 0) {

@@ -32,14 +32,14 @@ export async function connect(settings: McpSettings, signal: AbortSignal): Promi
     "command" in settings
       ? overStdio(settings, mode, signal)
       : overHttp(StreamableHTTPClientTransport, settings, mode, signal);
-  const ways = new Map([
+  const attempts = new Map([
     ["initialize", () => open("legacy")],
     [`revision ${NEWEST_REVISION}`, () => open({ pin: NEWEST_REVISION })],
   ]);
   if ("url" in settings)
-    ways.set("SSE", () => overHttp(SSEClientTransport, settings, "legacy", signal));
+    attempts.set("SSE", () => overHttp(SSEClientTransport, settings, "legacy", signal));
   const faults: string[] = [];
-  for (const [way, attempt] of ways) {
+  for (const [way, attempt] of attempts) {
     try {
       return await attempt();
     } catch (error) {
@@ -81,13 +81,13 @@ async function overStdio(
     if (error instanceof Error && "code" in error && error.code === "ENOENT") {
       throw new Error(`the command "${command}" was not found`);
     }
-    const lastWords = redact(stderr, settings).trim().slice(-SHOWN_STDERR_LENGTH);
-    if (lastWords === "" || isRefusal(error)) throw error;
-    throw new Error(`${causeOf(error, settings)}, after printing: ${lastWords}`);
+    const lastOutput = redact(stderr, settings).trim().slice(-SHOWN_STDERR_LENGTH);
+    if (lastOutput === "" || isRefusal(error)) throw error;
+    throw new Error(`${causeOf(error, settings)}, after printing: ${lastOutput}`);
   }
 }
 
-/** The way out of this network. A variable that the server sets itself is left out in both spellings. */
+/** Our proxy and certificate variables, except those that the server's settings set in either case. */
 function networkVariables(own: Record<string, string>): Record<string, string> {
   const { NODE_EXTRA_CA_CERTS } = process.env;
   const taken = Object.keys(own).map((name) => name.toUpperCase());
@@ -120,7 +120,7 @@ async function handshake(
   const timeout = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
   try {
     await untilAborted(client.connect(transport), AbortSignal.any([signal, timeout]));
-    setToolsAside(transport);
+    bypassToolValidation(transport);
     return client;
   } catch (error) {
     await client.close();
@@ -129,8 +129,8 @@ async function handshake(
   }
 }
 
-/** The SDK refuses a whole list over one odd tool, so the tools pass it under another key. */
-function setToolsAside(transport: Transport): void {
+/** The SDK rejects a whole list over one invalid tool, so move the list to a key that it ignores. */
+function bypassToolValidation(transport: Transport): void {
   const receive = transport.onmessage;
   transport.onmessage = (message, extra): void => {
     if ("result" in message && Array.isArray(message.result.tools)) {

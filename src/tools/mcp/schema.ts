@@ -27,7 +27,14 @@ const OTHER_NAMES = new Map(
 const BOUNDS = ["minimum", "maximum"];
 const COUNTS = ["minLength", "maxLength", "minItems", "maxItems"];
 /** Some API refuses each of these in some form. The model can still read them in the description. */
-const TOLD = ["enum", "format", "pattern", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
+const DESCRIBED_ONLY = [
+  "enum",
+  "format",
+  "pattern",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+  "multipleOf",
+];
 const ANY_ITEM = [
   { type: "string" },
   { type: "number" },
@@ -160,11 +167,11 @@ class Repairer {
 
 /** Adds the description, and to it what had to be dropped from `original`. */
 function described(repaired: Schema, original: Schema): Schema {
-  const dropped = TOLD.filter(
+  const dropped = DESCRIBED_ONLY.filter(
     (key) => key in original && !(key in repaired) && repaired.type !== "null",
   );
-  const told = dropped.map((key) => `(${key}: ${JSON.stringify(original[key])})`);
-  const words = [textOf(original.description), textOf(repaired.description), ...told];
+  const notes = dropped.map((key) => `(${key}: ${JSON.stringify(original[key])})`);
+  const words = [textOf(original.description), textOf(repaired.description), ...notes];
   const description = words.filter(Boolean).join(" ").toWellFormed();
   return description ? { ...repaired, description } : repaired;
 }

@@ -11,7 +11,7 @@ import { untilAborted } from "../../team/util/timing.ts";
 import { connect } from "./connect.ts";
 
 const PING_TIMEOUT_MS = 10_000;
-const GOODBYE_TIMEOUT_MS = 2000;
+const TERMINATE_TIMEOUT_MS = 2000;
 
 /** One server's connection: made when first needed, and made again once it is lost. */
 export class Server {
@@ -41,8 +41,8 @@ export class Server {
     await Promise.allSettled([this.#preparing]);
     const transport = this.#client?.transport;
     if (transport instanceof StreamableHTTPClientTransport) {
-      // A courtesy that frees the server's memory, so its failure is of no interest.
-      const timeout = AbortSignal.timeout(GOODBYE_TIMEOUT_MS);
+      // Ending the session only frees the server's memory, so a failure is ignored.
+      const timeout = AbortSignal.timeout(TERMINATE_TIMEOUT_MS);
       await Promise.allSettled([untilAborted(transport.terminateSession(), timeout)]);
     }
     await this.#client?.close();
@@ -52,7 +52,7 @@ export class Server {
     const { signal } = this.#closing;
     signal.throwIfAborted();
     const isRemote = "url" in this.settings;
-    // A call is never sent twice, so a restart of the server must come to light before the call.
+    // A call is never sent twice, so find out first whether the server has restarted.
     if (isRemote && this.#client?.transport) await untilAborted(this.#probe(this.#client), signal);
     if (this.#client?.transport) return this.#client;
 

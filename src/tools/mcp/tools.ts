@@ -8,7 +8,6 @@ import { z } from "zod";
 import type { Tool, ToolGroup, ToolResult } from "../../team/tool.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { renameArguments } from "./argument-names.ts";
-import { cancellable } from "./cancellable.ts";
 import { causeOf } from "./cause.ts";
 import { toolResult } from "./result.ts";
 import { repairSchema } from "./schema.ts";
@@ -127,7 +126,7 @@ async function call(
     const client = await server.client(signal);
     sent = true;
     const { name, inputSchema } = tool;
-    // Without the output schema, by which a call that did its work could look failed.
+    // The output schema is left out: a mismatch would make a successful call look failed.
     const toolDefinition = { name, inputSchema } as McpTool;
     const result = await cancellable(signal, (own) =>
       client.callTool({ name, arguments: args }, { ...CALL_TIMEOUTS, toolDefinition, signal: own }),
@@ -147,4 +146,23 @@ function advice(tool: Listed, error: unknown, sent: boolean): string {
   }
   if (isRepeatable(tool)) return "It is safe to try again.";
   return "Outcome unknown: it may have taken effect. Check whether it did before you call it again.";
+}
+
+/**
+ * Gives a request a signal of its own. The SDK never removes its listener, so on a run's signal
+ * it would pile them up, and at the abort cancel requests that ended long ago.
+ */
+async function cancellable<T>(
+  signal: AbortSignal,
+  request: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  signal.throwIfAborted();
+  const own = new AbortController();
+  const abort = (): void => own.abort("The run was stopped.");
+  signal.addEventListener("abort", abort);
+  try {
+    return await request(own.signal);
+  } finally {
+    signal.removeEventListener("abort", abort);
+  }
 }

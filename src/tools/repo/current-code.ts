@@ -10,17 +10,13 @@ import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts
 /** A workspace's code at one checkpoint. Paths are from the root, not from `cwd`. */
 export interface CurrentCode {
   graph: RepoGraph;
-  /** All regular files, in any language. */
-  files: { path: string; blob: string }[];
   read(blobs: string[]): Promise<Buffer[]>;
-  /** Whether a blob is a named repository's own, so that what is made of it may outlive the thread. */
-  isShared(blob: string): boolean;
   now: Snapshot;
 }
 
 const latest = new WeakMap<ThreadWorkspace, { checkpoint: string; graph: RepoGraph }>();
 /** By cache folder, so that the threads of one repository hold one copy of its facts. */
-const neighbours = new Map<string, WeakRef<RepoGraph>>();
+const latestByRepo = new Map<string, WeakRef<RepoGraph>>();
 
 function isRegular({ mode, path }: TreeEntry): boolean {
   return mode.startsWith("100") && !path.includes(`${ATTACHMENTS_FOLDER}/`);
@@ -45,7 +41,8 @@ export async function currentCode(
   const shared = new Set(isRepo ? original.map(({ id }) => id) : []);
   const isShared = (blob: string): boolean => shared.has(blob);
   const read = (blobs: string[]): Promise<Buffer[]> => history.git.blobs(blobs, signal);
-  // What is not a named repository's is cached in the thread's folder, or not on disk at all.
+  // Only a named repository's own files go in the shared cache. Other workspaces cache in the
+  // thread's folder, which is erased with the thread.
   const cacheDir = isRepo
     ? resolve(dataDir, "graphs", digest(source.settings.url))
     : join(dirname(workspace.root), "graph");
@@ -54,11 +51,11 @@ export async function currentCode(
     const last = latest.get(workspace);
     if (last?.checkpoint === checkpoint) return last.graph;
     const mayCache = isRepo ? isShared : undefined;
-    const previous = last?.graph ?? neighbours.get(cacheDir)?.deref();
+    const previous = last?.graph ?? latestByRepo.get(cacheDir)?.deref();
     const fresh = await indexFiles(files, { read, cacheDir, mayCache, previous, signal });
-    if (isRepo) neighbours.set(cacheDir, new WeakRef(fresh));
+    if (isRepo) latestByRepo.set(cacheDir, new WeakRef(fresh));
     latest.set(workspace, { checkpoint, graph: fresh });
     return fresh;
   });
-  return { graph, files, read, isShared, now };
+  return { graph, read, now };
 }

@@ -1,6 +1,6 @@
-import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { callTree, GUESS_NOTE } from "../../code/graph/call-tree.ts";
+import { findDefinitions, similarNames } from "../../code/graph/find-definitions.ts";
 import type { Definition, RepoGraph } from "../../code/graph/index.ts";
 import { isType } from "../../code/parse/facts.ts";
 import { decodeFile } from "../../team/text/encoding.ts";
@@ -13,7 +13,7 @@ import { lookUp } from "../files/read-tools.ts";
 import { linesOf, numberLine } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
 import { type CurrentCode, currentCode } from "./current-code.ts";
-import { offset, rangeOf, summaryOf, windowOf } from "./paging.ts";
+import { offset, pageOf, rangeOf, summaryOf } from "./paging.ts";
 
 interface Lookup {
   code: CurrentCode;
@@ -45,12 +45,12 @@ export function findSymbolTool(workspace: ThreadWorkspace, dataDir: string): Too
     if (distinct.size > MAX_EXPANDED) {
       const head = `${found.length} definitions. Give a fuller "name", or "path", to pick one:`;
       const choices = found.map((each) => heading(each, lookup) + summaryOf(each.symbol.docstring));
-      return windowOf([head, ...choices], args.offset);
+      return pageOf([head, ...choices], args.offset);
     }
     const view = VIEWS[args.show ?? "definition"];
     const sections: string[][] = [];
     for (const each of found) sections.push([heading(each, lookup), ...(await view(each, lookup))]);
-    const text = windowOf(sections.flat(), args.offset);
+    const text = pageOf(sections.flat(), args.offset);
     const hasGuesses = view !== definition && /^ +.* \?$/m.test(text);
     return hasGuesses ? `${text}\n${GUESS_NOTE}` : text;
   }
@@ -67,25 +67,9 @@ export function findSymbolTool(workspace: ThreadWorkspace, dataDir: string): Too
 }
 
 function definitionsOf(graph: RepoGraph, name: string, top: string): Definition[] {
-  const all = graph.find(name);
-  const under = all.filter(({ path }) => top === "" || `${path}/`.startsWith(`${top}/`));
-  if (under.length > 0) return under;
-  // As a click on the name in that file would: through its imports and their aliases.
-  const written = name.replaceAll("::", ".");
-  const clicked = (graph.files.get(top)?.references() ?? [])
-    .filter((use) => `.${use.receiver}.${use.name}`.endsWith(`.${written}`))
-    .flatMap((use) => graph.resolve(top, use).targets);
-  if (clicked.length > 0) return [...new Set(clicked)];
-  if (all.length > 0) return all;
-  const wanted = (written.split(".").at(-1) ?? "").toLowerCase();
-  const reach = Math.ceil(wanted.length / 4);
-  const near = [...graph.names()]
-    .filter((other) => Math.abs(other.length - wanted.length) <= reach)
-    .map((other) => ({ other, away: distance(other.toLowerCase(), wanted) }))
-    .filter(({ away }) => away <= reach)
-    .sort((a, b) => a.away - b.away)
-    .slice(0, 5)
-    .map(({ other }) => other);
+  const found = findDefinitions(graph, name, top);
+  if (found.length > 0) return found;
+  const near = similarNames(graph, name);
   const advice = near.length > 0 ? ` Did you mean ${listOf(near, "or")}?` : "";
   throw new PathError(
     `No symbol is called ${name}.${advice} For local variables, libraries and languages other ` +

@@ -14,7 +14,7 @@ import { lookUp } from "../files/read-tools.ts";
 import { linesOf, numberLine } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
 import { currentCode } from "./current-code.ts";
-import { offset, rangeOf, summaryOf, windowOf } from "./paging.ts";
+import { offset, pageOf, rangeOf, summaryOf } from "./paging.ts";
 
 /** A folder with no more files than this is shown whole, and a larger one a level at a time. */
 const MAX_FILES_IN_FULL = 40;
@@ -47,7 +47,7 @@ export function outlineTool(workspace: ThreadWorkspace, dataDir: string): Tool {
     readOnly: true,
     run: ({ path = ".", offset: start }, { signal }) =>
       outline(path, signal)
-        .then((lines) => ({ text: windowOf(lines, start) }))
+        .then((lines) => ({ text: pageOf(lines, start) }))
         .catch(asFailure),
   });
 }

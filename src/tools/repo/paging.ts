@@ -9,7 +9,7 @@ const MAX_CHARACTERS = 10_000;
 export const offset = z.coerce.number().int().min(0).optional();
 
 /** As many of the lines as fit one answer, and how to get the next ones. */
-export function windowOf(lines: string[], start = 0): string {
+export function pageOf(lines: string[], start = 0): string {
   if (start > 0 && start >= lines.length) throw pastTheEnd(start, lines.length);
   const shown: string[] = [];
   let room = MAX_CHARACTERS;
@@ -19,11 +19,11 @@ export function windowOf(lines: string[], start = 0): string {
     room -= line.length + 1;
   }
   const end = start + shown.length;
-  if (end < lines.length) shown.push(`[${lines.length - end} more lines. ${goOn(end)}]`);
+  if (end < lines.length) shown.push(`[${lines.length - end} more lines. ${nextPageHint(end)}]`);
   return shown.join("\n");
 }
 
-export function goOn(next: number): string {
+export function nextPageHint(next: number): string {
   return `Call again with "offset": ${next}.`;
 }
 

@@ -12,7 +12,7 @@ import { folderPath } from "../files/read-tools.ts";
 import { linesOf, numberLine } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
 import { grep, type Match } from "./grep.ts";
-import { goOn, offset, pastTheEnd, rangeOf } from "./paging.ts";
+import { nextPageHint, offset, pastTheEnd, rangeOf } from "./paging.ts";
 
 const MAX_MATCHES = 50;
 /** With more matches than this, the lines around them would crowd out the rest. */
@@ -69,7 +69,7 @@ async function present(
     .slice(0, 5)
     .map(([path, { length }]) => `${fromCwd(workspace, path)} (${length})`);
   const rest = `Matches ${start + 1} to ${end} of ${matches.length}, most in ${busiest.join(", ")}.`;
-  return `${blocks.join("\n\n")}\n[${rest} Narrow "pattern" or "path", or: ${goOn(end)}]`;
+  return `${blocks.join("\n\n")}\n[${rest} Narrow "pattern" or "path", or: ${nextPageHint(end)}]`;
 }
 
 function byPath(matches: Match[]): Map<string, Match[]> {

@@ -34,7 +34,7 @@ export function utf8Copies(
   // Commands cannot reach git's folder, and it goes whenever an attachment is erased.
   const folder = join(git.directory, "utf8-copies");
 
-  async function suspects(): Promise<string[]> {
+  async function candidates(): Promise<string[]> {
     const find = (binaries: string, pattern: string): Promise<string[]> =>
       git.list(["grep", binaries, "-lzP", "-e", pattern], { accept: [1], signal });
     return (await Promise.all([find("-I", NOT_UTF8), find("--text", UTF16)])).flat();
@@ -55,8 +55,8 @@ export function utf8Copies(
       paths.delete(path);
     }
     await mkdir(folder, { recursive: true });
-    for (const path of isFew ? changed : await suspects()) {
-      const text = await foreignText(workspace, path);
+    for (const path of isFew ? changed : await candidates()) {
+      const text = await textIfNotUtf8(workspace, path);
       if (text === undefined) continue;
       await writeRegular(join(folder, path), path, text);
       paths.add(path);
@@ -67,7 +67,7 @@ export function utf8Copies(
   });
 }
 
-async function foreignText({ root }: ThreadWorkspace, path: string): Promise<string | undefined> {
+async function textIfNotUtf8({ root }: ThreadWorkspace, path: string): Promise<string | undefined> {
   const place = join(root, path);
   // A deleted file's folder may be a link by now.
   if ((await realpath(place).catch(() => "")) !== join(await realpath(root), path)) return;

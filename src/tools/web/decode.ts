@@ -3,7 +3,7 @@ import type { Download } from "./download.ts";
 import { WebFailure } from "./failure.ts";
 
 const BINARY_TYPE = /^(image|audio|video|font)\/|^application\/(pdf|zip|gzip|wasm)$/;
-const UNTOLD_TYPES = new Set(["", "application/octet-stream"]);
+const UNKNOWN_TYPES = new Set(["", "application/octet-stream"]);
 const HTML_TYPES = new Set(["text/html", "application/xhtml+xml"]);
 const SNIFFED_LENGTH = 4096;
 
@@ -17,13 +17,13 @@ export function decode(page: Download): { text: string; isHtml: boolean } {
   const looksLikeHtml = /^\s*<(!doctype html|html)/i.test(start);
   return {
     text: text.replaceAll("\0", ""),
-    isHtml: HTML_TYPES.has(type) || (UNTOLD_TYPES.has(type) && looksLikeHtml),
+    isHtml: HTML_TYPES.has(type) || (UNKNOWN_TYPES.has(type) && looksLikeHtml),
   };
 }
 
 function charsetsOf({ bytes, contentType }: Download, type: string): (string | undefined)[] {
   const inHeader = /charset\s*=\s*["']?([\w-]+)/i.exec(contentType)?.[1];
-  const isMarkup = HTML_TYPES.has(type) || UNTOLD_TYPES.has(type) || type.endsWith("xml");
+  const isMarkup = HTML_TYPES.has(type) || UNKNOWN_TYPES.has(type) || type.endsWith("xml");
   return [inHeader, isMarkup ? charsetInMarkup(bytes) : undefined];
 }
 

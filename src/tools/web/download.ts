@@ -5,11 +5,11 @@ import https from "node:https";
 import type { LookupFunction } from "node:net";
 import { agentThrough, TunnelAgent } from "../../http/node-agents.ts";
 import { proxyFor } from "../../http/proxy.ts";
+import { oneLine } from "../../team/text/text.ts";
 import { untilAborted } from "../../team/util/timing.ts";
 import { isListed, isPublicName, literalAddress, mayConnect } from "./address-guard.ts";
 import { type Body, readBody } from "./body.ts";
 import { networkCause, WebFailure } from "./failure.ts";
-import { excerpt } from "./text.ts";
 
 const TIMEOUT_MS = 30_000;
 const MAX_REDIRECTS = 10;
@@ -80,7 +80,7 @@ async function follow(start: URL, options: DownloadOptions): Promise<Download> {
 }
 
 function parseUrl(text: string, redirectedFrom?: URL): URL {
-  const shown = JSON.stringify(excerpt(text, 200));
+  const shown = JSON.stringify(oneLine(text, 200));
   const subject = redirectedFrom ? `${redirectedFrom} redirects to ${shown}, which` : shown;
   const url = URL.canParse(text, redirectedFrom?.href) ? new URL(text, redirectedFrom) : undefined;
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {

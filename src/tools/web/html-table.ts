@@ -1,5 +1,5 @@
 import type { DomNode, FormatCallback } from "html-to-text";
-import { oneLine } from "./text.ts";
+import { oneLine } from "../../team/text/text.ts";
 
 /** How many cells the spans of one page may add, since one attribute can ask for millions. */
 const MAX_SPANNED_CELLS = 50_000;
@@ -82,7 +82,7 @@ function capture(node: DomNode, walk: Walk, builder: Builder): string {
   walk(node.children, builder);
   builder.closeBlock({
     blockTransform(text) {
-      captured = oneLine(text);
+      captured = oneLine(text, Infinity);
       return "";
     },
   });

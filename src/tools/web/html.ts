@@ -1,7 +1,7 @@
 import { convert, type DomNode, type FormatCallback } from "html-to-text";
 import { Parser } from "htmlparser2";
+import { oneLine } from "../../team/text/text.ts";
 import { tableFormatter } from "./html-table.ts";
-import { excerpt, oneLine } from "./text.ts";
 
 // A page is a stranger's input, and converting it holds up every thread. These bound the cost.
 const MAX_TAGS = 80_000;
@@ -58,7 +58,7 @@ export function htmlToText(html: string, url: URL): { title: string; text: strin
   });
   const compact = text.replace(/\n{3,}/g, "\n\n").trim();
   const note = end < html.length ? "\n\n[The rest of the page is too complex to read.]" : "";
-  return { title: excerpt(title, 200), text: compact + note };
+  return { title: oneLine(title, 200), text: compact + note };
 }
 
 function endOfTags(html: string): number {
@@ -112,7 +112,7 @@ const code: FormatCallback = (element, walk, builder) => {
 };
 
 const altText: FormatCallback = (element, _walk, builder) => {
-  const alt = oneLine(element.attribs?.alt ?? "");
+  const alt = oneLine(element.attribs?.alt ?? "", Infinity);
   if (alt !== "") builder.addInline(`[image: ${alt}]`);
 };
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { oneLine } from "../../team/text/text.ts";
 import type { ToolResult } from "../../team/tool.ts";
 import { networkCause, WebFailure } from "./failure.ts";
 import { MAX_RESULTS, type SearchProvider } from "./search-providers.ts";
-import { excerpt } from "./text.ts";
 
 const TIMEOUT_MS = 30_000;
 const MEANWHILE = "Meanwhile, work from pages whose URLs you know, and say that search failed.";
@@ -28,7 +28,7 @@ export async function search(
   if (hits.length === 0 && answer.unresponsive_engines.length > 0) {
     const faults = answer.unresponsive_engines.map((pair) => pair.join(": ")).join("; ");
     throw new WebFailure(
-      `${provider.name} found nothing, and some of its engines failed (${excerpt(faults, 300)}). ` +
+      `${provider.name} found nothing, and some of its engines failed (${oneLine(faults, 300)}). ` +
         "Try other words, or again later.",
     );
   }
@@ -100,7 +100,7 @@ function usable(results: unknown[]): { title: string; url: string; snippet: stri
     const { data } = resultSchema.safeParse(result);
     if (!data || seen.has(data.url)) return [];
     seen.add(data.url);
-    const title = excerpt(data.title ?? "", 200) || data.url;
-    return [{ title, url: data.url, snippet: excerpt(data.content ?? "", 600) }];
+    const title = oneLine(data.title ?? "", 200) || data.url;
+    return [{ title, url: data.url, snippet: oneLine(data.content ?? "", 600) }];
   });
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readdirSync, truncateSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { type Definition, indexFiles, type RepoGraph } from "../../../src/code/graph/index.ts";
@@ -87,7 +87,7 @@ test("Python's names are read from f-strings, and from no other string or commen
   expect(uses).toEqual(["1:.a", "1:.b", "3:.d", "3:d.e", "3:.g"]);
 });
 
-test.each(["\n", "\r\n"])("Python's unparsed bodies move no line and lose no use", async (end) => {
+test.each(["\n", "\r\n"])("Python's lines are right whatever lies at the margin", async (end) => {
   const lines = [
     "class A:",
     "    def plain(self):",
@@ -186,14 +186,33 @@ describe("the cache", () => {
     expect((await index({ "a.js": files["a.py"] }, { cacheDir })).parsed).toHaveLength(1);
   });
 
+  test("an earlier version's files are not read, and are deleted", async () => {
+    const cacheDir = temporaryFolder();
+    for (const name of ["a.v2.pack", "b.draft"]) writeFileSync(join(cacheDir, name), "old");
+    expect((await index(files, { cacheDir })).parsed).toHaveLength(2);
+    expect(readdirSync(cacheDir).filter((name) => !name.endsWith(".json"))).toEqual([]);
+  });
+
+  test("beyond 512 MB, the least recently used files are deleted", async () => {
+    const cacheDir = temporaryFolder();
+    await index({ "old.py": "x = 1\n" }, { cacheDir });
+    const old = join(cacheDir, readdirSync(cacheDir)[0] ?? "");
+    truncateSync(old, 512 * 2 ** 20);
+    utimesSync(old, 1, 1);
+    await index(files, { cacheDir });
+    expect(existsSync(old)).toBe(false);
+    expect((await index(files, { cacheDir })).parsed).toEqual([]);
+  });
+
   test("a damaged or unwritable one only costs a parse", async () => {
     const cacheDir = temporaryFolder();
     await index(files, { cacheDir });
-    const pack = join(cacheDir, readdirSync(cacheDir)[0] ?? "");
-    for (const damage of [() => truncateSync(pack, 200), () => writeFileSync(pack, "rubbish")]) {
+    const file = join(cacheDir, readdirSync(cacheDir)[0] ?? "");
+    for (const damage of [() => truncateSync(file, 50), () => writeFileSync(file, "rubbish")]) {
       damage();
-      expect((await index(files, { cacheDir })).graph.find("g")).toHaveLength(1);
+      const { graph, parsed } = await index(files, { cacheDir });
+      expect([graph.find("f").length, graph.find("g").length, parsed.length]).toEqual([1, 1, 1]);
     }
-    expect((await index(files, { cacheDir: pack })).parsed).toHaveLength(2);
+    expect((await index(files, { cacheDir: file })).parsed).toHaveLength(2);
   });
 });

@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { LRUCache } from "lru-cache";
 import { describe, expect, test } from "vitest";
-import { Recent } from "../../../src/code/locate/cached.ts";
+import { getOrMake } from "../../../src/code/locate/cached.ts";
 import { chunksOf } from "../../../src/code/locate/chunks.ts";
 import { cluesOf } from "../../../src/code/locate/clues.ts";
 import { countTerms } from "../../../src/code/locate/terms.ts";
@@ -203,9 +204,9 @@ test("chunks hold every line that is not blank, once and under its own number", 
 
 test("the cache forgets the oldest, yet answers a request larger than itself", async () => {
   const made: string[] = [];
-  const cache = new Recent<string>(2);
+  const cache = new LRUCache<string, string>({ max: 2 });
   const fill = (keys: string) =>
-    cache.fill([...keys], 2, async (missing) => {
+    getOrMake(cache, [...keys], 2, async (missing) => {
       made.push(...missing);
       return missing.map((key) => key.toUpperCase());
     });
