@@ -7,7 +7,7 @@ import { isTest } from "../../code/test-files.ts";
 import { decodeText } from "../../team/text/encoding.ts";
 import { oneLine } from "../../team/text/text.ts";
 import type { Tool, ToolResult } from "../../team/tool.ts";
-import { staysOutOfPatch } from "../../workspace/hand-over/hand-over.ts";
+import { staysOutOfPatch } from "../../workspace/files/reserved-names.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { asFailure, fromCwd } from "../files/failures.ts";
 import { defineTool } from "../shared/define-tool.ts";
