@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { Embedder } from "../../code/locate/embeddings.ts";
 import { commitCorpus, gitAt } from "../../code/locate/git-corpus.ts";
@@ -12,6 +13,8 @@ const BLOCKS_PER_FILE = 3;
 const BLOCK_LINES = 30;
 const WINDOW_CHARACTERS = 10_000;
 const OTHER_FILES = 8;
+/** A workspace starts without its past commits. If they take longer than this, rank without them. */
+const HISTORY_WAIT_MS = 15_000;
 
 const NOTHING =
   "Nothing matches. Describe it in the words that the code would use, or call list_files.";
@@ -28,7 +31,9 @@ export function searchByMeaningTool(
     readOnly: true,
     async run({ query }, { signal, meter }) {
       // Every edit ends in a checkpoint, whose objects never change, so the lock need not be kept.
-      const { history, start, checkpoint } = await workspace.inspect(signal, async (now) => now);
+      const { history, start, checkpoint } = await workspace.view(signal, async (now) => now);
+      const timeout = sleep(HISTORY_WAIT_MS, undefined, { signal, ref: false });
+      await Promise.race([workspace.checkout?.history.fetch(), timeout]);
       const corpus = await commitCorpus(
         gitAt(`--git-dir=${history.git.directory}`),
         { commit: checkpoint, head: start.base?.commit, prefix: start.part && `${start.part}/` },
