@@ -27,6 +27,22 @@ test("the pause of a closed thread is worded for when it is open again", async (
   expect(last()).toMatch(/The thread was locked\.\n.*I can write here again.*\*\*Resume\*\*/);
 });
 
+test.each([
+  ["rejected", /Expired.*The work is \*\*not approved\*\*: Ana asked for changes\.$/],
+  ["approved", /Expired.*start afresh\.$/],
+])(
+  "the expiry of a run that a person has %s says so only for a rejection",
+  async (verdict, words) => {
+    const { thread, last } = await start();
+    const review = { kind: "review", from: "Bob", action: "Review", text: "Well?" };
+    const question = await thread.write({ type: "question", question: review });
+    await thread.write({ type: "answered", question, answer: { person: ANA, verdict } });
+    await thread.write({ type: "run.finished", reason: "It expired." }, { type: "run.expired" });
+    await pass(1000);
+    expect(last()).toMatch(words);
+  },
+);
+
 test("a daily cap is lifted only by an admin's budget", async () => {
   const { thread, last } = await start();
   await thread.write({ type: "run.paused", cause: "daily", reason: "The day's cap is reached." });

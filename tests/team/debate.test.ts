@@ -1,6 +1,11 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { modelsOf } from "../../src/app/given-models.ts";
+import { LocalThread } from "../../src/app/local-thread.ts";
+import { createLogger } from "../../src/app/logger.ts";
+import { openScratch } from "../../src/app/scratch.ts";
+import { loadSettings } from "../../src/app/settings.ts";
 import { Team } from "../../src/app/team.ts";
 import { scriptedModel } from "../../src/app/testing.ts";
 import { defineTeam } from "../../src/team/teams/team-faults.ts";
@@ -101,6 +106,32 @@ describe.each(["auto", "llm"])("in %s", (mode) => {
     await thread.say("ann", TASK);
     expect(await routes()).toEqual([OPENINGS, "Rex", "Rex", ...ending]);
   });
+});
+
+test("a pass is never shown as a live reply, though an argument is", async () => {
+  const { store, folder, discard } = await openScratch();
+  const team = defineTeam({
+    name: "crew",
+    supervisor: "sop",
+    roles: debaters(),
+    ...debate(1).team,
+  });
+  const argument = "Events lose their order, and billing depends on it.";
+  const replies = Object.fromEntries(NAMES.map((name) => [name, [argument, "**PASS**"]]));
+  const model = scriptedModel(replies);
+  const { settings } = loadSettings({ cwd: folder, env: {} });
+  const teams = new Map([[settings.defaultTeam, team]]);
+  const drafts = [];
+  const thread = new LocalThread(
+    { store, settings, teams, models: modelsOf({ model }), logger: createLogger([], "warn") },
+    { platform: "test", onPost() {}, onDraft: (_role, text) => drafts.push(text) },
+  );
+  onTestFinished(() => thread.stop().then(discard));
+  await thread.start();
+  await thread.say({ id: "ann", name: "ann" }, "Should billing move to events?");
+  await thread.settled();
+  model.assertDone();
+  expect(drafts).toEqual(NAMES.map(() => expect.stringContaining("Events lose their order")));
 });
 
 test("debaters that watch nothing open when the supervisor picks one", async () => {
