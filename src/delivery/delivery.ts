@@ -7,7 +7,7 @@ import { fold } from "../team/log/fold.ts";
 import { currentRun, type ThreadState } from "../team/log/state.ts";
 import { LiveReplyTracker } from "./live/live-replies.ts";
 import { safeSoFar } from "./live/safe-so-far.ts";
-import { type Entry, Parts } from "./render/parts.ts";
+import { type Entry, Parts, textOnly } from "./render/parts.ts";
 import { renderHaltNotice } from "./render/render.ts";
 import { SpentButtons } from "./render/spent-buttons.ts";
 import { titleOf } from "./render/status.ts";
@@ -157,9 +157,9 @@ export class Delivery {
     for (const [index, part] of parts.entries()) {
       await this.#postHaltNotice(event.seq, parts.length - index);
       const record = await this.#postInOrder(part, event.seq);
-      // Files that the platform will not take must not cost the words that they came with.
-      if (isDropped(record) && part.files && part.text)
-        await this.#postInOrder({ ...part, key: `${part.key}-text`, files: undefined }, event.seq);
+      // If the platform refuses the files, the text is still posted.
+      const text = isDropped(record) && textOnly(part);
+      if (text) await this.#postInOrder(text, event.seq);
       if (run && index === 0) this.#updater.followCard(run, record);
     }
     for (const earlier of spent) await this.#updater.removeButtons(earlier);

@@ -185,6 +185,8 @@ export interface Persona {
 export interface Post {
   /** Unique in its thread and stable across restarts. */
   key: string;
+  /** A part with both text and files may name the key under which its text is posted without them. */
+  textKey?: string | undefined;
   /** Markdown from models and people: nothing in it may notify anyone. May be empty beside files. */
   text: string;
   /** Left out, the app speaks as itself. */

@@ -93,6 +93,7 @@ export async function rig({ liveReplies = true } = {}) {
       errors,
       write,
       shown,
+      log: () => store.events(id),
       card: () => shown()[0].text,
       /** What the agents have in the thread. A live message ends in an ellipsis. */
       said: () =>

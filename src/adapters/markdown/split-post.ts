@@ -34,18 +34,20 @@ export function splitPost(post: Post, limits: PostLimits): Post[] {
 
   const contents: Pick<Post, "text" | "files">[] = texts.map((part) => ({ text: part }));
   for (let start = 0; start < attached.length; start += limits.filesPerPart) {
-    const batch = attached.slice(start, start + limits.filesPerPart);
-    const last = contents.at(-1);
-    if (last && !last.files && limits.canCarryFiles(last.text)) last.files = batch;
-    else contents.push({ text: "", files: batch });
+    contents.push({ text: "", files: attached.slice(start, start + limits.filesPerPart) });
   }
-  return contents.map((content, index) => ({
+  const parts: Post[] = contents.map((content, index) => ({
     ...shared,
     ...content,
     key: `${key}#${index}`,
     ...(index === 0 && notify ? { notify } : {}),
     ...(index === texts.length - 1 && buttons ? { buttons } : {}),
   }));
+  const [lastText, firstFiles] = [parts[texts.length - 1], parts[texts.length]];
+  if (!lastText || !firstFiles || !limits.canCarryFiles(lastText.text)) return parts;
+  // Each half keeps its key, so that delivery knows a text that was posted without its files.
+  const both = { ...lastText, key: firstFiles.key, textKey: lastText.key, files: firstFiles.files };
+  return parts.toSpliced(texts.length - 1, 2, both);
 }
 
 function headOf(text: string, limits: PostLimits): string {

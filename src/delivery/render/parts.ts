@@ -59,7 +59,7 @@ export class Parts {
     if (!draft) return [];
     const { text, notify, buttons, inChannel, speaker } = draft;
     const files = await loadFiles(blobs, draft.files ?? []);
-    return chat.split({
+    const parts = chat.split({
       key: String(event.seq),
       text: withoutTags(text),
       persona: this.personaAt(event.seq, speaker),
@@ -68,5 +68,19 @@ export class Parts {
       inChannel,
       files: files.length > 0 ? files : undefined,
     });
+    return (await Promise.all(parts.map((part) => this.#asPosted(part)))).flat();
   }
+
+  /** A part whose text has been posted by itself counts as two, so that neither is lost or repeated. */
+  async #asPosted(part: Post): Promise<Post[]> {
+    const text = textOnly(part);
+    if (!text || !(await this.#held.post(text.key))) return [part];
+    const { key, persona, files, inChannel } = part;
+    return [text, { key, text: "", persona, files, inChannel }];
+  }
+}
+
+/** Undefined unless the part has both text and files. */
+export function textOnly({ textKey, files, ...part }: Post): Post | undefined {
+  return files && part.text ? { ...part, key: textKey ?? `${part.key}-text` } : undefined;
 }

@@ -110,8 +110,15 @@ describe("splitPost", () => {
     const text = `${"a".repeat(90)}\n\n${"b".repeat(90)}`;
     expect(splitPost({ key: "k", text, persona, notify: ["U1"], buttons, files }, limits)).toEqual([
       { key: "k#0", persona, text: "a".repeat(90), notify: ["U1"] },
-      { key: "k#1", persona, text: "b".repeat(90), buttons, files: files.slice(0, 2) },
-      { key: "k#2", persona, text: "", files: files.slice(2) },
+      {
+        key: "k#2",
+        textKey: "k#1",
+        persona,
+        text: "b".repeat(90),
+        buttons,
+        files: files.slice(0, 2),
+      },
+      { key: "k#3", persona, text: "", files: files.slice(2) },
     ]);
   });
 
