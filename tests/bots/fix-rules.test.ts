@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { describeTrial } from "../../src/workspace/trial/describe-trial.ts";
-import { essenceOf } from "../../src/workspace/trial/essence.ts";
+import { normalizedCode } from "../../src/workspace/trial/essence.ts";
 import { gistOf, whyNoProof } from "../../src/workspace/trial/script-faults.ts";
 import { withoutIgnored } from "../../src/workspace/trial/test-command.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";
@@ -102,7 +102,7 @@ test.each([
   ["a.ts", 'f("a b");', 'f("ab");', false],
   ["a.ts", 'f("http://a");', 'f("http://b");', false],
 ])("in %s, %j and %j are equivalent: %s", (path, one, other, isSame) => {
-  expect(essenceOf(path, one) === essenceOf(path, other)).toBe(isSame);
+  expect(normalizedCode(path, one) === normalizedCode(path, other)).toBe(isSame);
 });
 
 test("test files that the repository's command ignores are left out", () => {

@@ -18,9 +18,9 @@ export { nextField, textField, undoneField } from "../../team/turn/turn-results.
 export { REPRODUCTION_NAME } from "../../workspace/files/reserved-names.ts";
 export type { Issue } from "../../workspace/github/issues.ts";
 export { quote } from "../../workspace/sandbox/shell-words.ts";
-export type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
 export { named } from "../../workspace/trial/judge.ts";
 export { whyNoProof } from "../../workspace/trial/script-faults.ts";
+export type { Patch, ScriptRun } from "../../workspace/trial/trial.ts";
 export { ONLY_TOOLS, promptWith, READING_TOOLS, REQUEST, WRITING_TOOLS } from "./prompts.ts";
 export { quoteFiles } from "./quotes.ts";
 export {

@@ -2,11 +2,10 @@
 import type { ActionContext } from "../../team/action-context.ts";
 import type { Json, Message, Verdict } from "../../team/message.ts";
 import { describeRun, describeTrial } from "../../workspace/trial/describe-trial.ts";
-import type { Patch, ScriptRun } from "../../workspace/trial/findings.ts";
 import { type Judgement, judgeTrial } from "../../workspace/trial/judge.ts";
 import type { TestReport } from "../../workspace/trial/runners/test-report.ts";
 import { whyNoProof } from "../../workspace/trial/script-faults.ts";
-import type { Trial } from "../../workspace/trial/trial.ts";
+import type { Patch, ScriptRun, Trial } from "../../workspace/trial/trial.ts";
 import { changesOf } from "./quotes.ts";
 import {
   briefingOf,

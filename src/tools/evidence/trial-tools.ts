@@ -5,7 +5,7 @@ import type { Sandbox } from "../../workspace/sandbox/port.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { judgeTrial } from "../../workspace/trial/judge.ts";
 import { runReproduction, runTrial } from "../../workspace/trial/run-trial.ts";
-import type { Bench } from "../../workspace/trial/sides.ts";
+import type { TrialContext } from "../../workspace/trial/sides.ts";
 import { defineTool } from "../shared/define-tool.ts";
 
 export const checkpoint = z.string().regex(/^[0-9a-f]{40}$/);
@@ -19,16 +19,16 @@ const reproduction = z.object({
 /** The tools of the `evidence` group that run code. */
 export function trialTools(workspace: ThreadWorkspace, sandbox: Sandbox): Tool[] {
   /** The checkpoints may be another worktree's. */
-  function withBench<T>(
+  function withContext<T>(
     checkpoints: (string | undefined)[],
     signal: AbortSignal,
-    work: (bench: Bench) => Promise<T>,
+    work: (context: TrialContext) => Promise<T>,
   ): Promise<T> {
     return workspace.read(signal, async (now) => {
       for (const each of checkpoints) {
         if (each && each !== now.checkpoint) await now.history.recover(each, signal);
       }
-      const run: Bench["run"] = (script, options) =>
+      const run: TrialContext["run"] = (script, options) =>
         sandbox.run({ ...commandIn(workspace, script, signal), ...options });
       return work({ workspace, now, run, signal });
     });
@@ -40,8 +40,8 @@ export function trialTools(workspace: ThreadWorkspace, sandbox: Sandbox): Tool[]
       description: "Runs the reproduction of one checkpoint on a patch, or on the untouched code.",
       schema: reproduction.extend({ on: checkpoint.optional() }),
       run: ({ on, ...script }, { signal }) =>
-        withBench([script.from, on], signal, async (bench) => {
-          const data = await runReproduction(bench, script, on ?? bench.now.start.checkpoint);
+        withContext([script.from, on], signal, async (context) => {
+          const data = await runReproduction(context, script, on ?? context.now.start.checkpoint);
           const text =
             data.exitCode === null ? "It ran into a limit." : `Exit code ${data.exitCode}.`;
           return { text, data };
@@ -57,11 +57,11 @@ export function trialTools(workspace: ThreadWorkspace, sandbox: Sandbox): Tool[]
         related: z.array(z.string()).optional(),
       }),
       run: (request, { signal }) =>
-        withBench(
+        withContext(
           [request.since, request.after, request.reproduction?.from],
           signal,
-          async (bench) => {
-            const data = await runTrial(bench, request);
+          async (context) => {
+            const data = await runTrial(context, request);
             const { outcome, reason } = judgeTrial(data);
             return { text: reason ? `${outcome}: ${reason}` : outcome, data };
           },

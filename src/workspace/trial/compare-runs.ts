@@ -1,9 +1,8 @@
 /** What the runs of a suite say about a patch. */
 import { oneLine } from "../../team/text/text.ts";
-import type { Counts } from "./findings.ts";
 import { named } from "./judge.ts";
 import { fails, idsWith, type SuiteRun } from "./suite-run.ts";
-import type { Failure, TestComparison } from "./trial.ts";
+import type { Counts, Failure, TestComparison } from "./trial.ts";
 
 const OLD_FAILURES_KEPT = 20;
 const NEW_FAILURES_EXPLAINED = 50;
@@ -27,14 +26,14 @@ export function newFaults(before: SuiteRun, run: SuiteRun): Map<string, string> 
   if (run.limit) faults.set(run.command, `It ran into the ${run.limit} limit with the patch.`);
   if (run.buildFailure && !before.buildFailure) faults.set(BUILD, run.buildFailure);
   // Where nothing loaded before, there was no passing test to break.
-  const wasBlind = (file = ""): boolean =>
+  const didNotLoad = (file = ""): boolean =>
     before.errors.has(file) || (before.errors.size > 0 && before.tests.size === 0);
-  for (const [where, message] of run.errors) if (!wasBlind(where)) faults.set(where, message);
+  for (const [where, message] of run.errors) if (!didNotLoad(where)) faults.set(where, message);
   for (const id of idsWith(run, "failed")) {
     const { file, message = "" } = run.tests.get(id) ?? {};
     const isNew = before.tests.has(id)
       ? !fails(before, id)
-      : !(wasBlind(file) && run.errors.size > 0);
+      : !(didNotLoad(file) && run.errors.size > 0);
     if (isNew) faults.set(id, message);
   }
   if (run.otherFailure && before.exitedWell) faults.set(run.command, run.otherFailure);
@@ -88,8 +87,8 @@ export function compareRuns(runs: Runs): Findings {
 function whyBroken({ before, after }: Runs): string | undefined {
   const copy = after.installedCopy ?? before.installedCopy;
   if (copy) return `the tests load an installed copy, ${named([copy])}, in place of this code`;
-  const isBlind = after.errors.size > 0 || countsOf(after).passed === 0;
-  if (!before.missing || !after.missing || !isBlind) return undefined;
+  const provesNothing = after.errors.size > 0 || countsOf(after).passed === 0;
+  if (!before.missing || !after.missing || !provesNothing) return undefined;
   const what = after.errors.size > 0 ? [...after.errors.keys()] : [after.command];
   return `${named(what)} cannot run, with the patch or without: ${named([oneLine(after.missing, 160)])}`;
 }

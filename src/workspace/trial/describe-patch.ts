@@ -4,9 +4,9 @@ import { digest } from "../files/disk.ts";
 import { isReproduction } from "../files/reserved-names.ts";
 import { SUBMODULE_MODE } from "../git/git.ts";
 import { readableDiff } from "../git/readable-diff.ts";
-import { essenceOf } from "./essence.ts";
-import type { Patch } from "./findings.ts";
+import { normalizedCode } from "./essence.ts";
 import { fromPart, partsOf } from "./trees.ts";
+import type { Patch } from "./trial.ts";
 
 const DIFF_TOKENS = 6000;
 const FLAGS = ["--patch", "--no-renames", "--no-ext-diff", "--no-textconv"];
@@ -65,7 +65,7 @@ async function fingerprintOf(now: Snapshot, tree: string, paths: string[]): Prom
   const contents = await git.blobs(entries.map(({ id }) => id));
   const essences = entries.map(({ path, id }, index) => [
     path,
-    essenceOf(path, String(contents[index])) ?? id,
+    normalizedCode(path, String(contents[index])) ?? id,
   ]);
   return digest([paths, essences]);
 }

@@ -25,7 +25,7 @@ export function withoutComments(path: string, text: string): string {
 }
 
 /** Code without its comments, blank lines and spacing. Undefined for other files, where all may count. */
-export function essenceOf(path: string, text: string): string | undefined {
+export function normalizedCode(path: string, text: string): string | undefined {
   const syntax = syntaxOf(path);
   if (!syntax) return undefined;
   const tokens = `\n${text}\n`.match(syntax.token) ?? [];

@@ -18,7 +18,7 @@ export interface Written {
   added: string[];
 }
 
-/** One change to a test file, seen from one of its old tests or helpers. */
+/** What the patch writes in its test files, as it concerns one old test or helper. */
 export interface Rewrite {
   /** The lines that the old one loses. */
   removed: string[];

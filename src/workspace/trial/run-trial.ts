@@ -3,9 +3,8 @@ import { basename } from "node:path";
 import { isTestFile, subjectOf } from "../../code/test-files.ts";
 import { isReproduction, staysOutOfPatch } from "../files/reserved-names.ts";
 import { compareRuns, newFaults, type Runs, regressionTestsOf } from "./compare-runs.ts";
-import type { ScriptRun } from "./findings.ts";
 import { changedRunnerSettings, type SettingsChange } from "./runner-settings.ts";
-import { type Bench, Sides } from "./sides.ts";
+import { Sides, type TrialContext } from "./sides.ts";
 import { idsWith, missingIn, NO_RUN, passes, type SuiteRun } from "./suite-run.ts";
 import { docTestEdits, testEdits } from "./test-edits.ts";
 import {
@@ -18,7 +17,7 @@ import {
   pathsIn,
   withTestsOf,
 } from "./trees.ts";
-import type { TestComparison, Trial } from "./trial.ts";
+import type { ScriptRun, TestComparison, Trial } from "./trial.ts";
 import { rewrittenIn, type TestChanges, weakeningsOf } from "./weakenings.ts";
 
 const MAX_NEAREST_FILES = 20;
@@ -48,31 +47,31 @@ interface Patch extends Parts {
 }
 
 /** Only inside `workspace.read`. */
-export async function runTrial(bench: Bench, request: TrialRequest): Promise<Trial> {
-  const patch = await patchOf(bench, request.after);
-  return Sides.use(bench, pathsOf(patch.code), async (sides) => {
-    const first = await attempt(bench, sides, patch, request);
+export async function runTrial(context: TrialContext, request: TrialRequest): Promise<Trial> {
+  const patch = await patchOf(context, request.after);
+  return Sides.use(context, pathsOf(patch.code), async (sides) => {
+    const first = await attempt(context, sides, patch, request);
     const isInstalled = first.mend === "install" && (await sides.install(patch.whole));
     const isBuilt = first.mend !== undefined && (await sides.startBuilding());
     return isInstalled || isBuilt
-      ? (await attempt(bench, sides, patch, request)).trial
+      ? (await attempt(context, sides, patch, request)).trial
       : first.trial;
   });
 }
 
 /** Runs a reproduction on one checkpoint's code. Only inside `workspace.read`. */
 export async function runReproduction(
-  bench: Bench,
+  context: TrialContext,
   reproduction: Reproduction,
   on: string,
 ): Promise<ScriptRun> {
-  const patch = await patchOf(bench, on);
-  return Sides.use(bench, pathsOf(patch.code), (sides) =>
-    reproduce(bench, sides, codeOf(patch), reproduction),
+  const patch = await patchOf(context, on);
+  return Sides.use(context, pathsOf(patch.code), (sides) =>
+    reproduce(context, sides, codeOf(patch), reproduction),
   );
 }
 
-async function patchOf({ now }: Bench, checkpoint: string): Promise<Patch> {
+async function patchOf({ now }: TrialContext, checkpoint: string): Promise<Patch> {
   const parts = await partsOf(now, checkpoint);
   return {
     ...parts,
@@ -87,7 +86,7 @@ function codeOf({ untouched, codeOnly, whole }: Parts): string {
 }
 
 async function reproduce(
-  { now }: Bench,
+  { now }: TrialContext,
   sides: Sides,
   code: string,
   { command, from }: Reproduction,
@@ -98,7 +97,7 @@ async function reproduce(
 
 /** `mend` says what the environment may need. */
 async function attempt(
-  bench: Bench,
+  context: TrialContext,
   sides: Sides,
   patch: Patch,
   request: TrialRequest,
@@ -106,27 +105,27 @@ async function attempt(
   const script = request.reproduction;
   const reproduction = script && {
     command: script.command,
-    before: await reproduce(bench, sides, patch.untouched, script),
-    after: await reproduce(bench, sides, codeOf(patch), script),
+    before: await reproduce(context, sides, patch.untouched, script),
+    after: await reproduce(context, sides, codeOf(patch), script),
   };
   const stillFails = reproduction !== undefined && reproduction.after.exitCode !== 0;
   const scriptLacks = stillFails && missingIn(reproduction.after.output);
   if (stillFails && !scriptLacks) return { trial: { reproduction } };
 
-  const { runs, ...scope } = await runSuites(bench, sides, patch, request.related ?? []);
-  const changes = await changesToTests(bench, patch, runs, script);
+  const { runs, ...scope } = await runSuites(context, sides, patch, request.related ?? []);
+  const changes = await changesToTests(context, patch, runs, script);
   const tests: TestComparison = { ...compareRuns(runs), ...weakeningsOf(runs, changes), ...scope };
   if (script && patch.code.length === 0 && !script.outdated?.length) {
     tests.gaps.push("it changes only tests, which can make a reproduction pass and fix nothing");
   }
   const trial: Trial = { ...(reproduction && { reproduction }), tests };
   if (request.since && tests.failures.length === 0) {
-    const earlier = await partsOf(bench.now, request.since);
+    const earlier = await partsOf(context.now, request.since);
     // The earlier trial's run of its own patch is stored.
     const before = await sides.tests(earlier.whole, scope.files);
-    const withoutFix = await runNewTests(bench, sides, earlier.whole, patch.whole, scope.files);
+    const withoutFix = await runNewTests(context, sides, earlier.whole, patch.whole, scope.files);
     trial.followUp = {
-      ...(script && { before: await reproduce(bench, sides, codeOf(earlier), script) }),
+      ...(script && { before: await reproduce(context, sides, codeOf(earlier), script) }),
       regressionTests: regressionTestsOf({ ...runs, before, oldTests: before, withoutFix }),
     };
   }
@@ -139,7 +138,7 @@ async function attempt(
 }
 
 async function runSuites(
-  bench: Bench,
+  context: TrialContext,
   sides: Sides,
   patch: Patch,
   related: string[],
@@ -148,7 +147,7 @@ async function runSuites(
   let files: string[] = [];
   let before = await sides.tests(untouched, files);
   if (before.limit) {
-    files = await nearestTests(bench, patch, related);
+    files = await nearestTests(context, patch, related);
     if (files.length > 0) before = await sides.tests(untouched, files);
   }
   if (before.limit) {
@@ -177,21 +176,23 @@ async function runSuites(
   if (newFaults(before, after).size > 0) after = await confirm(whole, after);
   // The old tests run under the old settings, so that a patch gains nothing by changing those either.
   const settings = settingsChanges(patch, before).map(({ path }) => path);
-  const isSetting = (path: string): boolean => settings.includes(fromPart(bench.now, path));
-  const withOldTests = await overlay(bench.now.history.git, codeOnly, untouched, isSetting);
+  const isSetting = (path: string): boolean => settings.includes(fromPart(context.now, path));
+  const withOldTests = await overlay(context.now.history.git, codeOnly, untouched, isSetting);
   // A patch that fails its own tests needs no further runs.
   const isSettled = whole === withOldTests || newFaults(before, after).size > 0;
   let oldTests = isSettled ? after : await sides.tests(withOldTests, files);
   if (rewrittenIn({ before, oldTests, after }).length > 0 && !isSettled) {
     oldTests = await confirm(withOldTests, oldTests);
   }
-  const withoutFix = isSettled ? NO_RUN : await runNewTests(bench, sides, untouched, whole, files);
+  const withoutFix = isSettled
+    ? NO_RUN
+    : await runNewTests(context, sides, untouched, whole, files);
   return { runs: { before, oldTests, after, withoutFix }, files, flaky: [...flaky] };
 }
 
 /** Runs the tests that `whole` adds or changes, on the code of `base`. */
 async function runNewTests(
-  { now }: Bench,
+  { now }: TrialContext,
   sides: Sides,
   base: string,
   whole: string,
@@ -213,12 +214,12 @@ function settingsChanges({ code, tests }: Patch, before: SuiteRun): SettingsChan
 }
 
 async function changesToTests(
-  bench: Bench,
+  context: TrialContext,
   patch: Patch,
   { before, after }: Runs,
   reproduction?: Reproduction,
 ): Promise<TestChanges> {
-  const { now } = bench;
+  const { now } = context;
   const { untouched, code, tests } = patch;
   const scripts = reproduction?.from
     ? await changesBetween(
@@ -241,9 +242,13 @@ async function changesToTests(
 }
 
 /** The tests that the patch changes, those that use its code, and those that are named after it. */
-async function nearestTests(bench: Bench, patch: Patch, related: string[]): Promise<string[]> {
+async function nearestTests(
+  context: TrialContext,
+  patch: Patch,
+  related: string[],
+): Promise<string[]> {
   const subjects = new Set(pathsOf(patch.code).map(subjectOf));
-  const namesakes = (await pathsIn(bench.now, patch.whole)).filter(
+  const namesakes = (await pathsIn(context.now, patch.whole)).filter(
     (path) => isTestFile(path) && subjects.has(subjectOf(path)),
   );
   const others = [...new Set([...related, ...namesakes])].slice(0, MAX_NEAREST_FILES);

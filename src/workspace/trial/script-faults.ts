@@ -1,5 +1,5 @@
 import { REPRODUCTION_NAME } from "../files/reserved-names.ts";
-import type { ScriptRun } from "./findings.ts";
+import type { ScriptRun } from "./trial.ts";
 
 const CANNOT_START = [126, 127];
 const GIST_LINES = 4;
@@ -21,12 +21,12 @@ const MISSING_MODULE =
   /(?:No module named|Cannot find (?:module|package)|Failed to resolve import) ['"]([^'"]+)/;
 
 const EXCEPTION = /^(?:E +| *)((?:\w+\.)*\w*(?:Error|Exception))\b(?: \[\w+\])?(?::|$)/;
-const SLIPS = /^(Syntax|Indentation|Tab|Import|ModuleNotFound|Name|Reference)Error$/;
+const SCRIPT_ERRORS = /^(Syntax|Indentation|Tab|Import|ModuleNotFound|Name|Reference)Error$/;
 const PYTHON_FRAME = /File "[^<"][^"]*", line \d+|^\S+\.py:\d+:/;
 const NODE_FRAME = /^\s+(at|❯) /;
 /** Go and Rust give the cause first, and then stacks and totals. */
 const CAUSE = /^panic: |^thread .* panicked at |^\s+\S+_test\.go:\d+: /;
-const AFTERMATH =
+const AFTER_CAUSE =
   /^(goroutine \d|FAIL\b|--- FAIL|exit status|note: run with|stack backtrace|failures:|\[ERROR\] (Errors|Failures):)/;
 
 /**
@@ -40,8 +40,9 @@ export function whyNoProof({ exitCode, output }: ScriptRun, report: string): str
   if (CANNOT_START.includes(exitCode) || isRefused) return "it never started";
   if (DOES_NOT_COMPILE.test(output)) return "it does not compile";
   const { name, place } = lastException(output);
-  const isOwnSlip = SLIPS.test(name) && REPRODUCTION_NAME.test(place);
-  if (isOwnSlip || NODE_SYNTAX.test(output)) return "it fails on its own syntax, names or imports";
+  const isScriptError = SCRIPT_ERRORS.test(name) && REPRODUCTION_NAME.test(place);
+  if (isScriptError || NODE_SYNTAX.test(output))
+    return "it fails on its own syntax, names or imports";
   const missing = name.includes("Assertion") ? undefined : MISSING_MODULE.exec(output)?.[1];
   const isReported = missing && MISSING_MODULE.exec(report)?.[1] === missing;
   return missing && !isReported ? `it fails only because \`${missing}\` is not found` : undefined;
@@ -71,7 +72,7 @@ export function gistOf(output: string): string {
   const lines = output.split("\n").filter((line) => !isNoise(line));
   const start = startOfGist(lines);
   const shown = lines.slice(start, start + GIST_LINES);
-  const end = shown.findIndex((line, index) => index > 0 && AFTERMATH.test(line));
+  const end = shown.findIndex((line, index) => index > 0 && AFTER_CAUSE.test(line));
   return shown
     .slice(0, end === -1 ? undefined : end)
     .map((line) => line.slice(0, 200).toWellFormed())

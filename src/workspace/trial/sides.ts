@@ -1,4 +1,4 @@
-/** Runs commands on the trees of a trial. They take turns in the thread's own folder, where its dependencies are. */
+/** Runs commands on the git trees of a trial, one at a time, in the thread's own folder, where its dependencies are. */
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Snapshot } from "../checkout/snapshot.ts";
@@ -11,16 +11,16 @@ import { quote } from "../sandbox/shell-words.ts";
 import type { ThreadWorkspace } from "../thread/thread-workspace.ts";
 import { BuildOutput, dependencyFolders } from "./build-output.ts";
 import { execute, type Place, runOwnCode, withoutFolder } from "./execute.ts";
-import type { ScriptRun } from "./findings.ts";
 import { NO_RUN, type SuiteRun, suiteRunOf } from "./suite-run.ts";
 import { planTests } from "./test-plan.ts";
 import { failuresIn } from "./test-summary.ts";
 import { pathsIn } from "./trees.ts";
+import type { ScriptRun } from "./trial.ts";
 
 const OUTPUT_LENGTH = 6000;
 const RUNS_KEPT = 12;
 
-export interface Bench {
+export interface TrialContext {
   workspace: ThreadWorkspace;
   now: Snapshot;
   run: RunCommand;
@@ -29,30 +29,30 @@ export interface Bench {
 
 type StoredRuns = LRUCache<string, SuiteRun>;
 
-/** Candidates share their "before", and a second trial shares most of the first. */
+/** Kept between trials, since all of them run the untouched code, and many repeat other runs. */
 const stored = new WeakMap<ThreadWorkspace, StoredRuns>();
 
 export class Sides {
-  readonly #bench: Bench;
+  readonly #context: TrialContext;
   readonly #place: Place;
   readonly #output: BuildOutput;
   #runs: StoredRuns | undefined;
 
   /** `changed` are the paths of the code that differs between the sides, from the working folder. */
-  constructor(bench: Bench, changed: string[]) {
-    this.#bench = bench;
-    this.#place = { ...bench, projects: [...foldersOf(changed)] };
-    this.#output = new BuildOutput(bench.workspace, changed);
+  constructor(context: TrialContext, changed: string[]) {
+    this.#context = context;
+    this.#place = { ...context, projects: [...foldersOf(changed)] };
+    this.#output = new BuildOutput(context.workspace, changed);
   }
 
   /** Only inside `workspace.read`. */
   static async use<T>(
-    bench: Bench,
+    context: TrialContext,
     changed: string[],
     work: (sides: Sides) => Promise<T>,
   ): Promise<T> {
-    const sides = new Sides(bench, changed);
-    const { workspace } = bench;
+    const sides = new Sides(context, changed);
+    const { workspace } = context;
     try {
       const result = await work(sides);
       if (sides.#runs) {
@@ -81,11 +81,11 @@ export class Sides {
   }
 
   async testsAgain(tree: string, paths: string[]): Promise<SuiteRun> {
-    const present = paths.length > 0 ? await pathsIn(this.#bench.now, tree) : [];
+    const present = paths.length > 0 ? await pathsIn(this.#context.now, tree) : [];
     const own = paths.filter((path) => present.includes(path));
     if (paths.length > 0 && own.length === 0) return NO_RUN;
     const result = await this.#visit(tree, async (buildFailure) => {
-      const plan = await planTests(this.#bench.workspace, { paths: own });
+      const plan = await planTests(this.#context.workspace, { paths: own });
       const run = plan ? suiteRunOf(await execute(this.#place, plan)) : NO_RUN;
       return { ...run, buildFailure };
     });
@@ -95,7 +95,7 @@ export class Sides {
 
   /** Sets up again for this tree. False when there is nothing to install, or it fails. */
   async install(tree: string): Promise<boolean> {
-    const { workspace, signal } = this.#bench;
+    const { workspace, signal } = this.#context;
     const isInstalled = await this.#visit(tree, () => workspace.setup.again(signal));
     this.#output.keepInstalled();
     this.#runs = noRuns();
@@ -110,7 +110,7 @@ export class Sides {
   }
 
   #visit<T>(tree: string, work: (buildFailure: string | undefined) => Promise<T>): Promise<T> {
-    const { workspace, now, run } = this.#bench;
+    const { workspace, now, run } = this.#context;
     return workspace.visit(now, tree, async () => {
       const built = await run(await this.#output.clear());
       const output = withoutFolder(built.output, workspace.cwd);
@@ -119,12 +119,12 @@ export class Sides {
   }
 
   #keyOf(tree: string, paths: string[]): string {
-    return JSON.stringify([tree, paths, this.#bench.workspace.commands]);
+    return JSON.stringify([tree, paths, this.#context.workspace.commands]);
   }
 
   /** Any command may have changed an installed package since the last trial, so this looks at the files. */
   async #storedRuns(): Promise<StoredRuns> {
-    const { workspace, run } = this.#bench;
+    const { workspace, run } = this.#context;
     const runs = stored.get(workspace);
     stored.delete(workspace);
     if (!runs) return noRuns();

@@ -121,7 +121,7 @@ function editOf(old: Unit, now: Unit, rewrite: Rewrite, script: Script): TestEdi
 function kindOf(old: Unit, now: Unit, rewrite: Rewrite): TestEdit["kind"] {
   const { path } = old;
   if (old.isTest && !now.isTest) return "deletes";
-  if (languageOf(path) && hindrancesIn(now, old) > hindrancesIn(old, old)) return "disables";
+  if (languageOf(path) && disablersIn(now, old) > disablersIn(old, old)) return "disables";
   const added = without(now.lines, old.lines);
   // A line that is only wrapped anew is not lost.
   const [before, after] = [flat(old.lines), flat(now.lines)];
@@ -142,7 +142,7 @@ function kindOf(old: Unit, now: Unit, rewrite: Rewrite): TestEdit["kind"] {
 /** The test or helper that now asks for what this line did. */
 function heirOf(old: Unit, line: string, rewrite: Rewrite): Unit | undefined {
   const { written } = rewrite;
-  const isSound = (unit: Unit): boolean => hindrancesIn(unit, unit) <= hindrancesIn(old, old);
+  const isSound = (unit: Unit): boolean => disablersIn(unit, unit) <= disablersIn(old, old);
   const own = written.find(({ unit }) => unit.key === old.key);
   // A new test may well repeat an assertion that the old one has swapped for a looser one.
   const ownChecks = checksIn(old.path, own?.added ?? []);
@@ -154,7 +154,7 @@ function heirOf(old: Unit, line: string, rewrite: Rewrite): Unit | undefined {
 }
 
 /** How many lines of `unit` skip it, or keep the assertions of `old` from failing. */
-function hindrancesIn({ path, name, lines }: Unit, old: Unit): number {
+function disablersIn({ path, name, lines }: Unit, old: Unit): number {
   const checks = checksIn(path, old.lines);
   const guarded = checks.length > 0 || !name ? checks : withoutHead(old);
   const at = lines.findLastIndex((line) => guarded.includes(line));

@@ -66,7 +66,7 @@ export const goTest: Runner = {
     for (const test of failures) failedPackages.delete(test.package);
     const crashes = failures.filter(hasCrashed);
     return {
-      tests: all.filter((test) => !speaksThroughSubtests(test, all)).map(resultOf),
+      tests: all.filter((test) => !isCoveredBySubtests(test, all)).map(resultOf),
       errors: [
         ...[...failedPackages].map((where) => ({ where, message: "It did not build or start." })),
         ...crashes.map((test) => ({ where: test.package, message: `It crashed in ${test.name}.` })),
@@ -89,7 +89,7 @@ function record(tests: Map<string, GoTest>, name: string, event: z.output<typeof
   tests.set(key, test);
 }
 
-function speaksThroughSubtests(test: GoTest, all: GoTest[]): boolean {
+function isCoveredBySubtests(test: GoTest, all: GoTest[]): boolean {
   if (test.status === "failed" && test.message) return false;
   const prefix = `${test.name}/`;
   return all.some(
