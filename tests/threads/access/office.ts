@@ -126,6 +126,7 @@ export async function openOffice(platform, written = {}, script = () => "Done", 
     ...ids,
     ...{ world, posts, whispers, lookups, stored, model, store, message, log, button, click },
     deliver: (incoming) => chat.deliver(incoming),
+    chat: () => chat,
     service: () => troupe.service,
     idle: () => troupe.service.idle(),
     /** Resolves once it is acknowledged. */
