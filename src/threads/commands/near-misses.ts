@@ -25,6 +25,9 @@ const ENDING = new RegExp(
   "i",
 );
 
+/** "Wait" and "cancel" are everyday words. These ask for the work to stop. */
+const HALT_WORD = /sto+p|halt|abort|pause/i;
+
 interface NearMiss {
   command: Given;
   by: Difference;
@@ -79,19 +82,29 @@ export function readNearMiss(
 ): Reading | undefined {
   const text = afterRole ?? withoutBot(incoming.text);
   const near = incoming.files.length === 0 ? findNearMiss(text, incoming.mentions) : undefined;
-  if (!near) return haltInside(text, run);
+  const isAddressed = afterRole !== undefined || isForBot(incoming);
+  if (!near) return haltInside(text, run, isAddressed);
   const { command, by } = near;
   const isAnswerDue = [...(run?.questions.values() ?? [])].some(({ kind }) => kind === "answer");
   // "Cancel" and "shop" are good answers to a role's question.
-  if ((isAnswerDue && by !== "filler") || command.near?.when?.(run, { by, text }) === false)
-    return undefined;
-  if (afterRole !== undefined) return isHalt(command) ? haltInside(text, run) : undefined;
-  if (!isForBot(incoming)) return unaddressed(near, run, isAnswerDue);
+  if (isAnswerDue && by !== "filler") return haltInside(text, run, true);
+  if (command.near?.when?.(run, { by, text }) === false) return undefined;
+  if (afterRole !== undefined) {
+    const isIdle = run?.status !== "running" && !isAnswerDue;
+    // As a message it would resume the run, request changes or start a follow-up.
+    if (isIdle && isPlainHalt(near, text)) return hintAbout(command);
+    return haltInside(text, run, isAddressed);
+  }
+  if (!isForBot(incoming)) return unaddressed(near, isPlainHalt(near, text), run, isAnswerDue);
 
   const isQuoted = /["“”„«‘]|(?<!\w)'/.test(text);
   const isMeant = by === "filler" || (by === "phrase" && run !== undefined);
   if (isMeant && !isQuoted && command.near?.isHarmless?.(command.argument, run))
     return { kind: "command", command };
+  return hintAbout(command);
+}
+
+function hintAbout(command: Given): Reading {
   const advice = "If you meant it for the team, say it in a full sentence.";
   return { kind: "hint", text: `${didYouMean(command)} I have done nothing yet. ${advice}` };
 }
@@ -99,6 +112,7 @@ export function readNearMiss(
 /** People talk to each other too, so this is never obeyed. */
 function unaddressed(
   { command, by }: NearMiss,
+  isUrgent: boolean,
   run: Run | undefined,
   isAnswerDue: boolean,
 ): Reading | undefined {
@@ -107,19 +121,32 @@ function unaddressed(
   const text = `${didYouMean(command)} Without a mention it is no command.`;
   // After the run, the starter's next word would be taken for a request.
   if (run?.status === "finished") return { kind: "hint", text };
-  return { kind: "note", text, once: by === "phrase" ? `near-${command.name}` : undefined };
+  const once = by === "phrase" && !isUrgent ? `near-${command.name}` : undefined;
+  return { kind: "note", text, once };
 }
 
 /** "Stop, that is the wrong file" is for the team to read, but its writer must know that it goes on. */
-function haltInside(text: string, run: Run | undefined): Reading | undefined {
-  if (run?.status !== "running") return undefined;
+function haltInside(
+  text: string,
+  run: Run | undefined,
+  setsTeamGoing: boolean,
+): Reading | undefined {
+  if (!run || (run.status !== "running" && !setsTeamGoing) || text.includes("```"))
+    return undefined;
   const clauses = text.split(/[,.!;:—–](?: |$)|\n| - /).filter((clause) => clause.trim());
-  const edges = [...clauses.slice(0, 2), ...clauses.slice(-1)];
-  const halts = (near: NearMiss | undefined): boolean =>
-    near?.by === "filler" && isHalt(near.command);
-  const near = edges.map((clause) => findNearMiss(clause)).find(halts);
-  if (!near || text.includes("```")) return undefined;
-  return { kind: "note", text: `The team reads that, and works on. ${didYouMean(near.command)}` };
+  for (const clause of [...clauses.slice(0, 2), ...clauses.slice(-1)]) {
+    const near = findNearMiss(clause);
+    if (near && isPlainHalt(near, clause))
+      return {
+        kind: "note",
+        text: `The team reads that, and works on. ${didYouMean(near.command)}`,
+      };
+  }
+  return undefined;
+}
+
+function isPlainHalt({ command, by }: NearMiss, text: string): boolean {
+  return isHalt(command) && (by === "filler" || (by === "phrase" && HALT_WORD.test(text)));
 }
 
 export function didYouMean(command: Given): string {

@@ -189,6 +189,45 @@ describe("in a thread", () => {
     expect((await o.run()).status).toBe("paused");
   });
 
+  test("every plain request to stop gets a word while the team works", async () => {
+    const first = held("One");
+    const o = await openOffice("discord", {}, { Wendy: [first.step] });
+    await o.send(o.ana, "@Troupe greet");
+    await first.reached;
+    const texts = [
+      "wait",
+      "stop",
+      "please stop it",
+      "stop working",
+      "Wendy, stop working",
+      "Stop it, wrong file",
+    ];
+    for (const [index, text] of texts.entries()) {
+      await o.send(o.ana, text);
+      await expect.poll(() => o.said(/mention me with `stop`/)).toHaveLength(index + 1);
+    }
+    await o.send(o.ana, "hang on");
+    await o.say(o.ana, "@Troupe stop");
+    expect(o.said(/mention me with `stop`/)).toHaveLength(texts.length);
+  });
+
+  test("telling a role to stop sets no team to work", async () => {
+    const o = await openOffice("slack");
+    await o.say(o.ana, "@Troupe team=seat greet");
+    for (const [status, next] of [
+      ["waiting", "stop"],
+      ["paused", "finish"],
+      ["finished", "status"],
+    ]) {
+      await o.say(o.ana, "Wendy, please stop");
+      expect(o.last()).toContain("I have done nothing yet");
+      expect([(await o.run()).status, o.model.requests.length]).toEqual([status, 1]);
+      await o.say(o.ana, `@Troupe ${next}`);
+    }
+    await o.say(o.ana, "@Troupe stop, that is the wrong name");
+    expect(o.said(/reads that, and works on/)).toHaveLength(1);
+  });
+
   test("a near miss starts no run, before or after one", async () => {
     const o = await openOffice("slack");
     for (const text of ["please stop", "stauts", "cancel", "budget to $1", "greet budget=5"])
