@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import PQueue from "p-queue";
 import { isUncertain } from "../../delivery/send/retry.ts";
 import type { ChatPort, IncomingMessage, ThreadAddress } from "../../ports/chat.ts";
-import type { ThreadState } from "../../team/log/state.ts";
+import { lastWork, type ThreadState } from "../../team/log/state.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { onceFor } from "../../team/util/once-for.ts";
 import type { Host } from "../host.ts";
-import { isAddressed } from "../parsing/mentions.ts";
+import { isAddressed, isAside, opensWithPerson } from "../parsing/mentions.ts";
 import type { RefusalText } from "./refusals.ts";
 
 const DAY_MS = 86_400_000;
@@ -15,6 +15,7 @@ const PERIOD_MS = 600_000;
 const MOST_IN_PUBLIC = 3;
 const MOST_IN_PRIVATE = 30;
 const MOST_REMEMBERED = 500;
+const SHORTEST_SENTENCE = 30;
 
 interface RefusalNotice extends RefusalText {
   user: string;
@@ -22,6 +23,8 @@ interface RefusalNotice extends RefusalText {
   topLevel: boolean;
   /** When they wrote. An old message that is caught up on is not answered again. */
   at?: number | undefined;
+  /** They did not write to us. They are told only once, and in public only if nobody has been. */
+  isUnasked?: boolean;
 }
 
 interface Told {
@@ -52,15 +55,27 @@ export async function tell(host: Host, refusal: RefusalNotice): Promise<void> {
   }
 }
 
-/** People also talk to each other in a thread, so only those who wrote to the team are told. */
+/**
+ * People also talk to each other in a thread, so only those who wrote to the team are told, and
+ * bystanders who bring evidence to an open run.
+ */
 export function tellWhyUnheard(
   host: Host,
   message: IncomingMessage,
   { refusal, state }: { refusal: RefusalText; state?: ThreadState | undefined },
 ): void {
   const { author, address, topLevel, at } = message;
-  if (isAddressed(state, message))
-    void tell(host, { user: author.id, address, topLevel, at, ...refusal });
+  const isUnasked = !isAddressed(state, message);
+  const isOpen = state !== undefined && !state.muted && lastWork(state)?.status !== "finished";
+  if (isUnasked && !(isOpen && mayBeEvidence(message))) return;
+  void tell(host, { user: author.id, address, topLevel, at, isUnasked, ...refusal });
+}
+
+/** A file, code, a link, a figure or a full sentence that is for nobody in particular. */
+function mayBeEvidence({ text, files, direct }: IncomingMessage): boolean {
+  if (opensWithPerson(text) || isAside(text, direct)) return false;
+  const words = text.replace(/<[@#:a][^<>\s]+>|:[\w+-]+:|\+1\b/g, "").trim();
+  return files.length > 0 || /`|https?:|\d/.test(words) || words.length >= SHORTEST_SENTENCE;
 }
 
 async function show(
@@ -97,8 +112,10 @@ async function noteIfDue({ chat, store }: Host, refusal: RefusalNotice): Promise
   const user = server === undefined ? refusal.user : channel;
   const key = `told:${chat.platform}`;
   const isDue = (told: Told[] = []): boolean => {
-    const hasHeard = told.some(
-      (each) => each.user === user && each.topic === topic && at < each.at + DAY_MS,
+    const hasHeard = told.some((each) =>
+      refusal.isUnasked
+        ? each.topic === topic && (each.user === user || !chat.whisper)
+        : each.topic === topic && each.user === user && at < each.at + DAY_MS,
     );
     const lately = told.filter((each) => each.channel === channel && now < each.at + PERIOD_MS);
     return !hasHeard && lately.length < (chat.whisper ? MOST_IN_PRIVATE : MOST_IN_PUBLIC);

@@ -50,3 +50,19 @@ test("only someone who is admitted and not yet heard is invited", async () => {
   await o.say(o.eve, "PLANTED");
   expect(await o.kept()).not.toMatch(/PLANTED|person.invited/);
 });
+
+test("a thread is told once that a bystander's evidence is not heard, and small talk gets no word", async () => {
+  const o = await openOffice("discord");
+  const told = () => o.posts.filter(({ text }) => text.includes("`invite @you`"));
+  await o.say(o.ana, "@Troupe team=seat greet");
+  for (const text of ["nice", "+1", `<@${o.ana}> lunch at 12?`, "@Troupe aside it took 900 ms"])
+    await o.say(o.eve, text);
+  await o.say(o.ben, "PLANTED: p99 was 900 ms");
+  await expect.poll(told).toMatchObject([{ notify: [o.ben] }]);
+  await o.restart();
+  for (const user of [o.ben, o.eve]) await o.say(user, "PLANTED: see https://example.com/graph");
+  expect(told()).toHaveLength(1);
+  await o.say(o.eve, "Wendy, PLANTED");
+  await expect.poll(told).toMatchObject([{ notify: [o.ben] }, { notify: [o.eve] }]);
+  expect(o.stored.join()).not.toContain("PLANTED");
+});
