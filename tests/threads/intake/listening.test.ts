@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openScratch } from "../../../src/app/scratch.ts";
 import { ChatError } from "../../../src/ports/chat.ts";
@@ -70,6 +71,7 @@ describe("the scan of the channels", () => {
   test("waits neither for a channel that hangs nor for the threads' reads", async () => {
     const { live } = await afterDowntime(["A", "B", "C"]);
     const { host, gaps, passed, life } = live((id) => (id === "A" || id === "C") && never());
+    setMaxListeners(0, life.signal);
     const urgent = { signal: life.signal, isUrgent: () => true };
     for (let count = 0; count < 6; count++) readArchive(host, urgent, never).catch(() => {});
     await gaps.start();
