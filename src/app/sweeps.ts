@@ -97,7 +97,7 @@ export async function tidyFolders(
   const isUnwanted = async (uid: string, known: Threads): Promise<boolean> => {
     const thread = known.find((each) => each.uid === uid);
     if (!thread) return true;
-    // Its holder may be at work in the folder, and looks at the mark itself before each use.
+    // Its runner may be working in the folder, and checks the mark itself before each use.
     if (thread.isBusy) return false;
     if (now - thread.lastAt > IDLE_FOLDER_MS) return true;
     return thread.mark !== "" && folders.predates(uid, thread.mark);

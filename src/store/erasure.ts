@@ -29,7 +29,7 @@ export async function eraseMessage(db: Database, thread: number, message: Erased
   const texts = own.map(({ body }) => body.toString());
   await eraseCopies(db, thread, { id, seq, texts });
   await eraseUploads(db, thread, message);
-  await eraseWaitingMail(db, thread, id);
+  await eraseUnread(db, thread, id);
   await noteErasure(db);
 }
 
@@ -64,11 +64,11 @@ async function eraseUploads(db: Database, thread: number, { id, files }: Erased)
 }
 
 /** Clears the message and its edits from the inbox, if they are still unread. */
-async function eraseWaitingMail(db: Database, thread: number, messageId: string): Promise<void> {
+async function eraseUnread(db: Database, thread: number, messageId: string): Promise<void> {
   const query = db.selectFrom("inbox").select(["id", "mail"]).where("thread_id", "=", thread);
   for (const row of await query.where("mail", "is not", null).execute()) {
-    const mail: InboxItem = JSON.parse(row.mail ?? "");
-    const about = mail.kind === "message" ? mail.id : mail.kind === "edit" && mail.messageId;
+    const item: InboxItem = JSON.parse(row.mail ?? "");
+    const about = item.kind === "message" ? item.id : item.kind === "edit" && item.messageId;
     if (about !== messageId) continue;
     await db.updateTable("inbox").set({ mail: null }).where("id", "=", row.id).execute();
   }

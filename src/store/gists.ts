@@ -13,10 +13,10 @@ export async function gistsOf(db: Database, threads: Thread[]): Promise<Gist[]> 
     const { rows } = await sql<{ length: number | null; start: Buffer | null }>`
       select (select max(seq) from events where thread_id = ${thread.id}) as length,
         (select substr(body, 1, ${sql.lit(BYTES_READ)}) from texts
-          where owner = mail.key and thread_id + 0 = ${thread.id} and key not like 'quoted/%'
+          where owner = heard.key and thread_id + 0 = ${thread.id} and key not like 'quoted/%'
           limit 1) as start
       from (select key from inbox where thread_id = ${thread.id}
-        order by id limit ${sql.lit(MESSAGES_READ)}) as mail`.execute(db);
+        order by id limit ${sql.lit(MESSAGES_READ)}) as heard`.execute(db);
     const words = rows.flatMap(({ start }) => start?.toString() ?? []);
     gists.push({ thread, length: rows[0]?.length ?? 0, words });
   }

@@ -49,7 +49,7 @@ export class SqlHeldThread implements HeldThread {
   readonly #owned: { id: number; epoch: number };
   /** What `joinQueue` last answered. */
   #place: number | undefined;
-  #told: SentInstruction[] = [];
+  #instructions: SentInstruction[] = [];
 
   /** `row` has the epoch that taking the thread gave it. */
   constructor(engine: Engine, row: ThreadRow) {
@@ -70,8 +70,8 @@ export class SqlHeldThread implements HeldThread {
     if (messageIds.length > 0) await this.#write((db) => adopt(db, this.thread, messageIds));
   }
 
-  followInstructions(told: SentInstruction[]): void {
-    this.#told = told;
+  followInstructions(instructions: SentInstruction[]): void {
+    this.#instructions = instructions;
   }
 
   async append({ events, ledger, erase, emptyInbox, consumes }: Append): Promise<void> {
@@ -81,7 +81,7 @@ export class SqlHeldThread implements HeldThread {
     );
     await this.#write(async (db) => {
       if (emptyInbox && (await this.#unread(db)).length > 0) throw new InboxNotEmpty();
-      const kept = await withoutErased(this.#engine, db, this.thread, this.#told, events);
+      const kept = await withoutErased(this.#engine, db, this.thread, this.#instructions, events);
       const rows = kept.map((event) => toRows(event));
       const eventRows = rows.map(({ event }) => ({ thread_id: id, ...event }));
       const textRows = rows.flatMap(({ texts }) =>

@@ -8,7 +8,7 @@ interface Arrival {
   platform: string;
   address: ThreadAddress;
   key: string;
-  mail: InboxItem;
+  item: InboxItem;
 }
 
 export async function threadOfKey(
@@ -29,7 +29,7 @@ async function isRedelivery(db: Database, platform: string, key: string): Promis
 
 export async function enqueue(engine: Engine, arrival: Arrival): Promise<number | undefined> {
   const { platform, address, key } = arrival;
-  const mail = JSON.stringify(arrival.mail);
+  const mail = JSON.stringify(arrival.item);
   const thread = await transact(engine.db, async (db) => {
     await engine.lock(db, `mail:${platform}:${key}`);
     if (await isRedelivery(db, platform, key)) return undefined;

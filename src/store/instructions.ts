@@ -55,15 +55,16 @@ export async function withoutErased(
   engine: Engine,
   db: Database,
   { platform, address: { channel } }: Thread,
-  told: SentInstruction[],
+  instructions: SentInstruction[],
   events: Logged[],
 ): Promise<Logged[]> {
-  if (told.length === 0 || !events.some(({ type }) => type === "call.started")) return events;
+  if (instructions.length === 0 || !events.some(({ type }) => type === "call.started"))
+    return events;
   await engine.lock(db, lockName(platform, channel));
   const rows = await rowsIn(db, platform, channel)
     .where("edited_at", "!=", BEING_REVISED)
     .execute();
-  const erased = told.filter(
+  const erased = instructions.filter(
     ({ source, text }) => !rows.some((row) => row.source === source && row.text === text),
   );
   if (erased.length === 0) return events;

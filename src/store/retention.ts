@@ -38,7 +38,7 @@ interface Policy {
   keptMs: number;
   graceMs: number;
   now: number;
-  mail: ExpirySender | undefined;
+  sender: ExpirySender | undefined;
 }
 
 /** Each step is one small transaction or query, and gives how many threads it erased. */
@@ -46,10 +46,10 @@ export async function* expire(
   db: Database,
   retentionMs: number | undefined,
   now: number,
-  mail?: ExpirySender,
+  sender?: ExpirySender,
 ): AsyncGenerator<number> {
   const keptMs = retentionMs ?? Number.POSITIVE_INFINITY;
-  yield* expireThreads(db, { keptMs, graceMs: Math.min(keptMs, GRACE_MS), now, mail });
+  yield* expireThreads(db, { keptMs, graceMs: Math.min(keptMs, GRACE_MS), now, sender });
   if (retentionMs !== undefined) yield* expireConsoleChat(db, now - retentionMs);
   const oldKeys = db
     .selectFrom("inbox")
@@ -77,9 +77,9 @@ async function* expireThreads(db: Database, policy: Policy): AsyncGenerator<numb
       .execute();
   for (let after: number | undefined = 0; after !== undefined; ) {
     const page: Candidate[] = await read(db, after, ROWS_AT_ONCE);
-    for (const thread of page.filter((each) => dueFor(each, policy) === "mail")) {
+    for (const thread of page.filter((each) => dueFor(each, policy) === "expiry")) {
       const [seq, isWarned] = [thread.lastSeq ?? 0, endsWith(thread, "run.expiring")];
-      await policy.mail?.send(thread.id, { kind: "expiry", seq, isWarned, keptMs, graceMs });
+      await policy.sender?.send(thread.id, { kind: "expiry", seq, isWarned, keptMs, graceMs });
       yield 0;
     }
     for (const { id } of page.filter((thread) => dueFor(thread, policy) === "erasure")) {
@@ -88,8 +88,8 @@ async function* expireThreads(db: Database, policy: Policy): AsyncGenerator<numb
         await locked.selectFrom("threads").select("id").where("id", "=", id).forUpdate().execute();
         const [thread] = await read(locked, id - 1, 1);
         if (thread?.id !== id || dueFor(thread, policy) !== "erasure") return 0;
-        const mail = locked.selectFrom("inbox").select("id").where("thread_id", "=", id);
-        if (await mail.where("mail", "is not", null).executeTakeFirst()) return 0;
+        const inbox = locked.selectFrom("inbox").select("id").where("thread_id", "=", id);
+        if (await inbox.where("mail", "is not", null).executeTakeFirst()) return 0;
         await eraseThread(locked, id);
         return 1;
       });
@@ -100,14 +100,14 @@ async function* expireThreads(db: Database, policy: Policy): AsyncGenerator<numb
 }
 
 /** An open run gets an expiry in its inbox, so that its runner warns and ends it before it is erased. */
-function dueFor(thread: Candidate, policy: Policy): "mail" | "erasure" | undefined {
+function dueFor(thread: Candidate, policy: Policy): "expiry" | "erasure" | undefined {
   const { platform, open, busy, ticket, lastAt } = thread;
   if (ticket !== null) return undefined;
   if (lastAt === null) return busy === 0 && platform !== "console" ? "erasure" : undefined;
   const idleMs = policy.now - lastAt;
-  if (open === 1 && policy.mail?.platforms.includes(platform)) {
+  if (open === 1 && policy.sender?.platforms.includes(platform)) {
     const isInGrace = endsWith(thread, "run.expiring") && Number.isFinite(policy.keptMs);
-    return idleMs > (isInGrace ? policy.graceMs : policy.keptMs) ? "mail" : undefined;
+    return idleMs > (isInGrace ? policy.graceMs : policy.keptMs) ? "expiry" : undefined;
   }
   const limit = limitOf(thread, policy);
   // A thread that is marked busy but has logged nothing for a day was left by a dead process.

@@ -18,12 +18,12 @@ function queueOf(db: Database, platform: string): Promise<{ id: number; ticket: 
 
 /** Must run inside a transaction that has the queue's lock. */
 export async function joinQueue(db: Database, { id, platform }: Thread): Promise<number> {
-  const line = await queueOf(db, platform);
-  const place = line.findIndex((thread) => thread.id === id);
+  const queue = await queueOf(db, platform);
+  const place = queue.findIndex((thread) => thread.id === id);
   if (place >= 0) return place;
-  const ticket = (line.at(-1)?.ticket ?? 0) + 1;
+  const ticket = (queue.at(-1)?.ticket ?? 0) + 1;
   await db.updateTable("threads").set({ ticket }).where("id", "=", id).execute();
-  return line.length;
+  return queue.length;
 }
 
 /** Must run inside a transaction that has the queue's lock. */
@@ -32,12 +32,12 @@ export async function leaveQueue(
   { id, platform }: Thread,
   slots: number,
 ): Promise<number[]> {
-  const line = await queueOf(db, platform);
-  const place = line.findIndex((thread) => thread.id === id);
+  const queue = await queueOf(db, platform);
+  const place = queue.findIndex((thread) => thread.id === id);
   if (place < 0) return [];
   // Its runner may go on working, and `busy` has the thread taken up again after a crash.
   await db.updateTable("threads").set({ ticket: null, busy: 1 }).where("id", "=", id).execute();
-  const next = place < slots ? line[slots] : undefined;
+  const next = place < slots ? queue[slots] : undefined;
   if (!next) return [];
   await db.updateTable("threads").set({ busy: 1 }).where("id", "=", next.id).execute();
   return [next.id];

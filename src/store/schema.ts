@@ -23,6 +23,7 @@ export interface Tables {
     platform: string;
     key: string;
     thread_id: number;
+    /** The item as JSON, and null once it has been read. */
     mail: string | null;
     /** When its thread was erased. */
     erased_at: number | null;

@@ -87,9 +87,9 @@ export class SqlStore implements Store, Backlog {
     platform: string,
     address: ThreadAddress,
     key: string,
-    mail: InboxItem,
+    item: InboxItem,
   ): Promise<number | undefined> {
-    return enqueue(this.#engine, { platform, address, key, mail });
+    return enqueue(this.#engine, { platform, address, key, item });
   }
 
   async threads(platform: string, { channel, only, limit }: ThreadFilter): Promise<Thread[]> {
@@ -127,9 +127,9 @@ export class SqlStore implements Store, Backlog {
 
   async busyThreads(platforms: string[]): Promise<number[]> {
     if (platforms.length === 0) return [];
-    const inLine = await this.#idsOn(platforms).where("ticket", "is not", null).execute();
+    const queued = await this.#idsOn(platforms).where("ticket", "is not", null).execute();
     const busy = await this.markedBusy(platforms);
-    return [...new Set([...busy, ...inLine.map(({ id }) => id)])].sort((a, b) => a - b);
+    return [...new Set([...busy, ...queued.map(({ id }) => id)])].sort((a, b) => a - b);
   }
 
   async markedBusy(platforms: string[]): Promise<number[]> {

@@ -38,8 +38,12 @@ export class Upkeep {
   }
 
   /** Erases what is past retention, in small steps. Each gives the number of threads that it erased. */
-  expire(retentionMs: number | undefined, now: number, mail?: ExpirySender): AsyncIterable<number> {
-    return expire(this.#db, retentionMs, now, mail);
+  expire(
+    retentionMs: number | undefined,
+    now: number,
+    sender?: ExpirySender,
+  ): AsyncIterable<number> {
+    return expire(this.#db, retentionMs, now, sender);
   }
 
   /** Leaves out threads that do not exist. `mark` changes when an attachment is erased. */

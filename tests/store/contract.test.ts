@@ -48,7 +48,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await other.events(id)).toEqual(events);
   });
 
-  test("keys, names, mail and files may hold any character", async () => {
+  test("keys, names, inbox items and files may hold any character", async () => {
     const [store] = await open();
     const odd = "a\0b \uffff0041 '$1? \\ 😀";
     const place = { channel: odd, thread: odd };
@@ -69,7 +69,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await store.values.delete(odd)).toBe(false);
   });
 
-  test("a holder that has been replaced cannot write", async () => {
+  test("a runner that has been replaced cannot write", async () => {
     const [store, other] = await open();
     const { id, held, append } = await holdThread(store);
     await held.savePost("1", { state: "sent", messageId: "m" });
@@ -95,7 +95,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect((await other.take(id)).delivered).toEqual({ seq: 3, messageId: "m" });
   });
 
-  test("a write that races with a taking is either seen by the new holder or refused", async () => {
+  test("a write that races with a takeover is either seen by the new runner or refused", async () => {
     const [store, other] = await open();
     await times(20, async (n) => {
       const { id, append } = await holdThread(store, `t${n}`);
@@ -108,7 +108,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     });
   });
 
-  test("a thread with mail can neither end its run nor be released", async () => {
+  test("a thread with an unread item can neither end its run nor be released", async () => {
     const [store] = await open();
     const { id, held, append, readMail } = await holdThread(store);
     await expect(
@@ -124,7 +124,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await store.busyThreads([])).toEqual([]);
   });
 
-  test("mail that races with a release leaves the thread busy", async () => {
+  test("an item that races with a release leaves the thread busy", async () => {
     const [store, other] = await open();
     const ids = await times(30, async (n) => {
       const { id, held, readMail } = await holdThread(store, `t${n}`);
@@ -150,7 +150,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await stores[0].enqueue("discord", address, "key", mail)).toBe(stored[0] + 1);
   });
 
-  test("mail never turns up behind mail that has been seen", async () => {
+  test("an item never turns up before one that has been seen", async () => {
     const stores = await open();
     const { held } = await holdThread(stores[0]);
     let isSending = true;
@@ -203,7 +203,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     );
   });
 
-  test("threads that join the line at once get a place each, and all can leave at once", async () => {
+  test("threads that join the queue at once get a place each, and all can leave at once", async () => {
     const stores = await open();
     const threads = await times(16, (n) => holdThread(stores[n % 2], `t${n}`));
     const places = await Promise.all(threads.map(({ held }) => held.joinQueue()));
@@ -217,7 +217,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await at(9).held.joinQueue()).toBe(0);
   });
 
-  test("a thread in line is marked busy only when its place has changed", async () => {
+  test("a queued thread is marked busy only when its place has changed", async () => {
     const [store] = await open();
     const threads = await times(4, (n) => holdThread(store, `t${n}`));
     for (const { held, readMail } of threads) await readMail().then(() => held.joinQueue());
@@ -227,7 +227,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     expect(await store.busyThreads(["slack"])).toHaveLength(4);
 
     expect(await first.held.leaveQueue(1)).toEqual([second.id]);
-    // Its holder may wait out an outage with no place, and a restart must find it.
+    // Its runner may wait out an outage with no place, and a restart must find it.
     expect(await store.markedBusy(["slack"])).toContain(first.id);
     await first.held.release();
     await second.held.release();

@@ -215,7 +215,7 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
     expect(await folders.list()).toEqual([]);
   });
 
-  test("retention erases idle threads once, and spares those with work or mail", async () => {
+  test("retention erases idle threads once, and spares those with work or unread items", async () => {
     const { store, db, thread, enqueue, sweep, tablesWith } = await open();
     const ages = { old: 91, waiting: 98, young: 89, queued: 98, mailed: 98, runless: 8 };
     const ids = {};

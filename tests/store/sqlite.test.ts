@@ -157,7 +157,7 @@ test("nothing that a start or a turn asks reads through the finished threads", a
     return plan.map(({ detail }) => `${detail}: ${text}`);
   });
   const isNarrow =
-    /INDEX (threads_(busy|open|line|with_run)|console_waiting|instructions_of)|\((rowid|thread_id|message_id|owner)=|(thread|key|source|account)=\?\)|SEARCH channels|SCAN mail/;
+    /INDEX (threads_(busy|open|line|with_run)|console_waiting|instructions_of)|\((rowid|thread_id|message_id|owner)=|(thread|key|source|account)=\?\)|SEARCH channels|SCAN heard/;
   const reads = steps.filter((step) => /^(SCAN|SEARCH) [a-z]/.test(step));
   expect(reads.length).toBeGreaterThan(15);
   expect(reads.filter((step) => !isNarrow.test(step))).toEqual([]);

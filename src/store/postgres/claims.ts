@@ -47,10 +47,10 @@ export async function notifyOwner(db: Database, thread: number, self: string): P
 export async function claimsOf(
   db: Database,
   worker: string,
-): Promise<{ id: number; hasMail: boolean }[]> {
-  const { rows } = await sql<{ id: number; hasMail: boolean }>`
+): Promise<{ id: number; hasUnread: boolean }[]> {
+  const { rows } = await sql<{ id: number; hasUnread: boolean }>`
     select id, exists (
-      select from inbox where thread_id = threads.id and mail is not null) as "hasMail"
+      select from inbox where thread_id = threads.id and mail is not null) as "hasUnread"
     from threads where worker = ${worker}`.execute(db);
   return rows;
 }

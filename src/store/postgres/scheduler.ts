@@ -176,9 +176,9 @@ export class SharedScheduler implements Scheduler {
 
     const believed = new Map(this.#claimed);
     const actual = await claims.claimsOf(db, this.#worker);
-    for (const { id, hasMail } of actual) {
+    for (const { id, hasUnread } of actual) {
       const isForgotten = !believed.delete(id) && !runner.running.has(id);
-      if (isForgotten || hasMail) this.#handleWake(id);
+      if (isForgotten || hasUnread) this.#handleWake(id);
     }
     for (const [thread, held] of believed) {
       // The thread may have been released, and even taken again, during the query.
