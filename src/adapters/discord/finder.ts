@@ -53,10 +53,10 @@ export async function authorMatcher(
 ): Promise<(message: APIMessage) => boolean> {
   if (!persona) return () => false;
   const account = await session.accounts.of(persona);
-  const name = normalizedCode(webhookName(persona.name));
+  const name = essenceOf(webhookName(persona.name));
   return ({ author, webhook_id, application_id }) => {
     if (!webhook_id) return author.id === account?.id;
-    return application_id === session.applicationId && normalizedCode(author.username) === name;
+    return application_id === session.applicationId && essenceOf(author.username) === name;
   };
 }
 
@@ -84,8 +84,8 @@ async function matcherFor(
   part: Post,
 ): Promise<(message: APIMessage) => boolean> {
   const isByPersona = await authorMatcher(session, part.persona);
-  const plain = normalizedCode(contentOf(part, "plain"));
-  const prefixed = normalizedCode(contentOf(part, "prefixed"));
+  const plain = essenceOf(contentOf(part, "plain"));
+  const prefixed = essenceOf(contentOf(part, "prefixed"));
 
   return (message) => {
     const { author, content, edited_timestamp: editedAt } = message;
@@ -96,7 +96,7 @@ async function matcherFor(
     if (message.nonce) return message.nonce === nonceOf(address, part);
     const repliesTo = message.message_reference?.message_id;
     if (repliesTo && repliesTo !== answeredBy(address, part)) return false;
-    const isSameText = normalizedCode(content) === (isByApp ? prefixed : plain);
+    const isSameText = essenceOf(content) === (isByApp ? prefixed : plain);
     return isSameText && hasFilesOf(message, part);
   };
 }
@@ -115,6 +115,6 @@ function hasFilesOf({ attachments }: APIMessage, { files = [] }: Post): boolean 
 }
 
 /** What is left of a text whatever Discord trims from it. */
-function normalizedCode(text: string): string {
+function essenceOf(text: string): string {
   return text.replace(/[\s\p{C}\ufffd]|\ufe0f/gu, "");
 }
