@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { normalizedCode } from "../../src/workspace/trial/code-text.ts";
 import { describeTrial } from "../../src/workspace/trial/describe-trial.ts";
-import { normalizedCode } from "../../src/workspace/trial/essence.ts";
 import { gistOf, whyNoProof } from "../../src/workspace/trial/script-faults.ts";
 import { withoutIgnored } from "../../src/workspace/trial/test-command.ts";
 import { makeFolder, removeFolder } from "../support/serve.ts";

@@ -4,7 +4,7 @@ import { digest } from "../files/disk.ts";
 import { isReproduction } from "../files/reserved-names.ts";
 import { SUBMODULE_MODE } from "../git/git.ts";
 import { readableDiff } from "../git/readable-diff.ts";
-import { normalizedCode } from "./essence.ts";
+import { normalizedCode } from "./code-text.ts";
 import { fromPart, partsOf } from "./trees.ts";
 import type { Patch } from "./trial.ts";
 

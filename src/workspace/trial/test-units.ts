@@ -4,7 +4,7 @@ import { FileFacts } from "../../code/parse/facts.ts";
 import { languageOf } from "../../code/parse/grammars.ts";
 import { isTest } from "../../code/test-files.ts";
 import { Pace } from "../../team/pace.ts";
-import { withoutComments } from "./essence.ts";
+import { withoutComments } from "./code-text.ts";
 
 const CHECK =
   /assert|expect\w*[(!]|\.(raises|warns)\(|\.(should\b|to[A-Z.])|^((verify|check)\w*|fail|panic!?)\(|\brequire\.[A-Z]|\bt\w?\.(?!Run|Helper|Parallel|Log|Skip|test|plan|end|skip)\w+\(/i;
