@@ -3,18 +3,19 @@ import { lstat, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Corpus, type CorpusFile, isSearched, MAX_FILE_BYTES } from "../code/locate/corpus.ts";
 import { gitAt, type ReadGit, readHistory } from "../code/locate/git-corpus.ts";
+import { DEFAULT_DATA_FOLDER } from "../config/settings.ts";
 import { scan } from "../workspace/checkpoints/scan.ts";
 
 const MAX_PLAIN_FILES = 200_000;
 const OPEN_AT_ONCE = 64;
-const OUR_DATA = ".troupe";
 
 /** A folder's files as they are now, committed or not. Nothing in it is written or run. */
 export async function folderCorpus(folder: string, signal: AbortSignal): Promise<Corpus> {
   const git = gitAt("-C", folder);
   const checkout = await listCheckout(git, signal);
   const listed =
-    checkout?.paths ?? (await scan(folder, new Set(), new Set([OUR_DATA]), MAX_PLAIN_FILES)).files;
+    checkout?.paths ??
+    (await scan(folder, new Set(), new Set([DEFAULT_DATA_FOLDER]), MAX_PLAIN_FILES)).files;
   const paths = [...new Set(listed)].filter(isSearched).sort();
   const hashed = await inBatches(paths, signal, async (path): Promise<CorpusFile[]> => {
     const bytes = await readRegular(join(folder, path));
@@ -41,7 +42,11 @@ async function listCheckout(
 ): Promise<{ paths: string[]; prefix: string } | undefined> {
   try {
     const prefix = (await git(["rev-parse", "--show-prefix"], { signal })).toString().slice(0, -1);
-    const ignored = ["--exclude-standard", "--exclude=node_modules", `--exclude=${OUR_DATA}`];
+    const ignored = [
+      "--exclude-standard",
+      "--exclude=node_modules",
+      `--exclude=${DEFAULT_DATA_FOLDER}`,
+    ];
     const listing = await git(["ls-files", "-z", "--cached", "--others", ...ignored], { signal });
     const paths = listing.toString().split("\0").filter(Boolean);
     return paths.length > 0 ? { paths, prefix } : undefined;

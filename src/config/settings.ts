@@ -1,6 +1,8 @@
 import { TOOL_GROUPS } from "../team/tool.ts";
 import type { ProviderId } from "./providers.ts";
 
+export const DEFAULT_DATA_FOLDER = ".troupe";
+
 export type Api = "chat" | "responses" | "anthropic";
 
 export interface ModelSettings {

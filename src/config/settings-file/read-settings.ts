@@ -21,7 +21,7 @@ import {
   setting,
   unparsed,
 } from "../schema.ts";
-import { type Settings, toolGroups } from "../settings.ts";
+import { DEFAULT_DATA_FOLDER, type Settings, toolGroups } from "../settings.ts";
 import { absolutePath, compact } from "../values.ts";
 import { readYamlFile } from "../yaml-file.ts";
 import { databaseUrl } from "./database-url.ts";
@@ -133,7 +133,7 @@ export function readSettings(
     dataDir:
       written.dataDir ??
       filePath.parse(variable("TROUPE_DATA_DIR")) ??
-      absolutePath(".troupe", cwd),
+      absolutePath(DEFAULT_DATA_FOLDER, cwd),
     platforms: configured,
     repos: written.repos,
     mcp: written.mcp,

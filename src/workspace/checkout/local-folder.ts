@@ -1,6 +1,7 @@
 import { mkdtemp, readFile, realpath } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
+import { DEFAULT_DATA_FOLDER } from "../../config/settings.ts";
 import { scan, withoutIgnored } from "../checkpoints/scan.ts";
 import { entryAt, remove } from "../files/disk.ts";
 import { outline } from "../files/outline.ts";
@@ -84,7 +85,8 @@ export async function surveyCheckout(
   const listed = new Set([...inIndex, ...others]);
   const tracked = new Set(committed.map(({ path }) => path).filter((path) => inIndex.has(path)));
   const present = found.files.filter((path) => listed.has(path));
-  const isOwn = (path: string): boolean => own.some((each) => `${path}/`.startsWith(`${each}/`));
+  const isOwn = (path: string): boolean =>
+    isInDataFolder(path) || own.some((each) => `${path}/`.startsWith(`${each}/`));
   const fresh = present.filter((path) => !tracked.has(path) && !isOwn(path));
   const { safe, secret } = await withoutSecrets(root, fresh);
   return {
@@ -95,7 +97,9 @@ export async function surveyCheckout(
       ...secret,
       ...nested,
       ...found.skipped.filter((path) => path !== ".git/" && path !== ".git"),
-    ].sort(),
+    ]
+      .filter((path) => !isOwn(path))
+      .sort(),
   };
 }
 
@@ -109,7 +113,10 @@ export async function surveyFolder(
   const { files } = await scan(folder, new Set(), skip, MAX_FILES);
   const kept =
     (checkout && (await keptByCheckout(checkout, files))) ?? (await keptByOwnRules(folder, files));
-  const { safe, secret } = await withoutSecrets(folder, kept);
+  const { safe, secret } = await withoutSecrets(
+    folder,
+    kept.filter((path) => !isInDataFolder(path)),
+  );
   return { untracked: safe.sort(), leftOut: secret.sort() };
 }
 
@@ -155,6 +162,11 @@ export async function describeCopy(path: string, ownPaths: string[]): Promise<st
     ...line("Untracked files that go in", untracked),
     ...line("Left out", leftOut),
   ];
+}
+
+/** A run that was started in another folder left its data there, under the default name. */
+function isInDataFolder(path: string): boolean {
+  return path.split("/").slice(0, -1).includes(DEFAULT_DATA_FOLDER);
 }
 
 /** Those of the paths that lie inside the folder, from there. */

@@ -36,7 +36,9 @@ function dirtyCheckout() {
     "app/credentials.json": "{}",
     "app/deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\n",
     "app/state/troupe.db": "db",
+    "app/.troupe/troupe.db": "from a run that started in app",
   });
+  git(folder, ["init", "app/.troupe/workspaces/files"]);
   git(folder, ["config", "core.fsmonitor", `touch ${folder}/ran`]);
   git(folder, ["config", "filter.lfs.clean", `touch ${folder}/ran`]);
   return folder;
@@ -76,7 +78,13 @@ test("a checkout gives what is in the folder, is never changed, and takes the pa
 
 test("a new folder of a checkout obeys the checkout's ignore rules, and its files are named", async () => {
   const folder = dirtyCheckout();
-  writeFiles(folder, { "tool/a": "", "tool/x.log": "", "tool/notes": "", "tool/.env": "" });
+  writeFiles(folder, {
+    "tool/a": "",
+    "tool/x.log": "",
+    "tool/notes": "",
+    "tool/.env": "",
+    "tool/.troupe/troupe.db": "",
+  });
   writeFiles(folder, { "own.log/a.log": "", "own.log/b": "", "own.log/.gitignore": "b" });
   const tool = join(folder, "tool");
   expect((await describeCopy(tool, [])).slice(1)).toEqual([
