@@ -77,6 +77,60 @@ test("members who are named answer, and a record that stands is not posted again
   model.assertDone();
 });
 
+async function decided(script: Record<string, unknown[]> = {}, options = "") {
+  const first = { ...OPENINGS, Supervisor: [route("Chair")], Chair: ["Use an outbox."] };
+  const whole = Object.entries(first).map(([name, own]) => [
+    name,
+    [...own, ...(script[name] ?? [])],
+  ]);
+  const opened = await open("panel", Object.fromEntries(whole));
+  await opened.thread.say("ann", `@Troupe ${options}${QUESTION}`);
+  const prompts = (name: string): string[] =>
+    opened.model.requests.flatMap(({ caller, messages }) =>
+      caller === name ? messages.at(-1).text : [],
+    );
+  return { ...opened, prompts };
+}
+
+test.each([
+  ["approve", []],
+  ["Approved, we will go with this.", []],
+  ["Approved. I will tell finance on Monday", ["NOTHING"]],
+  ["OK, let's go with that", ["PASS"]],
+])("`%s` after the end is acknowledged, and starts no work", async (text, Chair) => {
+  const { thread, model, speeches, prompts } = await decided({ Chair });
+  const before = thread.posts().length;
+  await thread.say("ann", `@Troupe ${text}`);
+  expect(thread.posts().slice(before)).toMatchObject([
+    { text: expect.stringMatching(/^👍 .*no more work/) },
+  ]);
+  expect(speeches().at(-1)).toBe("Chair: Use an outbox.");
+  expect(prompts("Chair").at(-1)).not.toMatch(/submit|in a copy/);
+  model.assertDone();
+});
+
+test("when all pass on a follow-up, the chair knows it, and says that its record stands", async () => {
+  const pass = ["PASS"];
+  const script = { Priya: pass, Sam: pass, Rex: pass, Chair: pass };
+  const { thread, model, speeches, prompts } = await decided(script);
+  await thread.say("ann", "@Troupe finance has seen this");
+  expect(speeches().slice(3)).toEqual([
+    "Chair: Use an outbox.",
+    "Chair: I have nothing to add to what I wrote above, so it stands.",
+  ]);
+  expect(prompts("Chair")[0]).not.toContain("nothing to add");
+  expect(prompts("Chair")[1]).toContain("Priya, Sam and Rex had a turn");
+  expect(prompts("Sam").map((prompt) => prompt.includes("one bold line"))).toEqual([true, false]);
+  model.assertDone();
+});
+
+test("a chair that passes before there is a record is asked again", async () => {
+  const script = { ...OPENINGS, Supervisor: [route("Chair")], Chair: ["PASS", "Wait."] };
+  const { thread, speeches } = await open("panel", script);
+  await thread.say("ann", `@Troupe ${QUESTION}`);
+  expect(speeches().slice(3)).toEqual(["Chair: Wait."]);
+});
+
 test("the planner can design a debate, which a saved team keeps", async () => {
   const role = (name, action, watch) => ({ name, watch: [watch], actions: [{ name: action }] });
   const design = {

@@ -113,7 +113,7 @@ test("on Slack, a bystander is told of `invite`, and is heard after it", async (
   await t.start("team=seat");
   await t.sees("Is it ready?");
   await t.say("Alice, PLANTED", { by: ben });
-  expect(await privateReply(t, ben)).toContain("invite @you");
+  expect(await privateReply(t, ben)).toContain("invite @Ben");
   await t.mention(`invite ${slack.mention(ben)}`);
   await t.sees("invited Ben");
   await t.say("The shop opens at nine", { by: ben });

@@ -19,7 +19,8 @@ const LAST_CALL = "Call no more tools. Say what you did, what you found, and wha
 const MOST_HOLDS = 2;
 const holdCounts = new WeakMap<Conversation, number>();
 const HELD =
-  "That is not posted yet, because a person has just written. Their message follows. Do what it asks of your part, then end your turn again, with your whole post. If it needs a colleague, say so and hand over to them.";
+  "That is not posted yet, because a person has just written. Their message follows. Do what it asks of your part, then end your turn again, with your whole post.";
+const HELD_OR_HAND_OVER = `${HELD} If it needs a colleague, say so and hand over to them.`;
 /** A reply may prove to be a word for us, such as REQUEST or PASS, which no draft should show. */
 const SHORTEST_ANSWER_DRAFT = 40;
 
@@ -105,13 +106,18 @@ export async function converse(
           "Raise `maxOutputTokens` or lower `reasoningEffort` in its settings.",
       );
     } else if (await hasUnreadMessage(conversation, result)) {
-      respond(conversation, result, HELD);
+      respond(conversation, result, heldText(conversation, ending));
       written = "";
     } else {
       conversation.lastWords = { seen: result.seen, text: reply.text };
       return { ...result, reply: { ...reply, text: written } };
     }
   }
+}
+
+/** A hand-off goes through the tool that ends the turn, and in a debate the rounds decide who speaks. */
+function heldText({ journal }: Conversation, ending: Ending | undefined): string {
+  return ending && journal.turn.debateRound === undefined ? HELD_OR_HAND_OVER : HELD;
 }
 
 /** Whether a person wrote to this role, or to nobody in particular, while the model made its last reply. */
@@ -141,7 +147,7 @@ function closingOf(conversation: Conversation, result: CallResult, ending: Endin
     name: ending.name,
     async answer(args) {
       held ??= await hasUnreadMessage(conversation, result);
-      return held ? HELD : ending.answer(args, result.reply.text);
+      return held ? heldText(conversation, ending) : ending.answer(args, result.reply.text);
     },
   };
 }

@@ -69,6 +69,8 @@ export interface RunStarted {
   /** The id of the task's message. */
   task: string;
   capUsd: number;
+  /** A person chose the cap, for this run or an earlier one. */
+  isCapChosen?: boolean | undefined;
   rounds?: number;
   repo?: string;
   /** Nobody has named a repository, or none, so a hand-off may. */

@@ -182,6 +182,7 @@ function applyToRun(state: ThreadState, run: Run, event: Exclude<Logged, ThreadE
       break;
     case "budget.set":
       run.capUsd = event.capUsd;
+      run.isCapChosen = true;
       run.beyondCaps = event.beyondCaps;
       break;
     case "run.finished":

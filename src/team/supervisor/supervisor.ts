@@ -1,4 +1,4 @@
-import { SUPERVISOR } from "../definitions.ts";
+import { isDebater, type Role, SUPERVISOR } from "../definitions.ts";
 import { FINISH, HUMAN } from "../log/events.ts";
 import { messagesAfter } from "../log/state.ts";
 import { unfinishedSubtasks } from "../log/subtasks.ts";
@@ -57,6 +57,7 @@ async function pick(runtime: Runtime): Promise<Ruling> {
   const [next] = decision.next;
   if (decision.hasRead && next === HUMAN && !askedLastTime(runtime)) return decision;
   if (next === FINISH || next === HUMAN) return readFirst(runtime, decision);
+  if (reviewsTooEarly(runtime, decision)) return readFirst(runtime, decision);
   if (!stall) return decision;
   if (!stall.replanned) {
     return { ...decision, replan: true, instruction: decision.instruction ?? NEW_APPROACH };
@@ -68,6 +69,18 @@ async function pick(runtime: Runtime): Promise<Ruling> {
     reason: `The team has stalled: ${who} kept repeating, even after a new plan`,
     instruction: `We have stalled: ${who} kept repeating, even after I asked for another approach. How should we go on?`,
   };
+}
+
+/** Approval settles all that was said before it, so a role reads an interjection before a review opens. */
+function reviewsTooEarly(runtime: Runtime, { next, debate }: Ruling): boolean {
+  const { team, run } = runtime;
+  const seats = team.roles.filter(({ name, human }) => human && next.includes(name));
+  return (
+    typeof debate !== "number" &&
+    run.ended.length > 0 &&
+    seats.some((seat) => !callOn(runtime, seat)) &&
+    unreadMessages(runtime).some(({ causeBy, calls }) => causeBy === HUMAN_MESSAGE && !calls)
+  );
 }
 
 /** A supervisor may question an unclear message once, but the answer goes to a role. */
@@ -129,13 +142,10 @@ async function byMode(runtime: Runtime, stall: Stall | undefined): Promise<Rulin
   const { mode } = runtime.team.supervisor;
   const woken = mode === "llm" ? wokenRoles(runtime) : readyRoles(runtime);
   if (mode === "sop") return byProcedure(runtime, woken);
-  const interjected = newInterjections(runtime).length > 0;
-  const isClear =
-    woken.length > 0 &&
-    (woken.length === 1 || woken.every(({ role }) => role.independent)) &&
-    !woken.some(({ role }) => runtime.run.lap.has(role.name));
-  if (mode === "auto" && isClear && !interjected && !stall) return together(woken);
+  const plain = mode === "auto" && !stall && withoutAsking(runtime, woken);
+  if (plain) return plain;
 
+  const interjected = newInterjections(runtime).length > 0;
   const situation = [
     woken.length > 0
       ? `By the team's procedure, next would be: ${listOf(woken.map(({ role }) => role.name))}.`
@@ -165,6 +175,33 @@ async function byMode(runtime: Runtime, stall: Stall | undefined): Promise<Rulin
     byModel: true,
     hasRead: true,
   };
+}
+
+/** The ruling of `auto` where the model has nothing to decide. */
+function withoutAsking(runtime: Runtime, woken: Woken[]): Ruling | undefined {
+  const [first, second] = woken;
+  // A person ends a cycle by approving, so its laps need no check.
+  if (first?.role.human && !second && unreadMessages(runtime).length === 0) return together(woken);
+  if (newInterjections(runtime).length > 0) return undefined;
+  if (!first) return byLastApproval(runtime);
+  const isClear =
+    (!second || woken.every(({ role }) => role.independent)) &&
+    !woken.some(({ role }) => runtime.run.lap.has(role.name));
+  return isClear ? together(woken) : undefined;
+}
+
+/** A seat's approval ends the run, unless an action is still undone or the supervisor has orders of its own. */
+function byLastApproval({ env, run, team }: Runtime): Ruling | undefined {
+  const messages = messagesAfter(env.state, run.id).filter(({ quiet }) => !quiet);
+  const last = messages.at(-1);
+  if (!last?.person || last.verdict !== "approved" || team.supervisor.prompt) return undefined;
+  const isDone = ({ name, actions }: Role): boolean =>
+    isDebater(team, name) ||
+    actions.every((action) =>
+      messages.some(({ from, causeBy }) => from === name && causeBy === action.name),
+    );
+  if (!team.roles.every(isDone)) return undefined;
+  return { next: [FINISH], reason: `${last.person.name} approved the work` };
 }
 
 function byProcedure(runtime: Runtime, woken: Woken[]): Ruling {

@@ -49,18 +49,26 @@ export function callOn(runtime: Runtime, role: Role): Message | undefined {
   return unread.find((message) => rolesCalled(message).includes(role.name));
 }
 
+/** What was said before a person's approval is no reason to work on what they approved. */
+function lastApproval({ run }: Runtime): number {
+  return run.approvals.at(-1)?.to ?? 0;
+}
+
 /** What people have said that no agent has read. */
 export function unreadMessages(runtime: Runtime): Message[] {
   const agents = runtime.team.roles.filter((role) => !role.human);
   if (agents.length === 0) return [];
   const heard = Math.max(...agents.map((role) => progressOf(runtime, role).heard));
-  return messagesAfter(runtime.env.state, heard).filter(needsAttention);
+  return messagesAfter(runtime.env.state, Math.max(heard, lastApproval(runtime))).filter(
+    needsAttention,
+  );
 }
 
 /** What people have said, to no role in particular, since the model last chose a speaker or a role took it on. */
 export function newInterjections(runtime: Runtime): Message[] {
   const unread = runtime.team.supervisor.hearsFirst && unreadMessages(runtime);
-  return messagesAfter(runtime.env.state, runtime.run.lastChoice).filter(
+  const since = Math.max(runtime.run.lastChoice, lastApproval(runtime));
+  return messagesAfter(runtime.env.state, since).filter(
     (message) =>
       (!unread || unread.includes(message)) &&
       needsAttention(message) &&

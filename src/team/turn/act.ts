@@ -1,10 +1,13 @@
 import type { ActionContext, ActionResult } from "../action-context.ts";
-import type { Action } from "../definitions.ts";
+import type { Action, Role } from "../definitions.ts";
 import { HUMAN } from "../log/events.ts";
+import { messagesAfter } from "../log/state.ts";
 import { subtaskOf } from "../log/subtasks.ts";
 import type { Journal } from "../runtime/journal.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { wakeReason } from "../teams/watching.ts";
 import { watchParsedCode } from "../text/code-blocks.ts";
+import { listOf } from "../text/text.ts";
 import { peopleOf } from "../tool-calls/delegate.ts";
 import { resolveTools } from "../tool-calls/tool-calls.ts";
 import { type Actor, promptOf } from "./actor.ts";
@@ -26,8 +29,10 @@ export async function act(
   if (role.human) {
     // src/threads publishes the person's answer, in the same append that records it.
     const people = peopleOf(role);
-    const text = action.prompt ?? action.description ?? "Please review the work above.";
-    await journal.ask({ kind: "review", from: role.name, action: action.name, text, people });
+    const own = action.prompt ?? action.description;
+    const text = own ?? "Please review the work above.";
+    const review = { kind: "review" as const, from: role.name, action: action.name, text, people };
+    await journal.ask(review, own ? undefined : whoseWork(journal, role));
     return undefined;
   }
   const branch = journal.branch();
@@ -51,6 +56,14 @@ export async function act(
   const language = action.run && languages.get(result.text.trim());
   await publish(journal, actor, action.name, { ...result, ...delivery, language });
   return result;
+}
+
+/** Names the authors of what the seat watches, or else the last speaker. */
+function whoseWork({ runtime: { env, run } }: Journal, seat: Role): string | undefined {
+  const posts = messagesAfter(env.state, run.id).filter(({ person, quiet }) => !person && !quiet);
+  const watched = posts.filter((post) => wakeReason(seat, post));
+  const authors = new Set((watched.length > 0 ? watched : posts.slice(-1)).map(({ from }) => from));
+  return authors.size > 0 ? `It is the latest from ${listOf([...authors])}.` : undefined;
 }
 
 async function runByPrompt(

@@ -13,29 +13,32 @@ import { listOf } from "../text/text.ts";
 import { usesWorkspace } from "../tool-calls/tool-calls.ts";
 import { act } from "./act.ts";
 import type { Actor } from "./actor.ts";
+import { IS_PASS, PASS } from "./debate-turn.ts";
+import { isSubmit } from "./submit.ts";
 
 /** In place of a role's name in a hand-off: the message is for the whole team to act on. */
 const REQUEST = "REQUEST";
 const NOTHING = "NOTHING";
-const PASS = "PASS";
 /** Words and not a schema, since a change of tools would lose the provider's cache of the conversation. */
 const SIGNAL = new RegExp(`^\\W*(?:(${REQUEST}|${NOTHING})\\W*|${PASS} (.{1,64}))$`);
 /** These would change the deliverable or its proof, or start other roles' work. */
 const NOT_FOR_ANSWERS: unknown[] = ["files", "evidence", "delegate", "ask"];
 const OFFER = ["read_file", "search_files", "shell", "run_tests"];
 
-const PROMPT = `The team's work is finished, and a person has just written. This turn ends with a plain reply, not with submit.
-- If they ask a question, your reply is the answer, as brief as it allows. Change no files: commands run in a copy that is thrown away.
+const PROMPT = `The team's work is finished, and a person has just written.{limits}
+- If they ask a question, your reply is the answer, as brief as it allows.
 - If they want any work done or changed, even in the form of a question, or accept an offer to do so, \
 do none of it now: reply with the one word ${REQUEST}, and the team starts on it.
-- If they want nothing from the team, as with thanks or a remark, reply with the one word ${NOTHING}.`;
+- If they want nothing from the team, as with thanks, a remark or their acceptance of the result, reply with the one word ${NOTHING}.`;
 
 /** Where a request is planned afresh, it can be given another repository. */
 const BEYOND_REACH = `A question about a repository that you do not have is a ${REQUEST} too.`;
 
-const AT_REVIEW = `The work waits for a person's review, and you have just been asked something. This turn ends with a plain reply, not with submit.
-Your reply is the answer, as brief as it allows. Redo nothing and change no files: commands run in a copy that is thrown away. \
+const AT_REVIEW = `The work waits for a person's review, and you have just been asked something.{limits}
+Your reply is the answer, as brief as it allows. Redo nothing. \
 If they want a change, say what you would do, and that the reviewer can ask for it with "Request changes".`;
+
+const RESULT_STANDS = "👍 The result stands, and no more work starts.";
 
 export const APPROVAL_OVERTAKEN =
   "The pull request was not opened, because the team has been asked for more. Its next closing message offers it again.";
@@ -54,10 +57,11 @@ export function steerInquiry(runtime: Runtime): Event[] {
   const task = request ?? (isHandedOn ? unanswered(runtime, said) : undefined);
   if (!task) {
     const reason = "Nothing was asked of the team but an answer";
-    return [
-      { type: "route", next: [FINISH], reason },
-      { type: "run.finished", reason },
-    ];
+    // Someone who addressed the team is not left without a word.
+    const isAnswered = messagesAfter(env.state, run.id).some(({ person }) => !person);
+    const word: Event[] =
+      isAnswered || run.inquiry?.isPlain ? [] : [{ type: "notice", text: RESULT_STANDS }];
+    return [...word, { type: "route", next: [FINISH], reason }, { type: "run.finished", reason }];
   }
   const team = run.inquiry?.team ?? run.team;
   const confirmed: Event = { type: "run.confirmed", task: task.id, team };
@@ -111,7 +115,7 @@ export async function answer(journal: Journal, actor: Actor): Promise<ActionResu
   const run = async (context: ActionContext): Promise<ActionResult | undefined> => {
     const text = await askRole(runtime, context, others);
     const [, word, name] = signalIn(text) ?? [];
-    if (word === NOTHING) return undefined;
+    if (word === NOTHING || (runtime.team.debate && IS_PASS.test(text))) return undefined;
     const colleague = others.find((each) => each === name?.replace(/[.*_`\s]+$/, ""));
     if (text && !word && !colleague) return { text, quiet: true };
     next = colleague ?? REQUEST;
@@ -152,7 +156,15 @@ function answerAction(journal: Journal, { actions }: Role): Action {
   const all = [...new Set([...(hasFiles ? ["repo"] : []), ...tools])];
   const prompt = run.inquiry?.team ? `${PROMPT}\n${BEYOND_REACH}` : PROMPT;
   const offer = lastOffered(journal)?.map(({ name }) => name) ?? OFFER;
-  return { name: "Answer", prompt, tools: all, offer, throwaway: true };
+  const limits = [
+    offer.some((name) => isSubmit({ name })) &&
+      " This turn ends with a plain reply, not with submit.",
+    own.includes("files") && " Change no files.",
+    own.some((entry) => entry === "shell" || entry === "test") &&
+      " Commands run in a copy that is thrown away.",
+  ];
+  const inputs = { limits: limits.filter(Boolean).join("") };
+  return { name: "Answer", prompt, inputs, tools: all, offer, throwaway: true };
 }
 
 /** Only the first role passes it on, so that it cannot go round in a circle. */

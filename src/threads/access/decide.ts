@@ -1,4 +1,5 @@
 import type { ThreadState } from "../../team/log/state.ts";
+import type { Person } from "../../team/message.ts";
 import type { Host } from "../host.ts";
 import type { Check } from "./lookups.ts";
 import {
@@ -25,6 +26,8 @@ export type Access =
 
 export interface AccessQuestion {
   visitor: Visitor;
+  /** Given where the refusal is shown to them, so that it can name them. */
+  author?: Person;
   /** Says how long to wait for the platform, and what follows when it does not answer. */
   check: Check;
   /** When they wrote. An invitation does not cover what came before it. */
@@ -44,7 +47,7 @@ export interface ThreadToSteer {
  */
 export async function decideAccess(
   host: Host,
-  { visitor, check, at, thread }: AccessQuestion,
+  { visitor, author, check, at, thread }: AccessQuestion,
 ): Promise<Access> {
   if (!(await check(isAdmitted)))
     return { role: "stranger", refusal: await whyNotAdmitted(host, visitor, check) };
@@ -53,7 +56,7 @@ export async function decideAccess(
     return { role: "owner" };
   const { id, state } = found;
   const role = isGuest(state, visitor.user, at) ? "guest" : "bystander";
-  return { role, refusal: notAnOwner(id, state, visitor.user), state };
+  return { role, refusal: notAnOwner(id, state, visitor.user, author?.name), state };
 }
 
 async function whyNotAdmitted(host: Host, visitor: Visitor, check: Check): Promise<RefusalText> {

@@ -38,11 +38,17 @@ export const ONLY_A_GUEST =
   "Only the person who started this run, its reviewers and admins give commands and approvals. " +
   "As a guest you are heard: the team reads whatever else you write here.";
 
-export function notAnOwner(thread: number, state: ThreadState, user: string): RefusalText {
+export function notAnOwner(
+  thread: number,
+  state: ThreadState,
+  user: string,
+  name = "you",
+): RefusalText {
+  const invite = `invite @${name.replace(/[`\s]+/g, " ").trim()}`;
   const text =
     "Only the person who started this run, its reviewers and admins can steer it, so the team " +
     "does not see what you write here. Any of them can let it hear you, by mentioning me with " +
-    "`invite @you`. Or mention me in the channel to start a run of your own.";
+    `\`${invite}\`. Or mention me in the channel to start a run of your own.`;
   return {
     reason: "the person may not steer this run",
     occasion: thread,

@@ -6,7 +6,8 @@ import type { Person, Verdict } from "../../team/message.ts";
 import { findRepo } from "../channel/choices.ts";
 import { praiseIn } from "../parsing/praise.ts";
 import { Refusal } from "../refusal.ts";
-import { judge, type Pending, pendingFor } from "../runs/answers.ts";
+import { accepted, judge, type Pending, pendingFor } from "../runs/answers.ts";
+import { isAfterWork } from "../wrap-up.ts";
 import type { Press, RunCommand, RunContext } from "./command.ts";
 
 export const approve: RunCommand = {
@@ -18,8 +19,12 @@ export const approve: RunCommand = {
   // Praise has rules of its own, which depend on what is waiting.
   near: { when: (run, { text }) => !run || !praiseIn(text) },
   isSpent: isAnswered,
-  prepare: (context) => () =>
-    context.run.publication === "offered" ? publish(context) : giveVerdict(context, "approved"),
+  prepare: (context) => () => {
+    const { run, asker } = context;
+    if (run.publication === "offered") return publish(context);
+    const isOver = isAfterWork(run) && run.publication !== "approved";
+    return isOver ? [accepted(asker.author)] : giveVerdict(context, "approved");
+  },
 };
 
 export const refuse: RunCommand = {

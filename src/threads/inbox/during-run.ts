@@ -9,10 +9,11 @@ import { answer, judge, type Pending, pendingFor } from "../runs/answers.ts";
 import { notice, observe, quietly, type Reply } from "../runs/context.ts";
 
 const HINTS = {
-  other: "Noted. The run is waiting for the reviewer named above.",
+  other: "That changes nothing yet: the run is waiting for the reviewer named above.",
   review:
-    "Noted. To review, press **Approve** or **Request changes**, or mention me with `approve` or with what should change.",
-  approval: "Noted. The call above still needs **Approve** or **Refuse**.",
+    "That did not count as your review, so nothing has been changed or approved. Press **Approve** or **Request changes**, or mention me with `approve` or with what should change.",
+  approval:
+    "That did not count as an answer: the call above still needs **Approve** or **Refuse**.",
 };
 const NOT_AN_APPROVAL =
   "I have not taken that as an approval. To give one, press **Approve** or mention me with `approve`.";
@@ -35,8 +36,11 @@ export function duringRun(state: ThreadState, run: Run, reply: Reply): Event[] {
   if (isNewTask(run, reply))
     return [observe({ ...message, causeBy: USER_REQUIREMENT }), ...resumed];
   const pending = pendingFor(run, author);
+  const praise = message.files ? undefined : praiseIn(reply.words);
   if (!pending || (pending.question.kind === "answer" && isPaused && !isAddressed)) {
-    return [observe(message), ...(isAddressed ? resumed : [])];
+    // Praise asks for nothing, so it needs no routing call and no role's turn.
+    const asksNothing = praise !== undefined && praise !== "assent" && !message.calls;
+    return [asksNothing ? quietly(message) : observe(message), ...(isAddressed ? resumed : [])];
   }
   const { kind } = pending.question;
   const isTheirs = mayAnswer(pending.question, author);
@@ -46,7 +50,6 @@ export function duringRun(state: ThreadState, run: Run, reply: Reply): Event[] {
   if (answeredBy.length > 0) return [...resumed, quietly({ ...message, answeredBy })];
   if (kind === "answer" || !isTheirs) return noted(run, pending, reply, HINTS.other);
 
-  const praise = message.files ? undefined : praiseIn(reply.words);
   if (praise === "approval" && kind === "review" && isForReview(pending, reply)) {
     return [...resumed, ...judge(pending, author, "approved")];
   }

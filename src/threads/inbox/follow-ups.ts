@@ -5,6 +5,7 @@ import { messagesAfter, type Run, type ThreadState } from "../../team/log/state.
 import { HUMAN_MESSAGE, USER_REQUIREMENT } from "../../team/message.ts";
 import { type Intent, intentOf } from "../parsing/intent.ts";
 import { praiseIn } from "../parsing/praise.ts";
+import { accepted } from "../runs/answers.ts";
 import { notice, observe, quietly, type Reply, type ThreadContext } from "../runs/context.ts";
 import { startRun } from "../runs/start-run.ts";
 import type { Terms } from "../runs/terms.ts";
@@ -25,14 +26,15 @@ export function afterWork(context: ThreadContext, run: Run, terms: Terms, reply:
   const kept = quietly(message);
   if (!isAddressed && state.muted) return [kept];
   const intent = readIntent(state, run, terms, reply);
-  const isNearApproval = run.publication === "offered" && praiseIn(reply.words) === "approval";
+  const approves = praiseIn(reply.words) === "approval";
+  const isNearApproval = run.publication === "offered" && approves;
   const isForUs = isAddressed || (!isDismissed(run) && isNextWord(state, run, author.id));
   if (intent === "thanks" && isNearApproval && isForUs) return [kept, notice(NOT_PUBLISHED)];
   const isLate = !isAddressed && intent !== "thanks" && wasWrittenInRun(run, reply.incoming);
   if (!isForUs && isLate)
     return [kept, notice(`${TOO_LATE} Mention me with it, and the team takes it up.`)];
   if (!isForUs) return isDismissed(run) ? [kept] : [kept, ...hintFor(run)];
-  if (intent === "thanks") return [kept];
+  if (intent === "thanks") return approves && isAddressed ? [kept, accepted(author)] : [kept];
   const isRequest = intent === "request";
   const inquiry = isRequest ? undefined : { isPlain: !isAddressed };
   const start = (): Event[] =>
@@ -54,7 +56,8 @@ function readIntent(state: ThreadState, run: Run, { options }: Terms, reply: Rep
   const intent = intentOf(reply.words, state.messages.findLast(({ person }) => !person)?.text);
   if (intent === "thanks" && !reply.message.files) return intent;
   if (state.changesFrom?.id === incoming.author.id) return "request";
-  if (intent === "request" || (intent !== "question" && reply.isAddressed)) return "request";
+  const mayAskNothing = intent === "question" || (intent === "acceptance" && !reply.message.files);
+  if (intent === "request" || (!mayAskNothing && reply.isAddressed)) return "request";
   // A handover that waits out an outage has no result yet to ask about.
   if (isWrappingUp(run)) return reply.isAddressed || intent === "question" ? "request" : "thanks";
   return "question";

@@ -29,7 +29,7 @@ export async function ifAllowed(
   const to = { user: author.id, address, topLevel: message?.topLevel ?? false, at: message?.at };
   try {
     const thread = () => ({ id: held.thread.id, state });
-    const access = await decideAccess(host, { visitor, check, at, thread });
+    const access = await decideAccess(host, { visitor, author, check, at, thread });
     if (access.role === "owner") return await prepare({ id, author, at, visitor, check });
     if (!message) void tell(host, { ...to, ...access.refusal });
     else if (access.role === "guest") return await prepareGuestMessage(context, message);

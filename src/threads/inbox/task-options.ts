@@ -8,6 +8,7 @@ import { isForBot, opensWithPerson, withNames } from "../parsing/mentions.ts";
 import { findNearOptions } from "../parsing/near-options.ts";
 import { type Options, parseOptions } from "../parsing/options.ts";
 import { Refusal } from "../refusal.ts";
+import { usualCap } from "../runs/budget.ts";
 import { notice, type ThreadContext } from "../runs/context.ts";
 import { isAfterWork } from "../wrap-up.ts";
 
@@ -48,7 +49,7 @@ export async function readOptions(
   const near = findNearOptions(exact.task, {
     teams: teams.map(({ name }) => name),
     repos: usableRepos(host, incoming.address.channel),
-    capUsd: isMidRun ? run.capUsd : host.settings.budget.run,
+    capUsd: isMidRun ? run.capUsd : usualCap(host, run),
   });
   if (isMidRun) return { ...exact, hints: capHints(run, { ...near.options, ...near.doubts }) };
   // Where an option was given properly, the same name in the task is only words.

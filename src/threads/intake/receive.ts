@@ -59,6 +59,7 @@ async function receiveMessage(host: Host, message: IncomingMessage): Promise<voi
   const visitor = visitorOf(message, address.channel);
   const access = await decideAccess(host, {
     visitor,
+    author: message.author,
     check: assumingYes(intakeCheck(host, visitor)),
     at: message.at,
     thread: () => ifOwnersAreKnown(host, thread),

@@ -1,7 +1,7 @@
-import { praiseIn } from "./praise.ts";
+import { AGREEMENT, praiseIn } from "./praise.ts";
 
 /** What a reply to a finished run evidently is. Only the evident is decided here, to save a model call. */
-export type Intent = "request" | "thanks" | "question" | "unclear";
+export type Intent = "request" | "thanks" | "question" | "acceptance" | "unclear";
 
 /** Enough to hold a reply's opening, and short enough for any pattern. */
 const OPENING_LENGTH = 200;
@@ -20,6 +20,9 @@ const QUESTION = new RegExp(
   `^${LEAD}(?:why|what|how|which|who|where|when|is|are|was|were|does|did|do (?:you|we|i|they)|(?:please )?(?:explain|tell me))\\b`,
 );
 
+const AGREES = new RegExp(`^${LEAD}(?:i |we )?(?:${AGREEMENT})\\b`);
+const ASKS_FOR_MORE = /\b(?:but|however|except|though|now|also|please)\b/;
+
 const ASSENT = /^(?:(?:yes|yep|yeah|sure|ok|okay|please|do|thanks)\b[\s,.!]*)+$/;
 
 /** `lastPost` is the team's, which a "yes" may accept. */
@@ -37,5 +40,15 @@ export function intentOf(text: string, lastPost = ""): Intent {
   if (agrees && ASSENT.test(opening)) return "request";
   const praise = praiseIn(text);
   // "Sounds good" or 👍 may accept an offer.
-  return praise === "thanks" || (praise === "approval" && !isOffer) ? "thanks" : "unclear";
+  if (praise === "thanks" || (praise === "approval" && !isOffer)) return "thanks";
+  return !isOffer && seemsToAccept(opening) ? "acceptance" : "unclear";
+}
+
+/** As in "Approved, I will tell the others". Only a role can tell whether the rest asks for work. */
+function seemsToAccept(opening: string): boolean {
+  const clauses = opening.split(/[,.!;:—–]\s|\n| - /);
+  return (
+    clauses.some((clause) => praiseIn(clause) === "approval" || AGREES.test(clause)) &&
+    !clauses.some((clause) => ORDER.test(clause.trim()) || ASKS_FOR_MORE.test(clause))
+  );
 }

@@ -4,12 +4,14 @@ export type Praise = "approval" | "thanks" | "assent";
 const LONGEST = 200;
 
 const GOOD = "(?:(?:very|really|pretty|all) )?(?:good|great|fine|right|perfect|ok|okay)";
+/** At a review it may be meant for a role's last suggestion, so it is no approval by itself. */
+export const AGREEMENT = "agreed?|(?:let['’]?s|(?:we|i)(?:['’]ll| will)?) go with (?:this|that|it)";
 /** Strongest first. Each is words, then signs. */
 const PHRASES: [Praise, RegExp][] = [
   [
     "approval",
     phrases(
-      `lgtm|sgtm|ap+rove?d?|ship it|good to (?:go|merge|ship)|all good|(?:looks?|sounds?|seems?) ${GOOD}|works for me|no (?:objections?|changes(?: needed)?)`,
+      `lgtm|sgtm|ap+rove?d?|ship it|good to (?:go|merge|ship)|all good|(?:looks?|sounds?|seems?) ${GOOD}|works for me|no (?:objections?|changes(?: needed)?)|accept(?:ed)?`,
       "👍|👌|✅|✔|🚀|:(?:\\+1|thumbsup|ok_hand|white_check_mark|heavy_check_mark|shipit|rocket):|\\+1",
     ),
   ],
@@ -22,11 +24,14 @@ const PHRASES: [Praise, RegExp][] = [
   ],
   [
     "assent",
-    phrases("yes|yep|yeah|sure|ok|okay|fine|go (?:ahead|on|for it)|do it|carry on|continue", "🆗"),
+    phrases(
+      `yes|yep|yeah|sure|ok|okay|fine|go (?:ahead|on|for it)|do it|carry on|continue|${AGREEMENT}`,
+      "🆗",
+    ),
   ],
 ];
 const FILLER = phrases(
-  "i|you|a|lot|so|very|really|much|many|all|everyone|team|work|job|stuff|(?:to|by|from) me|(?:this|that|it)(?:['’]s| is)?|now|please",
+  "i|we|you|a|lot|so|very|really|much|many|all|everyone|team|work|job|stuff|(?:to|by|from) me|(?:this|that|it)(?:['’]s| is)?|now|please",
   ":skin-tone-\\d:|\\p{Emoji_Modifier}|\\uFE0F",
 );
 

@@ -1,9 +1,10 @@
+import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import { SUPERVISOR } from "../../team/definitions.ts";
 import type { Event, Question } from "../../team/log/events.ts";
 import { mayAnswer } from "../../team/log/fold-reviews.ts";
 import type { Run } from "../../team/log/state.ts";
 import { HUMAN_REVIEW, type Person, rolesCalled, type Verdict } from "../../team/message.ts";
-import type { NewMessage } from "./context.ts";
+import { type NewMessage, notice } from "./context.ts";
 
 export interface Pending {
   id: number;
@@ -25,6 +26,13 @@ export function answer({ id, question }: Pending, person: Person, message: NewMe
     { type: "message", message: { ...message, ...delivery } },
     { type: "answered", question: id, answer: { person, message: message.id } },
   ];
+}
+
+/** The reply to an approval of work that is already finished. */
+export function accepted({ name }: Person): Event {
+  return notice(
+    `👍 ${escapeMarkdown(name)} accepted the result. The run has finished, so nothing is waiting for approval and no more work starts.`,
+  );
 }
 
 /** Gives the verdict on a review or on a tool call. */

@@ -30,9 +30,20 @@ function overCeiling(host: Host, capUsd: number): Refusal {
   );
 }
 
-/** The cap of a new run. `typed` follows `budget=`. */
-export async function firstCap(host: Host, typed: string | undefined, asker: Asker): Promise<Cap> {
-  const capUsd = typed === undefined ? host.settings.budget.run : parseDollars(typed);
+/** The cap of a new run that is given none. One that a person set below the default holds for the thread. */
+export function usualCap({ settings }: Host, previous: Run | undefined): number {
+  const usual = settings.budget.run;
+  return previous?.isCapChosen ? Math.min(previous.capUsd, usual) : usual;
+}
+
+/** The cap that `budget=` gives a new run. */
+export async function firstCap(
+  host: Host,
+  typed: string | undefined,
+  asker: Asker,
+): Promise<Cap | undefined> {
+  if (typed === undefined) return undefined;
+  const capUsd = parseDollars(typed);
   if (capUsd <= ceilingOf(host)) return { capUsd };
   if (await asker.check(isAdmin)) return { capUsd, beyondCaps: true };
   throw overCeiling(host, capUsd);

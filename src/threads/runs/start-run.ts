@@ -10,6 +10,7 @@ import {
   restoreTeam,
 } from "../../team/teams/pinned-team.ts";
 import { ANY, isPlanning } from "../../team/teams/planning.ts";
+import { kindOfGroup } from "../../team/tool.ts";
 import { APPROVAL_OVERTAKEN } from "../../team/turn/inquiry.ts";
 import { allowsDesigns, defaultTeamOf, usableRepos } from "../access/offers.ts";
 import { findRepo, findTeam } from "../channel/choices.ts";
@@ -17,6 +18,7 @@ import type { Host } from "../host.ts";
 import { calledRole, callsOf } from "../parsing/mentions.ts";
 import { parseCandidates } from "../parsing/options.ts";
 import { Refusal } from "../refusal.ts";
+import { usualCap } from "./budget.ts";
 import type { NewMessage, ThreadContext } from "./context.ts";
 import { notice } from "./context.ts";
 import type { Terms } from "./terms.ts";
@@ -44,7 +46,9 @@ export function startRun(
   const previous = lastWork(state);
   const definition = teamFor(host, terms, previous);
   const team = pinTeam(definition);
-  const { repo, isRepoOpen } = repoFor(context, terms, team, previous);
+  // In a follow-up, a move to a repository would leave the thread's files behind.
+  const isReader = !previous && onlyReads(definition);
+  const { repo, isRepoOpen } = repoFor(context, terms, givesEvidence(team) || isReader, previous);
   if (repo === undefined && givesEvidence(team))
     throw needsRepo(host, held.thread.address.channel, team.name);
   if (options.candidates !== undefined && !givesEvidence(team)) {
@@ -68,8 +72,9 @@ export function startRun(
   // A follow-up for one role is that role's to handle, and does not start the whole procedure again.
   const isForRole = called && previous?.team.name === team.name;
   const causeBy = inquiry || isForRole ? HUMAN_MESSAGE : USER_REQUIREMENT;
-  const capUsd = fixed?.budget ?? cap.capUsd;
-  const lifted: Event[] = cap.beyondCaps ? [{ type: "budget.set", ...cap, by: askedBy }] : [];
+  const chosenCap = fixed?.budget ?? cap?.capUsd;
+  const last = currentRun(state);
+  const lifted: Event[] = cap?.beyondCaps ? [{ type: "budget.set", ...cap, by: askedBy }] : [];
   return [
     ...endInquiry(state),
     {
@@ -78,7 +83,8 @@ export function startRun(
       starter: askedBy,
       why,
       task: task.id,
-      capUsd,
+      capUsd: chosenCap ?? usualCap(host, last),
+      isCapChosen: chosenCap !== undefined || last?.isCapChosen,
       rounds: fixed?.rounds,
       repo,
       isRepoOpen,
@@ -88,6 +94,7 @@ export function startRun(
     },
     { type: "message", message: { ...task, causeBy, ...callsOf(called) } },
     ...lifted,
+    ...(isReader && isRepoOpen ? repoHint(host, held.thread.address.channel) : []),
   ];
 }
 
@@ -116,7 +123,7 @@ function teamFor(host: Host, terms: Terms, previous: Run | undefined): TeamDefin
 function repoFor(
   { host, held }: ThreadContext,
   { fixed, options, defaults }: Terms,
-  team: PinnedTeam,
+  wantsOne: boolean,
   previous: Run | undefined,
 ): Pick<RunStarted, "repo" | "isRepoOpen"> {
   const { channel } = held.thread.address;
@@ -128,7 +135,25 @@ function repoFor(
   }
   if (previous && !previous.isRepoOpen) return {};
   const [only, another] = usableRepos(host, channel);
-  return givesEvidence(team) && !another ? { repo: only } : { isRepoOpen: true };
+  return wantsOne && only !== undefined && !another ? { repo: only } : { isRepoOpen: true };
+}
+
+/** Whether the team looks at files, and has no tool that could change them or send them anywhere. */
+function onlyReads(team: TeamDefinition): boolean {
+  const tools = team.roles.flatMap(({ actions }) => actions.flatMap(({ tools = [] }) => tools));
+  const isHarmless = (entry: unknown): boolean => entry === "repo" || kindOfGroup(entry) === "turn";
+  return !isPlanning(team) && tools.includes("repo") && tools.every(isHarmless);
+}
+
+function repoHint(host: Host, channel: string): Event[] {
+  const usable = usableRepos(host, channel);
+  if (usable.length === 0) return [];
+  return [
+    notice(
+      "The team reads no repository, since this channel has several. To give it one, lead the " +
+        `task or a follow-up with \`repo=NAME\`. Choose from ${usable.join(", ")}.`,
+    ),
+  ];
 }
 
 function canAnswer(team: PinnedTeam, definition: TeamDefinition, { calls }: NewMessage): boolean {

@@ -20,7 +20,7 @@ export interface Terms {
   fixed: RunRequest["fixed"];
   defaults: ChannelDefaults;
   saved: TeamDefinition[];
-  cap: Cap;
+  cap: Cap | undefined;
   /** Those that `review=` names. */
   named: Person[] | undefined;
 }

@@ -6,7 +6,7 @@ test("a guest is heard from the invitation on, and gives no command, approval or
   await o.say(o.ana, "@Troupe team=seat greet");
   const early = { ...o.message(o.ben, "Wendy, EARLY"), at: Date.now() - 1000 };
   await o.deliver(early);
-  await expect.poll(o.last).toContain("`invite @you`");
+  await expect.poll(o.last).toContain("`invite @Person 2`");
   await o.say(o.ana, `@Troupe invite <@${o.ben}>`);
   expect(o.last()).toMatch(/invited \*\*Person 2\*\*.*send again/);
   await o.restart();

@@ -118,7 +118,9 @@ describe("a run that waits for a review", () => {
     expect((await thread.say("Ana", "@Troupe a greeting")).status).toBe("waiting");
     await thread.say("Ben", "hm");
     await thread.say("Ben", "approve");
-    expect(thread.posts().filter(({ text }) => text.startsWith("Noted."))).toHaveLength(1);
+    expect(
+      thread.posts().filter(({ text }) => text.includes("did not count as your review")),
+    ).toHaveLength(1);
 
     const { messages } = await thread.say("Ben", "@Troupe warmer");
     expect(messages.at(-2)).toMatchObject({

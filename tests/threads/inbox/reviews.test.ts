@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { praiseIn } from "../../../src/threads/parsing/praise.ts";
+import { route } from "../../team/harness.ts";
 import { held, open, solo, withSeat, writer } from "../support.ts";
 
 const rex = { name: "Rex", actions: [{ name: "Doubt", prompt: "Doubt it" }] };
@@ -8,10 +9,18 @@ const pair = { ...solo, roles: [writer, rex] };
 test.each([
   [
     "approval",
-    ["LGTM", "*Looks good to me!*", "👍🏽", ":+1::skin-tone-3:", "+1", "Approved, thanks"],
+    [
+      "LGTM",
+      "*Looks good to me!*",
+      "👍🏽",
+      ":+1::skin-tone-3:",
+      "+1",
+      "Approved, thanks",
+      "Approved, we will go with this.",
+    ],
   ],
   ["thanks", ["thanks all", "Great work, team 🎉", "thank you so much"]],
-  ["assent", ["ok", "Yes, go ahead."]],
+  ["assent", ["ok", "Yes, go ahead.", "Let's go with that"]],
   [
     undefined,
     ["Looks good, but…", "not good", "LGTM?", "👎", "good. Add a test", "not approved", ""],
@@ -108,6 +117,55 @@ describe("at a review", () => {
     expect((await thread.press("Ana", "Approve")).status).toBe("finished");
     model.assertDone();
   });
+});
+
+describe.each(["auto", "sop"])("in %s, a message that comes just before a review", (supervisor) => {
+  async function interject(text: string, script: object) {
+    const draft = held("One");
+    const team = { ...withSeat(), supervisor };
+    const opened = await open(team, { ...script, Wendy: [draft.step, ...(script.Wendy ?? [])] });
+    await opened.thread.send("Ana", "@Troupe a greeting");
+    await draft.reached;
+    await opened.thread.send("Ana", text);
+    await expect.poll(() => opened.thread.transcript().join()).toContain(text.slice(8));
+    draft.release();
+    expect((await opened.thread.settled()).status).toBe("waiting");
+    return opened;
+  }
+
+  test("costs no call if it is praise, and nor does the approval", async () => {
+    const { thread, model } = await interject("@Troupe LGTM", {});
+    expect((await thread.say("Ana", "@Troupe LGTM")).status).toBe("finished");
+    expect(model.requests).toHaveLength(1);
+  });
+
+  test("is otherwise read before the review opens, so the approved work stands", async () => {
+    const Supervisor = supervisor === "auto" ? [route("Lead")] : [];
+    const { thread, model } = await interject("@Troupe say hello", { Wendy: ["Two"], Supervisor });
+    expect(thread.transcript().at(-1)).toBe("Wendy: Two");
+    expect((await thread.press("Ana", "Approve")).status).toBe("finished");
+    model.assertDone();
+  });
+});
+
+test("in auto, a seat's second review takes no routing call, and says whose work it is", async () => {
+  const [author, lead] = withSeat().roles;
+  const roles = [author, { ...lead, actions: [{ name: "Check" }] }];
+  const script = { Wendy: ["One", "Two"], Supervisor: [route("Wendy")] };
+  const { thread, model, last } = await open({ name: "seat", roles }, script);
+  await thread.say("Ana", "@Troupe a greeting");
+  await thread.say("Ana", "@Troupe warmer");
+  expect(last()?.text).toContain("the latest from Wendy");
+  expect((await thread.press("Ana", "Approve")).status).toBe("finished");
+  model.assertDone();
+});
+
+test("in auto, an approval leaves a role that has yet to act to the supervisor", async () => {
+  const script = { Wendy: ["One"], Rex: ["Sent"], Supervisor: [route("Rex"), route("FINISH")] };
+  const { thread, model } = await open({ name: "seat", roles: [...withSeat().roles, rex] }, script);
+  await thread.say("Ana", "@Troupe a greeting");
+  expect((await thread.press("Ana", "Approve")).status).toBe("finished");
+  model.assertDone();
 });
 
 test("`finish` ends the Request changes of a closing message too", async () => {

@@ -102,6 +102,32 @@ describe("the channel's only repository", () => {
   });
 });
 
+describe("a named team that only reads", () => {
+  const teamWith = (name: string, tools: string[]) => ({
+    ...mender,
+    name,
+    roles: [{ ...mender.roles[0], actions: [{ name: "Look", tools, run: () => "Seen" }] }],
+  });
+  const teams = [teamWith("reader", ["repo"]), teamWith("surfer", ["repo", "fetch"])];
+
+  test("gets the channel's only repository, unless it has the web or is told `repo=none`", async () => {
+    const repos = { shop: repository({ channels: ["C1"] }) };
+    const cases = { reader: "shop", surfer: undefined, "reader repo=none": undefined };
+    for (const [lead, repo] of Object.entries(cases)) {
+      const o = await openOffice("slack", { sandbox: "off", repos }, () => "Done", teams);
+      await o.say(o.ana, `@Troupe team=${lead} is billing sound?`);
+      expect(await o.run()).toMatchObject({ status: "finished" });
+      expect((await o.run()).repo).toBe(repo);
+    }
+  });
+
+  test("tells people of `repo=` where there are several", async () => {
+    const o = await openOffice("slack", { sandbox: "off", repos: TWO }, () => "Done", teams);
+    await o.say(o.ana, "@Troupe team=reader is billing sound?");
+    expect(o.said(/`repo=NAME`. Choose from blog, shop\./)).toHaveLength(1);
+  });
+});
+
 describe("of several repositories", () => {
   test("the planner chooses by description, among the channel's own", async () => {
     const Planner = [
