@@ -40,6 +40,15 @@ test.each(PAGES)("every link and anchor of %s resolves", (page) => {
   expect(broken).toEqual([]);
 });
 
+test("every source file that the architecture page names exists", () => {
+  const paths = tokensOf("docs/architecture.md")
+    .flatMap((token) => (token.type === "codespan" ? [token.text] : []))
+    .filter((text) => /^[\w-]+(\/[\w-]+)+\.ts$/.test(text))
+    .map((path) => (path.startsWith("tests/") ? path : `src/${path}`));
+  expect(paths).toContain("src/ports/chat.ts");
+  expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+});
+
 /** Some examples show only a part of a team file. */
 function completed(example) {
   if (example.actions) return { name: "team", roles: [{ name: "Role", ...example }] };
