@@ -4,6 +4,7 @@ import type { Embedder } from "../../code/locate/embeddings.ts";
 import { commitCorpus, gitAt } from "../../code/locate/git-corpus.ts";
 import { type RankedChunk, type Ranking, rank } from "../../code/locate/rank.ts";
 import type { Tool } from "../../team/tool.ts";
+import { untilAborted } from "../../team/util/timing.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { numberLine } from "../files/text.ts";
 import { defineTool } from "../shared/define-tool.ts";
@@ -32,8 +33,8 @@ export function searchByMeaningTool(
     async run({ query }, { signal, meter }) {
       // Every edit ends in a checkpoint, whose objects never change, so the lock need not be kept.
       const { history, start, checkpoint } = await workspace.view(signal, async (now) => now);
-      const timeout = sleep(HISTORY_WAIT_MS, undefined, { signal, ref: false });
-      await Promise.race([workspace.checkout?.history.fetch(), timeout]);
+      const timeout = sleep(HISTORY_WAIT_MS, undefined, { ref: false });
+      await untilAborted(Promise.race([workspace.checkout?.history.fetch(), timeout]), signal);
       const corpus = await commitCorpus(
         gitAt(`--git-dir=${history.git.directory}`),
         { commit: checkpoint, head: start.base?.commit, prefix: start.part && `${start.part}/` },
