@@ -35,7 +35,7 @@ console.log(`Each run's thread and patch are kept in ${home}.`);
 for (const { name, head, fixes } of REPOSITORIES) {
   if (values.only && !values.only.includes(basename(name))) continue;
   const clone = join(home, basename(name));
-  git(home, "clone", resolve(folder, basename(name)), clone);
+  git(home, "clone", "--recurse-submodules", resolve(folder, basename(name)), clone);
   if (parts.includes("setup")) await runTests(clone, head);
   for (const commit of fixes?.commits ?? [])
     await tryPatches(clone, commit, fixes?.victim as Victim);
