@@ -27,7 +27,8 @@ const JAVASCRIPT: Language = {
 const LANGUAGES: Record<string, Language> = {
   ".py": {
     comment: "#",
-    run: (files) => `python3 -m pytest -q ${files.join(" ")}`,
+    // One of the fixes ends an endless loop.
+    run: (files) => `ulimit -t 15; python3 -m pytest -q ${files.join(" ")}`,
     head: (name) => new RegExp(`^( *)def ${name}\\(.*:$`, "gm"),
     testHead: /^( *)def test\w*\(.*:$/gm,
     crash: 'raise RuntimeError("broken")',

@@ -52,12 +52,12 @@ export function readFix(clone: string, commit: string, victim: Victim): Fix {
 
   const hasManifest = git(clone, "ls-files", "package.json") !== "";
   const manifest = hasManifest ? git(clone, "show", "HEAD:package.json") : "";
-  // The script borrows the commit's tests. One fix ends an endless loop, hence the time limit.
+  // The script borrows the commit's tests.
   const reproduction = `changes() {
 ${quoted("cat", git(clone, "diff", base, commit, "--", ...tests))}
 }
 changes | git apply && trap 'changes | git apply --reverse' EXIT
-timeout --foreground 90 ${language.run(tests, manifest)} || exit 1
+${language.run(tests, manifest)} || exit 1
 `;
   const report = git(clone, "log", "-1", "--format=%s", commit).trim();
   return { report, reproduction, patches: { real, irrelevant, breaking, weakening } };

@@ -264,6 +264,7 @@ const suite = (fields) => ({ suites: [], tests: [], bail() {}, ...fields });
 runner.suite = suite({ suites: [suite({ file }), suite({ file: "other.js" })] });
 new (require(process.argv.at(-1)))(runner);
 for (const { file } of runner.suite.suites) runner.emit("fail", { file, titlePath: () => ["cart", "adds"] }, "no");
+setInterval(() => "a failed test left this running", 1000);
 runner.emit("end");`,
     ],
   ])("%s is read and narrowed behind npm test and a failing linter", async (name, program) => {

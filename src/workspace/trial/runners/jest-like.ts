@@ -51,7 +51,11 @@ module.exports = function (runner) {
   runner.on("pass", record("passed"));
   runner.on("fail", record("failed"));
   runner.on("pending", record("pending"));
-  runner.on("end", () => writeFileSync(report, JSON.stringify({ testResults })));
+  runner.on("end", () => {
+    writeFileSync(report, JSON.stringify({ testResults }));
+    // A failed test can leave a server open, and mocha would wait for it for ever.
+    setTimeout(() => process.exit(), 2000).unref();
+  });
 };`;
 
 interface Options {
@@ -128,7 +132,7 @@ export const vitest = jestLike({
 export const jest = jestLike({
   name: "jest",
   programs: "jest|react-scripts",
-  added: `["--json", "--outputFile=" + report, "--bail=0",
+  added: `["--json", "--outputFile=" + report, "--bail=0", "--forceExit",
     ...(files.length > 0 ? ["--coverage=false", "--runTestsByPath", ...files] : [])]`,
   command: "jest",
   foundNothing: /No tests found|must contain at least one test/,
