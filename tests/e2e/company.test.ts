@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
-import { FIRST, HIGH_SCORES, inTurn, PRD, submit } from "../bots/company-script.ts";
+import { FIRST, HIGH_SCORES, inTurn, PRD, submit } from "../bots/company/company-script.ts";
 import { isFullSuite } from "../support/needs.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { makeFolder, removeFolder, startServe } from "../support/serve.ts";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { CHART, PAGES, PNG_SIGNATURE, signatureOf } from "../bots/research-script.ts";
+import { CHART, PAGES, PNG_SIGNATURE, signatureOf } from "../bots/research/research-script.ts";
 import type { PlatformServer } from "../servers/platform.ts";
 import { startWeb, type Web } from "../servers/web/index.ts";
 import { describeSandboxed } from "../support/sandbox.ts";

@@ -4,7 +4,7 @@ import { scriptedModel, startThread } from "../../src/app/testing.ts";
 import { withoutTools } from "../../src/models/no-tools/index.ts";
 import { boundTo } from "../../src/models/no-tools/python-tests.ts";
 import { createModel } from "../../src/models/served/index.ts";
-import { call } from "../bots/dev-script.ts";
+import { call } from "../bots/dev/dev-script.ts";
 import { startModelServer } from "../servers/model/index.ts";
 import { describeSandboxed } from "../support/sandbox.ts";
 import { asking, never } from "./embedded/harness.ts";

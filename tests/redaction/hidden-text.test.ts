@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { defineAction } from "../../src/team/definitions.ts";
-import { applied, call, openFix, shown, write } from "../bots/fix-script.ts";
+import { applied, call, openFix, shown, write } from "../bots/fix/fix-script.ts";
 import { startEmbeddings } from "../code/locate/projects.ts";
 import { folderWith } from "../config/folder.ts";
 import { describeSandboxed } from "../support/sandbox.ts";

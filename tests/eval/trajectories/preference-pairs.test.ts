@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { APPROVAL, RIGHT, rejection, TESTS, WRONG } from "../../bots/dev-script.ts";
+import { APPROVAL, RIGHT, rejection, TESTS, WRONG } from "../../bots/dev/dev-script.ts";
 import { describeSandboxed } from "../../support/sandbox.ts";
 import { calls, open, role, solo, TASK } from "../../team/harness.ts";
 import { exported, withThumb } from "./exported.ts";
