@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
-import { Pace } from "../../team/pace.ts";
 import { decodeText } from "../../team/text/encoding.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { extractFacts } from "../parse/extract.ts";
 import { FileFacts } from "../parse/facts.ts";
 import { type LanguageName, languageOf } from "../parse/grammars.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { Pace } from "../../team/pace.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { isTest, isTestFile, subjectOf } from "../test-files.ts";
 import type { RepoGraph } from "./repo-graph.ts";
 import type { Definition } from "./resolver.ts";

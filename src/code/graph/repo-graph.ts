@@ -1,4 +1,4 @@
-import { Pace } from "../../team/pace.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { type FileFacts, isType, type Reference } from "../parse/facts.ts";
 import { addTo, Modules } from "./modules.ts";
 import { type Definition, type Resolution, Resolver, type SymbolTables } from "./resolver.ts";

@@ -1,5 +1,5 @@
-import { Pace } from "../../team/pace.ts";
 import { decodeText } from "../../team/text/encoding.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { indexFiles, type RepoGraph } from "../graph/index.ts";
 import { bm25, largest, shares } from "./bm25.ts";
 import { type Chunk, chunksOf, withHeading } from "./chunks.ts";

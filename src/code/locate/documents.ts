@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { Pace } from "../../team/pace.ts";
 import { decodeText } from "../../team/text/encoding.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { getOrMake } from "./cached.ts";
 import { type Corpus, type CorpusFile, type FileKind, kindOf } from "./corpus.ts";
 import { type Bag, bagOf, countTerms } from "./terms.ts";

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { Pace } from "../../team/pace.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { GitError, type GitOptions, runGit } from "../../workspace/git/run-git.ts";
 import { getOrMake } from "./cached.ts";
 import { type Commit, type Corpus, isSearched, MAX_FILE_BYTES } from "./corpus.ts";

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import type { Pace } from "../../team/pace.ts";
+import type { Pace } from "../../team/util/pace.ts";
 import { Collector, clipDocstring, type Rules } from "./collector.ts";
 import type { PackedFacts } from "./facts.ts";
 import { go } from "./go.ts";

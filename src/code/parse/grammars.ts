@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { posix } from "node:path";
 import type { Language, Parser, Tree } from "web-tree-sitter";
-import type { Pace } from "../../team/pace.ts";
+import type { Pace } from "../../team/util/pace.ts";
 
 export type LanguageName = "python" | "javascript" | "typescript" | "tsx" | "go" | "rust" | "java";
 

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import type { Pace } from "../../team/pace.ts";
+import type { Pace } from "../../team/util/pace.ts";
 
 const CLAUSES = ["elif_clause", "else_clause", "except_clause", "finally_clause"];
 const CHECKED = ["block", "decorated_definition", "try_statement", "return_statement", ...CLAUSES];

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import { Pace } from "../../team/pace.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { languageOf, withTree } from "./grammars.ts";
 import { pythonProblems } from "./python-syntax.ts";
 

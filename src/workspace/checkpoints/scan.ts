@@ -1,7 +1,7 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { Pace } from "../../team/pace.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { FolderReader } from "../files/folder-reader.ts";
 import { type Git, nulSeparated } from "../git/git.ts";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";

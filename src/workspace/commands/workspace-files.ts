@@ -4,8 +4,8 @@
 import { constants, type Dirent, readdirSync, type Stats } from "node:fs";
 import { lstat, mkdir, open, rm, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
-import { Pace } from "../../team/pace.ts";
 import { decodeText } from "../../team/text/encoding.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { SCRATCH_FOLDER } from "../sandbox/port.ts";
 
 const LARGEST_FILE_BYTES = 32 * 2 ** 20;

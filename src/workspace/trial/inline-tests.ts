@@ -1,5 +1,5 @@
 import { withTree } from "../../code/parse/grammars.ts";
-import { Pace } from "../../team/pace.ts";
+import { Pace } from "../../team/util/pace.ts";
 import type { Git, TreeEntry } from "../git/git.ts";
 
 const TESTS_ONLY = /^#\[(cfg\((test|all\(test,.*)\)|(\w+::)*test\b.*)\]$/s;

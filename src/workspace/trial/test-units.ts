@@ -3,7 +3,7 @@ import { extractFacts } from "../../code/parse/extract.ts";
 import { FileFacts } from "../../code/parse/facts.ts";
 import { languageOf } from "../../code/parse/grammars.ts";
 import { isTest } from "../../code/test-files.ts";
-import { Pace } from "../../team/pace.ts";
+import { Pace } from "../../team/util/pace.ts";
 import { withoutComments } from "./code-text.ts";
 
 const CHECK =

@@ -1,24 +1,24 @@
-import { giveWay } from "./util/timing.ts";
+import { giveWay } from "./timing.ts";
 
 /** A card takes a dozen rounds of the event loop, and each may wait for one slice. */
 const SLICE_MS = 1;
 
 /** Cuts long work into slices, so that other threads' events are served in between. */
 export class Pace {
-  private readonly signal: AbortSignal | undefined;
-  private until = performance.now() + SLICE_MS;
+  readonly #signal: AbortSignal | undefined;
+  #until = performance.now() + SLICE_MS;
 
   constructor(signal?: AbortSignal) {
-    this.signal = signal;
+    this.#signal = signal;
   }
 
   get isDue(): boolean {
-    return performance.now() >= this.until;
+    return performance.now() >= this.#until;
   }
 
   async rest(): Promise<void> {
     await giveWay();
-    this.signal?.throwIfAborted();
-    this.until = performance.now() + SLICE_MS;
+    this.#signal?.throwIfAborted();
+    this.#until = performance.now() + SLICE_MS;
   }
 }
