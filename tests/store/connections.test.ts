@@ -47,20 +47,29 @@ describe.skipIf(lacksPostgres)("the queue of threads", () => {
     expect(workers).toBe(2);
   });
 
-  test("takes threads again after a job could not be marked as done", async () => {
+  test.each([
+    ["its first poll", "insert on troupe_jobs._private_tasks", [2]],
+    ["marking a job as done", "delete on troupe_jobs._private_jobs", [1, 2]],
+  ])("takes threads again after %s has failed", async (_, refused, threads) => {
     const url = await postgres().freshDatabase();
     const [taken, lines] = [[], []];
-    const jobs = new Jobs(url, { debug: (_details, line) => lines.push(line) });
-    onTestFinished(() => jobs.close());
-    const take = async (thread) => void taken.push(thread);
-    await jobs.start({ platforms: ["slack"], take, delayMs: () => 0 });
+    const start = (platforms) => {
+      const jobs = new Jobs(url, { debug: (_details, line) => lines.push(line) });
+      onTestFinished(() => jobs.close());
+      const take = async (thread) => void taken.push(thread);
+      return jobs.start({ platforms, take, delayMs: () => 0 });
+    };
     const run = (statement, values) => postgres().query(url, statement, values);
+    const offer = (thread) => run("select troupe_jobs.add_job('take:slack', $1)", [{ thread }]);
+    // This only creates the schema.
+    await start([]);
+    if (threads.includes(1)) await offer(1);
     await run(`create function fail() returns trigger language plpgsql as $$ begin raise 'no'; end $$;
-      create trigger fail before delete on troupe_jobs._private_jobs execute function fail()`);
-    await run("select troupe_jobs.add_job('take:slack', $1)", [{ thread: 1 }]);
-    await expect.poll(() => lines.filter((line) => line === "Spawned")).toHaveLength(4);
+      create trigger fail before ${refused} execute function fail()`);
+    await start(["slack"]);
+    await expect.poll(() => lines.filter((line) => line === "Spawned").length).toBeGreaterThan(2);
     await run("drop function fail cascade");
-    await run("select troupe_jobs.add_job('take:slack', $1)", [{ thread: 2 }]);
-    await expect.poll(() => taken).toEqual([1, 2]);
+    await offer(2);
+    await expect.poll(() => taken).toEqual(threads);
   });
 });

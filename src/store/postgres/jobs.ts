@@ -61,21 +61,14 @@ export class Jobs {
       minTimeout: RESTART_MS,
       factor: 1,
     });
-    if (platforms.length === 0 || this.#isStopped) return;
+    if (platforms.length === 0) return;
 
     const tasks: TaskList = {};
     for (const platform of platforms) {
       tasks[TASK_PREFIX + platform] = (payload) => take((payload as { thread: number }).thread);
     }
-    const events: WorkerEvents = new EventEmitter();
-    // The first poll looks up the tasks' ids, and a failure to do so is cached for good.
-    const firstPoll = new Promise((resolve, reject) => {
-      events.once("worker:getJob:empty", resolve).once("job:start", resolve);
-      events.once("worker:getJob:error", ({ error }) => reject(error));
-    });
     void this.#keepRunning(tasks, {
       ...shared,
-      events,
       concurrency: CONCURRENCY,
       pollInterval: POLL_MS,
       noHandleSignals: true,
@@ -88,7 +81,6 @@ export class Jobs {
         return null;
       },
     });
-    await firstPoll;
   }
 
   /** Deletes the jobs of dead processes, once graphile-worker has unlocked them. */
@@ -97,10 +89,8 @@ export class Jobs {
   }
 
   stop(): void {
-    if (this.#isStopped) return;
     this.#isStopped = true;
-    // A job that could not be completed is left to `cleanUp`.
-    void Promise.allSettled([this.#workers?.gracefulShutdown()]);
+    void this.#shutDown();
   }
 
   async close(): Promise<void> {
@@ -111,14 +101,30 @@ export class Jobs {
   }
 
   /**
-   * graphile-worker reconnects by itself, but shuts down when it cannot mark a job as done. The tasks'
-   * ids are cached by `options`, so each restart is given the same object.
+   * graphile-worker reconnects by itself, but needs a restart in two cases. It shuts down when it cannot
+   * mark a job as done. And its first poll looks up the tasks' ids, and caches a failure for good.
    */
   async #keepRunning(tasks: TaskList, options: WorkerPoolOptions): Promise<void> {
     while (!this.#isStopped) {
-      this.#workers = runTaskList(options, tasks, this.#pool);
-      await Promise.allSettled([this.#workers.promise]);
+      const events: WorkerEvents = new EventEmitter();
+      const firstPollFailed = new Promise((resolve) => {
+        const ignoreErrors = (): void => void events.off("worker:getJob:error", resolve);
+        events.once("worker:getJob:error", resolve);
+        events.once("worker:getJob:empty", ignoreErrors).once("job:start", ignoreErrors);
+      });
+      this.#workers = runTaskList({ ...options, events }, tasks, this.#pool);
+      await Promise.race([firstPollFailed, Promise.allSettled([this.#workers.promise])]);
+      // The pause comes first, since a poll that fails after the shutdown is printed past the logger.
       await sleep(RESTART_MS, undefined, { ref: false });
+      void this.#shutDown();
+    }
+  }
+
+  async #shutDown(): Promise<void> {
+    try {
+      await this.#workers?.gracefulShutdown();
+    } catch {
+      // A job that could not be completed is left to `cleanUp`.
     }
   }
 }
