@@ -133,7 +133,7 @@ test("the evidence has no dump of values and no ids of cases, and says why old t
       changedTests: [..."abcdefg"],
     },
   };
-  expect(describeTrial(trial, { outcome: "proven", reason: "" }, {}).lines).toEqual([
+  expect(describeTrial(trial, { outcome: "proven", reason: "" }).lines).toEqual([
     "**Reproduction:** `a Verified` fails (exit 1) before, passes after",
     "**Tests:** 76 passed with the patch and 76 without, in 2 related files, as the whole suite does not fit the time limit; 15 already failed without the patch (`test_speed`, the first with `fixture 'benchmark' not found`)",
     "**Regression test:** `test_size.py::test_size` fails before, passes after",
