@@ -198,6 +198,11 @@ const SAMPLES: Record<Event["type"], (n: number, earlier: (type: string) => numb
   "files.attached": (n) => ({ checkpoint: `c${n}`, upTo: n }),
   "publish.approved": () => ({ by }),
   "publish.ended": (n) => (n > 5 ? { url: "https://example.com/1" } : { failure: "Refused" }),
+  "person.invited": (n) => ({
+    person: { id: `U${n}`, name: "Bo" },
+    by: { id: "U1", name: "Ana" },
+    since: n,
+  }),
   muted: (n) => ({ muted: n > 5 }),
   notice: (n) => ({ text: "Noted", once: `hint-${n}` }),
 };
