@@ -242,11 +242,14 @@ describe("--json", () => {
       });
     git("init", "-q");
     git("add", ".");
+    git("update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},vendor`);
     git("commit", "-qm", "Start");
     for (const name of ["a.txt", "b.txt", ".env"]) writeFileSync(join(cwd, "shop", name), "Mine\n");
     const before = git("status", "--porcelain");
     const { code, end, stderr } = await json("--team", "handy", "--repo", "shop", "--out", "out");
     expect(stderr).toContain("Untracked files that go in: b.txt\nLeft out: .env\n");
+    expect(stderr).toContain("without their uncommitted work: vendor\n");
+    expect(readFileSync(join(cwd, ".troupe/.gitignore"), "utf8")).toBe("*\n");
     expect({ code, changes: git("status", "--porcelain") }).toEqual({ code: 0, changes: before });
     git("apply", join(cwd, end.files[0]));
     expect(readFileSync(join(cwd, "shop/a.txt"), "utf8")).toBe("New\n");

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { Kysely, sql } from "kysely";
@@ -8,6 +8,7 @@ import { describeError, isDiskFull } from "../../team/util/errors.ts";
 import { type Engine, type StoreFiles, transact } from "../engine.ts";
 import { type OpenedStore, storeOn } from "../opened.ts";
 import { checkFormat, type Database, migrate, type Tables } from "../schema.ts";
+import { makeDataFolder } from "./data-folder.ts";
 import { TroupeSqliteDialect } from "./dialect.ts";
 import { PageWiper } from "./page-wiper.ts";
 import { DiskReserve } from "./reserve.ts";
@@ -40,7 +41,7 @@ export async function openSqlite(folder: string | undefined): Promise<Engine> {
   let database: Sqlite.Database | undefined;
   let wiper: PageWiper | undefined;
   try {
-    if (folder !== undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (folder !== undefined) makeDataFolder(folder);
     await reserve?.makeRoom();
     checkFormat(peekAtFormat(file));
     database = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });

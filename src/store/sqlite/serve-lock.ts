@@ -1,8 +1,8 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { StoreError } from "../../ports/store.ts";
 import { describeError } from "../../team/util/errors.ts";
+import { makeDataFolder } from "./data-folder.ts";
 
 /** Time for a process that has just been killed to be gone. */
 const WAIT_MS = 2000;
@@ -15,7 +15,7 @@ export function tryLock(folder: string, waitMs = WAIT_MS): (() => void) | undefi
   const file = join(folder, "serve.lock");
   let lock: Sqlite.Database | undefined;
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makeDataFolder(folder);
     lock = new Sqlite(file, { timeout: waitMs });
     lock.pragma("journal_mode = MEMORY");
     lock.exec("begin exclusive");

@@ -157,10 +157,14 @@ export async function describeCopy(path: string, ownPaths: string[]): Promise<st
   const line = (lead: string, paths: string[]): string[] =>
     paths.length > 0 ? [`${lead}: ${outline(paths, MOST_NAMED).join(", ")}`] : [];
   if (!checkout) return line("Left out", leftOut);
+  const submodules = checkout.commit
+    ? submodulesOf(await checkout.git.entries(checkout.commit))
+    : [];
   return [
     `The team works on a copy of ${checkout.commit ? checkout.root : folder}, with its uncommitted work.`,
     ...line("Untracked files that go in", untracked),
     ...line("Left out", leftOut),
+    ...line("Submodules, which go in without their uncommitted work", submodules),
   ];
 }
 
