@@ -7,7 +7,7 @@ import { MAIN } from "../support/serve.ts";
 const PATCHES = {
   dedup: { file: "store/inbox.js", name: "isRedelivery", answer: "false" },
   lookup: {
-    file: "delivery/post-once.js",
+    file: "delivery/send/post-once.js",
     name: "lookUpBeforeResend",
     answer: "undefined",
   },
