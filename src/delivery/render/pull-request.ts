@@ -1,7 +1,7 @@
 import { findMessage, type Run, type ThreadState } from "../../team/log/state.ts";
 import type { Message } from "../../team/message.ts";
 import { isBrief } from "../../team/prompt/tasks.ts";
-import { evidenceOf } from "./closing.ts";
+import { evidenceOf, notApproved } from "./closing.ts";
 import { titleOf } from "./status.ts";
 
 /** A pull request holds the whole change, so it tells of every request and not only of the newest. */
@@ -23,8 +23,9 @@ export function describePullRequest(state: ThreadState, run: Run): { title: stri
   const body = [
     `Written by Troupe's ${work.team.name} team, for ${lead}:`,
     ...tasks.map(quote),
+    notApproved(work) ?? [],
     evidenceOf(work, true) ?? `Tests: ${tests}`,
-  ];
+  ].flat();
   return { title: titleOf(state, told[0] ?? work), body: body.join("\n\n") };
 }
 

@@ -83,4 +83,22 @@ describeSandboxed("a thread of questions and requests on a repository", () => {
     expect(shop.pulls).toEqual([]);
     expect(thread.posts().at(-1).buttons).toContain("Open pull request");
   });
+
+  test("a pull request says that its reviewer has not approved the work", async () => {
+    const github = await startGitHub();
+    onTestFinished(() => github.close());
+    const shop = github.seed("acme/shop", { "api.txt": "500\n" });
+    const rework = held("never");
+    const script = { Alice: [write("422\n"), "Done.", rework.step] };
+    const repos = { shop: { url: shop.url, token: github.token, channels: ["local"] } };
+    const { thread } = await open("sop", [solo({ tools: ["files"] })], script, {
+      settings: { repos },
+    });
+    await thread.say("ann", "@Troupe repo=shop review=<@ann> return 422");
+    await thread.send("ann", "@Troupe Looks good, but use 400");
+    await rework.reached;
+    await thread.say("ann", "@Troupe finish");
+    await thread.press("ann", "Open pull request");
+    expect(shop.pulls[0].body).toContain("**not approved**: ann asked for changes");
+  });
 });
