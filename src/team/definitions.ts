@@ -129,6 +129,8 @@ export function withDefaults(team: TeamInput): TeamDefinition {
     name: team.name,
     description: team.description ?? "",
     supervisor: {
+      // A post that ignores what a person has just said would mislead the other debaters.
+      ...(team.debate && { hearsFirst: true }),
       ...supervisor,
       mode: supervisor.mode ?? "auto",
       model: supervisor.model ?? DEFAULT_MODEL,

@@ -35,7 +35,6 @@ export const panel = defineTeam({
   name: "panel",
   description:
     "Three members debate a decision or review a design, and a chair records the recommendation. Changes no files.",
-  supervisor: { hearsFirst: true },
   roles: [...members, chair],
   debate: { roles: members.map(({ name }) => name) },
 });

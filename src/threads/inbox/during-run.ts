@@ -15,6 +15,7 @@ const HINTS = {
   approval:
     "That did not count as an answer: the call above still needs **Approve** or **Refuse**.",
 };
+const NO_REVIEW_OPEN = "No review is open, so that approves nothing yet.";
 const NOT_AN_APPROVAL =
   "I have not taken that as an approval. To give one, press **Approve** or mention me with `approve`.";
 
@@ -40,7 +41,12 @@ export function duringRun(state: ThreadState, run: Run, reply: Reply): Event[] {
   if (!pending || (pending.question.kind === "answer" && isPaused && !isAddressed)) {
     // Praise asks for nothing, so it needs no routing call and no role's turn.
     const asksNothing = praise !== undefined && praise !== "assent" && !message.calls;
-    return [asksNothing ? quietly(message) : observe(message), ...(isAddressed ? resumed : [])];
+    const isEarly = asksNothing && isAddressed && praise === "approval";
+    return [
+      asksNothing ? quietly(message) : observe(message),
+      ...(isEarly ? [notice(NO_REVIEW_OPEN)] : []),
+      ...(isAddressed ? resumed : []),
+    ];
   }
   const { kind } = pending.question;
   const isTheirs = mayAnswer(pending.question, author);

@@ -30,9 +30,7 @@ export function answer({ id, question }: Pending, person: Person, message: NewMe
 
 /** The reply to an approval of work that is already finished. */
 export function accepted({ name }: Person): Event {
-  return notice(
-    `👍 ${escapeMarkdown(name)} accepted the result. The run has finished, so nothing is waiting for approval and no more work starts.`,
-  );
+  return notice(`👍 ${escapeMarkdown(name)} accepted the result.`);
 }
 
 /** Gives the verdict on a review or on a tool call. */

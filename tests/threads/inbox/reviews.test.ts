@@ -135,6 +135,9 @@ describe.each(["auto", "sop"])("in %s, a message that comes just before a review
 
   test("costs no call if it is praise, and nor does the approval", async () => {
     const { thread, model } = await interject("@Troupe LGTM", {});
+    expect(thread.posts().map(({ text }) => text)).toContainEqual(
+      expect.stringContaining("approves nothing yet"),
+    );
     expect((await thread.say("Ana", "@Troupe LGTM")).status).toBe("finished");
     expect(model.requests).toHaveLength(1);
   });
