@@ -5,8 +5,8 @@ import type { BlobStore } from "../team/workbench.ts";
 import { createRedactor, createSecretCheck, redactAll, redactedForms } from "./redact.ts";
 
 /**
- * Hides text in a way that one thread can undo. It is for text that is in the workspace already, or
- * that a model wrote: a role could have any other secret put in a file, and read it from there.
+ * Hides text in a way that one thread can undo. Use it only for text from the workspace or from a model.
+ * Tools undo placeholders when they write a file, so a role could learn any other secret that way.
  */
 export class Placeholders {
   readonly #thread: string;
@@ -28,7 +28,7 @@ export class Placeholders {
     });
   }
 
-  /** What `rewrite` makes, once a restart could undo its placeholders too. */
+  /** Runs `rewrite`, and stores its new placeholders before it returns, so they survive a restart. */
   async hide<T>(rewrite: (redact: (text: string) => string) => T): Promise<T> {
     const result = rewrite(this.#redact);
     for (const [tag, hidden] of this.#unsaved) {

@@ -14,7 +14,9 @@ const QUOTATION = "quoted/";
 /** Moves every field called `text` into a row of its own, so that it is stored once and can be erased. */
 export function toRows({ seq, at, ...event }: Logged): { event: EventRow; texts: TextRow[] } {
   const isPersonal = event.type === "message" && event.message.person;
+  // The id of the person's message whose deletion erases this text.
   const owner = isPersonal ? event.message.id : event.type === "message.edited" ? event.id : null;
+  // A summary is erased with any message up to this position.
   const covers = event.type === "summary" ? event.upTo : null;
   const quotes = (event.type === "notice" && event.quotes) || [];
   // Each quoted message gets an empty row, so that its deletion finds the notice in any thread.
@@ -24,6 +26,7 @@ export function toRows({ seq, at, ...event }: Logged): { event: EventRow; texts:
     covers: null,
     body: Buffer.alloc(0),
   }));
+  // Text with quotations gets rows of its own, so erasing them changes no other event.
   const apart = quotes.length > 0 ? `${seq}\0` : "";
   const body = JSON.stringify(event, (field, value: unknown) => {
     if (field !== "text" || typeof value !== "string") return value;

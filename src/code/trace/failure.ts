@@ -1,7 +1,7 @@
 import type { Call } from "./trace.ts";
 
 const NOT_A_FAULT = /^(SystemExit|GeneratorExit|Skipped|SkipTest|XFailed)\b/;
-const MESSAGE_START = 40;
+const MESSAGE_START_LENGTH = 40;
 const MOST_CANDIDATES = 2000;
 
 /** The call in which the run's failure arose, if an exception caused it. */
@@ -47,7 +47,7 @@ export function isTest({ name }: Call): boolean {
 
 function messageOf(raised: string): string {
   const message = raised.replace(/^\w+: /, "").split(/\\n|…/)[0] || raised;
-  return message.slice(0, MESSAGE_START).replace(/\s+/g, " ");
+  return message.slice(0, MESSAGE_START_LENGTH).replace(/\s+/g, " ");
 }
 
 function originOf(outermost: Call): Call {

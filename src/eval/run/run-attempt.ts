@@ -105,7 +105,7 @@ export async function runAttempt(job: AttemptJob): Promise<Attempt> {
   }
 }
 
-/** A team that asks would otherwise lose the task for it, as `fix` does when it cannot reproduce a bug. */
+/** Answers a team's questions, since no person is there and a waiting run would score nothing. */
 async function playOut(thread: LocalThread, signal: AbortSignal): Promise<RunResult> {
   for (let answers = 0; ; answers++) {
     const result = await thread.settled();

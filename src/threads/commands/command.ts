@@ -101,6 +101,7 @@ export interface Press {
   /** The event that the button was made for, and those after it. */
   step: Logged | undefined;
   later: Logged[];
+  /** Whether an event of one of these types is among `later`. */
   came(...types: Logged["type"][]): boolean;
   isOver: boolean;
   isOnClosing: boolean;
