@@ -32,7 +32,7 @@ export function reviewing(scenario: Scenario): void {
     await t.say("Hmm");
     await t.say("approve");
     expect(await t.status()).toContain("Waiting for a review");
-    expect(t.matching("To review,")).toHaveLength(1);
+    expect(t.matching("did not count as your review")).toHaveLength(1);
     await t.mention("Add the date");
     await t.sees("Is it ready?", 2);
     expect((await t.request("Alice", 2)).text).toMatch(/Hmm.*Add the date/s);
