@@ -62,8 +62,9 @@ const troupe: Play = async ({ contender, baseUrl, job, turns }, folder, timed) =
   await thread.start();
   await timed(async () => {
     // With no supervisor to say that it is done, a procedure ends at its limit of rounds.
-    const start = { team: contender, rounds: contender === "sop" ? turns : undefined };
-    await thread.say({ id: "ana", name: "Ana" }, taskOf(job), { start });
+    const fixed = { team: contender, rounds: contender === "sop" ? turns : undefined };
+    const author = { id: "ana", name: "Ana" };
+    await thread.requestRun({ task: taskOf(job), author, why: "library", fixed });
     await thread.settled();
   });
   await thread.stop();

@@ -1,7 +1,7 @@
 import { createLogger } from "../../dist/app/logger.js";
 import { loadSettings } from "../../dist/app/settings.js";
 import { openSqliteStore } from "../../dist/store/sqlite/open.js";
-import { defineTeam } from "../../dist/team/team-faults.js";
+import { defineTeam } from "../../dist/team/teams/team-faults.js";
 import { teamOf } from "./workload.ts";
 
 /** The built Troupe's settings, teams and durable store, for a folder that `filesFor` has filled. */

@@ -207,7 +207,7 @@ describeSandboxed("the fix team", () => {
       write("test_cart.py", TESTS.replace("two():", "two():\n    return")),
       "only by changing the tests",
     ],
-    ["deletes", call("shell", { command: "rm test_cart.py" }), "deletes `test_cart.py`"],
+    ["deletes", call("shell", { command: "rm test_cart.py" }), "deletes `test_cart.py::test_two`"],
   ])("flags a patch that %s the test that it breaks", async (_how, edit, flag) => {
     const { report, closing } = await openFix({
       Reproducer: REPRODUCES,
