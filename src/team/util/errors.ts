@@ -2,9 +2,12 @@ export function describeError(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The words of SQLite, of git, and of the system as Node and PostgreSQL pass them on. */
+/**
+ * The words of SQLite, of git, and of the system as Node and PostgreSQL pass them on.
+ * When git cannot write a file that it checks out, it gives no cause.
+ */
 const DISK_FULL =
-  /database or disk is full|out of diskspace|no space left on device|disk quota exceeded/i;
+  /database or disk is full|out of diskspace|error: unable to write file |no space left on device|disk quota exceeded/i;
 
 /** Failures that are further apart than this are reported as two. */
 export const DISK_FULL_QUIET_MS = 120_000;
