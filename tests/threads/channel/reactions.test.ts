@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
+import { checkBot } from "../../../src/adapters/slack/diagnose.ts";
 import { timelineOf } from "../../../src/console/timeline.ts";
 import { formatTranscript } from "../../../src/delivery/render/transcript.ts";
+import { note } from "../../../src/ports/finding.ts";
 import { fold } from "../../../src/team/log/fold.ts";
 import { feedbackOn } from "../../../src/team/log/outcome.ts";
 import { REAL_PLATFORMS } from "../../e2e/platforms.ts";
 import { held } from "../../e2e/script.ts";
-import { checkBot } from "../../../src/adapters/slack/diagnose.ts";
-import { note } from "../../../src/ports/finding.ts";
 import { startDiscord } from "../../servers/discord/index.ts";
 import { startSlack } from "../../servers/slack/index.ts";
 import { openRig } from "./rig.ts";
