@@ -117,7 +117,17 @@ export class Jobs {
       // The pause comes first, since a poll that fails after the shutdown is printed past the logger.
       await sleep(RESTART_MS, undefined, { ref: false });
       void this.#shutDown();
+      // New workers would only fail their first poll again.
+      while (!this.#isStopped && !(await this.#isReachable()))
+        await sleep(RESTART_MS, undefined, { ref: false });
     }
+  }
+
+  #isReachable(): Promise<boolean> {
+    return this.#pool.query("select 1").then(
+      () => true,
+      () => false,
+    );
   }
 
   async #shutDown(): Promise<void> {
