@@ -53,7 +53,7 @@ test("only someone who is admitted and not yet heard is invited", async () => {
 
 test("a thread is told once that a bystander's evidence is not heard, and small talk gets no word", async () => {
   const o = await openOffice("discord");
-  const told = () => o.posts.filter(({ text }) => text.includes("`invite @you`"));
+  const told = () => o.posts.filter(({ text }) => text.includes("`invite @"));
   await o.say(o.ana, "@Troupe team=seat greet");
   for (const text of ["nice", "+1", `<@${o.ana}> lunch at 12?`, "@Troupe aside it took 900 ms"])
     await o.say(o.eve, text);
