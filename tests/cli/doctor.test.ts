@@ -88,7 +88,7 @@ test("with nothing set up it names the embedded model, and fetches nothing", asy
   expect(stdout).toMatch(/! Chat +Neither Slack nor Discord/);
   expect(stdout).toMatch(/! Model +None is set up, so a small embedded model will be used/);
   expect(code).toBe(0);
-  expect(readdirSync(join(cwd, ".troupe"))).toEqual(["reserve", "troupe.db"]);
+  expect(readdirSync(join(cwd, ".troupe"))).toEqual([".gitignore", "reserve", "troupe.db"]);
 
   const off = await doctor({ env: { TROUPE_EMBEDDED_MODEL: "off" } });
   expect(off).toMatchObject({ code: 2, stdout: expect.stringContaining("embedded model is off") });

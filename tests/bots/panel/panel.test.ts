@@ -102,7 +102,7 @@ test.each([
   const before = thread.posts().length;
   await thread.say("ann", `@Troupe ${text}`);
   expect(thread.posts().slice(before)).toMatchObject([
-    { text: expect.stringMatching(/^👍 .*no more work/) },
+    { text: expect.stringMatching(/^👍 (\w+ accepted the result\.$|The result stands)/) },
   ]);
   expect(speeches().at(-1)).toBe("Chair: Use an outbox.");
   expect(prompts("Chair").at(-1)).not.toMatch(/submit|in a copy/);
