@@ -13,6 +13,7 @@ const LARGEST_SHARE = 0.75;
 /** Time for whichever command filled the volume to be found. */
 const FULL_PATIENCE_MS = 2000;
 const CLEAN_UP_POLL_MS = 50;
+const KEPT_OUTPUT = 64 * 1024;
 /** The exit code of a command that SIGXFSZ ended. */
 const FILE_TOO_LARGE = 128 + 25;
 
@@ -137,7 +138,11 @@ export class DiskUse {
       throw new DiskFull();
     }
     const removed = await removeWritten(workspace, written);
-    return { exitCode: null, output: result.output, limit: "disk", removed };
+    // Long output is saved as a log, and megabytes of write errors would take the room again.
+    const rest =
+      result.output.length > KEPT_OUTPUT ? "\n[The rest was dropped, to save room.]" : "";
+    const output = result.output.slice(0, KEPT_OUTPUT).toWellFormed() + rest;
+    return { exitCode: null, output, limit: "disk", removed };
   }
 
   leave(): void {
