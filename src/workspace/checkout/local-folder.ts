@@ -151,20 +151,17 @@ async function keptByOwnRules(folder: string, files: string[]): Promise<string[]
 export async function describeCopy(path: string, ownPaths: string[]): Promise<string[]> {
   const folder = await realpath(path);
   const checkout = await checkoutAround(folder);
-  const { untracked, leftOut } = checkout?.commit
+  const { committed, untracked, leftOut } = checkout?.commit
     ? await surveyCheckout(checkout, checkout.commit, ownPaths)
-    : await surveyFolder(folder, checkout, ownPaths);
+    : { committed: [], ...(await surveyFolder(folder, checkout, ownPaths)) };
   const line = (lead: string, paths: string[]): string[] =>
     paths.length > 0 ? [`${lead}: ${outline(paths, MOST_NAMED).join(", ")}`] : [];
   if (!checkout) return line("Left out", leftOut);
-  const submodules = checkout.commit
-    ? submodulesOf(await checkout.git.entries(checkout.commit))
-    : [];
   return [
     `The team works on a copy of ${checkout.commit ? checkout.root : folder}, with its uncommitted work.`,
     ...line("Untracked files that go in", untracked),
     ...line("Left out", leftOut),
-    ...line("Submodules, which go in without their uncommitted work", submodules),
+    ...line("Submodules, which go in without their uncommitted work", submodulesOf(committed)),
   ];
 }
 
