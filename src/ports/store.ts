@@ -12,6 +12,7 @@ import type {
   Origin,
   ThreadAddress,
 } from "./chat.ts";
+import type { Timers } from "./timers.ts";
 
 export interface Thread {
   id: number;
@@ -215,6 +216,7 @@ export interface Store {
   /** Small values outside the log, such as a channel's defaults. */
   readonly values: Keyv;
   readonly instructions: Instructions;
+  readonly timers: Timers;
   thread(id: number): Promise<Thread | undefined>;
   threadAt(platform: string, address: ThreadAddress): Promise<Thread | undefined>;
   threadOfMessage(platform: string, messageId: string): Promise<Thread | undefined>;

@@ -64,6 +64,15 @@ export interface Tables {
     /** The id of the `forget` that ended it. */
     ended_by: string | null;
   };
+  timers: {
+    platform: string;
+    kind: string;
+    key: string;
+    at: number;
+    /** Null unless a process has claimed it since it was last set. */
+    claim: string | null;
+    held_until: Generated<number>;
+  };
   key_values: { key: string; value: string };
   console_channels: { name: string };
   console_people: { id: string; name: string };
@@ -86,7 +95,7 @@ export type Database = Kysely<Tables>;
 
 /** Each engine's first step creates the first released format, and each later step leads to the next. */
 const FIRST_FORMAT = 3;
-export const FORMAT = 3;
+export const FORMAT = 4;
 
 /** Version 0 is an empty database. */
 export function checkFormat(version: number): void {

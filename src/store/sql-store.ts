@@ -13,6 +13,7 @@ import {
   type ThreadFilter,
   ThreadLost,
 } from "../ports/store.ts";
+import type { Timers } from "../ports/timers.ts";
 import type { Logged } from "../team/log/events.ts";
 import type { BlobStore } from "../team/workbench.ts";
 import { blobStoreOf } from "./blob-store.ts";
@@ -26,6 +27,7 @@ import { SqlInstructions } from "./instructions.ts";
 import { changeValue, openKeyValues } from "./key-values.ts";
 import { markBusyBehind, queueLock } from "./run-queue.ts";
 import type { Database, Tables } from "./schema.ts";
+import { SqlTimers } from "./timers.ts";
 
 /** Written into the statement, since a partial index is not used for a bound value. */
 const YES = sql.lit(1);
@@ -33,6 +35,7 @@ const YES = sql.lit(1);
 export class SqlStore implements Store, Backlog {
   readonly values: Keyv;
   readonly instructions: Instructions;
+  readonly timers: Timers;
   readonly #db: Database;
   readonly #engine: Engine;
 
@@ -41,6 +44,7 @@ export class SqlStore implements Store, Backlog {
     this.#db = engine.db;
     this.values = openKeyValues(engine);
     this.instructions = new SqlInstructions(engine);
+    this.timers = new SqlTimers(engine);
   }
 
   async thread(id: number): Promise<Thread | undefined> {

@@ -28,6 +28,7 @@ const KEYS: Record<Table, string[]> = {
   posts: ["thread_id", "key"],
   ledger: ["platform", "day", "account"],
   instructions: ["id"],
+  timers: ["platform", "kind", "key"],
   key_values: ["key"],
   console_channels: ["name"],
   console_people: ["id"],

@@ -66,4 +66,10 @@ export const POSTGRES_STEPS: string[][] = [
     `create unlogged table numbers (
       key text primary key, value double precision not null, at timestamptz not null default now())`,
   ],
+  [
+    `create table timers (
+      platform text not null, kind text not null, key text not null, at bigint not null,
+      claim text, held_until bigint not null default 0, primary key (platform, kind, key))`,
+    "create index timers_due on timers (at)",
+  ],
 ];

@@ -62,4 +62,10 @@ export const SQLITE_STEPS: string[][] = [
     "create index posts_by_message on posts (message_id) where message_id is not null",
     "create index threads_with_run on threads (platform, channel, id) where open is not null",
   ],
+  [
+    `create table timers (
+      platform text not null, kind text not null, key text not null, at integer not null,
+      claim text, held_until integer not null default 0, primary key (platform, kind, key)) without rowid`,
+    "create index timers_due on timers (at)",
+  ],
 ];

@@ -12,6 +12,8 @@ import { Listener } from "../intake/listener.ts";
 import { requestRun } from "../runs/request-run.ts";
 import type { Backoffs } from "../scheduling/backoff.ts";
 import { InProcessScheduler } from "../scheduling/in-process.ts";
+import { TIMER_HANDLERS } from "../triggers/table.ts";
+import { runTimers } from "../triggers/timer-loop.ts";
 import { Connections } from "./connections.ts";
 import { ThreadRunner } from "./thread-runner.ts";
 
@@ -40,6 +42,7 @@ export class Service {
   readonly #backoffs: Backoffs = new Map();
   readonly #shutdown = new AbortController();
   readonly #connections: Connections;
+  #timers: Promise<void> | undefined;
 
   constructor(ports: ServicePorts, { scheduler, isWorker = false }: Placement = {}) {
     this.#ports = ports;
@@ -56,9 +59,10 @@ export class Service {
     for (const chat of chats) if (!chat.isConnected) await this.#connect(chat);
     const remote = chats.filter((chat) => chat.isConnected);
     const opening = this.#connections.open(remote, (chat) => this.#connect(chat));
+    // A local thread belongs to the process that started it, which may be running beside this one.
+    const shared = chats.filter(({ local }) => !local);
     const scheduling = this.#scheduler.start({
-      // A local thread belongs to the process that started it, which may be running beside this one.
-      platforms: chats.filter(({ local }) => !local).map(({ platform }) => platform),
+      platforms: shared.map(({ platform }) => platform),
       running: this.#active,
       run: (thread) => this.#run(thread),
       lose: (thread) => this.#active.get(thread)?.runner?.stop(new ThreadLost()),
@@ -66,6 +70,8 @@ export class Service {
     for (const outcome of await Promise.allSettled([opening, scheduling])) {
       if (outcome.status === "rejected") throw outcome.reason;
     }
+    const hosts = shared.map((chat) => this.#hostFor(chat));
+    this.#timers = runTimers(hosts, TIMER_HANDLERS, this.#shutdown.signal);
   }
 
   /** The platforms that have yet to connect. */
@@ -84,7 +90,7 @@ export class Service {
     this.#shutdown.abort();
     this.#scheduler.drain();
     for (const { runner } of this.#active.values()) runner?.leave();
-    await this.idle();
+    await Promise.all([this.idle(), this.#timers]);
     await Promise.allSettled(this.#ports.chats.map((chat) => chat.close()));
     await this.#scheduler.close();
   }

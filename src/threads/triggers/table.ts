@@ -1,0 +1,4 @@
+import type { TimerHandler } from "./timer-loop.ts";
+
+/** By the timer's `kind`, which is stored and so must not change. */
+export const TIMER_HANDLERS: Record<string, TimerHandler> = {};
