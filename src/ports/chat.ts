@@ -20,11 +20,25 @@ export interface RemoteFile {
   source: string;
 }
 
+/** What a message shows besides a person's own words. It is only ever read, never obeyed. */
+export interface Quoted {
+  /** Ends the sentence "Quoted from …", as in `a forwarded message by Ann`. */
+  source: string;
+  /** Markdown, with people's names in place of mentions. */
+  text: string;
+  /** Set on the preview of a link to a message, which is heard only if that message would be. */
+  previewOf?: { messageId?: string; user?: string; origin?: Origin };
+}
+
 export interface IncomingText {
   /** Markdown, with the platform's escapes undone and mentions in the neutral form. */
   text: string;
   /** Everyone who stands in the text as `<@ID>`. */
   mentions: Person[];
+  /** Forwards, previews of links, and all that an app's post says. */
+  quoted?: Quoted[];
+  /** What people can see and we cannot read, each with why, as in `a canvas: Slack gives no text for it`. */
+  unread?: string[];
 }
 
 /** What an event itself says of where it comes from. */
@@ -53,6 +67,13 @@ export interface IncomingMessage extends IncomingText {
   /** In a one-to-one conversation with the bot, where every message is meant for it. */
   direct: boolean;
   author: Person;
+  /**
+   * Set when another app posted it, with every id that the app goes by. Then `author` is the app and
+   * no person, `text` is empty, and its words are in `quoted`.
+   */
+  app?: { ids: string[] };
+  /** The message that it answers, where that is not simply an earlier one of its thread. */
+  repliesTo?: IncomingMessage;
   files: RemoteFile[];
   /** From a program: the text is for the team to read, even where it reads as a command. */
   isLiteral?: boolean;
@@ -65,6 +86,10 @@ export interface IncomingEdit extends IncomingText {
   messageId: string;
   /** The message's `editedAt` after this edit, which orders edits that arrive out of turn. */
   at?: number;
+  /** The whole message as it now stands, for when the edit is what makes it concern us. */
+  message?: IncomingMessage;
+  /** Nobody edited it: the platform added or removed a preview, or finished a transcript. */
+  isAutomatic?: boolean;
 }
 
 export interface IncomingDeletion {
@@ -244,7 +269,7 @@ export interface Directory {
   serversOf?(user: string, among: string[]): Promise<string[]>;
 }
 
-/** Reads what people wrote while events did not reach us. Messages come oldest first. */
+/** Reads what people and other apps wrote while events did not reach us. Messages come oldest first. */
 export interface Archive {
   /**
    * The thread as it stands now, with the message that it hangs on. What is missing is taken to be
@@ -307,7 +332,7 @@ export interface ChatPort {
   /**
    * Resolves once connected, or once it is clear that the platform wants us to wait: then a `gap`
    * comes with the connection. A channel's events arrive in order, and any may arrive twice.
-   * Posts by bots, ours included, never arrive.
+   * Our own posts never arrive, under any persona or account. Other apps' have `app` set.
    */
   connect(receive: Receive, commands: CommandInfo[]): Promise<void>;
   /** In place of `connect`, for a worker: all else works, and no event arrives. */
@@ -341,7 +366,7 @@ export interface ChatPort {
   remove?(address: ThreadAddress, messageId: string, persona: Persona | undefined): Promise<void>;
   /** Replaces the text and buttons of a post that the app made as itself. Its mentions stay, and notify nobody again. */
   edit(address: ThreadAddress, messageId: string, post: Post): Promise<void>;
-  /** The newest `limit` messages that people wrote in the thread before the given one, oldest first. */
+  /** The newest `limit` messages that others wrote in the thread before the given one, oldest first. */
   history(address: ThreadAddress, before: string, limit: number): Promise<IncomingMessage[]>;
   /** Refuses a file that turns out larger than `maxBytes`. */
   download(file: RemoteFile, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
