@@ -52,6 +52,7 @@ export async function openConsole({ settings, ...ports }: ConsoleWiring): Promis
     repos: Object.keys(settings.repos),
   });
   const { origin, close } = await listenAsSet("The console", api.fetch, settings);
+  chat.origin = origin;
   return {
     // After the #, which a browser never sends, so that no proxy logs it.
     address: `${origin}/#token=${token}`,

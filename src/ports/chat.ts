@@ -368,6 +368,8 @@ export interface ChatPort {
   edit(address: ThreadAddress, messageId: string, post: Post): Promise<void>;
   /** The newest `limit` messages that others wrote in the thread before the given one, oldest first. */
   history(address: ThreadAddress, before: string, limit: number): Promise<IncomingMessage[]>;
+  /** The web address of a message in the thread or, with no id, of the thread. Left out where there are none. */
+  linkTo?(address: ThreadAddress, messageId?: string): Promise<string>;
   /** Refuses a file that turns out larger than `maxBytes`. */
   download(file: RemoteFile, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
   /** Whether fewer people can read the thread than its channel. Left out, that is never so. */

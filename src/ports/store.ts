@@ -2,6 +2,7 @@ import type Keyv from "keyv";
 import type { Conditions } from "../team/log/environment.ts";
 import type { Logged, RunCause } from "../team/log/events.ts";
 import type { Person } from "../team/message.ts";
+import type { Reach } from "../team/reach.ts";
 import type { BlobStore } from "../team/workbench.ts";
 import type {
   IncomingClosure,
@@ -50,7 +51,7 @@ export interface RunRequest {
   at?: number | undefined;
   why: RunCause;
   /** These win over options in the task, and are trusted: `repo` may be a path, and `budget` any sum. */
-  fixed?: { team?: string; repo?: string; budget?: number; rounds?: number };
+  fixed?: { team?: string; repo?: string; budget?: number; rounds?: number; denied?: Reach[] };
 }
 
 /** Asks the runner to compare the thread with the platform's, because events may have been missed. */

@@ -33,6 +33,8 @@ export class ConsoleChat implements ChatPort {
   readonly drafts = new Drafts();
   /** For the page to complete. */
   commands: CommandInfo[] = [];
+  /** Where the page is served, once it is. */
+  origin = "";
   readonly #records: ConsoleRecords;
   #receive: Receive | undefined;
 
@@ -105,6 +107,11 @@ export class ConsoleChat implements ChatPort {
       .filter(({ id }) => Number(id) < Number(before))
       .flatMap((message) => toIncoming(message, people) ?? [])
       .slice(-limit);
+  }
+
+  async linkTo({ channel, thread }: ThreadAddress, messageId = thread): Promise<string> {
+    const parts = new Set([thread, messageId]);
+    return `${this.origin}/#/chat/${[channel, ...parts].map(encodeURIComponent).join("/")}`;
   }
 
   async download({ source, name }: RemoteFile, maxBytes: number): Promise<Uint8Array> {

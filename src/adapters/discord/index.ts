@@ -14,6 +14,7 @@ import { Listener } from "./events.ts";
 import { findCopies, findDrafts } from "./finder.ts";
 import { Gateway } from "./gateway.ts";
 import { limitsOf } from "./limits.ts";
+import { linkTo } from "./links.ts";
 import { Drafts } from "./live.ts";
 import { split } from "./payload.ts";
 import { history, readChannel, readThread } from "./reader.ts";
@@ -131,6 +132,7 @@ export function createDiscordChat(settings: DiscordSettings, options: DiscordOpt
     findCopies: async (address, part, after) => findCopies(session(), address, part, { after }),
     isPrivate: async ({ thread }) => (await session().places.find(thread)).isPrivate === true,
     history: async (address, before, limit) => history(session(), address, before, limit),
+    linkTo: async (address, id) => linkTo(session(), address, id),
     download: async (file, maxBytes, signal) => download(session().rest, file, maxBytes, signal),
   };
 }

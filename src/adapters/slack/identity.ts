@@ -8,6 +8,8 @@ import type { SlackSettings } from "./settings.ts";
 export interface Identity {
   userId: string;
   team: string | undefined;
+  /** The workspace's own address, with which links to its messages begin. */
+  url?: string | undefined;
   /** The Enterprise Grid organisation that the workspace is in. */
   enterprise: string | undefined;
   /** Undefined when Slack did not say. */
@@ -79,6 +81,7 @@ async function signIn(
   return {
     userId: answer.user_id,
     team: answer.team_id,
+    url: answer.url,
     enterprise: answer.enterprise_id,
     scopes: answer.response_metadata?.scopes,
   };

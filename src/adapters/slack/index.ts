@@ -17,6 +17,7 @@ import { tsOf } from "./ids.ts";
 import { Translator } from "./incoming.ts";
 import { Intake } from "./intake.ts";
 import { limitsOf } from "./limits.ts";
+import { linkTo } from "./links.ts";
 import { Lookups } from "./lookups.ts";
 import { PersonaPermission } from "./personas.ts";
 import { replyPrivately } from "./private-reply.ts";
@@ -104,6 +105,7 @@ export function createSlackChat(
     findSent: (address, part, after) => findSent(client, address, part, after),
     findCopies: (address, part, after) => findCopies(client, address, part, after),
     history: (address, before, limit) => archive.history(address, before, limit),
+    linkTo: async (address, id) => linkTo(await signIn(), address, id),
     async react({ channel }, id) {
       if ((await signIn()).scopes?.includes(REACT_SCOPE) === false) {
         throw new ChatError("setup", `Could not react in Slack. ${howToGrant(REACT_SCOPE)}`);

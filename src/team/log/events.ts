@@ -1,5 +1,6 @@
 import type { Json, Message, Person, StoredFile, Verdict } from "../message.ts";
 import type { ModelReply, Usage } from "../model.ts";
+import type { Reach } from "../reach.ts";
 import type { Spend } from "../spend.ts";
 import type { PinnedTeam } from "../teams/pinned-team.ts";
 import type { ToolResult } from "../tool.ts";
@@ -77,6 +78,8 @@ export interface RunStarted {
   isRepoOpen?: boolean | undefined;
   reviewers?: Person[];
   candidates?: number;
+  /** No team that has the run gets tools that reach these. */
+  denied?: Reach[] | undefined;
   inquiry?: Inquiry | undefined;
 }
 
@@ -187,7 +190,15 @@ export type Event =
       error?: string;
       step?: StepRef;
     }
-  | { type: "tool.started"; step: StepRef; role: string; tool: string; args: Json }
+  | {
+      type: "tool.started";
+      step: StepRef;
+      role: string;
+      tool: string;
+      args: Json;
+      /** The call was not made, so it has reached nothing. */
+      isRefused?: boolean;
+    }
   | { type: "tool.ended"; step: StepRef; result: ToolResult }
   | { type: "step.ended"; step: StepRef; value: Json }
   /** A finished ask joins its role's conversation. */

@@ -1,3 +1,4 @@
+import { reachOfTool } from "../reach.ts";
 import type { Event, Logged, LoggedOf, RunStarted } from "./events.ts";
 import { applyToDebate } from "./fold-debate.ts";
 import { applyVerdict, dismissalOf, inviteChanges } from "./fold-reviews.ts";
@@ -144,9 +145,12 @@ function applyToRun(state: ThreadState, run: Run, event: Exclude<Logged, ThreadE
     case "call.ended":
       endCall(run, event);
       break;
-    case "tool.started":
+    case "tool.started": {
+      const reach = !event.isRefused && reachOfTool(event.tool);
+      if (reach) state.reached.add(reach);
       recordStep(run, event.step, event.seq);
       break;
+    }
     case "step.ended":
       recordStep(run, event.step, event.seq, { value: event.value });
       break;

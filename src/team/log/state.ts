@@ -1,4 +1,5 @@
 import type { Json, Message, Person, StoredFile } from "../message.ts";
+import type { Reach } from "../reach.ts";
 import { addSpend, NO_SPEND, type Spend } from "../spend.ts";
 import type { PinnedTeam } from "../teams/pinned-team.ts";
 import type { ToolResult } from "../tool.ts";
@@ -188,6 +189,8 @@ export interface ThreadState {
   runs: Run[];
   turnCount: number;
   muted: boolean;
+  /** What its tool calls have reached, in any run. */
+  reached: Set<Reach>;
   /** When each invited person was invited, by their id. */
   guests: Map<string, number>;
   /** Who pressed Request changes and has yet to say what. */
@@ -208,6 +211,7 @@ export function emptyState(): ThreadState {
     runs: [],
     turnCount: 0,
     muted: false,
+    reached: new Set(),
     guests: new Map(),
     changesFrom: undefined,
     checkpoint: undefined,

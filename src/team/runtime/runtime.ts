@@ -22,6 +22,8 @@ export interface RuntimePorts {
   modelNames?: string[];
   /** What the channel has asked every run to keep to. */
   standing?: string[];
+  /** The operator did not write the team, so it uses the channel's history or the web, never both. */
+  historyOrWeb?: boolean;
   waitOut: WaitOut;
   toolbox: Toolbox;
   blobs: BlobStore;

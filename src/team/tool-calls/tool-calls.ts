@@ -1,9 +1,11 @@
 import type { AskOptions } from "../action-context.ts";
 import { meterFor } from "../budget/meter.ts";
 import type { Action } from "../definitions.ts";
+import type { Event, StepRef } from "../log/events.ts";
 import { findMessage, tasksOf } from "../log/state.ts";
 import type { Json } from "../message.ts";
 import { ModelError } from "../model.ts";
+import { whyDenied, whyNotBoth } from "../reach.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { Halt, type Runtime, record } from "../runtime/runtime.ts";
 import { fenced } from "../text/code-blocks.ts";
@@ -138,7 +140,10 @@ async function resolveEntry(
 ): Promise<ToolGroup> {
   if (entry === "ask") return { tools: [ASK_PERSON] };
   if (entry === "delegate") return delegateGroup(runtime, role);
-  if (typeof entry === "string") return groups.group(entry, runtime.signal);
+  if (typeof entry === "string") {
+    const off = whyDenied(runtime.run, entry);
+    return off ? { off } : groups.group(entry, runtime.signal);
+  }
   return { tools: ["invoke" in entry ? await fromLangChainTool(entry) : entry] };
 }
 
@@ -236,8 +241,8 @@ function runTool(
     if (!recorded || tool.repeatable) {
       const note = await prepare(journal, tool, approved);
       await runtime.env.drain();
-      const started = { step, role: turn.role, tool: tool.name, args: args as Json };
-      await record(runtime, [{ type: "tool.started", ...started }]);
+      const refusal = await recordStart(journal, step, tool, args);
+      if (refusal) return refusal;
       result = await execute(tool, args, {
         signal: runtime.signal,
         meter: meterFor(runtime, turn.role),
@@ -247,6 +252,34 @@ function runTool(
     const [ended] = await record(runtime, [{ type: "tool.ended", step, result }]);
     return ended?.type === "tool.ended" ? ended.result : result;
   });
+}
+
+/** Gives the result of a call that is refused. It is decided inside the append, as calls may run side by side. */
+async function recordStart(
+  { runtime, turn }: Journal,
+  step: StepRef,
+  { name: tool }: Tool,
+  args: Record<string, unknown>,
+): Promise<ToolResult | undefined> {
+  const { env, run } = runtime;
+  const started = {
+    type: "tool.started",
+    step,
+    role: turn.role,
+    tool,
+    args: args as Json,
+  } as const;
+  const logged = await env.append((): Event[] => {
+    runtime.signal.throwIfAborted();
+    const why = runtime.historyOrWeb && whyNotBoth(env.state.reached, tool);
+    if (!why) return [started];
+    const result = failure(`${why} The people have been told. Go on without ${tool}.`);
+    const told: Event[] = run.noticesGiven.has(why)
+      ? []
+      : [{ type: "notice", text: why, once: why }];
+    return [{ ...started, isRefused: true }, { type: "tool.ended", step, result }, ...told];
+  });
+  return logged.find((event) => event.type === "tool.ended")?.result;
 }
 
 async function prepare(

@@ -2,6 +2,7 @@
 
 import type { TeamOffer } from "../../team/action-context.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
+import { whyDenied } from "../../team/reach.ts";
 import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
 import { givesEvidence } from "../../team/teams/pinned-team.ts";
 import { WEB_GROUPS } from "../../team/teams/planning.ts";
@@ -42,12 +43,13 @@ export async function allowedGroups(
   context: HandOffContext,
   repo: string | undefined,
 ): Promise<string[]> {
-  const { host, thread, workbench, signal } = context;
+  const { host, thread, run, workbench, signal } = context;
   const barred = barredTools(host, thread.address.channel);
   const closed = ["evidence", ...Object.keys(barred), ...(repo === undefined ? [] : WEB_GROUPS)];
   const servers = Object.keys(host.settings.mcp).map((name) => `mcp:${name}`);
   const on: string[] = [];
   for (const name of [...TOOL_GROUPS, ...servers].filter((each) => !closed.includes(each))) {
+    if (whyDenied(run, name)) continue;
     const isOff = MAY_BE_OFF.includes(name) && "off" in (await workbench.group(name, signal));
     if (!isOff) on.push(name);
   }

@@ -100,6 +100,7 @@ async function runTurns(job: Job, workbench: Workbench): Promise<void> {
     team,
     channel: channelPort({ host, thread, blobs, env, run, workbench, standing, signal }),
     standing,
+    historyOrWeb: run.team.origin !== undefined || isBuiltIn(host, run.team.name),
     signal,
     model: (name: string) => modelWithPlaceholders(host.model(name), placeholders),
     modelNames: Object.keys(host.settings.models),
@@ -113,6 +114,12 @@ async function runTurns(job: Job, workbench: Workbench): Promise<void> {
     if (hasWorkspace && !run.inquiry) await attachNewFiles(job, workbench);
   });
   await showForReview(job, workbench);
+}
+
+/** By identity, since a team file may take the name of a built-in team. */
+function isBuiltIn({ teams, builtInTeams }: Host, name: string): boolean {
+  const team = teams.get(name);
+  return !team || builtInTeams.includes(team);
 }
 
 function filesNotice({ state }: Environment): string {

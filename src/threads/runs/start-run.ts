@@ -86,6 +86,7 @@ export function startRun(
       capUsd: chosenCap ?? usualCap(host, last),
       isCapChosen: chosenCap !== undefined || last?.isCapChosen,
       rounds: fixed?.rounds,
+      denied: fixed?.denied,
       repo,
       isRepoOpen,
       reviewers,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { DISCORD, HOME, openOffice } from "../access/office.ts";
+import { solo, writer } from "../support.ts";
 
 async function withRequests(settings = {}) {
   const o = await openOffice("discord", settings);
@@ -39,4 +40,22 @@ test("a request for someone with no access starts nothing", async () => {
   await request("first", o.eve, "greet");
   await expect.poll(o.last).toContain("you do not have access");
   expect(await starts()).toEqual([]);
+});
+
+test("a run that is denied kinds of tools is offered none of them, and says so", async () => {
+  const actions = [{ name: "Look", tools: ["fetch", "mcp:tracker", "ask"] }];
+  const team = { ...solo, name: "looker", roles: [{ ...writer, actions }] };
+  const settings = { mcp: { tracker: { command: "no-such-server" } } };
+  const o = await openOffice("slack", settings, undefined, [team]);
+  await o.service().requestRun(o.chat(), {
+    id: "alert",
+    place: { channel: o.channel, thread: "t" },
+    task: "find the cause",
+    author: { id: o.ana, name: "Ana" },
+    why: "library",
+    fixed: { team: "looker", denied: ["web", "mcp"] },
+  });
+  await o.idle();
+  expect(o.model.requests[0].tools.map(({ name }) => name)).toEqual(["ask_person"]);
+  expect(o.said(/may not use (the web|MCP servers)/)).toHaveLength(2);
 });
