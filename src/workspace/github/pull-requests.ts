@@ -1,40 +1,47 @@
 import { z } from "zod";
-import { proxyFault } from "../../http/proxy-error.ts";
-import { Unavailable } from "../../team/outage.ts";
-import type { PullRequestTarget } from "./target.ts";
+import { type GitHubClient, GitHubRefusal } from "./client.ts";
+import { type Author, authorSchema, optionalText } from "./remarks.ts";
 
-interface PullRequest {
+export interface PullRequest {
   number: number;
+  title: string;
   body: string;
   url: string;
+  author: Author | undefined;
   open: boolean;
   merged: boolean;
+  /** Undefined while GitHub works it out, and in what `find` gives. */
+  mergeable: boolean | undefined;
   /** Its newest commit. */
   head: string;
+  branch: string;
+  /** The branch that it is to be merged into. */
+  base: string;
+  /** Where `base` was when GitHub last compared the two. */
+  baseCommit: string | undefined;
+  /** Also when GitHub does not say where the branch is, as after a fork is deleted. */
+  isFork: boolean;
 }
 
-const TIMEOUT_MS = 60_000;
 const MAX_BODY_LENGTH = 65_000;
 /** GitHub shows neither. What lies between them is ours to rewrite, and the rest is people's. */
 const [OURS_BEGINS, OURS_ENDS] = ["<!-- troupe -->", "<!-- /troupe -->"];
 
+const sha = z.string().regex(/^[0-9a-f]+$/);
+const side = z.object({ ref: z.string(), repo: z.object({ full_name: z.string() }).nullish() });
 const pullSchema = z.object({
   number: z.number(),
-  body: z.string().nullish(),
+  title: optionalText,
+  body: optionalText,
   html_url: z.string(),
+  user: authorSchema,
   state: z.string(),
+  merged: z.boolean().optional(),
   merged_at: z.string().nullish(),
-  head: z.object({ ref: z.string(), sha: z.string().regex(/^[0-9a-f]+$/) }),
+  mergeable: z.boolean().nullish(),
+  head: side.extend({ sha }),
+  base: side.extend({ sha: sha.optional() }).optional(),
 });
-
-const refusalSchema = z.object({
-  message: z.string(),
-  errors: z
-    .array(z.object({ message: z.string(), field: z.string(), code: z.string() }).partial())
-    .catch([]),
-});
-
-class Refusal extends Error {}
 
 /** The body with `text` in place of our earlier text, or after it all when people removed that. */
 function withOurs(body: string, text: string): string {
@@ -46,46 +53,32 @@ function withOurs(body: string, text: string): string {
   return `${above}${OURS_BEGINS}\n${text.slice(0, room).toWellFormed()}\n${OURS_ENDS}${below}`;
 }
 
-/** GitHub gives seconds to wait, or the time at which a spent allowance is renewed. */
-function waitAskedIn(headers: Headers): number {
-  const isSpent = headers.get("x-ratelimit-remaining") === "0";
-  const renewal = isSpent ? Number(headers.get("x-ratelimit-reset")) * 1000 - Date.now() : 0;
-  return Math.max(0, Number(headers.get("retry-after")) * 1000 || renewal || 0);
-}
-
 /** The pull requests of one repository on GitHub. */
 export class PullRequests {
-  readonly #target: PullRequestTarget;
-  /** The repository's place in the settings, for errors. */
-  readonly #setting: string;
-  readonly #signal: AbortSignal;
+  readonly #github: GitHubClient;
 
-  constructor(target: PullRequestTarget, setting: string, signal: AbortSignal) {
-    this.#target = target;
-    this.#setting = setting;
-    this.#signal = signal;
+  constructor(github: GitHubClient) {
+    this.#github = github;
+  }
+
+  async get(number: number): Promise<PullRequest> {
+    return this.#read(await this.#github.get(pullSchema, `pulls/${number}`, "Pull requests: read"));
   }
 
   /** The branch's open pull request, or else its newest. */
   async find(branch: string): Promise<PullRequest | undefined> {
-    const query = new URLSearchParams({ head: `${this.#target.owner}:${branch}`, state: "all" });
-    const listed = await this.#call(z.array(pullSchema), "GET", `?${query}`);
-    const pulls = listed.filter(({ head }) => head.ref === branch);
-    const pull = pulls.find(({ state }) => state === "open") ?? pulls[0];
-    if (!pull) return undefined;
-    return {
-      number: pull.number,
-      body: pull.body ?? "",
-      url: pull.html_url,
-      open: pull.state === "open",
-      merged: Boolean(pull.merged_at),
-      head: pull.head.sha,
-    };
+    const query = new URLSearchParams({
+      head: `${this.#github.repo.owner}:${branch}`,
+      state: "all",
+    });
+    const listed = await this.#github.list(pullSchema, `pulls?${query}`, "Pull requests: read");
+    const pulls = listed.map((pull) => this.#read(pull)).filter((pull) => pull.branch === branch);
+    return pulls.find(({ open }) => open) ?? pulls[0];
   }
 
   async describe(pull: PullRequest, text: string): Promise<void> {
     const body = withOurs(pull.body, text);
-    if (body !== pull.body) await this.#call(pullSchema, "PATCH", `/${pull.number}`, { body });
+    if (body !== pull.body) await this.#write("PATCH", `pulls/${pull.number}`, { body });
   }
 
   async open(
@@ -94,70 +87,49 @@ export class PullRequests {
   ): Promise<{ url: string; created: boolean }> {
     const body = withOurs("", request.body);
     try {
-      const pull = await this.#call(pullSchema, "POST", "", { ...request, body, draft });
-      return { url: pull.html_url, created: true };
+      const pull = await this.#write("POST", "pulls", { ...request, body, draft });
+      return { url: pull.url, created: true };
     } catch (error) {
-      const refusal = error instanceof Refusal ? error.message : undefined;
+      const refusal = error instanceof GitHubRefusal ? error.message : undefined;
       // Some of GitHub's plans have no drafts in private repositories.
       if (draft && refusal?.includes("Draft pull requests are not supported")) {
         return this.open(request, false);
       }
       // The write may have taken effect with its answer lost, or another process got there first.
       const pull = await this.find(request.head).catch(() => undefined);
+      if (!pull && refusal?.includes("base is invalid")) {
+        throw new Error(
+          `${refusal} Check that the branch of ${this.#github.setting}.branch still exists.`,
+        );
+      }
       if (!pull) throw error;
       return { url: pull.url, created: !refusal?.includes("already exists") };
     }
   }
 
-  async #call<T>(schema: z.ZodType<T>, method: string, query: string, body?: object): Promise<T> {
-    const { apiUrl, owner, name, token } = this.#target;
-    let response: Response;
-    try {
-      response = await fetch(`${apiUrl}/repos/${owner}/${name}/pulls${query}`, {
-        method,
-        headers: {
-          accept: "application/vnd.github+json",
-          authorization: `Bearer ${token}`,
-          "content-type": "application/json",
-          "user-agent": "Troupe",
-        },
-        body: body && JSON.stringify(body),
-        signal: AbortSignal.any([this.#signal, AbortSignal.timeout(TIMEOUT_MS)]),
-      });
-    } catch (error) {
-      this.#signal.throwIfAborted();
-      const unsent = proxyFault(error);
-      if (unsent) throw new Unavailable(`GitHub was not reached: ${unsent}.`);
-      throw new Unavailable(`GitHub did not answer. If it is up, check ${this.#setting}.apiUrl.`);
-    }
-    const answer: unknown = await response.json().catch(() => undefined);
-    if (!response.ok) throw this.#explain(response, answer);
-    const parsed = schema.safeParse(answer);
-    if (parsed.success) return parsed.data;
-    throw new Error(`The answer was not that of GitHub's API. Check ${this.#setting}.apiUrl.`);
-  }
-
-  #explain({ status, headers }: Response, answer: unknown): Error {
-    const { message = "no reason given", errors = [] } = refusalSchema.safeParse(answer).data ?? {};
-    const details = errors.map((error) => error.message ?? `${error.field} is ${error.code}`);
-    const reason = [message, ...details]
-      .join(": ")
-      .replace(/\.$/, "")
-      .replaceAll(this.#target.token, "***");
-    if (status >= 500 || status === 429 || /rate limit/i.test(reason)) {
-      const said = `GitHub is down or limiting calls (${status}, ${reason}).`;
-      return new Unavailable(said, waitAskedIn(headers));
-    }
-    return new Refusal(
-      `GitHub refused the pull request (${status}, ${reason}). ${this.#advise(status)}`,
+  async #write(method: "POST" | "PATCH", path: string, body: object): Promise<PullRequest> {
+    return this.#read(
+      await this.#github.write(pullSchema, method, path, "Pull requests: write", body),
     );
   }
 
-  #advise(status: number): string {
-    const setting = this.#setting;
-    if (status === 401) return `Replace ${setting}.token, which is wrong or has expired.`;
-    if (status === 403) return `Give ${setting}.token the permission "Pull requests: write".`;
-    if (status === 422) return `Check that the branch of ${setting}.branch still exists.`;
-    return `Check ${setting}.url and ${setting}.apiUrl, and that the token may see the repository.`;
+  #read({ number, title, body, head, base, ...pull }: z.infer<typeof pullSchema>): PullRequest {
+    const { owner, name } = this.#github.repo;
+    const home = base?.repo?.full_name ?? `${owner}/${name}`;
+    return {
+      number,
+      title,
+      body,
+      url: pull.html_url,
+      author: pull.user,
+      open: pull.state === "open",
+      merged: Boolean(pull.merged || pull.merged_at),
+      mergeable: pull.mergeable ?? undefined,
+      head: head.sha,
+      branch: head.ref,
+      base: base?.ref ?? "",
+      baseCommit: base?.sha,
+      isFork: head.repo?.full_name.toLowerCase() !== home.toLowerCase(),
+    };
   }
 }

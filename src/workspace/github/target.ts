@@ -1,6 +1,6 @@
 import type { RepoSettings } from "../../config/settings.ts";
 
-interface HostedRepo {
+export interface HostedRepo {
   apiUrl: string;
   /** Where its pages are, with no `www.` or `ssh.`. */
   hostname: string;
@@ -8,7 +8,7 @@ interface HostedRepo {
   name: string;
 }
 
-export interface PullRequestTarget extends Omit<HostedRepo, "hostname"> {
+interface PullRequestTarget extends Omit<HostedRepo, "hostname"> {
   token: string;
 }
 

@@ -2,8 +2,8 @@ import { describeError } from "../../team/util/errors.ts";
 import { Remote } from "../checkout/remote.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { MergeConflict, mergeTrees } from "../git/merge.ts";
+import { GitHubClient } from "../github/client.ts";
 import { PullRequests } from "../github/pull-requests.ts";
-import { pullRequestTarget } from "../github/target.ts";
 import { deliveredTree } from "./hand-over.ts";
 
 /** Noted before its push and again after, so that a crash between the two can be told apart. */
@@ -56,14 +56,14 @@ export async function publish(
       "A pull request needs a repository that is set up under `repos`. Use repo=NAME.",
     );
   }
-  const target = pullRequestTarget(source.settings);
-  if (!target) {
+  const github = GitHubClient.for(source, signal);
+  if (!github || !source.settings.token) {
     throw new Error(
       `A pull request needs repos.${source.name}.token, and a repos.${source.name}.url ` +
         "such as https://github.com/acme/shop.git.",
     );
   }
-  const pulls = new PullRequests(target, `repos.${source.name}`, signal);
+  const pulls = new PullRequests(github);
   const title = titleOf(request.title);
   const base = start.base.branch;
   const remote = Remote.named(source, request.dataDir);

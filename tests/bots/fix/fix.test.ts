@@ -50,7 +50,8 @@ describeSandboxed("the fix team", () => {
       },
       { team, files: { ...SHOP, "CLAUDE.md": "Prices are in cents.", ".gitignore": IGNORES_ALL } },
     );
-    shop.issues.set(7, { title: "Empty carts", body: REPORT, comments: ["Since Tuesday."] });
+    shop.issues.set(7, { title: "Empty carts", body: REPORT });
+    shop.remarks.comment(7, "carol", "Since Tuesday.");
     const result = await report(`${shop.url.replace(/\.git$/, "")}/issues/7`);
     model.assertDone();
     expect(shown(model.requests[0])).toMatch(/should be 0[\s\S]*Since Tuesday/);

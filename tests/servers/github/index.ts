@@ -6,17 +6,16 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { type Answer, createPull, listPulls, updatePull } from "./pulls-api.ts";
-import { type Files, GIT_ENV, Repository } from "./repository.ts";
+import { listen } from "../web/listen.ts";
+import type { Answer } from "./answers.ts";
+import { ALL_PERMISSIONS, Api } from "./api.ts";
+import { type Files, GIT_ENV, git, Repository } from "./repository.ts";
 
-type Write = "push" | "pull";
-
-const API_PATH =
-  /^\/api\/v3\/repos\/([^/]+\/[^/]+)\/(?:pulls(?:\/(\d+))?|issues\/(\d+)(\/comments)?)$/;
+type Write = "push" | "pull" | "review" | "comment";
 
 /**
  * GitHub on loopback, laid out as GitHub Enterprise is: private repositories at /OWNER/NAME.git,
- * served by git itself, and the pulls and issues API under /api/v3.
+ * served by git itself, and the REST API under /api/v3. Jobs' logs are on a second origin.
  */
 export async function startGitHub() {
   const token = "ghp_loopbackOnly0123456789abcdefghijkl";
@@ -24,7 +23,11 @@ export async function startGitHub() {
   const readOnlyToken = "ghp_readOnly0123456789abcdefghijklmnop";
   /** The only one that may change workflows. */
   const workflowToken = "ghp_workflows0123456789abcdefghijklmno";
-  const tokens = [token, readOnlyToken, workflowToken];
+  const tokens = new Map([
+    [token, new Set(ALL_PERMISSIONS)],
+    [readOnlyToken, new Set(ALL_PERMISSIONS.filter((name) => name.endsWith("read")))],
+    [workflowToken, new Set(ALL_PERMISSIONS)],
+  ]);
   const root = await mkdtemp(join(tmpdir(), "troupe-github-"));
   const repositories = new Map<string, Repository>();
   /** Each as "METHOD /path?query". */
@@ -34,6 +37,15 @@ export async function startGitHub() {
   let fetchGate: { opened: Promise<void>; letsShallowPass: boolean } | undefined;
   const losses = new Map<Write, () => unknown>();
   const interludes = new Map<Write, () => unknown>();
+
+  /** The `authorization` header of each request for a log. */
+  const logRequests: (string | undefined)[] = [];
+  const logHost = await listen(async (request, response) => {
+    logRequests.push(request.headers.authorization);
+    const [, name = "", job] = /^\/(.+)\/(\d+)$/.exec(request.url ?? "") ?? [];
+    response.end(repositories.get(name)?.ci.job(Number(job))?.log);
+  });
+  const api = new Api(repositories, tokens, `http://${logHost.host}`);
 
   async function answerGit(request: IncomingMessage, url: URL, payload: Buffer): Promise<Answer> {
     const login = Buffer.from(
@@ -46,40 +58,22 @@ export async function startGitHub() {
     const repository = repositories.get(name);
     if (password) withToken.add(name);
     const isOpen = repository?.isPublic && !url.href.endsWith("git-receive-pack");
-    if (!isOpen && !tokens.includes(password ?? "")) {
+    if (!isOpen && !tokens.has(password ?? "")) {
       const headers = { "www-authenticate": 'Basic realm="GitHub"' };
       return { status: 401, headers, body: Buffer.from("Invalid username or token.") };
     }
-    if (password === readOnlyToken && url.href.endsWith("git-receive-pack")) {
+    if (
+      !tokens.get(password ?? "")?.has("Contents: write") &&
+      url.href.endsWith("git-receive-pack")
+    ) {
       const body = Buffer.from("Write access to repository not granted.");
       return { status: 403, headers: { "content-type": "text/plain" }, body };
     }
     if (repository && lfsPath) return answerLfs(repository, lfsPath, payload);
+    if (!url.href.endsWith("git-receive-pack")) repository?.updatePullRefs();
     const mayPass = fetchGate?.letsShallowPass && payload.includes("deepen");
     if (payload.includes("want ") && !mayPass) await fetchGate?.opened;
     return runBackend(root, request, url, payload, password === workflowToken);
-  }
-
-  function answerApi(request: IncomingMessage, url: URL, payload: Buffer): Answer {
-    const refuse = (status: number, message: string) => ({ status, body: { message } });
-    if (!request.headers["user-agent"]) return refuse(403, "A User-Agent header is required");
-    const given = request.headers.authorization?.replace(/^(Bearer|token) /i, "");
-    if (given && !tokens.includes(given)) return refuse(401, "Bad credentials");
-    const [, name, pull, number, comments] = API_PATH.exec(url.pathname) ?? [];
-    const repository = repositories.get(name ?? "");
-    if (!given || !repository) return refuse(404, "Not Found");
-    if (number) {
-      const issue = repository.issues.get(Number(number));
-      if (!issue) return refuse(404, "Not Found");
-      const { title, body } = issue;
-      const replies = issue.comments.map((text) => ({ body: text }));
-      return { status: 200, body: comments ? replies : { title, body, comments: replies.length } };
-    }
-    if (request.method === "GET") return listPulls(repository, url.searchParams);
-    if (given === readOnlyToken)
-      return refuse(403, "Resource not accessible by personal access token");
-    if (request.method === "PATCH") return updatePull(repository, Number(pull), payload);
-    return createPull(repository, payload);
   }
 
   function take(hooks: Map<Write, () => unknown>, write: Write | undefined) {
@@ -95,8 +89,9 @@ export async function startGitHub() {
       const payload = await buffer(request);
       const write = writeOf(request, url);
       await take(interludes, write)?.();
-      const respond = url.pathname.startsWith("/api/") ? answerApi : answerGit;
-      const { status, headers, body } = await respond(request, url, payload);
+      const { status, headers, body } = url.pathname.startsWith("/api/")
+        ? api.answer(request, url, payload)
+        : await answerGit(request, url, payload);
       const loss = status < 300 && take(losses, write);
       if (loss) {
         await loss();
@@ -112,6 +107,13 @@ export async function startGitHub() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
+  function create(fullName: string, branch: string) {
+    const path = `${fullName}.git`;
+    const repository = new Repository(fullName, `${origin}/${path}`, join(root, path), branch);
+    repositories.set(fullName, repository);
+    return repository;
+  }
+
   return {
     apiUrl: `${origin}/api/v3`,
     token,
@@ -119,6 +121,21 @@ export async function startGitHub() {
     workflowToken,
     requests,
     withToken,
+    logRequests,
+    /** The hourly limit, and what has been used of it. */
+    rate: api.rate,
+    /** A new token with every permission but these, such as "Checks: read". */
+    tokenWithout(...lacking: string[]) {
+      const made = `github_pat_${tokens.size}_loopbackOnly0123456789abcdef`;
+      tokens.set(made, new Set(ALL_PERMISSIONS.filter((name) => !lacking.includes(name))));
+      return made;
+    },
+    /** Creates `fullName` as a fork. */
+    fork(parent: Repository, fullName: string) {
+      const fork = create(fullName, parent.defaultBranch);
+      git(fork.directory, ["fetch", parent.directory, "refs/heads/*:refs/heads/*"]);
+      return fork;
+    },
     /** Answers no fetch, or only shallow ones, until the function that it gives is called. */
     holdFetches({ letsShallowPass = false } = {}) {
       let release = () => {};
@@ -130,9 +147,7 @@ export async function startGitHub() {
     },
     /** Creates a repository such as "acme/shop", with one commit. */
     seed(fullName: string, files: Files, { branch = "main" } = {}) {
-      const path = `${fullName}.git`;
-      const repository = new Repository(fullName, `${origin}/${path}`, join(root, path), branch);
-      repositories.set(fullName, repository);
+      const repository = create(fullName, branch);
       repository.commit(files, { message: "Start" });
       return repository;
     },
@@ -147,6 +162,7 @@ export async function startGitHub() {
     async close() {
       server.closeAllConnections();
       await new Promise((resolve) => server.close(resolve));
+      await logHost.close();
       await rm(root, { recursive: true, force: true });
     },
   };
@@ -167,6 +183,8 @@ function answerLfs({ lfs, url }: Repository, path: string, payload: Buffer): Ans
 function writeOf(request: IncomingMessage, url: URL): Write | undefined {
   if (request.method !== "POST") return undefined;
   if (url.pathname.endsWith("/git-receive-pack")) return "push";
+  if (url.pathname.endsWith("/reviews")) return "review";
+  if (/\/(comments|replies)$/.test(url.pathname)) return "comment";
   return url.pathname.endsWith("/pulls") ? "pull" : undefined;
 }
 

@@ -1,28 +1,47 @@
-import type { Pull, Repository } from "./repository.ts";
-
-export interface Answer {
-  status: number;
-  headers?: Record<string, string>;
-  body: unknown;
-}
-
-function invalid(error: object): Answer {
-  const errors = [{ resource: "PullRequest", ...error }];
-  return { status: 422, body: { message: "Validation Failed", errors } };
-}
+import { type Answer, invalid, NOT_FOUND, user } from "./answers.ts";
+import { type Pull, type Repository, TOKEN_OWNER } from "./repository.ts";
 
 function present(repository: Repository, pull: Pull) {
+  const { fullName } = repository;
   return {
     number: pull.number,
     html_url: pull.url,
     title: pull.title,
     body: pull.body,
+    user: user(pull.author),
     draft: pull.draft,
     state: pull.state,
     merged_at: pull.merged ? "2026-01-01T00:00:00Z" : null,
-    head: { ref: pull.head, sha: pull.lastCommit ?? repository.tip(pull.head) },
-    base: { ref: pull.base },
+    head: {
+      ref: pull.head,
+      sha: repository.headOf(pull),
+      repo: { full_name: pull.fork?.fullName ?? fullName },
+    },
+    base: { ref: pull.base, sha: repository.tip(pull.base), repo: { full_name: fullName } },
   };
+}
+
+export function getPull(repository: Repository, pull: Pull): Answer {
+  const mergeable = repository.isMergeable(pull);
+  return { status: 200, body: { ...present(repository, pull), merged: pull.merged, mergeable } };
+}
+
+/** Every pull request is an issue too. */
+export function getIssue(repository: Repository, number: number): Answer {
+  const pull = repository.pull(number);
+  const issue = pull ?? repository.issues.get(number);
+  if (!issue) return NOT_FOUND;
+  const body = {
+    number,
+    html_url: pull?.url ?? `${repository.url.replace(/\.git$/, "")}/issues/${number}`,
+    title: issue.title,
+    body: issue.body,
+    user: user(issue.author ?? "carol"),
+    state: pull?.state ?? "open",
+    comments: repository.remarks.on(number, "comment").length,
+    ...(pull && { pull_request: { html_url: pull.url } }),
+  };
+  return { status: 200, body };
 }
 
 export function listPulls(repository: Repository, query: URLSearchParams): Answer {
@@ -36,13 +55,7 @@ export function listPulls(repository: Repository, query: URLSearchParams): Answe
   return { status: 200, body: pulls.toReversed().map((pull) => present(repository, pull)) };
 }
 
-export function createPull(repository: Repository, payload: Buffer): Answer {
-  let request: { title?: string; body?: string; head?: string; base?: string; draft?: boolean };
-  try {
-    request = JSON.parse(payload.toString());
-  } catch {
-    return { status: 400, body: { message: "Problems parsing JSON" } };
-  }
+export function createPull(repository: Repository, request: Partial<Pull>): Answer {
   const { title, body = "", base = "", draft = false } = request;
   const [owner] = repository.fullName.split("/");
   const head = (request.head ?? "").replace(`${owner}:`, "");
@@ -66,18 +79,13 @@ export function createPull(repository: Repository, payload: Buffer): Answer {
   if (repository.commits(head, base).length === 0) {
     return custom(`No commits between ${base} and ${head}`);
   }
-  const number = repository.pulls.length + 1;
-  const url = `${repository.url.replace(/\.git$/, "")}/pull/${number}`;
-  const pull: Pull = { number, url, title, body, head, base, draft, state: "open", merged: false };
-  repository.pulls.push(pull);
+  const pull = repository.openPull({ title, body, head, base, draft, author: TOKEN_OWNER });
   return { status: 201, body: present(repository, pull) };
 }
 
-export function updatePull(repository: Repository, number: number, payload: Buffer): Answer {
-  const pull = repository.pulls.find((each) => each.number === number);
-  if (!pull) return { status: 404, body: { message: "Not Found" } };
-  const { body = pull.body } = JSON.parse(payload.toString());
+export function updatePull(repository: Repository, pull: Pull, request: Partial<Pull>): Answer {
+  const { title = pull.title, body = pull.body } = request;
   if ([...body].length > 65536) return invalid({ field: "body", code: "invalid" });
-  pull.body = body;
-  return { status: 200, body: present(repository, pull) };
+  Object.assign(pull, { title, body });
+  return getPull(repository, pull);
 }

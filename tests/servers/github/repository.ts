@@ -1,6 +1,17 @@
-import { execFileSync } from "node:child_process";
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
+import { Ci } from "./ci.ts";
+import { Remarks } from "./remarks.ts";
 
 /** `null` deletes a file. */
 export type Files = Record<
@@ -61,12 +72,29 @@ export interface Pull {
   merged: boolean;
   /** Kept once the pull request is closed, as its branch may then go. */
   lastCommit?: string;
+  author: string;
+  /** The fork that holds `head`. */
+  fork?: Repository;
+  /** Set it to give that answer in place of git's. GitHub gives null while it works it out. */
+  mergeable?: boolean | null;
 }
+
+/** The account that owns the server's tokens. */
+export const TOKEN_OWNER = "olive";
 
 /** A hosted repository, as its owner sees and changes it. */
 export class Repository {
   readonly pulls: Pull[] = [];
-  readonly issues = new Map<number, { title: string; body: string | null; comments: string[] }>();
+  /** Their comments are among `remarks`. */
+  readonly issues = new Map<number, { title: string; body: string | null; author?: string }>();
+  readonly remarks = new Remarks();
+  readonly ci = new Ci();
+  /** Anyone else has none. A login that ends in `[bot]` is an app's. */
+  readonly access = new Map<string, "admin" | "write" | "read">([
+    [TOKEN_OWNER, "admin"],
+    ["carol", "write"],
+    ["rita", "read"],
+  ]);
   /** False, as in a private repository on a free plan. */
   allowsDrafts = true;
   isPublic = false;
@@ -76,6 +104,8 @@ export class Repository {
   readonly url: string;
   readonly directory: string;
   readonly defaultBranch: string;
+  readonly #pullRefs = new Map<string, string>();
+  readonly #merges = new Map<string, boolean>();
 
   constructor(fullName: string, url: string, directory: string, defaultBranch: string) {
     this.fullName = fullName;
@@ -92,6 +122,9 @@ export class Repository {
   }
 
   tip(branch = this.defaultBranch) {
+    // Polling asks for this often, and reading the file saves a process.
+    const loose = join(this.directory, "refs/heads", branch);
+    if (existsSync(loose)) return readFileSync(loose, "utf8").trim();
     return git(this.directory, ["rev-parse", `refs/heads/${branch}`]).trim();
   }
 
@@ -125,20 +158,81 @@ export class Repository {
     git(folder, ["add", "--all", "--force"]);
     git(folder, ["commit", "--allow-empty", "-m", message]);
     git(folder, ["push", "origin", `HEAD:refs/heads/${branch}`]);
+    return this.tip(branch);
+  }
+
+  pull(number: number) {
+    return this.pulls.find((pull) => pull.number === number);
+  }
+
+  /** Opens a pull request as a person would, from a branch of this repository or of `fork`. */
+  openPull(request: Partial<Pull> & { head: string }) {
+    const taken = [...this.pulls.map(({ number }) => number), ...this.issues.keys()];
+    const number = request.number ?? Math.max(0, ...taken) + 1;
+    const pull: Pull = {
+      number,
+      url: `${this.url.replace(/\.git$/, "")}/pull/${number}`,
+      title: request.head,
+      body: "",
+      base: this.defaultBranch,
+      draft: false,
+      state: "open",
+      merged: false,
+      author: "carol",
+      ...request,
+    };
+    this.pulls.push(pull);
+    return pull;
+  }
+
+  headOf({ lastCommit, fork, head }: Pull) {
+    return lastCommit ?? (fork ?? this).tip(head);
+  }
+
+  /** Brings `refs/pull/N/head` up to date, which is the only way to a fork's commits. */
+  updatePullRefs() {
+    for (const pull of this.pulls.filter(({ state }) => state === "open")) {
+      const ref = `refs/pull/${pull.number}/head`;
+      const head = this.headOf(pull);
+      if (this.#pullRefs.get(ref) === head) continue;
+      const from = (pull.fork ?? this).directory;
+      git(this.directory, ["fetch", from, `+refs/heads/${pull.head}:${ref}`]);
+      this.#pullRefs.set(ref, head);
+    }
+  }
+
+  isMergeable(pull: Pull) {
+    if (pull.mergeable !== undefined) return pull.mergeable;
+    if (pull.state === "closed") return null;
+    const commits = [this.tip(pull.base), this.headOf(pull)];
+    if (!this.#merges.has(String(commits))) {
+      if (pull.fork) this.updatePullRefs();
+      const options = { cwd: this.directory, env: GIT_ENV };
+      const { status } = spawnSync("git", ["merge-tree", "--write-tree", ...commits], options);
+      this.#merges.set(String(commits), status === 0);
+    }
+    return this.#merges.get(String(commits));
+  }
+
+  /** What a pull request changes in one file, up to `commit`. */
+  diff(pull: Pull, path: string, commit = this.headOf(pull)) {
+    this.updatePullRefs();
+    return git(this.directory, ["diff", `${pull.base}...${commit}`, "--", path]);
   }
 
   /** Closes a pull request and deletes its branch, after a squash merge if asked. */
   closePull(number: number, { merge = false } = {}) {
-    const pull = this.pulls[number - 1];
+    const pull = this.pull(number);
     if (!pull) throw new Error(`There is no pull request ${number}.`);
+    this.updatePullRefs();
     if (merge) {
       const folder = this.clone(pull.base);
-      git(folder, ["merge", "--squash", `origin/${pull.head}`]);
+      git(folder, ["merge", "--squash", this.headOf(pull)]);
       git(folder, ["commit", "-m", pull.title]);
       git(folder, ["push", "origin", pull.base]);
     }
-    Object.assign(pull, { state: "closed", merged: merge, lastCommit: this.tip(pull.head) });
-    git(this.directory, ["branch", "-D", pull.head]);
+    Object.assign(pull, { state: "closed", merged: merge, lastCommit: this.headOf(pull) });
+    if (!pull.fork) git(this.directory, ["branch", "-D", pull.head]);
   }
 
   private lines(...args: string[]) {
