@@ -1,4 +1,5 @@
 import type { Model, ModelMessage, ModelRequest, ToolCall } from "../team/model.ts";
+import { imagesIn } from "../team/prompt/images.ts";
 import { paragraphs } from "../team/text/text.ts";
 import { liveText } from "./live-text.ts";
 import { beforeCalls, findCalls } from "./written-calls.ts";
@@ -41,8 +42,13 @@ function writtenTurns(messages: ModelMessage[]): ModelMessage[] {
       const text = turn.text.replaceAll("</tool_result", "<\\/tool_result");
       const name = JSON.stringify(names.get(turn.toolCallId) ?? "");
       const result = `<tool_result name=${name}>\n${text}\n</tool_result>`;
-      const earlier = messages[index - 1]?.role === "tool" ? turns.pop()?.text : undefined;
-      turns.push({ role: "user", text: paragraphs(earlier ?? "", result) });
+      const earlier = messages[index - 1]?.role === "tool" ? turns.splice(-1) : [];
+      const images = [...earlier, turn].flatMap(imagesIn);
+      turns.push({
+        role: "user",
+        text: paragraphs(earlier[0]?.text ?? "", result),
+        ...(images.length > 0 && { images }),
+      });
     }
   }
   return turns;

@@ -1,16 +1,18 @@
 import { randomBytes } from "node:crypto";
 import type { ModelMessage, ModelRequest, ToolCall, ToolSpec } from "../team/model.ts";
+import { UNSEEN_IMAGE, withoutImages } from "../team/prompt/images.ts";
 import { isRecord, paragraphs } from "../team/text/text.ts";
 import { parseJson } from "./json.ts";
 
 export interface TurnRules {
   images: boolean;
+  /** A tool's result can hold images. Otherwise they follow the round's results, in a user's turn. */
+  imagesInResults?: boolean;
   systemRole?: boolean;
   alternates?: boolean;
   patterns?: boolean;
 }
 
-const UNSEEN_IMAGE = "[An image is attached here, which you cannot see.]";
 const EMPTY_TURN = "(empty)";
 
 /** Nine letters and digits, the one form that every chat template takes. */
@@ -32,10 +34,22 @@ function wireTurn(turn: ModelMessage, rules: TurnRules): ModelMessage {
   if (turn.role === "assistant" && turn.toolCalls?.length) {
     return { ...turn, toolCalls: turn.toolCalls.map(wireCall) };
   }
-  if (turn.role === "user" && turn.images?.length && !rules.images) {
-    return { role: "user", text: paragraphs(turn.text, UNSEEN_IMAGE) };
-  }
-  return turn.text.trim() ? turn : { ...turn, text: EMPTY_TURN };
+  const shown = rules.images ? turn : withoutImages(turn, UNSEEN_IMAGE);
+  return shown.text.trim() ? shown : { ...shown, text: EMPTY_TURN };
+}
+
+/** Nothing may come between the results of one round, so their images follow the last. */
+function withImagesAfterResults(turns: ModelMessage[]): ModelMessage[] {
+  const waiting: ModelMessage[] = [];
+  return turns.flatMap((turn, index) => {
+    if (turn.role !== "tool") return [turn];
+    if (turn.images?.length) {
+      const text = `[From the result of your call ${turn.toolCallId}, and not from a person:]`;
+      waiting.push({ role: "user", text, images: turn.images });
+    }
+    const result = withoutImages(turn, "[The image follows.]");
+    return turns[index + 1]?.role === "tool" ? [result] : [result, ...waiting.splice(0)];
+  });
 }
 
 function merged(
@@ -62,8 +76,8 @@ function withoutPatterns(schema: ToolSpec["parameters"]): ToolSpec["parameters"]
 export function tidy(request: ModelRequest, rules: TurnRules): ModelRequest {
   const foldsSystem = rules.systemRole === false && request.system !== "";
   const messages: ModelMessage[] = foldsSystem ? [{ role: "user", text: request.system }] : [];
-  for (const original of request.messages) {
-    const turn = wireTurn(original, rules);
+  const turns = request.messages.map((turn) => wireTurn(turn, rules));
+  for (const turn of rules.imagesInResults ? turns : withImagesAfterResults(turns)) {
     const previous = messages.at(-1);
     const both = previous && merged(previous, turn, foldsSystem || rules.alternates === true);
     if (both) messages[messages.length - 1] = both;

@@ -47,8 +47,11 @@ export function toolboxWithPlaceholders<Box extends Toolbox>(
     ...tool,
     async run(given, options) {
       const args = tool.name === REPORTING_TOOL ? given : await placeholders.restore(given);
-      const result = await tool.run(args, options);
-      return placeholders.hide((redact) => redactAll(result, redact));
+      const output = await tool.run(args, options);
+      if (typeof output === "string") return placeholders.hide((redact) => redact(output));
+      const { images, ...result } = output;
+      const hidden = await placeholders.hide((redact) => redactAll(result, redact));
+      return { ...hidden, ...(images && { images }) };
     },
   });
   const { fork } = toolbox;

@@ -26,7 +26,7 @@ export type ModelMessage =
   | { role: "user"; text: string; images?: Image[] }
   | { role: "assistant"; text: string; toolCalls?: ToolCall[]; echo?: Json }
   /** `quotes` is as in `ToolResult`, and is never sent. */
-  | { role: "tool"; toolCallId: string; text: string; quotes?: string };
+  | { role: "tool"; toolCallId: string; text: string; images?: Image[]; quotes?: string };
 
 export interface ModelRequest {
   /** The role that is asking, or "Supervisor". Never sent. */

@@ -1,3 +1,4 @@
+import { imagesIn } from "../../team/prompt/images.ts";
 import { parseJson } from "../../models/json.ts";
 import type { Logged, Reply } from "../../team/log/events.ts";
 import type { ModelRequest } from "../../team/model.ts";
@@ -22,7 +23,7 @@ export function requestReader(events: Logged[]): RequestReader {
     if (!request) return "unrecorded";
     if (ERASED_INSTRUCTION.test(request.system)) return "deleted";
     // Nothing can take a name or a secret out of a picture.
-    const hasImage = request.messages.some((turn) => turn.role === "user" && turn.images?.length);
+    const hasImage = request.messages.some((turn) => imagesIn(turn).length > 0);
     return hasImage ? "image" : request;
   };
 }

@@ -49,7 +49,9 @@ function inEchoedOrder(echo: Fields, text: Fields[], calls: Fields[]): Fields[] 
 function blocksOf(turn: ModelMessage, echo: Fields, ids: CallIds): Fields[] {
   if (turn.role === "tool") {
     const id = ids.forResult(turn.toolCallId);
-    return [{ type: "tool_result", tool_use_id: id, content: turn.text }];
+    const images = turn.images?.map(imageBlock) ?? [];
+    const content = images.length > 0 ? [...textBlocks(turn.text), ...images] : turn.text;
+    return [{ type: "tool_result", tool_use_id: id, content }];
   }
   const text = textBlocks(turn.text);
   if (turn.role === "user") return [...(turn.images ?? []).map(imageBlock), ...text];

@@ -1,10 +1,13 @@
 import type {
   Response,
+  ResponseInputImage,
   ResponseInputItem,
+  ResponseInputText,
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
 import type { Json } from "../../team/message.ts";
 import type { ModelMessage, ModelReply, ModelRequest, Usage } from "../../team/model.ts";
+import { imagesIn } from "../../team/prompt/images.ts";
 import { Failure, failureFrom } from "../failure.ts";
 import { isCutOff } from "../finish-reason.ts";
 import type { Fields } from "../json.ts";
@@ -13,17 +16,18 @@ import { dataUrl, echoOf, type ReplyReader, usageFrom } from "./wire.ts";
 
 const SMALLEST_OUTPUT_LIMIT = 16;
 
+function contentOf(turn: ModelMessage): string | (ResponseInputText | ResponseInputImage)[] {
+  const images = imagesIn(turn).map(
+    (image) => ({ type: "input_image", image_url: dataUrl(image), detail: "auto" }) as const,
+  );
+  return images.length > 0 ? [{ type: "input_text", text: turn.text }, ...images] : turn.text;
+}
+
 function inputItems(turn: ModelMessage, echo: Fields): ResponseInputItem[] {
   if (turn.role === "tool") {
-    return [{ type: "function_call_output", call_id: turn.toolCallId, output: turn.text }];
+    return [{ type: "function_call_output", call_id: turn.toolCallId, output: contentOf(turn) }];
   }
-  if (turn.role === "user") {
-    if (!turn.images?.length) return [{ role: "user", content: turn.text }];
-    const images = turn.images.map(
-      (image) => ({ type: "input_image", image_url: dataUrl(image), detail: "auto" }) as const,
-    );
-    return [{ role: "user", content: [{ type: "input_text", text: turn.text }, ...images] }];
-  }
+  if (turn.role === "user") return [{ role: "user", content: contentOf(turn) }];
   const items: ResponseInputItem[] = Array.isArray(echo.reasoning) ? [...echo.reasoning] : [];
   // Unmarked, a remark made on the way to a call reads to the model as its final answer.
   const phase = echo.phase === "commentary" ? "commentary" : undefined;

@@ -136,7 +136,8 @@ export class ServedModel implements Model {
       let sent: Fields = {};
       const send: Complete = async (asked, callOptions) => {
         const maxOutputTokens = Math.min(asked.maxOutputTokens, quirks.outputCap);
-        const tidied = tidy({ ...asked, maxOutputTokens }, quirks);
+        const rules = { ...quirks, imagesInResults: quirks.api !== "chat" };
+        const tidied = tidy({ ...asked, maxOutputTokens }, rules);
         sent = WIRES[quirks.api].body(this.name, tidied, quirks);
         const reply = await this.#exchange(quirks.api, sent, asked, callOptions);
         return { ...reply, toolCalls: settleCalls(reply.toolCalls, asked.tools) };

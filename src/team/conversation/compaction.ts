@@ -3,7 +3,8 @@ import { type Summary, tasksOf } from "../log/state.ts";
 import type { Message } from "../message.ts";
 import type { Model } from "../model.ts";
 import type { Shown } from "../prompt/previews.ts";
-import { bodyOf, type Entry, isImage, quote } from "../prompt/transcript.ts";
+import { attachedImages } from "../prompt/images.ts";
+import { bodyOf, type Entry, quote } from "../prompt/transcript.ts";
 import { TOKENS_PER_IMAGE } from "../requests/estimate.ts";
 import type { Limits, Runtime } from "../runtime/runtime.ts";
 import { clip, estimateTokens } from "../text/text.ts";
@@ -74,7 +75,7 @@ function toEntry({ large }: MemoryRequest): (message: Message) => Entry {
 export function sizeOf(entries: Entry[], model: Model): number {
   return entries.reduce((sum, { message, body }) => {
     const images =
-      model.vision && message.person ? (message.files?.filter(isImage).length ?? 0) : 0;
+      model.vision ? attachedImages(message).length : 0;
     return sum + HEADING_TOKENS + estimateTokens(body) + images * TOKENS_PER_IMAGE;
   }, 0);
 }

@@ -3,9 +3,10 @@ import { type Exchange, readPrompt, scrubberSince, withoutDeleted } from "../log
 import { findMessage, messagesAfter, type Turn } from "../log/state.ts";
 import { isObservedBy, type Message } from "../message.ts";
 import type { Model, ModelRequest, ToolSpec } from "../model.ts";
+import { attachedImages } from "../prompt/images.ts";
 import { isLarge, readAttachment, type Shown } from "../prompt/previews.ts";
 import { standingInstructions, taskInContext } from "../prompt/tasks.ts";
-import { alternate, imagesOf, quote } from "../prompt/transcript.ts";
+import { alternate, quote } from "../prompt/transcript.ts";
 import { estimateRequest } from "../requests/estimate.ts";
 import type { Journal } from "../runtime/journal.ts";
 import type { Limits, Runtime } from "../runtime/runtime.ts";
@@ -130,9 +131,7 @@ export async function buildRequest(
   const isWhole = template.includes("{context}");
   const placed = isWhole ? entries.filter(({ message }) => message.seq <= begun) : [];
   const context = paragraphs(...opening, ...placed.map(quote));
-  const images = await Promise.all(
-    placed.map(({ message }) => (model.vision ? imagesOf(message, runtime.blobs) : [])),
-  );
+  const images = placed.flatMap(({ message }) => attachedImages(message));
   const earlier = (conversation.isKept ? earlierAsks(journal, begun) : [])
     // An ask with no tool calls is left out once the summary covers its reply.
     .filter((ask) => ask.exchanges.length > 1 || ask.seen > (summary?.upTo ?? 0))
@@ -150,7 +149,7 @@ export async function buildRequest(
     position,
     seen: begun,
     prompt: isWhole ? promptOf(conversation, limits, context) : prompt,
-    whole: isWhole ? { images: images.flat() } : undefined,
+    whole: isWhole ? { images } : undefined,
     exchanges,
   };
   const items = layOut({

@@ -1,5 +1,6 @@
 import type { Reply } from "../log/events.ts";
 import type { ModelMessage, ToolCall } from "../model.ts";
+import { referenceTo } from "../prompt/images.ts";
 import { readAttachment } from "../prompt/previews.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { isRecord } from "../text/text.ts";
@@ -61,10 +62,10 @@ export async function runCalls(
   const outcomes: Outcome[] = [];
   for (const { call, read } of started) {
     const result = await read();
-    const { text, quotes } = result;
+    const { text, quotes, shown } = result;
     outcomes.push({ call, result });
     const told = { toolCallId: call.id, text: text || "(No output.)", ...(quotes && { quotes }) };
-    messages.push({ role: "tool", ...told });
+    messages.push({ role: "tool", ...told, ...(shown && { images: shown.map(referenceTo) }) });
   }
   return { messages, outcomes };
 }

@@ -1,6 +1,7 @@
 import type { Exchange } from "../log/kept-asks.ts";
 import type { Image, Model, ModelMessage, ToolCall, ToolSpec } from "../model.ts";
-import { imagesOf, isOwn, quote } from "../prompt/transcript.ts";
+import { attachedImages, withImagesLoaded } from "../prompt/images.ts";
+import { isOwn, quote } from "../prompt/transcript.ts";
 import { fenced } from "../text/code-blocks.ts";
 import { oneLine } from "../text/text.ts";
 import type { BlobStore } from "../workbench.ts";
@@ -39,12 +40,10 @@ export async function turnsOf(items: Item[], reader: Reader): Promise<ModelMessa
     } else if (isOwn(item.entry.message, role)) {
       turns.push({ role: "assistant", text: item.entry.body });
     } else {
-      const { entry } = item;
-      const hasImages = model.vision && entry.message.files;
-      turns.push(userTurn(quote(entry), hasImages ? await imagesOf(entry.message, blobs) : []));
+      turns.push(userTurn(quote(item.entry), attachedImages(item.entry.message)));
     }
   }
-  return turns;
+  return Promise.all(turns.map((turn) => withImagesLoaded(turn, model, blobs)));
 }
 
 function userTurn(text: string, images: Image[] = []): ModelMessage {
@@ -74,6 +73,7 @@ function exchangeTurns(
     if (!call) return [];
     // In a user's turn, an erasure could not tell where a part of an attachment lies.
     if (message.quotes) return [noteOf(call)];
-    return [userTurn(`(You called ${call.name} ${call.arguments}, and got:)\n${fenced(text)}`)];
+    const told = `(You called ${call.name} ${call.arguments}, and got:)\n${fenced(text)}`;
+    return [userTurn(told, message.images)];
   });
 }

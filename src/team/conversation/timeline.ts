@@ -3,8 +3,9 @@
 import type { Exchange, LoggedAsk } from "../log/kept-asks.ts";
 import type { Message } from "../message.ts";
 import type { Image, Model } from "../model.ts";
+import { imagesIn, UNSEEN_IMAGE, withoutImages } from "../prompt/images.ts";
 import { type Entry, isOwn } from "../prompt/transcript.ts";
-import { estimateMessage } from "../requests/estimate.ts";
+import { estimateMessage, TOKENS_PER_IMAGE } from "../requests/estimate.ts";
 import { clip, estimateTokens, findJsonObject } from "../text/text.ts";
 import { onceFor } from "../util/once-for.ts";
 import { sizeOf } from "./compaction.ts";
@@ -16,9 +17,13 @@ export const WORK_SHARE = 0.35;
 const MOST_WORK_TOKENS = 150_000;
 /** Each cut loses the provider's cache, so it leaves little and the next is far off. */
 const LEFT_BY_A_CUT = 1 / 8;
+const LEFT_WITHOUT_IMAGES = 3 / 4;
 const NOTES_SHARE = 0.1;
 const NOTE_TOKENS = 50;
 const PROMPT_FRAME_TOKENS = 12;
+/** Of tools' images in one request. Providers limit its size in bytes too. */
+const MOST_IMAGES = 12;
+const DROPPED_IMAGE = "[An image is left out here, to fit. Make the call again to see it.]";
 
 export interface Ask
   extends Pick<LoggedAsk, "turn" | "start" | "unseen" | "position" | "seen" | "exchanges"> {
@@ -61,7 +66,7 @@ function hadHeard(ask: Ask, { person, turn, seq }: Message): boolean {
   return seq <= (person ? ask.seen : turn === ask.turn ? ask.position : ask.start);
 }
 
-function inOrder({ role, entries, asks, input }: Layout): Item[] {
+function inOrder({ role, model, entries, asks, input }: Layout): Item[] {
   const items: Item[] = [];
   let waiting: Entry[] = [];
   let next = 0;
@@ -94,7 +99,7 @@ function inOrder({ role, entries, asks, input }: Layout): Item[] {
     items.push({ kind: "prompt", ask });
     previous = { turn: ask.turn, work: [] };
     for (const [index, exchange] of ask.exchanges.entries()) {
-      const item: Item = { kind: "exchange", ask, exchange: clipped(exchange, input) };
+      const item: Item = { kind: "exchange", ask, exchange: clipped(exchange, model, input) };
       previous.work.push(item);
       const until = ask.exchanges[index + 1]?.seen ?? (isCurrent ? Number.POSITIVE_INFINITY : 0);
       const people = take(until, ({ person, seq }) => person !== undefined && seq <= until);
@@ -127,8 +132,29 @@ const tokensOf = onceFor(({ messages }: Exchange): number =>
   messages.reduce((sum, message) => sum + estimateMessage(message), 0),
 );
 
-function clipped(exchange: Exchange, input: number): Exchange {
+function imageCount(item: Item): number {
+  return item.kind === "exchange" ? item.exchange.messages.flatMap(imagesIn).length : 0;
+}
+
+/** Keeps the first `most` images, and leaves the note where there were more. */
+function withImagesUpTo(exchange: Exchange, most: number, note: string): Exchange {
+  if (exchange.messages.flatMap(imagesIn).length <= most) return exchange;
+  let left = most;
+  const messages = exchange.messages.map((message) => {
+    const images = imagesIn(message).slice(0, left);
+    left -= images.length;
+    if (images.length === imagesIn(message).length) return message;
+    return { ...withoutImages(message, note), ...(images.length > 0 && { images }) };
+  });
+  return { ...exchange, messages };
+}
+
+function clipped(whole: Exchange, model: Model, input: number): Exchange {
   const most = Math.min(input * WORK_SHARE, MOST_WORK_TOKENS / 2);
+  const mostImages = Math.min(MOST_IMAGES, Math.ceil(most / 2 / TOKENS_PER_IMAGE));
+  const exchange = model.vision
+    ? withImagesUpTo(whole, mostImages, DROPPED_IMAGE)
+    : withImagesUpTo(whole, 0, UNSEEN_IMAGE);
   if (tokensOf(exchange) <= most) return exchange;
   const share = most / Math.max(1, exchange.messages.length - 1);
   const messages = exchange.messages.map((message) =>
@@ -146,7 +172,7 @@ function cutToFit(items: Item[], { model, room, asks }: Layout): Item[] {
   const notes: typeof whole = [];
   const dropped = new Set<Item>();
   const sum = (list: typeof whole): number => list.reduce((all, { tokens }) => all + tokens, 0);
-  let [fixed, work] = [0, 0];
+  let [fixed, work, images] = [0, 0, 0];
   for (const item of items) {
     const tokens = tokensIn(item, model);
     if (item.kind === "message" || (item.kind === "prompt" && item.ask === asks.at(-1))) {
@@ -156,7 +182,18 @@ function cutToFit(items: Item[], { model, room, asks }: Layout): Item[] {
       work += tokens;
     }
     const most = Math.min(MOST_WORK_TOKENS, room - fixed);
-    if (item.kind === "message" || work <= most) continue;
+    images += imageCount(item);
+    const isOver = work > most;
+    if (item.kind === "message" || (!isOver && images <= MOST_IMAGES)) continue;
+    // Earlier images go first, and the words stay if that makes room enough.
+    for (const each of whole) {
+      if (each.item.kind !== "exchange" || each.item === item) continue;
+      each.item.exchange = withImagesUpTo(each.item.exchange, 0, DROPPED_IMAGE);
+      each.tokens = tokensOf(each.item.exchange);
+    }
+    images = imageCount(item);
+    work = sum(whole) + sum(notes);
+    if (!isOver || work <= most * LEFT_WITHOUT_IMAGES) continue;
     // The model has yet to read the newest results.
     const spared = item.kind === "exchange" ? 1 : 0;
     for (let left = sum(whole); whole.length > spared && left > most * LEFT_BY_A_CUT; ) {

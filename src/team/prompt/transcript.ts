@@ -1,18 +1,10 @@
-import { type Message, type StoredFile, USER_REQUIREMENT } from "../message.ts";
-import type { Image, ModelMessage } from "../model.ts";
+import { type Message, USER_REQUIREMENT } from "../message.ts";
+import type { ModelMessage } from "../model.ts";
 import { oneLine, paragraphs } from "../text/text.ts";
 import { onceFor } from "../util/once-for.ts";
-import type { BlobStore } from "../workbench.ts";
 import { type Shown, showFile } from "./previews.ts";
 
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/** The least that the providers accept, once encoded. */
-const MAX_IMAGE_BYTES = 3_750_000;
 const BRIEF_LENGTH = 160;
-
-export function isImage(file: StoredFile): boolean {
-  return IMAGE_TYPES.includes(file.mediaType ?? "") && file.size <= MAX_IMAGE_BYTES;
-}
 
 /** A message's text with its attachments. `large` says how much is shown of a large one. */
 export function bodyOf(message: Message, large: Shown = "preview"): string {
@@ -45,18 +37,6 @@ export const briefOf = onceFor(
 
 export function isOwn(message: Message, role: string): boolean {
   return message.from === role && !message.person;
-}
-
-export async function imagesOf(message: Message, blobs: BlobStore): Promise<Image[]> {
-  const images: Image[] = [];
-  if (!message.person) return images;
-  for (const file of message.files?.filter(isImage) ?? []) {
-    const bytes = await blobs.get(file.key);
-    if (!bytes || !file.mediaType) continue;
-    const base64 = Buffer.from(bytes).toString("base64");
-    images.push({ mediaType: file.mediaType, base64, key: file.key });
-  }
-  return images;
 }
 
 /** Many chat templates insist that turns alternate and that the user goes first. */

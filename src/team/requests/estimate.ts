@@ -1,4 +1,5 @@
 import type { ModelMessage, ModelRequest } from "../model.ts";
+import { imagesIn } from "../prompt/images.ts";
 import { estimateTokens } from "../text/text.ts";
 
 const TOKENS_PER_MESSAGE = 8;
@@ -7,13 +8,12 @@ export const TOKENS_PER_IMAGE = 1600;
 export function estimateMessage(message: ModelMessage): number {
   const calls = message.role === "assistant" && message.toolCalls;
   const reasoning = message.role === "assistant" && message.echo;
-  const images = (message.role === "user" && message.images?.length) || 0;
   return (
     TOKENS_PER_MESSAGE +
     estimateTokens(message.text) +
     (calls ? estimateTokens(JSON.stringify(calls)) : 0) +
     (reasoning ? estimateTokens(JSON.stringify(reasoning)) : 0) +
-    images * TOKENS_PER_IMAGE
+    imagesIn(message).length * TOKENS_PER_IMAGE
   );
 }
 

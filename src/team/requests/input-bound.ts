@@ -1,4 +1,5 @@
 import type { ModelMessage, ModelRequest } from "../model.ts";
+import { imagesIn } from "../prompt/images.ts";
 import { mostImageTokens } from "./image-tokens.ts";
 
 /** For what a chat template puts before the first message and the reply. */
@@ -27,7 +28,7 @@ export function mostTextTokens(text: string): number {
 export function piecesOf(model: string, request: ModelRequest): Piece[] {
   const { system, messages, tools = [], expectsCall } = request;
   const preamble = REQUEST_FRAME + (tools.length > 0 ? TOOL_PREAMBLE : 0);
-  const images = messages.flatMap((message) => (message.role === "user" && message.images) || []);
+  const images = messages.flatMap(imagesIn);
   const imageKeys = images.map(({ key, base64 }) => key || base64);
   const head: Piece[] = [
     framed([tools.length > 0, expectsCall === true], preamble),
@@ -35,7 +36,7 @@ export function piecesOf(model: string, request: ModelRequest): Piece[] {
     // As one piece, since a server that refuses one image is sent none, and so has counted none.
     {
       key: JSON.stringify({ imageKeys }),
-      tokens: images.reduce((sum, image) => sum + FRAME + mostImageTokens(model, image), 0),
+      tokens: images.reduce((sum, image) => sum + 2 * FRAME + mostImageTokens(model, image), 0),
     },
   ];
   const turns = messages.flatMap((message) => [[openingOf(message)], linesOf(message.text)]);

@@ -29,7 +29,7 @@ export function rebuildRequest(
     const turn = turns.at(-1);
     if ("role" in part) {
       turns.push({ ...JSON.parse(part.text ?? "{}"), role: part.role, text: "" });
-    } else if ("image" in part && turn?.role === "user") {
+    } else if ("image" in part && turn && turn.role !== "assistant") {
       const base64 = Buffer.from(files.get(part.image) ?? []).toString("base64");
       turn.images = [
         ...(turn.images ?? []),

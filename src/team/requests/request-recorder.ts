@@ -3,6 +3,7 @@ import type { Opening, Part, RequestOptions, RequestRecord } from "../log/reques
 import { linesOf } from "../log/scrub.ts";
 import type { ThreadState } from "../log/state.ts";
 import type { ModelMessage, ModelRequest } from "../model.ts";
+import { imagesIn } from "../prompt/images.ts";
 import { escapeRegExp } from "../text/text.ts";
 import { type Piece, Quotations } from "./quotations.ts";
 
@@ -84,8 +85,7 @@ function itemsOf({ system, messages }: ModelRequest, standing: string[]): Item[]
     const { text } = message;
     const quotes = message.role === "tool" && message.quotes;
     items.push(openingOf(message), quotes ? { text, quotes } : text);
-    const images = (message.role === "user" && message.images) || [];
-    for (const { key = "", mediaType } of images) items.push({ image: key, mediaType });
+    for (const { key = "", mediaType } of imagesIn(message)) items.push({ image: key, mediaType });
   }
   return items.filter((item) => item !== "");
 }

@@ -1,12 +1,12 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
-import type { Json } from "../../team/message.ts";
-import type { ToolResult } from "../../team/tool.ts";
+import type { FileContent, Json } from "../../team/message.ts";
+import type { ToolOutput } from "../../team/tool.ts";
 
 const KEPT_START = 12_000;
 const KEPT_END = 3000;
 const MAX_LENGTH = KEPT_START + KEPT_END;
 
-export function toolResult({ content, structuredContent, isError }: CallToolResult): ToolResult {
+export function toolResult({ content, structuredContent, isError }: CallToolResult): ToolOutput {
   const parts = content.map(textOf).filter((part) => part.trim() !== "");
   const structured = structuredContent === undefined ? "" : JSON.stringify(structuredContent);
   // Servers are meant to repeat structured content as text, but some give only a summary there.
@@ -16,10 +16,19 @@ export function toolResult({ content, structuredContent, isError }: CallToolResu
   const silence = isError
     ? "The tool failed and gave no reason. Check the arguments, or try another way."
     : "The tool succeeded and returned nothing.";
-  const result: ToolResult = { text: bounded(parts.join("\n\n")) || silence };
+  const result: ToolOutput = { text: bounded(parts.join("\n\n")) || silence };
   if (structured !== "" && structured.length <= MAX_LENGTH) result.data = structuredContent as Json;
   if (isError) result.failed = true;
+  const images = content.flatMap((block) => imageOf(block) ?? []);
+  if (images.length > 0) result.images = images;
   return result;
+}
+
+function imageOf(block: ContentBlock): FileContent | undefined {
+  if (block.type === "image") return { name: "image", bytes: Buffer.from(block.data, "base64") };
+  if (block.type !== "resource" || !("blob" in block.resource)) return undefined;
+  const { uri, mimeType, blob } = block.resource;
+  return mimeType?.startsWith("image/") ? { name: uri, bytes: Buffer.from(blob, "base64") } : undefined;
 }
 
 function textOf(block: ContentBlock): string {
@@ -40,7 +49,8 @@ function textOf(block: ContentBlock): string {
 }
 
 function binary(mimeType: string | undefined, base64: string): string {
-  return `${mimeType ?? "binary"}, ${Buffer.byteLength(base64, "base64")} bytes, not shown`;
+  const what = `${mimeType ?? "binary"}, ${Buffer.byteLength(base64, "base64")} bytes`;
+  return mimeType?.startsWith("image/") ? what : `${what}, not shown`;
 }
 
 function isSameJson(text: string, json: string): boolean {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Tool, ToolOptions, ToolResult } from "../../team/tool.ts";
+import type { Tool, ToolOptions, ToolOutput } from "../../team/tool.ts";
 
 interface ToolDefinition<Schema extends z.ZodObject> {
   name: string;
@@ -8,7 +8,7 @@ interface ToolDefinition<Schema extends z.ZodObject> {
   repeatable?: boolean;
   /** Such a tool is repeatable too. */
   readOnly?: boolean;
-  run(args: z.output<Schema>, options: ToolOptions): Promise<string | ToolResult>;
+  run(args: z.output<Schema>, options: ToolOptions): Promise<string | ToolOutput>;
 }
 
 /** A tool whose one schema both describes its arguments to the model and checks them. */
