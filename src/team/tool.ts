@@ -1,4 +1,4 @@
-import type { FileContent, Json } from "./message.ts";
+import type { FileContent, Json, StoredFile } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
 import type { Meter } from "./spend.ts";
 
@@ -19,6 +19,14 @@ export interface ToolResult {
   quotes?: string | undefined;
   /** In place of `checkpoint`, for a call in a fork of the workspace. */
   fork?: { name: string; checkpoint: string };
+  /** The tool's `images`, as the thread has stored them for the model. */
+  shown?: StoredFile[];
+}
+
+/** What a tool returns. */
+export interface ToolOutput extends Omit<ToolResult, "shown"> {
+  /** Pictures for the model to see beside `text`. Large ones are scaled down. */
+  images?: FileContent[];
 }
 
 export function failure(text: string): ToolResult {
@@ -41,7 +49,7 @@ export interface Tool extends ToolSpec {
   internal?: boolean;
   prepare?: Preparation | undefined;
   /** Checks its own arguments. What it throws goes back to the model as a failed call. */
-  run(args: Record<string, unknown>, options: ToolOptions): Promise<string | ToolResult>;
+  run(args: Record<string, unknown>, options: ToolOptions): Promise<string | ToolOutput>;
 }
 
 /** Work that comes before a tool's calls and may need people or a model, such as an install. */

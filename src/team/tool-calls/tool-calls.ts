@@ -19,6 +19,7 @@ import {
   type Toolbox,
   type ToolGroup,
   type ToolOptions,
+  type ToolOutput,
   type ToolResult,
 } from "../tool.ts";
 import { describeError } from "../util/errors.ts";
@@ -27,6 +28,7 @@ import { assigneeOf, awaitSubtask, declareSubtask, delegateGroup, isDelegate } f
 import { forkGroups } from "./fork.ts";
 import { fromLangChainTool } from "./langchain-tool.ts";
 import { preparerFor } from "./prepare.ts";
+import { storeImages } from "./store-images.ts";
 
 /** An `offer` with `shell` leaves these jobs to commands, so they come back when none can be run freely. */
 const SHELL_SUBSTITUTES = ["list_files", "delete_file", "move_file"];
@@ -243,10 +245,11 @@ function runTool(
       await runtime.env.drain();
       const refusal = await recordStart(journal, step, tool, args);
       if (refusal) return refusal;
-      result = await execute(tool, args, {
+      const output = await execute(tool, args, {
         signal: runtime.signal,
         meter: meterFor(runtime, turn.role),
       });
+      result = await storeImages(runtime, output);
       if (note) result = { ...result, text: paragraphs(result.text, note) };
     }
     const [ended] = await record(runtime, [{ type: "tool.ended", step, result }]);
@@ -301,7 +304,7 @@ async function execute(
   tool: Tool,
   args: Record<string, unknown>,
   options: ToolOptions,
-): Promise<ToolResult> {
+): Promise<ToolOutput> {
   const { signal } = options;
   try {
     signal.throwIfAborted();

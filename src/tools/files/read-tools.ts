@@ -1,8 +1,9 @@
 import { readdir } from "node:fs/promises";
 import { join, relative } from "node:path";
+import { imageDimensionsFromData } from "image-dimensions";
 import { z } from "zod";
 import { decodeFile } from "../../team/text/encoding.ts";
-import type { Tool, ToolResult } from "../../team/tool.ts";
+import type { Tool, ToolOutput, ToolResult } from "../../team/tool.ts";
 import { isPointer } from "../../workspace/checkout/lfs-pointers.ts";
 import { entryAt } from "../../workspace/files/disk.ts";
 import { outline } from "../../workspace/files/outline.ts";
@@ -90,10 +91,15 @@ async function listIgnored({ root }: ThreadWorkspace, top: string): Promise<stri
 async function readFile(
   workspace: ThreadWorkspace,
   args: { path: string; from?: number; to?: number },
-): Promise<ToolResult> {
+): Promise<ToolOutput> {
   const { path, from = 1, to } = args;
   const bytes = await readRegular(await resolveInside(workspace, path), path);
   if (!bytes) throw await notFound(workspace, path);
+  const image = imageDimensionsFromData(bytes);
+  if (image) {
+    const text = `${path} is an image of ${image.width} by ${image.height} pixels.`;
+    return { text, images: [{ name: path, bytes }] };
+  }
   const text = decodeFile(bytes)?.text;
   if (text === undefined) {
     return {
