@@ -2,8 +2,8 @@ import { meteredCall } from "../budget/call-model.ts";
 import { type Summary, tasksOf } from "../log/state.ts";
 import type { Message } from "../message.ts";
 import type { Model } from "../model.ts";
-import type { Shown } from "../prompt/previews.ts";
 import { attachedImages } from "../prompt/images.ts";
+import type { Shown } from "../prompt/previews.ts";
 import { bodyOf, type Entry, quote } from "../prompt/transcript.ts";
 import { TOKENS_PER_IMAGE } from "../requests/estimate.ts";
 import type { Limits, Runtime } from "../runtime/runtime.ts";
@@ -74,8 +74,7 @@ function toEntry({ large }: MemoryRequest): (message: Message) => Entry {
 
 export function sizeOf(entries: Entry[], model: Model): number {
   return entries.reduce((sum, { message, body }) => {
-    const images =
-      model.vision ? attachedImages(message).length : 0;
+    const images = model.vision ? attachedImages(message).length : 0;
     return sum + HEADING_TOKENS + estimateTokens(body) + images * TOKENS_PER_IMAGE;
   }, 0);
 }

@@ -28,7 +28,9 @@ function imageOf(block: ContentBlock): FileContent | undefined {
   if (block.type === "image") return { name: "image", bytes: Buffer.from(block.data, "base64") };
   if (block.type !== "resource" || !("blob" in block.resource)) return undefined;
   const { uri, mimeType, blob } = block.resource;
-  return mimeType?.startsWith("image/") ? { name: uri, bytes: Buffer.from(blob, "base64") } : undefined;
+  return mimeType?.startsWith("image/")
+    ? { name: uri, bytes: Buffer.from(blob, "base64") }
+    : undefined;
 }
 
 function textOf(block: ContentBlock): string {
