@@ -6,6 +6,7 @@ import type { Logged } from "../team/log/events.ts";
 import { currentRun } from "../team/log/state.ts";
 import type { Message } from "../team/message.ts";
 import { defineTeam } from "../team/teams/team-faults.ts";
+import { copyCosts } from "./day-meter.ts";
 import { type GivenModels, modelsOf } from "./given-models.ts";
 import { LocalThread, type RunResult } from "./local-thread.ts";
 import { createLogger } from "./logger.ts";
@@ -63,6 +64,7 @@ export class Team {
     const given = modelsOf({ model, models });
     const { settings, file, proxy } = loadSettings({ cwd: process.cwd(), env: process.env });
     const { store, folder, discard } = await openScratch();
+    const logger = createLogger(settings.secrets, "warn");
     const thread = new LocalThread(
       {
         store,
@@ -70,7 +72,7 @@ export class Team {
         settingsFile: file,
         teams: new Map([[name, team]]),
         models: given,
-        logger: createLogger(settings.secrets, "warn"),
+        logger,
         onEvent: (event: Logged) => {
           if (event.type === "message") onMessage?.({ ...event.message, seq: event.seq });
         },
@@ -91,6 +93,9 @@ export class Team {
         return await seeThrough(thread, options);
       } finally {
         await thread.stop();
+        await copyCosts(store.ledger, settings).catch((error: unknown) =>
+          logger.warn({ err: error }, "This run's cost could not be added to the day's spend."),
+        );
         await discard();
       }
     });

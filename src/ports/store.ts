@@ -1,6 +1,7 @@
 import type Keyv from "keyv";
 import type { Conditions } from "../team/log/environment.ts";
 import type { Logged, RunCause } from "../team/log/events.ts";
+import type { RunEntry } from "../team/log/run-entries.ts";
 import type { Person } from "../team/message.ts";
 import type { Reach } from "../team/reach.ts";
 import type { BlobStore } from "../team/workbench.ts";
@@ -13,6 +14,8 @@ import type {
   Origin,
   ThreadAddress,
 } from "./chat.ts";
+import type { Ledger, LedgerEntry } from "./ledger.ts";
+import type { RunIndex } from "./run-index.ts";
 import type { Timers } from "./timers.ts";
 
 export interface Thread {
@@ -35,6 +38,8 @@ export interface QueuedCommand {
   direct?: boolean | undefined;
   /** The run, pause or question that a button was made for. */
   scope?: number;
+  /** Given on the run's page in the console, whose token stands for every permission. */
+  byOperator?: boolean;
 }
 
 /** Asks for a run with no chat message, as the terminal, a program and `eval` do. */
@@ -95,18 +100,11 @@ export type InboxItem =
   | CatchUp
   | Expiry;
 
-/** A change to the day's total and to one person's share of it. */
-export interface LedgerEntry {
-  day: string;
-  user: string;
-  usd: number;
-  /** Given for a reservation, which is refused unless it fits under both. */
-  caps?: { user: number; day: number };
-}
-
 export interface Append extends Conditions {
   events: Logged[];
   ledger: LedgerEntry[];
+  /** The runs whose entries in the index these events change. */
+  runs?: RunEntry[];
   /** Messages whose text and files go, with the summaries that reach as far as they do. */
   erase: { id: string; seq: number; files: string[] }[];
 }
@@ -218,6 +216,8 @@ export interface Store {
   readonly values: Keyv;
   readonly instructions: Instructions;
   readonly timers: Timers;
+  readonly ledger: Ledger;
+  readonly runs: RunIndex;
   thread(id: number): Promise<Thread | undefined>;
   threadAt(platform: string, address: ThreadAddress): Promise<Thread | undefined>;
   threadOfMessage(platform: string, messageId: string): Promise<Thread | undefined>;
@@ -251,6 +251,8 @@ export interface Store {
   deleteThread(id: number): Promise<void>;
   /** Whether it has inbox items, a place in the queue, or a runner that never let go. */
   isBusy(id: number): Promise<boolean>;
+  /** Whether anything waits in its inbox. */
+  hasUnread(id: number): Promise<boolean>;
   events(id: number): Promise<Logged[]>;
   blobs(id: number): BlobStore;
   /** Takes the thread from whoever held it. */

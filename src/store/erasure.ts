@@ -83,7 +83,8 @@ export async function eraseThread(db: Database, id: number): Promise<void> {
     .returningAll()
     .executeTakeFirst();
   if (!thread) return;
-  await db.deleteFrom("posts").where("thread_id", "=", id).execute();
+  for (const table of ["posts", "runs"] as const)
+    await db.deleteFrom(table).where("thread_id", "=", id).execute();
   // The keys stay for a while, so that a redelivery or a catch-up does not start the run again.
   const keys = await db
     .updateTable("inbox")

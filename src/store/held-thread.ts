@@ -18,6 +18,7 @@ import { toRows } from "./event-rows.ts";
 import { adopt } from "./inbox.ts";
 import { withoutErased } from "./instructions.ts";
 import { enterAll } from "./ledger.ts";
+import { saveRuns, toRunRow } from "./run-index.ts";
 import { joinQueue, leaveQueue, placeInQueue, queueLock } from "./run-queue.ts";
 import type { Database, Tables } from "./schema.ts";
 
@@ -74,7 +75,7 @@ export class SqlHeldThread implements HeldThread {
     this.#instructions = instructions;
   }
 
-  async append({ events, ledger, erase, emptyInbox, consumes }: Append): Promise<void> {
+  async append({ events, ledger, runs = [], erase, emptyInbox, consumes }: Append): Promise<void> {
     const { id, platform } = this.thread;
     const startOrFinish = events.findLast(
       ({ type }) => type === "run.started" || type === "run.finished",
@@ -97,6 +98,10 @@ export class SqlHeldThread implements HeldThread {
         const open = Number(startOrFinish.type === "run.started");
         await db.updateTable("threads").set({ open }).where("id", "=", id).execute();
       }
+      await saveRuns(
+        db,
+        runs.map((entry) => toRunRow(id, entry)),
+      );
       for (const message of erase) await eraseMessage(db, id, message);
       if (consumes !== undefined) {
         await db.updateTable("inbox").set({ mail: null }).where("id", "=", consumes).execute();

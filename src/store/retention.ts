@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import type { ExpirySender } from "../ports/store.ts";
+import { dayOf } from "../team/log/costs.ts";
 import { transact } from "./engine.ts";
 import { eraseConsoleThread, eraseThread } from "./erasure.ts";
 import { noteErasure } from "./purge.ts";
@@ -60,8 +61,9 @@ export async function* expire(
   while ((await deletion.executeTakeFirst()).numDeletedRows > 0) yield 0;
   const ended = db.deleteFrom("instructions").where("ended_at", "<", now - KEYS_KEPT_MS);
   if ((await ended.executeTakeFirst()).numDeletedRows > 0) await noteErasure(db);
-  const firstDay = new Date(now - LEDGER_KEPT_MS).toISOString().slice(0, 10);
-  await db.deleteFrom("ledger").where("day", "<", firstDay).execute();
+  const firstDay = dayOf(now - LEDGER_KEPT_MS);
+  for (const table of ["ledger", "costs"] as const)
+    await db.deleteFrom(table).where("day", "<", firstDay).execute();
 }
 
 async function* expireThreads(db: Database, policy: Policy): AsyncGenerator<number> {

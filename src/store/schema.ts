@@ -48,6 +48,36 @@ export interface Tables {
   };
   /** Running totals, in billionths of a dollar. Each call's own cost is in the log. */
   ledger: { platform: string; day: string; account: string; nanos: number };
+  /** What the calls that have ended came to. `name` is the person's latest. */
+  costs: {
+    day: string;
+    platform: string;
+    person: string;
+    channel: string;
+    team: string;
+    model: string;
+    name: string;
+    nanos: number;
+    unpriced: number;
+    calls: number;
+    estimated_calls: number;
+    estimated_nanos: number;
+    input_tokens: number;
+    cached_tokens: number;
+    saved_nanos: number;
+  };
+  /** One row for each run. `words` is its task in lower case, and empty once that is deleted. */
+  runs: {
+    thread_id: number;
+    run: number;
+    status: string;
+    urgency: number;
+    started_at: number;
+    team: string;
+    task: string;
+    names: string;
+    words: string;
+  };
   /** A row outlives its instruction by a week, so that a repeated command does nothing. */
   instructions: {
     id: Generated<number>;
@@ -93,6 +123,9 @@ export interface Tables {
 
 export type Database = Kysely<Tables>;
 
+/** Statements, and code for what SQL cannot work out. */
+export type Step = (string | ((db: Database) => Promise<void>))[];
+
 /** Each engine's first step creates the first released format, and each later step leads to the next. */
 const FIRST_FORMAT = 3;
 export const FORMAT = 4;
@@ -109,14 +142,15 @@ export function checkFormat(version: number): void {
 }
 
 /** Must run inside a transaction that keeps other processes from doing the same. */
-export async function migrate(db: Database, steps: string[][]): Promise<void> {
+export async function migrate(db: Database, steps: Step[]): Promise<void> {
   await sql`create table if not exists format (version integer not null)`.execute(db);
   const stored = await db.selectFrom("format").select("version").executeTakeFirst();
   const version = stored?.version ?? 0;
   checkFormat(version);
   if (version === FORMAT) return;
   const pending = version === 0 ? steps : steps.slice(version - FIRST_FORMAT + 1);
-  for (const statement of pending.flat()) await sql.raw(statement).execute(db);
+  for (const part of pending.flat())
+    await (typeof part === "string" ? sql.raw(part).execute(db) : part(db));
   await db.deleteFrom("format").execute();
   await db.insertInto("format").values({ version: FORMAT }).execute();
 }

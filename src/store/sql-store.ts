@@ -1,6 +1,8 @@
 import type Keyv from "keyv";
 import { type SelectQueryBuilder, sql } from "kysely";
 import type { ThreadAddress } from "../ports/chat.ts";
+import type { Ledger } from "../ports/ledger.ts";
+import type { RunIndex } from "../ports/run-index.ts";
 import type { Backlog } from "../ports/scheduler.ts";
 import {
   type Gist,
@@ -25,6 +27,8 @@ import { SqlHeldThread, toPostRecord, toThread } from "./held-thread.ts";
 import { enqueue, threadOfKey } from "./inbox.ts";
 import { SqlInstructions } from "./instructions.ts";
 import { changeValue, openKeyValues } from "./key-values.ts";
+import { SqlLedger } from "./ledger.ts";
+import { SqlRunIndex } from "./run-index.ts";
 import { markBusyBehind, queueLock } from "./run-queue.ts";
 import type { Database, Tables } from "./schema.ts";
 import { SqlTimers } from "./timers.ts";
@@ -36,6 +40,8 @@ export class SqlStore implements Store, Backlog {
   readonly values: Keyv;
   readonly instructions: Instructions;
   readonly timers: Timers;
+  readonly ledger: Ledger;
+  readonly runs: RunIndex;
   readonly #db: Database;
   readonly #engine: Engine;
 
@@ -45,6 +51,8 @@ export class SqlStore implements Store, Backlog {
     this.values = openKeyValues(engine);
     this.instructions = new SqlInstructions(engine);
     this.timers = new SqlTimers(engine);
+    this.ledger = new SqlLedger(engine);
+    this.runs = new SqlRunIndex(engine.db);
   }
 
   async thread(id: number): Promise<Thread | undefined> {
@@ -178,6 +186,11 @@ export class SqlStore implements Store, Backlog {
     const query = this.#db.selectFrom("threads").select(["busy", "ticket"]).where("id", "=", id);
     const row = await query.executeTakeFirst();
     return row !== undefined && (row.busy === 1 || row.ticket !== null);
+  }
+
+  async hasUnread(id: number): Promise<boolean> {
+    const unread = this.#db.selectFrom("inbox").select("id").where("mail", "is not", null);
+    return (await unread.where("thread_id", "=", id).limit(1).execute()).length > 0;
   }
 
   async events(id: number): Promise<Logged[]> {

@@ -54,6 +54,13 @@ export function spendOnReply(model: Priced, most: Usage, reply: Partial<ModelRep
   return { ...spend, estimated: true };
 }
 
+/** Undefined for a call that used no cache, or whose price is not known. */
+export function savedByCache(model: Priced, usage: Usage | undefined): number | undefined {
+  if (!usage?.cachedTokens && !usage?.cacheWriteTokens) return undefined;
+  const plain = { inputTokens: usage.inputTokens, outputTokens: usage.outputTokens };
+  return spendOn(model, plain).usd - spendOn(model, usage).usd || undefined;
+}
+
 /** A server may write on to its limit after we have hung up, so only a refusal is free. */
 export function spendOnFailure(model: Priced, most: Usage, error: unknown): Spend {
   if (!(error instanceof ModelError)) return spendOnReply(model, most, {});

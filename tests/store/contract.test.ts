@@ -170,7 +170,7 @@ function contract(open: () => Promise<OpenedStore[]>) {
     const { id, append } = await holdThread(store);
     const caps = { user: 100, day: 500 };
     const reserve = (usd) =>
-      append([said("a", "x")], { ledger: [{ day: "d", user: "u", usd, caps }] });
+      append([said("a", "x")], { ledger: [{ day: "d", accounts: { user: "u" }, usd, caps }] });
     await reserve(75);
     await expect(reserve(50)).rejects.toMatchObject({ cap: "user", leftUsd: 25 });
     await reserve(25);
@@ -179,10 +179,13 @@ function contract(open: () => Promise<OpenedStore[]>) {
 
   test("a person's cap is for one platform, and a spend outside any run counts for the day", async () => {
     const [store] = await open();
-    const entry = { day: "d", user: "u", usd: 4, caps: { user: 5, day: 10 } };
-    await store.enter("slack", entry);
-    await store.enter("discord", entry);
-    await expect(store.enter("terminal", entry)).rejects.toMatchObject({ cap: "day", leftUsd: 2 });
+    const entry = { day: "d", accounts: { user: "u" }, usd: 4, caps: { user: 5, day: 10 } };
+    await store.ledger.enter("slack", [entry]);
+    await store.ledger.enter("discord", [entry]);
+    await expect(store.ledger.enter("terminal", [entry])).rejects.toMatchObject({
+      cap: "day",
+      leftUsd: 2,
+    });
   });
 
   test("the day's cap holds when many threads of all platforms reserve at once", async () => {
@@ -192,8 +195,8 @@ function contract(open: () => Promise<OpenedStore[]>) {
     const outcomes = await Promise.allSettled(
       threads.map(({ append }, n) => {
         const user = `u${n % 5}`;
-        const today = { day: "2", user, usd: 1, caps: { user: 99, day: 10 } };
-        const yesterday = { day: "1", user, usd: -0.5 };
+        const today = { day: "2", accounts: { user }, usd: 1, caps: { user: 99, day: 10 } };
+        const yesterday = { day: "1", accounts: { user }, usd: -0.5 };
         return append([], { ledger: n % 2 ? [today, yesterday] : [yesterday, today] });
       }),
     );

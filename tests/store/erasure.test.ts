@@ -225,7 +225,9 @@ describe.each(["sqlite", ...(lacksPostgres ? [] : ["postgres"])])("on %s", (dial
       const events = [said(name, `The ${name} text`), ...(name === "runless" ? [] : [STARTED])];
       if (name === "old") events.push({ type: "run.finished", reason: "Done" });
       if (name === "young") events.push({ type: "notice", text: "The old text", quotes: ["old"] });
-      const ledger = [{ day: name === "old" ? "2020-01-01" : "2999-01-01", user: "U1", usd: 1 }];
+      const ledger = [
+        { day: name === "old" ? "2020-01-01" : "2999-01-01", accounts: { user: "U1" }, usd: 1 },
+      ];
       await append(events, { at: Date.now() - days * DAY, ledger });
       if (name === "queued") await held.joinQueue();
       await held.release();

@@ -16,7 +16,7 @@ import {
 } from "./support.ts";
 
 const open = (url) => closedAfterTest(openPostgresStore(url));
-const charge = { ledger: [{ day: "d", user: "u", usd: 1 }] };
+const charge = { ledger: [{ day: "d", accounts: { user: "u" }, usd: 1 }] };
 
 describe.skipIf(lacksPostgres)("PostgreSQL", () => {
   const postgres = sharedPostgres();

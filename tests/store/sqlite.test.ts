@@ -131,7 +131,7 @@ test("nothing that a start or a turn asks reads through the finished threads", a
   await held.joinQueue();
   await append([{ type: "run.started" }, said("a", "x", { person })], {
     emptyInbox: true,
-    ledger: [{ day: "d", user: "u", usd: 1 }],
+    ledger: [{ day: "d", accounts: { user: "u" }, usd: 1 }],
   });
   await held.savePost("p", { state: "sent" });
   await Promise.all([held.post("p"), held.postsIn(["live"]), held.saveDelivered(1, "m")]);

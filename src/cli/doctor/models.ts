@@ -1,11 +1,11 @@
-import { addToDay } from "../../app/day-meter.ts";
+import { addToDay, costOutsideRuns } from "../../app/day-meter.ts";
 import type { ModelSettings, Settings } from "../../config/settings.ts";
 import { createModel } from "../../models/served/index.ts";
 import { type Finding, failed, note, ok, wrongSetup } from "../../ports/finding.ts";
 import { DEFAULT_MODEL } from "../../team/definitions.ts";
 import type { Model } from "../../team/model.ts";
 import { mostTokens, piecesOf } from "../../team/requests/input-bound.ts";
-import { charge, type Spend, withSettlement } from "../../team/spend.ts";
+import { type Spend, withSettlement } from "../../team/spend.ts";
 import type { Check } from "./finding.ts";
 import { type Ask, tryToolCall } from "./tool-call.ts";
 
@@ -20,11 +20,11 @@ const LEAST_WINDOW = 8192;
 export function modelChecks(settings: Settings): Check[] {
   const { models, embedded } = settings;
   // The database's own check reports a store that cannot be written.
-  const count = (spend: Spend): Promise<void> =>
-    addToDay(settings, { usd: charge(spend) }).catch(() => {});
+  const count = (model: string, spend: Spend): Promise<void> =>
+    addToDay(settings, { cost: costOutsideRuns(model, spend) }).catch(() => {});
   const checks = Object.entries(models).map(([name, model]) => ({
     subject: "Model",
-    run: () => checkModel(name, model, count),
+    run: () => checkModel(name, model, (spend) => count(model.model, spend)),
   }));
   if (models[DEFAULT_MODEL]) return checks;
   const which = embedded.model ? `the embedded model ${embedded.model}` : "a small embedded model";

@@ -7,6 +7,7 @@ import { type RawBuilder, sql } from "kysely";
 import { StoreError } from "../../ports/store.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { transact } from "../engine.ts";
+import { COST_KEY } from "../ledger.ts";
 import type { Database, Tables } from "../schema.ts";
 import { databaseFile, openSqlite } from "../sqlite/open.ts";
 import { tryLock } from "../sqlite/serve-lock.ts";
@@ -27,6 +28,8 @@ const KEYS: Record<Table, string[]> = {
   files: ["thread_id", "key"],
   posts: ["thread_id", "key"],
   ledger: ["platform", "day", "account"],
+  costs: [...COST_KEY],
+  runs: ["thread_id", "run"],
   instructions: ["id"],
   timers: ["platform", "kind", "key"],
   key_values: ["key"],

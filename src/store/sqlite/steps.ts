@@ -1,5 +1,8 @@
+import { fillFormat4 } from "../fill-format-4.ts";
+import type { Step } from "../schema.ts";
+
 /** The statements that lead to each format, from format 3. A released step is never changed. */
-export const SQLITE_STEPS: string[][] = [
+export const SQLITE_STEPS: Step[] = [
   [
     `create table threads (
       id integer primary key autoincrement, uid text not null,
@@ -67,5 +70,19 @@ export const SQLITE_STEPS: string[][] = [
       platform text not null, kind text not null, key text not null, at integer not null,
       claim text, held_until integer not null default 0, primary key (platform, kind, key)) without rowid`,
     "create index timers_due on timers (at)",
+    `create table costs (
+      day text not null, platform text not null, person text not null, channel text not null,
+      team text not null, model text not null, name text not null,
+      nanos integer not null, unpriced integer not null, calls integer not null,
+      estimated_calls integer not null, estimated_nanos integer not null,
+      input_tokens integer not null, cached_tokens integer not null, saved_nanos integer not null,
+      primary key (day, platform, person, channel, team, model)) without rowid`,
+    `create table runs (
+      thread_id integer not null, run integer not null, status text not null, urgency integer not null,
+      started_at integer not null, team text not null, task text not null, names text not null,
+      words text not null, primary key (thread_id, run))`,
+    "create index runs_in_order on runs (urgency, started_at, thread_id, run)",
+    "create index runs_of_team on runs (team, urgency, started_at, thread_id, run)",
+    fillFormat4,
   ],
 ];

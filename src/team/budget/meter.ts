@@ -13,6 +13,7 @@ import {
   NO_SPEND,
   type Priced,
   type Spend,
+  savedByCache,
   spendOnFailure,
   spendOnReply,
   worstCase,
@@ -82,7 +83,8 @@ export function attempt(
     input.counted(usage);
     // As it will be published, so that the store keeps it once.
     if (!reply.cutOff) reply.text = reply.text.trimEnd();
-    const outcome = { spend, usage, step, reply: unlogged ? undefined : reply };
+    const savedUsd = savedByCache(model, usage);
+    const outcome = { spend, usage, savedUsd, step, reply: unlogged ? undefined : reply };
     const [ended] = await settle(runtime, reservation, outcome);
     signal.throwIfAborted();
     // The logged reply is the redacted one, and the one that a replay would return.

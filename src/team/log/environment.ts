@@ -11,13 +11,16 @@ export interface Conditions {
 
 export class InboxNotEmpty extends Error {}
 
+/** What the ledger keeps a daily total for. Each kind has its cap under `budget` in the settings. */
+export type AccountKind = "user" | "day";
+
 /** A daily cap has no room for a call's reservation. */
 export class DailyCapReached extends Error {
-  readonly cap: "user" | "day";
+  readonly cap: AccountKind;
   readonly capUsd: number;
   readonly leftUsd: number;
 
-  constructor(cap: "user" | "day", capUsd: number, leftUsd: number) {
+  constructor(cap: AccountKind, capUsd: number, leftUsd: number) {
     super(`The ${cap} cap is reached.`);
     this.cap = cap;
     this.capUsd = capUsd;

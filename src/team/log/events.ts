@@ -186,6 +186,8 @@ export type Event =
       call: number;
       spend: Spend;
       usage?: Usage;
+      /** How much more it would have cost with no cache. */
+      savedUsd?: number | undefined;
       reply?: Reply;
       error?: string;
       step?: StepRef;

@@ -1,12 +1,15 @@
-import type { Append, HeldThread, LedgerEntry } from "../../ports/store.ts";
+import type { LedgerEntry } from "../../ports/ledger.ts";
+import type { Append, HeldThread, Thread } from "../../ports/store.ts";
 import { redactAll } from "../../redaction/redact.ts";
+import { dayOf, settledBy } from "../../team/log/costs.ts";
 import type { Log } from "../../team/log/environment.ts";
 import type { Logged } from "../../team/log/events.ts";
+import { changedEntries } from "../../team/log/run-entries.ts";
 import { currentRun, findMessage, type ThreadState } from "../../team/log/state.ts";
 import { charge } from "../../team/spend.ts";
 import type { Host } from "../host.ts";
 
-/** Appends to a held thread, with what its events mean for the ledger and for erasure. */
+/** Appends to a held thread, with what its events mean for the ledger, the index of runs and erasure. */
 export function appendTo(host: Host, held: HeldThread): Log["append"] {
   return async (newEvents, state, conditions) => {
     const at = Date.now();
@@ -16,28 +19,29 @@ export function appendTo(host: Host, held: HeldThread): Log["append"] {
     await held.append({
       ...conditions,
       events,
-      ledger: events.flatMap((event) => ledgerEntry(host, state, event) ?? []),
+      ledger: events.flatMap((event) => ledgerEntry(host, held.thread, state, event) ?? []),
+      runs: changedEntries(state, events),
       erase: events.flatMap((event) => erasure(state, event) ?? []),
     });
     return events;
   };
 }
 
-function ledgerEntry(host: Host, state: ThreadState, event: Logged): LedgerEntry | undefined {
+function ledgerEntry(
+  host: Host,
+  { address }: Thread,
+  state: ThreadState,
+  event: Logged,
+): LedgerEntry | undefined {
   const run = currentRun(state);
   if (!run) return undefined;
-  const user = run.starter.id;
+  const accounts = { user: run.starter.id };
   if (event.type === "call.started") {
     const caps = host.chat.local || run.beyondCaps ? undefined : host.settings.budget;
-    return { day: dayOf(event.at), user, usd: charge(event.reserved), caps };
+    return { day: dayOf(event.at), accounts, usd: charge(event.reserved), caps };
   }
-  const call = event.type === "call.ended" && run.calls.get(event.call);
-  if (!call) return undefined;
-  return { day: dayOf(call.at), user, usd: charge(event.spend) - charge(call.reserved) };
-}
-
-export function dayOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
+  const { call, cost } = settledBy(run, address.channel, event) ?? {};
+  return call && { day: dayOf(call.at), accounts, usd: -charge(call.reserved), cost };
 }
 
 function erasure(state: ThreadState, event: Logged): Append["erase"][number] | undefined {
