@@ -32,6 +32,7 @@ oauth_config:
       - groups:read
       - im:history
       - mpim:history
+      - mpim:read
       - reactions:read
       - reactions:write
       - usergroups:read

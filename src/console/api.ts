@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { tryDecode } from "hono/utils/url";
-import { directChannel } from "../adapters/console/console-chat.ts";
+import { directChannel } from "../adapters/console/incoming.ts";
 import { ChatError } from "../ports/chat.ts";
 import type { Logger } from "../ports/logger.ts";
 import type { Person } from "../team/message.ts";

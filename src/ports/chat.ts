@@ -1,4 +1,5 @@
 import type { FileContent, Person } from "../team/message.ts";
+import type { ChannelReader } from "./channel-reader.ts";
 
 /** Where a conversation lives on a platform. */
 export interface ThreadAddress {
@@ -343,6 +344,7 @@ export interface ChatPort {
   /** Left out, nobody is an admin or in a group, except as the settings list them. */
   readonly directory?: Directory;
   readonly archive?: Archive;
+  readonly reader?: ChannelReader;
   readonly live?: LiveReplies;
   /** `findSent` and `findCopies` know a part by its key, so they never mistake one with the same words for it. */
   readonly findsByKey?: boolean;

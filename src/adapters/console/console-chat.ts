@@ -11,18 +11,14 @@ import {
   type RemoteFile,
   type ThreadAddress,
 } from "../../ports/chat.ts";
-import type { Person } from "../../team/message.ts";
 import { describeError } from "../../team/util/errors.ts";
+import { ConsoleChannelReader } from "./channel-reader.ts";
 import { Drafts } from "./drafts.ts";
-import { BOT_NAME, withMentions } from "./mentions.ts";
+import { toIncoming } from "./incoming.ts";
+import { BOT_NAME } from "./mentions.ts";
 import type { Author, ConsoleRecords, MessageRecord } from "./records.ts";
 
 export const CONSOLE = "console";
-
-/** A person's one-to-one conversation with the bot. No channel's name can look like it. */
-export function directChannel(person: Person): string {
-  return `@${person.id}`;
-}
 
 /** The service's side of the console's chat. `ConsoleUserActions` is the people's side. */
 export class ConsoleChat implements ChatPort {
@@ -30,6 +26,7 @@ export class ConsoleChat implements ChatPort {
   readonly operator = true;
   readonly mentionsByName = true;
   readonly editIntervalMs = 100;
+  readonly reader: ConsoleChannelReader;
   readonly drafts = new Drafts();
   /** For the page to complete. */
   commands: CommandInfo[] = [];
@@ -40,6 +37,7 @@ export class ConsoleChat implements ChatPort {
 
   constructor(records: ConsoleRecords) {
     this.#records = records;
+    this.reader = new ConsoleChannelReader(records);
   }
 
   async connect(receive: Receive, commands: CommandInfo[]): Promise<void> {
@@ -59,8 +57,8 @@ export class ConsoleChat implements ChatPort {
   }
 
   async handOver(message: MessageRecord): Promise<void> {
-    const incoming = toIncoming(message, await this.#records.people());
-    if (incoming) await this.deliver(incoming);
+    if (isFromPerson(message))
+      await this.deliver(toIncoming(message, await this.#records.people()));
     await this.#records.markHandedOver(message.id);
   }
 
@@ -104,8 +102,8 @@ export class ConsoleChat implements ChatPort {
     const replies = await this.#records.replies(address.thread);
     const people = await this.#records.people();
     return [...(root ? [root] : []), ...replies]
-      .filter(({ id }) => Number(id) < Number(before))
-      .flatMap((message) => toIncoming(message, people) ?? [])
+      .filter((message) => isFromPerson(message) && Number(message.id) < Number(before))
+      .map((message) => toIncoming(message, people))
       .slice(-limit);
   }
 
@@ -128,6 +126,10 @@ export class ConsoleChat implements ChatPort {
   }
 }
 
+function isFromPerson({ author, deleted }: MessageRecord): boolean {
+  return author.kind === "person" && !deleted;
+}
+
 function keyOf({ thread }: ThreadAddress, { key }: Post): string {
   return `${thread}:${key}`;
 }
@@ -136,20 +138,4 @@ function unsaved(cause: unknown): never {
   if (cause instanceof ChatError) throw cause;
   const reason = describeError(cause);
   throw new ChatError("uncertain", `The console's database failed: ${reason}`, { cause });
-}
-
-function toIncoming(message: MessageRecord, people: Person[]): IncomingMessage | undefined {
-  const { id, channel, thread, author, text, files, deleted, at } = message;
-  if (author.kind !== "person" || deleted) return undefined;
-  return {
-    kind: "message",
-    id,
-    at,
-    address: { channel, thread: thread ?? id },
-    topLevel: thread === undefined,
-    direct: channel === directChannel(author),
-    author: { id: author.id, name: author.name },
-    files: files.map(({ id: source, ...file }) => ({ ...file, source })),
-    ...withMentions(text, people),
-  };
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { ChatError, type CommandInfo, type PrivateReply } from "../../ports/chat.ts";
 import type { FileContent, Person } from "../../team/message.ts";
-import { type ConsoleChat, directChannel } from "./console-chat.ts";
+import type { ConsoleChat } from "./console-chat.ts";
+import { directChannel } from "./incoming.ts";
 import { BOT_NAME, withMentions } from "./mentions.ts";
 import type { ConsoleRecords, MessageRecord } from "./records.ts";
 

@@ -6,6 +6,7 @@ import {
   type LiveReplies,
   type Receive,
 } from "../../ports/chat.ts";
+import { DiscordChannelReader } from "./channel-reader.ts";
 import { registerCommands } from "./commands.ts";
 import { ServerDirectory } from "./directory.ts";
 import { download } from "./download.ts";
@@ -113,6 +114,7 @@ export function createDiscordChat(settings: DiscordSettings, options: DiscordOpt
     close,
     directory,
     live,
+    reader: new DiscordChannelReader(session),
     archive: {
       thread: async (address, from) => readThread(session(), address, from),
       channel: async (channel, since) => readChannel(session(), channel, since),

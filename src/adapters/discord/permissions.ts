@@ -37,15 +37,25 @@ export function isAdministrator(server: Server, user: string, roles: string[]): 
   return isGranted || user === server.ownerId;
 }
 
-/** A channel changes what the roles grant: first for everyone, then for the roles, then for the bot. */
-export function grantsIn(server: Server, botId: string, overwrites: APIOverwrite[]): Grants {
-  if (isAdministrator(server, botId, server.botRoles)) return () => true;
-  let bits = fromRoles(server, server.botRoles);
-  for (const ids of [[server.id], server.botRoles, [botId]]) {
+/** A channel changes what the roles grant: first for everyone, then for the roles, then for the member. */
+export function permissionsOf(
+  server: Server,
+  user: string,
+  roles: string[],
+  overwrites: APIOverwrite[],
+): bigint {
+  if (isAdministrator(server, user, roles)) return ~0n;
+  let bits = fromRoles(server, roles);
+  for (const ids of [[server.id], roles, [user]]) {
     const layer = overwrites.filter(({ id }) => ids.includes(id));
     bits &= ~union(layer.map(({ deny }) => BigInt(deny)));
     bits |= union(layer.map(({ allow }) => BigInt(allow)));
   }
+  return bits;
+}
+
+export function grantsIn(server: Server, botId: string, overwrites: APIOverwrite[]): Grants {
+  const bits = permissionsOf(server, botId, server.botRoles, overwrites);
   const has: Grants = (permission) => (bits & PERMISSIONS[permission]) !== 0n;
   return (permission) => has("View Channel") && has(permission);
 }

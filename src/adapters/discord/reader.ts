@@ -107,7 +107,11 @@ async function newestIn(session: Session, place: Place, after: string): Promise<
 }
 
 /** The active ones, and the public ones that were archived since. */
-async function threadsOf(session: Session, place: Place, since: number): Promise<ChannelData[]> {
+export async function threadsOf(
+  session: Session,
+  place: Place,
+  since: number,
+): Promise<ChannelData[]> {
   const { id, kind, guildId } = place;
   if (!guildId || (kind !== "channel" && kind !== "forum")) return [];
   return attempt(READING, async () => {
@@ -145,7 +149,7 @@ async function starterOf(session: Session, thread: Place): Promise<Written[]> {
 }
 
 /** Discord lists nothing to those who may not read, which must not pass for an emptied thread. */
-async function requireHistory(
+export async function requireHistory(
   session: Session,
   { channel }: Place,
   options: { fresh: boolean },

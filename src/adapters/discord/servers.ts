@@ -18,6 +18,8 @@ export interface ChannelData {
   name?: string | null;
   guild_id?: string;
   parent_id?: string | null;
+  /** It is age-restricted. */
+  nsfw?: boolean;
   last_message_id?: string | null;
   permission_overwrites?: APIOverwrite[];
   thread_metadata?: { locked?: boolean; archive_timestamp: string };

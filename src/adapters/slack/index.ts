@@ -5,6 +5,7 @@ import type { Account, PlatformServices } from "../../ports/platform.ts";
 import { AnswerCache } from "../shared/answer-cache.ts";
 import { SlackApi } from "./api.ts";
 import { SlackArchive } from "./archive.ts";
+import { SlackChannelReader } from "./channel-reader.ts";
 import { type Connection, createConnection } from "./connection.ts";
 import { splitForSlack } from "./content.ts";
 import { findCopies, findSent } from "./copies.ts";
@@ -66,6 +67,7 @@ export function createSlackChat(
     editIntervalMs: EDIT_INTERVAL_MS,
     directory: new SlackDirectory(quickClient, signIn, logger),
     archive,
+    reader: new SlackChannelReader(client, signIn, translator),
     findsByKey: true,
 
     async connect(receive) {

@@ -1,9 +1,12 @@
 export const CUSTOMIZE_SCOPE = "chat:write.customize";
 const REACTIONS_SCOPE = "reactions:read";
+const GROUP_MESSAGES_SCOPE = "mpim:read";
 export const REACT_SCOPE = "reactions:write";
 
 /** An app that was installed without one of these does everything else. Each says what is lost. */
 export const OPTIONAL_SCOPES: Readonly<Record<string, string>> = {
+  [GROUP_MESSAGES_SCOPE]:
+    "In group direct messages, it reads no links to other channels' messages.",
   [REACTIONS_SCOPE]: "It does not hear 👍 and 👎.",
   [REACT_SCOPE]: "It acknowledges replies on the card, and not with 👀.",
 };
@@ -12,16 +15,17 @@ export const OPTIONAL_SCOPES: Readonly<Record<string, string>> = {
 export const SCOPES: Readonly<Record<string, string>> = {
   "app_mentions:read": "hearing mentions",
   "channels:history": "following threads in public channels",
-  "channels:read": "public channels' names, and hearing when one closes",
+  "channels:read": "public channels' names and members, and hearing when one closes",
   "chat:write": "posting",
   [CUSTOMIZE_SCOPE]: "posting under each role's name and avatar",
   commands: "the slash command",
   "files:read": "reading attachments",
   "files:write": "handing over files",
   "groups:history": "following threads in private channels",
-  "groups:read": "hearing when a private channel closes",
+  "groups:read": "private channels' members, and hearing when one closes",
   "im:history": "direct messages",
   "mpim:history": "group direct messages",
+  [GROUP_MESSAGES_SCOPE]: "checking who may see a message that is linked in a group direct message",
   [REACTIONS_SCOPE]: "feedback by 👍 and 👎",
   [REACT_SCOPE]: "acknowledging a reply with 👀",
   "usergroups:read": "access rules that name user groups",
