@@ -2,7 +2,7 @@ import type { ChatPort } from "../ports/chat.ts";
 import type { FileContent } from "../team/message.ts";
 import { overriding } from "../team/util/overriding.ts";
 import type { Workbench, WorkbenchRequest } from "../team/workbench.ts";
-import { toolboxWithPlaceholders } from "./models-and-tools.ts";
+import { toolboxWithPlaceholders, WOULD_SHOW_A_SECRET } from "./models-and-tools.ts";
 import { Placeholders } from "./placeholders.ts";
 import { countHidden, createSecretCheck } from "./redact.ts";
 
@@ -19,6 +19,7 @@ interface FilePorts {
 export function withoutSecretsInFiles<Ports extends FilePorts>(ports: Ports): Ports {
   const { redact, settings } = ports;
   const showsSecret = createSecretCheck(settings.secrets);
+  const holdsSecret = async (bytes: Uint8Array): Promise<boolean> => showsSecret(bytes);
   const guardChat = (chat: ChatPort): ChatPort =>
     overriding(chat, {
       download: async (...request) => redactBytes(await chat.download(...request), redact),
@@ -30,10 +31,10 @@ export function withoutSecretsInFiles<Ports extends FilePorts>(ports: Ports): Po
       countHidden: (text) => countHidden(text, settings.secrets),
     });
     const placeholders = new Placeholders(request.id, request.blobs, settings.secrets);
-    return overriding(toolboxWithPlaceholders(workbench, placeholders), {
+    return overriding(toolboxWithPlaceholders(workbench, placeholders, holdsSecret), {
       async readFile(path, signal) {
         const file = await workbench.readFile(path, signal);
-        return file && showsSecret(file.bytes) ? noteInPlaceOf(file) : file;
+        return file && (await holdsSecret(file.bytes)) ? noteInPlaceOf(file) : file;
       },
     });
   }
@@ -41,7 +42,7 @@ export function withoutSecretsInFiles<Ports extends FilePorts>(ports: Ports): Po
 }
 
 function noteInPlaceOf({ name }: FileContent): FileContent {
-  const text = `${name} is withheld, because it would show a secret from Troupe's settings or .env.\n`;
+  const text = `${name} is withheld, because ${WOULD_SHOW_A_SECRET}.\n`;
   return { name: `${name}.withheld.txt`, mediaType: "text/plain", bytes: Buffer.from(text) };
 }
 

@@ -1,13 +1,16 @@
 import type { Model } from "../team/model.ts";
-import { kindOfGroup, type Tool, type Toolbox } from "../team/tool.ts";
+import { fileName } from "../team/text/undelivered.ts";
+import { failure, kindOfGroup, type Tool, type Toolbox } from "../team/tool.ts";
 import { overriding } from "../team/util/overriding.ts";
 import type { Placeholders } from "./placeholders.ts";
 import { redactAll } from "./redact.ts";
 
 type Redact = (text: string) => string;
 
-/** Its text is for people. */
-const REPORTING_TOOL = "record_evidence";
+/** Their text is for people. */
+const REPORTING_TOOLS = ["record_evidence", "attach_file"];
+
+export const WOULD_SHOW_A_SECRET = "it would show a secret from Troupe's settings or .env";
 
 /** What a model writes reaches the workspace exactly, though the log hides some of it. */
 export function modelWithPlaceholders(model: Model, placeholders: Placeholders): Model {
@@ -42,16 +45,22 @@ function redactJson(json: string, redact: Redact): string {
 export function toolboxWithPlaceholders<Box extends Toolbox>(
   toolbox: Box,
   placeholders: Placeholders,
+  holdsSecret: (bytes: Uint8Array) => Promise<boolean>,
 ): Box {
   const wrap = (tool: Tool): Tool => ({
     ...tool,
     async run(given, options) {
-      const args = tool.name === REPORTING_TOOL ? given : await placeholders.restore(given);
+      const args = REPORTING_TOOLS.includes(tool.name) ? given : await placeholders.restore(given);
       const output = await tool.run(args, options);
       if (typeof output === "string") return placeholders.hide((redact) => redact(output));
-      const { images, ...result } = output;
+      const { images, attach, ...result } = output;
+      for (const { name, bytes } of attach ?? []) {
+        if (!(await holdsSecret(bytes))) continue;
+        const notice = `${fileName(name)} was not attached, because ${WOULD_SHOW_A_SECRET}.`;
+        return { ...failure(notice), notice };
+      }
       const hidden = await placeholders.hide((redact) => redactAll(result, redact));
-      return { ...hidden, ...(images && { images }) };
+      return { ...hidden, ...(images && { images }), ...(attach && { attach }) };
     },
   });
   const { fork } = toolbox;
@@ -66,6 +75,6 @@ export function toolboxWithPlaceholders<Box extends Toolbox>(
       const briefing = await toolbox.briefing(signal);
       return placeholders.hide((redact) => redact(briefing));
     },
-    fork: fork && ((...request) => toolboxWithPlaceholders(fork(...request), placeholders)),
+    fork: fork && ((...request) => toolboxWithPlaceholders(fork(...request), placeholders, holdsSecret)),
   }) as Box;
 }

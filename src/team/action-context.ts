@@ -1,8 +1,8 @@
-import type { Json, Memory, Message, Verdict } from "./message.ts";
+import type { Json, Memory, Message, StoredFile, Verdict } from "./message.ts";
 import type { ToolResult } from "./tool.ts";
 
-/** A file to attach to a message: text given here, or a path in the workspace. */
-export type Attachment = { name: string; text: string } | { path: string };
+/** A file to attach to a message: text given here, a path in the workspace, or one of a tool result's `shown`. */
+export type Attachment = { name: string; text: string } | { path: string } | StoredFile;
 
 export interface ActionResult {
   text: string;

@@ -21,12 +21,18 @@ export interface ToolResult {
   fork?: { name: string; checkpoint: string };
   /** The tool's `images`, as the thread has stored them for the model. */
   shown?: StoredFile[];
+  /** The same for what it gave to `attach`. */
+  attached?: StoredFile[];
 }
 
 /** What a tool returns. */
-export interface ToolOutput extends Omit<ToolResult, "shown"> {
+export interface ToolOutput extends Omit<ToolResult, "shown" | "attached"> {
   /** Pictures for the model to see beside `text`. Large ones are scaled down. */
   images?: FileContent[];
+  /** Files that go out with the role's next post of this turn. */
+  attach?: FileContent[];
+  /** Markdown for the thread, such as why a file could not be read. It is said once in a run. */
+  notice?: string | undefined;
 }
 
 export function failure(text: string): ToolResult {

@@ -28,7 +28,7 @@ import { assigneeOf, awaitSubtask, declareSubtask, delegateGroup, isDelegate } f
 import { forkGroups } from "./fork.ts";
 import { fromLangChainTool } from "./langchain-tool.ts";
 import { preparerFor } from "./prepare.ts";
-import { storeImages } from "./store-images.ts";
+import { storeOutput } from "./store-output.ts";
 
 /** An `offer` with `shell` leaves these jobs to commands, so they come back when none can be run freely. */
 const SHELL_SUBSTITUTES = ["list_files", "delete_file", "move_file"];
@@ -249,7 +249,7 @@ function runTool(
         signal: runtime.signal,
         meter: meterFor(runtime, turn.role),
       });
-      result = await storeImages(runtime, output);
+      result = await storeOutput(runtime, output);
       if (note) result = { ...result, text: paragraphs(result.text, note) };
     }
     const [ended] = await record(runtime, [{ type: "tool.ended", step, result }]);

@@ -13,7 +13,7 @@ import { resolveTools } from "../tool-calls/tool-calls.ts";
 import { type Actor, promptOf } from "./actor.ts";
 import { createContext } from "./create-context.ts";
 import { inDebate, PASSED } from "./debate-turn.ts";
-import { checked, publish } from "./publish.ts";
+import { checked, publish, waitingFiles } from "./publish.ts";
 import { askForReview } from "./turn-results.ts";
 import { VERDICT_REQUEST } from "./verdict.ts";
 
@@ -46,11 +46,15 @@ export async function act(
     if (output === undefined) return undefined;
     return inDebate(journal, actor.calledBy, checked(runtime, action, output));
   });
-  // A hand-off is logged with the end of the turn, so that a crash cannot part them.
-  if (!result || result.handTo || result === PASSED) return result;
   const resultOf = subtaskOf(runtime.run, journal.turn.id)?.id;
-  const isOnlyHandOff = result.next && !result.text && !result.files && resultOf === undefined;
-  if (isOnlyHandOff && result.next !== HUMAN) return result;
+  const isOnlyHandOff = result?.next && !result.text && !result.files && resultOf === undefined;
+  // A hand-off is logged with the end of the turn, so that a crash cannot part them.
+  if (!result || result.handTo || result === PASSED || (isOnlyHandOff && result.next !== HUMAN)) {
+    if (waitingFiles(journal).length > 0) {
+      await publish(branch.aside("attached"), actor, action.name, { text: "", quiet: true });
+    }
+    return result;
+  }
   // A sub-task's result is for the role that asked, so it wakes no watcher.
   const delivery = resultOf === undefined ? {} : { resultOf, quiet: true };
   const language = action.run && languages.get(result.text.trim());

@@ -23,7 +23,7 @@ const NOTHING = "NOTHING";
 const SIGNAL = new RegExp(`^\\W*(?:(${REQUEST}|${NOTHING})\\W*|${PASS} (.{1,64}))$`);
 /** These would change the deliverable or its proof, or start other roles' work. */
 const NOT_FOR_ANSWERS: unknown[] = ["files", "evidence", "delegate", "ask"];
-const OFFER = ["read_file", "search_files", "shell", "run_tests"];
+const OFFER = ["read_file", "search_files", "shell", "run_tests", "attach_file"];
 
 const PROMPT = `The team's work is finished, and a person has just written.{limits}
 - If they ask a question, your reply is the answer, as brief as it allows.
@@ -160,6 +160,9 @@ function answerAction(journal: Journal, { actions }: Role): Action {
     offer.some((name) => isSubmit({ name })) &&
       " This turn ends with a plain reply, not with submit.",
     own.includes("files") && " Change no files.",
+    hasFiles &&
+      offer.includes("attach_file") &&
+      " A wish to have something as a file is a question: answer it with attach_file.",
     own.some((entry) => entry === "shell" || entry === "test") &&
       " Commands run in a copy that is thrown away.",
   ];

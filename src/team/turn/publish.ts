@@ -1,6 +1,7 @@
 import type { ActionResult, Attachment } from "../action-context.ts";
 import type { Action } from "../definitions.ts";
 import { type Event, FINISH, HUMAN } from "../log/events.ts";
+import { messagesAfter } from "../log/state.ts";
 import type { Message, StoredFile } from "../message.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { type Runtime, record } from "../runtime/runtime.ts";
@@ -62,7 +63,9 @@ export function publish(
       actor.position = Math.max(actor.position, recorded.seen);
       return;
     }
-    const stored = await storeAttachments(runtime, files);
+    const own = await storeAttachments(runtime, files);
+    const others = unposted ? [] : waitingFiles(journal);
+    const stored = [...own, ...others.filter(({ key }) => !own.some((file) => file.key === key))];
     const id = `turn-${turn.id}-${runtime.env.state.seq}-${step.key}`;
     const message = { id, from, causeBy, text, data, verdict, to, quiet, resultOf, turn: turn.id };
     const extras = {
@@ -82,12 +85,27 @@ export function publish(
   });
 }
 
+/** What the turn's tool calls have attached, and no post has carried yet. Of one name, the last counts. */
+export function waitingFiles({ runtime, turn }: Journal): StoredFile[] {
+  const attached = [...turn.steps.values()].flatMap(({ result }) => result?.attached ?? []);
+  const posted = messagesAfter(runtime.env.state, turn.start).flatMap((message) =>
+    message.turn === turn.id ? (message.files ?? []) : [],
+  );
+  return [...new Map(attached.map((file) => [file.name, file])).values()].filter(
+    ({ key }) => !posted.some((file) => file.key === key),
+  );
+}
+
 async function storeAttachments(
   runtime: Runtime,
   attachments: Attachment[],
 ): Promise<StoredFile[]> {
   const stored: StoredFile[] = [];
   for (const attachment of attachments) {
+    if ("key" in attachment) {
+      stored.push(attachment);
+      continue;
+    }
     const file =
       "path" in attachment
         ? await runtime.toolbox.readFile(attachment.path, runtime.signal)

@@ -1,4 +1,5 @@
 import type { Tool } from "../../team/tool.ts";
+import { attachFileTool } from "../files/attach-tool.ts";
 import { listFilesTool, readFileTool } from "../files/read-tools.ts";
 import { showChangesTool } from "../files/show-changes.ts";
 import { findSymbolTool } from "../repo/find-symbol.ts";
@@ -21,6 +22,7 @@ export async function load(context: GroupContext): Promise<{ tools: Tool[] }> {
     findSymbolTool(workspace, settings.dataDir),
     findTestsTool(workspace, settings.dataDir),
     showChangesTool(workspace),
+    attachFileTool(workspace),
   ];
   return { tools };
 }
