@@ -1,5 +1,5 @@
 import type { Model } from "../team/model.ts";
-import { fileName } from "../team/text/undelivered.ts";
+import { fileName } from "../team/text/file-name.ts";
 import { failure, kindOfGroup, type Tool, type Toolbox } from "../team/tool.ts";
 import { overriding } from "../team/util/overriding.ts";
 import type { Placeholders } from "./placeholders.ts";
@@ -75,6 +75,8 @@ export function toolboxWithPlaceholders<Box extends Toolbox>(
       const briefing = await toolbox.briefing(signal);
       return placeholders.hide((redact) => redact(briefing));
     },
-    fork: fork && ((...request) => toolboxWithPlaceholders(fork(...request), placeholders, holdsSecret)),
+    fork:
+      fork &&
+      ((...request) => toolboxWithPlaceholders(fork(...request), placeholders, holdsSecret)),
   }) as Box;
 }

@@ -33,6 +33,7 @@ test("listing tools and handing over nothing touch neither the disk nor the remo
     "find_symbol",
     "find_tests",
     "show_changes",
+    "attach_file",
     "write_file",
     "edit_file",
     "undo_edit",
@@ -40,7 +41,7 @@ test("listing tools and handing over nothing touch neither the disk nor the remo
     "move_file",
   ]);
   const reading = toolsOf(await bench.group("repo", signal)).map(({ name }) => name);
-  expect(reading).toEqual(tools.slice(0, 8).map(({ name }) => name));
+  expect(reading).toEqual(tools.slice(0, 9).map(({ name }) => name));
   for (const { name } of tools.filter((tool) => tool.name.includes("_"))) {
     const [server = "", tool = ""] = name.split(/_(.*)/);
     expect(toolName(server, tool, [server])).not.toBe(name);

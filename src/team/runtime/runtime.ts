@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Channel, HandOff } from "../action-context.ts";
 import type { TeamDefinition } from "../definitions.ts";
 import type { Conditions, Environment } from "../log/environment.ts";
@@ -79,6 +80,15 @@ export function record(
     runtime.signal.throwIfAborted();
     return events;
   }, conditions);
+}
+
+/** Tells the thread, unless this run has already. The notice is erased with the messages that it `quotes`. */
+export async function noticeOnce(runtime: Runtime, text: string, quotes?: string[]): Promise<void> {
+  const { env, run, signal } = runtime;
+  const once = createHash("sha256").update(text).digest("base64url");
+  await env.append(() =>
+    signal.aborted || run.noticesGiven.has(once) ? [] : [{ type: "notice", text, once, quotes }],
+  );
 }
 
 /** Only src/threads knows what a channel may use. */

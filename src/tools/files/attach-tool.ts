@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { z } from "zod";
+import { fileName } from "../../team/text/file-name.ts";
 import { withoutTags } from "../../team/text/redacted.ts";
-import { fileName } from "../../team/text/undelivered.ts";
 import { failure, type Tool } from "../../team/tool.ts";
 import { fileContent } from "../../workspace/files/media-type.ts";
 import { readRegular, resolveInside } from "../../workspace/files/paths.ts";

@@ -5,6 +5,7 @@ const HASH_LENGTH = 8;
 /** Troupe's own tools, which a server named `web` or `read` could otherwise shadow. */
 const BUILT_IN = new Set([
   "ask_person",
+  "attach_file",
   "debug_run",
   "delete_file",
   "edit_file",

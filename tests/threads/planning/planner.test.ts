@@ -46,7 +46,13 @@ describe("a question", () => {
     const result = await t.thread.say("ann", "@Troupe repo=shop where do we handle refunds?");
 
     expect(result).toMatchObject({ status: "finished", modelCalls: 4, files: [] });
-    expect(t.toolsOf("Guide")).toEqual(["read_file", "search_files", "search_by_meaning", "shell"]);
+    expect(t.toolsOf("Guide")).toEqual([
+      "read_file",
+      "search_files",
+      "search_by_meaning",
+      "attach_file",
+      "shell",
+    ]);
     expect(t.asked("Guide", 1)).toMatch(/billing\.py.*def refund/s);
     expect(t.asked("Guide", 2)).toContain("There is no tool called write_file");
     expect(t.thread.posts().map(({ from }) => from)).toEqual(["Troupe", "Guide"]);

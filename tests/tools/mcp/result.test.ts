@@ -3,7 +3,7 @@ import { toolResult } from "../../../src/tools/mcp/result.ts";
 
 const text = (words: string) => ({ type: "text" as const, text: words });
 
-test("text is kept, and binary content is named", () => {
+test("text and images are kept, and other binary content is named", () => {
   const result = toolResult({
     content: [
       text("Found it."),
@@ -15,11 +15,12 @@ test("text is kept, and binary content is named", () => {
   });
   expect(result.text.split("\n\n")).toEqual([
     "Found it.",
-    "[image: image/png, 5 bytes, not shown]",
+    "[image: image/png, 5 bytes]",
     "[resource: note://1]\nA note.",
     "[resource: note://2, binary, 3 bytes, not shown]",
     "[link: Third <note://3>]",
   ]);
+  expect(result.images).toEqual([{ name: "image", bytes: Buffer.from("12345") }]);
 });
 
 test.each([
