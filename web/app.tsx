@@ -13,6 +13,7 @@ import { Empty, Pending, Toast } from "./parts/states.tsx";
 import { Runs } from "./runs/list.tsx";
 import { Run } from "./runs/run.tsx";
 import { Teams } from "./runs/teams.tsx";
+import { Spend } from "./spend/spend.tsx";
 
 function Problem({ title, text }: { title: string; text: string }): VNode {
   return (
@@ -36,6 +37,7 @@ function View(): VNode {
     const channel = first ?? channels[0] ?? "";
     return <Channel key={channel} channel={channel} thread={second} />;
   }
+  if (section === "spend") return <Spend />;
   if (section === "teams") return <Teams />;
   if (section !== "runs") return <Problem title="Not found" text="Nothing is at this address." />;
   return first && second ? <Run key={`${first}/${second}`} thread={first} id={second} /> : <Runs />;

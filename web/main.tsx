@@ -8,7 +8,9 @@ import "./styles/shell.css";
 import "./styles/text.css";
 import "./styles/chat.css";
 import "./styles/composer.css";
+import "./styles/run-list.css";
 import "./styles/runs.css";
+import "./styles/spend.css";
 import "./styles/timeline.css";
 import "./styles/graph.css";
 

@@ -17,8 +17,12 @@ import { listenAsSet } from "./listen.ts";
 const ENDS_DRAFTS: Logged["type"][] = ["route", "run.waiting", "run.paused", "run.finished"];
 
 interface ConsoleWiring
-  extends Pick<ConsolePorts, "teams" | "modelStatus" | "tour" | "logger" | "probes"> {
-  settings: Pick<Settings, "console" | "dataDir" | "defaultTeam" | "repos" | "secrets">;
+  extends Pick<
+    ConsolePorts,
+    "teams" | "modelStatus" | "tour" | "logger" | "probes" | "platforms" | "wake"
+  > {
+  settings: Pick<Settings, "console" | "dataDir" | "defaultTeam" | "repos" | "secrets"> &
+    ConsolePorts["settings"];
   store: Store & { console: ConsoleRecords };
 }
 
@@ -41,6 +45,7 @@ export async function openConsole({ settings, ...ports }: ConsoleWiring): Promis
   const api = createApi({
     ...ports,
     token,
+    settings,
     records,
     host: settings.console.host,
     userActions: new ConsoleUserActions(chat, records, {

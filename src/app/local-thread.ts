@@ -4,10 +4,11 @@ import { evidenceOf } from "../delivery/render/closing.ts";
 import type { IncomingMessage, ThreadAddress } from "../ports/chat.ts";
 import type { RunRequest } from "../ports/store.ts";
 import { createRedactor, createSecretCheck, redactAll } from "../redaction/redact.ts";
-import type { Logged, PauseCause } from "../team/log/events.ts";
+import type { Logged } from "../team/log/events.ts";
 import {
   currentRun,
   emptyState,
+  hasFailed,
   messagesAfter,
   type Run,
   spendAtMost,
@@ -37,7 +38,7 @@ export interface RunResult {
   modelCalls: number;
 }
 
-const FAILURES: (PauseCause | undefined)[] = ["error", "setup"];
+const LOOK_EVERY_MS = 1000;
 
 /** One thread in this process, on the same service that runs Slack's and Discord's. */
 export class LocalThread {
@@ -47,12 +48,15 @@ export class LocalThread {
   #troupe: Troupe | undefined;
   #state = emptyState();
   #last: Logged | undefined;
+  #id: number | undefined;
+  #looking: NodeJS.Timeout | undefined;
 
   constructor(wiring: Omit<Wiring, "chats">, chat: LocalChatOptions) {
     this.chat = new LocalChat(chat);
     const onEvent: Wiring["onEvent"] = (event, state, thread) => {
       this.#state = state;
       this.#last = event;
+      this.#id = thread.id;
       wiring.onEvent?.(event, state, thread);
     };
     this.#wiring = { ...wiring, chats: [this.chat], onEvent };
@@ -67,9 +71,19 @@ export class LocalThread {
     this.#troupe = await startTroupe(this.#wiring);
     const thread = await this.#wiring.store.threadAt(this.chat.platform, this.address);
     if (thread) this.#troupe.service.wake(thread.id);
+    // A store that fails is reported by the runner.
+    this.#looking = setInterval(() => this.#wakeIfOrdered().catch(() => {}), LOOK_EVERY_MS).unref();
+  }
+
+  /** The console writes to the inbox from another process, which cannot wake this one. */
+  async #wakeIfOrdered(): Promise<void> {
+    const id = this.#id;
+    if (id !== undefined && (await this.#wiring.store.hasUnread(id)))
+      this.#troupe?.service.wake(id);
   }
 
   async stop(): Promise<void> {
+    clearInterval(this.#looking);
     await this.#troupe?.stop();
   }
 
@@ -135,7 +149,7 @@ export class LocalThread {
     const [question] = run.questions.values();
     const status = run.status === "running" ? "paused" : run.status;
     return {
-      status: FAILURES.includes(run.pause?.cause) ? "failed" : status,
+      status: hasFailed(run) ? "failed" : status,
       reason: run.reason || (question ? question.text || `${question.from} needs an answer` : ""),
       messages: messagesAfter(state, run.id),
       ...(await this.#deliverables(run)),

@@ -41,6 +41,7 @@ export async function serve(options: { config?: string }): Promise<void> {
   await untilSignal(await load(options.config), async (context) => {
     const { settings, teams, logger, closers } = context;
     const base = await openBase(context, false);
+    let service: Service | undefined;
     const page = await openConsole({
       settings,
       teams,
@@ -49,11 +50,15 @@ export async function serve(options: { config?: string }): Promise<void> {
       probes: base.ops.probes,
       modelStatus: base.fallback.status,
       tour: TOUR_TASK,
+      platforms: [...base.platforms.map(({ platform }) => platform), consolePlatform.name],
+      // Before the start there is nothing to do, since the start finds every busy thread.
+      wake: (thread) => service?.wake(thread),
     });
     closers.push(page.close);
-    const service = await base.begin(page);
+    const started = await base.begin(page);
+    service = started;
     return () => {
-      announce(context, base, service, "Troupe is ready", `Console: ${page.address}`);
+      announce(context, base, started, "Troupe is ready", `Console: ${page.address}`);
       if (base.platforms.length === 0) console.log(NO_PLATFORM);
     };
   });

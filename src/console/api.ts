@@ -1,6 +1,7 @@
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { tryDecode } from "hono/utils/url";
+import { z } from "zod";
 import { directChannel } from "../adapters/console/incoming.ts";
 import { ChatError } from "../ports/chat.ts";
 import type { Logger } from "../ports/logger.ts";
@@ -9,19 +10,33 @@ import { pinTeam } from "../team/teams/pinned-team.ts";
 import { chatRoutes } from "./chat-routes.ts";
 import { PAGE_FILES, sendPageFile, sendUpload } from "./files.ts";
 import { checkHostAndOrigin, checkSize, checkToken, strictHeaders } from "./guards.ts";
-import { found, limitOf } from "./input.ts";
+import { checked, found, jsonOf, limitOf } from "./input.ts";
 import { sendLive } from "./live.ts";
 import type { ConsolePorts, Env } from "./ports.ts";
 import { Runs } from "./runs.ts";
+import { spendView } from "./spend.ts";
+import { ORDER } from "./steer.ts";
 import { teamView } from "./team-view.ts";
 import type { Overview } from "./views.ts";
 
 const DEFAULT_NAME = "Operator";
 
+const RUN_FILTER = z.object({
+  search: z.string().max(200).optional(),
+  status: z
+    .string()
+    .transform((list) => list.split(","))
+    .pipe(z.array(z.enum(["running", "waiting", "paused", "finished"])))
+    .optional(),
+  team: z.string().optional(),
+  from: z.coerce.number().int().optional(),
+  to: z.coerce.number().int().optional(),
+});
+
 /** The page holds no data and is open to anyone. Everything under /api needs the token. */
 export function createApi(ports: ConsolePorts): Hono<Env> {
   const app = new Hono<Env>();
-  const runs = new Runs(ports.store, ports.records);
+  const runs = new Runs(ports);
   app.onError((error, context) => explain(error, context, ports.logger));
   app.notFound((context) => context.json({ error: "There is nothing at this address." }, 404));
   app.use(strictHeaders, (context, next) => {
@@ -43,15 +58,26 @@ export function createApi(ports: ConsolePorts): Hono<Env> {
     context.json(await overviewOf(ports, context.var.person)),
   );
   app.get("/api/live", (context) => sendLive(context, ports));
+  app.get("/api/spend", async (context) =>
+    context.json(await spendView(ports.store.ledger, ports.settings)),
+  );
   app.route("/api", chatRoutes(ports, runs));
   app.route("/api/runs", runRoutes(runs));
   return app;
 }
 
-function runRoutes(runs: Runs): Hono {
-  const api = new Hono();
+function runRoutes(runs: Runs): Hono<Env> {
+  const api = new Hono<Env>();
   const numberAt = (context: Context, name: string): number => Number(context.req.param(name));
-  api.get("/", async (context) => context.json(await runs.list(limitOf(context))));
+  api.get("/", async (context) => {
+    const { status, ...filter } = checked(RUN_FILTER, context.req.query());
+    return context.json(await runs.list({ ...filter, statuses: status }, limitOf(context)));
+  });
+  api.post("/:thread{\\d+}/:run{\\d+}", async (context) => {
+    const [thread, run] = [numberAt(context, "thread"), numberAt(context, "run")];
+    await runs.steer(thread, run, await jsonOf(context, ORDER), context.var.person);
+    return context.json({});
+  });
   api.get("/:thread{\\d+}/:run{\\d+}", async (context) => {
     const view = await runs.view(numberAt(context, "thread"), numberAt(context, "run"));
     return context.json(found(view, "run"));

@@ -14,6 +14,11 @@ export interface ConsolePorts {
   /** The name or address that it listens on. */
   host: string;
   store: Store;
+  /** The daily caps, which hold the console and each platform that has rules of access. */
+  settings: { budget: { user: number; day: number }; access: object };
+  /** Those whose threads this server and its workers run. */
+  platforms: string[];
+  wake(thread: number): void;
   records: ConsoleRecords;
   userActions: ConsoleUserActions;
   drafts: Drafts;

@@ -4,14 +4,16 @@ import type { Thread } from "../ports/store.ts";
 import { SUPERVISOR } from "../team/definitions.ts";
 import type { Logged } from "../team/log/events.ts";
 import { outcomesOf } from "../team/log/outcome.ts";
-import { type Run, type ThreadState, totalSpend } from "../team/log/state.ts";
+import { hasFailed, type Run, type ThreadState, totalSpend } from "../team/log/state.ts";
 import { activeTurns } from "../team/log/subtasks.ts";
 import type { StoredFile } from "../team/message.ts";
 import { rebuildRequest } from "../team/requests/request-record.ts";
 import { charge, formatCap, formatSpend } from "../team/spend.ts";
+import type { PinnedTeam } from "../team/teams/pinned-team.ts";
+import { leadOf, pullRequestOf, reasonOf, topUpOf } from "./run-result.ts";
 import { teamView } from "./team-view.ts";
 import { isSameStep, timelineOf } from "./timeline.ts";
-import type { FileView, RunSummary, RunView, StepDetail } from "./views.ts";
+import type { FileView, RunSummary, RunView, Step, StepDetail } from "./views.ts";
 
 export interface Log {
   thread: Thread;
@@ -24,25 +26,46 @@ function eventsOf({ events, state }: Log, run: Run): Logged[] {
   return events.filter(({ seq }) => seq >= run.id && seq < end);
 }
 
-export function viewOf(log: Log, runId: number): RunView | undefined {
-  const run = log.state.runs.find(({ id }) => id === runId);
-  const outcome = outcomesOf(log.events).find((each) => each.run === runId);
-  if (!run || !outcome) return undefined;
+export function viewOf(log: Log, run: Run): Omit<RunView, "actions"> | undefined {
+  const outcome = outcomesOf(log.events).find((each) => each.run === run.id);
+  if (!outcome) return undefined;
   const { rating, thumbsUp, thumbsDown, corrections, tests } = outcome;
   const events = eventsOf(log, run);
+  const withFiles = new Set(
+    log.state.messages.flatMap(({ seq, files }) => (files?.length ? seq : [])),
+  );
+  const sources = events.filter(({ seq, type }) => type === "run.closed" || withFiles.has(seq));
   // Where the team hands over a file that it has also posted, the last one stands.
-  const files = new Map(events.flatMap((it) => filesAt(log, it)).map((it) => [it.name, it]));
+  const files = new Map(sources.flatMap((it) => filesAt(log, it)).map((it) => [it.name, it]));
+  const closed = events.findLast((event) => event.type === "run.closed");
+  const steps = timelineOf(events, log.state, run);
   return {
     ...summarise(log, run),
+    lead: leadOf(log.state, run, events),
+    deliverables: closed ? filesAt(log, closed) : [],
+    topUp: topUpOf(run, events),
+    lanes: lanesOf(run, steps),
     graph: teamView(run.team),
-    steps: timelineOf(events, log.state, run),
+    steps,
     costs: costsOf(events, run),
     files: [...files.values()],
-    changed: events.findLast((event) => event.type === "run.closed")?.changed ?? [],
+    changed: closed?.changed ?? [],
     check: run.check,
     outcome: { rating, thumbsUp, thumbsDown, corrections, tests },
     siblings: log.state.runs.map(({ id }) => id),
   };
+}
+
+function castOf(team: PinnedTeam): RunSummary["cast"] {
+  return teamView(team).roles.map(({ name, profile, emoji }) => ({ name, profile, emoji }));
+}
+
+/** The team's own roles come first, so that they have the colours that they have elsewhere. */
+function lanesOf(run: Run, steps: Step[]): RunView["lanes"] {
+  const cast = castOf(run.team);
+  const others = new Set(steps.map(({ lane }) => lane));
+  for (const { name } of cast) others.delete(name);
+  return [...cast, ...run.formerTeams.flatMap(castOf).filter(({ name }) => others.delete(name))];
 }
 
 function activeIn(run: Run): string[] {
@@ -63,11 +86,13 @@ export function summarise(log: Log, run: Run): RunSummary {
     address: thread.address,
     title: titleOf(state, run),
     team: run.team.name,
-    cast: teamView(run.team).roles.map(({ name, profile, emoji }) => ({ name, profile, emoji })),
+    cast: castOf(run.team),
     repo: run.repo,
     starter: run.starter.name,
     status: run.status,
-    reason: run.reason,
+    reason: reasonOf(run),
+    hasFailed: hasFailed(run),
+    pullRequest: pullRequestOf(events),
     active: activeIn(run),
     waitsFor: run.outage?.service,
     startedAt: run.startedAt,

@@ -1,12 +1,16 @@
 import { HTTPException } from "hono/http-exception";
 import { LRUCache } from "lru-cache";
-import type { ConsoleRecords } from "../adapters/console/records.ts";
+import type { z } from "zod";
+import type { RunFilter } from "../ports/run-index.ts";
 import type { Store, Thread } from "../ports/store.ts";
 import { fold } from "../team/log/fold.ts";
-import { currentRun } from "../team/log/state.ts";
-import type { FileContent } from "../team/message.ts";
+import { currentRun, type Run } from "../team/log/state.ts";
+import type { FileContent, Person } from "../team/message.ts";
+import { giveWay } from "../team/util/timing.ts";
 import { found } from "./input.ts";
+import type { ConsolePorts } from "./ports.ts";
 import { detailOf, type Log, storedAt, summarise, viewOf } from "./run-views.ts";
+import { controlsOf, type ORDER, steer } from "./steer.ts";
 import { thumbsBySeq } from "./thumbs.ts";
 import type { RunList, RunSummary, RunView, StepDetail, ThumbsView } from "./views.ts";
 
@@ -21,27 +25,29 @@ interface Summary {
 
 /** Reads runs from the store, so it sees those of every platform and process. */
 export class Runs {
+  readonly #ports: ConsolePorts;
   readonly #store: Store;
-  readonly #records: ConsoleRecords;
   readonly #summaries = new LRUCache<number, Summary>({ max: CACHED_THREADS });
 
-  constructor(store: Store, records: ConsoleRecords) {
-    this.#store = store;
-    this.#records = records;
+  constructor(ports: ConsolePorts) {
+    this.#ports = ports;
+    this.#store = ports.store;
   }
 
-  async list(threadCount: number): Promise<RunList> {
-    const threads = await this.#store.recentThreads(threadCount + 1);
+  /** The index picks the runs, so only the logs of those that are shown are read. */
+  async list(filter: RunFilter, limit: number): Promise<RunList> {
+    const hits = await this.#store.runs.find(filter, limit + 1);
     const runs: RunSummary[] = [];
-    for (const thread of threads.slice(0, threadCount)) runs.push(...(await this.of(thread)));
-    runs.sort((a, b) => b.startedAt - a.startedAt);
-    return { runs, hasMore: threads.length > threadCount };
+    for (const { thread, run } of hits.slice(0, limit))
+      runs.push(...(await this.of({ id: thread })).filter(({ id }) => id === run));
+    return { runs, hasMore: hits.length > limit, teams: await this.#store.runs.teams() };
   }
 
   /** Oldest first. A log is folded again only when it has grown. */
-  async of(thread: Thread): Promise<RunSummary[]> {
+  async of(thread: Pick<Thread, "id">): Promise<RunSummary[]> {
     const known = this.#summaries.get(thread.id);
-    if (known?.length === (await this.#records.logLength(thread.id))) return known.runs;
+    if (known?.length === (await this.#ports.records.logLength(thread.id))) return known.runs;
+    await giveWay();
     const log = await this.#read(thread.id);
     if (!log) return [];
     const runs = log.state.runs.map((run) => summarise(log, run));
@@ -61,8 +67,18 @@ export class Runs {
   }
 
   async view(threadId: number, runId: number): Promise<RunView | undefined> {
-    const log = await this.#read(threadId);
-    return log && viewOf(log, runId);
+    const log = await this.#readRun(threadId, runId);
+    const view = log && viewOf(log, log.run);
+    return view && { ...view, ...controlsOf(this.#ports, log) };
+  }
+
+  async steer(
+    threadId: number,
+    runId: number,
+    order: z.infer<typeof ORDER>,
+    by: Person,
+  ): Promise<void> {
+    await steer(this.#ports, found(await this.#readRun(threadId, runId), "run"), order, by);
   }
 
   async step(threadId: number, seq: number): Promise<StepDetail | undefined> {
@@ -87,6 +103,12 @@ export class Runs {
     }
     await this.#store.deleteThread(threadId);
     this.#summaries.delete(threadId);
+  }
+
+  async #readRun(threadId: number, runId: number): Promise<(Log & { run: Run }) | undefined> {
+    const log = await this.#read(threadId);
+    const run = log?.state.runs.find(({ id }) => id === runId);
+    return log && run && { ...log, run };
   }
 
   async #read(id: number): Promise<Log | undefined> {

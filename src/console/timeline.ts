@@ -4,6 +4,7 @@ import { withoutRepeatedFeedback } from "../team/log/outcome.ts";
 import type { Run, ThreadState } from "../team/log/state.ts";
 import type { Json, Message } from "../team/message.ts";
 import { formatCap, formatSpend } from "../team/spend.ts";
+import { PLANNER } from "../team/teams/planning.ts";
 import { isRecord, listOf, oneLine } from "../team/text/text.ts";
 import type { Step } from "./views.ts";
 
@@ -130,7 +131,11 @@ function describe(event: Logged): Description | undefined {
     case "run.finished":
       return note("Finished", event.reason, event.by ? undefined : SUPERVISOR);
     case "team.chosen":
-      return note(`The ${event.team.name} team takes over`, gist(event.text), SUPERVISOR);
+      return note(
+        `The ${event.team.name} team takes over`,
+        gist(event.text),
+        event.from ?? PLANNER,
+      );
     case "feedback": {
       const { by, value, role, removed } = event;
       const thumb = `${removed ? "took back" : "gave"} ${value === "up" ? "👍" : "👎"}`;

@@ -1,5 +1,6 @@
 /** What the API answers. The page imports these types and nothing else of the server. */
 import type { Button, CommandInfo } from "../ports/chat.ts";
+import type { Tally } from "../team/log/costs.ts";
 import type { Json, Person } from "../team/message.ts";
 import type { ModelRequest, ToolCall, Usage } from "../team/model.ts";
 
@@ -102,7 +103,11 @@ export interface RunSummary {
   repo?: string | undefined;
   starter: string;
   status: "running" | "waiting" | "paused" | "finished";
+  /** Markdown: why it paused or was ended, or what it waits for. Empty when there is nothing to tell. */
   reason: string;
+  /** It paused at a fault, and not at a limit or a person's word. */
+  hasFailed: boolean;
+  pullRequest?: { url: string; state: "open" | "merged" | "closed" } | undefined;
   /** The roles that are working, or whose question is open. */
   active: string[];
   /** The service whose outage it waits out. */
@@ -118,7 +123,11 @@ export interface RunSummary {
 export interface RunList {
   runs: RunSummary[];
   hasMore: boolean;
+  /** Every team that has had a run, whatever the filter. */
+  teams: string[];
 }
+
+export type RunAction = "stop" | "resume" | "finish" | "budget";
 
 export interface Step {
   seq: number;
@@ -137,6 +146,15 @@ export interface Step {
 }
 
 export interface RunView extends RunSummary {
+  /** Markdown: a finished run's answer and closing message, or the question that an open one waits on. */
+  lead: { from?: string; text: string }[];
+  deliverables: FileView[];
+  actions: RunAction[];
+  whyNoActions?: string;
+  /** Set when a cap has paused it. `usd` is a top-up that lets it carry on. */
+  topUp?: { usd: number; liftsDailyCaps: boolean } | undefined;
+  /** The team's roles, and those of earlier teams who took part, such as the planner. */
+  lanes: RunSummary["cast"];
   graph: TeamView;
   steps: Step[];
   costs: { role: string; spend: string; share: number; calls: number; tokens: number }[];
@@ -152,6 +170,43 @@ export interface RunView extends RunSummary {
   };
   /** The ids of all the thread's runs. */
   siblings: number[];
+}
+
+export interface Amount extends Tally {
+  text: string;
+  /** As the caps count it, with unpriced tokens. For a period, with its reservations too. */
+  chargedUsd: number;
+}
+
+export interface SpendShare extends Amount {
+  name: string;
+  /** Of a person or a channel. */
+  platform?: string | undefined;
+  /** Of a person. */
+  id?: string;
+  /** How much of a person's cap for today this is, from 0 to 1. */
+  ofCap?: number;
+}
+
+export interface SpendPeriod extends Amount {
+  since: string;
+  /** Held for calls that have not ended. It is no part of `usd`. */
+  reservedUsd: number;
+  /** The part of `usd` that has no channel, team or model. */
+  earlierUsd: number;
+  /** Of what it would have cost with no cache. */
+  savedShare: number;
+  caching: string;
+  notes: string[];
+  by: Record<"platform" | "person" | "channel" | "team" | "model", SpendShare[]>;
+}
+
+export interface SpendView {
+  caps: { user: number; day: number };
+  aboutCaps: string;
+  today: SpendPeriod & { cap: string; ofCap: number };
+  last30Days: SpendPeriod;
+  days: (Amount & { day: string })[];
 }
 
 export type StepDetail =

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { openBrowser } from "../console/browser.ts";
+import { openPage } from "../console/page.ts";
 import { ConsoleClient } from "../servers/console/client.ts";
 import { CHROMIUM } from "../support/needs.ts";
 import { runCli, type Serve, startServe } from "../support/serve.ts";
@@ -28,25 +29,7 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
     await model?.close();
   });
 
-  /** Any script error, blocked load or request for something that is not the console's fails the test. */
-  async function visit(address = ConsoleClient.of(serve.output).address): Promise<Page> {
-    const page = await browser.newPage();
-    page.setDefaultTimeout(60_000);
-    const faults: string[] = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
-    page.on("request", (request) => {
-      const isOurs = /^blob:|^http:\/\/[^/]+\/(api\/|app\.|icon\.svg|$)/.test(request.url());
-      if (!isOurs) faults.push(request.url());
-    });
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(address);
-    return page;
-  }
-
+  const visit = (address = ConsoleClient.of(serve.output).address) => openPage(browser, address);
   const threadOf = (page: Page) => page.getByRole("region", { name: "Thread" });
   const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
@@ -186,7 +169,7 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
 
     last.release("It is written.");
     const saving = page.waitForEvent("download");
-    await button(page, "Download note.txt").click();
+    await page.getByRole("region", { name: "Result" }).getByLabel("Download note.txt").click();
     expect(readFileSync(await (await saving).path(), "utf8")).toContain("Hello");
     expect(await page.locator(".node[aria-current=true]").count()).toBe(0);
     expect((await ended).code).toBe(0);

@@ -45,5 +45,6 @@ export function Status({ run }: { run: RunSummary }): VNode {
         Outage
       </span>
     );
-  return <span class={`status ${run.status}`}>{capitalised(run.status)}</span>;
+  const status = run.hasFailed ? "failed" : run.status;
+  return <span class={`status ${status}`}>{capitalised(status)}</span>;
 }

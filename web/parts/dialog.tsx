@@ -46,9 +46,14 @@ interface LineFormProps {
 export function LineForm({ label, hint, initial = "", action, onSubmit }: LineFormProps): VNode {
   const [value, setValue] = useState(initial);
   const [failure, setFailure] = useState("");
-  function submit(event: Event): void {
+  const isSending = useRef(false);
+  async function submit(event: Event): Promise<void> {
     event.preventDefault();
-    onSubmit(value).catch((error: unknown) => setFailure(messageOf(error)));
+    // A second press would add to a budget twice.
+    if (isSending.current) return;
+    isSending.current = true;
+    await onSubmit(value).catch((error: unknown) => setFailure(messageOf(error)));
+    isSending.current = false;
   }
   return (
     <form class="line-form" onSubmit={submit}>

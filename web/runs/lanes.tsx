@@ -27,6 +27,7 @@ function placesOf(steps: Step[]): Map<number, number> {
 
 export function Lanes({ run, onPick }: { run: RunView; onPick(seq: number): void }): VNode {
   const places = placesOf(run.steps);
+  const earlier = run.lanes.slice(run.cast.length);
   const mark = (step: Step): VNode => {
     const start = places.get(step.seq) ?? 0;
     const end = step.state === "running" ? 1 : (places.get(step.end?.seq ?? step.seq) ?? start);
@@ -49,17 +50,19 @@ export function Lanes({ run, onPick }: { run: RunView; onPick(seq: number): void
     <>
       <div class="lanes">
         <div style={{ minWidth: `${60 + places.size * PIXELS_PER_POINT}px` }}>
-          {[PEOPLE, SUPERVISOR, ...run.cast].map((speaker) => (
-            <div key={speaker.name} class={`lane ${hueOf(run.cast, speaker.name)}`}>
-              <span class="lane-name" title={speaker.name}>
-                <Avatar {...speaker} hue={hueOf(run.cast, speaker.name)} />
-                <span>{speaker.name}</span>
-              </span>
-              <div class="lane-track">
-                {run.steps.filter((step) => speakerOf(run.cast, step) === speaker).map(mark)}
+          {[PEOPLE, SUPERVISOR, ...earlier, ...run.lanes.slice(0, run.cast.length)].map(
+            (speaker) => (
+              <div key={speaker.name} class={`lane ${hueOf(run.lanes, speaker.name)}`}>
+                <span class="lane-name" title={speaker.name}>
+                  <Avatar {...speaker} hue={hueOf(run.lanes, speaker.name)} />
+                  <span>{speaker.name}</span>
+                </span>
+                <div class="lane-track">
+                  {run.steps.filter((step) => speakerOf(run.lanes, step) === speaker).map(mark)}
+                </div>
               </div>
-            </div>
-          ))}
+            ),
+          )}
         </div>
       </div>
       <p class="legend hue-none">

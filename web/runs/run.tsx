@@ -1,10 +1,11 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunView } from "../../src/console/views.ts";
 import { useLive } from "../data/live.ts";
 import { useOverview } from "../data/overview.ts";
 import { linkTo } from "../data/route.ts";
 import { hueOf, Status } from "../parts/cast.tsx";
+import { Elapsed } from "../parts/elapsed.tsx";
 import { Files } from "../parts/files.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { TopBar } from "../parts/sidebar.tsx";
@@ -14,6 +15,7 @@ import { DeleteRun } from "./delete-run.tsx";
 import { Graph } from "./graph.tsx";
 import { Lanes } from "./lanes.tsx";
 import { originOf } from "./list.tsx";
+import { Result } from "./result.tsx";
 import { Steps } from "./steps.tsx";
 
 const RATINGS = { good: "Good", bad: "Bad", unknown: "Not rated" };
@@ -38,11 +40,19 @@ function Outcome({ outcome }: Pick<RunView, "outcome">): VNode {
 }
 
 function Heading({ run }: { run: RunView }): VNode {
-  const figures = [
+  const { status, startedAt, updatedAt } = run;
+  const figures: [string, ComponentChildren][] = [
     [`Cost, of ${run.cap}`, run.spend],
     ["Turns", run.turns],
     ["Model calls", run.calls],
-    ["Time", formatDuration(run.updatedAt - run.startedAt)],
+    [
+      "Time",
+      status === "running" ? (
+        <Elapsed key="time" since={startedAt} />
+      ) : (
+        formatDuration(updatedAt - startedAt)
+      ),
+    ],
     ["Tests", testsOf(run)],
   ];
   return (
@@ -83,7 +93,7 @@ function Costs({ run }: { run: RunView }): VNode {
   return (
     <ul class="costs">
       {run.costs.map(({ role, spend, share, calls, tokens }) => (
-        <li key={role} class={hueOf(run.cast, role)}>
+        <li key={role} class={hueOf(run.lanes, role)}>
           <strong>{role}</strong>
           <span>{spend}</span>
           <span class="share">
@@ -114,6 +124,7 @@ function Body({ run }: { run: RunView }): VNode {
   return (
     <div class="page run">
       <Heading run={run} />
+      <Result run={run} />
       <div class="run-main">
         <section class="card" aria-label="Timeline">
           <h2>Timeline</h2>
@@ -173,7 +184,6 @@ export function Run({ thread, id }: { thread: string; id: string }): VNode {
       {!run && <Pending error={error} />}
       {run && (
         <div class="scroll">
-          {run.waitsFor && <p class="activity dots">Waiting for {run.waitsFor}</p>}
           <Body run={run} />
         </div>
       )}

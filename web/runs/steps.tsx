@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { RunView, Step } from "../../src/console/views.ts";
 import { Avatar, hueOf } from "../parts/cast.tsx";
+import { Elapsed } from "../parts/elapsed.tsx";
 import { Icon, type IconName } from "../parts/icon.tsx";
 import { formatDuration } from "../text/format.ts";
 import { speakerOf } from "./lanes.tsx";
@@ -32,7 +33,11 @@ function Line({ step }: { step: Step }): VNode {
         <strong>{title}</strong> <span>{summary}</span>
       </span>
       {kind === "route" && <span class="tag">{byModel ? "by the model" : "by rule"}</span>}
-      {state && <span class={`tag ${state}`}>{STATES[state]}</span>}
+      {state && (
+        <span class={`tag ${state}`}>
+          {STATES[state]} {state === "running" && <Elapsed since={at} />}
+        </span>
+      )}
       {figures.length > 0 && <small>{figures.join(" · ")}</small>}
     </>
   );
@@ -77,8 +82,8 @@ export function Steps({ run, open, onToggle }: StepsProps): VNode {
   return (
     <ol class="step-groups" aria-label="Steps">
       {groupsOf(run.steps).map((steps) => {
-        const speaker = speakerOf(run.cast, steps[0]);
-        const hue = hueOf(run.cast, speaker.name);
+        const speaker = speakerOf(run.lanes, steps[0]);
+        const hue = hueOf(run.lanes, speaker.name);
         return (
           <li key={steps[0].seq} class={hue}>
             <span class="lane-name">

@@ -24,6 +24,15 @@ export function Markdown({ text }: { text: string }): VNode {
   return <div class="markdown">{content}</div>;
 }
 
+/** The words alone, for a place that has no room for markup or is a link itself. */
+export function plainText(text: string): string {
+  const wordsOf = (token: Token): string => {
+    if ("tokens" in token && token.tokens) return token.tokens.map(wordsOf).join("");
+    return "text" in token ? token.text : token.raw;
+  };
+  return lexMarkdown(text, { breaks: true })?.map(wordsOf).join(" ") ?? text;
+}
+
 function drawAll(tokens: Token[]): ComponentChildren {
   return (tokens as MarkedToken[]).map(draw);
 }

@@ -4,7 +4,9 @@ import { wholeNumber } from "../shared/arguments.ts";
 // Each command imports its own code, so that `--help` stays quick.
 
 export function addRunsCommands(program: Command): void {
-  const runs = program.command("runs").description("list, show, export and delete stored runs");
+  const runs = program
+    .command("runs")
+    .description("list, show, export and delete stored runs, and see the spend");
 
   runs
     .command("list", { isDefault: true })
@@ -13,6 +15,14 @@ export function addRunsCommands(program: Command): void {
     .option("--json", "print one JSON object a line")
     .action(async (_options, command: Command) => {
       await (await import("./index.ts")).list(command.optsWithGlobals());
+    });
+
+  runs
+    .command("spend")
+    .description("print what was spent today and in the last 30 days")
+    .option("--json", "print one JSON object")
+    .action(async (_options, command: Command) => {
+      await (await import("./spend.ts")).spend(command.optsWithGlobals());
     });
 
   runs

@@ -216,6 +216,11 @@ function renderQuestion(id: number, question: Question, context: RenderContext):
   return { text: `📝 **${seat}.** ${text}`, notify, buttons };
 }
 
+/** The whole dollars that let a run make the call that its cap refused. */
+export function topUpFor({ shortUsd = 0 }: { shortUsd?: number | undefined }): number {
+  return Math.floor(shortUsd) + 1;
+}
+
 function renderPause(
   event: Logged<Extract<Event, { type: "run.paused" }>>,
   context: RenderContext,
@@ -223,7 +228,7 @@ function renderPause(
   const finish = button(context, event.seq, "Finish", "finish");
   const text = `⏸️ **Paused.** ${event.reason}`;
   if (event.cause === "budget") {
-    const usd = Math.floor(event.shortUsd ?? 0) + 1;
+    const usd = topUpFor(event);
     const topUp = button(context, event.seq, `Add $${usd}`, `budget +${usd}`, "primary");
     return {
       text: `${text}\nTo carry on, ${howTo(context, topUp, `budget +${Math.max(2, usd)}`)}.`,

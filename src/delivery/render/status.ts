@@ -8,7 +8,7 @@ import { checklist } from "./checklist.ts";
 import { escapeMarkdown } from "./escape.ts";
 
 const LONG_WAIT_MS = 120_000;
-const WAITING_FOR = { answer: "an answer", review: "a review", approval: "an approval" };
+export const WAITING_FOR = { answer: "an answer", review: "a review", approval: "an approval" };
 
 export function titleOf(state: ThreadState, run: Run): string {
   const task = findMessage(state, run.task);

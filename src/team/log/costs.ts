@@ -1,6 +1,6 @@
 import type { Person } from "../message.ts";
 import type { Usage } from "../model.ts";
-import type { Spend } from "../spend.ts";
+import { charge, type Spend } from "../spend.ts";
 import type { Logged, LoggedOf } from "./events.ts";
 import type { Run } from "./state.ts";
 
@@ -78,6 +78,11 @@ export function settledBy(
   if (!call) return undefined;
   const whose = { person: run.starter, channel, team: run.team.name, model: call.model };
   return { call, cost: { ...tallyOf(event), ...whose } };
+}
+
+/** What open calls hold of `chargedUsd`, to a millionth of a dollar, since sums are rounded below that. */
+export function reservedIn(chargedUsd: number, ended: Tally): number {
+  return Math.max(0, Number((chargedUsd - charge(ended)).toFixed(6)));
 }
 
 /** A day of the ledger, which is in UTC. */

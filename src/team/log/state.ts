@@ -247,6 +247,11 @@ export function totalSpend(run: Run): Spend {
   return [...run.spendByRole.values()].reduce(addSpend, NO_SPEND);
 }
 
+/** Whether it paused at a fault, and not at a limit or a person's word. */
+export function hasFailed({ pause }: Run): boolean {
+  return pause?.cause === "error" || pause?.cause === "setup";
+}
+
 export function findMessage(state: ThreadState, id: string | undefined): Message | undefined {
   return state.messages.findLast((message) => message.id === id);
 }

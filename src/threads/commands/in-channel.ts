@@ -12,6 +12,7 @@ import { enqueue } from "../enqueue.ts";
 import type { Host } from "../host.ts";
 import { Refusal } from "../refusal.ts";
 import { type Answer, checkPermission, type Given, type RunCommand } from "./command.ts";
+import { describeOwnDay } from "./own-day.ts";
 import { textOf } from "./parse.ts";
 import { TYPED_COMMANDS } from "./registry.ts";
 
@@ -42,6 +43,16 @@ export async function answerInChannel(
     return command.answer({ host, asker, argument, thread, commands: TYPED_COMMANDS });
   }
   if (command.needsThread) throw new Refusal(command.needsThread);
+  const answer = await answerAboutRuns(host, command, asker);
+  if (!command.describe) return answer;
+  return { ...answer, text: `${answer.text}\n${await describeOwnDay(host, asker.author)}` };
+}
+
+async function answerAboutRuns(
+  host: Host,
+  command: Given<RunCommand>,
+  asker: Asker,
+): Promise<Answer> {
   const { open, isAll } = await openRunsFor(host, asker);
   const [only] = open;
   if (!only) {
