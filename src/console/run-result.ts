@@ -31,10 +31,9 @@ export function leadOf(state: ThreadState, run: Run, events: Logged[]): RunView[
   );
   const closed = events.findLast((event) => event.type === "run.closed");
   const last = work.findLast(({ verdict }) => !verdict) ?? work.at(-1);
-  return [
-    ...(last && !closed?.files.length ? [{ from: last.from, text: last.text }] : []),
-    ...(closed && !isAnswer(state, run, closed) ? [{ text: closingText(state, run, closed) }] : []),
-  ];
+  const answer = last && !run.evidence ? [{ from: last.from, text: last.text }] : [];
+  if (!closed || isAnswer(state, run, closed)) return answer;
+  return [...answer, { text: closingText(state, run, closed) }];
 }
 
 export function topUpOf({ pause }: Run, events: Logged[]): RunView["topUp"] {
