@@ -62,7 +62,8 @@ export function channelJson(world: World, channel: Channel) {
     return { ...common, parent_id: parent.id, thread_metadata };
   }
   const overwrite = { id: world.bot.roleId, type: 0, allow: "0", deny: bits(channel.denied) };
-  return { ...common, parent_id: null, position: 0, permission_overwrites: [overwrite] };
+  const permission_overwrites = [overwrite, ...(channel.overwrites ?? [])];
+  return { ...common, parent_id: null, position: 0, permission_overwrites };
 }
 
 export function roleJson({ id, name, permissions }: Role) {
@@ -77,7 +78,8 @@ export function botRoleJson(bot: Account, guild: Guild) {
 /** As REST gives it: with no channels or members. */
 export function guildJson(world: World, guild: Guild) {
   const bots = [...world.accounts.values()].filter((one) => one.token && world.isIn(one, guild));
-  const everyone = { id: guild.id, name: "@everyone", permissions: "0", position: 0 };
+  const permissions = String(guild.everyone ?? 0n);
+  const everyone = { id: guild.id, name: "@everyone", permissions, position: 0 };
   return {
     id: guild.id,
     name: guild.name,

@@ -43,6 +43,8 @@ export interface Guild {
   /** The roles of each person who is in it. Bots are in every server. */
   members: Map<string, string[]>;
   botPermissions: bigint;
+  /** What @everyone may do. Left out, nothing. */
+  everyone?: bigint;
   /** The app has been kicked. */
   botRemoved?: boolean;
 }
@@ -66,6 +68,8 @@ export interface Channel {
   recipient?: Account;
   /** What the app may not do here. Threads inherit it. */
   denied: Permission[];
+  /** For other roles, and for people. */
+  overwrites?: { id: string; type: 0 | 1; allow: string; deny: string }[];
   archived?: boolean;
   archivedAt?: number;
   locked?: boolean;

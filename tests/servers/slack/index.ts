@@ -6,10 +6,12 @@ import type { Place, RealPlatformServer, Said, User } from "../platform.ts";
 import { Delivery, freePort, HttpTransport, SocketTransport } from "./delivery.ts";
 import { People } from "./people.ts";
 import { type ApiCall, type Interceptor, Web } from "./web.ts";
-import { type Payload, show, TEAM, type Traits, Workspace } from "./workspace.ts";
+import { type Channel, type Payload, show, TEAM, type Traits, Workspace } from "./workspace.ts";
 
 export interface SlackServer extends RealPlatformServer {
   addUser(name: string, traits?: Traits): User;
+  /** Says who is in a channel, and whether it is closed to others. */
+  setMembers(place: Place, members: User[], kind?: Channel["kind"]): void;
   /** Makes a file's message appear this long after its upload was answered. */
   delayShares(ms: number): void;
   /** What Slack lets the app do to a post that it made under another name. Nobody has tried it. */
@@ -162,6 +164,7 @@ export async function startSlack(
       await closed;
     },
 
+    setMembers: (place, members, kind) => void Object.assign(channelAt(place), { members, kind }),
     delayShares(ms) {
       workspace.shareDelayMs = ms;
     },

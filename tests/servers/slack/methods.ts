@@ -168,6 +168,7 @@ export const methods: Record<string, (call: Call) => Payload> = {
     team_id: TEAM,
     enterprise_id: workspace.enterprise,
     team: "Local",
+    url: "https://local.slack.com/",
     user: bot.user.name,
     user_id: bot.user.id,
     bot_id: bot.botId,
@@ -181,9 +182,30 @@ export const methods: Record<string, (call: Call) => Payload> = {
   },
   "conversations.info": (call) => {
     requireScope(call.bot, "channels:read");
-    const { id, name, shared, archived } = channelOf(call, call.args.channel);
+    const { id, name, shared, archived, kind } = channelOf(call, call.args.channel);
     if (id.startsWith("D")) requireScope(call.bot, "im:read");
-    return { channel: { id, name, is_ext_shared: shared, is_archived: archived } };
+    const is_mpim = kind === "group message";
+    if (is_mpim) requireScope(call.bot, "mpim:read");
+    const traits = { is_ext_shared: shared, is_archived: archived, is_private: !!kind, is_mpim };
+    return { channel: { id, name, ...traits } };
+  },
+  "conversations.members": (call) => {
+    requireScope(call.bot, "channels:read");
+    const usual = [...call.workspace.users.values()].filter(
+      ({ id, guest, team }) => !guest && team === TEAM && id !== "USLACK",
+    );
+    const { members = usual } = channelOf(call, call.args.channel);
+    return { members: members.map(({ id }) => id) };
+  },
+  "users.list": ({ workspace, bot }) => {
+    requireScope(bot, "users:read");
+    const members = [...workspace.users.values()].map((user) => ({
+      id: user.id,
+      team_id: user.team,
+      is_bot: user.bot,
+      is_restricted: user.guest,
+    }));
+    return { members };
   },
   "users.info": ({ workspace, bot, args }) => {
     requireScope(bot, "users:read");
@@ -198,6 +220,7 @@ export const methods: Record<string, (call: Call) => Payload> = {
         name: user.name.toLowerCase(),
         is_bot: user.bot,
         is_admin: user.admin,
+        is_restricted: user.guest,
         enterprise_user: enterprise_id && { id: user.id, enterprise_id },
         profile,
       },

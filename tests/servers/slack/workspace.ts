@@ -20,12 +20,15 @@ export interface Traits {
   outsider?: boolean;
   /** Of another workspace in the same Enterprise Grid organisation. */
   sibling?: boolean;
+  /** Can read only the channels that they are in. */
+  guest?: boolean;
   groups?: string[];
 }
 
 interface Member extends User {
   bot: boolean;
   admin: boolean;
+  guest: boolean;
   team: string;
   groups: string[];
 }
@@ -46,6 +49,9 @@ export interface Channel {
   shared: boolean;
   /** The user ids of the bots that are not members. */
   absent: Set<string>;
+  kind?: "private" | "group message";
+  /** Left out, all the workspace's people but its guests. */
+  members?: User[];
 }
 
 export interface File extends Upload {
@@ -109,11 +115,11 @@ export class Workspace {
   }
 
   addUser(name: string, traits: Traits & { bot?: boolean; id?: string } = {}): User {
-    const { bot = false, admin = false, groups = [] } = traits;
+    const { bot = false, admin = false, guest = false, groups = [] } = traits;
     let team = traits.outsider ? OUTSIDE_TEAM : TEAM;
     if (traits.sibling) team = SIBLING_TEAM;
     const user = { id: traits.id ?? this.nextId("U"), name };
-    this.users.set(user.id, { ...user, bot, admin, team, groups });
+    this.users.set(user.id, { ...user, bot, admin, guest, team, groups });
     return user;
   }
 
