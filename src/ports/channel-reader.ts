@@ -24,7 +24,6 @@ export interface ChannelListing {
 
 export interface ListedThread {
   id: string;
-  title?: string | undefined;
   /** The time of its last reply. */
   lastAt: number;
 }
@@ -45,8 +44,8 @@ export interface ChannelReader {
   readonly threadsPerMinute: number;
   /** The links to this platform's messages and threads. */
   linksIn(text: string): MessageLink[];
-  /** The thread that a link points to or into. Undefined for a channel, and for a private thread. */
-  locate(link: MessageLink): Promise<ThreadAddress | undefined>;
+  /** The thread that a link points to or into, or that it is a link to a channel. Undefined for a private thread. */
+  locate(link: MessageLink): Promise<ThreadAddress | "channel" | undefined>;
   /**
    * Whether everyone who can read `here`, can read `there` too, and `asker` can. False when
    * in doubt. It rejects only for reasons that say nothing of `there`.

@@ -221,6 +221,8 @@ export interface Store {
   thread(id: number): Promise<Thread | undefined>;
   threadAt(platform: string, address: ThreadAddress): Promise<Thread | undefined>;
   threadOfMessage(platform: string, messageId: string): Promise<Thread | undefined>;
+  /** Those that have logged a message or a tool's result with this id among its `copies`. */
+  threadsWithCopy(platform: string, id: string): Promise<Thread[]>;
   /** The post of ours that has this id on the platform. */
   postOfMessage(
     platform: string,

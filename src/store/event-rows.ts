@@ -10,6 +10,8 @@ const LONGEST_INLINE = 40;
 const INLINE = "=";
 const REFERENCE = "#";
 const QUOTATION = "quoted/";
+/** Starts the key of an empty row that says that its thread holds a copy of its owner. */
+export const COPY = `${QUOTATION}copy/`;
 
 /** Moves every field called `text` into a row of its own, so that it is stored once and can be erased. */
 export function toRows({ seq, at, ...event }: Logged): { event: EventRow; texts: TextRow[] } {
@@ -51,7 +53,7 @@ export function fromRows(events: EventRow[], texts: Pick<TextRow, "key" | "body"
 
 /** The position of the notice that a row marks as quoting its owner, if it is such a row. */
 export function quotingSeq(key: string): number | undefined {
-  return key.startsWith(QUOTATION) ? Number(key.split("/")[1]) : undefined;
+  return key.startsWith(QUOTATION) && !key.startsWith(COPY) ? Number(key.split("/")[1]) : undefined;
 }
 
 /** The key of the row that a stored `text` field points to, unless it holds its text itself. */

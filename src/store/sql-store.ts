@@ -21,7 +21,7 @@ import type { BlobStore } from "../team/workbench.ts";
 import { blobStoreOf } from "./blob-store.ts";
 import { type Engine, transact } from "./engine.ts";
 import { eraseThread } from "./erasure.ts";
-import { fromRows } from "./event-rows.ts";
+import { COPY, fromRows } from "./event-rows.ts";
 import { gistsOf } from "./gists.ts";
 import { SqlHeldThread, toPostRecord, toThread } from "./held-thread.ts";
 import { enqueue, threadOfKey } from "./inbox.ts";
@@ -79,6 +79,16 @@ export class SqlStore implements Store, Backlog {
   async threadOfMessage(platform: string, key: string): Promise<Thread | undefined> {
     const id = await threadOfKey(this.#db, platform, key);
     return id === undefined ? undefined : this.thread(id);
+  }
+
+  async threadsWithCopy(platform: string, id: string): Promise<Thread[]> {
+    const rows = await this.#db
+      .selectFrom("texts")
+      .innerJoin("threads", "threads.id", "texts.thread_id")
+      .selectAll("threads")
+      .where((where) => where.and({ owner: id, key: COPY + id }))
+      .execute();
+    return rows.filter((row) => row.platform === platform).map(toThread);
   }
 
   async postOfMessage(

@@ -37,7 +37,7 @@ export async function mayShow(
   const needed = ViewChannel | ReadMessageHistory | (from.kind === "flat" ? Connect : 0n);
   const has = (bits: bigint, overwrites: APIOverwrite[], { user, roles }: Reader): boolean =>
     (permissionsOf(server, user, roles, overwrites) & bits) === bits;
-  if (asker !== undefined) {
+  if (asker !== undefined && from.id !== to.id) {
     const member = await members.find(server.id, asker);
     if (!member || !has(needed, theirs, { user: asker, roles: member.roles })) return false;
   }

@@ -30,10 +30,10 @@ export class DiscordChannelReader implements ChannelReader {
     this.#session = session;
   }
 
-  async locate({ place: id, message }: MessageLink): Promise<ThreadAddress | undefined> {
+  async locate({ place: id, message }: MessageLink): ReturnType<ChannelReader["locate"]> {
     const place = await this.#session().places.find(id);
     if (place.isPrivate) return undefined;
-    return message || place.kind === "thread" ? addressOf(place, message ?? id) : undefined;
+    return message || place.kind === "thread" ? addressOf(place, message ?? id) : "channel";
   }
 
   mayShow(there: ThreadAddress, here: ThreadAddress, asker?: string): Promise<boolean> {
@@ -58,9 +58,9 @@ export class DiscordChannelReader implements ChannelReader {
     await requireHistory(session, place, { fresh: false });
     const top = place.kind === "forum" ? [] : await this.#newest(place, { since, until });
     const threads = (await threadsOf(session, place, since)).flatMap((thread) => {
-      const { id, name: title, isPrivate } = session.places.note(thread, place.guildId);
+      const { id, isPrivate } = session.places.note(thread, place.guildId);
       const lastAt = timeOf(thread.last_message_id ?? id);
-      return isPrivate || lastAt < since || timeOf(id) > until ? [] : { id, title, lastAt };
+      return isPrivate || lastAt < since || timeOf(id) > until ? [] : { id, lastAt };
     });
     const oldest = top.at(MOST_MESSAGES - 1);
     const cutAt = oldest && timeOf(oldest.id) > since ? timeOf(oldest.id) : undefined;
@@ -90,9 +90,18 @@ export class DiscordChannelReader implements ChannelReader {
     const session = this.#session();
     const past: PastMessage[] = [];
     for (const message of messages) {
-      if (!isFromPerson(message)) continue;
-      past.push({ ...(await toIncomingMessage(session, place, message)), at: timeOf(message.id) });
+      const isOurs = isOwnPost(session, message);
+      if (!isOurs && !isFromPerson(message)) continue;
+      const read = await toIncomingMessage(session, place, message);
+      past.push({ ...read, at: timeOf(message.id), isOurs });
     }
     return past;
   }
+}
+
+function isOwnPost({ botId, applicationId, accounts }: Session, message: APIMessage): boolean {
+  const { author, webhook_id, application_id, content } = message;
+  if (!content && message.attachments.length === 0) return false;
+  if (webhook_id) return application_id === applicationId;
+  return author.id === botId || accounts.withId(author.id) !== undefined;
 }

@@ -6,7 +6,7 @@ import type {
   PastMessage,
   Period,
 } from "../../ports/channel-reader.ts";
-import type { ThreadAddress } from "../../ports/chat.ts";
+import { ChatError, type ThreadAddress } from "../../ports/chat.ts";
 import { Audiences } from "./audience.ts";
 import { remoteFile } from "./files.ts";
 import type { Identity } from "./identity.ts";
@@ -64,15 +64,22 @@ export class SlackChannelReader implements ChannelReader {
   async list(channel: string, { since, until }: Period): Promise<ChannelListing> {
     const top: (SlackMessage & { ts: string })[] = [];
     let [count, older] = [0, 0];
-    let cutAt: number | undefined;
-    for await (const message of readPages(this.#client, { channel, latest: tsAt(until) })) {
-      const at = timeOf(message.ts);
-      if (timeOf(message.latest_reply ?? message.ts) >= since) top.push(message);
-      if (at < since && ++older === OLDER_ROOTS) break;
-      if (++count < MOST_MESSAGES) continue;
-      if (at > since) cutAt = at;
-      break;
+    let isCut = false;
+    let reached = until;
+    try {
+      for await (const message of readPages(this.#client, { channel, latest: tsAt(until + 1) })) {
+        reached = timeOf(message.ts);
+        if (timeOf(message.latest_reply ?? message.ts) >= since) top.push(message);
+        if (reached < since && ++older === OLDER_ROOTS) break;
+        isCut = ++count === MOST_MESSAGES;
+        if (isCut) break;
+      }
+    } catch (error) {
+      // Some apps may ask only once a minute, and to start again would never get further.
+      if (count === 0 || !(error instanceof ChatError) || error.fault !== "busy") throw error;
+      isCut = true;
     }
+    const cutAt = isCut && reached > since ? reached : undefined;
     const threads = top.flatMap(({ ts: id, latest_reply: last }) =>
       last ? { id, lastAt: timeOf(last) } : [],
     );

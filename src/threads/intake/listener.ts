@@ -3,6 +3,7 @@ import type { Incoming, IncomingClosure, PrivateReply } from "../../ports/chat.t
 import { describeError } from "../../team/util/errors.ts";
 import { eraseTeamsOf } from "../channel/saved-teams.ts";
 import { COMMAND_INFO } from "../commands/registry.ts";
+import { eraseCopiesOf, placeId } from "../history/deletions.ts";
 import type { Host } from "../host.ts";
 import { earlyEventsOf } from "./early-events.ts";
 import { Gaps } from "./gaps.ts";
@@ -120,6 +121,7 @@ export class Listener {
       wake(each.id);
     }
     if (!closure.deleted) return;
+    await eraseCopiesOf(this.#host, placeId(channel, thread));
     await store.instructions.eraseIn(chat.platform, channel, thread);
     if (thread !== undefined) await eraseTeamsOf(this.#host, thread);
   }

@@ -16,8 +16,9 @@ import { tell, tellWhyUnheard } from "../access/tell.ts";
 import { haltIn } from "../commands/near-misses.ts";
 import { storeMessage } from "../disk-full.ts";
 import { enqueue } from "../enqueue.ts";
+import { eraseCopiesOf } from "../history/deletions.ts";
 import type { Host } from "../host.ts";
-import { isForBot, withNames, withoutBot } from "../parsing/mentions.ts";
+import { isAside, isForBot, withNames, withoutBot } from "../parsing/mentions.ts";
 import { quoted } from "../refusal.ts";
 
 /** After this a message is stored unchecked, for its thread's runner to check before anyone reads it. */
@@ -37,6 +38,7 @@ export function receive(host: Host, event: TextEvent): Promise<void> {
 }
 
 async function receiveRevision(host: Host, event: IncomingEdit | IncomingDeletion): Promise<void> {
+  if (event.kind === "delete" || isAside(event.text)) await eraseCopiesOf(host, event.messageId);
   const address = await addressOf(host, event.messageId);
   const key = `${event.kind}:${event.kind === "edit" ? event.id : event.messageId}`;
   if (address) await enqueue(host, address, key, event);
