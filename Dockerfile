@@ -16,10 +16,11 @@ RUN npm run build \
 
 FROM ${BASE}
 # bubblewrap and socat are the sandbox, and openssh-client is for repositories with an SSH address.
-# Python, pytest and matplotlib are for the teams' own code.
+# Python, pytest and matplotlib are for the teams' own code, and Chromium and the fonts for looking at their pages.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends \
     bubblewrap ca-certificates git openssh-client socat \
+    chromium fonts-liberation fonts-noto-color-emoji \
     python-is-python3 python3-matplotlib python3-pip python3-pytest python3-venv \
   && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/troupe

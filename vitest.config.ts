@@ -4,11 +4,13 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** `npm test` runs in the mode `everyday`, which leaves these files to `npm run test:full`. */
 const FULL_SUITE_ONLY = [
+  "tests/bots/library/page.test.ts",
   "tests/chaos/chaos.test.ts",
   "tests/cli/cluster-mistakes.test.ts",
   "tests/cli/package.test.ts",
   "tests/e2e/cluster.test.ts",
   "tests/e2e/console.test.ts",
+  "tests/tools/browser/*.test.ts",
 ];
 
 const SLOWEST_FOLDERS = ["chaos", "e2e", "eval", "cli", "bots", "workspace", "tools"];

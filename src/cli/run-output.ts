@@ -9,7 +9,7 @@ import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered
 
 const SUBJECT_KEYS = ["command", "query", "pattern", "url", "path"];
 /** The fix team's bookkeeping tools, whose calls are not worth showing. */
-const UNSHOWN_TOOLS = new Set(["describe_patch", "adopt", "record_evidence"]);
+const UNSHOWN_TOOLS = new Set(["describe_patch", "adopt", "find_page", "record_evidence"]);
 const GIT_ID = /^[0-9a-f]{40}$/;
 
 /** How `troupe run` shows a run. */

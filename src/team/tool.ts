@@ -101,6 +101,7 @@ const GROUP_KINDS = {
   files: "workspace",
   shell: "workspace",
   test: "workspace",
+  browser: "workspace",
   fetch: "outside",
   search: "outside",
   ask: "turn",

@@ -60,6 +60,8 @@ export interface Handover {
   withheld?: string[] | undefined;
   /** What the team made that the files do not hold, caches aside. A folder ends in a slash. */
   leftOut?: string[] | undefined;
+  /** The name of the one among `files` that was seen to open from the disk, as a whole page. */
+  page?: string | undefined;
 }
 
 /** A thread's tools, seen from outside a turn. Nothing touches the disk until it is first needed. */

@@ -115,9 +115,11 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     const workspace = await touched();
     if (!workspace) return { files: [], changed: [], publishable: false };
     const { handOver } = await import("../workspace/hand-over/hand-over.ts");
-    return workspace.inspect(signal, (now) =>
+    const handover = await workspace.inspect(signal, (now) =>
       handOver(now, workspace.tree, showsSecret, signal, header),
     );
+    const { withOneFile } = await import("../workspace/hand-over/one-file.ts");
+    return withOneFile(handover, workspace, { settings, showsSecret }, signal);
   }
 
   return {

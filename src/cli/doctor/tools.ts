@@ -38,6 +38,10 @@ export function toolChecks(settings: Settings, benches: Workbenches, signal: Abo
       subject: "Sandbox",
       run: () => withBench(undefined, (bench) => checkSandbox(settings, bench, signal)),
     },
+    {
+      subject: "Browser",
+      run: () => withBench(undefined, (bench) => checkBrowser(bench, signal)),
+    },
     ...(settings.web.search ? [search] : []),
     ...Object.keys(settings.mcp).map((name) => ({
       subject: "MCP",
@@ -68,6 +72,24 @@ async function checkSandbox(
   if (sandbox.kind !== "host") return [ok(`A trial command ran in it (kind: ${sandbox.kind}).`)];
   return [
     note("There is none: model-written code can read your tokens. Set `sandbox.kind` to `auto`."),
+  ];
+}
+
+/** Being installed is not enough: a snap, for one, cannot start in the sandbox. */
+async function checkBrowser(bench: Workbench, signal: AbortSignal): Promise<Finding[]> {
+  const group = await bench.group("browser", signal);
+  if ("off" in group) {
+    const hasSandbox = "tools" in (await bench.group("shell", signal));
+    return hasSandbox ? [note(`${group.off} Until then, pages are marked as not seen.`)] : [];
+  }
+  await bench.attach([{ name: "index.html", bytes: Buffer.from("<p>Trial") }], signal);
+  const result = (await group.tools[0]?.run({ width: 360 }, { signal })) as ToolResult;
+  if (!result.failed) return [ok("Chromium opened a trial page in the sandbox.")];
+  const [fault] = result.text.split("\n");
+  return [
+    note(
+      `${fault} Pages are marked as not seen. Install a Chromium that is no snap, such as Debian's.`,
+    ),
   ];
 }
 

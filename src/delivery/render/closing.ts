@@ -53,6 +53,15 @@ function changeLine(run: Run, work: Message[]): string | undefined {
     : undefined;
 }
 
+/** How to start what was built, as the last check of it found. */
+function startLine({ files, changed, page }: Closed, work: Message[]): string | undefined {
+  const findings = work.map(({ data }) => isRecord(data) && data.findings).findLast(isRecord);
+  const usage = isRecord(findings) && isRecord(findings.usage) && findings.usage.text;
+  if (!page) return usage && files.length > 0 ? `**To start:** ${usage}.` : undefined;
+  const other = usage && changed.length > 1 ? ` Or, in the project, ${usage}.` : "";
+  return `**To start:** open \`${page}\` in a browser. It needs no server.${other}`;
+}
+
 /** An answer is complete in itself, so it gets no closing message. */
 export function isAnswer(state: ThreadState, run: Run, closed: Logged<Closed>): boolean {
   const hasNews = closed.files.length > 0 || closed.failure || closed.withheld;
@@ -131,6 +140,7 @@ export function closingText(
     opening.filter(Boolean).join(" "),
     changeLine(run, work),
     files && `**Deliverables:** ${files}`,
+    startLine(closed, work),
     leftOutLine(closed.leftOut),
     evidence && (isShown ? evidence.split("\n")[0] : `\n${evidence}\n`),
     !evidence && checks,
@@ -155,7 +165,9 @@ function pointToResult(run: Run, work: Message[]): string {
 }
 
 function deliverables(state: ThreadState, run: Run, closed: Closed): string | undefined {
-  const { files, changed, failure, withheld } = closed;
+  const { changed, failure, withheld, page } = closed;
+  // The page has a line of its own, and does not hold the paths.
+  const files = closed.files.filter(({ name }, index) => index === 0 || name !== page);
   if (failure) return `the files could not be packed: ${failure}`;
   if (withheld) return `withheld, because ${whyWithheld(withheld)}. Ask the team to take it out.`;
   if (isUnchanged(state, run)) return "no file changed";

@@ -254,6 +254,7 @@ export type Event =
       /** As in `Handover`. */
       withheld?: string[] | undefined;
       leftOut?: string[] | undefined;
+      page?: string | undefined;
       /** A review has shown these files already, with their evidence. */
       wasShown?: boolean | undefined;
     }

@@ -6,10 +6,12 @@ const HASH_LENGTH = 8;
 const BUILT_IN = new Set([
   "ask_person",
   "attach_file",
+  "check_page",
   "debug_run",
   "delete_file",
   "edit_file",
   "fetch_page",
+  "find_page",
   "find_symbol",
   "find_tests",
   "install_packages",

@@ -95,7 +95,8 @@ export class Checkout {
     await Promise.all([this.#dotGit.write(), this.laySubmodules()]);
     const { folder } = this.history;
     const prelude = hasHistory ? "" : await makeGitWait(folder, await realpath(command.workspace));
-    return sandbox.run({ ...command, script: prelude + command.script, read: folder });
+    const read = [folder, ...(command.read ?? [])];
+    return sandbox.run({ ...command, script: prelude + command.script, read });
   }
 }
 

@@ -15,5 +15,5 @@ export interface Backend {
   toolchains?: { path: string[]; env: Record<string, string> };
   /** Adds to a command's output what it cannot know of its confinement. */
   explain?: ((output: string) => string) | undefined;
-  launch(workspace: string, network: boolean, readOnly?: string): Promise<Launch>;
+  launch(workspace: string, network: boolean, readOnly?: string[]): Promise<Launch>;
 }

@@ -66,7 +66,7 @@ export async function containerBackend(options: ContainerOptions): Promise<Backe
   const launch = async (
     workspace: string,
     network: boolean,
-    readOnly?: string,
+    readOnly: string[] = [],
   ): Promise<Launch> => {
     const name = `troupe-${randomUUID()}`;
     const access = network ? await proxy.access() : undefined;
@@ -81,7 +81,7 @@ export async function containerBackend(options: ContainerOptions): Promise<Backe
         ...confinement(options),
         ...readableMounts(options),
         bind(workspace, workspace),
-        ...(readOnly ? [`${bind(readOnly, readOnly)},readonly`] : []),
+        ...readOnly.map((path) => `${bind(path, path)},readonly`),
         ...(access?.socket ? [bind(access.socket, PROXY_SOCKET)] : []),
         ...["--entrypoint=sh", image, "-c", READ_STARTUP_SCRIPT],
       ],

@@ -6,6 +6,7 @@ import { describeError, isDiskFull } from "../../team/util/errors.ts";
 import { adviceFor } from "./advice.ts";
 import type { Backend } from "./backend.ts";
 import { CappedSandbox } from "./capped-sandbox.ts";
+import { browserIn, browserProbe } from "./chromium.ts";
 import { containerBackend } from "./container-backend.ts";
 import { hostBackend } from "./host-backend.ts";
 import { type Machine, thisMachine } from "./machine.ts";
@@ -35,9 +36,10 @@ export async function openSandbox(
   try {
     const backend = await backendFor(settings, { machine, proxy, hidden: options.hidden });
     const sandbox = new CappedSandbox(backend, registries, settings);
-    await probe(sandbox, settings.kind === "auto");
+    const output = await probe(sandbox, settings.kind === "auto", browserProbe(settings, machine));
     return {
       sandbox,
+      browser: browserIn(output, settings),
       async close() {
         await sandbox.close();
         await proxy.close();
@@ -64,19 +66,21 @@ function backendFor(
 }
 
 /** Being installed is not enough: many systems forbid the namespaces that a sandbox needs. */
-async function probe(sandbox: Sandbox, checkConfinement: boolean): Promise<void> {
+async function probe(sandbox: Sandbox, checkConfinement: boolean, first: string): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), "troupe-probe-"));
   try {
     const workspace = join(folder, "workspace");
     await mkdir(workspace);
     await writeFile(join(folder, "outside"), "a file outside the workspace was readable");
     const { exitCode, output } = await sandbox.run({
-      script: `echo >written${checkConfinement ? " && ! cat ../outside 2>/dev/null" : ""}`,
+      script: `${first}\necho >written${checkConfinement ? " && ! cat ../outside 2>/dev/null" : ""}`,
       workspace,
       timeoutMs: 60_000,
       signal: new AbortController().signal,
     });
-    if (exitCode !== 0) throw new Error(`a trial command failed (${output.trim().slice(0, 300)})`);
+    if (exitCode === 0) return output;
+    const printed = output.replace(/^(node|chromium)=.*\n/gm, "").trim();
+    throw new Error(`a trial command failed (${printed.slice(0, 300)})`);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -43,13 +43,13 @@ export async function nativeBackend(options: NativeOptions): Promise<Backend> {
   const secrets = [...toolchains.private, ...credentialsIn(read)].map(realPath);
   const env = { PATH: toolchains.path.join(":") };
 
-  function fileRules(workspace: string, readOnly: string | undefined): FileRules {
+  function fileRules(workspace: string, readOnly: string[] = []): FileRules {
     // Resolved for each command, since a hidden file may appear, or become a link, at any time.
     const hidden = options.hidden.map(realPath);
     const allowRead = [...toolchains.readable, ...read, ...(bubblewrap?.programs ?? [])].filter(
       (path) => !hidden.some((folder) => isWithin(path, folder)),
     );
-    if (readOnly) allowRead.push(readOnly);
+    allowRead.push(...readOnly);
     const exposed = [...hidden, ...secrets].filter((path) =>
       [...allowRead, workspace].some((folder) => isWithin(path, folder)),
     );
@@ -72,7 +72,7 @@ export async function nativeBackend(options: NativeOptions): Promise<Backend> {
     return line;
   }
 
-  async function launch(workspace: string, network: boolean, readOnly?: string): Promise<Launch> {
+  async function launch(workspace: string, network: boolean, readOnly?: string[]): Promise<Launch> {
     const files = fileRules(workspace, readOnly);
     const line = network ? (await proxy.access(files)).line : await offlineLine(files);
     if (!bubblewrap)

@@ -3,8 +3,8 @@ export interface SandboxCommand {
   script: string;
   /** The one folder that the command can change. */
   workspace: string;
-  /** One more folder that it can read, even among the hidden ones. A real path. */
-  read?: string;
+  /** More folders that it can read, even among the hidden ones. Real paths. */
+  read?: string[];
   /** Inside the workspace, which is the default. */
   cwd?: string;
   /** Added to a minimal environment: nothing else of ours is passed on. */
@@ -37,5 +37,13 @@ export interface Sandbox {
   run(command: SandboxCommand): Promise<CommandResult>;
 }
 
+/** Where commands find them. */
+export interface BrowserPrograms {
+  chromium: string;
+  node: string;
+}
+
+export type BrowserOffer = BrowserPrograms | { off: string };
+
 /** A sandbox, or why there is none and the one command that installs it. */
-export type SandboxOffer = { sandbox: Sandbox } | { off: string };
+export type SandboxOffer = { sandbox: Sandbox; browser?: BrowserOffer } | { off: string };

@@ -24,7 +24,7 @@ export interface Toolchains {
 
 const SYSTEM_FOLDERS = [
   ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"],
-  ...["/opt/homebrew", "/home/linuxbrew/.linuxbrew"],
+  ...["/opt/homebrew", "/home/linuxbrew/.linuxbrew", "/opt/google/chrome"],
   ...["/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes"],
   ...["/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app"],
   ...["/private/var/select", "/private/var/db/timezone", "/private/var/db/xcode_select_link"],
@@ -36,7 +36,7 @@ const SYSTEM_SETTINGS = [
   ...["nsswitch.conf", "protocols", "services", "mime.types", "timezone", "debian_version"],
   ...["ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies"],
   ...["pki/tls/certs", "pki/tls/openssl.cnf", "pki/ca-trust", "pki/java"],
-  ...["fonts", "matplotlibrc", "maven/m2.conf", "maven/logging", "m2.conf"],
+  ...["fonts", "matplotlibrc", "maven/m2.conf", "maven/logging", "m2.conf", "chromium.d"],
 ];
 
 const SYSTEM_DATA = ["/usr/src", "/usr/local/src", "/usr/local/var", "/opt/homebrew/var"];

@@ -124,7 +124,7 @@ export class ThreadWorkspace implements Workspace {
   /** The sandbox for this workspace's commands, in which git works. Commands run under the lock. */
   async sandbox(): Promise<SandboxOffer> {
     const offer = await this.#services.sandbox();
-    return "off" in offer ? offer : { sandbox: this.withGit(offer.sandbox) };
+    return "off" in offer ? offer : { ...offer, sandbox: this.withGit(offer.sandbox) };
   }
 
   withGit(sandbox: Sandbox): Sandbox {

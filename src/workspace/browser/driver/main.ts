@@ -1,0 +1,53 @@
+/** Runs inside the sandbox. It is given a job's file, and leaves a report and screenshots beside it. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+import { type Job, PACKED_FILE, REPORT_FILE, type Report, type View } from "../protocol.ts";
+import { addressOf, type Site } from "./network.ts";
+import { pack } from "./pack.ts";
+import { PageServer } from "./page-server.ts";
+import { view } from "./view.ts";
+
+/** These hold even where no sandbox does, and for what a page's requests do not cover. */
+const FLAGS = [
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1, EXCLUDE ::1",
+  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+  "--no-proxy-server",
+];
+
+async function visit(job: Job): Promise<Report> {
+  const server = job.server && new PageServer(job.server);
+  const served = await server?.firstPage(job.seconds);
+  if (served && "why" in served && !(served.exitCode === 0 && job.file)) {
+    return { kind: "unserved", ...served };
+  }
+  const isServed = served !== undefined && "url" in served;
+  const site: Site = isServed ? { url: served.url, server } : await siteOfFile(job);
+  // Chromium's socket needs a shorter path than the workspace's own temporary folder has.
+  process.env.TMPDIR = "/tmp";
+  const browser = await chromium.launch({ executablePath: job.chromium, args: FLAGS });
+  const views: View[] = [];
+  for (const width of job.widths) {
+    views.push(await view(browser, site, width, job));
+    if (!views.at(-1)?.measures) break;
+  }
+  const address = isServed ? served.url : (job.file ?? "");
+  return { kind: "seen", address, isServed, views, output: server?.output ?? "" };
+}
+
+async function siteOfFile({ file = "", root, out, pack: paths }: Job): Promise<Site> {
+  if (!paths) return { url: addressOf(file, root), root, file };
+  const packed = join(out, PACKED_FILE);
+  writeFileSync(packed, await pack(file, paths));
+  return { url: pathToFileURL(packed).href };
+}
+
+const job: Job = JSON.parse(readFileSync(process.argv[2] ?? "", "utf8"));
+void visit(job)
+  .catch((error: Error): Report => ({ kind: "unseen", reason: error.message.slice(0, 1500) }))
+  .then((report) => {
+    writeFileSync(join(job.out, REPORT_FILE), JSON.stringify(report));
+    // Playwright kills Chromium on exit, which works on a page that hangs. The sandbox ends the server.
+    process.exit(0);
+  });
