@@ -30,6 +30,8 @@ export interface AskOptions {
   messages?: Message[];
   /** False keeps the action's tools out of this request, and a list of names all but those. */
   tools?: boolean | string[];
+  /** The names of tools to keep out of this request. */
+  without?: string[];
   /** False shows only the name and size of a large attachment, and offers no tool to read it. */
   previews?: boolean;
   /** Hears of each tool call that the model makes, on a replay too. */

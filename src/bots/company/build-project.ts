@@ -1,4 +1,5 @@
 import {
+  browsing,
   findingsIn,
   ONLY_TOOLS,
   paragraphs,
@@ -13,8 +14,8 @@ import {
   defineAction,
   HUMAN,
 } from "../library/index.ts";
-import { BUILD, endTurn, isOnlyAnswer, lastWorkOf, TEST, whenDue } from "./procedure.ts";
-import { showDocuments } from "./project.ts";
+import { BUILD, DESIGN, endTurn, isOnlyAnswer, lastWorkOf, TEST, whenDue } from "./procedure.ts";
+import { readDocument, showDocuments } from "./project.ts";
 
 /** For prompts that a team file has replaced. */
 const OTHER_INPUTS = {
@@ -34,8 +35,8 @@ export const buildProject = defineAction({
 Run what you write. QA writes the tests: if one is wrong, say so and leave it. What people said last \
 comes before the documents, so where it or your code departs from them, edit them too. End with two or \
 three sentences on what now works and what you doubt, with no code and no upkeep of documents.`,
-  tools: ["files", "shell", "test"],
-  offer: [...WRITING_TOOLS, "run_tests"],
+  tools: ["files", "shell", "test", "browser"],
+  offer: [...WRITING_TOOLS, "run_tests", "browser"],
   run: (context) => whenDue(context, BUILD, () => build(context)),
 });
 
@@ -43,11 +44,13 @@ async function build(context: ActionContext): Promise<ActionResult> {
   const { documents, shown } = await showDocuments(context, BUILD);
   const inputs = { ...OTHER_INPUTS, documents, work: workOf(context) };
   const { checkpoint } = await changesOf(context);
-  const report = await askForReport(context, paragraphs(context.prompt, ONLY_TOOLS), { inputs });
+  const { options, notes } = await browsing(context, await readDocument(context, DESIGN));
+  const prompt = paragraphs(context.prompt, ONLY_TOOLS);
+  const report = await askForReport(context, prompt, { inputs, ...options });
   const quiet = await isOnlyAnswer(context, BUILD, report);
   const hasNothing = !lastWorkOf(context, BUILD) && !(await context.hasChangedFiles());
   const next = report.next ?? (hasNothing && !quiet ? HUMAN : undefined);
-  return endTurn(context, BUILD, { ...report, quiet, next }, { shown, checkpoint });
+  return endTurn(context, BUILD, { ...report, quiet, next }, { shown, checkpoint, ...notes });
 }
 
 function workOf(context: ActionContext): string {

@@ -47,7 +47,7 @@ export const designSchema = z.object({
     .default("")
     .describe(
       "The command that starts it. It is really tried, in a terminal with no network and nobody " +
-        "typing. Leave it out for a library, or for what needs an outside service.",
+        "typing. Leave it out for a library, a page that needs no server, or for what needs an outside service.",
     ),
 });
 

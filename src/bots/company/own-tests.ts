@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { listOf, ONLY_TOOLS, paragraphs } from "../library/helpers.ts";
-import type { ToolResult } from "../library/index.ts";
+import type { AskOptions, ToolResult } from "../library/index.ts";
 import { type ActionContext, askForReview, changesOf, type Review } from "../library/index.ts";
 
 const AGAIN = `Your changes to {paths} are undone, as write_file dropped lines that the repository had. \
@@ -12,11 +12,14 @@ Make them with edit_file, and submit again.`;
 export async function reviewKeepingOwnTests(
   context: ActionContext,
   start: string | undefined,
-  inputs: Record<string, string>,
+  options: AskOptions,
 ): Promise<Review> {
-  const first = await attempt(context, start, paragraphs(context.prompt, ONLY_TOOLS), inputs);
+  const first = await attempt(context, start, paragraphs(context.prompt, ONLY_TOOLS), options);
   if (!first.paths) return first.review;
-  const { review, paths } = await attempt(context, start, AGAIN, { paths: first.paths });
+  const { review, paths } = await attempt(context, start, AGAIN, {
+    ...options,
+    inputs: { paths: first.paths },
+  });
   const warning =
     paths && `⚠️ My tests in ${paths} are not kept: they replaced the repository's own.`;
   return { ...review, text: paragraphs(review.text, warning) };
@@ -27,14 +30,15 @@ async function attempt(
   context: ActionContext,
   start: string | undefined,
   prompt: string,
-  inputs: Record<string, string>,
+  options: AskOptions,
 ): Promise<{ review: Review; paths: string }> {
   const edits: { tool: string; path: string }[] = [];
-  const onTool = (tool: string, args: Record<string, unknown>, { failed }: ToolResult): void => {
-    if (failed || (tool !== "write_file" && tool !== "edit_file")) return;
+  const onTool = (tool: string, args: Record<string, unknown>, result: ToolResult): void => {
+    options.onTool?.(tool, args, result);
+    if (result.failed || (tool !== "write_file" && tool !== "edit_file")) return;
     edits.push({ tool, path: posix.normalize(String(args.path)) });
   };
-  const review = await askForReview(context, prompt, { inputs, onTool, summary: true });
+  const review = await askForReview(context, prompt, { ...options, onTool, summary: true });
   const written = edits.flatMap(({ tool, path }) => (tool === "write_file" ? path : []));
   if (!context.repo || written.length === 0) return { review, paths: "" };
   const shortened = async (since?: string): Promise<string[]> =>

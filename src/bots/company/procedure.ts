@@ -1,6 +1,6 @@
 /** Whose turn it is. It is read from the thread, so it survives restarts and renamed roles. */
 
-import { BUILT_IN_CAUSES, dataOf } from "../library/helpers.ts";
+import { type Browsing, BUILT_IN_CAUSES, dataOf } from "../library/helpers.ts";
 import { type ActionContext, type ActionResult, HUMAN, type Message } from "../library/index.ts";
 
 export const PRD = "WritePRD";
@@ -12,7 +12,7 @@ export const TEST = "TestProject";
 const STEPS: string[] = [PRD, DESIGN, TASKS, BUILD, TEST];
 
 /** The `data` of the team's messages. */
-export type Notes = {
+export type Notes = Browsing["notes"] & {
   repo?: string | null;
   /** The last message that the role had seen when its turn began. */
   heard?: number;

@@ -1,4 +1,4 @@
-import { outputFiles, quote } from "../library/helpers.ts";
+import { opensFile, outputFiles, type PageCheck, quote } from "../library/helpers.ts";
 import type { ActionContext, Attachment } from "../library/index.ts";
 
 const SECONDS = 5;
@@ -45,9 +45,19 @@ interface Start {
 
 const NOT_TRIED: Start = { outcome: "not tried", text: "" };
 
+/** That a page's server runs says nothing of the page, so of one that was not seen only a crash is told. */
+export async function checkStart(
+  context: ActionContext,
+  command: string,
+  page?: PageCheck,
+): Promise<Start> {
+  if (!command || (page && (page.outcome !== "not seen" || opensFile(command)))) return NOT_TRIED;
+  const start = await tryCommand(context, command);
+  return page && start.outcome !== "failed" ? NOT_TRIED : start;
+}
+
 /** A program starts if it ends well, or is still running after a few seconds. */
-export async function checkStart(context: ActionContext, command: string): Promise<Start> {
-  if (!command) return NOT_TRIED;
+async function tryCommand(context: ActionContext, command: string): Promise<Start> {
   // Otherwise the compiler would be what is still running. The trial itself shows a build's errors.
   const build = BUILDS.find(([pattern]) => pattern.test(command))?.[1];
   const { text, data } = await context.tool("shell", {

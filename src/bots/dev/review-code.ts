@@ -1,12 +1,17 @@
 import {
   approvedBefore,
+  browsing,
+  checkPage,
+  howToRun,
   isAside,
   latestFindings,
   paragraphs,
   promptWith,
   READING_TOOLS,
   REQUEST,
+  undoneWithPage,
   VERDICT_RULES,
+  withPage,
 } from "../library/helpers.ts";
 import {
   askForReview,
@@ -23,6 +28,7 @@ const RULES = `${VERDICT_RULES} Work that makes tests fail cannot be approved: s
 test is wrong. A rejection goes to {coder}, unless you send it to {tester} for a fault in the tests.`;
 
 const TESTS_FAIL = "The tests do not pass, so this is not approved.";
+const PAGE_FAILS = "The page is not right, so this is not approved.";
 const NO_VERDICT =
   "That is no clear verdict, so this is not approved. Tell us how to go on, or finish the run as it stands.";
 
@@ -33,15 +39,19 @@ export const reviewCode = defineAction({
 
 Look for what would break for a user, what the request asks for and does not get, and tests that prove \
 nothing. Matters of taste do not count. Trust the result of the checks, not what anyone claims.`,
-  tools: ["repo", "test"],
-  offer: READING_TOOLS,
+  tools: ["repo", "test", "browser"],
+  offer: [...READING_TOOLS, "browser"],
   async run(context) {
     const { quoted, checkpoint } = await changesOf(context, approvedBefore(context));
-    const findings = latestFindings(context, checkpoint) ?? (await runTrial(context));
+    const known = latestFindings(context, checkpoint);
+    const page = known ? undefined : await checkPage(context);
+    const findings = known ?? withPage(await runTrial(context), page);
     const changes = `${paragraphs(quoted, quoteFindings(findings))}\n`;
     const prompt = `${promptWith(context.prompt, { changes })}\n\n${RULES}`;
     const inputs = { ...namesOf(context), changes };
-    const review = await askForReview(context, prompt, { inputs, summary: true });
+    const { options } = await browsing(context);
+    const asked = { inputs, summary: true, start: !context.repo && !findings.usage };
+    const review = await askForReview(context, prompt, { ...asked, ...options });
     const { text, verdict } = review;
     if (!verdict && isAside(context, REVIEW_CODE)) return { text, quiet: true };
     // A person may call on the reviewer before the tester's turn.
@@ -50,10 +60,20 @@ nothing. Matters of taste do not count. Trust the result of the checks, not what
     }
     const hasFailed = findings.outcome === "failed";
     const isUnclear = !verdict && !hasFailed;
-    const note = isUnclear ? NO_VERDICT : hasFailed && verdict !== "rejected" ? TESTS_FAIL : "";
+    const fault = findings.page === "failed" ? PAGE_FAILS : TESTS_FAIL;
+    const note = paragraphs(
+      page?.text,
+      isUnclear && NO_VERDICT,
+      hasFailed && verdict !== "rejected" && fault,
+    );
+    const start = review.start?.trim();
+    const tried = start ? { ...findings, usage: { text: howToRun(start) } } : findings;
     const author = context.whoDoes(WRITE_CODE);
     const next = isUnclear ? HUMAN : review.next;
-    const result = await concludeReview(context, findings, { ...review, next }, { author, note });
-    return { ...result, next: result.next ?? finish(context) };
+    const result = await concludeReview(context, tried, { ...review, next }, { author, note });
+    const undone = findings.page
+      ? undoneWithPage(review.undone ?? context.undone, findings)
+      : review.undone;
+    return { ...result, undone, files: page?.files, next: result.next ?? finish(context) };
   },
 });

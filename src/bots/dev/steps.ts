@@ -1,6 +1,6 @@
 /** Where the work stands, read from the thread, and who takes it next. */
 
-import { dataOf, findingsIn, quoteFailures } from "../library/helpers.ts";
+import { type Browsing, dataOf, findingsIn, quoteFailures } from "../library/helpers.ts";
 import { type ActionContext, FINISH, type Findings, type Message } from "../library/index.ts";
 
 export const WRITE_CODE = "WriteCode";
@@ -8,7 +8,7 @@ export const WRITE_TEST = "WriteTest";
 export const REVIEW_CODE = "ReviewCode";
 
 /** The `data` of the team's messages. */
-export type Facts = {
+export type Facts = Browsing["notes"] & {
   /** The role itself chose who goes next. */
   sentTo?: string;
   /** The coder changed nothing that a test could cover. */

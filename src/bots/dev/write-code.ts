@@ -1,4 +1,5 @@
 import {
+  browsing,
   findingsIn,
   isAside,
   ONLY_TOOLS,
@@ -48,14 +49,16 @@ export const writeCode = defineAction({
 {conventions} Install any package that you add. If the code already does what is asked, change nothing \
 and say so. After you {tester} writes or updates the tests, and all are run. Failures come back to you, \
 so you may submit in the same reply as your edits. Send a request for tests alone on to {tester}.`,
-  tools: ["files", "shell", "test"],
-  offer: [...WRITING_TOOLS, "run_tests"],
+  tools: ["files", "shell", "test", "browser"],
+  offer: [...WRITING_TOOLS, "run_tests", "browser"],
   async run(context) {
     const isRepair = sincePeople(context).some(({ causeBy }) => causeBy === WRITE_CODE);
     const job = paragraphs(context.prompt, isRepair && REPAIR);
     const conventions = context.repo ? IN_REPOSITORY : ON_ITS_OWN;
     const inputs = { ...namesOf(context), conventions, failures: failures(context) };
-    const report = await askForReport(context, `${job}{failures}\n\n${RULES}`, { inputs });
+    const { options, notes } = await browsing(context);
+    const prompt = `${job}{failures}\n\n${RULES}`;
+    const report = await askForReport(context, prompt, { inputs, ...options });
     const isChanged = await context.hasChangedFiles();
     // The reviewer gets no code that the tests have not seen.
     const isPremature = report.next === context.whoDoes(REVIEW_CODE);
@@ -65,12 +68,12 @@ so you may submit in the same reply as your edits. Send a request for tests alon
       // Documents need no new tests, and the reviewer runs the old ones.
       const unchanged = Boolean(paths?.length && paths.every((path) => DOCUMENT.test(path)));
       const next = sentTo ?? (unchanged ? context.whoDoes(REVIEW_CODE) : onTo(context, WRITE_TEST));
-      const data: Facts = { sentTo, unchanged, isWaiting: next === HUMAN };
+      const data: Facts = { ...notes, sentTo, unchanged, isWaiting: next === HUMAN };
       return { ...report, next, data };
     }
     if (!sentTo && isAside(context, WRITE_CODE)) return { text: report.text, quiet: true };
     const next = sentTo ?? afterNoChange(context, report.text);
-    const data: Facts = { sentTo, unchanged: true, isWaiting: next === HUMAN };
+    const data: Facts = { ...notes, sentTo, unchanged: true, isWaiting: next === HUMAN };
     return { ...report, next, quiet: next === HUMAN, data };
   },
 });

@@ -1,5 +1,6 @@
 import {
   approvedBefore,
+  checkPage,
   findingsIn,
   isAside,
   ONLY_TOOLS,
@@ -9,7 +10,9 @@ import {
   REQUEST,
   recordFindings,
   sincePeople,
+  undoneWithPage,
   WRITING_TOOLS,
+  withPage,
 } from "../library/helpers.ts";
 import {
   type ActionContext,
@@ -105,14 +108,19 @@ async function nearestTests(context: ActionContext): Promise<string> {
 }
 
 async function testAndReport(context: ActionContext, report: Report): Promise<ActionResult> {
-  const findings = await runTrial(context, { mender: context.whoDoes(WRITE_CODE) });
+  const tests = await runTrial(context, { mender: context.whoDoes(WRITE_CODE) });
+  const page = await checkPage(context);
+  const findings = withPage(tests, page);
   await recordFindings(context, findings);
   const next = report.next ?? onTo(context, REVIEW_CODE);
   // A run that follows a repair says nothing new of what the tests leave unchecked.
   const earlier = report.text ? undefined : lastUndone(context);
   const text = paragraphs(report.text, findings.result);
   const data: Facts = { findings, sentTo: report.next, isWaiting: next === HUMAN };
-  return { undone: earlier, ...report, text, files: outputFiles(findings.output), next, data };
+  const listed = report.undone ?? earlier;
+  const undone = page ? undoneWithPage(listed ?? context.undone, findings) : listed;
+  const files = [...outputFiles(tests.output), ...(page?.files ?? [])];
+  return { ...report, undone, text, files, next, data };
 }
 
 function lastUndone({ memory }: ActionContext): string[] | undefined {

@@ -21,6 +21,16 @@ export { quote } from "../../workspace/sandbox/shell-words.ts";
 export { named } from "../../workspace/trial/judge.ts";
 export { whyNoProof } from "../../workspace/trial/script-faults.ts";
 export type { Patch, ScriptRun } from "../../workspace/trial/trial.ts";
+export {
+  type Browsing,
+  browsing,
+  checkPage,
+  howToRun,
+  opensFile,
+  type PageCheck,
+  undoneWithPage,
+  withPage,
+} from "./page.ts";
 export { ONLY_TOOLS, promptWith, READING_TOOLS, REQUEST, WRITING_TOOLS } from "./prompts.ts";
 export { quoteFiles } from "./quotes.ts";
 export {

@@ -6,6 +6,7 @@ import { type Judgement, judgeTrial } from "../../workspace/trial/judge.ts";
 import type { TestReport } from "../../workspace/trial/runners/test-report.ts";
 import { whyNoProof } from "../../workspace/trial/script-faults.ts";
 import type { Patch, ScriptRun, Trial } from "../../workspace/trial/trial.ts";
+import type { PageVerdict } from "./page-verdict.ts";
 import { changesOf } from "./quotes.ts";
 import {
   briefingOf,
@@ -41,6 +42,10 @@ export type Findings = {
   hasRegressionTest?: boolean;
   /** The failure is the reproduction's. */
   isScriptFailing?: boolean;
+  /** What a browser showed, if the work has a page. */
+  page?: PageVerdict["outcome"];
+  /** How a person starts it, for the closing message. */
+  usage?: { text: string };
   /** It can only lower a patch's standing. */
   review?: { verdict?: Verdict; text: string };
 };

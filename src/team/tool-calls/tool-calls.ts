@@ -79,6 +79,8 @@ export async function toolsOf(
   const mayTry = action.run && (own.includes("test") || own.includes("repo"));
   for (const entry of mayTry ? [...own, "evidence"] : own) {
     const group = await resolveEntry(runtime, role, groups, entry);
+    // Such code says itself that a page was not seen, and only of work that has one.
+    if ("off" in group && mayTry && entry === "browser") continue;
     if ("off" in group) off.add(group.off);
     else if (group.leftOut) off.add(group.leftOut);
     for (const tool of "off" in group ? [] : group.tools) {
@@ -160,10 +162,13 @@ export function asksPerson(
 }
 
 /** The tools that one request offers. */
-export function narrowTools(all: ActionTools, { tools = true, onTool }: AskOptions): ActionTools {
-  const offered = all.tools.filter(
-    ({ name, internal }) => !internal && (Array.isArray(tools) ? tools.includes(name) : tools),
-  );
+export function narrowTools(all: ActionTools, options: AskOptions): ActionTools {
+  const { tools = true, without = [], onTool } = options;
+  const offered = all.tools
+    .filter(({ name }) => !without.includes(name))
+    .filter(
+      ({ name, internal }) => !internal && (Array.isArray(tools) ? tools.includes(name) : tools),
+    );
   return { ...all, tools: offered, onCall: onTool };
 }
 

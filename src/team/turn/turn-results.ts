@@ -5,7 +5,8 @@ import { HUMAN } from "../log/events.ts";
 import { readVerdict } from "./verdict.ts";
 
 export type Report = Pick<ActionResult, "text" | "next" | "undone">;
-export type Review = Report & Pick<ActionResult, "verdict"> & { summary?: string | undefined };
+export type Review = Report &
+  Pick<ActionResult, "verdict"> & { summary?: string | undefined; start?: string | undefined };
 
 export const textField = z
   .string()
@@ -17,6 +18,11 @@ const summaryField = z
   .string()
   .optional()
   .describe("With an approval: one sentence on what the change does, for the closing message.");
+
+const startField = z
+  .string()
+  .optional()
+  .describe("If it is a program, the command that starts it, for the closing message.");
 
 export const undoneField = z
   .array(z.string())
@@ -55,14 +61,18 @@ export function askForReview(
   {
     handOff = true,
     summary,
+    start,
     ...options
-  }: AskOptions & { handOff?: boolean; summary?: boolean } = {},
+  }: AskOptions & { handOff?: boolean; summary?: boolean; start?: boolean } = {},
 ): Promise<Review> {
   const fields = { verdict: verdictField, text: textField };
   const usual = z.object(
     handOff ? { ...fields, next: nextField(context), undone: undoneField } : fields,
   );
-  const schema = summary ? usual.extend({ summary: summaryField }) : usual;
+  const schema = usual.extend({
+    ...(summary && { summary: summaryField }),
+    ...(start && { start: startField }),
+  }) as typeof usual;
   const plain = (text: string): Review => ({ text, verdict: readVerdict(text) });
   return context.askFor<Review>(schema, prompt, { stream: true, ...options, plain });
 }
