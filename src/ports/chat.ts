@@ -27,8 +27,6 @@ export interface Quoted {
   source: string;
   /** Markdown, with people's names in place of mentions. */
   text: string;
-  /** Set on the preview of a link to a message, which is heard only if that message would be. */
-  previewOf?: { messageId?: string; user?: string; origin?: Origin };
 }
 
 export interface IncomingText {

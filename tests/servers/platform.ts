@@ -58,10 +58,31 @@ export type Mishap =
 
 export type Emoji = "👍" | "👍🏽" | "👎" | "🎉";
 
+/** Another app. `ids` are those that it goes by: its bot's and its own, or its webhook's. */
+export interface App {
+  name: string;
+  ids: string[];
+  /** `card` goes in an attachment or an embed. `raw` adds fields of the platform's own format. */
+  post(place: Place, content: Content): Promise<Said>;
+}
+
+export interface Content {
+  text?: string;
+  card?: { title?: string; text?: string; fields?: Record<string, string> };
+  files?: Upload[];
+  raw?: Record<string, unknown>;
+}
+
 /** What only the local Slack and Discord can do. */
 export interface RealPlatformServer extends PlatformServer {
   /** `outsider` is of another organisation on Slack, and in none of the bot's servers on Discord. */
   addUser(name: string, traits?: { admin?: boolean; outsider?: boolean; groups?: string[] }): User;
+  /** With `webhook`, it posts through an incoming webhook, and so as no user. */
+  addApp(name: string, options?: { webhook?: boolean }): App;
+  /** A person's message that has more than text. */
+  sayWith(place: Place, user: User, content: Content): Promise<Said>;
+  /** Replaces a message's card and raw fields with no edit time, as when a preview is added. */
+  update(message: Said, content: Content): Promise<void>;
   /** Adds a reaction, or takes it back. */
   react(
     message: { id: string },

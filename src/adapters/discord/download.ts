@@ -1,10 +1,16 @@
-import { type APIAttachment, type APIMessage, type REST, Routes } from "discord.js";
+import { type APIMessage, type REST, Routes } from "discord.js";
 import { z } from "zod";
 import { ChatError, type RemoteFile } from "../../ports/chat.ts";
 import { readAtMost, tooLarge } from "../shared/read-file.ts";
 import { attempt } from "./errors.ts";
+import { type Stored, shownBeside } from "./shown.ts";
 
-const CDN_ORIGINS = ["https://cdn.discordapp.com", "https://media.discordapp.net"];
+const CDN_ORIGINS = [
+  "https://cdn.discordapp.com",
+  "https://media.discordapp.net",
+  "https://images-ext-1.discordapp.net",
+  "https://images-ext-2.discordapp.net",
+];
 const EXPIRED = [403, 404, 410];
 
 /** An attachment's address expires, so its message is remembered too, to ask for a new one. */
@@ -15,7 +21,7 @@ const Source = z.object({
   id: z.string(),
 });
 
-export function remoteFile(message: APIMessage, attachment: APIAttachment): RemoteFile {
+export function remoteFile(message: APIMessage, attachment: Stored): RemoteFile {
   const { id, url, filename, size, content_type: mediaType } = attachment;
   const source: z.infer<typeof Source> = {
     url,
@@ -52,7 +58,7 @@ export function download(
       await response.body?.cancel();
       const route = Routes.channelMessage(source.channel, source.message);
       const message = (await rest.get(route, { signal })) as APIMessage;
-      const fresh = message.attachments.find((attachment) => attachment.id === source.id);
+      const fresh = shownBeside(message).files.find(({ id }) => id === source.id);
       if (!fresh) throw new ChatError("gone", `${file.name} has been removed from its message.`);
       response = await get(fresh.url);
     }

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  type APIMessage,
   ChannelType,
   GatewayDispatchEvents as Event,
   type GatewayDispatchPayload,
+  MessageFlags,
 } from "discord.js";
-import type { Incoming, PrivateReply, Receive } from "../../ports/chat.ts";
+import type { Incoming, IncomingMessage, PrivateReply, Receive } from "../../ports/chat.ts";
+import { editOf, versionOf } from "../../ports/edits.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { KeyedQueue } from "../shared/keyed-queue.ts";
 import { isFault } from "./errors.ts";
-import { isFromPerson, readMessageText, toIncomingMessage } from "./incoming.ts";
+import { isFromOthers, toIncomingMessage } from "./incoming.ts";
 import { answer, claim, type Interaction, isOurs, readInteraction } from "./interactions.ts";
 import { mirror } from "./mirror.ts";
 import type { Place } from "./places.ts";
@@ -75,16 +78,11 @@ export class Listener {
   async #handle(packet: GatewayDispatchPayload): Promise<void> {
     const session = this.#session;
     const { t, d } = packet;
-    if (t === Event.MessageCreate && isFromPerson(d)) {
+    if (t === Event.MessageCreate && isFromOthers(session, d)) {
       if (d.guild_id && d.member) session.members.note(d.guild_id, d.author.id, d.member);
       await this.#deliver(d, async (place) => [await toIncomingMessage(session, place, d)]);
-    } else if (t === Event.MessageUpdate && isFromPerson(d) && d.edited_timestamp) {
-      // An update with no edit time is a thread being opened, a pin or a link's preview.
-      const at = Date.parse(d.edited_timestamp);
-      const edit = { kind: "edit", id: `${d.id}:${d.edited_timestamp}`, messageId: d.id } as const;
-      await this.#deliver(d, async (place) => [
-        { ...edit, at, ...(await readMessageText(session, place, d)) },
-      ]);
+    } else if (t === Event.MessageUpdate && isFromOthers(session, d) && mayHaveChanged(d)) {
+      await this.#deliver(d, async (place) => [asEdit(await toIncomingMessage(session, place, d))]);
     } else if (t === Event.MessageDelete || t === Event.MessageDeleteBulk) {
       const ids = "ids" in d ? d.ids : [d.id];
       await this.#deliver(d, async () => ids.map((messageId) => ({ kind: "delete", messageId })));
@@ -174,4 +172,14 @@ export class Listener {
     }
     return work();
   }
+}
+
+/** An update also tells of a pin, or of a thread being opened. An app's late answer has no edit time. */
+function mayHaveChanged({ edited_timestamp, embeds, flags = 0, author }: APIMessage): boolean {
+  const hasPreviews = embeds?.length > 0 || (flags & MessageFlags.SuppressEmbeds) !== 0;
+  return Boolean(edited_timestamp || hasPreviews || author.bot);
+}
+
+function asEdit(message: IncomingMessage): Incoming {
+  return editOf(message, versionOf(message), message.editedAt === undefined);
 }

@@ -11,7 +11,7 @@ import {
   type ThreadAddress,
 } from "../../ports/chat.ts";
 import { attempt, Code, hasCode, isFault } from "./errors.ts";
-import { isFromPerson, toIncomingMessage } from "./incoming.ts";
+import { isFromOthers, isFromPerson, toIncomingMessage } from "./incoming.ts";
 import type { Member } from "./members.ts";
 import { idBefore, isAfter, pagesAfter, pagesBefore, READING, warnIfUnreadable } from "./pages.ts";
 import { permissionsIn } from "./permissions.ts";
@@ -19,7 +19,7 @@ import type { Place } from "./places.ts";
 import type { ChannelData } from "./servers.ts";
 import type { Session } from "./session.ts";
 
-/** Bounds the search for people's words in a place that is very busy, or nearly all bots'. */
+/** Bounds the search for others' words in a place that is very busy, or nearly all ours. */
 const MOST_PAGES = 20;
 const MOST_PAGES_OF_A_WHOLE_THREAD = 200;
 /** Each costs a request. The others' roles are left for the directory to find, if they matter. */
@@ -41,7 +41,7 @@ export async function history(
   await warnIfUnreadable(session, address.channel);
   const found: Written[] = [];
   for await (const page of pagesBefore(session, place.id, { before, mostPages: MOST_PAGES })) {
-    found.push(...byPeople(place, page));
+    found.push(...byOthers(session, place, page));
     if (found.length >= limit) break;
   }
   if (found.length < limit) found.push(...(await starterOf(session, place).catch(noneIfGone)));
@@ -61,7 +61,7 @@ export async function readThread(
     if (++pages > MOST_PAGES_OF_A_WHOLE_THREAD) {
       throw new ChatError("rejected", "The thread is too long to be read back whole.");
     }
-    found.push(...byPeople(place, page));
+    found.push(...byOthers(session, place, page));
   }
   return toIncoming(session, [...found, ...(await starterOf(session, place))]);
 }
@@ -100,7 +100,7 @@ async function newestIn(session: Session, place: Place, after: string): Promise<
   const found: Written[] = [];
   for await (const page of pagesBefore(session, place.id, { mostPages: MOST_PAGES })) {
     const recent = page.filter(({ id }) => isAfter(id, after));
-    found.push(...byPeople(place, recent));
+    found.push(...byOthers(session, place, recent));
     if (recent.length < page.length) break;
   }
   return found;
@@ -140,7 +140,7 @@ async function starterOf(session: Session, thread: Place): Promise<Written[]> {
   return attempt(READING, async () => {
     try {
       const message = await session.rest.get(Routes.channelMessage(parent.id, thread.id));
-      return byPeople(parent, [message as APIMessage]);
+      return byOthers(session, parent, [message as APIMessage]);
     } catch (error) {
       if (hasCode(error, Code.unknownMessage)) return [];
       throw error;
@@ -161,8 +161,10 @@ export async function requireHistory(
   );
 }
 
-function byPeople(place: Place, messages: APIMessage[]): Written[] {
-  return messages.filter(isFromPerson).map((message) => ({ place, message }));
+function byOthers(session: Session, place: Place, messages: APIMessage[]): Written[] {
+  return messages
+    .filter((message) => isFromOthers(session, message))
+    .map((message) => ({ place, message }));
 }
 
 function noneIfGone(error: unknown): Written[] {
@@ -177,7 +179,8 @@ async function toIncoming(session: Session, found: Written[]): Promise<IncomingM
   const messages: IncomingMessage[] = [];
   for (const { place, message } of newestFirst) {
     const { id } = message.author;
-    if (place.guildId && !members.has(id) && members.size < MOST_AUTHORS_LOOKED_UP) {
+    const isNew = isFromPerson(message) && !members.has(id);
+    if (place.guildId && isNew && members.size < MOST_AUTHORS_LOOKED_UP) {
       members.set(id, (await session.members.find(place.guildId, id)) ?? { roles: [] });
     }
     messages.push(await toIncomingMessage(session, place, { ...message, member: members.get(id) }));

@@ -7,6 +7,8 @@ import type { SlackSettings } from "./settings.ts";
 /** Who we are in the workspace. */
 export interface Identity {
   userId: string;
+  /** The app's and the roles' own. A post under a persona names no user, but has one of these. */
+  botIds: string[];
   team: string | undefined;
   /** The workspace's own address, with which links to its messages begin. */
   url?: string | undefined;
@@ -36,6 +38,7 @@ export async function identify(
   for (const { name, token } of accounts) {
     const account = await signIn(api, token, accountCredential(name));
     roles.set(account.userId, name);
+    app.botIds.push(...account.botIds);
   }
   return { ...app, roles };
 }
@@ -80,6 +83,7 @@ async function signIn(
   }
   return {
     userId: answer.user_id,
+    botIds: answer.bot_id ? [answer.bot_id] : [],
     team: answer.team_id,
     url: answer.url,
     enterprise: answer.enterprise_id,

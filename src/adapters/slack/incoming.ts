@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   BOT_MENTION,
   type Incoming,
@@ -8,11 +9,14 @@ import {
   type Origin,
   type RemoteFile,
 } from "../../ports/chat.ts";
+import { editOf } from "../../ports/edits.ts";
 import type { Person } from "../../team/message.ts";
+import { ifAny, withPlainMentions } from "../shared/quoted.ts";
 import { remoteFile } from "./files.ts";
 import type { Identity } from "./identity.ts";
 import { isDirect, messageId, timeOf } from "./ids.ts";
 import type { Lookups } from "./lookups.ts";
+import { markOn } from "./marks.ts";
 import { referencesIn, toMarkdown } from "./mrkdwn.ts";
 import { isOutsider } from "./outsiders.ts";
 import type {
@@ -23,9 +27,10 @@ import type {
   SlackMessage,
 } from "./payloads.ts";
 import { readThumb } from "./reactions.ts";
+import { type Shown, shownByApp, shownByPerson } from "./shown.ts";
 
 /** Other subtypes are notices, such as a person joining. */
-const WRITTEN_SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message"];
+const WRITTEN_SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message", "bot_message"];
 
 /** Slack's own accounts, which send reminders and system notices, and are not listed as bots. */
 const SLACK_USERS = ["USLACKBOT", "USLACK"];
@@ -75,15 +80,20 @@ export class Translator {
     message: SlackMessage,
     shared?: boolean,
   ): Promise<IncomingMessage | undefined> {
-    const { ts, user, thread_ts: thread = ts, edited } = message;
-    if (!ts || !thread || !user || !(await this.#mayBeWritten(message))) return undefined;
-    const [member, origin, text, files] = await Promise.all([
-      this.#lookups.member(user),
-      this.#origin(channel, { user, team: message.user_team ?? message.team, shared }),
+    const { ts, user, thread_ts: thread = ts, edited, bot_id, bot_profile: bot } = message;
+    const id = user ?? bot_id;
+    if (!ts || !thread || !id || !this.#isOthers(channel, message)) return undefined;
+    const team = message.user_team ?? message.team ?? bot?.team_id;
+    const [member, origin] = await Promise.all([
+      user ? this.#lookups.member(user) : undefined,
+      this.#origin(channel, { user, team, shared }),
+      // The names that the text needs are looked up meanwhile.
       this.#text(message.text),
-      this.#files(message.files),
     ]);
-    if (member?.bot) return undefined;
+    const isApp = member?.bot || (await this.#isApp(message));
+    const name = (isApp && (message.username ?? bot?.name)) || (member?.name ?? id);
+    const ids = [bot_id, message.app_id ?? bot?.app_id, user].filter((each) => each !== undefined);
+    const whole = { ...message, files: await this.#described(message.files) };
     return {
       kind: "message",
       id: messageId(channel, ts),
@@ -93,9 +103,9 @@ export class Translator {
       address: { channel, thread },
       topLevel: thread === ts,
       direct: isDirect(channel),
-      author: { id: user, name: member?.name ?? user },
-      files,
-      ...text,
+      author: { id, name },
+      ...(isApp && { app: { ids } }),
+      ...(await this.#content(isApp ? shownByApp(whole, name) : shownByPerson(whole))),
     };
   }
 
@@ -141,9 +151,10 @@ export class Translator {
   /** A user whose organisation is unknown is an outsider, unless the channel is known not to be shared. */
   async #origin(
     channel: string,
-    told: { user: string; team: string | undefined; shared?: boolean },
+    told: { user: string | undefined; team: string | undefined; shared?: boolean },
   ): Promise<Origin> {
-    const placed = isOutsider(this.#identity, told.team, await this.#lookups.member(told.user));
+    const member = told.user ? await this.#lookups.member(told.user) : undefined;
+    const placed = isOutsider(this.#identity, told.team, member);
     const outsider = placed ?? told.shared;
     if (outsider !== undefined) return { outsider };
     // Only our own people can write to the app.
@@ -158,13 +169,13 @@ export class Translator {
   ): Promise<Incoming | undefined> {
     const { message, previous_message: previous } = event;
     if (message?.subtype === "tombstone") return this.#deletion(channel, message.ts, previous);
-    // Unfurls and new replies are announced as changes too.
-    const sameText = previous ? previous.text === message?.text : !message?.edited;
-    if (!message || sameText) return undefined;
-    const edited = await this.message(channel, { ...message, files: [] }, shared);
+    // A new reply is announced as a change too.
+    const isSame = previous ? isSameContent(previous, message) : !message?.edited;
+    if (!message || isSame) return undefined;
+    const edited = await this.message(channel, message, shared);
     if (!edited) return undefined;
-    const { id, text, mentions, editedAt: at } = edited;
-    return { kind: "edit", id: `${id}:${event.ts}`, messageId: id, at, text, mentions };
+    const isAutomatic = previous !== undefined && previous.text === message.text;
+    return editOf(edited, `${edited.id}:${event.ts}`, isAutomatic);
   }
 
   /** A deleted root stays as a tombstone while it has replies. When that goes, so has the thread. */
@@ -182,21 +193,28 @@ export class Translator {
     };
   }
 
-  async #deletion(
+  #deletion(
     channel: string,
     ts: string | undefined,
     previous: SlackMessage | undefined,
-  ): Promise<Incoming | undefined> {
-    if (!ts || (previous && !(await this.#mayBeWritten(previous)))) return undefined;
+  ): Incoming | undefined {
+    if (!ts || (previous && !this.#isOthers(channel, previous))) return undefined;
     return { kind: "delete", messageId: messageId(channel, ts) };
   }
 
-  async #mayBeWritten({ subtype, bot_id, user = "" }: SlackMessage): Promise<boolean> {
-    const { userId, roles } = this.#identity;
-    if (user === userId || roles.has(user) || SLACK_USERS.includes(user)) return false;
-    if (!WRITTEN_SUBTYPES.includes(subtype)) return false;
+  /** Whether a person or another app wrote it. */
+  #isOthers(channel: string, message: SlackMessage): boolean {
+    const { subtype, bot_id = "", user = "" } = message;
+    const { userId, botIds, roles } = this.#identity;
+    if (user === userId || roles.has(user)) return false;
+    if (!user && (botIds.includes(bot_id) || markOn(message))) return false;
+    return WRITTEN_SUBTYPES.includes(subtype) && !(SLACK_USERS.includes(user) && isDirect(channel));
+  }
+
+  async #isApp({ subtype, bot_id, user }: SlackMessage): Promise<boolean> {
+    if (!user || SLACK_USERS.includes(user) || subtype === "bot_message") return true;
     // What an app posts with a person's token has a `bot_id` too, so only the account tells.
-    return !bot_id || (user !== "" && (await this.#lookups.isPerson(user)));
+    return Boolean(bot_id) && !(await this.#lookups.isPerson(user));
   }
 
   async #person(id: string, knownAs: string | undefined): Promise<Person> {
@@ -217,15 +235,33 @@ export class Translator {
     return { text: toMarkdown(mrkdwn, names), mentions };
   }
 
-  #files(files: SlackFile[] = []): Promise<RemoteFile[]> {
-    const present = files.filter((file) => file.mode !== "tombstone");
-    return Promise.all(present.map((file) => this.#file(file)));
+  async #content(shown: Shown): Promise<IncomingText & { files: RemoteFile[] }> {
+    const quoted = await Promise.all(
+      shown.quoted.map(async ({ source, text }) => ({
+        source,
+        text: withPlainMentions(await this.#text(text)),
+      })),
+    );
+    const files = shown.files.map((file) => remoteFile(file));
+    return { ...(await this.#text(shown.text)), files, ...ifAny(quoted, shown.unread) };
   }
 
-  /** A file in a shared channel may come as a bare id. If it stays one, the download asks again. */
-  async #file(listed: SlackFile): Promise<RemoteFile> {
-    const { id = "" } = listed;
-    const isStub = !listed.url_private_download && !listed.url_private;
-    return remoteFile((isStub && (await this.#lookups.file(id))) || listed);
+  /**
+   * A file in a shared channel may come as a bare id, and a clip before its transcript. If an id stays
+   * bare, the download asks again.
+   */
+  #described(files: SlackFile[] = []): Promise<SlackFile[]> {
+    const described = files.map(async (file) => {
+      const { id = "", mode, transcription } = file;
+      const isStub = !file.url_private_download && !file.url_private && mode !== "tombstone";
+      const isPartial = isStub || (transcription && !transcription.preview);
+      return (isPartial && (await this.#lookups.file(id))) || file;
+    });
+    return Promise.all(described);
   }
+}
+
+function isSameContent(before: SlackMessage, after: SlackMessage = {}): boolean {
+  const read = (message: SlackMessage): unknown => ({ ...shownByPerson(message), files: [] });
+  return isDeepStrictEqual(read(before), read(after));
 }

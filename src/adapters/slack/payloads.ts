@@ -10,6 +10,72 @@ export interface SlackFile {
   mode?: string;
   url_private?: string;
   url_private_download?: string;
+  /** A clip's first words, and the address of all of them. */
+  transcription?: { preview?: { content?: string; has_more?: boolean } };
+  vtt?: string;
+  list_csv_download_url?: string;
+}
+
+interface Point {
+  label?: string;
+  value?: number;
+}
+
+export interface Chart {
+  segments?: Point[];
+  series?: { name?: string; data?: Point[] }[];
+}
+
+/** A block, an element or a text object. */
+export interface Block {
+  type?: string;
+  block_id?: string;
+  text?: string | Block;
+  elements?: Block[];
+  style?: string | { code?: boolean; strike?: boolean };
+  indent?: number;
+  offset?: number;
+  url?: string;
+  value?: string | number;
+  name?: string | Block;
+  user_id?: string;
+  channel_id?: string;
+  usergroup_id?: string;
+  team_id?: string;
+  range?: string;
+  timestamp?: number;
+  caption?: string;
+  rows?: (Block | null)[][];
+  chart?: Chart;
+  alt_text?: string;
+  image_url?: string;
+  slack_file?: { id?: string; url?: string };
+  title_url?: string;
+  video_url?: string;
+  file?: SlackFile;
+}
+
+/** An app's card, a pasted table, the preview of a link or, with `is_share`, a forwarded message. */
+export interface Attachment
+  extends Pick<SlackMessage, "text" | "blocks" | "attachments" | "files"> {
+  is_share?: boolean;
+  is_msg_unfurl?: boolean;
+  message_blocks?: { message?: Pick<SlackMessage, "blocks" | "attachments" | "files"> }[];
+  from_url?: string;
+  original_url?: string;
+  app_unfurl_url?: string;
+  author_name?: string;
+  author_subname?: string;
+  pretext?: string;
+  title?: string;
+  title_link?: string;
+  fields?: { title?: string; value?: string }[];
+  image_url?: string;
+  actions?: { text?: string; url?: string }[];
+  footer?: string;
+  fallback?: string;
+  list?: unknown;
+  list_record?: unknown;
 }
 
 export interface SlackMessage {
@@ -21,12 +87,15 @@ export interface SlackMessage {
   user_team?: string;
   team?: string;
   bot_id?: string;
+  app_id?: string;
+  bot_profile?: { name?: string; app_id?: string; team_id?: string };
   username?: string;
   text?: string;
   files?: SlackFile[];
   edited?: { ts?: string };
   latest_reply?: string;
-  blocks?: { block_id?: string }[];
+  blocks?: Block[];
+  attachments?: Attachment[];
   metadata?: { event_payload?: unknown };
 }
 

@@ -36,7 +36,12 @@ async function read(context: ThreadContext, mention: IncomingMessage): Promise<E
   }
   const said = history.filter((earlier) => {
     const isCommand = isForBot(earlier) && parseCommand(withoutBot(earlier.text));
-    return !isCommand && !isAside(earlier.text, earlier.direct) && !findMessage(state, earlier.id);
+    return (
+      !earlier.app &&
+      !isCommand &&
+      !isAside(earlier.text, earlier.direct) &&
+      !findMessage(state, earlier.id)
+    );
   });
   const admitted = await checkAuthors(context, said, mention);
   const readable = said.filter(({ author }) => admitted.get(author.id));

@@ -55,6 +55,7 @@ async function addressOf({ store, chat }: Host, id: string): Promise<ThreadAddre
 async function receiveMessage(host: Host, message: IncomingMessage): Promise<void> {
   const { store, chat } = host;
   const { id, address, topLevel, at = Date.now() } = message;
+  if (message.app) return;
   const thread = await store.threadAt(chat.platform, address);
   if (!thread && !isForBot(message)) return;
   const user = message.author.id;

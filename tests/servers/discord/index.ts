@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Place, RealPlatformServer, Said, Shown, Upload, User } from "../platform.ts";
+import type { Content, Place, RealPlatformServer, Said, Shown, Upload, User } from "../platform.ts";
 import { channelRoutes, erase, openThreadOn, unarchive } from "./channel-routes.ts";
 import { notifiedBy } from "./content.ts";
 import { Gateway } from "./gateway.ts";
@@ -24,6 +24,12 @@ import {
 } from "./world.ts";
 
 const EXECUTE_WEBHOOK = "POST /webhooks/{webhook_id}/{webhook_token}";
+
+function rawOf({ card, raw }: Content): Message["raw"] {
+  const fields = Object.entries(card?.fields ?? {}).map(([name, value]) => ({ name, value }));
+  const embed = { type: "rich", title: card?.title, description: card?.text, fields };
+  return { ...(card && { embeds: [embed] }), ...raw };
+}
 
 /** A local Discord that speaks the real gateway and REST protocols. */
 export async function startDiscord() {
@@ -49,6 +55,7 @@ export async function startDiscord() {
   await once(http.listen(0, "127.0.0.1"), "listening");
   world.origin = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
   const otherBot = world.addBot("Other Bot");
+  const otherBots = new Set([otherBot]);
 
   const accountOf = (user: User): Account => world.accounts.get(user.id) ?? user;
 
@@ -94,7 +101,7 @@ export async function startDiscord() {
   function viaOf({ author, webhook }: Message): Shown["via"] {
     if (webhook) return "persona";
     if (author === world.bot) return "app";
-    if (author === otherBot) return "otherBot";
+    if (otherBots.has(author)) return "otherBot";
     return author.token ? "account" : "person";
   }
 
@@ -158,6 +165,24 @@ export async function startDiscord() {
     },
     say: (place, user, text, options) => write(place, accountOf(user), text, options),
     sayAsOtherBot: (place, text) => write(place, otherBot, text),
+    addApp(name, { webhook: isFromWebhook = false } = {}) {
+      const bot = isFromWebhook
+        ? { id: world.nextId(), name, token: newToken() }
+        : world.addBot(name);
+      otherBots.add(bot);
+      return {
+        name,
+        ids: [bot.id],
+        post: (place, { text = "", files, ...content }) =>
+          write(place, bot, text, { files, isFromWebhook, raw: rawOf(content) }),
+      };
+    },
+    sayWith: (place, user, { text = "", files, ...content }) =>
+      write(place, accountOf(user), text, { files, raw: rawOf(content) }),
+    async update({ id }, content) {
+      const message = Object.assign(world.message(id), { raw: rawOf(content) });
+      gateway.messageEvent("MESSAGE_UPDATE", message);
+    },
     async edit({ id }, content) {
       const message = world.message(id);
       // Two edits never share a time.

@@ -152,6 +152,8 @@ export function messageJson(world: World, message: Message) {
     ...(repliesTo && {
       message_reference: { type: 0, message_id: repliesTo.id, channel_id: repliesTo.channel.id },
     }),
+    ...(message.isFromWebhook && { webhook_id: message.author.id }),
+    ...message.raw,
   };
 }
 
@@ -160,7 +162,9 @@ export function messageEvent(world: World, message: Message) {
   return {
     ...messageJson(world, message),
     ...guildOf(message.channel),
-    ...(guild && !message.webhook && { member: memberJson(message.author, guild) }),
+    ...(guild &&
+      !message.webhook &&
+      !message.isFromWebhook && { member: memberJson(message.author, guild) }),
     nonce: message.nonce,
   };
 }

@@ -112,6 +112,10 @@ export interface Message {
   reactions?: string[];
   nonce?: string;
   repliesTo?: Message;
+  /** More fields, as they go on the wire. */
+  raw?: Record<string, unknown>;
+  /** Another app's incoming webhook posted it, and `author` is that webhook. */
+  isFromWebhook?: boolean;
   /** Set on an ephemeral message. */
   onlyFor?: Account;
 }

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Place, RealPlatformServer, Said, User } from "../platform.ts";
 import { Delivery, freePort, HttpTransport, SocketTransport } from "./delivery.ts";
-import { People } from "./people.ts";
+import { People, rawOf } from "./people.ts";
 import { type ApiCall, type Interceptor, Web } from "./web.ts";
 import { type Channel, type Payload, show, TEAM, type Traits, Workspace } from "./workspace.ts";
 
@@ -119,6 +119,22 @@ export async function startSlack(
     say: (place, user, text, extras) => people.say(place, user, text, extras),
     sayAsOtherBot: (place, text) =>
       people.say(place, otherBot.user, text, { botId: otherBot.botId }),
+    addApp(name, { webhook = false } = {}) {
+      const { user, botId } = workspace.addBot(name, []);
+      const app_id = workspace.nextId("A");
+      const app = webhook
+        ? { app_id, subtype: "bot_message", username: name, user: undefined, team: undefined }
+        : { app_id, bot_profile: { id: botId, app_id, name, team_id: TEAM } };
+      return {
+        name,
+        ids: [botId, app_id, ...(webhook ? [] : [user.id])],
+        post: (place, { text = "", files, ...content }) =>
+          people.say(place, user, text, { botId, app, files, raw: rawOf(content) }),
+      };
+    },
+    sayWith: (place, user, { text = "", files, ...content }) =>
+      people.say(place, user, text, { files, raw: rawOf(content) }),
+    update: (message, content) => people.update(message, content),
     edit: (message, text) => people.edit(message, text),
     delete: (message) => people.delete(message),
     react({ id }, by, emoji, { remove = false } = {}) {

@@ -1,5 +1,5 @@
 /** What people do in the local Slack, and the payloads that it causes. */
-import type { Emoji, Place, Said, Shown, Upload, User } from "../platform.ts";
+import type { Content, Emoji, Place, Said, Shown, Upload, User } from "../platform.ts";
 import { buttonsOf, notifiedBy } from "./blocks.ts";
 import type { Delivery } from "./delivery.ts";
 import type { Web } from "./web.ts";
@@ -31,6 +31,11 @@ function channelOf({ channel, item }: Payload): string {
 
 function said({ channel, ts, threadTs }: Message): Said {
   return { id: `${channel}:${ts}`, thread: { channel, thread: threadTs ?? ts } };
+}
+
+export function rawOf({ card, raw }: Content): Payload {
+  const fields = Object.entries(card?.fields ?? {}).map(([title, value]) => ({ title, value }));
+  return { ...(card && { attachments: [{ ...card, fields }] }), ...raw };
 }
 
 export class People {
@@ -122,7 +127,10 @@ export class People {
     place: Place,
     user: User,
     text: string,
-    options: { files?: Upload[]; deliveries?: number; botId?: string } = {},
+    options: { files?: Upload[]; deliveries?: number } & Pick<
+      Message,
+      "botId" | "app" | "raw"
+    > = {},
   ): Promise<Said> {
     const { workspace } = this;
     workspace.enter(place.channel, user);
@@ -134,6 +142,8 @@ export class People {
       user,
       via: workspace.users.get(user.id)?.bot ? "otherBot" : "person",
       botId: options.botId,
+      app: options.app,
+      raw: options.raw,
       files: (options.files ?? []).map((upload) => this.store(upload)),
       notified: notifiedBy(content),
     });
@@ -156,6 +166,13 @@ export class People {
     Object.assign(message, { text: typed(text), edits: message.edits + 1, editedAt });
     const changed = this.workspace.changed(message, before);
     await this.deliver(this.withTwin(changed, message), this.delays?.());
+  }
+
+  async update({ id }: Said, content: Content): Promise<void> {
+    const message = this.find(id);
+    const before = this.workspace.wire(message);
+    message.raw = rawOf(content);
+    await this.deliver([this.workspace.changed(message, before)], this.delays?.());
   }
 
   async delete({ id }: Said): Promise<void> {

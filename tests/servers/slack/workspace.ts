@@ -77,6 +77,10 @@ export interface Message extends Content {
   reactions?: string[];
   tombstone?: boolean;
   wasPersona?: boolean;
+  /** More fields, as they go on the wire. */
+  raw?: Payload;
+  /** The fields that name another app. */
+  app?: Payload;
 }
 
 type Draft = Pick<Message, "channel" | "text" | "user" | "via"> & Partial<Message>;
@@ -216,6 +220,8 @@ export class Workspace {
       bot_id: message.botId,
       metadata: withMetadata ? message.metadata : undefined,
       edited: message.editedAt && { user: message.user.id, ts: message.editedAt },
+      ...message.app,
+      ...message.raw,
     };
   }
 
