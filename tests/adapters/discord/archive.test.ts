@@ -20,14 +20,14 @@ test("a thread is read as its events told it, across pages and with its starter"
   for (let count = 0; count < 205; count++) {
     replies.push(await discord.say(thread, ann, `<@&${discord.world.bot.roleId}> ${count}`));
   }
-  await discord.sayAsOtherBot(thread, "noise");
-  const heard = [...(await arrived(206))];
+  await discord.sayAsOtherBot(thread, "An alert");
+  const heard = [...(await arrived(207))];
   const { archive } = await connectToWrite();
   expect(await archive.thread(thread, 0)).toEqual(heard);
 
   await discord.delete(replies[204]);
   await discord.edit(replies[203], "edited");
-  const { at } = (await arrived(208)).at(-1);
+  const { at } = (await arrived(209)).at(-1);
   const late = await archive.thread(thread, timeOf(replies[203].id));
   expect([late[0], late.at(-1)]).toMatchObject([{ text: "A task" }, { editedAt: at }]);
 });
@@ -82,6 +82,7 @@ test("a channel gives what was written since, in its active and archived threads
     { text: "one", address: archived, topLevel: false },
     { text: "two", topLevel: true },
     { text: "three", address: active },
+    ...Array(110).fill({ app: {}, topLevel: true }),
   ]);
   // Two pages of the channel, and none of the thread that was quiet.
   expect(requestsTo("GET /channels/{channel_id}/messages")).toBe(4);

@@ -72,7 +72,7 @@ describe("messages", () => {
     ]);
   });
 
-  test("bots, personas, system messages and a thread's opening never arrive", async () => {
+  test("our own posts, personas, system messages and a thread's opening never arrive", async () => {
     const { discord, channel, ann, connect, arrived } = await setUp();
     const chat = await connect();
     const { thread } = await discord.say(channel, ann, "first");
@@ -80,7 +80,6 @@ describe("messages", () => {
     const [card] = await post(chat, thread, { text: "Card" });
     await chat.edit(thread, card, { key: "card", text: "Edited" });
     await post(chat, thread, { text: "Code", persona: alice });
-    await discord.sayAsOtherBot(thread, `${discord.mention()} wake up`);
     await discord.write(thread, ann, "", { type: 6 });
     await discord.say(thread, ann, "last");
     expect((await arrived(2)).map(({ text }) => text)).toEqual(["first", "last"]);
@@ -140,7 +139,7 @@ describe("history", () => {
     const { discord, ann, connect, newThread } = await setUp();
     const thread = await newThread();
     await discord.say(thread, ann, "early");
-    for (let count = 0; count < 120; count++) await discord.sayAsOtherBot(thread, "noise");
+    for (let count = 0; count < 120; count++) await discord.write(thread, ann, "", { type: 6 });
     await discord.say(thread, ann, "late");
     const { id } = await discord.say(thread, ann, "the mention");
     const chat = await connect();

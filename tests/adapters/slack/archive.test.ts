@@ -19,12 +19,11 @@ function nextMoment() {
 }
 
 describe("a thread", () => {
-  test("is read whole, over pages, as it stands now and without bots", async () => {
+  test("is read whole, over pages, as it stands now", async () => {
     const { slack, channel, archive, say } = await away();
     const root = await say(channel, "Root");
     const replies = [];
     for (let count = 0; count < 40; count++) replies.push(await say(root.thread, `R${count}`));
-    await slack.sayAsOtherBot(root.thread, "Beep");
     await slack.edit(replies[0], "Edited");
     await slack.delete(replies[1]);
     const rest = replies.slice(2).map((_, index) => `R${index + 2}`);

@@ -63,18 +63,14 @@ describe.each(MODES)("in %s mode", (mode) => {
     expect(received[0].id).not.toBe(received[1].id);
   });
 
-  test("nothing that a bot does arrives", async () => {
+  test("our own posts and the notices of Slack never arrive", async () => {
     const { slack, channel, dana, received, chat } = await connected(mode);
     const root = await slack.say(channel, dana, "Start");
-    const other = await slack.sayAsOtherBot(root.thread, `${slack.mention()} wake up`);
-    await slack.edit(other, "Changed");
-    await slack.delete(other);
     const card = await chat.send(root.thread, { key: "a", text: "Card" });
     await chat.edit(root.thread, card, { key: "a", text: "Card, later" });
     await chat.send(root.thread, { key: "b", text: "Hello", persona: ALICE });
     await slack.notice("You have been removed from #general");
     const stray = { type: "message", channel: channel.channel, ts: "1.000001", text: "x" };
-    await slack.emit({ ...stray, user: slack.account(slack.addAccount("Unknown")).id });
     await slack.emit({ ...stray, user: dana.id, subtype: "channel_join" });
     await slack.emit({ ...stray, user: dana.id, subtype: "thread_broadcast", text: "End" });
     await expect.poll(slack.unacknowledged).toBe(0);
@@ -214,7 +210,6 @@ describe("a person's post through an app's user token", () => {
   test("is theirs in events, in history and in a catch-up", async () => {
     const { slack, channel, dana, received, chat } = await connected("socket");
     const root = await slack.sayThroughApp(channel, dana, "Start");
-    await slack.sayAsOtherBot(root.thread, "Noise");
     await slack.edit(root, "Begin");
     const reply = await slack.sayThroughApp(root.thread, dana, "More");
     const theirs = { id: root.id, author: dana, text: "Begin" };
@@ -236,12 +231,13 @@ describe("a person's post through an app's user token", () => {
     const root = await slack.sayThroughApp(channel, dana, "Start");
     await slack.sayAsOtherBot(root.thread, "Noise");
     const { archive } = adapterFor(slack.env).chat;
+    const app = { app: {}, text: "" };
     slack.intercept("users.info", () => 503);
     await expect(archive.thread(root.thread, 0)).rejects.toMatchObject({ fault: "busy" });
     slack.intercept("users.info");
-    expect(await archive.thread(root.thread, 0)).toMatchObject([{ id: root.id }]);
+    expect(await archive.thread(root.thread, 0)).toMatchObject([{ text: "Start" }, app]);
     slack.scopes.delete("users:read");
-    expect(await archive.thread(root.thread, 0)).toEqual([]);
+    expect(await archive.thread(root.thread, 0)).toMatchObject([app, app]);
   });
 });
 
