@@ -52,6 +52,10 @@ export interface Message {
   undone?: { text: string }[];
   /** Set when a person wrote it, in their own name or from a role's seat. */
   person?: Person;
+  /** `person` is another app, whose post is only quoted material. */
+  isFromApp?: boolean;
+  /** The position of this message's earlier version, which was only context until an edit made it a task. */
+  replaces?: number;
   /** When the person wrote it and last edited it, by the platform's clock. */
   writtenAt?: number | undefined;
   editedAt?: number | undefined;
