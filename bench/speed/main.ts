@@ -2,6 +2,7 @@
 import { cpus, totalmem } from "node:os";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { consoleScreens } from "./console.ts";
 import { cost } from "./cost.ts";
 import { crowd } from "./crowd.ts";
 import { helpTime } from "./help-time.ts";
@@ -22,6 +23,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   cost,
   crowd,
   old: oldThreads,
+  console: consoleScreens,
   latency: () => latency(values.repo && resolve(values.repo)),
   takeover,
   help: helpTime,

@@ -1,9 +1,9 @@
 /** Whether 100,000 finished threads slow the start or a turn. */
-import { cpSync, statSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { makeFolder, removeFolder, startServe } from "../../tests/support/serve.ts";
 import { judge, median, round } from "./figures.ts";
+import { multiply } from "./multiply.ts";
 import { PLATFORMS, perTurn, startRig } from "./rig.ts";
 
 const THREADS = 100_000;
@@ -19,7 +19,7 @@ export async function oldThreads(): Promise<void> {
   // First, because the copying would hold up the other rig's Slack until its socket timed out.
   const crowded = await startRig(PLATFORMS.Slack, (folder) => {
     withOne(folder);
-    multiply(join(folder, DATA, "troupe.db"));
+    multiply(join(folder, DATA, "troupe.db"), THREADS);
   });
   const rigs = [await startRig(PLATFORMS.Slack, withOne), crowded];
   removeFolder(first.folder);
@@ -57,32 +57,4 @@ async function interleaved<T>(each: T[], measure: (one: T) => Promise<number>): 
     for (const [index, one] of each.entries()) times[index]?.push(await measure(one));
   }
   return times.map((taken) => median(taken.slice(1)));
-}
-
-/** Copies every row of the one thread, across 500 channels. */
-function multiply(file: string): void {
-  const database = new Sqlite(file);
-  const names = (query: string) => database.prepare(query).pluck().all() as string[];
-  const changed: Record<string, string> = {
-    "threads.id": "n",
-    "threads.uid": "lower(hex(randomblob(6)))",
-    "threads.channel": "'C' || (n % 500)",
-    "threads.thread": "n",
-    "inbox.id": "null",
-    "inbox.key": "key || n",
-  };
-  database.exec("pragma journal_mode = off");
-  for (const table of names("select name from sqlite_master where type = 'table'")) {
-    const columns = names(`select name from pragma_table_info('${table}')`);
-    if (table !== "threads" && !columns.includes("thread_id")) continue;
-    const values = columns.map(
-      (name) => changed[`${table}.${name}`] ?? (name === "thread_id" ? "n" : name),
-    );
-    database.exec(`
-      with recursive copies(n) as (select 2 union all select n + 1 from copies where n <= ${THREADS})
-      insert into ${table} select ${values.join()} from copies cross join ${table}`);
-  }
-  database.exec("pragma journal_mode = wal");
-  database.close();
-  console.log(`${THREADS} finished threads take ${round(statSync(file).size / 1e6)} MB.`);
 }

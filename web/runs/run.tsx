@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { RunView } from "../../src/console/views.ts";
 import { useLive } from "../data/live.ts";
 import { useOverview } from "../data/overview.ts";
@@ -116,11 +116,13 @@ function Body({ run }: { run: RunView }): VNode {
     setOpen(next);
   }
   function reveal(seq: number): void {
-    setOpen(new Set(open).add(seq));
+    setOpen((before) => new Set(before).add(seq));
     const step = document.getElementById(`step-${seq}`);
     step?.querySelector("button")?.focus({ preventScroll: true });
     step?.scrollIntoView({ block: "center" });
   }
+  // Opening a step does not change the timeline.
+  const lanes = useMemo(() => <Lanes run={run} onPick={reveal} />, [run]);
   return (
     <div class="page run">
       <Heading run={run} />
@@ -128,7 +130,7 @@ function Body({ run }: { run: RunView }): VNode {
       <div class="run-main">
         <section class="card" aria-label="Timeline">
           <h2>Timeline</h2>
-          <Lanes run={run} onPick={reveal} />
+          {lanes}
         </section>
         <section class="card">
           <h2>Steps</h2>
