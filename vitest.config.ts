@@ -10,6 +10,7 @@ const FULL_SUITE_ONLY = [
   "tests/cli/package.test.ts",
   "tests/e2e/cluster.test.ts",
   "tests/e2e/console.test.ts",
+  "tests/e2e/operator.test.ts",
   "tests/tools/browser/*.test.ts",
 ];
 

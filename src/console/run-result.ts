@@ -44,5 +44,5 @@ export function topUpOf({ pause }: Run, events: Logged[]): RunView["topUp"] {
 
 export function pullRequestOf(events: Logged[]): RunSummary["pullRequest"] {
   const url = events.flatMap((event) => (event.type === "publish.ended" && event.url) || []).at(-1);
-  return url ? { url, state: "open" } : undefined;
+  return url ? { url } : undefined;
 }

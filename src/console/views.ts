@@ -107,7 +107,8 @@ export interface RunSummary {
   reason: string;
   /** It paused at a fault, and not at a limit or a person's word. */
   hasFailed: boolean;
-  pullRequest?: { url: string; state: "open" | "merged" | "closed" } | undefined;
+  /** Its state is known only while it is followed. */
+  pullRequest?: { url: string; state?: "open" | "merged" | "closed" } | undefined;
   /** The roles that are working, or whose question is open. */
   active: string[];
   /** The service whose outage it waits out. */

@@ -27,7 +27,10 @@ export function Result({ run }: { run: RunView }): VNode {
         {run.actions.length > 0 && <Controls run={run} onOrder={() => heading.current?.focus()} />}
         {pullRequest && (
           <a class="button" href={pullRequest.url} target="_blank" rel="noopener noreferrer">
-            Pull request <span class={`tag pull-${pullRequest.state}`}>{pullRequest.state}</span>
+            Pull request{" "}
+            {pullRequest.state && (
+              <span class={`tag pull-${pullRequest.state}`}>{pullRequest.state}</span>
+            )}
           </a>
         )}
       </header>
