@@ -1,5 +1,5 @@
 import type { Json, Memory, Message, StoredFile, Verdict } from "./message.ts";
-import type { ToolResult } from "./tool.ts";
+import type { PullHead, ToolResult } from "./tool.ts";
 
 /** A file to attach to a message: text given here, a path in the workspace, or one of a tool result's `shown`. */
 export type Attachment = { name: string; text: string } | { path: string } | StoredFile;
@@ -112,8 +112,11 @@ export interface ActionContext {
   post(message: string | Pick<ActionResult, "text" | "data" | "files">): Promise<void>;
   /** Runs an effect of your own, such as reading the clock, and records its result. */
   step<T extends Json>(name: string, effect: () => T | Promise<T>): Promise<T>;
-  /** A context whose tools work in a new worktree, which starts untouched and lasts for this turn. */
-  fork(): Promise<ActionContext>;
+  /**
+   * A context whose tools work in a new worktree, which lasts for this turn. It starts untouched, or
+   * with the files of `pull` and the instructions and set-up of its base.
+   */
+  fork(options?: { pull?: PullHead }): Promise<ActionContext>;
   /** Runs several lines of work at once, each with a journal of its own. */
   parallel<T>(branches: ((context: ActionContext) => Promise<T>)[]): Promise<T[]>;
 }

@@ -83,7 +83,19 @@ export interface ToolOptions {
   signal: AbortSignal;
   /** The run's budget, for a tool that pays for requests of its own. */
   meter?: Meter | undefined;
+  people?: People | undefined;
 }
+
+/** For a tool that may do something only at a person's wish. */
+export interface People {
+  /** What they have addressed to the team in this thread. */
+  said(): string[];
+  /** Puts a question with two buttons. The call starts again once it is answered, so it must be repeatable. */
+  approve(text: string): Promise<boolean>;
+}
+
+/** The commit of a pull request, and the branch that it is to be merged into. */
+export type PullHead = { number: number; commit: string; base: string; isFork: boolean };
 
 /** The part of a LangChain tool that Troupe uses, so that any version of LangChain fits. */
 export interface LangChainTool {
@@ -108,6 +120,7 @@ const GROUP_KINDS = {
   delegate: "turn",
   repo: "workspace",
   evidence: "workspace",
+  github: "outside",
 } as const;
 
 /** The groups that a team file can name, beside `mcp:NAME`. */
@@ -134,5 +147,5 @@ export interface Toolbox {
   /** The paths whose delivery would show a secret. */
   withheld?(signal: AbortSignal): Promise<string[]>;
   /** The tools of another worktree, which starts untouched or returns to its last checkpoint. */
-  fork?(name: string, checkpoint: string | undefined): Toolbox;
+  fork?(name: string, checkpoint: string | undefined, pull?: PullHead): Toolbox;
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { FileContent, StoredFile } from "./message.ts";
 import type { WaitOut } from "./outage.ts";
-import type { Toolbox } from "./tool.ts";
+import type { PullHead, Toolbox } from "./tool.ts";
 
 /** A thread's durable bytes. They are erased with the thread. */
 export interface BlobStore {
@@ -39,6 +39,8 @@ export interface WorkbenchRequest {
   report?: Reporter;
   /** Names a worktree beside the thread's own. */
   fork?: string;
+  /** That worktree starts with this pull request's files, on the set-up of its base. */
+  pull?: PullHead | undefined;
   /** Left out, an outage of the repository's server is a failure. */
   waitOut?: WaitOut | undefined;
   /** A deliverable of which this holds is withheld. */

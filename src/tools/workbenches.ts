@@ -171,8 +171,9 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
         reaching(now.source, request.waitOut, signal, () => publish(now, publication, signal)),
       );
     },
-    fork(name, checkpoint) {
-      const fork = forks.get(name) ?? openWorkbench({ ...request, fork: name, checkpoint }, shared);
+    fork(name, checkpoint, pull) {
+      const fork =
+        forks.get(name) ?? openWorkbench({ ...request, fork: name, checkpoint, pull }, shared);
       forks.set(name, fork);
       return fork;
     },

@@ -4,6 +4,7 @@ export { isTestFile, subjectOf } from "../../code/test-files.ts";
 export { BUILT_IN_CAUSES } from "../../team/message.ts";
 export { ANY, MOST_DESIGNED_ROLES, PLANNER, WEB_GROUPS } from "../../team/teams/planning.ts";
 export { fenced, findCodeBlocks } from "../../team/text/code-blocks.ts";
+export { quoteOutside } from "../../team/text/quote-outside.ts";
 export {
   clip,
   findJsonObject,
@@ -19,7 +20,7 @@ export { REPRODUCTION_NAME } from "../../workspace/files/reserved-names.ts";
 export type { Issue } from "../../workspace/github/issues.ts";
 export { quote } from "../../workspace/sandbox/shell-words.ts";
 export { named } from "../../workspace/trial/judge.ts";
-export { whyNoProof } from "../../workspace/trial/script-faults.ts";
+export { causeOf, whyNoProof } from "../../workspace/trial/script-faults.ts";
 export type { Patch, ScriptRun } from "../../workspace/trial/trial.ts";
 export {
   type Browsing,

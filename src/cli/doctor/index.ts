@@ -14,6 +14,7 @@ import { listOf, plural } from "../../team/text/text.ts";
 import { createWorkbenches } from "../../tools/workbenches.ts";
 import { EXIT } from "../shared/exit.ts";
 import { type Check, findingOf, isFault, wrap } from "./finding.ts";
+import { githubChecks } from "./github.ts";
 import { modelChecks } from "./models.ts";
 import { platformChecks } from "./platforms.ts";
 import { toolChecks } from "./tools.ts";
@@ -46,6 +47,7 @@ export async function doctor(options: { config?: string }): Promise<number> {
     ...platformChecks(settings, [...teams.values()]),
     ...modelChecks(settings),
     { subject: "Database", run: () => checkDatabase({ settings, teams }) },
+    ...githubChecks(settings, interruption.signal),
   ];
 
   const findings: Finding[] = [];

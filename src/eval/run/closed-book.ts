@@ -12,6 +12,8 @@ export function closedBook(all: Workbenches, onOutage: (reason: string) => void)
     ...box,
     async group(name, signal) {
       if (/^(fetch$|search$|mcp:)/.test(name)) return { off: OFF };
+      // Every role with a repository asks for these, so their lack is no news.
+      if (name === "github") return { tools: [] };
       const group = await box.group(name, signal);
       if ("tools" in group) {
         return { tools: group.tools.filter((tool) => tool.name !== "install_packages") };
@@ -23,7 +25,7 @@ export function closedBook(all: Workbenches, onOutage: (reason: string) => void)
   });
   const forkOf =
     (fork: NonNullable<Workbench["fork"]>): Workbench["fork"] =>
-    (name, checkpoint) =>
-      close(fork(name, checkpoint));
+    (...request) =>
+      close(fork(...request));
   return { ...all, open: (request) => close(all.open(request)) };
 }

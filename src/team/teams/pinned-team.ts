@@ -85,3 +85,12 @@ export function restoreTeam(
 export function givesEvidence({ roles }: PinnedTeam): boolean {
   return roles.some(({ actions }) => actions.some(({ tools }) => tools?.includes("evidence")));
 }
+
+/** Whether it names the `github` tools, as a team that reviews pull requests does. */
+export function worksOnGitHub({ roles }: PinnedTeam): boolean {
+  return roles.some(({ actions }) => actions.some(({ tools }) => tools?.includes("github")));
+}
+
+export function needsRepo(team: PinnedTeam): boolean {
+  return givesEvidence(team) || worksOnGitHub(team);
+}

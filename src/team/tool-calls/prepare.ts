@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { fittedCall } from "../budget/window.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { findJsonObject } from "../text/text.ts";
-import type { Consultation, Preparer } from "../tool.ts";
+import type { Consultation, People, Preparer } from "../tool.ts";
 
 /** Characters of a question for each token of the window, with room to spare. */
 const CHARACTERS_PER_TOKEN = 2;
@@ -22,6 +22,14 @@ export function preparerFor(journal: Journal, approved: string | undefined): Pre
       return (await journal.aside(`approve-${name}`).ask(question)).verdict === "approved";
     },
     consult: (question) => consult(journal.aside("consult"), question),
+  };
+}
+
+export function peopleFor(journal: Journal): People {
+  const { state } = journal.runtime.env;
+  return {
+    said: () => state.messages.flatMap(({ person, quiet, text }) => (person && !quiet ? text : [])),
+    approve: preparerFor(journal, undefined).approve,
   };
 }
 

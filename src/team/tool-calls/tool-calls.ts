@@ -27,7 +27,7 @@ import { untilAborted } from "../util/timing.ts";
 import { assigneeOf, awaitSubtask, declareSubtask, delegateGroup, isDelegate } from "./delegate.ts";
 import { forkGroups } from "./fork.ts";
 import { fromLangChainTool } from "./langchain-tool.ts";
-import { preparerFor } from "./prepare.ts";
+import { peopleFor, preparerFor } from "./prepare.ts";
 import { storeOutput } from "./store-output.ts";
 
 /** An `offer` with `shell` leaves these jobs to commands, so they come back when none can be run freely. */
@@ -50,7 +50,7 @@ const ASK_PERSON: Tool = {
   run: async () => failure("Give `question` as text."),
 };
 
-export type Groups = Pick<Toolbox, "group">;
+export type Groups = Pick<Toolbox, "group"> & Partial<Pick<Toolbox, "briefing">>;
 
 export interface ActionTools {
   tools: Tool[];
@@ -77,7 +77,9 @@ export async function toolsOf(
   const { tools: own = [] } = action;
   // The code of a tester or a reviewer may ask for the trial. No model is offered those tools.
   const mayTry = action.run && (own.includes("test") || own.includes("repo"));
-  for (const entry of mayTry ? [...own, "evidence"] : own) {
+  const readsGitHub = runtime.run.repo !== undefined && usesWorkspace(action);
+  const implied = [...(mayTry ? ["evidence"] : []), ...(readsGitHub ? ["github"] : [])];
+  for (const entry of [...own, ...implied]) {
     const group = await resolveEntry(runtime, role, groups, entry);
     // Such code says itself that a page was not seen, and only of work that has one.
     if ("off" in group && mayTry && entry === "browser") continue;
@@ -115,7 +117,10 @@ export async function resolveTools(
       .filter((reason) => reason !== needless && !runtime.run.noticesGiven.has(reason))
       .map((reason) => ({ type: "notice", text: reason, once: reason }));
   });
-  const briefing = usesWorkspace(action) ? await runtime.toolbox.briefing(runtime.signal) : "";
+  const { signal, toolbox } = runtime;
+  const briefing = usesWorkspace(action)
+    ? await (source?.briefing?.(signal) ?? toolbox.briefing(signal))
+    : "";
   const note =
     needless &&
     `You cannot search the web. If the task suffers from that, tell the people: ${needless}`;
@@ -253,6 +258,7 @@ function runTool(
       const output = await execute(tool, args, {
         signal: runtime.signal,
         meter: meterFor(runtime, turn.role),
+        people: peopleFor(journal),
       });
       result = await storeOutput(runtime, output);
       if (note) result = { ...result, text: paragraphs(result.text, note) };
@@ -318,6 +324,7 @@ async function execute(
     return isResult ? output : { text: asText(output) };
   } catch (error) {
     signal.throwIfAborted();
+    if (error instanceof Halt) throw error;
     return failure(
       `${tool.name} failed: ${describeError(error)}\nCheck the arguments, or try another way.`,
     );

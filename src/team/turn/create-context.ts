@@ -129,9 +129,9 @@ export function createContext(
     checkHandOff: (handOff) =>
       recordValue(journal, "hand-off", () => runtime.channel.faultsOf(handOff)),
     step: (name, effect) => recordValue(journal, name, effect),
-    async fork() {
+    async fork({ pull } = {}) {
       const branch = journal.branch();
-      const forked = await resolveTools(branch, action, await forkGroups(branch));
+      const forked = await resolveTools(branch, action, await forkGroups(branch, false, pull));
       return createContext(branch, actor, action, forked, note, true);
     },
     async parallel(branches) {

@@ -4,7 +4,7 @@ import type { TeamOffer } from "../../team/action-context.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
 import { whyDenied } from "../../team/reach.ts";
 import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
-import { givesEvidence } from "../../team/teams/pinned-team.ts";
+import { needsRepo } from "../../team/teams/pinned-team.ts";
 import { WEB_GROUPS } from "../../team/teams/planning.ts";
 import { TOOL_GROUPS } from "../../team/tool.ts";
 import { barredTools, usableRepos, usableTeams } from "../access/offers.ts";
@@ -33,19 +33,24 @@ export function allowedRepos({ host, thread, run }: HandOffContext): string[] {
 
 /** Saving a design that has the web was no decision to give it a repository. */
 export function repoRuleOf(team: PinnedTeam): TeamOffer["repo"] {
-  if (givesEvidence(team)) return "needed";
+  if (needsRepo(team)) return "needed";
   const tools = team.roles.flatMap(({ actions }) => actions.flatMap(({ tools = [] }) => tools));
   return team.origin && tools.some((group) => WEB_GROUPS.includes(group)) ? "barred" : undefined;
 }
 
-/** An MCP server is not started just to ask it, and only an action's code can use `evidence`. */
+/** An MCP server is not started just to ask it. Only code can use `evidence`, and `github` comes unasked. */
 export async function allowedGroups(
   context: HandOffContext,
   repo: string | undefined,
 ): Promise<string[]> {
   const { host, thread, run, workbench, signal } = context;
   const barred = barredTools(host, thread.address.channel);
-  const closed = ["evidence", ...Object.keys(barred), ...(repo === undefined ? [] : WEB_GROUPS)];
+  const closed = [
+    "evidence",
+    "github",
+    ...Object.keys(barred),
+    ...(repo === undefined ? [] : WEB_GROUPS),
+  ];
   const servers = Object.keys(host.settings.mcp).map((name) => `mcp:${name}`);
   const on: string[] = [];
   for (const name of [...TOOL_GROUPS, ...servers].filter((each) => !closed.includes(each))) {

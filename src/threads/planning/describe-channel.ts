@@ -8,6 +8,7 @@ import type { RunOutcome } from "../../team/log/outcome.ts";
 import { findMessage } from "../../team/log/state.ts";
 import { type PinnedTeam, pinTeam } from "../../team/teams/pinned-team.ts";
 import { isPlanning } from "../../team/teams/planning.ts";
+import { linksToRepo } from "../../team/text/github-links.ts";
 import { oneLine, plural } from "../../team/text/text.ts";
 import { allowsDesigns } from "../access/offers.ts";
 import { similarRuns } from "../channel/past-runs.ts";
@@ -26,10 +27,11 @@ export async function describeChannel(context: HandOffContext): Promise<Channel>
   const search = { channel: thread.address.channel, task, except: thread.id };
   const past = await similarRuns(host, search, RUNS_RECALLED);
   const tools = await allowedGroups(context, run.repo);
-  const repos = allowedRepos(context).map((name) => ({
-    name,
-    description: oneLine(settings.repos[name]?.description ?? "", 300),
-  }));
+  const repos = allowedRepos(context).map((name) => {
+    const { description = "", url = "" } = settings.repos[name] ?? {};
+    const link = linksToRepo(task, url) ? " (The request links to it.)" : "";
+    return { name, description: `${oneLine(description, 300)}${link}`.trim() };
+  });
   const canWork = ({ repo }: TeamOffer): boolean =>
     run.repo === undefined ? repo !== "needed" || repos.length > 0 : repo !== "barred";
   const teams = (await offersOf(context, past, { tools, settings }))

@@ -12,7 +12,7 @@ import type { Event } from "../../team/log/events.ts";
 import { messagesAfter, type Run } from "../../team/log/state.ts";
 import { pauseFor, runTeam } from "../../team/loop/run-team.ts";
 import type { WaitOut } from "../../team/outage.ts";
-import { restoreTeam } from "../../team/teams/pinned-team.ts";
+import { restoreTeam, worksOnGitHub } from "../../team/teams/pinned-team.ts";
 import { onlyAnswers } from "../../team/teams/planning.ts";
 import { leftOutLine, unpackedLine, whyWithheld } from "../../team/text/undelivered.ts";
 import { usesWorkspace } from "../../team/tool-calls/tool-calls.ts";
@@ -57,7 +57,7 @@ export async function workOn(job: Job): Promise<void> {
     report: reporterFor(env, run, job.signal),
     waitOut: job.waitOut,
     barred: barredTools(host, held.thread.address.channel),
-    defersSetup: env.state.runs.every(({ team }) => onlyAnswers(team)),
+    defersSetup: env.state.runs.every(({ team }) => onlyAnswers(team) || worksOnGitHub(team)),
   });
   try {
     await work(job, workbench);

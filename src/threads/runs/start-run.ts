@@ -5,11 +5,14 @@ import { currentRun, lastWork, type Run, type ThreadState } from "../../team/log
 import { HUMAN_MESSAGE, type Person, USER_REQUIREMENT } from "../../team/message.ts";
 import {
   givesEvidence,
+  needsRepo,
   type PinnedTeam,
   pinTeam,
   restoreTeam,
+  worksOnGitHub,
 } from "../../team/teams/pinned-team.ts";
 import { ANY, isPlanning } from "../../team/teams/planning.ts";
+import { linksToRepo } from "../../team/text/github-links.ts";
 import { kindOfGroup } from "../../team/tool.ts";
 import { APPROVAL_OVERTAKEN } from "../../team/turn/inquiry.ts";
 import { allowsDesigns, defaultTeamOf, usableRepos } from "../access/offers.ts";
@@ -21,6 +24,7 @@ import { Refusal } from "../refusal.ts";
 import { usualCap } from "./budget.ts";
 import type { NewMessage, ThreadContext } from "./context.ts";
 import { notice } from "./context.ts";
+import { reviewTeamFor } from "./review-request.ts";
 import type { Terms } from "./terms.ts";
 
 export interface NewRun {
@@ -44,13 +48,16 @@ export function startRun(
   const { host, held, state } = context;
   const { options, fixed, cap, named } = terms;
   const previous = lastWork(state);
-  const definition = teamFor(host, terms, previous);
+  // A thread with changes keeps the team that is at work on them.
+  const reviewTeam = state.checkpoint ? undefined : reviewTeamFor(host, task.text);
+  const definition = teamFor(host, terms, previous, reviewTeam);
   const team = pinTeam(definition);
   // In a follow-up, a move to a repository would leave the thread's files behind.
   const isReader = !previous && onlyReads(definition);
-  const { repo, isRepoOpen } = repoFor(context, terms, givesEvidence(team) || isReader, previous);
-  if (repo === undefined && givesEvidence(team))
-    throw needsRepo(host, held.thread.address.channel, team.name);
+  const wantsRepo = needsRepo(team) || isReader;
+  const { repo, isRepoOpen } = repoFor(context, terms, { team, wantsRepo, task }, previous);
+  if (repo === undefined && needsRepo(team))
+    throw repoRefusal(host, held.thread.address.channel, team.name);
   if (options.candidates !== undefined && !givesEvidence(team)) {
     throw new Refusal(
       `The ${team.name} team writes no candidates. Use \`team=fix\`, or leave \`candidates=\` out.`,
@@ -108,9 +115,14 @@ function endInquiry(state: ThreadState): Event[] {
 }
 
 /** A follow-up keeps its team, unless that was one agent for one task: then it is planned afresh. */
-function teamFor(host: Host, terms: Terms, previous: Run | undefined): TeamDefinition {
+function teamFor(
+  host: Host,
+  terms: Terms,
+  previous: Run | undefined,
+  implied: string | undefined,
+): TeamDefinition {
   const { fixed, options, defaults, saved } = terms;
-  const typed = fixed?.team ?? options.team;
+  const typed = fixed?.team ?? options.team ?? implied;
   if (typed !== undefined || !previous) {
     return findTeam(host, typed ?? defaults.team ?? defaultTeamOf(host), saved);
   }
@@ -120,23 +132,32 @@ function teamFor(host: Host, terms: Terms, previous: Run | undefined): TeamDefin
   return findTeam(host, team.origin === "single" ? plannedBy : team.name, saved);
 }
 
-/** The one that is named, or the thread's, or the channel's default. Otherwise it is yet to be chosen. */
+/**
+ * The one that is named, or the thread's, or the channel's default, or the one that the task links to.
+ * For a review the link comes second. Otherwise it is yet to be chosen.
+ */
 function repoFor(
   { host, held }: ThreadContext,
   { fixed, options, defaults }: Terms,
-  wantsOne: boolean,
+  { team, wantsRepo, task }: { team: PinnedTeam; wantsRepo: boolean; task: NewMessage },
   previous: Run | undefined,
 ): Pick<RunStarted, "repo" | "isRepoOpen"> {
   const { channel } = held.thread.address;
   if (fixed?.repo !== undefined) return { repo: fixed.repo };
-  const name = options.repo ?? (previous ? previous.repo : defaults.repo);
+  const usable = usableRepos(host, channel);
+  const usual = previous ? previous.repo : defaults.repo;
+  const linked = usable.filter((each) =>
+    linksToRepo(task.text, host.settings.repos[each]?.url ?? ""),
+  );
+  const isLinkedFirst = worksOnGitHub(team) && !linked.some((each) => each === usual);
+  const name = options.repo ?? (isLinkedFirst ? linked[0] : undefined) ?? usual;
   if (name !== undefined) {
     const isOwnPath = host.chat.local && name === previous?.repo;
     return { repo: isOwnPath ? name : findRepo(host, channel, name) };
   }
   if (previous && !previous.isRepoOpen) return {};
-  const [only, another] = usableRepos(host, channel);
-  return wantsOne && only !== undefined && !another ? { repo: only } : { isRepoOpen: true };
+  const [only, another] = linked.length > 0 ? linked : usable;
+  return wantsRepo && only !== undefined && !another ? { repo: only } : { isRepoOpen: true };
 }
 
 /** Whether the team looks at files, and has no tool that could change them or send them anywhere. */
@@ -162,7 +183,7 @@ function canAnswer(team: PinnedTeam, definition: TeamDefinition, { calls }: NewM
   return team.roles.some(({ name, human }) => !human && (calls ?? name) === name);
 }
 
-function needsRepo(host: Host, channel: string, team: string): Refusal {
+function repoRefusal(host: Host, channel: string, team: string): Refusal {
   const { chat } = host;
   const usable = usableRepos(host, channel);
   const choices =

@@ -18,6 +18,7 @@ const BUILT_IN = new Set([
   "list_files",
   "move_file",
   "read_file",
+  "read_github",
   "run_tests",
   "search_by_meaning",
   "search_files",

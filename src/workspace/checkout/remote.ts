@@ -165,6 +165,11 @@ export class Remote {
     });
   }
 
+  /** For what must stay out of the mirror. No ref keeps it. */
+  async fetchInto(git: Git, wanted: string, signal: AbortSignal): Promise<void> {
+    await this.#runAgainstRemote(git, [...FETCH, "--no-tags", "--no-auto-gc"], wanted, signal);
+  }
+
   /** Never forced: a branch that has moved refuses it. */
   async push(from: Git, commit: string, branch: string, signal: AbortSignal): Promise<void> {
     await this.#runAgainstRemote(

@@ -10,10 +10,16 @@ export interface NamedRepo {
 /** What a workspace starts from. */
 export type Source = { kind: "empty" } | { kind: "path"; path: string } | NamedRepo;
 
-export function sourceOf(repo: string | undefined, repos: Record<string, RepoSettings>): Source {
+/** `branch` takes the place of the one in the settings. */
+export function sourceOf(
+  repo: string | undefined,
+  repos: Record<string, RepoSettings>,
+  branch?: string,
+): Source {
   if (repo === undefined) return { kind: "empty" };
   const settings = Object.hasOwn(repos, repo) ? repos[repo] : undefined;
-  if (settings) return { kind: "repo", name: repo, settings };
+  if (settings)
+    return { kind: "repo", name: repo, settings: branch ? { ...settings, branch } : settings };
   if (isAbsolute(repo)) return { kind: "path", path: resolve(repo) };
   const names = Object.keys(repos);
   const choice = names.length > 0 ? `Choose one of ${names.join(", ")}, or add` : "Add";

@@ -1,20 +1,33 @@
 import { z } from "zod";
-import { proxyFault } from "../../http/proxy-error.ts";
-import { clip } from "../../team/text/text.ts";
+import { findGitHubLinks, leadsTo } from "../../team/text/github-links.ts";
+import { clip, paragraphs } from "../../team/text/text.ts";
 import type { Source } from "../checkout/source.ts";
-import { hostedRepo } from "./target.ts";
+import { GitHubClient } from "./client.ts";
+import { describeWithheld, loginOf, withAccess } from "./discussion.ts";
+import { authorSchema, optionalText, readIssueComments } from "./remarks.ts";
 
 export type Issue = { number: number; title: string; report: string };
 
-const LINK = /https?:\/\/(?:www\.)?([\w.-]+)(?::\d+)?\/([\w.-]+\/[\w.-]+)\/issues\/(\d{1,9})\b/gi;
-const TIMEOUT_MS = 60_000;
 const BODY_TOKENS = 4000;
 const COMMENT_TOKENS = 500;
 const MAX_COMMENTS = 10;
 
-const body = z.string().nullish();
-const issueSchema = z.object({ title: z.string(), body, comments: z.number().catch(0) });
-const commentsSchema = z.array(z.object({ body }));
+const issueSchema = z
+  .object({
+    title: z.string(),
+    body: optionalText,
+    user: authorSchema,
+    state: optionalText,
+    comments: z.number().catch(0),
+  })
+  .transform(({ user, ...issue }) => ({ ...issue, author: user }));
+
+export function getIssue(
+  github: GitHubClient,
+  number: number,
+): Promise<z.output<typeof issueSchema>> {
+  return github.get(issueSchema, `issues/${number}`, "Issues: read");
+}
 
 /**
  * The last issue of this repository that the text links to, or undefined when it links to none at
@@ -25,52 +38,32 @@ export async function readLinkedIssue(
   source: Source,
   signal: AbortSignal,
 ): Promise<Issue | undefined> {
-  const links = [...text.matchAll(LINK)];
+  const links = findGitHubLinks(text).filter(({ kind }) => kind === "issue");
   if (links.length === 0) return undefined;
-  const hosted = source.kind === "repo" ? hostedRepo(source.settings) : undefined;
-  if (source.kind !== "repo" || !hosted) {
+  const github = source.kind === "repo" ? GitHubClient.for(source, signal) : undefined;
+  if (!github) {
     throw new Error("Issues are read only for a GitHub repository that is listed under `repos`.");
   }
-  const fullName = `${hosted.owner}/${hosted.name}`;
-  const link = links.findLast(
-    ([, host, name]) =>
-      host?.toLowerCase() === hosted.hostname && name?.toLowerCase() === fullName.toLowerCase(),
-  );
-  if (!link) throw new Error(`Only the issues of ${fullName} are read.`);
+  const { repo } = github;
+  const { number } = links.findLast((link) => leadsTo(link, repo)) ?? {};
+  if (number === undefined)
+    throw new Error(`Only the issues of ${repo.owner}/${repo.name} are read.`);
 
-  const number = Number(link[3]);
-  const { token } = source.settings;
-  const setting = `repos.${source.name}`;
-  const get = async <T>(schema: z.ZodType<T>, path: string): Promise<T> => {
-    const response = await fetch(`${hosted.apiUrl}/repos/${fullName}/issues/${number}${path}`, {
-      headers: {
-        accept: "application/vnd.github+json",
-        "user-agent": "Troupe",
-        ...(token && { authorization: `Bearer ${token}` }),
-      },
-      signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
-    }).catch((error: unknown) => {
-      signal.throwIfAborted();
-      const unsent = proxyFault(error);
-      if (unsent) throw new Error(`GitHub was not reached: ${unsent}.`);
-    });
-    const parsed = schema.safeParse(await response?.json().catch(() => undefined));
-    if (response?.ok && parsed.success) return parsed.data;
-    if (!response || response.ok)
-      throw new Error(`GitHub did not answer. Check ${setting}.apiUrl.`);
-    throw new Error(
-      `GitHub answered ${response.status} for issue ${number}. Check that it exists, and that ` +
-        `${setting}.token has the permission "Issues: read".`,
+  const issue = await getIssue(github, number);
+  const remarks = issue.comments > 0 ? await readIssueComments(github, number) : [];
+  const discussion = await withAccess(github, remarks);
+  const comments = discussion
+    .filter(({ isWriter }) => isWriter)
+    .map(
+      ({ remark }) =>
+        `A comment by ${loginOf(remark.author)}: ${clip(remark.body, COMMENT_TOKENS)}`,
     );
-  };
-
-  const issue = await get(issueSchema, "");
-  const comments =
-    issue.comments > 0 ? await get(commentsSchema, `/comments?per_page=${MAX_COMMENTS}`) : [];
-  const parts = [
+  const report = paragraphs(
     issue.title,
-    clip(issue.body ?? "", BODY_TOKENS),
-    ...comments.map((comment) => `A comment: ${clip(comment.body ?? "", COMMENT_TOKENS)}`),
-  ];
-  return { number, title: issue.title, report: parts.filter(Boolean).join("\n\n") };
+    clip(issue.body, BODY_TOKENS),
+    ...comments.slice(0, MAX_COMMENTS),
+    comments.length > MAX_COMMENTS && "There are more comments, which read_github gives.",
+    describeWithheld(discussion.filter(({ isWriter }) => !isWriter)),
+  );
+  return { number, title: issue.title, report };
 }

@@ -1,11 +1,8 @@
 import type { RepoSettings } from "../../config/settings.ts";
+import { placeOfRepo, type RepoPlace } from "../../team/text/github-links.ts";
 
-export interface HostedRepo {
+export interface HostedRepo extends RepoPlace {
   apiUrl: string;
-  /** Where its pages are, with no `www.` or `ssh.`. */
-  hostname: string;
-  owner: string;
-  name: string;
 }
 
 interface PullRequestTarget extends Omit<HostedRepo, "hostname"> {
@@ -14,15 +11,10 @@ interface PullRequestTarget extends Omit<HostedRepo, "hostname"> {
 
 /** Undefined for a repository with no API to ask. */
 export function hostedRepo(repo: RepoSettings): HostedRepo | undefined {
-  // The short form of SSH: git@github.com:acme/shop.git
-  const address = repo.url.replace(/^([\w.-]+@[\w.-]+):\/?/, "ssh://$1/");
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  const parts = (url?.pathname ?? address).split("/").filter(Boolean);
-  const owner = parts.at(-2);
-  const name = parts.at(-1)?.replace(/\.git$/, "");
-  const apiUrl = repo.apiUrl ?? (url && apiUrlOf(url));
-  if (!apiUrl || !owner || !name) return undefined;
-  const hostname = url?.hostname.toLowerCase().replace(/^(www|ssh)\./, "") ?? "";
+  const place = placeOfRepo(repo.url);
+  const apiUrl = repo.apiUrl ?? (place?.url && apiUrlOf(place.url));
+  if (!place || !apiUrl) return undefined;
+  const { hostname, owner, name } = place;
   return { apiUrl: apiUrl.replace(/\/+$/, ""), hostname, owner, name };
 }
 

@@ -5,6 +5,8 @@ import type { Preparation, Preparer } from "../../team/tool.ts";
 import { type BlobStore, THROWAWAY, type WorkbenchRequest } from "../../team/workbench.ts";
 import type { InBackground } from "../checkout/base-history.ts";
 import { Checkout } from "../checkout/checkout.ts";
+import { FORK_ON_HOST, loadPullFiles } from "../checkout/pull-files.ts";
+import { reaching } from "../checkout/remote.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { partOf, type Source, sourceOf } from "../checkout/source.ts";
 import { type Announce, loadStart, type Start } from "../checkout/start.ts";
@@ -61,6 +63,7 @@ export class ThreadWorkspace implements Workspace {
   readonly #waitOut: WorkbenchRequest["waitOut"];
   readonly #forkFolder: string | undefined;
   readonly #isThrowaway: boolean;
+  readonly #pull: WorkbenchRequest["pull"];
   readonly #closing = new AbortController();
   /** The calls of `view` that are at work. */
   readonly #viewers = new Set<Promise<unknown>>();
@@ -71,6 +74,7 @@ export class ThreadWorkspace implements Workspace {
 
   constructor(request: WorkbenchRequest, services: Services) {
     const { dataDir, repos } = services.settings;
+    const { pull } = request;
     const key = request.repo === undefined ? "own" : digest(request.repo);
     const home = join(threadFolder(dataDir, request.id), key);
     // A fork shares the blob store, so its checkpoints and the thread's own can be recovered in either.
@@ -84,12 +88,15 @@ export class ThreadWorkspace implements Workspace {
     this.#announce = (work) => request.report?.during("Fetching the repository", work) ?? work();
     this.blobs = request.blobs;
     this.#waitOut = request.waitOut;
-    this.source = sourceOf(request.repo, repos);
+    this.source = sourceOf(request.repo, repos, pull?.base);
+    this.#pull = pull;
     this.root = join(folder, "files");
     this.tree = new WorkTree(this.root, join(folder, "git"));
-    this.#history = new History(new Git(join(folder, "git")), request.blobs, `workspace/${key}`);
+    // A pull request has a start of its own: the newest commit of its base.
+    const prefix = `workspace/${key}${pull ? `/${digest([pull.commit, pull.base])}` : ""}`;
+    this.#history = new History(new Git(join(folder, "git")), request.blobs, prefix);
     this.#checkpoint = request.checkpoint;
-    this.#defersSetup = request.defersSetup ?? false;
+    this.#defersSetup = request.defersSetup || pull !== undefined;
     const { source, tree } = this;
     const { settings } = services;
     this.setup = new Setup({ request, source, tree, settings, sandbox: () => this.sandbox() });
@@ -123,6 +130,7 @@ export class ThreadWorkspace implements Workspace {
 
   /** The sandbox for this workspace's commands, in which git works. Commands run under the lock. */
   async sandbox(): Promise<SandboxOffer> {
+    if (this.#pull?.isFork && this.#services.settings.sandbox.kind === "host") return FORK_ON_HOST;
     const offer = await this.#services.sandbox();
     return "off" in offer ? offer : { ...offer, sandbox: this.withGit(offer.sandbox) };
   }
@@ -304,6 +312,12 @@ export class ThreadWorkspace implements Workspace {
         waitOut: this.#waitOut,
         announce: this.#announce,
       });
+      const pull = this.#pull;
+      if (pull) {
+        this.#checkpoint ??= await reaching(source, this.#waitOut, signal, () =>
+          loadPullFiles(pull, { history, source, start, dataDir }, signal),
+        );
+      }
       if (this.#checkpoint !== undefined) {
         await history.recover(this.#checkpoint, signal);
         this.#checkpoint = await history.withAttachments(this.#checkpoint);

@@ -20,16 +20,16 @@ interface Status {
   description?: string;
 }
 
-function present({ id, name, commit, conclusion }: Omit<Job, "run">) {
-  const status = conclusion ? "completed" : "in_progress";
-  return { id, name, head_sha: commit, status, conclusion, html_url: `https://ci.test/${id}` };
-}
-
 /** A repository's checks and statuses. A commit has one workflow run, named CI. */
 export class Ci {
   #jobs: Job[] = [];
   #lastId = 5000;
   readonly #statuses = new Map<string, Map<string, Status>>();
+  readonly #home: string;
+
+  constructor(home: string) {
+    this.#home = home;
+  }
 
   /** Reports a job, in place of an earlier one of that name on the commit. */
   check(
@@ -55,7 +55,7 @@ export class Ci {
 
   checkRuns(commit: string): Answer {
     const runs = this.#on(commit).map((job) => ({
-      ...present(job),
+      ...this.#present(job),
       app: { slug: job.app ?? "github-actions" },
       output: { title: null, summary: job.summary ?? null, text: null },
     }));
@@ -75,13 +75,25 @@ export class Ci {
       const ends = jobs.filter(({ run }) => run === id).map(({ conclusion }) => conclusion);
       const order = [null, "failure", "timed_out", "cancelled", "success", "skipped"] as const;
       const conclusion = order.find((end) => ends.includes(end)) ?? null;
-      return { ...present({ id, name: "CI", commit, conclusion }), event: "pull_request" };
+      return {
+        ...this.#present({ id, run: id, name: "CI", commit, conclusion }),
+        event: "pull_request",
+      };
     });
     return counted("workflow_runs", runs.toReversed());
   }
 
   jobs(run: number): Answer {
-    return counted("jobs", this.#jobs.filter((job) => job.run === run && !job.app).map(present));
+    return counted(
+      "jobs",
+      this.#jobs.filter((job) => job.run === run && !job.app).map((job) => this.#present(job)),
+    );
+  }
+
+  #present({ id, run, app, name, commit, conclusion }: Job) {
+    const status = conclusion ? "completed" : "in_progress";
+    const page = app ? `runs/${id}` : `actions/runs/${run}${id === run ? "" : `/job/${id}`}`;
+    return { id, name, head_sha: commit, status, conclusion, html_url: `${this.#home}/${page}` };
   }
 
   #on(commit: string) {

@@ -26,6 +26,33 @@ export function getPull(repository: Repository, pull: Pull): Answer {
   return { status: 200, body: { ...present(repository, pull), merged: pull.merged, mergeable } };
 }
 
+export function listFiles(repository: Repository, pull: Pull): Answer {
+  const files = repository
+    .diff(pull, ".")
+    .split(/^diff --git /m)
+    .slice(1);
+  const body = files.map((file) => {
+    const [header, patch] = file.replace(/\n$/, "").split(/\n(@@ [\s\S]*)/);
+    const previous = /^rename from (.*)/m.exec(header)?.[1];
+    const status = /^new file/m.test(header)
+      ? "added"
+      : /^deleted file/m.test(header)
+        ? "removed"
+        : "modified";
+    const [additions, deletions] = [/^\+/gm, /^-/gm].map((mark) => patch?.match(mark)?.length ?? 0);
+    return {
+      filename: / b\/(.*)/.exec(header)?.[1],
+      previous_filename: previous,
+      status: previous ? "renamed" : status,
+      additions,
+      deletions,
+      changes: additions + deletions,
+      patch,
+    };
+  });
+  return { status: 200, body };
+}
+
 /** Every pull request is an issue too. */
 export function getIssue(repository: Repository, number: number): Answer {
   const pull = repository.pull(number);

@@ -42,7 +42,13 @@ done
 `;
 
 export function git(cwd: string, args: string[], input?: Uint8Array) {
-  return execFileSync("git", args, { cwd, env: GIT_ENV, input, stdio: "pipe" }).toString();
+  return execFileSync("git", args, {
+    cwd,
+    env: GIT_ENV,
+    input,
+    stdio: "pipe",
+    maxBuffer: 2 ** 28,
+  }).toString();
 }
 
 export function writeFiles(folder: string, files: Files) {
@@ -88,7 +94,7 @@ export class Repository {
   /** Their comments are among `remarks`. */
   readonly issues = new Map<number, { title: string; body: string | null; author?: string }>();
   readonly remarks = new Remarks();
-  readonly ci = new Ci();
+  readonly ci: Ci;
   /** Anyone else has none. A login that ends in `[bot]` is an app's. */
   readonly access = new Map<string, "admin" | "write" | "read">([
     [TOKEN_OWNER, "admin"],
@@ -110,6 +116,7 @@ export class Repository {
   constructor(fullName: string, url: string, directory: string, defaultBranch: string) {
     this.fullName = fullName;
     this.url = url;
+    this.ci = new Ci(url.replace(/\.git$/, ""));
     this.directory = directory;
     this.defaultBranch = defaultBranch;
     mkdirSync(directory, { recursive: true });
@@ -214,10 +221,17 @@ export class Repository {
     return this.#merges.get(String(commits));
   }
 
-  /** What a pull request changes in one file, up to `commit`. */
+  /** What a pull request changes under a path, up to `commit`. */
   diff(pull: Pull, path: string, commit = this.headOf(pull)) {
     this.updatePullRefs();
-    return git(this.directory, ["diff", `${pull.base}...${commit}`, "--", path]);
+    return git(this.directory, [
+      "-c",
+      "core.quotePath=false",
+      "diff",
+      `${pull.base}...${commit}`,
+      "--",
+      path,
+    ]);
   }
 
   /** Closes a pull request and deletes its branch, after a squash merge if asked. */

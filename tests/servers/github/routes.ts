@@ -1,5 +1,5 @@
 import { type Answer, NOT_FOUND, user } from "./answers.ts";
-import { createPull, getIssue, getPull, listPulls, updatePull } from "./pulls-api.ts";
+import { createPull, getIssue, getPull, listFiles, listPulls, updatePull } from "./pulls-api.ts";
 import { createComment, createReply, createReview, listRemarks } from "./remarks-api.ts";
 import type { Pull, Repository } from "./repository.ts";
 
@@ -60,6 +60,7 @@ export const ROUTES: [string, string[], (call: Call) => Answer][] = [
     ({ repo, query }) => listRemarks(repo, "inline", undefined, query),
   ],
   ["GET /pulls/*", [READ], withPull((pull, { repo }) => getPull(repo, pull))],
+  ["GET /pulls/*/files", [READ], withPull((pull, { repo }) => listFiles(repo, pull))],
   ["PATCH /pulls/*", [WRITE], withPull((pull, { repo, body }) => updatePull(repo, pull, body))],
   [
     "GET /pulls/*/reviews",
