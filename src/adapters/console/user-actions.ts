@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { ChatError, type CommandInfo, type PrivateReply } from "../../ports/chat.ts";
+import { editOf } from "../../ports/edits.ts";
 import type { FileContent, Person } from "../../team/message.ts";
 import type { ConsoleChat } from "./console-chat.ts";
-import { directChannel } from "./incoming.ts";
+import { directChannel, toIncoming } from "./incoming.ts";
 import { BOT_NAME, withMentions } from "./mentions.ts";
 import type { ConsoleRecords, MessageRecord } from "./records.ts";
 
@@ -118,13 +119,13 @@ export class ConsoleUserActions {
   }
 
   async edit(person: Person, messageId: string, typed: string): Promise<void> {
-    const { files } = await this.#own(person, messageId);
-    if (!typed.trim() && files.length === 0) {
+    const record = await this.#own(person, messageId);
+    if (!typed.trim() && record.files.length === 0) {
       throw new ChatError("rejected", "A message needs some text. Delete it instead.");
     }
     const text = this.#redact.text(typed);
-    const incoming = withMentions(text, await this.#records.people());
-    await this.#chat.deliver({ kind: "edit", id: randomUUID(), messageId, ...incoming });
+    const message = toIncoming({ ...record, text }, await this.#records.people());
+    await this.#chat.deliver(editOf({ ...message, editedAt: Date.now() }, randomUUID()));
     await this.#records.revise(messageId, { text });
   }
 

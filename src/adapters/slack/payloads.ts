@@ -14,6 +14,11 @@ export interface SlackFile {
   transcription?: { preview?: { content?: string; has_more?: boolean } };
   vtt?: string;
   list_csv_download_url?: string;
+  /** An email's. */
+  from?: { original?: string }[];
+  subject?: string;
+  plain_text?: string;
+  original_attachment_count?: number;
 }
 
 interface Point {

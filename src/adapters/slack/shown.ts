@@ -21,9 +21,14 @@ export function shownByPerson(message: SlackMessage): Shown {
     blocks.filter((block) => !typed.includes(block)),
     extras,
   );
-  const spoken = readFiles(message.files, extras);
+  const emails = message.files?.filter((file) => file.plain_text) ?? [];
+  const spoken = readFiles(
+    message.files?.filter((file) => !emails.includes(file)),
+    extras,
+  );
   const quoted = [
     { source: "the rest of this message", text: rest === text ? "" : rest },
+    ...emails.map((email) => ({ source: "an email", text: readEmail(email, extras) })),
     ...attachments.map((each) => ({ source: sourceOf(each), text: readAttachment(each, extras) })),
   ];
   return { text: lines(text, spoken), quoted: quoted.filter((each) => each.text), ...extras };
@@ -84,7 +89,16 @@ function readFiles(files: SlackFile[] = [], extras: Extras): string {
   return lines(...files.filter(({ mode }) => mode !== "tombstone").map((f) => readFile(f, extras)));
 }
 
+function readEmail(email: SlackFile, extras: Extras): string {
+  const { from = [], subject, plain_text, original_attachment_count: attached } = email;
+  if (attached)
+    extras.unread.push("an email's attachments: they are not fetched, so attach them here");
+  const senders = from.map(({ original }) => `From: ${original}`);
+  return escapeMrkdwn(lines(...senders, subject && `Subject: ${subject}`, plain_text));
+}
+
 function readFile(file: SlackFile, extras: Extras): string {
+  if (file.plain_text) return readEmail(file, extras);
   const { filetype, transcription, vtt, list_csv_download_url: csv } = file;
   const name = file.name || file.title || "a file";
   const instead = (extension: string, mimetype: string, url_private: string): void =>

@@ -3,6 +3,7 @@ import type { Outage } from "../../team/log/events.ts";
 import { findMessage, type Run, type ThreadState, totalSpend } from "../../team/log/state.ts";
 import { activeTurns } from "../../team/log/subtasks.ts";
 import { formatCap, formatSpend } from "../../team/spend.ts";
+import { beforeQuotes } from "../../team/text/quote-outside.ts";
 import { listOf, oneLine, plural } from "../../team/text/text.ts";
 import { checklist } from "./checklist.ts";
 import { escapeMarkdown } from "./escape.ts";
@@ -12,7 +13,10 @@ export const WAITING_FOR = { answer: "an answer", review: "a review", approval: 
 
 export function titleOf(state: ThreadState, run: Run): string {
   const task = findMessage(state, run.task);
-  return oneLine(task?.text || task?.files?.[0]?.name || "", 80) || `The ${run.team.name} team`;
+  return (
+    oneLine(beforeQuotes(task?.text) || task?.files?.[0]?.name || "", 80) ||
+    `The ${run.team.name} team`
+  );
 }
 
 function activityOf(run: Run): string {

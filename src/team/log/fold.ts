@@ -253,9 +253,11 @@ function startRun(state: ThreadState, event: Logged<RunStarted>): void {
 
 function addMessage(state: ThreadState, event: LoggedOf<"message">): void {
   const { message, seq, step } = event;
+  if (message.replaces) state.messages = state.messages.filter(({ id }) => id !== message.id);
   // A spread would give each message a shape of its own in V8, which makes every scan of them slow.
   state.messages.push(Object.assign({}, message, { seq }));
-  if (message.person) state.peopleSeq = seq;
+  // An app that answers every post must not look like a person who keeps the team going.
+  if (message.person && !message.isFromApp) state.peopleSeq = seq;
   const run = currentRun(state);
   if (!run) return;
   if (isNewTask(run, message)) replaceTask(run, message.id);
@@ -322,7 +324,7 @@ function reviseMessage(
     message.editedAt = event.editedAt;
     return;
   }
-  state.peopleSeq = event.seq;
+  if (!message?.isFromApp || event.type === "message.deleted") state.peopleSeq = event.seq;
   if (!message) return;
   const { seq, id } = event;
   const isDeletion = event.type === "message.deleted";

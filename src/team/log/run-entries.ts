@@ -1,4 +1,5 @@
 import type { Message } from "../message.ts";
+import { beforeQuotes } from "../text/quote-outside.ts";
 import type { Logged } from "./events.ts";
 import { isNewTask, newRun } from "./fold-run.ts";
 import { currentRun, findMessage, type Run, type ThreadState } from "./state.ts";
@@ -26,7 +27,7 @@ export function entryOf(run: Facts, task: Task | undefined): RunEntry {
     team: run.team.name,
     startedAt: run.startedAt,
     task: run.task,
-    words: task?.text || (task?.files?.[0]?.name ?? ""),
+    words: beforeQuotes(task?.text) || (task?.files?.[0]?.name ?? ""),
     names: `${run.starter.name} ${run.repo ?? ""}`,
   };
 }

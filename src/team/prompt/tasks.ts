@@ -20,7 +20,13 @@ export function taskInContext(state: ThreadState, run: Run): Message[] {
   const earlier = requests
     .slice(-EARLIER_REQUESTS)
     .flatMap(({ task }) => findMessage(state, task) ?? []);
-  return [...tasksOf(state, run), ...earlier, ...repliedTo(state, run)];
+  return [...tasksOf(state, run), ...earlier, ...repliedTo(state, run), ...alertsFor(state, run)];
+}
+
+/** Other apps' posts before the task: the first, which the thread is about, and the latest. */
+function alertsFor(state: ThreadState, run: Run): Message[] {
+  const posts = state.messages.filter(({ isFromApp, seq }) => isFromApp && seq < run.id);
+  return posts.filter((_post, index) => index === 0 || index >= posts.length - EARLIER_POSTS);
 }
 
 /** The answer, diagnosis or offer that came just before the task, with what had prompted it. */

@@ -16,6 +16,7 @@ export function headingOf(message: Message): string {
   const { from, person, causeBy, verdict } = message;
   const what = verdict ? `${causeBy}, ${verdict}` : causeBy;
   if (!person) return `[${from}: ${what}]`;
+  if (message.isFromApp) return "[Another app]";
   if (verdict) return `[${person.name}, a person: ${what}]`;
   return `[${person.name}, a person${causeBy === USER_REQUIREMENT ? ", sets the task" : ""}]`;
 }

@@ -12,23 +12,24 @@ import { isAfterWork } from "../wrap-up.ts";
 export function refusing(
   incoming: IncomingMessage,
 ): Pick<Notice, "inChannel" | "quotes" | "refused"> {
-  const text = JSON.stringify({ ...incoming, text: "", mentions: [] });
+  const { quoted: _quoted, unread: _unread, repliesTo: _answered, ...bare } = incoming;
+  const text = JSON.stringify({ ...bare, text: "", mentions: [] });
   return { inChannel: incoming.topLevel, quotes: [incoming.id], refused: { text } };
 }
 
 /** The refused message as it reads now, unless it is a command or a run has begun since. */
 export async function correctedBy(
   { host, held, state }: ThreadContext,
-  { messageId, text, mentions, at }: IncomingEdit,
+  { messageId, text, mentions, quoted, unread, at, isAutomatic }: IncomingEdit,
 ): Promise<IncomingMessage | undefined> {
   const run = currentRun(state);
-  if (findMessage(state, messageId) || (run && !isAfterWork(run))) return undefined;
+  if (isAutomatic || findMessage(state, messageId) || (run && !isAfterWork(run))) return undefined;
   if (parseCommand(withoutBot(text)) || findNearMiss(withoutBot(text))) return undefined;
   const refusal = (await host.store.events(held.thread.id)).findLast(
     (event) => event.type === "notice" && event.refused && event.quotes?.includes(messageId),
   );
   if (refusal?.type !== "notice" || !refusal.refused?.text || refusal.seq < (run?.id ?? 0)) return;
   const refused: IncomingMessage = JSON.parse(refusal.refused.text);
-  if (at !== undefined && at < (refused.editedAt ?? 0)) return undefined;
-  return { ...refused, text, mentions, editedAt: at };
+  if (at !== undefined && at <= (refused.editedAt ?? 0)) return undefined;
+  return { ...refused, text, mentions, quoted, unread, editedAt: at };
 }

@@ -37,7 +37,7 @@ export function duringRun(state: ThreadState, run: Run, reply: Reply): Event[] {
   if (isNewTask(run, reply))
     return [observe({ ...message, causeBy: USER_REQUIREMENT }), ...resumed];
   const pending = pendingFor(run, author);
-  const praise = message.files ? undefined : praiseIn(reply.words);
+  const praise = message.files || incoming.quoted ? undefined : praiseIn(reply.words);
   if (!pending || (pending.question.kind === "answer" && isPaused && !isAddressed)) {
     // Praise asks for nothing, so it needs no routing call and no role's turn.
     const asksNothing = praise !== undefined && praise !== "assent" && !message.calls;

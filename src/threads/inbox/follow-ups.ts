@@ -54,9 +54,10 @@ function readIntent(state: ThreadState, run: Run, { options }: Terms, reply: Rep
   const setsTerms = incoming.isLiteral || Object.keys(options).some((key) => key !== "budget");
   if (setsTerms) return "request";
   const intent = intentOf(reply.words, state.messages.findLast(({ person }) => !person)?.text);
-  if (intent === "thanks" && !reply.message.files) return intent;
+  const isBare = !reply.message.files && !incoming.quoted;
+  if (intent === "thanks" && isBare) return intent;
   if (state.changesFrom?.id === incoming.author.id) return "request";
-  const mayAskNothing = intent === "question" || (intent === "acceptance" && !reply.message.files);
+  const mayAskNothing = intent === "question" || (intent === "acceptance" && isBare);
   if (intent === "request" || (!mayAskNothing && reply.isAddressed)) return "request";
   // A handover that waits out an outage has no result yet to ask about.
   if (isWrappingUp(run)) return reply.isAddressed || intent === "question" ? "request" : "thanks";
@@ -76,8 +77,8 @@ function isDismissed(run: Run): boolean {
 function isNextWord(state: ThreadState, run: Run, author: string): boolean {
   if (author !== run.starter.id && author !== run.about?.starter.id) return false;
   if (run.finishedSeq === undefined) return true;
-  if (run.inquiry) return !state.messages.at(-1)?.person;
-  return messagesAfter(state, run.finishedSeq).length === 0;
+  if (run.inquiry) return !state.messages.findLast(({ isFromApp }) => !isFromApp)?.person;
+  return messagesAfter(state, run.finishedSeq).every(({ isFromApp }) => isFromApp);
 }
 
 function hintFor(run: Run): Event[] {

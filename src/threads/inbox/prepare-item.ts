@@ -8,14 +8,16 @@ import { prepareQueuedCommand } from "../commands/in-thread.ts";
 import { Refusal } from "../refusal.ts";
 import { type Decide, notice, type ThreadContext } from "../runs/context.ts";
 import { prepareRequest } from "../runs/request-run.ts";
+import { prepareAppPost } from "./app-posts.ts";
 import { correctedBy, refusing } from "./corrections.ts";
 import { askingForTask } from "./during-run.ts";
 import { prepareExpiry } from "./expiry.ts";
 import { prepareRating } from "./feedback.ts";
 import { ifAllowed, willBeObeyed } from "./gate.ts";
 import { Halted, untilHalted } from "./halts.ts";
+import { prepareEditOrFollowUp } from "./late-mentions.ts";
 import { prepareMessage } from "./replies.ts";
-import { prepareDeletion, prepareEdit } from "./revisions.ts";
+import { prepareDeletion } from "./revisions.ts";
 
 /** A postponed message has `writtenAt` in place of `at`, or it would be sorted ahead of the halt again. */
 type Preparable = Exclude<InboxItem, { kind: "closed" | "catchUp" }> & {
@@ -66,10 +68,11 @@ async function prepare(context: ThreadContext, item: Preparable): Promise<Decide
       // It may have come already, as part of the thread's history.
       if (findMessage(context.state, item.id)) return () => [];
       const message = { ...item, at: item.at ?? item.writtenAt };
+      if (message.app) return prepareAppPost(context, message);
       return ifAllowed(context, message, (asker) => prepareMessage(context, message, asker));
     }
     case "edit":
-      return prepareEdit(context, item);
+      return prepareEditOrFollowUp(context, item);
     case "delete":
       return prepareDeletion(context, item.messageId);
     case "reaction":

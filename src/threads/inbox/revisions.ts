@@ -10,8 +10,11 @@ import { isAdmitted } from "../access/policy.ts";
 import { followEdit } from "../channel/instructions.ts";
 import { isAside, withNames, withoutBot } from "../parsing/mentions.ts";
 import { parseOptions } from "../parsing/options.ts";
+import { withQuoted } from "../parsing/quoted.ts";
 import { Refusal, tooLong } from "../refusal.ts";
 import { type Decide, notice, type ThreadContext } from "../runs/context.ts";
+import { onceForApp } from "./app-posts.ts";
+import { notYetGiven, unreadNotices } from "./content.ts";
 
 const EDIT_UNCHECKED =
   "I could not check who made an edit here, so the team still sees the earlier text. Please edit it again.";
@@ -20,8 +23,10 @@ const EDIT_UNCHECKED =
 export async function prepareEdit(context: ThreadContext, edit: IncomingEdit): Promise<Decide> {
   const { state } = context;
   const message = findMessage(state, edit.messageId);
-  if (!message) await followEdit(context.host, edit, context.signal);
-  const isOvertaken = edit.at !== undefined && edit.at < (message?.editedAt ?? 0);
+  if (!message && !edit.isAutomatic) await followEdit(context.host, edit, context.signal);
+  // A preview that has no edit time was added before any edit.
+  const at = edit.at ?? (edit.isAutomatic && !message?.isFromApp ? 0 : undefined);
+  const isOvertaken = at !== undefined && at < (message?.editedAt ?? 0);
   if (!message?.person || isOvertaken) return () => [];
   const { id } = message;
   if (isAside(edit.text)) return () => withdraw(state, id);
@@ -30,15 +35,19 @@ export async function prepareEdit(context: ThreadContext, edit: IncomingEdit): P
 
   const body = withoutBot(edit.text);
   const isTask = state.runs.some(({ task }) => task === id);
-  const text = withNames(isTask ? parseOptions(body).task : body, edit);
+  const text = withQuoted(withNames(isTask ? parseOptions(body).task : body, edit), edit);
   const edited: Event = { type: "message.edited", id, text, editedAt: edit.at ?? message.editedAt };
+  const { person, isFromApp } = message;
+  const unread = unreadNotices(id, edit);
+  const told = (): Event[] =>
+    isFromApp ? onceForApp(state, person, unread) : notYetGiven(state, unread);
   // A newer edit is logged even with the same text, so that an older one cannot follow it.
   if (text === message.text)
     return () => ((edit.at ?? 0) > (message.editedAt ?? 0) ? [edited] : []);
   try {
     // The new text may not be read, and its author has taken the old one back.
-    const isHeard = await mayEdit(context, message.person);
-    return () => (isHeard ? [edited] : withdraw(state, id));
+    const isHeard = isFromApp || edit.isAutomatic || (await mayEdit(context, person));
+    return () => (isHeard ? [edited, ...told()] : withdraw(state, id));
   } catch (error) {
     if (!(error instanceof Unchecked)) throw error;
     const once = `unchecked-edit-${id}`;

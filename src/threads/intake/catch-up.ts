@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { isTransient } from "../../delivery/send/retry.ts";
-import { ChatError, type IncomingEdit, type IncomingMessage } from "../../ports/chat.ts";
+import { ChatError, type IncomingMessage } from "../../ports/chat.ts";
+import { editOf, versionOf } from "../../ports/edits.ts";
 import type { HeldThread } from "../../ports/store.ts";
 import { currentRun, findMessage, type ThreadState } from "../../team/log/state.ts";
 import type { Host } from "../host.ts";
@@ -85,9 +85,12 @@ function differences(known: Known, shown: IncomingMessage[], newSince: number): 
     const ours = known.get(message.id);
     const { at = 0, editedAt } = message;
     if (!ours && at >= newSince) events.push(message);
+    // An app changes its post with no edit time.
+    if (ours && message.app && editedAt === undefined)
+      events.push(editOf(message, versionOf(message)));
     // Slack tells the time of an edit in whole seconds, so an equal time may be a later edit.
     if (ours && editedAt !== undefined && editedAt >= (ours.editedAt ?? 0)) {
-      events.push(editOf(message));
+      events.push(editOf(message, versionOf(message)));
     }
   }
   const stillThere = new Set(shown.map(({ id }) => id));
@@ -95,10 +98,4 @@ function differences(known: Known, shown: IncomingMessage[], newSince: number): 
     if (!stillThere.has(messageId)) events.push({ kind: "delete", messageId });
   }
   return events;
-}
-
-function editOf({ id, editedAt, text, mentions }: IncomingMessage): IncomingEdit {
-  const digest = createHash("sha256").update(text).digest("base64url").slice(0, 8);
-  const version = `${id}:${editedAt}:${digest}`;
-  return { kind: "edit", id: version, messageId: id, at: editedAt, text, mentions };
 }

@@ -3,6 +3,7 @@ import { ChatError, type IncomingMessage } from "../../ports/chat.ts";
 import type { Host } from "../host.ts";
 import { readArchive } from "./archive-reads.ts";
 import { inParallel } from "./in-parallel.ts";
+import { LATE_MENTION_MS, lateMentionIn } from "./late-mention.ts";
 
 const CLOCK_SLACK_MS = 15_000;
 const MOST_CHANNELS = 200;
@@ -64,12 +65,20 @@ async function scanChannel(scan: Scan, channel: string): Promise<void> {
   const rank = (id: string): number => (id === channel ? -1 : (marks[id] ?? 0));
   for (const { id, read } of stretches.toSorted((a, b) => rank(a.id) - rank(b.id))) {
     const from = Math.max(since, marks[id] ?? 0);
-    await take(await readArchive(host, { signal }, () => read(from)));
+    // An edit may have added a mention to an earlier message. Only the top level is read back for those.
+    const start = id === channel ? from - LATE_MENTION_MS : from;
+    const found = await readArchive(host, { signal }, () => read(start));
+    await take(found.filter((message) => isNews(message, from)));
     marks[id] = readUpTo;
     await values.set(marksKey, marks);
   }
   await values.set(key, readUpTo);
   await values.delete(marksKey);
+}
+
+function isNews(message: IncomingMessage, from: number): boolean {
+  const { at = from, editedAt = 0 } = message;
+  return at >= from || (editedAt >= from && lateMentionIn({ message }) !== undefined);
 }
 
 function keyOf({ host }: Scan, channel: string): string {

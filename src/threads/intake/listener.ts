@@ -84,9 +84,13 @@ export class Listener {
     const revised = !isMessage && (await store.threadOfMessage(chat.platform, event.messageId));
     await receive(this.#host, event);
     const isStored = isMessage ? await store.threadOfMessage(chat.platform, event.id) : revised;
-    if (!isStored) return this.#tryAgain(event);
-    forget();
-    for (const early of isMessage ? waiting.takeWaitingFor(event) : []) await this.#store(early);
+    // An edit may have brought its message in just now, and what waits for that is then due.
+    const late = event.kind === "edit" && !revised ? event.message : undefined;
+    const isBrought = late && (await store.threadOfMessage(chat.platform, late.id));
+    if (!isStored && !isBrought) return this.#tryAgain(event);
+    const message = isMessage ? event : late;
+    if (isStored) forget();
+    for (const early of message ? waiting.takeWaitingFor(message) : []) await this.#store(early);
   }
 
   #tryAgain(event: TextEvent): void {

@@ -10,7 +10,7 @@ import { fold } from "../../team/log/fold.ts";
 import { decideAccess, type ThreadToSteer } from "../access/decide.ts";
 import { count } from "../access/flood.ts";
 import { assumingYes, type Check, quickCheck, rulesOf, visitorOf } from "../access/lookups.ts";
-import type { Visitor } from "../access/policy.ts";
+import { isAdmitted, type Visitor } from "../access/policy.ts";
 import { tooMany } from "../access/refusals.ts";
 import { tell, tellWhyUnheard } from "../access/tell.ts";
 import { haltIn } from "../commands/near-misses.ts";
@@ -20,6 +20,8 @@ import { eraseCopiesOf } from "../history/deletions.ts";
 import type { Host } from "../host.ts";
 import { isAside, isForBot, withNames, withoutBot } from "../parsing/mentions.ts";
 import { quoted } from "../refusal.ts";
+import { receiveAppPost } from "./app-posts.ts";
+import { lateMentionIn } from "./late-mention.ts";
 
 /** After this a message is stored unchecked, for its thread's runner to check before anyone reads it. */
 const LOOKUP_WAIT_MS = 300;
@@ -39,9 +41,25 @@ export function receive(host: Host, event: TextEvent): Promise<void> {
 
 async function receiveRevision(host: Host, event: IncomingEdit | IncomingDeletion): Promise<void> {
   if (event.kind === "delete" || isAside(event.text)) await eraseCopiesOf(host, event.messageId);
+  if (event.kind === "edit") return receiveEdit(host, event);
   const address = await addressOf(host, event.messageId);
-  const key = `${event.kind}:${event.kind === "edit" ? event.id : event.messageId}`;
-  if (address) await enqueue(host, address, key, event);
+  if (address) await enqueue(host, address, `delete:${event.messageId}`, event);
+}
+
+/** A message that an edit turns into a mention is stored under its own id, and so only once. */
+async function receiveEdit(host: Host, edit: IncomingEdit): Promise<void> {
+  const { store, chat } = host;
+  const mention = lateMentionIn(edit);
+  if (mention && !(await addressOf(host, mention.id))) await receiveMessage(host, mention);
+  const item = { ...edit, message: mention && { ...mention, repliesTo: undefined } };
+  const address = await addressOf(host, edit.messageId);
+  if (address) await enqueue(host, address, `edit:${edit.id}`, item);
+  for (const other of await store.threadsWithCopy(chat.platform, edit.messageId)) {
+    await enqueue(host, other.address, `edit:${edit.id}:${other.id}`, {
+      ...edit,
+      message: undefined,
+    });
+  }
 }
 
 /** An instruction outlives the thread of the message that made it. */
@@ -55,7 +73,7 @@ async function addressOf({ store, chat }: Host, id: string): Promise<ThreadAddre
 async function receiveMessage(host: Host, message: IncomingMessage): Promise<void> {
   const { store, chat } = host;
   const { id, address, topLevel, at = Date.now() } = message;
-  if (message.app) return;
+  if (message.app) return receiveAppPost(host, message);
   const thread = await store.threadAt(chat.platform, address);
   if (!thread && !isForBot(message)) return;
   const user = message.author.id;
@@ -71,8 +89,10 @@ async function receiveMessage(host: Host, message: IncomingMessage): Promise<voi
     return tellWhyUnheard(host, message, access);
   const isExempt = await haltsRun(host, message, thread);
   const tally = isExempt ? "within" : await count(host, { id, user, at });
-  if (tally === "within")
-    await storeMessage(host, message, () => enqueue(host, address, id, message));
+  if (tally === "within") {
+    const item = await withoutUnheardReply(host, message);
+    await storeMessage(host, message, () => enqueue(host, address, id, item));
+  }
   if (tally === "starts" && !(await store.threadOfMessage(chat.platform, id))) {
     const start = quoted(withNames(withoutBot(host.redact(message.text)), message));
     const reason = "too many messages in a minute";
@@ -86,6 +106,14 @@ async function receiveMessage(host: Host, message: IncomingMessage): Promise<voi
       text: tooMany(host, start),
     });
   }
+}
+
+/** An aside or a stranger's words are not stored just because someone has answered them. */
+async function withoutUnheardReply(host: Host, message: IncomingMessage): Promise<IncomingMessage> {
+  const { repliesTo, ...rest } = message;
+  if (!repliesTo || repliesTo.app) return message;
+  const check = assumingYes(intakeCheck(host, visitorOf(repliesTo, message.address.channel)));
+  return !isAside(repliesTo.text, repliesTo.direct) && (await check(isAdmitted)) ? message : rest;
 }
 
 /** In a busy thread, items that are ahead in the inbox may yet change who the owners are. */

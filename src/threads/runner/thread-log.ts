@@ -47,6 +47,6 @@ function ledgerEntry(
 function erasure(state: ThreadState, event: Logged): Append["erase"][number] | undefined {
   if (event.type !== "message.deleted") return undefined;
   // One that was refused is not in the log, but may have left files and been quoted.
-  const { seq = event.seq, files = [] } = findMessage(state, event.id) ?? {};
-  return { id: event.id, seq, files: files.map(({ key }) => key) };
+  const { seq = event.seq, replaces = seq, files = [] } = findMessage(state, event.id) ?? {};
+  return { id: event.id, seq: replaces, files: files.map(({ key }) => key) };
 }
