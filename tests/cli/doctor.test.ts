@@ -179,6 +179,7 @@ describeSandboxed("repositories", () => {
     const cwd = folderWith();
     const { code, stdout } = await doctor({ cwd }, { sandbox: "auto", repos });
     expect(stdout).toMatch(/✓ Sandbox/);
+    expect(stdout).toMatch(/✓ Browser +Chromium opened|! Browser .*marked as not seen/);
     expect(stdout).toMatch(/✓ Repository +good is cloned and set up.\n.*The tests of good pass/);
     expect(stdout).toMatch(/✗ Repository .*repos\.locked\.token/);
     expect(stdout).toMatch(/✗ Repository .*"unbuilt" failed with exit code 7.*\n +no compiler/);

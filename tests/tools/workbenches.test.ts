@@ -70,7 +70,7 @@ test.each([
   ["test", "sandbox.kind"],
   ["search", "web.search"],
   ["mcp:tracker", '"tracker"'],
-  ["browser", "Choose from files"],
+  ["telepathy", "Choose from files"],
 ])("the group %s says why it is off", async (name, advice) => {
   const { bench } = open(settingsWith());
   expect(await bench.group(name, signal)).toEqual({ off: expect.stringContaining(advice) });

@@ -37,7 +37,7 @@ export async function withOneFile(
   const works =
     view?.measures?.isBlank === false &&
     view.errors.length === 0 &&
-    !view.blocked.some(({ isCode }) => isCode);
+    !view.blocked.some(({ isCode, url }) => isCode || url.startsWith("file:"));
   if (!works || !packed || packed.length > LARGEST_BYTES || showsSecret?.(packed)) return handover;
   const [first] = files;
   if (first && packed.equals(first.bytes)) return { ...handover, page: first.name };

@@ -18,10 +18,12 @@ describeBrowser("a page that needs no server", () => {
       "css/main.css": '@import "colour.css"; h1 { background: url(../img/dot.svg) }',
       "css/colour.css": "h1 { color: rgb(1, 2, 3) }",
       "img/dot.svg": DOT,
-      "js/app.js": `import { word } from "./word.js";
+      "js/app.js": `import "../css/word.css";
+import { word } from "./word.ts";
 const { price } = await (await fetch("prices.json")).json();
 document.querySelector("p").textContent = word + price;`,
-      "js/word.js": 'export const word = "</script> €";',
+      "css/word.css": "h1 { margin-top: 7px }",
+      "js/word.ts": 'export const word: string = "</script> €";',
       "prices.json": '{ "price": 5 }',
     });
     expect(namesOf(run)).toEqual(["project.zip", "index.standalone.html"]);
@@ -38,6 +40,7 @@ document.querySelector("p").textContent = word + price;`,
     expect(await page.evaluate("document.images[0].naturalWidth")).toBe(9);
     expect(await page.evaluate("getComputedStyle(document.querySelector('h1'))")).toMatchObject({
       color: "rgb(1, 2, 3)",
+      marginTop: "7px",
       backgroundImage: expect.stringContaining("data:image/svg+xml"),
     });
   });
@@ -51,6 +54,7 @@ document.querySelector("p").textContent = word + price;`,
   test.each([
     ["calls a server", 'document.onclick = () => fetch("/api/save");'],
     ["fails", "missing();"],
+    ["lacks an image", 'new Image().src = "gone" + ".png";'],
   ])("is not claimed of a page that %s", async (_, script) => {
     const page = html('<p>Hello</p><script src="app.js"></script>');
     const { run, closing } = await browse({ "index.html": page, "app.js": script });

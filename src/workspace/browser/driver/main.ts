@@ -5,7 +5,6 @@ import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { type Job, PACKED_FILE, REPORT_FILE, type Report, type View } from "../protocol.ts";
 import { addressOf, type Site } from "./network.ts";
-import { pack } from "./pack.ts";
 import { PageServer } from "./page-server.ts";
 import { view } from "./view.ts";
 
@@ -28,16 +27,17 @@ async function visit(job: Job): Promise<Report> {
   process.env.TMPDIR = "/tmp";
   const browser = await chromium.launch({ executablePath: job.chromium, args: FLAGS });
   const views: View[] = [];
-  for (const width of job.widths) {
-    views.push(await view(browser, site, width, job));
-    if (!views.at(-1)?.measures) break;
-  }
+  const viewAt = (width: number): Promise<View> => view(browser, site, width, job);
+  // Steps may change what the server holds, so they are not taken twice at once.
+  if (job.steps.length === 0) views.push(...(await Promise.all(job.widths.map(viewAt))));
+  else for (const width of job.widths) views.push(await viewAt(width));
   const address = isServed ? served.url : (job.file ?? "");
   return { kind: "seen", address, isServed, views, output: server?.output ?? "" };
 }
 
 async function siteOfFile({ file = "", root, out, pack: paths }: Job): Promise<Site> {
   if (!paths) return { url: addressOf(file, root), root, file };
+  const { pack } = await import("./pack.ts");
   const packed = join(out, PACKED_FILE);
   writeFileSync(packed, await pack(file, paths));
   return { url: pathToFileURL(packed).href };

@@ -62,8 +62,8 @@ export function measure(): Measures {
     /hidden|clip/.test(getComputedStyle(each).overflowX),
   );
   const scrolls = !isFixedWidth && root.scrollWidth > innerWidth;
-  const culprits = scrolls ? outside : cutOff;
-  const outermost = culprits.filter((each) => !culprits.includes(each.parentElement ?? root));
+  const culprits = new Set(scrolls ? outside : cutOff);
+  const outermost = [...culprits].filter((each) => !culprits.has(each.parentElement ?? root));
   // Text that runs out of its box moves no element.
   const spilling = [body, ...visible].findLast(
     (each) => each.clientWidth > 0 && each.scrollWidth > each.clientWidth + 1 && !clips(each),

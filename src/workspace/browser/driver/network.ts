@@ -37,7 +37,10 @@ export async function confine(
     const url = new URL(route.request().url());
     if (url.origin === FILES_ORIGIN) return answerWithFile(route, url, site);
     if (isOwn(url)) return route.continue();
-    blocked.push({ url: url.href, isCode: !NOT_CODE.includes(route.request().resourceType()) });
+    // A page is whole without its web fonts, though they come by way of a style sheet.
+    const isExtra =
+      NOT_CODE.includes(route.request().resourceType()) || url.hostname.startsWith("fonts.");
+    blocked.push({ url: url.href, isCode: !isExtra });
     return route.abort("blockedbyclient");
   });
   await context.routeWebSocket(

@@ -22,6 +22,7 @@ const MEDIA: Record<string, string> = Object.fromEntries([
 const VERBATIM = { decodeEntities: false };
 const NOT_A_FILE = /^([a-z][\w+.-]*:|\/\/|#|$)/i;
 const QUOTED_FILE = /(fetch\(\s*)?(["'`])([\w./@ -]+\.\w+)\2/g;
+const UNBUILT_CSS = /@(tailwind|apply|theme)\b/;
 /** Loading the page shows only the requests that it makes at once. */
 const CALLS_SERVER =
   /\bfetch\((?!\s*["'`](https?|data):)|\bnew (XMLHttpRequest|WebSocket|EventSource|Worker)\b/;
@@ -61,7 +62,7 @@ class Packer {
     if (sheet || name === "style") {
       const source = sheet ? `@import ${JSON.stringify(sheet)};` : DomUtils.textContent(element);
       const media = attribs.media ? ` media="${attribs.media}"` : "";
-      replace(element, `<style${media}>${await this.#bundle(source, "css")}</style>`);
+      replace(element, `<style${media}>${(await this.#bundle(source, "css")).css}</style>`);
     } else if (name === "link" && /preload|prefetch|manifest/i.test(attribs.rel ?? "")) {
       DomUtils.removeElement(element);
     } else if (name !== "script") {
@@ -99,7 +100,8 @@ class Packer {
     }
     if (modules.length === 0) return { code: codes.join("\n"), late };
     const imports = modules.map((_, index) => `import "script:${index}";`).join("");
-    const bundle = await this.#bundle(imports, "js", modules);
+    const { js: bundle, css } = await this.#bundle(imports, "js", modules);
+    if (css) late = `<style>${css}</style>${late}`;
     return {
       code: [...codes, bundle].join("\n"),
       late: late + scriptTag(bundle, ' type="module"'),
@@ -124,7 +126,11 @@ class Packer {
     if (missed) throw new Error(`The page may load ${missed}.`);
   }
 
-  async #bundle(contents: string, loader: "css" | "js", scripts: string[] = []): Promise<string> {
+  async #bundle(
+    contents: string,
+    loader: "css" | "js",
+    scripts: string[] = [],
+  ): Promise<{ js: string; css: string }> {
     const resolveDir = this.#folder;
     const plugin: Plugin = {
       name: "page",
@@ -139,8 +145,11 @@ class Packer {
           if (!isProjectFile(path, process.cwd())) throw new Error(`${path} is not the project's.`);
           this.#inlined.add(path);
           if (MEDIA[extname(path)]) return { contents: readFileSync(path), loader: "dataurl" };
-          if (!/\.m?js$/.test(path)) return undefined;
-          return { contents: this.#withFiles(readFileSync(path, "utf8"), dirname(path)) };
+          if (!/\.m?[jt]sx?$/.test(path)) return undefined;
+          return {
+            contents: this.#withFiles(readFileSync(path, "utf8"), dirname(path)),
+            loader: "default",
+          };
         });
       },
     };
@@ -149,10 +158,17 @@ class Packer {
       bundle: true,
       format: "esm",
       write: false,
+      outdir: "out",
+      jsx: "automatic",
+      define: { "process.env.NODE_ENV": '"production"' },
       logLevel: "silent",
       plugins: [plugin],
     });
-    return outputFiles[0]?.text ?? "";
+    const textOf = (type: string): string =>
+      outputFiles.find(({ path }) => path.endsWith(type))?.text ?? "";
+    const css = textOf(".css");
+    if (UNBUILT_CSS.test(css)) throw new Error("The page's styles need the project's own build.");
+    return { js: textOf(".js"), css };
   }
 
   /** Puts in the pictures and sounds that a script names, and the data that it fetches. */
@@ -179,7 +195,7 @@ class Packer {
     const path = address.replace(/[?#].*/, "").replaceAll("%20", " ");
     const places = [
       join(this.#folder, path),
-      ...(path.startsWith("/") ? [path, resolve(`.${path}`)] : []),
+      ...(path.startsWith("/") ? [path, resolve(`.${path}`), resolve(`public${path}`)] : []),
     ];
     return places.find((place) => isProjectFile(place, process.cwd()));
   }
