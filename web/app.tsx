@@ -11,6 +11,7 @@ import { LineForm } from "./parts/dialog.tsx";
 import { Sidebar } from "./parts/sidebar.tsx";
 import { Empty, Pending, Toast } from "./parts/states.tsx";
 import { Runs } from "./runs/list.tsx";
+import { Routines } from "./runs/routines.tsx";
 import { Run } from "./runs/run.tsx";
 import { Teams } from "./runs/teams.tsx";
 import { Spend } from "./spend/spend.tsx";
@@ -38,6 +39,7 @@ function View(): VNode {
     return <Channel key={channel} channel={channel} thread={second} />;
   }
   if (section === "spend") return <Spend />;
+  if (section === "routines") return <Routines />;
   if (section === "teams") return <Teams />;
   if (section !== "runs") return <Problem title="Not found" text="Nothing is at this address." />;
   return first && second ? <Run key={`${first}/${second}`} thread={first} id={second} /> : <Runs />;

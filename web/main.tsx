@@ -10,6 +10,7 @@ import "./styles/chat.css";
 import "./styles/composer.css";
 import "./styles/run-list.css";
 import "./styles/runs.css";
+import "./styles/routines.css";
 import "./styles/spend.css";
 import "./styles/timeline.css";
 import "./styles/graph.css";

@@ -1,5 +1,6 @@
 import { TOOL_GROUPS } from "../team/tool.ts";
 import type { ProviderId } from "./providers.ts";
+import type { Schedule } from "./schedule.ts";
 
 export const DEFAULT_DATA_FOLDER = ".troupe";
 
@@ -57,6 +58,22 @@ export interface RepoSettings {
   lint?: string;
   env: Record<string, string>;
   timeoutMs?: number;
+}
+
+export const ROUTINE_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$/u;
+export const RUNS_PER_DAY = 20;
+
+/** It has either `schedule` or `from`. */
+export interface RoutineSettings {
+  name: string;
+  platform: string;
+  channel: string;
+  schedule?: Schedule | undefined;
+  /** The ids of the apps whose posts start it. */
+  from?: string[] | undefined;
+  /** Options may lead it. */
+  task: string;
+  perDay: number;
 }
 
 export type McpSettings = { approval: boolean; channels?: string[] } & (
@@ -150,6 +167,7 @@ export interface Settings {
   repos: Record<string, RepoSettings>;
   /** From the command line, in place of the repository's own. */
   commands?: Pick<RepoSettings, "setup" | "test">;
+  routines: RoutineSettings[];
   mcp: Record<string, McpSettings>;
   sandbox: SandboxSettings;
   web: WebSettings;

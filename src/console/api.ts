@@ -13,6 +13,7 @@ import { checkHostAndOrigin, checkSize, checkToken, strictHeaders } from "./guar
 import { checked, found, jsonOf, limitOf } from "./input.ts";
 import { sendLive } from "./live.ts";
 import type { ConsolePorts, Env } from "./ports.ts";
+import { routineViews } from "./routines.ts";
 import { Runs } from "./runs.ts";
 import { spendView } from "./spend.ts";
 import { ORDER } from "./steer.ts";
@@ -61,6 +62,7 @@ export function createApi(ports: ConsolePorts): Hono<Env> {
   app.get("/api/spend", async (context) =>
     context.json(await spendView(ports.store.ledger, ports.settings)),
   );
+  app.get("/api/routines", async (context) => context.json(await routineViews(ports)));
   app.route("/api", chatRoutes(ports, runs));
   app.route("/api/runs", runRoutes(runs));
   return app;

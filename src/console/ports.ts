@@ -6,6 +6,7 @@ import type { Logger } from "../ports/logger.ts";
 import type { Store } from "../ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import type { Person } from "../team/message.ts";
+import type { RoutineHost } from "../threads/triggers/routines/routine.ts";
 import type { ModelStatus } from "./views.ts";
 
 /** What the console's API is given to work with. */
@@ -15,7 +16,7 @@ export interface ConsolePorts {
   host: string;
   store: Store;
   /** The daily caps, which hold the console and each platform that has rules of access. */
-  settings: { budget: { user: number; day: number }; access: object };
+  settings: { budget: { user: number; day: number }; access: object } & RoutineHost["settings"];
   /** Those whose threads this server and its workers run. */
   platforms: string[];
   wake(thread: number): void;

@@ -10,7 +10,7 @@ const DAY_MS = 86_400_000;
 const DAYS = 30;
 const EARLIER_SPEND = "Earlier spend";
 
-type Caps = ConsolePorts["settings"];
+type Caps = Pick<ConsolePorts["settings"], "budget" | "access">;
 type Label = Pick<SpendShare, "name" | "platform" | "id">;
 
 const dollars = (usd: number): string => formatSpend({ usd });

@@ -202,6 +202,26 @@ export interface SpendPeriod extends Amount {
   by: Record<"platform" | "person" | "channel" | "team" | "model", SpendShare[]>;
 }
 
+export interface RoutineView {
+  id: string;
+  name: string;
+  platform: string;
+  channel: string;
+  task: string;
+  when: string;
+  /** Left out, it is from the settings. */
+  creator: string | undefined;
+  nextAt: number | undefined;
+  /** Markdown, as `outcome` is. */
+  pause: string | undefined;
+  runsToday: number;
+  perDay: number | undefined;
+  last:
+    | { at: number; outcome: string; run: { thread: number; id: number } | undefined }
+    | undefined;
+  spend: { today: string; month: string };
+}
+
 export interface SpendView {
   caps: { user: number; day: number };
   aboutCaps: string;

@@ -153,6 +153,7 @@ export class Delivery {
     const { event, spent } = entry;
     const run = beginsWork(event) ? this.#parts.runAt(event.seq) : undefined;
     if (run) await this.#openThread(run.id, titleOf(this.#state, run));
+    if (event.type === "notice" && event.title) await this.#openThread(event.seq, event.title);
     const parts = await this.#parts.of(entry);
     for (const [index, part] of parts.entries()) {
       await this.#postHaltNotice(event.seq, parts.length - index);
@@ -216,14 +217,14 @@ export class Delivery {
     await this.#post({ key: `${halt.seq}-early`, text: halt.text });
   }
 
-  async #openThread(runId: number, title: string): Promise<void> {
+  async #openThread(seq: number, title: string): Promise<void> {
     const { chat, held } = this.#sender;
     try {
       await withRetries(this.#sender, () => chat.openThread(held.thread.address, title));
     } catch (error) {
       if (error instanceof ChatError) {
         const text = `I cannot open a thread for this task: ${error.message}`;
-        await this.#post({ key: `${runId}-unopened`, text, inChannel: true });
+        await this.#post({ key: `${seq}-unopened`, text, inChannel: true });
       }
       throw error;
     }

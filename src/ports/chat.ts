@@ -9,6 +9,19 @@ export interface ThreadAddress {
   thread: string;
 }
 
+const CLOCK_SLACK_MS = 60_000;
+
+/** For posts with `inChannel` that answer no message. It has a log of its own, and no thread on the platform. */
+export function topLevelAt(channel: string, time: number, label: string): ThreadAddress {
+  return { channel, thread: `top-${time}-${label}` };
+}
+
+/** For such an address, a time that is before all of its posts. */
+export function timeOfTopLevel({ thread }: ThreadAddress): number | undefined {
+  const time = /^top-(\d+)-/.exec(thread)?.[1];
+  return time === undefined ? undefined : Number(time) - CLOCK_SLACK_MS;
+}
+
 /** Stands for the bot in incoming text. A person is `<@ID>`, and a role's own account is `@Name`. */
 export const BOT_MENTION = "<@bot>";
 
@@ -262,6 +275,10 @@ export interface Directory {
   isAdmin(user: string, server: string | undefined): Promise<boolean>;
   /** Whether they are in one of these Slack user groups, or hold one of these roles in the server. */
   isInAny(user: string, groups: string[], server: string | undefined): Promise<boolean>;
+  /** False once their account is closed, or they can no longer open the channel. */
+  mayRead?(user: string, channel: string): Promise<boolean>;
+  /** Their time zone, such as Europe/Paris. */
+  zoneOf?(user: string): Promise<string | undefined>;
   /** Whether the application's owner, or a member of its team, owns or administers the server. */
   isOwnersServer?(server: string): Promise<boolean>;
   /** Those of the bot's servers that they are a member of: out of `among`, or else of the owner's. */
@@ -350,6 +367,8 @@ export interface ChatPort {
   limits?(write: Write, address: ThreadAddress, post: Post): Limit[];
   /** Makes the thread exist where the platform needs that. Safe to repeat. */
   openThread(address: ThreadAddress, title: string): Promise<void>;
+  /** The thread that would open on a top-level message. Left out, it has the message's id. */
+  threadOn?(channel: string, messageId: string): Promise<string>;
   /** Cuts a post into parts that each take one write and have their own key. The same post gives the same parts. */
   split(post: Post): Post[];
   /** Writes one part and gives its id. Never repeats a write that may have landed: ask `findSent` first. */

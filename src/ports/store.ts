@@ -1,6 +1,6 @@
 import type Keyv from "keyv";
 import type { Conditions } from "../team/log/environment.ts";
-import type { Logged, RunCause } from "../team/log/events.ts";
+import type { Logged, Notice, RunCause, RunStarted } from "../team/log/events.ts";
 import type { RunEntry } from "../team/log/run-entries.ts";
 import type { Person } from "../team/message.ts";
 import type { Reach } from "../team/reach.ts";
@@ -53,10 +53,22 @@ export interface RunRequest {
   /** Who asked. Their access is checked, and the run spends their daily cap. */
   author: Person;
   origin?: Origin | undefined;
+  direct?: boolean | undefined;
+  /** It comes from the settings, so nobody's access is checked. */
+  byOperator?: boolean;
   at?: number | undefined;
   why: RunCause;
+  /** The id of the message in the thread that it is about. Once that is deleted, nothing starts. */
+  about?: string | undefined;
   /** These win over options in the task, and are trusted: `repo` may be a path, and `budget` any sum. */
-  fixed?: { team?: string; repo?: string; budget?: number; rounds?: number; denied?: Reach[] };
+  fixed?: {
+    team?: string;
+    repo?: string;
+    budget?: number;
+    rounds?: number;
+    denied?: Reach[];
+    routine?: RunStarted["routine"];
+  };
 }
 
 /** Asks the runner to compare the thread with the platform's, because events may have been missed. */
@@ -97,6 +109,7 @@ export type InboxItem =
   | Rating
   | QueuedCommand
   | RunRequest
+  | { kind: "notice"; notice: Notice }
   | CatchUp
   | Expiry;
 
@@ -256,6 +269,8 @@ export interface Store {
   /** Whether anything waits in its inbox. */
   hasUnread(id: number): Promise<boolean>;
   events(id: number): Promise<Logged[]>;
+  /** In the order of their keys. */
+  posts(id: number): Promise<PostRecord[]>;
   blobs(id: number): BlobStore;
   /** Takes the thread from whoever held it. */
   take(id: number): Promise<HeldThread>;

@@ -77,7 +77,7 @@ async function enter(db: Database, platform: string, entry: LedgerEntry): Promis
   const { day, accounts, caps, cost } = entry;
   const nanos = toNanos(entry.usd) + (cost ? toNanos(charge(cost)) : 0);
   const own = Object.entries(accounts).map(([kind, id]) => ({
-    platform,
+    platform: kind === "dayRoutines" ? TOTAL.platform : platform,
     account: `${kind}:${id}`,
   }));
   const totals = await db

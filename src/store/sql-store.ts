@@ -9,6 +9,7 @@ import {
   type HeldThread,
   type InboxItem,
   type Instructions,
+  type PostRecord,
   type Rating,
   type Store,
   type Thread,
@@ -89,6 +90,11 @@ export class SqlStore implements Store, Backlog {
       .where((where) => where.and({ owner: id, key: COPY + id }))
       .execute();
     return rows.filter((row) => row.platform === platform).map(toThread);
+  }
+
+  async posts(id: number): Promise<PostRecord[]> {
+    const query = this.#db.selectFrom("posts").selectAll().where("thread_id", "=", id);
+    return (await query.orderBy("key").execute()).map(toPostRecord);
   }
 
   async postOfMessage(

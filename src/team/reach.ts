@@ -25,12 +25,21 @@ export function reachOfTool(name: string): Reach | undefined {
   return TOOLS.get(name);
 }
 
+function reachOfGroup(group: string): Reach | undefined {
+  return group.startsWith("mcp:") ? "mcp" : GROUPS.get(group);
+}
+
+/** Whether each of the run's calls to this tool group needs a person's approval. */
+export function isGuarded({ guarded }: { guarded?: Reach[] | undefined }, group: string): boolean {
+  return guarded?.some((reach) => reach === reachOfGroup(group)) ?? false;
+}
+
 /** Why a run may not have this tool group, if that is so. */
 export function whyDenied(
   { denied }: { denied?: Reach[] | undefined },
   group: string,
 ): string | undefined {
-  const reach = group.startsWith("mcp:") ? "mcp" : GROUPS.get(group);
+  const reach = reachOfGroup(group);
   if (!reach || !denied?.includes(reach)) return undefined;
   return `This run may not use ${DENIED[reach]}, because text from outside the chat started it. Ask in a message of your own for that.`;
 }

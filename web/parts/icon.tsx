@@ -5,6 +5,7 @@ const PATHS = {
   check: "M5 13l4 4L19 7",
   chevron: "M9 6l6 6-6 6",
   clip: "M19 11l-7.5 7.5a4.6 4.6 0 01-6.5-6.5l8-8a3 3 0 014.3 4.3l-8 8a1.4 1.4 0 01-2-2L14.5 7",
+  clock: "M20 12a8 8 0 11-16 0 8 8 0 0116 0zM12 8v4l3 2",
   close: "M6 6l12 12M18 6L6 18",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",

@@ -100,6 +100,7 @@ export function Sidebar(): VNode {
           Troupe
         </div>
         <Item icon="runs" to={["runs"]} label="Runs" />
+        <Item icon="clock" to={["routines"]} label="Routines" />
         <Item icon="spend" to={["spend"]} label="Spend" />
         <Item icon="teams" to={["teams"]} label="Teams" />
         <div class="sidebar-heading">

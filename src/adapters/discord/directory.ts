@@ -1,7 +1,8 @@
+import { PermissionFlagsBits } from "discord.js";
 import type { Directory } from "../../ports/chat.ts";
 import { MINUTE_MS } from "../shared/answer-cache.ts";
 import { whichPass } from "./owners.ts";
-import { isAdministrator } from "./permissions.ts";
+import { isAdministrator, permissionsOf } from "./permissions.ts";
 import type { Session } from "./session.ts";
 
 /** Discord tells of one server at a time, and anyone at all can send the bot a direct message. */
@@ -26,6 +27,17 @@ export class ServerDirectory implements Directory {
     if (!server || groups.length === 0) return false;
     const member = await this.#session.members.find(server, user);
     return member?.roles.some((role) => groups.includes(role)) ?? false;
+  }
+
+  async mayRead(user: string, channel: string): Promise<boolean> {
+    const { places, members, servers } = this.#session;
+    const { guildId } = await places.find(channel);
+    if (!guildId) return true;
+    const member = await members.find(guildId, user);
+    if (!member) return false;
+    const { permission_overwrites: overwrites = [] } = await places.describe(channel);
+    const granted = permissionsOf(await servers.get(guildId), user, member.roles, overwrites);
+    return (granted & PermissionFlagsBits.ViewChannel) !== 0n;
   }
 
   async isOwnersServer(server: string): Promise<boolean> {

@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord.js";
-import type { Persona, Post, ThreadAddress } from "../../ports/chat.ts";
+import { type Persona, type Post, type ThreadAddress, timeOfTopLevel } from "../../ports/chat.ts";
 import { isFromPerson } from "./incoming.ts";
-import { pagesAfter, pagesBefore, warnIfUnreadable } from "./pages.ts";
+import { idBefore, pagesAfter, pagesBefore, warnIfUnreadable } from "./pages.ts";
 import { answeredBy, BLANK, contentOf, isDraft, nonceOf, targetOf } from "./payload.ts";
 import { webhookName } from "./persona.ts";
 import type { Session } from "./session.ts";
@@ -67,8 +67,9 @@ async function* pagesSince(
   after: string | undefined,
 ): AsyncGenerator<APIMessage[]> {
   await warnIfUnreadable(session, address.channel);
+  const since = timeOfTopLevel(address);
   // Nothing that belongs to a thread is older than it.
-  yield* pagesAfter(session, target, after ?? address.thread);
+  yield* pagesAfter(session, target, after ?? (since ? idBefore(since) : address.thread));
 }
 
 /** One page, oldest first. */

@@ -18,6 +18,7 @@ import { limitsOf } from "./limits.ts";
 import { linkTo } from "./links.ts";
 import { Drafts } from "./live.ts";
 import { split } from "./payload.ts";
+import { addressOf } from "./places.ts";
 import { history, readChannel, readThread } from "./reader.ts";
 import { type DiscordOptions, openSession, type Session } from "./session.ts";
 import type { DiscordSettings } from "./settings.ts";
@@ -94,6 +95,7 @@ export function createDiscordChat(settings: DiscordSettings, options: DiscordOpt
     isAdmin: async (user, server) => connected().directory.isAdmin(user, server),
     isInAny: async (user, groups, server) => connected().directory.isInAny(user, groups, server),
     isOwnersServer: async (server) => connected().directory.isOwnersServer(server),
+    mayRead: async (user, channel) => connected().directory.mayRead(user, channel),
     serversOf: async (user, among) => connected().directory.serversOf(user, among),
   };
 
@@ -124,6 +126,7 @@ export function createDiscordChat(settings: DiscordSettings, options: DiscordOpt
       return limitsOf(write, address, post, isDirect);
     },
     split,
+    threadOn: async (channel, id) => addressOf(await session().places.find(channel), id).thread,
     openThread: async (address, title) => connected().writer.openThread(address, title),
     send: async (address, part) => connected().writer.send(address, part),
     edit: async (address, id, post) => connected().editor.edit(address, id, post),

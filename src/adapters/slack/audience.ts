@@ -99,7 +99,7 @@ function standingOf({ team }: Identity, user: User | undefined): Standing {
   return team !== undefined && teams.includes(team) ? "member" : "guest";
 }
 
-async function allPages<Item>(
+export async function allPages<Item>(
   read: (page: {
     cursor?: string;
     limit: number;

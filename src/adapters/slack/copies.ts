@@ -1,8 +1,8 @@
 /** Finds our own posts again, by their marks. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WebClient } from "@slack/web-api";
-import type { Post, ThreadAddress } from "../../ports/chat.ts";
-import { isEarlier, isTs, messageId, tsOf } from "./ids.ts";
+import { type Post, type ThreadAddress, timeOfTopLevel } from "../../ports/chat.ts";
+import { isEarlier, isTs, messageId, tsAt, tsOf } from "./ids.ts";
 import { markOf, markOn } from "./marks.ts";
 import { readPages } from "./pages.ts";
 import type { SlackMessage } from "./payloads.ts";
@@ -34,8 +34,9 @@ export async function findCopies(
   const { channel, thread } = address;
   const mark = markOf(address, part);
   const afterTs = tsOf(after);
+  const since = timeOfTopLevel(address);
   const range = part.inChannel
-    ? { channel, oldest: afterTs ?? (isTs(thread) ? thread : undefined) }
+    ? { channel, oldest: afterTs ?? (isTs(thread) ? thread : since ? tsAt(since) : undefined) }
     : { channel, ts: thread, oldest: afterTs };
   const copies: string[] = [];
   for await (const message of readPages(client, range)) {

@@ -101,6 +101,7 @@ export function createSlackChat(
     remove: (address, messageId, persona) => removeMessage(senders, address, messageId, persona),
     // A thread comes into being with its first reply.
     async openThread() {},
+    threadOn: async (_channel, id) => tsOf(id) ?? id,
     split: splitForSlack,
     send: (address, part) => writer.send(address, part),
     edit: (address, messageId, post) => writer.edit(address, messageId, post),

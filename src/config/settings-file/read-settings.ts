@@ -28,6 +28,7 @@ import { databaseUrl } from "./database-url.ts";
 import { embedded, embeddings, withEmbeddingsServer } from "./local-models.ts";
 import { models, withModelServers } from "./models.ts";
 import { accessSection, audiencesOf, platformSection } from "./platforms.ts";
+import { routines } from "./routines.ts";
 import { mcpServer, repo, sandbox, web } from "./tools.ts";
 
 const FILE_NAMES = ["troupe.yaml", "troupe.yml"];
@@ -87,6 +88,7 @@ export function settingsShape(platforms: readonly PlatformConfig[]) {
     retention: period,
     liveReplies: flag.default(true),
     repos: mapping(repo(channels)),
+    routines: routines(platforms),
     mcp: mapping(mcpServer(channels)),
     sandbox,
     web,
@@ -136,6 +138,7 @@ export function readSettings(
       absolutePath(DEFAULT_DATA_FOLDER, cwd),
     platforms: configured,
     repos: written.repos,
+    routines: written.routines,
     mcp: written.mcp,
     sandbox: written.sandbox,
     web: written.web,

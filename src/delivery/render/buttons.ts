@@ -1,3 +1,4 @@
+import type { Button } from "../../ports/chat.ts";
 import type { Thread } from "../../ports/store.ts";
 
 /** What a button stands for. It travels in the button, so it outlives the process. */
@@ -12,6 +13,17 @@ interface Press {
 
 export function buttonValue({ thread, scope, text }: Press): string {
   return `${thread.id}:${thread.uid}:${scope}:${text}`;
+}
+
+const IN_CHANNEL = "channel:";
+
+/** A button for a command about the channel, which needs no thread. */
+export function channelButton(label: string, text: string, style?: Button["style"]): Button {
+  return { label, value: IN_CHANNEL + text, style };
+}
+
+export function channelCommandIn(value: string): string | undefined {
+  return value.startsWith(IN_CHANNEL) ? value.slice(IN_CHANNEL.length) : undefined;
 }
 
 export function parseButtonValue(value: string): Press | undefined {

@@ -74,7 +74,9 @@ export function renderHaltNotice(event: Logged): string | undefined {
 /** What an event shows in the thread. It reads only what later events leave alone, so a resend is the same. */
 export function render(event: Logged, context: RenderContext): Draft | undefined {
   const { run } = context;
-  const notify = [run.starter.id];
+  const notify = toAsk(run);
+  // A routine notifies nobody unless it needs them.
+  const toTell = run.routine ? [] : notify;
   switch (event.type) {
     case "run.started":
       return event.inquiry
@@ -149,11 +151,11 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
         text: closingText(context.state, run, event, context.typed),
         files: filesToPost(context.state, run, event),
         buttons,
-        notify: isNoNews(context.state, run, event) ? [] : notify,
+        notify: isNoNews(context.state, run, event) ? [] : toTell,
       };
     }
     case "publish.ended":
-      return { text: describePublication(event), notify };
+      return { text: describePublication(event), notify: toTell };
     case "ask.kept":
     case "call.ended":
     case "call.started":
@@ -185,6 +187,10 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
   }
 }
 
+function toAsk({ starter, routine }: Run): string[] {
+  return routine?.hasCreator === false ? [] : [starter.id];
+}
+
 function firstCard(context: RenderContext, team: PinnedTeam, spend: string): Draft {
   const { run } = context;
   const buttons = [
@@ -197,7 +203,7 @@ function firstCard(context: RenderContext, team: PinnedTeam, spend: string): Dra
 function renderQuestion(id: number, question: Question, context: RenderContext): Draft {
   const { kind, from, text } = question;
   const name = escapeMarkdown(from);
-  const notify = question.people ?? [context.run.starter.id];
+  const notify = question.people ?? toAsk(context.run);
   if (kind === "answer") {
     return text
       ? { speaker: from, text, notify }

@@ -243,9 +243,11 @@ function runReason(run: Run, next: Spend): string {
 }
 
 export function dailyReason({ cap, capUsd }: DailyCapReached): string {
-  const whose = cap === "user" ? "one person's runs" : "all runs";
+  const setting = cap.startsWith("user") ? "user" : "day";
+  const what = cap === setting ? "runs" : "routines";
+  const whose = `${setting === "user" ? "one person's" : "all"} ${what}`;
   return (
     `The next model call would not fit the daily cap of ${formatCap(capUsd)} for ${whose}. ` +
-    `It starts afresh at midnight UTC, and \`budget.${cap}\` in the settings raises it.`
+    `It starts afresh at midnight UTC, and \`budget.${setting}\` in the settings raises it.`
   );
 }

@@ -11,8 +11,11 @@ export interface Conditions {
 
 export class InboxNotEmpty extends Error {}
 
-/** What the ledger keeps a daily total for. Each kind has its cap under `budget` in the settings. */
-export type AccountKind = "user" | "day";
+/**
+ * What the ledger keeps a daily total for. `user` and `day` have their caps under `budget` in the
+ * settings, and the next two are the routines' shares of those.
+ */
+export type AccountKind = "user" | "day" | "userRoutines" | "dayRoutines" | "routine";
 
 /** A daily cap has no room for a call's reservation. */
 export class DailyCapReached extends Error {

@@ -59,7 +59,7 @@ export interface Answer {
 }
 
 /** What asked for a run. */
-export type RunCause = "message" | "terminal" | "library" | "eval";
+export type RunCause = "message" | "terminal" | "library" | "eval" | "schedule" | "alert";
 
 export interface RunStarted {
   type: "run.started";
@@ -80,6 +80,10 @@ export interface RunStarted {
   candidates?: number;
   /** No team that has the run gets tools that reach these. */
   denied?: Reach[] | undefined;
+  /** Each call that reaches one of these needs a person's approval. */
+  guarded?: Reach[] | undefined;
+  /** With no creator it is from the settings, and `starter` is no person. */
+  routine?: { id: string; name: string; hasCreator: boolean } | undefined;
   inquiry?: Inquiry | undefined;
 }
 
@@ -117,6 +121,8 @@ export interface Notice {
   /** Says this at most once in a run. */
   once?: string;
   inChannel?: boolean;
+  /** The thread may not exist yet, and is then opened under this title. */
+  title?: string | undefined;
   /** The ids of the people's messages, of any thread, that its text or files repeat. It is erased with them. */
   quotes?: string[];
   /** The message that it refuses, as JSON and without its words, so that an edit can be read in its place. */

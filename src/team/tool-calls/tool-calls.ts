@@ -5,7 +5,7 @@ import type { Event, StepRef } from "../log/events.ts";
 import { findMessage, tasksOf } from "../log/state.ts";
 import type { Json } from "../message.ts";
 import { ModelError } from "../model.ts";
-import { whyDenied, whyNotBoth } from "../reach.ts";
+import { isGuarded, whyDenied, whyNotBoth } from "../reach.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { Halt, type Runtime, record } from "../runtime/runtime.ts";
 import { fenced } from "../text/code-blocks.ts";
@@ -151,7 +151,9 @@ async function resolveEntry(
   if (entry === "delegate") return delegateGroup(runtime, role);
   if (typeof entry === "string") {
     const off = whyDenied(runtime.run, entry);
-    return off ? { off } : groups.group(entry, runtime.signal);
+    const group = off ? { off } : await groups.group(entry, runtime.signal);
+    if ("off" in group || !isGuarded(runtime.run, entry)) return group;
+    return { ...group, tools: group.tools.map((tool) => ({ ...tool, approval: true })) };
   }
   return { tools: ["invoke" in entry ? await fromLangChainTool(entry) : entry] };
 }

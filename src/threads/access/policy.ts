@@ -63,10 +63,10 @@ export function isAdmitted(rules: Rules, visitor: Visitor): Ruling {
   return [{ ask: "groups", groups, server: visitor.server }, ...(admin || [])];
 }
 
-/** For someone who is admitted. A thread with no run is anyone's. */
+/** For someone who is admitted. A thread with no run is anyone's, and so is a routine's. */
 export function maySteer(rules: Rules, visitor: Visitor, state: ThreadState): Ruling {
   const run = lastWork(state);
-  if (!run || rules.steer === "anyone") return true;
+  if (!run || rules.steer === "anyone" || state.runs[0]?.routine) return true;
   const owners = [
     // A follow-up does not take the thread from whoever began it.
     ...state.runs.map(({ starter }) => starter.id),

@@ -9,6 +9,7 @@ import { recallPlace, rememberPlace } from "../access/places.ts";
 import { isAdmitted, maySetDefaults } from "../access/policy.ts";
 import { isPrivateThread } from "../access/private-threads.ts";
 import type { Host } from "../host.ts";
+import { afterColon } from "../parsing/after-colon.ts";
 import { withNames, withoutBot } from "../parsing/mentions.ts";
 import { quoted, Refusal } from "../refusal.ts";
 
@@ -35,22 +36,9 @@ export async function instructionsFor(
   return { instructions, hidden };
 }
 
-const REMEMBER = /^[\s\p{Cf}]*(?:\/troupe\s+)?([*_`]{0,3})remember([*_`]{0,3})\s?[:：]/iu;
-
-/** The colon makes the command, since `remember to add tests` is a task. */
-function typedInstruction(text: string): string | undefined {
-  const [lead, opened = "", closed] = REMEMBER.exec(text) ?? [];
-  if (lead === undefined) return undefined;
-  const rest = text.slice(lead.length).trim();
-  if (!opened || closed) return rest;
-  // The emphasis ends after the colon, or after the whole command.
-  if (rest.startsWith(opened)) return rest.slice(opened.length).trim();
-  return rest.endsWith(opened) ? rest.slice(0, -opened.length).trim() : rest;
-}
-
 /** The instruction that a `remember:` command gives, with its mentions as names. */
 export function instructionIn(text: string, mentions: Person[]): string | undefined {
-  const typed = typedInstruction(text);
+  const typed = afterColon("remember", text);
   return typed && withNames(typed, { mentions });
 }
 

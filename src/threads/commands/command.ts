@@ -82,13 +82,17 @@ export interface ChannelContext {
   host: Host;
   asker: Asker;
   argument: string;
+  mentions: Person[];
   /** That of its message, or the private thread that a slash command was given in. */
   thread: string | undefined;
   commands: Command[];
 }
 
 export interface Answer {
+  /** Empty when the command has made its own post. */
   text: string;
+  /** Puts it in a thread of this title, where it would otherwise stand in the channel. */
+  title?: string;
   buttons?: Button[];
   /** The messages whose words it repeats. */
   quotes?: string[];

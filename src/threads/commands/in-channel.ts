@@ -39,8 +39,8 @@ export async function answerInChannel(
 ): Promise<Answer> {
   if (command.about === "channel") {
     await checkPermission(command, asker);
-    const { argument } = command;
-    return command.answer({ host, asker, argument, thread, commands: TYPED_COMMANDS });
+    const { argument, mentions } = command;
+    return command.answer({ host, asker, argument, mentions, thread, commands: TYPED_COMMANDS });
   }
   if (command.needsThread) throw new Refusal(command.needsThread);
   const answer = await answerAboutRuns(host, command, asker);

@@ -7,6 +7,7 @@ import { type Decide, notice, type ThreadContext } from "../runs/context.ts";
 import { checkPermission, type Given, type RunCommand } from "./command.ts";
 import { answerInChannel } from "./in-channel.ts";
 import { parseQueuedCommand } from "./parse.ts";
+import { asMeant } from "./routines.ts";
 
 export const NO_RUN = "There is no run in this thread. Mention me with a task to start one.";
 const STALE_BUTTON =
@@ -15,14 +16,17 @@ const STALE_BUTTON =
 /** A command given by mention. */
 export async function prepareCommand(
   context: ThreadContext,
-  command: Given,
+  given: Given,
   asker: Asker,
   topLevel: boolean,
 ): Promise<Decide> {
+  const { thread } = context.held.thread.address;
+  const command = await asMeant(context.host, given, asker, thread);
   if (command.about === "channel" || (topLevel && !currentRun(context.state))) {
-    const { thread } = context.held.thread.address;
-    const { text, buttons, quotes } = await answerInChannel(context.host, command, asker, thread);
-    return () => [notice(text, { choices: buttons, quotes, inChannel: topLevel })];
+    const answer = await answerInChannel(context.host, command, asker, thread);
+    const { text, buttons: choices, quotes, title } = answer;
+    return () =>
+      text ? [notice(text, { choices, quotes, title, inChannel: topLevel && !title })] : [];
   }
   return prepareRunCommand(context, command, asker);
 }

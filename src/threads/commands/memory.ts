@@ -4,7 +4,9 @@ import {
   instructionIn,
   removeInstruction,
 } from "../channel/instructions.ts";
+import { forgetRoutine } from "../triggers/routines/manage.ts";
 import type { ChannelCommand } from "./command.ts";
+import { routineIn } from "./routines.ts";
 import { dropTeam } from "./save.ts";
 
 const NOT_AN_ADMIN =
@@ -36,21 +38,30 @@ export const memory: ChannelCommand = {
 export const forget: ChannelCommand = {
   name: "forget",
   about: "channel",
-  description: "Remove a standing instruction or a saved team",
-  usage: ["forget 2", "forget team NAME"],
+  description: "Remove a standing instruction, a saved team or a routine",
+  usage: ["forget 2", "forget team NAME", "forget routine NAME"],
   fields: [
-    { name: "which", description: "Its number in /troupe memory, or: team NAME", required: true },
+    {
+      name: "which",
+      description: "Its number in /troupe memory, team NAME, or routine NAME",
+      required: true,
+    },
   ],
   // `forget the cache` is for the team to read. A wrong number is kept, so that it can be named.
   parse(rest) {
     const team = teamIn(rest);
     if (team) return `team ${team}`;
+    if (routineIn(rest) !== undefined) return `routine ${routineIn(rest)}`.trim();
     const number = rest.replace(/^(?:(?:instruction|number|no\.?) ?)?#? ?(?=[-\d])/i, "");
     return /^[-#\d.,\s]*$/.test(number) ? number : undefined;
   },
-  adminOnly: (argument) =>
-    teamIn(argument) ? "Only an admin can drop a team of this channel." : NOT_AN_ADMIN,
+  adminOnly(argument) {
+    if (routineIn(argument) !== undefined) return undefined;
+    return teamIn(argument) ? "Only an admin can drop a team of this channel." : NOT_AN_ADMIN;
+  },
   async answer({ host, argument, asker, thread = asker.visitor.channel }) {
+    const routine = routineIn(argument);
+    if (routine !== undefined) return { text: await forgetRoutine(host, routine, asker) };
     const team = teamIn(argument);
     if (team) return { text: await dropTeam(host, team, asker, thread) };
     const address = { channel: asker.visitor.channel, thread };

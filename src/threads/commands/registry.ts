@@ -19,6 +19,8 @@ const LISTED_FIRST = [
   "save",
   "remember",
   "memory",
+  "routine",
+  "routines",
   "forget",
 ];
 

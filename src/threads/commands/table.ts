@@ -5,6 +5,7 @@ export { help } from "./help.ts";
 export { invite } from "./invite.ts";
 export { forget, memory, remember } from "./memory.ts";
 export { mute, unmute } from "./mute.ts";
+export { routine, routines } from "./routines.ts";
 export { save } from "./save.ts";
 export { log, status } from "./status.ts";
 export { finish, resume, stop } from "./steering.ts";

@@ -45,7 +45,7 @@ export async function ifAllowed(
 }
 
 function isOperators(item: InboxItem): boolean {
-  return item.kind === "order" && item.byOperator === true;
+  return "byOperator" in item && item.byOperator === true;
 }
 
 /** A `resume` has no post of its own, and the thread has not seen the operator give it. */

@@ -28,7 +28,8 @@ type Preparable = Exclude<InboxItem, { kind: "closed" | "catchUp" }> & {
 export async function prepareItem(context: ThreadContext, received: Preparable): Promise<Decide> {
   let item = received;
   const explain = (error: unknown): Event[] => {
-    const extras = item.kind === "message" ? refusing(item) : {};
+    const title = item.kind === "run" ? item.fixed?.routine?.name : undefined;
+    const extras = item.kind === "message" ? refusing(item) : { title };
     if (error instanceof ThreadLost) throw error;
     if (error instanceof Refusal) return [notice(error.message, extras)];
     context.host.logger.error(
@@ -79,6 +80,8 @@ async function prepare(context: ThreadContext, item: Preparable): Promise<Decide
       return prepareRating(context, item);
     case "expiry":
       return prepareExpiry(context, item);
+    case "notice":
+      return () => [item.notice];
     case "run":
       return ifAllowed(context, item, (asker) => prepareRequest(context, item, asker));
     case "order":

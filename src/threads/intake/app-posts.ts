@@ -4,10 +4,10 @@ import { count } from "../access/flood.ts";
 import { enqueue } from "../enqueue.ts";
 import type { Host } from "../host.ts";
 
-/** Another app's post starts nothing, so it is stored only in a thread that we are in. */
+/** Another app's reply starts nothing, so it is stored only in a thread that we are in. */
 export async function receiveAppPost(host: Host, post: IncomingMessage): Promise<void> {
   const { id, address, author, at = Date.now() } = post;
-  if (post.topLevel || !isHeardApp(host, post)) return;
+  if (!isHeardApp(host, post)) return;
   if (!(await host.store.threadAt(host.chat.platform, address))) return;
   const tally = await count(host, { id, user: author.id, at });
   if (tally === "over") return;

@@ -1,6 +1,7 @@
 import { isTransient } from "../../delivery/send/retry.ts";
 import { ChatError, type IncomingMessage } from "../../ports/chat.ts";
 import type { Host } from "../host.ts";
+import { channelsWithRoutines } from "../triggers/routines/routine.ts";
 import { readArchive } from "./archive-reads.ts";
 import { inParallel } from "./in-parallel.ts";
 import { LATE_MENTION_MS, lateMentionIn } from "./late-mention.ts";
@@ -28,8 +29,9 @@ type Marks = Record<string, number>;
 export async function scanChannels(scan: Scan): Promise<boolean> {
   const { store, chat, logger } = scan.host;
   const { platform } = chat;
+  const known = await store.channels(platform, MOST_CHANNELS);
   const channels = await Promise.all(
-    (await store.channels(platform, MOST_CHANNELS)).map(async (channel) => {
+    [...new Set([...known, ...(await channelsWithRoutines(scan.host))])].map(async (channel) => {
       const readUpTo = await store.values.get<number>(keyOf(scan, channel));
       return { channel, readUpTo: readUpTo ?? 0 };
     }),

@@ -1,4 +1,4 @@
-import { parseButtonValue } from "../../delivery/render/buttons.ts";
+import { channelCommandIn, parseButtonValue } from "../../delivery/render/buttons.ts";
 import type { IncomingClick, IncomingCommand, PrivateReply } from "../../ports/chat.ts";
 import type { Thread } from "../../ports/store.ts";
 import type { ThreadState } from "../../team/log/state.ts";
@@ -14,6 +14,7 @@ import { NO_RUN } from "../commands/in-thread.ts";
 import { didYouMean, findNearMiss } from "../commands/near-misses.ts";
 import { isHalt, parseCommand } from "../commands/parse.ts";
 import { TYPED_COMMANDS } from "../commands/registry.ts";
+import { asMeant } from "../commands/routines.ts";
 import type { Host } from "../host.ts";
 import { Refusal } from "../refusal.ts";
 
@@ -28,15 +29,17 @@ export async function receiveInteraction(
   const { id, author } = incoming;
   const visitor = visitorOf(incoming, incoming.channel);
   const quick = quickCheck(host, visitor, LOOKUP_WAIT_MS);
-  // A click is checked again when the inbox is read. A command is answered at once.
-  const check = incoming.kind === "click" ? assumingYes(quick) : quick;
+  const inChannel = incoming.kind === "click" ? channelCommandIn(incoming.value) : undefined;
+  // A click in a thread is checked again when the inbox is read. All else is answered at once.
+  const check = incoming.kind === "click" && !inChannel ? assumingYes(quick) : quick;
   const asker = { id, author, visitor, check };
   try {
     const { refusal } = await decideAccess(host, asker);
     if (refusal) throw new Refusal(refusal.text);
-    if (incoming.kind === "click") return await receiveClick(host, incoming, asker);
-    const { text, buttons } = await receiveCommand(host, incoming, asker);
-    return { text, ...(buttons && { buttons }) };
+    if (incoming.kind === "click" && !inChannel) return await receiveClick(host, incoming, asker);
+    const command = incoming.kind === "click" ? { text: inChannel ?? "", mentions: [] } : incoming;
+    const { text, buttons } = await receiveCommand(host, command, asker);
+    return text ? { text, ...(buttons && { buttons }) } : undefined;
   } catch (error) {
     if (error instanceof Refusal) return { text: error.message };
     if (error instanceof Unchecked) return { text: unchecked(id).text };
@@ -80,19 +83,21 @@ async function receiveClick(host: Host, click: IncomingClick, asker: Asker): Pro
 
 async function receiveCommand(
   host: Host,
-  { channel, thread, text, mentions }: IncomingCommand,
+  { thread, text, mentions }: Pick<IncomingCommand, "thread" | "text" | "mentions">,
   asker: Asker,
 ): Promise<PrivateReply> {
+  const { channel } = asker.visitor;
   await keepToLimit(host, asker, text);
-  // Nothing here can be a task, so `remember` needs no colon.
-  const typed = text.trim().replace(/^remember\s+(?![\s:：])/i, "remember: ");
-  const command = parseCommand(typed || "help", mentions);
-  if (!command) {
+  // Nothing here can be a task, so these need no colon.
+  const typed = text.trim().replace(/^(remember|routine)\s+(?![\s:：])/i, "$1: ");
+  const given = parseCommand(typed || "help", mentions);
+  if (!given) {
     const near = findNearMiss(text, mentions);
     if (near) return { text: `That is not a command. ${didYouMean(near.command)}` };
     const help = helpText(TYPED_COMMANDS);
     return { text: `That is not a command. To give the team a task, mention me.\n\n${help}` };
   }
+  const command = await asMeant(host, given, asker, thread);
   if (thread === undefined) return answerInChannel(host, command, asker);
   if (command.about === "channel") {
     const isPrivate = await isPrivateThread(host, { channel, thread });

@@ -5,6 +5,7 @@ import { eraseTeamsOf } from "../channel/saved-teams.ts";
 import { COMMAND_INFO } from "../commands/registry.ts";
 import { eraseCopiesOf, placeId } from "../history/deletions.ts";
 import type { Host } from "../host.ts";
+import { removeRoutines } from "../triggers/routines/routine.ts";
 import { earlyEventsOf } from "./early-events.ts";
 import { Gaps } from "./gaps.ts";
 import { receiveInteraction } from "./interactions.ts";
@@ -127,6 +128,7 @@ export class Listener {
     if (!closure.deleted) return;
     await eraseCopiesOf(this.#host, placeId(channel, thread));
     await store.instructions.eraseIn(chat.platform, channel, thread);
+    await removeRoutines(this.#host, channel, ({ source }) => !thread || source?.thread === thread);
     if (thread !== undefined) await eraseTeamsOf(this.#host, thread);
   }
 }

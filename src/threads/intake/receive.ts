@@ -20,6 +20,8 @@ import { eraseCopiesOf } from "../history/deletions.ts";
 import type { Host } from "../host.ts";
 import { isAside, isForBot, withNames, withoutBot } from "../parsing/mentions.ts";
 import { quoted } from "../refusal.ts";
+import { receiveAlert } from "../triggers/routines/alerts.ts";
+import { removeRoutineOf } from "../triggers/routines/routine.ts";
 import { receiveAppPost } from "./app-posts.ts";
 import { lateMentionIn } from "./late-mention.ts";
 
@@ -42,6 +44,7 @@ export function receive(host: Host, event: TextEvent): Promise<void> {
 async function receiveRevision(host: Host, event: IncomingEdit | IncomingDeletion): Promise<void> {
   if (event.kind === "delete" || isAside(event.text)) await eraseCopiesOf(host, event.messageId);
   if (event.kind === "edit") return receiveEdit(host, event);
+  await removeRoutineOf(host, event.messageId);
   const address = await addressOf(host, event.messageId);
   if (address) await enqueue(host, address, `delete:${event.messageId}`, event);
 }
@@ -73,7 +76,7 @@ async function addressOf({ store, chat }: Host, id: string): Promise<ThreadAddre
 async function receiveMessage(host: Host, message: IncomingMessage): Promise<void> {
   const { store, chat } = host;
   const { id, address, topLevel, at = Date.now() } = message;
-  if (message.app) return receiveAppPost(host, message);
+  if (message.app) return (topLevel ? receiveAlert : receiveAppPost)(host, message);
   const thread = await store.threadAt(chat.platform, address);
   if (!thread && !isForBot(message)) return;
   const user = message.author.id;

@@ -12,6 +12,7 @@ import { Listener } from "../intake/listener.ts";
 import { requestRun } from "../runs/request-run.ts";
 import type { Backoffs } from "../scheduling/backoff.ts";
 import { InProcessScheduler } from "../scheduling/in-process.ts";
+import { wakeConfiguredRoutines } from "../triggers/routines/routine.ts";
 import { TIMER_HANDLERS } from "../triggers/table.ts";
 import { runTimers } from "../triggers/timer-loop.ts";
 import { Connections } from "./connections.ts";
@@ -71,6 +72,7 @@ export class Service {
       if (outcome.status === "rejected") throw outcome.reason;
     }
     const hosts = shared.map((chat) => this.#hostFor(chat));
+    for (const host of hosts) await wakeConfiguredRoutines(host);
     this.#timers = runTimers(hosts, TIMER_HANDLERS, this.#shutdown.signal);
   }
 

@@ -8,6 +8,7 @@ import { changedEntries } from "../../team/log/run-entries.ts";
 import { currentRun, findMessage, type ThreadState } from "../../team/log/state.ts";
 import { charge } from "../../team/spend.ts";
 import type { Host } from "../host.ts";
+import { accountsOf, dailyCaps } from "../runs/budget.ts";
 
 /** Appends to a held thread, with what its events mean for the ledger, the index of runs and erasure. */
 export function appendTo(host: Host, held: HeldThread): Log["append"] {
@@ -35,9 +36,9 @@ function ledgerEntry(
 ): LedgerEntry | undefined {
   const run = currentRun(state);
   if (!run) return undefined;
-  const accounts = { user: run.starter.id };
+  const accounts = accountsOf(run);
   if (event.type === "call.started") {
-    const caps = host.chat.local || run.beyondCaps ? undefined : host.settings.budget;
+    const caps = host.chat.local || run.beyondCaps ? undefined : dailyCaps(host);
     return { day: dayOf(event.at), accounts, usd: charge(event.reserved), caps };
   }
   const { call, cost } = settledBy(run, address.channel, event) ?? {};

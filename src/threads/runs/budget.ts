@@ -1,4 +1,5 @@
 import { escapeMarkdown } from "../../delivery/render/escape.ts";
+import type { Accounts, LedgerEntry } from "../../ports/ledger.ts";
 import type { Event } from "../../team/log/events.ts";
 import type { Run } from "../../team/log/state.ts";
 import { formatCap } from "../../team/spend.ts";
@@ -12,9 +13,24 @@ import { type Decide, notice } from "./context.ts";
 const STILL_PAUSED =
   "It is a daily cap that holds this run, so it stays paused. An admin can carry it on with `budget +1`.";
 
+/** The part of each daily cap that all routines together may spend. */
+export const ROUTINES_SHARE = 0.5;
+
 export interface Cap {
   capUsd: number;
   beyondCaps?: boolean | undefined;
+}
+
+/** Whose money a run spends. */
+export function accountsOf({ starter, routine }: Run): Accounts {
+  if (!routine) return { user: starter.id };
+  const own = routine.hasCreator && { user: starter.id, userRoutines: starter.id };
+  return { ...own, dayRoutines: "", routine: routine.id };
+}
+
+export function dailyCaps({ settings }: Host): LedgerEntry["caps"] {
+  const { user, day } = settings.budget;
+  return { user, day, userRoutines: user * ROUTINES_SHARE, dayRoutines: day * ROUTINES_SHARE };
 }
 
 /** The highest cap that lies within the daily caps. */

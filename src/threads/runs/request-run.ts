@@ -1,5 +1,5 @@
 import type { RunRequest } from "../../ports/store.ts";
-import { currentRun } from "../../team/log/state.ts";
+import { currentRun, findMessage } from "../../team/log/state.ts";
 import type { Asker } from "../access/lookups.ts";
 import { storeMessage } from "../disk-full.ts";
 import { enqueue } from "../enqueue.ts";
@@ -36,6 +36,8 @@ export async function prepareRequest(
   const terms = await readTerms(context, asker, { options, fixed });
   return () => {
     const run = currentRun(context.state);
+    const { about } = request;
+    if (about && !findMessage(context.state, about)) return [];
     if (run && !isAfterWork(run)) throw new Refusal(STILL_OPEN);
     return startRun(context, { task: messageFrom(request, task), askedBy, why, terms });
   };

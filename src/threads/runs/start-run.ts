@@ -81,7 +81,9 @@ export function startRun(
   const causeBy = inquiry || isForRole ? HUMAN_MESSAGE : USER_REQUIREMENT;
   const chosenCap = fixed?.budget ?? cap?.capUsd;
   const last = currentRun(state);
-  const lifted: Event[] = cap?.beyondCaps ? [{ type: "budget.set", ...cap, by: askedBy }] : [];
+  const isLifted = cap?.beyondCaps && !fixed?.routine;
+  const lifted: Event[] = isLifted ? [{ type: "budget.set", ...cap, by: askedBy }] : [];
+  const isConfined = why === "alert" && !isOperatorsOwn(host, definition);
   return [
     ...endInquiry(state),
     {
@@ -93,7 +95,9 @@ export function startRun(
       capUsd: chosenCap ?? usualCap(host, last),
       isCapChosen: chosenCap !== undefined || last?.isCapChosen,
       rounds: fixed?.rounds,
-      denied: fixed?.denied,
+      routine: fixed?.routine,
+      denied: isConfined ? ["web", "history"] : fixed?.denied,
+      guarded: isConfined ? ["mcp"] : undefined,
       repo,
       isRepoOpen,
       reviewers,
@@ -104,6 +108,11 @@ export function startRun(
     ...lifted,
     ...(isReader && isRepoOpen ? repoHint(host, held.thread.address.channel) : []),
   ];
+}
+
+/** Outsiders can write an alert, so only a team file of the operator's can give its run more reach. */
+function isOperatorsOwn({ teams, builtInTeams }: Host, team: TeamDefinition): boolean {
+  return teams.get(team.name) === team && !builtInTeams.includes(team) && !isPlanning(team);
 }
 
 /** An inquiry has no card, so the thread looks finished, and a new run must start as it does then. */

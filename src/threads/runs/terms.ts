@@ -42,7 +42,8 @@ export async function readTerms(
       : findReviewers(options.review, mentions, asker.author);
   await Promise.all((named ?? []).map((reviewer) => checkReviewer(host, reviewer, asker)));
   const cap = await firstCap(host, options.budget, asker);
-  await rememberPlace(host, asker.visitor);
+  // A routine from the settings does not know its channel's server.
+  if (!fixed?.routine) await rememberPlace(host, asker.visitor);
   const saved = await savedTeams(host, address);
   const defaults = await defaultsOf(host, address.channel);
   return { options, fixed, cap, named, defaults, saved };

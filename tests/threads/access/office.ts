@@ -151,8 +151,9 @@ export async function openOffice(platform, written = {}, script = () => "Done", 
     kept: async (...where) => JSON.stringify([model.requests, await log(...where)]),
     said: (pattern) => posts.map(({ text }) => text).filter((text) => pattern.test(text)),
     last: () => posts.at(-1)?.text,
-    async restart(described = written) {
+    async restart(described = written, meanwhile = () => {}) {
       await troupe.stop();
+      meanwhile();
       troupe = await boot(described);
     },
   };
