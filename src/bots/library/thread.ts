@@ -34,9 +34,10 @@ export function requestsOf({ memory }: ActionContext): Message[] {
   return memory.all().filter(({ person, quiet }) => person && !quiet);
 }
 
-/** The bug as the people and any linked issue tell it. */
+/** The bug as the people, any alert and any linked issue tell it. */
 export function reportOf(context: ActionContext, issue = briefingOf(context).issue): string {
-  return [...requestsOf(context).map(({ text }) => text), issue?.report].join("\n");
+  const alerts = context.memory.all().filter(({ isFromApp }) => isFromApp);
+  return [...[...alerts, ...requestsOf(context)].map(({ text }) => text), issue?.report].join("\n");
 }
 
 /** The position of the newest request. */
