@@ -10,27 +10,19 @@ import {
   isAside,
   isForBot,
   opensWithPerson,
-  withNames,
   withoutBot,
 } from "../parsing/mentions.ts";
 import { Refusal, tooLong } from "../refusal.ts";
-import {
-  type Decide,
-  messageFrom,
-  notice,
-  observe,
-  quietly,
-  type ThreadContext,
-} from "../runs/context.ts";
+import { type Decide, notice, observe, quietly, type ThreadContext } from "../runs/context.ts";
 import { isAfterWork } from "../wrap-up.ts";
-import { storeFiles } from "./attachments.ts";
+import { readContent } from "./content.ts";
 
 /** An invited person's words reach the roles. They never start, resume, answer or approve anything. */
 export async function prepareGuestMessage(
   context: ThreadContext,
   incoming: IncomingMessage,
 ): Promise<Decide> {
-  const { host, held, state, signal } = context;
+  const { state } = context;
   if (isAside(incoming.text, incoming.direct)) return () => [];
   const excess = tooLong(incoming.text);
   if (excess) throw new Refusal(excess);
@@ -38,8 +30,7 @@ export async function prepareGuestMessage(
   const mentioned = isForBot(incoming);
   if (mentioned && (parseCommand(body) || findNearMiss(body)?.by === "filler"))
     throw new Refusal(ONLY_A_GUEST);
-  const { files, notices } = await storeFiles(host.chat, held.blobs, incoming, signal);
-  const message = messageFrom(incoming, withNames(body, incoming), files);
+  const { message, notices } = await readContent(context, incoming, body);
 
   return () => {
     const run = currentRun(state);

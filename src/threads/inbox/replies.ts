@@ -21,15 +21,15 @@ import {
 } from "../parsing/mentions.ts";
 import { parseOptions } from "../parsing/options.ts";
 import { Refusal, tooLong } from "../refusal.ts";
-import { type Decide, messageFrom, notice, quietly, type ThreadContext } from "../runs/context.ts";
+import { type Decide, notice, quietly, type ThreadContext } from "../runs/context.ts";
 import { startRun } from "../runs/start-run.ts";
 import { readTerms } from "../runs/terms.ts";
 import { isAfterWork } from "../wrap-up.ts";
-import { storeFiles } from "./attachments.ts";
+import { readContent, unreadNotices } from "./content.ts";
 import { refusing } from "./corrections.ts";
 import { duringRun } from "./during-run.ts";
 import { afterWork } from "./follow-ups.ts";
-import { readHistory } from "./history.ts";
+import { readAnswered, readHistory } from "./history.ts";
 import { readOptions } from "./task-options.ts";
 
 const FOR_EARLIER_RUN = "That was written before this run began, so it did nothing.";
@@ -40,7 +40,7 @@ export async function prepareMessage(
   incoming: IncomingMessage,
   asker: Asker,
 ): Promise<Decide> {
-  const { host, held, state, signal } = context;
+  const { host, state } = context;
   const { author, isLiteral } = incoming;
   const body = withoutBot(incoming.text);
   const mentioned = isForBot(incoming);
@@ -68,15 +68,17 @@ export async function prepareMessage(
   const { options, task, hints } = repoAnswer
     ? { options: {}, task: body, hints: [] }
     : await readOptions(context, incoming, body, called !== undefined);
-  if (!task && incoming.files.length === 0) {
+  if (!task && incoming.files.length === 0 && !incoming.quoted && !incoming.repliesTo) {
+    const unread = unreadNotices(incoming.id, incoming);
+    if (unread.length > 0) return () => unread.map((each) => ({ ...each, ...refusing(incoming) }));
     return () => (mentioned ? [notice(helpText(TYPED_COMMANDS), refusing(incoming))] : []);
   }
   const terms = await readTerms(context, asker, { options, mentions: incoming.mentions });
-  const { files, notices } = await storeFiles(host.chat, held.blobs, incoming, signal);
+  const { message, notices } = await readContent(context, incoming, task);
+  const answered = await readAnswered(context, incoming);
   const history = previous || incoming.topLevel ? [] : await readHistory(context, incoming);
-  const message = messageFrom(incoming, withNames(task, incoming), files);
 
-  return () => {
+  const decide: Decide = () => {
     const run = currentRun(state);
     const isForPerson = opensWithPerson(incoming.text) && !mentioned && !called;
     const isInvited = state.changesFrom?.id === author.id && !isForPerson;
@@ -100,6 +102,7 @@ export async function prepareMessage(
     const chosen = repoAnswer ? [repoAnswer] : [];
     return [...chosen, ...duringRun(state, run, reply), ...notices, ...notes];
   };
+  return () => [...answered, ...decide()];
 }
 
 /** `Lead, approve` is a command only while a verdict is awaited. Otherwise it is for that role to read. */
