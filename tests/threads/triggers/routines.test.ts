@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { any } from "../../../src/bots/any/index.ts";
 import { ChatError } from "../../../src/ports/chat.ts";
@@ -5,6 +6,7 @@ import { dayOf } from "../../../src/team/log/costs.ts";
 import { ModelError } from "../../../src/team/model.ts";
 import { pinTeam } from "../../../src/team/teams/pinned-team.ts";
 import { defineTeam } from "../../../src/team/teams/team-faults.ts";
+import { stdioTracker } from "../../servers/mcp/index.ts";
 import { DISCORD, openOffice, SLACK } from "../access/office.ts";
 import { held, solo, writer } from "../support.ts";
 
@@ -34,14 +36,15 @@ async function open(platform, settings = {}, script = undefined, teams = []) {
   };
   const { timers } = o.store;
   const [claim, settle] = [timers.claim.bind(timers), timers.settle.bind(timers)];
-  const seen = { atWork: 0, quietLooks: 0 };
+  const seen = { atWork: new Set(), quietLooks: 0 };
   timers.claim = async (...args) => {
     const due = await claim(...args);
-    seen.atWork += due.length;
-    seen.quietLooks = seen.atWork > 0 ? 0 : seen.quietLooks + 1;
+    for (const { claim } of due) seen.atWork.add(claim);
+    seen.quietLooks = seen.atWork.size > 0 ? 0 : seen.quietLooks + 1;
     return due;
   };
-  timers.settle = (...args) => settle(...args).finally(() => seen.atWork--);
+  timers.settle = (timer, next) =>
+    settle(timer, next).finally(() => seen.atWork.delete(timer.claim));
   /** A routine with a firing under way looks again every other time, so five quiet looks mean none. */
   const settled = async () => {
     seen.quietLooks = 0;
@@ -313,10 +316,7 @@ test("neither a private thread, an app nor a role can make one", async () => {
 });
 
 describe("an alert's run", () => {
-  const tracker = {
-    command: process.execPath,
-    args: [new URL("../../servers/mcp/stdio.mjs", import.meta.url).pathname],
-  };
+  const tracker = stdioTracker({ file: devNull }).settings;
   const actions = [{ name: "Look", tools: ["fetch", "mcp:tracker"] }];
   const looker = { ...solo, name: "looker", roles: [{ ...writer, actions }] };
   const useTracker = ({ tools, messages }) =>

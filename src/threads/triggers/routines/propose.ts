@@ -210,7 +210,10 @@ function checkRoom({ id, from, said }: Routine, routines: Routine[]): void {
   const rival =
     from &&
     others.find(
-      (each) => each.from && (each.said === said || each.from.some((app) => from.includes(app))),
+      (each) =>
+        each.from &&
+        (each.said?.toLowerCase() === said?.toLowerCase() ||
+          each.from.some((app) => from.includes(app))),
     );
   if (rival)
     throw new Refusal(
