@@ -160,6 +160,7 @@ function linesOf(event: Logged): object[] {
     case "changes.invited":
     case "feedback":
     case "files.attached":
+    case "files.merged":
     case "message.deleted":
     case "message.edited":
     case "muted":

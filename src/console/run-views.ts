@@ -160,6 +160,7 @@ export function detailOf(log: Log, event: Logged): StepDetail | undefined {
     case "changes.invited":
     case "feedback":
     case "files.attached":
+    case "files.merged":
     case "message.deleted":
     case "message.edited":
     case "muted":

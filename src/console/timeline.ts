@@ -149,6 +149,7 @@ function describe(event: Logged): Description | undefined {
     case "call.ended":
     case "changes.invited":
     case "files.attached":
+    case "files.merged":
     case "message":
     case "message.deleted":
     case "message.edited":

@@ -8,7 +8,7 @@ import { redactAll } from "./redact.ts";
 type Redact = (text: string) => string;
 
 /** Their text is for people. */
-const REPORTING_TOOLS = ["record_evidence", "attach_file"];
+const REPORTING_TOOLS = ["record_evidence", "attach_file", "describe_change"];
 
 export const WOULD_SHOW_A_SECRET = "it would show a secret from Troupe's settings or .env";
 
@@ -47,8 +47,14 @@ export function toolboxWithPlaceholders<Box extends Toolbox>(
   placeholders: Placeholders,
   holdsSecret: (bytes: Uint8Array) => Promise<boolean>,
 ): Box {
-  const wrap = (tool: Tool): Tool => ({
+  const wrap = ({ guide, ...tool }: Tool): Tool => ({
     ...tool,
+    ...(guide && {
+      async guide(signal) {
+        const text = await guide(signal);
+        return placeholders.hide((redact) => redact(text));
+      },
+    }),
     async run(given, options) {
       const args = REPORTING_TOOLS.includes(tool.name) ? given : await placeholders.restore(given);
       const output = await tool.run(args, options);

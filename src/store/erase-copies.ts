@@ -70,6 +70,7 @@ function rewrite(event: Event, id: string, scrub: Scrub, scrubStored: Scrub): vo
       break;
     case "tool.ended":
       event.result.text = scrubStored(event.result.text);
+      if (event.result.description) event.result.description = deeply(event.result.description);
       if (event.result.data) event.result.data = deeply(event.result.data);
       break;
     case "step.ended":
@@ -89,6 +90,7 @@ function rewrite(event: Event, id: string, scrub: Scrub, scrubStored: Scrub): vo
     case "changes.invited":
     case "feedback":
     case "files.attached":
+    case "files.merged":
     case "message.deleted":
     case "message.edited":
     case "muted":

@@ -1,3 +1,4 @@
+import type { BranchUpdate, Description, UpdateRequest } from "./branch.ts";
 import type { FileContent, Json, StoredFile } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
 import type { Meter } from "./spend.ts";
@@ -15,6 +16,8 @@ export interface ToolResult {
   check?: { passed: boolean; summary: string };
   /** The proof of the files as they are, in Markdown, for the closing message and the pull request. */
   evidence?: { text: string };
+  /** The words of the commit and the pull request. */
+  description?: Description;
   /** The id of a person's message that `text` is a part of. It is erased with that message. */
   quotes?: string | undefined;
   /** In place of `checkpoint`, for a call in a fork of the workspace. */
@@ -54,6 +57,8 @@ export interface Tool extends ToolSpec {
   /** Only an action's code can call it. No model is offered it. */
   internal?: boolean;
   prepare?: Preparation | undefined;
+  /** Gives what a model that is offered the tool is told with its prompt. */
+  guide?(signal: AbortSignal): Promise<string>;
   /** Checks its own arguments. What it throws goes back to the model as a failed call. */
   run(args: Record<string, unknown>, options: ToolOptions): Promise<string | ToolOutput>;
 }
@@ -146,6 +151,10 @@ export interface Toolbox {
   changedSince?(checkpoint: string | undefined, signal: AbortSignal): Promise<string[]>;
   /** The paths whose delivery would show a secret. */
   withheld?(signal: AbortSignal): Promise<string[]>;
+  /** Merges in what has been pushed since the files were fetched. Undefined when nothing is to come in. */
+  takeIn?(request: UpdateRequest, signal: AbortSignal): Promise<BranchUpdate | undefined>;
+  /** The files that merges have left in conflict. Undefined when the team has changed nothing. */
+  mergedWork?(signal: AbortSignal): Promise<{ unresolved: string[] } | undefined>;
   /** The tools of another worktree, which starts untouched or returns to its last checkpoint. */
   fork?(name: string, checkpoint: string | undefined, pull?: PullHead): Toolbox;
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Branch, PullRequestText } from "./branch.ts";
 import type { FileContent, StoredFile } from "./message.ts";
 import type { WaitOut } from "./outage.ts";
 import type { PullHead, Toolbox } from "./tool.ts";
@@ -41,6 +42,8 @@ export interface WorkbenchRequest {
   fork?: string;
   /** That worktree starts with this pull request's files, on the set-up of its base. */
   pull?: PullHead | undefined;
+  /** The thread's own checkpoint. A worktree that starts untouched starts from its base. */
+  forkOf?: string | undefined;
   /** Left out, an outage of the repository's server is a failure. */
   waitOut?: WaitOut | undefined;
   /** A deliverable of which this holds is withheld. */
@@ -74,9 +77,11 @@ export interface Workbench extends Toolbox {
   handOver(signal: AbortSignal, header?: string): Promise<Handover>;
   /** Pushes the thread's branch, and opens its draft pull request unless it has one. Safe to repeat. */
   publish(
-    request: { title: string; body: string },
+    request: PullRequestText,
     signal: AbortSignal,
   ): Promise<{ url: string; created: boolean }>;
+  /** What a push would add to the thread's branch. Undefined before the first, and after the merge. */
+  branch(signal: AbortSignal): Promise<Branch | undefined>;
   close(): Promise<void>;
 }
 

@@ -122,6 +122,7 @@ function retryingWorkbench(bench: Workbench, retry: Retry): Workbench {
 
 function retryingToolbox(toolbox: Toolbox, retry: Retry): Toolbox {
   const fork = toolbox.fork?.bind(toolbox);
+  const takeIn = toolbox.takeIn?.bind(toolbox);
   return {
     async group(name, signal) {
       const group = await retry(() => toolbox.group(name, signal), signal);
@@ -137,6 +138,7 @@ function retryingToolbox(toolbox: Toolbox, retry: Retry): Toolbox {
     },
     briefing: (signal) => retry(() => toolbox.briefing(signal), signal),
     readFile: (path, signal) => retry(() => toolbox.readFile(path, signal), signal),
+    ...(takeIn && { takeIn: (request, signal) => retry(() => takeIn(request, signal), signal) }),
     ...(fork && { fork: (name, checkpoint) => retryingToolbox(fork(name, checkpoint), retry) }),
   };
 }

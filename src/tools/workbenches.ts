@@ -1,6 +1,5 @@
 import type { Embedder } from "../code/locate/embeddings.ts";
 import type { Settings } from "../config/settings.ts";
-import { withoutTags } from "../team/text/redacted.ts";
 import { paragraphs } from "../team/text/text.ts";
 import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
 import { kindOfGroup, TOOL_GROUPS, type ToolGroup } from "../team/tool.ts";
@@ -104,6 +103,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     });
   });
   let briefing: string | undefined;
+  let forkOf = request.checkpoint;
   const forks = new Map<string, Workbench>();
 
   async function touched(): Promise<ThreadWorkspace | undefined> {
@@ -159,13 +159,29 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       const { withheldPaths } = await import("../workspace/hand-over/hand-over.ts");
       return workspace.inspect(signal, (now) => withheldPaths(now, showsSecret, signal));
     },
-    async publish({ title, body: proof }, signal) {
-      const { failure, withheld, leftOut } = await handOver(signal, proof);
+    async takeIn(wanted, signal) {
+      const { updateBranch } = await import("../workspace/hand-over/update-branch.ts");
+      const update = await (await opened.get()).update(signal, (now, until) =>
+        updateBranch(now, { ...wanted, dataDir: settings.dataDir }, until),
+      );
+      if (update) [briefing, forkOf] = [undefined, update.checkpoint];
+      return update;
+    },
+    async mergedWork(signal) {
+      const { mergedWork } = await import("../workspace/hand-over/conflicts.ts");
+      return (await touched())?.inspect(signal, mergedWork);
+    },
+    async branch(signal) {
+      const { describeBranch } = await import("../workspace/hand-over/pushes.ts");
+      return (await touched())?.inspect(signal, describeBranch);
+    },
+    async publish(text, signal) {
+      const { failure, withheld, leftOut } = await handOver(signal, text.body);
       if (failure) throw new Error(`Nothing was pushed. ${unpackedLine(failure)}`);
       if (withheld) throw new Error(`Nothing was pushed, because ${whyWithheld(withheld)}.`);
-      const body = paragraphs(withoutTags(proof), leftOutLine(leftOut));
+      const body = paragraphs(text.body, leftOutLine(leftOut));
       const { publish } = await import("../workspace/hand-over/publish.ts");
-      const publication = { id: request.id, dataDir: settings.dataDir, title, body };
+      const publication = { ...text, body, id: request.id, dataDir: settings.dataDir };
       const { reaching } = await import("../workspace/checkout/remote.ts");
       return (await opened.get()).inspect(signal, (now) =>
         reaching(now.source, request.waitOut, signal, () => publish(now, publication, signal)),
@@ -173,7 +189,8 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     },
     fork(name, checkpoint, pull) {
       const fork =
-        forks.get(name) ?? openWorkbench({ ...request, fork: name, checkpoint, pull }, shared);
+        forks.get(name) ??
+        openWorkbench({ ...request, fork: name, checkpoint, pull, forkOf }, shared);
       forks.set(name, fork);
       return fork;
     },

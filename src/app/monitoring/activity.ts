@@ -53,6 +53,7 @@ export class Calls {
       case "changes.invited":
       case "feedback":
       case "files.attached":
+      case "files.merged":
       case "message":
       case "message.deleted":
       case "message.edited":

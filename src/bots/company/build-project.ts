@@ -1,5 +1,6 @@
 import {
   browsing,
+  DESCRIBE_CHANGE,
   findingsIn,
   ONLY_TOOLS,
   paragraphs,
@@ -36,7 +37,7 @@ Run what you write. QA writes the tests: if one is wrong, say so and leave it. W
 comes before the documents, so where it or your code departs from them, edit them too. End with two or \
 three sentences on what now works and what you doubt, with no code and no upkeep of documents.`,
   tools: ["files", "shell", "test", "browser"],
-  offer: [...WRITING_TOOLS, "run_tests", "browser"],
+  offer: [...WRITING_TOOLS, "run_tests", "browser", DESCRIBE_CHANGE],
   run: (context) => whenDue(context, BUILD, () => build(context)),
 });
 

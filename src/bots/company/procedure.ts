@@ -1,6 +1,6 @@
 /** Whose turn it is. It is read from the thread, so it survives restarts and renamed roles. */
 
-import { type Browsing, BUILT_IN_CAUSES, dataOf } from "../library/helpers.ts";
+import { type Browsing, BUILT_IN_CAUSES, dataOf, hasMergedSince } from "../library/helpers.ts";
 import { type ActionContext, type ActionResult, HUMAN, type Message } from "../library/index.ts";
 
 export const PRD = "WritePRD";
@@ -50,7 +50,7 @@ export function dueStep(context: ActionContext): string | null {
   const last = postsOf(context, ...STEPS).at(-1);
   if (!last) return PRD;
   const { due = stepAfter(last.causeBy, last.verdict) } = notesOf(last);
-  return due;
+  return due ?? (hasMergedSince(context, lastWorkOf(context, TEST)) ? BUILD : null);
 }
 
 export function isFromPeople({ causeBy, quiet, verdict }: Message): boolean {
@@ -62,7 +62,13 @@ function hasNews({ memory }: ActionContext): boolean {
   const said = memory.all().findLast(isFromPeople)?.seq ?? 0;
   return !memory
     .all()
-    .some((each) => !each.person && each.seq > said && (notesOf(each).heard ?? said) >= said);
+    .some(
+      (each) =>
+        each.turn !== undefined &&
+        !each.person &&
+        each.seq > said &&
+        (notesOf(each).heard ?? said) >= said,
+    );
 }
 
 /**

@@ -1,6 +1,8 @@
 import {
   browsing,
+  DESCRIBE_CHANGE,
   findingsIn,
+  hasMergedSince,
   isAside,
   ONLY_TOOLS,
   paragraphs,
@@ -50,7 +52,7 @@ export const writeCode = defineAction({
 and say so. After you {tester} writes or updates the tests, and all are run. Failures come back to you, \
 so you may submit in the same reply as your edits. Send a request for tests alone on to {tester}.`,
   tools: ["files", "shell", "test", "browser"],
-  offer: [...WRITING_TOOLS, "run_tests", "browser"],
+  offer: [...WRITING_TOOLS, "run_tests", "browser", DESCRIBE_CHANGE],
   async run(context) {
     const isRepair = sincePeople(context).some(({ causeBy }) => causeBy === WRITE_CODE);
     const job = paragraphs(context.prompt, isRepair && REPAIR);
@@ -85,5 +87,6 @@ function afterNoChange(context: ActionContext, reply: string): string | undefine
   // An install changes no file, but can mend a failed run.
   if (isUntested(context) || findingsIn(last)?.outcome === "failed")
     return onTo(context, WRITE_TEST);
-  return last && last.verdict !== "approved" ? onTo(context, REVIEW_CODE) : FINISH;
+  const isUnreviewed = last && last.verdict !== "approved";
+  return isUnreviewed || hasMergedSince(context, last) ? onTo(context, REVIEW_CODE) : FINISH;
 }

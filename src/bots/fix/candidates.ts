@@ -3,13 +3,20 @@ import {
   adopt,
   briefingOf,
   currentPatch,
+  DESCRIBE_CHANGE,
   oneLine,
   promptWith,
   REPRODUCE,
   requestsOf,
   standingOf,
 } from "../library/helpers.ts";
-import { type ActionContext, type Findings, ModelError, runTrial } from "../library/index.ts";
+import {
+  type ActionContext,
+  type AskOptions,
+  type Findings,
+  ModelError,
+  runTrial,
+} from "../library/index.ts";
 import { lastResult, startOf, WRITE_PATCH } from "./steps.ts";
 import { PATCH_PROMPT, patchInputs } from "./write-patch.ts";
 
@@ -19,6 +26,8 @@ export interface Candidate {
   model?: string | undefined;
   patch: Patch;
   findings: Findings;
+  /** The arguments with which its coder described it. */
+  description?: Parameters<ActionContext["tool"]>[1];
   /** Why its model wrote nothing, or stopped short. */
   mishap?: string | undefined;
 }
@@ -49,8 +58,13 @@ export async function moreCandidates(
     const worktree = await branch.fork();
     if (start) await adopt(worktree, start, parts);
     let mishap: string | undefined;
+    let description: Candidate["description"];
+    const onTool: AskOptions["onTool"] = (name, args, { failed }) => {
+      if (name === DESCRIBE_CHANGE && !failed)
+        description = { ...description, ...(args as object) };
+    };
     try {
-      await worktree.ask(promptWith(PATCH_PROMPT, inputs), { ...options, model });
+      await worktree.ask(promptWith(PATCH_PROMPT, inputs), { ...options, model, onTool });
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       mishap = oneLine(error.message, 200);
@@ -65,6 +79,7 @@ export async function moreCandidates(
       number: index + 2,
       model,
       mishap,
+      description,
       patch,
       findings: isRejected ? { ...findings, review } : findings,
     };

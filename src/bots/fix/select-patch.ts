@@ -1,6 +1,7 @@
 import {
   adopt,
   currentPatch,
+  DESCRIBE_CHANGE,
   dataOf,
   isEmpty,
   latestFindings,
@@ -50,7 +51,7 @@ export const selectPatch = defineAction({
   prompt: BALLOT,
   tools: TOOLS,
   // These are for the coders of other candidates.
-  offer: CODING_TOOLS,
+  offer: [...CODING_TOOLS, DESCRIBE_CHANGE],
   async run(context) {
     if (context.calledBy) {
       const answer = "Answer the message that is addressed to you.";
@@ -88,6 +89,7 @@ async function choose(
   const text = paragraphs(outcomeOf(winner, count), lines.join("\n"));
   const verifier = context.whoDoes(VERIFY_PATCH);
   if (winner.number !== 1) await adopt(context, winner.patch.checkpoint);
+  if (winner.description) await context.tool(DESCRIBE_CHANGE, winner.description);
   if (winner.number === 1 || !hasPassed(winner) || !verifier) {
     await record(context, winner.findings, selection);
     return { text, data: { selection }, next: FINISH };

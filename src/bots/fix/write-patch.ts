@@ -2,6 +2,7 @@ import type { Patch } from "../library/helpers.ts";
 import {
   briefingOf,
   currentPatch,
+  DESCRIBE_CHANGE,
   findingsIn,
   isAside,
   isEmpty,
@@ -58,7 +59,7 @@ export const writePatch = defineAction({
   description: "Changes the code to fix the bug, or repairs a patch that was sent back.",
   prompt: PATCH_PROMPT,
   tools: TOOLS,
-  offer: CODING_TOOLS,
+  offer: [...CODING_TOOLS, DESCRIBE_CHANGE],
   async run(context) {
     const before = await currentPatch(context);
     const inputs = {

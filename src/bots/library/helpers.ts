@@ -1,6 +1,7 @@
 /** What the built-in teams share beyond the library itself. The package exports it as `troupe/helpers`. */
 
 export { isTestFile, subjectOf } from "../../code/test-files.ts";
+export { DESCRIBE_CHANGE } from "../../team/branch.ts";
 export { BUILT_IN_CAUSES } from "../../team/message.ts";
 export { ANY, MOST_DESIGNED_ROLES, PLANNER, WEB_GROUPS } from "../../team/teams/planning.ts";
 export { fenced, findCodeBlocks } from "../../team/text/code-blocks.ts";
@@ -22,6 +23,7 @@ export { quote } from "../../workspace/sandbox/shell-words.ts";
 export { named } from "../../workspace/trial/judge.ts";
 export { causeOf, whyNoProof } from "../../workspace/trial/script-faults.ts";
 export type { Patch, ScriptRun } from "../../workspace/trial/trial.ts";
+export { hasMergedSince } from "./merges.ts";
 export {
   type Browsing,
   browsing,

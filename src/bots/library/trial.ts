@@ -1,6 +1,7 @@
 /** The before-and-after trial, as every team asks for it. */
 import type { ActionContext } from "../../team/action-context.ts";
 import type { Json, Message, Verdict } from "../../team/message.ts";
+import { whyUnresolved } from "../../team/text/undelivered.ts";
 import { describeRun, describeTrial } from "../../workspace/trial/describe-trial.ts";
 import { type Judgement, judgeTrial } from "../../workspace/trial/judge.ts";
 import type { TestReport } from "../../workspace/trial/runners/test-report.ts";
@@ -119,6 +120,10 @@ export async function runTrial(
     return notRun("", "the files could not be read, or the action lacks the `test` tools");
   const { checkpoint } = patch;
   if (isEmpty(patch)) return { ...notRun(checkpoint, "no file was changed"), outcome: "empty" };
+  if (patch.unresolved) {
+    const reason = whyUnresolved(patch.unresolved);
+    return { ...notRun(checkpoint, reason), outcome: "failed", output: reason };
+  }
   if (!patch.canRun) return notRun(checkpoint, NO_SANDBOX);
   const found = (await worktree.tool("find_tests")).data as { tests: string[] } | undefined;
   const related = found?.tests ?? [];

@@ -70,6 +70,7 @@ export class LiveReplyTracker {
       case "changes.invited":
       case "feedback":
       case "files.attached":
+      case "files.merged":
       case "message.deleted":
       case "message.edited":
       case "muted":

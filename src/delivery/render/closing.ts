@@ -45,12 +45,15 @@ export function notApproved({ rejections }: Run): string | undefined {
 }
 
 /** What the reviewer who approved the work says that it does. */
-function changeLine(run: Run, work: Message[]): string | undefined {
+export function reviewersSummary(work: Message[]): string | undefined {
   const { verdict, data } = work.findLast((each) => each.verdict && !each.person) ?? {};
   const summary = isRecord(data) && isRecord(data.summary) && data.summary.text;
-  return verdict === "approved" && summary && !run.finishedBy
-    ? `**Change:** ${summary}`
-    : undefined;
+  return verdict === "approved" && summary ? String(summary) : undefined;
+}
+
+function changeLine(run: Run, work: Message[]): string | undefined {
+  const summary = reviewersSummary(work);
+  return summary && !run.finishedBy ? `**Change:** ${summary}` : undefined;
 }
 
 /** How to start what was built, as the last check of it found. */

@@ -1,34 +1,78 @@
-import { findMessage, type Run, type ThreadState } from "../../team/log/state.ts";
-import type { Message } from "../../team/message.ts";
+import type { PullRequestText } from "../../team/branch.ts";
+import { scrubberFor } from "../../team/log/scrub.ts";
+import { findMessage, messagesAfter, type Run, type ThreadState } from "../../team/log/state.ts";
 import { isBrief } from "../../team/prompt/tasks.ts";
-import { evidenceOf, notApproved } from "./closing.ts";
-import { titleOf } from "./status.ts";
+import { paragraphs } from "../../team/text/text.ts";
+import { undoneAfter, undoneLines } from "../../team/turn/undone.ts";
+import { evidenceOf, notApproved, reviewersSummary } from "./closing.ts";
 
-/** A pull request holds the whole change, so it tells of every request and not only of the newest. */
-export function describePullRequest(state: ThreadState, run: Run): { title: string; body: string } {
+/** A line of this many words is somebody's own. A shorter one may be a name or an error. */
+const OWN_WORDS = 6;
+const LEFT_OUT = "[…]";
+
+/**
+ * A pull request holds the whole change, so it tells of every run since the last one was merged. More
+ * people may read it than can read the thread, so it has none of people's own words.
+ */
+export function describePullRequest(state: ThreadState, run: Run, link?: string): PullRequestText {
   const work = run.about ?? run;
-  const runs = state.runs.slice(0, state.runs.indexOf(work) + 1);
-  const since = runs.findLastIndex(({ repo }) => repo !== work.repo) + 1;
-  const hasFiles = ({ deliverables }: Run, index: number): boolean =>
-    index >= since && Boolean(deliverables?.length);
-  const first = Math.max(since, runs.findIndex(hasFiles));
-  // "Ok, fix it" says nothing without what came before it.
-  const leadIn = isBrief(findMessage(state, runs[first]?.task)) ? runs[first - 1] : undefined;
-  const requests = runs.slice(first).filter(({ inquiry }) => !inquiry);
-  const told = leadIn ? [leadIn, ...requests] : requests;
-  const tasks = told.flatMap(({ task }) => findMessage(state, task) ?? []);
+  const upToWork = state.runs.slice(0, state.runs.indexOf(work) + 1);
+  const since = Math.max(
+    upToWork.findLastIndex(({ repo }) => repo !== work.repo) + 1,
+    upToWork.findLastIndex(({ startsAfresh }) => startsAfresh),
+  );
+  const runs = state.runs.slice(since);
+  const scrub = scrubberFor(linesOfPeople(state), LEFT_OUT);
+  const own = (text = ""): string => (scrub(text) === text ? text : "");
+  const summaryOf = (each: Run): string | undefined =>
+    reviewersSummary(
+      messagesAfter(state, each.id).filter(({ seq }) => seq < (each.finishedSeq ?? 0)),
+    );
+
+  const described = runs.flatMap(({ description }) => description ?? []);
+  const summaries = runs.flatMap((each) => summaryOf(each) ?? []);
+  const title =
+    own(described.findLast(({ title }) => title)?.title?.text) || subjectOf(own(summaries[0]));
+  const summary = described.findLast(({ body }) => body)?.body?.text ?? paragraphs(...summaries);
+  const pushed = runs.findLastIndex(({ publication }) => publication === "done");
+  const commits = runs
+    .slice(pushed + 1)
+    .flatMap((each) => own(each.description?.commit.text) || subjectOf(own(summaryOf(each))) || []);
 
   const tests = work.check?.isCurrent ? work.check.summary : "not run on these files";
-  const lead = tasks.length > 1 ? "these messages, of which the later prevail" : "this task";
-  const body = [
-    `Written by Troupe's ${work.team.name} team, for ${lead}:`,
-    ...tasks.map(quote),
-    notApproved(work) ?? [],
-    evidenceOf(work, true) ?? `Tests: ${tests}`,
-  ].flat();
-  return { title: titleOf(state, told[0] ?? work), body: body.join("\n\n") };
+  const from = link ? `, in [this thread](${link})` : "";
+  return {
+    title,
+    summary: scrub(summary),
+    commit: paragraphs(...new Set(commits)) || (pushed < 0 ? title : ""),
+    body: paragraphs(
+      notApproved(work),
+      evidenceOf(work, true) ?? `Tests: ${tests}`,
+      scrub(undoneLines("**Not done or not checked:**", undoneAfter(state, work, state.messages))),
+      `Written by Troupe's ${work.team.name} team${from}.`,
+    ),
+    origin: originOf(state, runs),
+    closes: described.findLast(({ closes }) => closes !== undefined)?.closes,
+  };
 }
 
-function quote({ text }: Message): string {
-  return text.replace(/@(?=\w)/g, "@\u200b").replace(/^/gm, "> ");
+function linesOfPeople({ messages }: ThreadState): string[] {
+  const lines = messages.flatMap(({ person, text }) => (person ? text.split("\n") : []));
+  return lines.filter((line) => line.trim().split(/\s+/, OWN_WORDS).length === OWN_WORDS);
+}
+
+function subjectOf(sentence: string): string {
+  return sentence.replace(/\.$/, "");
+}
+
+/** What people asked for in the run that first changed files. */
+function originOf(state: ThreadState, runs: Run[]): string {
+  const first = Math.max(
+    0,
+    runs.findIndex(({ deliverables }) => deliverables?.length),
+  );
+  const task = findMessage(state, runs[first]?.task);
+  // "Ok, fix it" says nothing without what came before it.
+  const leadIn = isBrief(task) ? findMessage(state, runs[first - 1]?.task) : undefined;
+  return paragraphs(leadIn?.text, task?.text);
 }

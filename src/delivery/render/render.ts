@@ -161,6 +161,7 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
     case "call.started":
     case "feedback":
     case "files.attached":
+    case "files.merged":
     case "message.deleted":
     case "message.edited":
     case "notice":

@@ -56,6 +56,7 @@ export function formatTranscript(events: Logged[]): string {
       case "call.started":
       case "changes.invited":
       case "files.attached":
+      case "files.merged":
       case "message.deleted":
       case "message.edited":
       case "muted":

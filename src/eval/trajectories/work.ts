@@ -85,7 +85,8 @@ class WorkReader {
         this.#addToolResult(event);
         break;
       case "files.attached":
-        this.#checkpoint = event.checkpoint;
+      case "files.merged":
+        this.#checkpoint = event.checkpoint ?? this.#checkpoint;
         break;
       case "question":
         if (event.question.kind === "approval") this.#approvals.set(event.seq, event.question.step);

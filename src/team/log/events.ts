@@ -265,6 +265,8 @@ export type Event =
       wasShown?: boolean | undefined;
     }
   | { type: "files.attached"; checkpoint: string; upTo: number }
+  /** A follow-up has looked for newer commits. With any, `checkpoint` holds them. */
+  | { type: "files.merged"; checkpoint?: string; endsPullRequest?: boolean | undefined }
   | { type: "publish.approved"; by: Person }
   | { type: "publish.ended"; url?: string; created?: boolean; failure?: string }
   | { type: "muted"; muted: boolean }

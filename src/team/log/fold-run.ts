@@ -137,6 +137,7 @@ export function confirmRequest(
   run.roundsUsed = 0;
   run.ended = [];
   run.inquiry = undefined;
+  run.hasTakenIn = false;
   run.about = undefined;
   for (const each of [run.open, run.questions, run.handOffs, run.lap]) each.clear();
   state.changesFrom = undefined;

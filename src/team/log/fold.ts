@@ -199,6 +199,11 @@ function applyToRun(state: ThreadState, run: Run, event: Exclude<Logged, ThreadE
       run.isExpired = true;
       run.deliverables = [];
       break;
+    case "files.merged":
+      if (event.checkpoint) moveCheckpoint(state, event.checkpoint);
+      run.hasTakenIn = true;
+      run.startsAfresh ||= event.endsPullRequest;
+      break;
     case "publish.approved":
       run.publication = "approved";
       break;
@@ -309,6 +314,7 @@ function noteToolResult(state: ThreadState, { step, result, seq }: LoggedOf<"too
   if (turn && checkpoint && checkpoint !== state.checkpoint) turn.changedFiles = true;
   if (checkpoint) moveCheckpoint(state, checkpoint);
   if (run && check) run.check = { ...check, isCurrent: true };
+  if (run && result.description) run.description = { ...run.description, ...result.description };
   if (run && evidence) run.evidence = evidence.text;
   if (turn && fork) turn.forks = (turn.forks ?? new Map()).set(fork.name, fork.checkpoint);
   if (run) recordStep(run, step, seq, { result });

@@ -35,7 +35,7 @@ function passagesOf(text: string): string[] {
  * Takes the lines of `texts` out of any text. It looks each place up by its first characters, so
  * the time follows the text and not the number of lines.
  */
-export function scrubberFor(texts: string[]): Scrub {
+export function scrubberFor(texts: string[], mark = DELETED): Scrub {
   const lengthsByStart = new Map<string, Set<number>>();
   const lines = new Set<string>();
   // Rules out nearly every position without making a string for it.
@@ -64,7 +64,7 @@ export function scrubberFor(texts: string[]): Scrub {
     for (let at = 0; at + SHORTEST_LINE <= text.length; at++) {
       const length = mayStart[hashAt(text, at)] ? longestLineAt(text, at) : 0;
       if (length === 0) continue;
-      scrubbed += text.slice(copied, at) + DELETED;
+      scrubbed += text.slice(copied, at) + mark;
       copied = at + length;
       at = copied - 1;
     }

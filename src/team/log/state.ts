@@ -1,3 +1,4 @@
+import type { Description } from "../branch.ts";
 import type { Json, Message, Person, StoredFile } from "../message.ts";
 import type { Reach } from "../reach.ts";
 import { addSpend, NO_SPEND, type Spend } from "../spend.ts";
@@ -127,6 +128,12 @@ export interface Run extends Omit<RunStarted, "type"> {
   packingFailure?: string | undefined;
   withheld?: string[] | undefined;
   leftOut?: string[] | undefined;
+  /** How its writer has worded the work. */
+  description?: Description;
+  /** It has looked for newer commits. */
+  hasTakenIn?: boolean;
+  /** It found the thread's pull request merged, so its work belongs to the next one. */
+  startsAfresh?: boolean | undefined;
   publication: "none" | "offered" | "approved" | "done";
   open: Map<number, Turn>;
   ended: {

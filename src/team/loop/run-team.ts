@@ -22,6 +22,7 @@ import { steerInquiry } from "../turn/inquiry.ts";
 import { describeError } from "../util/errors.ts";
 import { untilAborted } from "../util/timing.ts";
 import { requireRoomForTeam } from "./require-room.ts";
+import { mustTakeIn, takeIn } from "./take-in.ts";
 import { takeTurn } from "./take-turn.ts";
 
 /**
@@ -55,6 +56,8 @@ export async function runTeam(ports: RuntimePorts, beforeTurn: () => Promise<voi
         await untilAborted(playRound(runtime), signal);
       } else if (run.questions.size > 0) {
         await waitForAnswers(runtime);
+      } else if (mustTakeIn(runtime)) {
+        await takeIn(runtime);
       } else if (run.inquiry) {
         await appendDecision(runtime, env.state.seq, () => steerInquiry(runtime));
       } else {

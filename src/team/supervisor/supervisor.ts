@@ -5,6 +5,7 @@ import { unfinishedSubtasks } from "../log/subtasks.ts";
 import { HUMAN_MESSAGE, HUMAN_REVIEW, hasCause } from "../message.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { listOf } from "../text/text.ts";
+import { sendBackIfMerged } from "./after-merge.ts";
 import { afterDebate, byDebate, withOpenings } from "./debate.ts";
 import { askAgainIfRejected, withoutRewrites } from "./reviews.ts";
 import { askRouter, StaleDecision } from "./router.ts";
@@ -35,7 +36,9 @@ export async function decide(runtime: Runtime): Promise<Decision> {
     const ruling = withoutRewrites(runtime, await pick(runtime));
     const sentBack =
       ruling.next[0] === FINISH &&
-      ((await sendBackIfWithheld(runtime)) ?? askAgainIfRejected(runtime));
+      ((await sendBackIfMerged(runtime)) ??
+        (await sendBackIfWithheld(runtime)) ??
+        askAgainIfRejected(runtime));
     return { ...ruling, ...sentBack, seen };
   } catch (error) {
     if (error instanceof StaleDecision) return decide(runtime);

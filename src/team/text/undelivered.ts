@@ -2,7 +2,7 @@ import { abridged, listOf } from "./text.ts";
 
 const LISTED_PATHS = 8;
 
-function listed(paths: string[]): string {
+export function listed(paths: string[]): string {
   // A backtick or a line break in a name would end its code span.
   const names = paths.map((path) => `\`${path.replace(/[`\p{Cc}]/gu, "?")}\``);
   return listOf(abridged(names, LISTED_PATHS));
@@ -10,6 +10,10 @@ function listed(paths: string[]): string {
 
 export function whyWithheld(paths: string[]): string {
   return `${listed(paths)} would show a secret from Troupe's settings or \`.env\``;
+}
+
+export function whyUnresolved(paths: string[]): string {
+  return `a merge conflict is unresolved in ${listed(paths)}`;
 }
 
 export function unpackedLine(failure: string): string {

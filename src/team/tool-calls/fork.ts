@@ -31,7 +31,13 @@ function inFork(tool: Tool, name: string): Tool {
     async run(args, options) {
       const output = await tool.run(args, options);
       if (typeof output === "string") return output;
-      const { checkpoint, check: _check, evidence: _evidence, ...result } = output;
+      const {
+        checkpoint,
+        check: _check,
+        evidence: _evidence,
+        description: _description,
+        ...result
+      } = output;
       return checkpoint ? { ...result, fork: { name, checkpoint } } : result;
     },
   };

@@ -59,6 +59,8 @@ export interface ActionTools {
   briefing: string;
   /** For the model, in place of a notice that people may not need. */
   note?: string | undefined;
+  /** By the name of their tool. */
+  guides?: Map<string, string>;
   onCall?: AskOptions["onTool"];
 }
 
@@ -124,7 +126,11 @@ export async function resolveTools(
   const note =
     needless &&
     `You cannot search the web. If the task suffers from that, tell the people: ${needless}`;
-  return { tools, off, briefing, note };
+  const guides = new Map<string, string>();
+  for (const { name, internal, guide } of tools) {
+    if (guide && !internal) guides.set(name, await guide(runtime.signal));
+  }
+  return { tools, off, briefing, note, guides };
 }
 
 /** Why search is off, when people have given addresses that the role can read instead. */

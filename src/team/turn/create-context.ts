@@ -55,11 +55,12 @@ export function createContext(
     const selection = options.messages ?? action.memory?.(memory);
     const isOwn = role.name === actor.role.name && speaker.role.model === role.model;
     const specs = offered.tools.map(specOf);
+    const guides = specs.map(({ name }) => tools.guides?.get(name));
     return [
       {
         ...conversation,
         inputs: { ...action.inputs, ...options.inputs },
-        suffix: [note, tools.note, conversation.suffix].filter(Boolean).join("\n"),
+        suffix: [note, tools.note, ...guides, conversation.suffix].filter(Boolean).join("\n"),
         selection,
         // Anything else is a side question, which neither sees the role's work nor adds to it.
         isKept: isOwn && !isBranch && !selection && !conversation.template.includes("{context}"),

@@ -58,7 +58,9 @@ export function steerInquiry(runtime: Runtime): Event[] {
   if (!task) {
     const reason = "Nothing was asked of the team but an answer";
     // Someone who addressed the team is not left without a word.
-    const isAnswered = messagesAfter(env.state, run.id).some(({ person }) => !person);
+    const isAnswered = messagesAfter(env.state, run.id).some(
+      ({ person, turn }) => !person && turn !== undefined,
+    );
     const word: Event[] =
       isAnswered || run.inquiry?.isPlain ? [] : [{ type: "notice", text: RESULT_STANDS }];
     return [...word, { type: "route", next: [FINISH], reason }, { type: "run.finished", reason }];

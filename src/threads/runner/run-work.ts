@@ -189,9 +189,15 @@ async function handOver({ held, env, run, signal }: Job, workbench: Workbench): 
   await env.append(() => (isWrappingUp(run) ? [closed] : []));
 }
 
-async function publish({ env, run, signal }: Job, workbench: Workbench): Promise<void> {
+/** A pull request can do without it. */
+async function linkToThread({ host, held }: Job): Promise<string | undefined> {
+  return host.chat.linkTo?.(held.thread.address).catch(() => undefined);
+}
+
+async function publish(job: Job, workbench: Workbench): Promise<void> {
+  const { env, run, signal } = job;
   const outcome = await workbench
-    .publish(describePullRequest(env.state, run), signal)
+    .publish(describePullRequest(env.state, run, await linkToThread(job)), signal)
     .catch((error: unknown) => {
       signal.throwIfAborted();
       return { failure: describeError(error) };

@@ -2,10 +2,11 @@ import { z } from "zod";
 import type { Tool } from "../../team/tool.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { ATTACHMENTS_FOLDER, staysOutOfPatch } from "../../workspace/files/reserved-names.ts";
+import { overlay } from "../../workspace/git/overlay.ts";
 import { readLinkedIssue } from "../../workspace/github/issues.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { describePatch } from "../../workspace/trial/describe-patch.ts";
-import { overlay, withTestsOf } from "../../workspace/trial/trees.ts";
+import { withTestsOf } from "../../workspace/trial/trees.ts";
 import { defineTool } from "../shared/define-tool.ts";
 import { checkpoint } from "./trial-tools.ts";
 

@@ -4,6 +4,7 @@ import type { Tool, ToolResult } from "../../team/tool.ts";
 import type { Snapshot } from "../../workspace/checkout/snapshot.ts";
 import type { TreeEntry } from "../../workspace/git/git.ts";
 import { readableDiff } from "../../workspace/git/readable-diff.ts";
+import { hasMergedSince } from "../../workspace/hand-over/conflicts.ts";
 import { deliveredTree } from "../../workspace/hand-over/hand-over.ts";
 import { attachedFiles } from "../../workspace/thread/attachments.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
@@ -58,10 +59,11 @@ export function showChangesTool(workspace: ThreadWorkspace): Tool {
   return { ...tool, parameters: { type: "object", properties: {} } };
 }
 
-/** Undefined when the files do not descend from the checkpoint, as in another repository. */
+/** Undefined when the files do not descend from the checkpoint, as in another repository, or hold a later merge. */
 async function earlierTree(now: Snapshot, since: string): Promise<string | undefined> {
   const { history } = now;
   if (!(await history.log(now.checkpoint)).some(({ id }) => id === since)) return undefined;
+  if (await hasMergedSince(now, since)) return undefined;
   // An attachment that has been erased must not come back as removed lines.
   const tree = await deliveredTree(history.git, await history.withAttachments(since));
   const present = new Set((await history.git.entries(tree)).map(({ path }) => path));

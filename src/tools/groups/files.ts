@@ -1,8 +1,10 @@
 import type { ToolGroup } from "../../team/tool.ts";
+import { pullRequestTarget } from "../../workspace/github/target.ts";
 import { needsApproval } from "../../workspace/setup/consent.ts";
 import { deleteFileTool, moveFileTool, writeFileTool } from "../editor/change-tools.ts";
 import { editFileTool } from "../editor/edit-tool.ts";
 import { undoEditTool } from "../editor/undo-tool.ts";
+import { describeChangeTool } from "../files/describe-change.ts";
 import type { GroupContext } from "./context.ts";
 import * as repo from "./repo.ts";
 
@@ -18,5 +20,7 @@ export async function load(context: GroupContext): Promise<ToolGroup> {
     deleteFileTool(workspace),
     moveFileTool(workspace),
   ];
-  return { tools };
+  const { source } = workspace;
+  const hasTarget = source.kind === "repo" && pullRequestTarget(source.settings) !== undefined;
+  return { tools: hasTarget ? [...tools, describeChangeTool(workspace)] : tools };
 }

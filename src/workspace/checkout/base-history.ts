@@ -87,8 +87,13 @@ export class BaseHistory {
     this.#hasHeadAlone = true;
   }
 
+  /** It names the base, which a merge can move. */
+  get #completeMark(): string {
+    return join(this.folder, `${COMPLETE}-${this.#parts.start.base?.commit ?? "folder"}`);
+  }
+
   async #isComplete(): Promise<boolean> {
-    return (await entryAt(join(this.folder, COMPLETE))) !== undefined;
+    return (await entryAt(this.#completeMark)) !== undefined;
   }
 
   async #findHead(): Promise<string> {
@@ -132,7 +137,7 @@ export class BaseHistory {
       await withLock(this.folder, closing, async () => {
         const file = join(this.folder, "shallow");
         await (shallow ? writeFile(file, shallow) : rm(file, { force: true }));
-        await writeFile(join(this.folder, COMPLETE), "");
+        await writeFile(this.#completeMark, "");
       });
     } finally {
       await rm(join(this.folder, ARRIVING), { force: true });

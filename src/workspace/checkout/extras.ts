@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { RepoSettings } from "../../config/settings.ts";
-import { unlessMissing, writeJson } from "../files/disk.ts";
+import { remove, unlessMissing, writeJson } from "../files/disk.ts";
 import { type Git, SUBMODULE_MODE } from "../git/git.ts";
 import { fetchLfsFiles, type Missing } from "./lfs.ts";
 import { findPointers } from "./lfs-pointers.ts";
@@ -34,12 +34,21 @@ export const NO_EXTRAS: Extras = { lfsPaths: [], submodules: [], missing: [] };
 
 /** They are fetched once for each copy of a workspace, so that the files and the briefing stay the same. */
 export async function loadExtras(job: ExtrasJob): Promise<Extras> {
-  const receipt = join(job.git.directory, "extras.json");
+  const receipt = receiptOf(job.git);
   const known = await unlessMissing(readFile(receipt, "utf8"));
   if (known) return JSON.parse(known);
   const extras = await fetchExtras(job);
   await writeJson(receipt, extras);
   return extras;
+}
+
+/** For when the base has moved. */
+export function forgetExtras(git: Git): Promise<void> {
+  return remove(receiptOf(git));
+}
+
+function receiptOf(git: Git): string {
+  return join(git.directory, "extras.json");
 }
 
 async function fetchExtras(job: ExtrasJob): Promise<Extras> {

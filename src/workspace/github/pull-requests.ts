@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type GitHubClient, GitHubRefusal } from "./client.ts";
+import type { Page } from "./description.ts";
 import { type Author, authorSchema, optionalText } from "./remarks.ts";
 
 export interface PullRequest {
@@ -23,10 +24,6 @@ export interface PullRequest {
   isFork: boolean;
 }
 
-const MAX_BODY_LENGTH = 65_000;
-/** GitHub shows neither. What lies between them is ours to rewrite, and the rest is people's. */
-const [OURS_BEGINS, OURS_ENDS] = ["<!-- troupe -->", "<!-- /troupe -->"];
-
 const sha = z.string().regex(/^[0-9a-f]+$/);
 const side = z.object({ ref: z.string(), repo: z.object({ full_name: z.string() }).nullish() });
 const pullSchema = z.object({
@@ -42,16 +39,6 @@ const pullSchema = z.object({
   head: side.extend({ sha }),
   base: side.extend({ sha: sha.optional() }).optional(),
 });
-
-/** The body with `text` in place of our earlier text, or after it all when people removed that. */
-function withOurs(body: string, text: string): string {
-  const [start, end] = [body.indexOf(OURS_BEGINS), body.lastIndexOf(OURS_ENDS)];
-  const isMarked = start !== -1 && start < end;
-  const above = isMarked ? body.slice(0, start) : body && `${body}\n\n`;
-  const below = isMarked ? body.slice(end + OURS_ENDS.length) : "";
-  const room = Math.max(0, MAX_BODY_LENGTH - above.length - below.length);
-  return `${above}${OURS_BEGINS}\n${text.slice(0, room).toWellFormed()}\n${OURS_ENDS}${below}`;
-}
 
 /** The pull requests of one repository on GitHub. */
 export class PullRequests {
@@ -76,18 +63,19 @@ export class PullRequests {
     return pulls.find(({ open }) => open) ?? pulls[0];
   }
 
-  async describe(pull: PullRequest, text: string): Promise<void> {
-    const body = withOurs(pull.body, text);
-    if (body !== pull.body) await this.#write("PATCH", `pulls/${pull.number}`, { body });
+  /** Sends only what differs, so that an edit which a person makes meanwhile to the other part stays. */
+  async describe(pull: PullRequest, { title, body }: Page): Promise<void> {
+    const changes = { ...(title !== pull.title && { title }), ...(body !== pull.body && { body }) };
+    if (Object.keys(changes).length > 0)
+      await this.#write("PATCH", `pulls/${pull.number}`, changes);
   }
 
   async open(
     request: { head: string; base: string; title: string; body: string },
     draft = true,
   ): Promise<{ url: string; created: boolean }> {
-    const body = withOurs("", request.body);
     try {
-      const pull = await this.#write("POST", "pulls", { ...request, body, draft });
+      const pull = await this.#write("POST", "pulls", { ...request, draft });
       return { url: pull.url, created: true };
     } catch (error) {
       const refusal = error instanceof GitHubRefusal ? error.message : undefined;

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { FileContent } from "../../team/message.ts";
 import { withoutTags } from "../../team/text/redacted.ts";
+import { whyUnresolved } from "../../team/text/undelivered.ts";
 import { giveWay } from "../../team/util/timing.ts";
 import type { Handover, WorkbenchRequest } from "../../team/workbench.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
@@ -13,6 +14,7 @@ import { type Git, LINK_MODE, type TreeEntry } from "../git/git.ts";
 import { pullRequestTarget } from "../github/target.ts";
 import { changedProducts } from "../setup/products.ts";
 import { attachedFiles } from "../thread/attachments.ts";
+import { unresolvedPaths } from "./conflicts.ts";
 
 /** A fixed time makes the same files give the same zip. */
 const ZIP_TIME = new Date(2000, 0, 1);
@@ -44,6 +46,11 @@ export async function handOver(
   signal: AbortSignal,
   header?: string,
 ): Promise<Handover> {
+  const unresolved = await unresolvedPaths(now);
+  if (unresolved.length > 0) {
+    const failure = `${whyUnresolved(unresolved)}. Ask the team to resolve it.`;
+    return { files: [], changed: [], publishable: false, failure };
+  }
   const found = await workOf(now, signal, header).catch((error: unknown) => {
     if (error instanceof TooLargeToDeliver) return error;
     throw error;

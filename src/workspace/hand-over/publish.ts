@@ -1,18 +1,17 @@
+import type { PullRequestText } from "../../team/branch.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { Remote } from "../checkout/remote.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
+import type { Git } from "../git/git.ts";
+import { mergeWithMarks } from "../git/marked-merge.ts";
 import { MergeConflict, mergeTrees } from "../git/merge.ts";
+import { overlay } from "../git/overlay.ts";
 import { GitHubClient } from "../github/client.ts";
+import type { Page } from "../github/description.ts";
 import { PullRequests } from "../github/pull-requests.ts";
 import { deliveredTree } from "./hand-over.ts";
-
-/** Noted before its push and again after, so that a crash between the two can be told apart. */
-interface Publication {
-  branch: string;
-  commit: string;
-  checkpoint: string;
-  pushed: boolean;
-}
+import { lastShared, mergeBaseOf, PUSHES, pushesOf } from "./pushes.ts";
+import { wordCommit, wordPullRequest } from "./wording.ts";
 
 interface Job {
   now: Snapshot;
@@ -21,14 +20,15 @@ interface Job {
   base: string;
   /** Where the settings hold the token, for errors. */
   tokenSetting: string;
-  title: string;
+  /** Empty when the writer gave none. */
+  message: string;
   signal: AbortSignal;
 }
 
-/** What a branch that does not exist yet begins with: a commit, and the checkpoint that it holds. */
+/** What a branch that does not exist yet begins with: a commit, and the files of ours that it holds. */
 interface Footing {
   commit: string;
-  checkpoint: string;
+  tree: string;
 }
 
 /** A commit that is yet to be made. */
@@ -37,9 +37,7 @@ interface Draft {
   parents: string[];
 }
 
-const NOTE = "publications";
 const PUSH_ATTEMPTS = 3;
-const MAX_TITLE_LENGTH = 250;
 const WORKFLOWS = ".github/workflows";
 /** GitHub words it differently for each kind of token. */
 const WORKFLOW_REFUSAL = /`?workflows?`? (scope|permission)/;
@@ -47,7 +45,7 @@ const NO_CHANGE = "There is no change to open a pull request for.";
 
 export async function publish(
   now: Snapshot,
-  request: { id: string; dataDir: string; title: string; body: string },
+  request: PullRequestText & { id: string; dataDir: string },
   signal: AbortSignal,
 ): Promise<{ url: string; created: boolean }> {
   const { source, start } = now;
@@ -64,99 +62,99 @@ export async function publish(
     );
   }
   const pulls = new PullRequests(github);
-  const title = titleOf(request.title);
   const base = start.base.branch;
   const remote = Remote.named(source, request.dataDir);
   // A push may have to walk back from the base.
   await remote.fetchHistory(start.base, signal);
-  const job: Job = { now, remote, base, tokenSetting: `repos.${source.name}.token`, title, signal };
-  let footing: Footing = { commit: start.base.commit, checkpoint: start.checkpoint };
+  const message = request.commit ?? request.title;
+  const job: Job = {
+    now,
+    remote,
+    base,
+    tokenSetting: `repos.${source.name}.token`,
+    message,
+    signal,
+  };
+  const tree = await deliveredTree(now.history.git, start.checkpoint);
+  const fromBase: Footing = { commit: start.base.commit, tree };
+  let footing = fromBase;
 
   // A pull request that was merged or closed takes no more commits, so later work gets a new branch.
   for (let number = 1; ; number++) {
     const branch = `troupe/${request.id}${number === 1 ? "" : `-${number}`}`;
     const pull = await pulls.find(branch);
     if (!pull || pull.open) {
-      await pushWork(job, branch, footing);
-      if (!pull) return pulls.open({ head: branch, base, title, body: request.body });
-      await pulls.describe(pull, request.body).catch((error: unknown) => {
+      const pushed = await pushWork(job, branch, footing);
+      const word = (page?: Page): Promise<Page> => wordPullRequest(now, request, pushed, page);
+      if (!pull) return pulls.open({ head: branch, base, ...(await word()) });
+      const describe = async (): Promise<void> => {
+        // A push can take long enough for a person to edit it.
+        const current = await pulls.get(pull.number);
+        await pulls.describe(current, await word(current));
+      };
+      await describe().catch((error: unknown) => {
         signal.throwIfAborted();
         const stale = `The work is in ${pull.url}, but its description is still the earlier one.`;
         throw new Error(`${stale} ${describeError(error)}`);
       });
       return { url: pull.url, created: false };
     }
-    const published = await lastPublished(now, branch, pull.head);
-    if (published && (await sameWork(now, published))) return { url: pull.url, created: false };
-    if (published && pull.merged) {
+    if (now.updates.some(({ ended }) => ended === branch)) {
+      footing = fromBase;
+      continue;
+    }
+    const shared = await lastShared(now, branch, pull.head, pull.merged);
+    if (shared?.tree === (await deliveredTree(now.history.git, now.checkpoint)))
+      return { url: pull.url, created: false };
+    if (shared && pull.merged) {
       const commit = await remote.fetchBranch(base, signal);
-      footing = commit ? { commit, checkpoint: published } : footing;
+      footing = commit ? { commit, tree: shared.tree } : footing;
     }
   }
 }
 
-function titleOf(text: string): string {
-  const line = [...text.replace(/[\s\p{Cc}]+/gu, " ").trim()];
-  if (line.length === 0) return "Changes by Troupe";
-  const shown = line.slice(0, MAX_TITLE_LENGTH).join("");
-  return line.length > MAX_TITLE_LENGTH ? `${shown}…` : shown;
-}
-
-async function sameWork({ history, checkpoint }: Snapshot, other: string): Promise<boolean> {
-  return (
-    (await deliveredTree(history.git, other)) === (await deliveredTree(history.git, checkpoint))
-  );
-}
-
-/** The newest checkpoint, of those that led to this one, that reached the branch. */
-async function lastPublished(
-  { history, checkpoint }: Snapshot,
-  branch: string,
-  head: string,
-): Promise<string | undefined> {
-  const { git } = history;
-  const lineage = new Set((await history.log(checkpoint)).map(({ id }) => id));
-  const notes = (await history.readNote<Publication[]>(NOTE)) ?? [];
-  for (const note of notes.toReversed()) {
-    if (note.branch !== branch || !lineage.has(note.checkpoint)) continue;
-    if (note.pushed || note.commit === head) return note.checkpoint;
-    const shared = await git.text(["merge-base", note.commit, head], { accept: [1, 128] });
-    if (shared === note.commit) return note.checkpoint;
-  }
-  return undefined;
-}
-
-/** Adds one commit, with the work since the last one, on top of whatever the branch now holds. */
-async function pushWork(job: Job, branch: string, footing: Footing): Promise<void> {
+/** Adds one commit, with the work since the last one, on top of whatever the branch now holds, and gives the new tip. */
+async function pushWork(job: Job, branch: string, footing: Footing): Promise<string> {
   const { now, remote, signal } = job;
   const { history, checkpoint } = now;
   const { git } = history;
+  const work = await deliveredTree(git, checkpoint);
   let tip = await remote.fetchBranch(branch, signal);
   let isBehind = false;
   for (let attempt = 1; ; attempt++) {
-    const published = tip && (await lastPublished(now, branch, tip));
-    const parent = tip ?? footing.commit;
-    const since = await deliveredTree(git, published ?? footing.checkpoint);
-    const tree = await mergeTrees(git, since, parent, await deliveredTree(git, checkpoint)).catch(
-      explainConflict(
-        (paths) =>
-          `Nothing was pushed to ${branch}: someone else changed the same lines of ${paths}. ` +
-          "Ask the team to match their change, or merge the patch by hand with `git apply --3way`.",
-      ),
-    );
-    if (tree === (await git.treeOf(parent))) {
-      if (tip) return;
-      throw new Error(NO_CHANGE);
+    const shared = tip ? await lastShared(now, branch, tip) : undefined;
+    const onto = tip ?? footing.commit;
+    const sides = { base: shared?.tree ?? footing.tree, ours: work, theirs: onto, name: branch };
+    const { tree, conflicts } = await mergeWithMarks(git, sides);
+    if (conflicts.length > 0) {
+      throw new Error(
+        `Nothing was pushed to ${branch}: someone else changed the same lines of ` +
+          `${shortList(conflicts.map(({ path }) => path))} meanwhile. Ask the team to resolve the conflict.`,
+      );
+    }
+    const merge = shared?.lacksBase ? await mergeOfBase(job, branch, onto, tree) : undefined;
+    const parent = merge ?? onto;
+    const isSame = tree === (await git.treeOf(parent));
+    if (isSame && !merge) {
+      if (!tip) throw new Error(NO_CHANGE);
+      // After a crash, the push is known to have arrived only now.
+      const pushes = await pushesOf(now);
+      const found = pushes.findLast(({ commit, pushed }) => commit === shared?.commit && !pushed);
+      if (found)
+        await history.writeNote(
+          PUSHES,
+          pushes.map((each) => (each === found ? { ...each, pushed: true } : each)),
+        );
+      return tip;
     }
     const draft = isBehind
       ? await onNewestBase(job, tree, parent, tip !== undefined)
       : { tree, parents: [parent] };
-    const parents = draft.parents.flatMap((each) => ["-p", each]);
-    const commit = await git.text(["commit-tree", ...parents, draft.tree], {
-      input: `${job.title}\n`,
-    });
-    const earlier = (await history.readNote<Publication[]>(NOTE)) ?? [];
-    await history.writeNote(NOTE, [...earlier, { branch, commit, checkpoint, pushed: false }]);
+    const message = await wordCommit(git, job.message, parent, tree);
+    const commit = isSame && !isBehind ? parent : await commitOf(git, draft, message);
+    const earlier = await pushesOf(now);
+    const push = { branch, commit, onto, merge, checkpoint };
+    await history.writeNote(PUSHES, [...earlier, { ...push, pushed: false }]);
     try {
       await remote.push(git, commit, branch, signal);
     } catch (error) {
@@ -180,9 +178,34 @@ async function pushWork(job: Job, branch: string, footing: Footing): Promise<voi
       if (tip === before || attempt >= PUSH_ATTEMPTS) throw error;
       if (tip !== commit) continue;
     }
-    await history.writeNote(NOTE, [...earlier, { branch, commit, checkpoint, pushed: true }]);
-    return;
+    await history.writeNote(PUSHES, [...earlier, { ...push, pushed: true }]);
+    return commit;
   }
+}
+
+function commitOf(git: Git, { tree, parents }: Draft, message: string): Promise<string> {
+  const flags = parents.flatMap((each) => ["-p", each]);
+  return git.text(["commit-tree", ...flags, tree], { input: `${message}\n` });
+}
+
+/**
+ * A commit that merges the files' base into the branch, unless that has it. It takes from `resolved`
+ * only the files that conflict, so that reviewers find the rest of the work in a commit of its own.
+ */
+async function mergeOfBase(
+  { now, base }: Job,
+  branch: string,
+  tip: string,
+  resolved: string,
+): Promise<string | undefined> {
+  const { git } = now.history;
+  const theirs = now.start.base?.commit ?? tip;
+  const shared = await mergeBaseOf(git, tip, theirs);
+  if (!shared || shared === theirs) return undefined;
+  const merged = await mergeWithMarks(git, { base: shared, ours: tip, theirs, name: base });
+  const paths = new Set(merged.conflicts.flatMap(({ path, copy }) => [path, copy]));
+  const tree = await overlay(git, merged.tree, resolved, (path) => paths.has(path));
+  return commitOf(git, { tree, parents: [tip, theirs] }, `Merge branch '${base}' into ${branch}`);
 }
 
 /**
@@ -205,7 +228,7 @@ async function onNewestBase(
       (paths) =>
         `Nothing was pushed: the work no longer applies to ${base}, where the same lines of ${paths} ` +
         `have changed. ${base}'s workflows have changed too, so GitHub refuses an older base. ` +
-        `Start a new thread, which begins from the newest ${base}. ${howToPermit(job)}`,
+        `Ask the team to merge ${base}. ${howToPermit(job)}`,
     ),
   );
   if (branchExists) return { tree: merged, parents: [parent, newest] };

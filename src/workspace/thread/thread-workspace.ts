@@ -9,7 +9,8 @@ import { FORK_ON_HOST, loadPullFiles } from "../checkout/pull-files.ts";
 import { reaching } from "../checkout/remote.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { partOf, type Source, sourceOf } from "../checkout/source.ts";
-import { type Announce, loadStart, type Start } from "../checkout/start.ts";
+import { type Announce, loadStart, remoteOf } from "../checkout/start.ts";
+import { dropOutdated, startAfter, untouchedAt, updatesOf } from "../checkout/updates.ts";
 import { History } from "../checkpoints/history.ts";
 import { covers, noteLeftOut } from "../checkpoints/left-out.ts";
 import { checkNoTextIsLost } from "../checkpoints/lost-text.ts";
@@ -68,7 +69,8 @@ export class ThreadWorkspace implements Workspace {
   /** The calls of `view` that are at work. */
   readonly #viewers = new Set<Promise<unknown>>();
   #checkpoint: string | undefined;
-  #start: Start | undefined;
+  readonly #forkOf: string | undefined;
+  #origin: Pick<Snapshot, "start" | "firstBase" | "updates"> | undefined;
   #filesReady = false;
   #defersSetup: boolean;
 
@@ -96,6 +98,7 @@ export class ThreadWorkspace implements Workspace {
     const prefix = `workspace/${key}${pull ? `/${digest([pull.commit, pull.base])}` : ""}`;
     this.#history = new History(new Git(join(folder, "git")), request.blobs, prefix);
     this.#checkpoint = request.checkpoint;
+    this.#forkOf = request.forkOf;
     this.#defersSetup = request.defersSetup || pull !== undefined;
     const { source, tree } = this;
     const { settings } = services;
@@ -120,7 +123,7 @@ export class ThreadWorkspace implements Workspace {
   /** For a path from the terminal, this is only known once the workspace has been used. */
   get cwd(): string {
     const configured = this.source.kind === "repo" ? partOf(this.source) : "";
-    return join(this.root, this.#start?.part ?? configured);
+    return join(this.root, this.#origin?.start.part ?? configured);
   }
 
   /** Whether nothing has been recorded yet. */
@@ -231,6 +234,21 @@ export class ThreadWorkspace implements Workspace {
     });
   }
 
+  /** Moves on to the checkpoint that `merge` makes, whose base may be another. */
+  update<T extends { checkpoint: string }>(
+    signal: AbortSignal,
+    merge: (now: Snapshot, signal: AbortSignal) => Promise<T | undefined>,
+  ): Promise<T | undefined> {
+    return this.inspect(signal, async (now) => {
+      const merged = await merge(now, this.#until(signal));
+      if (!merged) return undefined;
+      await Promise.allSettled([...this.#viewers, this.checkout?.history.settled()]);
+      this.#checkpoint = merged.checkpoint;
+      this.#unload();
+      return merged;
+    });
+  }
+
   /** Records and stores the files as they are. Only for use inside `transact`. */
   async commit(
     now: Snapshot,
@@ -298,13 +316,13 @@ export class ThreadWorkspace implements Workspace {
     const mark = await erasureMarkOf(this.blobs);
     const isStale = (await markOfFolder(history.git.directory)) !== mark;
     if (isStale) await this.#discardCopy();
-    if (!this.#start) {
+    if (!this.#origin) {
       const { settings, hidden } = this.#services;
       await checkGitVersion();
       await history.git.create();
       if (isStale) await markFolder(history.git.directory, mark);
       const dataDir = resolve(settings.dataDir);
-      const start = await loadStart(source, {
+      const first = await loadStart(source, {
         history,
         dataDir,
         hidden,
@@ -315,27 +333,40 @@ export class ThreadWorkspace implements Workspace {
       const pull = this.#pull;
       if (pull) {
         this.#checkpoint ??= await reaching(source, this.#waitOut, signal, () =>
-          loadPullFiles(pull, { history, source, start, dataDir }, signal),
+          loadPullFiles(pull, { history, source, start: first, dataDir }, signal),
         );
       }
+      const remote = remoteOf(source, first, dataDir);
+      if (this.#forkOf && source.kind === "repo")
+        this.#checkpoint ??= await untouchedAt(history, first, this.#forkOf, remote, signal);
       if (this.#checkpoint !== undefined) {
         await history.recover(this.#checkpoint, signal);
         this.#checkpoint = await history.withAttachments(this.#checkpoint);
       }
-      this.#start = start;
+      const updates =
+        this.#checkpoint && source.kind === "repo"
+          ? await updatesOf(history, this.#checkpoint)
+          : [];
+      const start = await startAfter({ history, first, updates }, remote, signal);
+      await dropOutdated(history, this.root, updates);
+      this.#origin = { start, firstBase: first.base?.commit, updates };
     }
-    const start = this.#start;
-    return { history, source, start, checkpoint: this.#checkpoint ?? start.checkpoint };
+    const checkpoint = this.#checkpoint ?? this.#origin.start.checkpoint;
+    return { history, source, ...this.#origin, checkpoint };
   }
 
   /** This machine's copy may hold a file that has been erased since, or a sweep has taken it. */
   async #discardCopy(): Promise<void> {
-    this.#start = undefined;
-    this.#filesReady = false;
-    this.checkout = undefined;
+    this.#unload();
     // Git's folder goes last, because its mark is what says that there is something to discard.
     for (const name of ["files", "aside", "graph", "git"])
       await remove(join(this.root, "..", name));
+  }
+
+  #unload(): void {
+    this.#origin = undefined;
+    this.#filesReady = false;
+    this.checkout = undefined;
   }
 
   async #prepareFiles(now: Snapshot, signal: AbortSignal): Promise<void> {

@@ -4,6 +4,7 @@ import { digest } from "../files/disk.ts";
 import { isReproduction } from "../files/reserved-names.ts";
 import { SUBMODULE_MODE } from "../git/git.ts";
 import { readableDiff } from "../git/readable-diff.ts";
+import { unresolvedPaths } from "../hand-over/conflicts.ts";
 import { normalizedCode } from "./code-text.ts";
 import { fromPart, partsOf } from "./trees.ts";
 import type { Patch } from "./trial.ts";
@@ -34,6 +35,7 @@ async function describe(now: Snapshot): Promise<Description> {
   const diff = [codeDiff, testDiff].filter(Boolean).join("\n");
   const shown = (paths: string[]): string[] => paths.map((path) => fromPart(now, path));
   const files = filesOf(diff);
+  const unresolved = shown(await unresolvedPaths(now));
   return {
     checkpoint,
     diff: clip(diff.replace(/^index .*\n/gm, "").replaceAll("\0", ""), DIFF_TOKENS),
@@ -43,6 +45,7 @@ async function describe(now: Snapshot): Promise<Description> {
     removed: files.flatMap((file) => linesOf(file, "-")).length,
     fingerprint: await fingerprintOf(now, codeOnly, codePaths),
     reproduction: shown((await git.changedPaths(whole, checkpoint)).filter(isReproduction)),
+    ...(unresolved.length > 0 && { unresolved }),
   };
 }
 

@@ -2,6 +2,8 @@
 import { basename } from "node:path";
 import { isTestFile, subjectOf } from "../../code/test-files.ts";
 import { isReproduction, staysOutOfPatch } from "../files/reserved-names.ts";
+import { overlay } from "../git/overlay.ts";
+import { hasMergedSince } from "../hand-over/conflicts.ts";
 import { compareRuns, newFaults, type Runs, regressionTestsOf } from "./compare-runs.ts";
 import { changedRunnerSettings, type SettingsChange } from "./runner-settings.ts";
 import { Sides, type TrialContext } from "./sides.ts";
@@ -11,7 +13,6 @@ import {
   changesBetween,
   type FileChange,
   fromPart,
-  overlay,
   type Parts,
   partsOf,
   pathsIn,
@@ -119,7 +120,11 @@ async function attempt(
     tests.gaps.push("it changes only tests, which can make a reproduction pass and fix nothing");
   }
   const trial: Trial = { ...(reproduction && { reproduction }), tests };
-  if (request.since && tests.failures.length === 0) {
+  if (
+    request.since &&
+    tests.failures.length === 0 &&
+    !(await hasMergedSince(context.now, request.since))
+  ) {
     const earlier = await partsOf(context.now, request.since);
     // The earlier trial's run of its own patch is stored.
     const before = await sides.tests(earlier.whole, scope.files);

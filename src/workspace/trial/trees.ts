@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { belongsToTests } from "../../code/test-files.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { type Git, SUBMODULE_MODE } from "../git/git.ts";
+import { overlay } from "../git/overlay.ts";
 import { deliveredTree } from "../hand-over/hand-over.ts";
 import { withInlineTestsOf } from "./inline-tests.ts";
 
@@ -74,21 +75,4 @@ export async function withTestsOf(now: Snapshot, base: string, top: string): Pro
   const { git } = now.history;
   const tree = await overlay(git, base, top, (path) => belongsToTests(fromPart(now, path)));
   return withInlineTestsOf(git, tree, top);
-}
-
-/** The tree `base`, with the chosen paths as `top` has them, or gone where it has none. */
-export async function overlay(
-  git: Git,
-  base: string,
-  top: string,
-  isChosen: (path: string) => boolean,
-): Promise<string> {
-  const paths = new Set((await git.changedPaths(base, top)).filter(isChosen));
-  if (paths.size === 0) return git.treeOf(base);
-  const gone = (await git.entries(base)).filter(({ path }) => paths.has(path));
-  const laid = (await git.entries(top)).filter(({ path }) => paths.has(path));
-  return git.buildTree(async (index) => {
-    await index.bytes(["read-tree", base]);
-    await index.stage([...gone.map((entry) => ({ ...entry, mode: "0" })), ...laid]);
-  });
 }

@@ -51,6 +51,8 @@ export type Patch = {
   fingerprint: string;
   /** The reproduction's files, which are no part of it. */
   reproduction: string[];
+  /** The files in which a merge's conflict still shows, if any does. */
+  unresolved?: string[];
   /** There is a sandbox to try it in. */
   canRun: boolean;
 };

@@ -195,6 +195,7 @@ const SAMPLES: Record<Event["type"], (n: number, earlier: (type: string) => numb
   "budget.set": (n) => ({ capUsd: n, by, beyondCaps: n > 5 || undefined }),
   "run.finished": () => ({ reason: "Done" }),
   "run.closed": (n) => ({ files: [], changed: [], publishable: n > 5 }),
+  "files.merged": (n) => ({ checkpoint: `m${n}` }),
   "files.attached": (n) => ({ checkpoint: `c${n}`, upTo: n }),
   "publish.approved": () => ({ by }),
   "publish.ended": (n) => (n > 5 ? { url: "https://example.com/1" } : { failure: "Refused" }),

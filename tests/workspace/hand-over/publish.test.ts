@@ -26,7 +26,7 @@ test("many steps become one commit and one draft, and a follow-up elsewhere adds
   expect(await thread.publish("Shout it")).toEqual({ ...opened, created: false });
   expect(shop.pulls).toMatchObject([
     {
-      title: "Spell one",
+      title: "Shout it",
       body: expect.stringContaining("\nThe body.\n"),
       head: BRANCH,
       base: "main",
