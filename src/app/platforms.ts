@@ -41,7 +41,7 @@ export function createChats(
 }
 
 async function htmlToText(html: string, url: URL): Promise<string> {
-  return (await import("../tools/web/html.ts")).htmlToText(html, url).text;
+  return (await import("../media/html.ts")).htmlToText(html, url).text;
 }
 
 /** A platform's name in messages to people. */

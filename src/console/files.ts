@@ -1,7 +1,9 @@
 import { readFile } from "node:fs/promises";
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { documentKind } from "../media/kinds.ts";
 import type { FileContent } from "../team/message.ts";
+import { decodeFile } from "../team/text/encoding.ts";
 
 /** The same folder from src/console and from dist/console. */
 const PAGE_FOLDER = new URL("../../dist/web/", import.meta.url);
@@ -35,6 +37,11 @@ export async function sendPageFile(
 /** Always a download, and never of a type that a browser would run. */
 export function sendUpload(context: Context, file: FileContent | undefined): Response {
   if (!file) throw new HTTPException(404, { message: "That file has been deleted." });
+  if (context.req.query("as") === "text") {
+    // A browser would read every file as UTF-8.
+    const text = documentKind(file.bytes) ? undefined : decodeFile(file.bytes)?.text;
+    return context.json({ text });
+  }
   const start = Buffer.from(file.bytes.subarray(0, 12)).toString("hex");
   const [type] = PICTURES.find(([, mark]) => mark.test(start)) ?? ["application/octet-stream"];
   const name = encodeURIComponent(file.name.toWellFormed()).replace(

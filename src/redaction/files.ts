@@ -1,3 +1,5 @@
+import { readDocument } from "../media/documents.ts";
+import { documentKind } from "../media/kinds.ts";
 import type { ChatPort } from "../ports/chat.ts";
 import type { FileContent } from "../team/message.ts";
 import { overriding } from "../team/util/overriding.ts";
@@ -19,10 +21,18 @@ interface FilePorts {
 export function withoutSecretsInFiles<Ports extends FilePorts>(ports: Ports): Ports {
   const { redact, settings } = ports;
   const showsSecret = createSecretCheck(settings.secrets);
-  const holdsSecret = async (bytes: Uint8Array): Promise<boolean> => showsSecret(bytes);
+  async function holdsSecret(bytes: Uint8Array): Promise<boolean> {
+    if (showsSecret(bytes)) return true;
+    const document = await readDocument(bytes);
+    return !!document && "text" in document && showsSecret(Buffer.from(document.text));
+  }
   const guardChat = (chat: ChatPort): ChatPort =>
     overriding(chat, {
-      download: async (...request) => redactBytes(await chat.download(...request), redact),
+      async download(...request) {
+        const bytes = await chat.download(...request);
+        // A change could break a document, so `keepAttachment` redacts it once it has been read.
+        return documentKind(bytes) ? bytes : redactBytes(bytes, redact);
+      },
     });
   function openWorkbench(request: WorkbenchRequest): Workbench {
     const workbench = ports.openWorkbench({

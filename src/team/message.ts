@@ -31,6 +31,12 @@ export interface StoredFile {
   mediaType?: string;
   /** Set for a text attachment, which roles read as part of its message. */
   text?: string;
+  /** Where the whole text of a PDF, Word or Excel file is stored. */
+  textKey?: string;
+  /** The copy of an image that models get, when the image itself does not fit them. */
+  scaled?: { key: string; mediaType: string };
+  /** Why a document or an image could not be read. */
+  unread?: string;
 }
 
 export interface Message {

@@ -61,6 +61,8 @@ export interface ModelReply {
   usage?: Usage;
   /** What the server wants back with this turn in a tool loop. It is stored, so it survives restarts. */
   echo?: Json;
+  /** The server refused the request's images, and answered it without them. */
+  imagesRefused?: boolean;
 }
 
 export interface CallOptions {

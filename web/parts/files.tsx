@@ -27,8 +27,8 @@ async function download({ name, path }: FileView): Promise<void> {
 }
 
 async function readText({ size, path }: FileView): Promise<string | undefined> {
-  const text = size <= LARGEST_PREVIEW ? await (await fetchFile(path)).text() : undefined;
-  return text?.includes("\0") ? undefined : text;
+  if (size > LARGEST_PREVIEW) return undefined;
+  return (await (await request(`${path}?as=text`)).json()).text;
 }
 
 function usePicture({ name, path }: FileView): string | undefined {

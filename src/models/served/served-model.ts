@@ -126,7 +126,8 @@ export class ServedModel implements Model {
   /** Sends again after each refusal that says what to change. Only the last request can be billed. */
   async #negotiate(request: ModelRequest, options: CallOptions): Promise<ModelReply> {
     const subject = checkedSubject(this.#key, this.#settings);
-    const quirks = { ...this.#quirks, images: this.vision };
+    const hadVision = this.vision;
+    const quirks = { ...this.#quirks, images: hadVision };
     const hasRoom =
       request.maxOutputTokens >= LEAST_OUTPUT_FOR_THINKING && !this.#hasThoughtTooLong;
     if (this.#provider?.local && !hasRoom) quirks.reasoningEffort ??= "none";
@@ -147,7 +148,7 @@ export class ServedModel implements Model {
         const reply = await complete(request, options);
         // Only now, so that a change which did not help is not kept.
         Object.assign(this.#quirks, learned);
-        return reply;
+        return hadVision && !quirks.images ? { ...reply, imagesRefused: true } : reply;
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
         const next = this.#fitWindow(error) ?? adapt(error, sent, quirks, this.#settings);

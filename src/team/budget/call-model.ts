@@ -1,4 +1,6 @@
-import { type Model, ModelError } from "../model.ts";
+import { type Model, ModelError, type ModelRequest } from "../model.ts";
+import { imagesIn } from "../prompt/images.ts";
+import { tellRefused, withoutRefusedImages } from "../prompt/unseen-images.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { giveWay } from "../util/timing.ts";
 import { attempt, type Call, type CallResult } from "./meter.ts";
@@ -19,15 +21,26 @@ async function callUntilUsable(runtime: Runtime, call: Call): Promise<CallResult
     await giveWay();
     await runtime.env.drain();
     // Outside the retries, because a summary that it asks for has had its own.
-    const { request, seen } = await call.build();
+    const { request: built, seen } = await call.build();
+    const request = withoutRefusedImages(runtime, call.model, built);
     try {
       const result = await attempt(runtime, call, request, seen);
+      if (result?.reply.imagesRefused) await tellRefused(runtime, call.model, request);
       if (result) return result;
     } catch (error) {
+      if (refusesImages(error, request)) {
+        await tellRefused(runtime, call.model, request);
+        if (withoutRefusedImages(runtime, call.model, request) !== request) continue;
+      }
       const isBadReply = error instanceof ModelError && error.badReply;
       if (!isBadReply || ++badReplies === BAD_REPLY_ATTEMPTS) throw error;
     }
   }
+}
+
+function refusesImages(error: unknown, { messages }: ModelRequest): boolean {
+  const isRefusal = error instanceof ModelError && error.fault === "refused";
+  return isRefusal && /image/i.test(error.message) && messages.some((turn) => imagesIn(turn)[0]);
 }
 
 async function giveNotice({ env, run, signal }: Runtime, { notice }: Model): Promise<void> {

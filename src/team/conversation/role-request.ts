@@ -7,6 +7,7 @@ import { attachedImages } from "../prompt/images.ts";
 import { isLarge, readAttachment, type Shown } from "../prompt/previews.ts";
 import { standingInstructions, taskInContext } from "../prompt/tasks.ts";
 import { alternate, quote } from "../prompt/transcript.ts";
+import { tellIfNoVision } from "../prompt/unseen-images.ts";
 import { estimateRequest } from "../requests/estimate.ts";
 import type { Journal } from "../runtime/journal.ts";
 import type { Limits, Runtime } from "../runtime/runtime.ts";
@@ -101,6 +102,8 @@ export async function buildRequest(
   const begun = exchanges[0]?.seen ?? seen;
   const visible = visibleTo(runtime, turn, position, seen);
   const messages = selection ? selected(runtime, visible, selection) : visible;
+  const work = exchanges.flatMap((exchange) => exchange.messages);
+  await tellIfNoVision(runtime, model, messages, work);
   const system = systemPrompt(runtime, role, conversation.briefing);
   const reader =
     messages.some(({ files }) => files?.some(isLarge)) &&

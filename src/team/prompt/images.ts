@@ -3,7 +3,7 @@ import type { Image, Model, ModelMessage } from "../model.ts";
 import { paragraphs } from "../text/text.ts";
 import type { BlobStore } from "../workbench.ts";
 
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** The least that the providers accept, once encoded. */
 const MAX_IMAGE_BYTES = 3_750_000;
 
@@ -11,17 +11,18 @@ export const UNSEEN_IMAGE = "[An image is attached here, which you cannot see.]"
 const ERASED_IMAGE = "[An image was here, and has been deleted.]";
 
 /** An image without its bytes, as the log holds it. `withImagesLoaded` adds them. */
-export function referenceTo({ key, mediaType = "" }: StoredFile): Image {
+export function referenceTo({ key, mediaType = "" }: Pick<StoredFile, "key" | "mediaType">): Image {
   return { mediaType, base64: "", key };
 }
 
-function isImage(file: StoredFile): boolean {
-  return IMAGE_TYPES.includes(file.mediaType ?? "") && file.size <= MAX_IMAGE_BYTES;
+export function isSentAsItIs({ mediaType = "", size, text, unread }: StoredFile): boolean {
+  return IMAGE_TYPES.includes(mediaType) && size <= MAX_IMAGE_BYTES && !text && !unread;
 }
 
 /** What a person attached. A colleague's files are in the workspace, for a role that wants to look. */
 export function attachedImages({ person, files = [] }: Message): Image[] {
-  return person ? files.filter(isImage).map(referenceTo) : [];
+  if (!person) return [];
+  return files.flatMap((file) => file.scaled ?? (isSentAsItIs(file) ? file : [])).map(referenceTo);
 }
 
 export function imagesIn(turn: ModelMessage): Image[] {

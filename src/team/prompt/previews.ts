@@ -17,7 +17,8 @@ export function isLarge({ text = "" }: StoredFile): boolean {
 }
 
 export function showFile(file: StoredFile, large: Shown): string {
-  const { name, text, size } = file;
+  const { name, text, size, unread } = file;
+  if (unread) return `(Attached: ${name}. It could not be read: ${unread})`;
   if (text === undefined) return `(Attached: ${name})`;
   if (large === "whole" || !isLarge(file)) return `Attached file ${name}:\n${fenced(text)}`;
   const label = `${name}, ${Math.round(size / 1000)} KB`;
@@ -68,7 +69,7 @@ export function readAttachment(
     readOnly: true,
     async run({ name, offset = 0, length = LONGEST_WHOLE }) {
       const wanted = attached.findLast((file) => file.name === name);
-      const bytes = wanted && (await runtime.blobs.get(wanted.key));
+      const bytes = wanted && (await runtime.blobs.get(wanted.textKey ?? wanted.key));
       if (!bytes) {
         return failure(`Give \`name\` as one of: ${attached.map((file) => file.name).join(", ")}.`);
       }

@@ -4,6 +4,7 @@ import type { TeamDefinition } from "../definitions.ts";
 import type { Conditions, Environment } from "../log/environment.ts";
 import type { Event, Logged } from "../log/events.ts";
 import type { Run } from "../log/state.ts";
+import type { FileContent } from "../message.ts";
 import type { Model } from "../model.ts";
 import type { WaitOut } from "../outage.ts";
 import type { InputCounts } from "../requests/input-counts.ts";
@@ -28,6 +29,11 @@ export interface RuntimePorts {
   waitOut: WaitOut;
   toolbox: Toolbox;
   blobs: BlobStore;
+  /** The image in a size and format that every provider takes, or why there is none. */
+  fitImage(
+    bytes: Uint8Array,
+    signal: AbortSignal,
+  ): Promise<Omit<FileContent, "name"> | { unread: string }>;
   /** The thread's log, as it is stored. */
   readLog(): Promise<Logged[]>;
   onDraft?: ((role: string, text: string) => void) | undefined;
@@ -82,12 +88,12 @@ export function record(
   }, conditions);
 }
 
-/** Tells the thread, unless this run has already. The notice is erased with the messages that it `quotes`. */
-export async function noticeOnce(runtime: Runtime, text: string, quotes?: string[]): Promise<void> {
+/** Tells the thread, unless this run has already. */
+export async function noticeOnce(runtime: Runtime, text: string): Promise<void> {
   const { env, run, signal } = runtime;
   const once = createHash("sha256").update(text).digest("base64url");
   await env.append(() =>
-    signal.aborted || run.noticesGiven.has(once) ? [] : [{ type: "notice", text, once, quotes }],
+    signal.aborted || run.noticesGiven.has(once) ? [] : [{ type: "notice", text, once }],
   );
 }
 

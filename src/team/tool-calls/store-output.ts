@@ -1,6 +1,7 @@
-import { imageDimensionsFromData } from "image-dimensions";
 import type { StoredFile } from "../message.ts";
 import { noticeOnce, type Runtime } from "../runtime/runtime.ts";
+import { fileName } from "../text/file-name.ts";
+import { paragraphs } from "../text/text.ts";
 import type { ToolOutput, ToolResult } from "../tool.ts";
 import { storeFile } from "../workbench.ts";
 
@@ -11,9 +12,15 @@ export async function storeOutput(
 ): Promise<ToolResult> {
   if (notice) await noticeOnce(runtime, notice);
   const shown: StoredFile[] = [];
-  for (const image of images) {
-    const mediaType = `image/${imageDimensionsFromData(image.bytes)?.type}`;
-    shown.push(await storeFile(runtime.blobs, { ...image, mediaType }));
+  for (const { name, bytes } of images) {
+    const fitted = await runtime.fitImage(bytes, runtime.signal);
+    if ("unread" in fitted) {
+      const why = `The team cannot see ${fileName(name)}: ${fitted.unread}`;
+      result.text = paragraphs(result.text, `[${why}]`);
+      await noticeOnce(runtime, why);
+    } else {
+      shown.push(await storeFile(runtime.blobs, { name, ...fitted }));
+    }
   }
   const attached = await Promise.all(attach.map((file) => storeFile(runtime.blobs, file)));
   return { ...result, ...(shown[0] && { shown }), ...(attached[0] && { attached }) };

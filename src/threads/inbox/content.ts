@@ -17,7 +17,7 @@ export async function readContent(
   incoming: IncomingMessage,
   words: string,
 ): Promise<{ message: NewMessage; notices: Notice[] }> {
-  const { files, notices } = await storeFiles(host.chat, held.blobs, incoming, signal);
+  const { files, notices } = await storeFiles(host, held.blobs, incoming, signal);
   const message = messageFrom(incoming, withQuoted(withNames(words, incoming), incoming), files);
   return {
     message: incoming.app ? { ...message, isFromApp: true } : message,

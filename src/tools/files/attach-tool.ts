@@ -4,20 +4,15 @@ import { fileName } from "../../team/text/file-name.ts";
 import { withoutTags } from "../../team/text/redacted.ts";
 import { failure, type Tool } from "../../team/tool.ts";
 import { fileContent } from "../../workspace/files/media-type.ts";
-import { readRegular, resolveInside } from "../../workspace/files/paths.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { defineTool } from "../shared/define-tool.ts";
-import { asFailure, notFound } from "./failures.ts";
+import { asFailure } from "./failures.ts";
+import { readExisting } from "./read-tools.ts";
 
 /** Discord's limit, which is the lowest of the platforms'. */
 const MAX_MEBIBYTES = 10;
 
 export function attachFileTool(workspace: ThreadWorkspace): Tool {
-  async function read(path: string): Promise<Buffer> {
-    const bytes = await readRegular(await resolveInside(workspace, path), path);
-    if (!bytes) throw await notFound(workspace, path);
-    return bytes;
-  }
   return defineTool({
     name: "attach_file",
     description:
@@ -27,7 +22,7 @@ export function attachFileTool(workspace: ThreadWorkspace): Tool {
     async run({ path, text }, { signal }) {
       const bytes = text
         ? Buffer.from(withoutTags(text))
-        : await workspace.view(signal, () => read(path)).catch(asFailure);
+        : await workspace.view(signal, () => readExisting(workspace, path)).catch(asFailure);
       if (!Buffer.isBuffer(bytes)) return bytes;
       if (bytes.length === 0) return failure(`${path} is empty, so it was not attached.`);
       const mebibytes = bytes.length / 2 ** 20;

@@ -1,7 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { imageDimensionsFromData } from "image-dimensions";
 import { z } from "zod";
+import { readDocument } from "../../media/documents.ts";
+import { isImage } from "../../media/kinds.ts";
 import { decodeFile } from "../../team/text/encoding.ts";
 import type { Tool, ToolOutput, ToolResult } from "../../team/tool.ts";
 import { isPointer } from "../../workspace/checkout/lfs-pointers.ts";
@@ -10,6 +11,7 @@ import { outline } from "../../workspace/files/outline.ts";
 import { PathError, readRegular, resolveInside } from "../../workspace/files/paths.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
 import { defineTool } from "../shared/define-tool.ts";
+import { documentOutput, imageOutput } from "../shared/media-output.ts";
 import { asFailure, fromCwd, notFound } from "./failures.ts";
 import { linesOf } from "./text.ts";
 
@@ -20,6 +22,12 @@ const MAX_READ_CHARACTERS = 80_000;
 export const folderPath = z.string().optional().describe("A folder or a file.");
 // Some models write numbers as strings.
 const lineNumber = z.coerce.number().int().min(1).optional();
+
+interface Part {
+  path: string;
+  from?: number;
+  to?: number;
+}
 
 export function listFilesTool(workspace: ThreadWorkspace): Tool {
   return defineTool({
@@ -35,7 +43,8 @@ export function listFilesTool(workspace: ThreadWorkspace): Tool {
 export function readFileTool(workspace: ThreadWorkspace): Tool {
   return defineTool({
     name: "read_file",
-    description: "Reads a whole text file, or the lines `from` to `to` with their numbers.",
+    description:
+      "Reads a whole file (text, PDF, Word, Excel or an image), or the lines `from` to `to` with their numbers.",
     schema: z.object({
       path: z.string().min(1),
       from: lineNumber,
@@ -43,7 +52,10 @@ export function readFileTool(workspace: ThreadWorkspace): Tool {
     }),
     readOnly: true,
     run: (args, { signal }) =>
-      workspace.view(signal, () => readFile(workspace, args)).catch(asFailure),
+      workspace
+        .view(signal, () => readExisting(workspace, args.path))
+        .then((bytes) => showFile(bytes, args, signal))
+        .catch(asFailure),
   });
 }
 
@@ -88,24 +100,28 @@ async function listIgnored({ root }: ThreadWorkspace, top: string): Promise<stri
   return entries.map((entry) => join(top, entry.name) + (entry.isDirectory() ? "/" : "")).sort();
 }
 
-async function readFile(
-  workspace: ThreadWorkspace,
-  args: { path: string; from?: number; to?: number },
-): Promise<ToolOutput> {
-  const { path, from = 1, to } = args;
+export async function readExisting(workspace: ThreadWorkspace, path: string): Promise<Buffer> {
   const bytes = await readRegular(await resolveInside(workspace, path), path);
   if (!bytes) throw await notFound(workspace, path);
-  const image = imageDimensionsFromData(bytes);
-  if (image) {
-    const text = `${path} is an image of ${image.width} by ${image.height} pixels.`;
-    return { text, images: [{ name: path, bytes }] };
-  }
+  return bytes;
+}
+
+async function showFile(bytes: Buffer, part: Part, signal: AbortSignal): Promise<ToolOutput> {
+  const { path } = part;
+  if (isImage(bytes)) return imageOutput(path, bytes);
+  const document = await readDocument(bytes, signal);
+  if (document) return documentOutput(path, document, (text) => showText(text, part));
   const text = decodeFile(bytes)?.text;
   if (text === undefined) {
     return {
       text: `${path} is a binary file of ${bytes.length} bytes, so it cannot be shown as text.`,
     };
   }
+  return showText(text, part);
+}
+
+function showText(text: string, args: Part): ToolResult {
+  const { path, from = 1, to } = args;
   if (text === "") return { text: `${path} is empty.`, data: { text } };
   if (isPointer(text)) {
     const notice = `${path} is stored in Git LFS, and its content could not be fetched. This is only its pointer:`;

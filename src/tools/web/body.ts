@@ -1,10 +1,13 @@
 import type { IncomingMessage } from "node:http";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { documentKind, isImage } from "../../media/kinds.ts";
 import { WebFailure } from "./failure.ts";
 
 export const MAX_MEGABYTES = 5;
-const MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
+/** The start of a document or an image is of no use, so these get the room that an attachment has. */
+export const MAX_MEDIA_MEGABYTES = 25;
+const MEGABYTE = 1024 * 1024;
 
 const DECOMPRESSORS = new Map<string, () => Transform>([
   ["gzip", createUnzip],
@@ -23,12 +26,18 @@ export interface Body {
 export async function readBody(response: IncomingMessage): Promise<Body> {
   const chunks: Buffer[] = [];
   let size = 0;
+  let limit = MAX_MEGABYTES * MEGABYTE;
   for await (const chunk of decompressed(response)) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > MAX_BYTES) break;
+    if (size > limit && isMedia(Buffer.concat(chunks))) limit = MAX_MEDIA_MEGABYTES * MEGABYTE;
+    if (size > limit) break;
   }
-  return { bytes: Buffer.concat(chunks, Math.min(size, MAX_BYTES)), cut: size > MAX_BYTES };
+  return { bytes: Buffer.concat(chunks, Math.min(size, limit)), cut: size > limit };
+}
+
+export function isMedia(bytes: Uint8Array): boolean {
+  return isImage(bytes) || documentKind(bytes) !== undefined;
 }
 
 function decompressed(response: IncomingMessage): Readable {

@@ -36,7 +36,7 @@ function charsetInMarkup(bytes: Buffer): string | undefined {
 
 function notText(page: Download, type: string): WebFailure {
   return new WebFailure(
-    `${page.url} is a binary file (${type || "of unknown type"}), and only text can be read. ` +
+    `${page.url} is a binary file (${type || "of unknown type"}), which cannot be read. ` +
       "Look for an HTML, CSV, JSON or plain-text version of it.",
   );
 }

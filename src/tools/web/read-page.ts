@@ -1,9 +1,12 @@
-import type { ToolResult } from "../../team/tool.ts";
-import { MAX_MEGABYTES } from "./body.ts";
+import { readDocument } from "../../media/documents.ts";
+import { htmlToText } from "../../media/html.ts";
+import { isImage } from "../../media/kinds.ts";
+import type { ToolOutput, ToolResult } from "../../team/tool.ts";
+import { documentOutput, imageOutput } from "../shared/media-output.ts";
+import { isMedia, MAX_MEDIA_MEGABYTES, MAX_MEGABYTES } from "./body.ts";
 import { decode } from "./decode.ts";
 import { type DownloadOptions, download } from "./download.ts";
 import { WebFailure } from "./failure.ts";
-import { htmlToText } from "./html.ts";
 
 const PART_LENGTH = 12_000;
 
@@ -12,15 +15,30 @@ export async function readPage(
   address: string,
   offset: number,
   options: DownloadOptions,
-): Promise<ToolResult> {
+): Promise<ToolOutput> {
   const page = await download(address, options);
+  const url = page.url.href;
+  if (page.cut && isMedia(page.bytes)) {
+    throw new WebFailure(`${url} is larger than ${MAX_MEDIA_MEGABYTES} MB. Try another source.`);
+  }
+  if (isImage(page.bytes)) return { ...imageOutput(url, page.bytes), data: { url, title: url } };
+  const document = await readDocument(page.bytes, options.signal);
+  if (document)
+    return documentOutput(url, document, (text) => partOf({ url, title: "", text }, offset));
   const { text: source, isHtml } = decode(page);
   const { title, text } = isHtml ? htmlToText(source, page.url) : { title: "", text: source };
-  const url = page.url.href;
   if (text.trim() === "") {
     const reason = isHtml ? " It may need JavaScript, which is not run." : "";
     throw new WebFailure(`${url} has no text.${reason} Try another source.`);
   }
+  return partOf({ url, title, text, cut: page.cut }, offset);
+}
+
+function partOf(
+  page: { url: string; title: string; text: string; cut?: boolean },
+  offset: number,
+): ToolResult {
+  const { url, title, text } = page;
   if (offset >= text.length) {
     throw new WebFailure(
       `Offset ${offset} is past the end of ${url}. Use an offset from 0 to ${text.length - 1}.`,

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, vi } from "vitest";
 import { createSlackChat } from "../../../src/adapters/slack/index.ts";
 import type { SlackSettings } from "../../../src/adapters/slack/settings.ts";
+import { htmlToText } from "../../../src/media/html.ts";
 import type { Incoming, Post, Receive } from "../../../src/ports/chat.ts";
-import { htmlToText } from "../../../src/tools/web/html.ts";
 import { type SlackServer, startSlack } from "../../servers/slack/index.ts";
 
 export type Mode = "socket" | "http";

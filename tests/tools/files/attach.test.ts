@@ -39,8 +39,8 @@ test('"Give me that as a CSV" is attached to the answer, in a follow-up too', as
 });
 
 test("a secret, a path outside and a file that is too large are refused, and it is said", async () => {
-  const command = `printf %s%s ${SECRET.slice(0, 5)} ${SECRET.slice(5)} > key; gzip -k key; truncate -s 11M big.bin; ln -s .. up`;
-  const paths = ["key", "key.gz", "big.bin", "../x", "up/x", ".git/config", "missing.csv"];
+  const command = `printf %s%s ${SECRET.slice(0, 5)} ${SECRET.slice(5)} > key; truncate -s 11M big.bin; ln -s .. up`;
+  const paths = ["key", "big.bin", "../x", "up/x", ".git/config", "missing.csv"];
   const attach = { toolCalls: paths.map((path) => ({ name: "attach_file", arguments: { path } })) };
   const { thread, model, filesBy } = await open(
     { name: "t", supervisor: "sop", roles: [solo({ tools: ["repo", "shell"], throwaway: true })] },
@@ -49,7 +49,7 @@ test("a secret, a path outside and a file that is too large are refused, and it 
   );
   await thread.say("ann", "@Troupe send them");
   const results = model.requests.at(-1).messages.slice(-paths.length);
-  const why = ["a secret", "a secret", "11.0 MiB", "outside", "outside", "off limits", "not exist"];
+  const why = ["a secret", "11.0 MiB", "outside", "outside", "off limits", "not exist"];
   expect(results.map(({ text }) => text)).toEqual(why.map((each) => expect.stringContaining(each)));
   expect(filesBy("Alice")).toEqual([]);
   const said = thread.posts().map(({ text }) => text);

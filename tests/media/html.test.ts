@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { htmlToText } from "../../../src/tools/web/html.ts";
+import { htmlToText } from "../../src/media/html.ts";
 
 const url = new URL("https://site.example/docs/page");
 const textOf = (html: string) => htmlToText(html, url).text;

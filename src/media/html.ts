@@ -1,6 +1,6 @@
 import { convert, type DomNode, type FormatCallback } from "html-to-text";
 import { Parser } from "htmlparser2";
-import { oneLine } from "../../team/text/text.ts";
+import { oneLine } from "../team/text/text.ts";
 import { tableFormatter } from "./html-table.ts";
 
 // A page is a stranger's input, and converting it holds up every thread. These bound the cost.
@@ -22,9 +22,16 @@ interface Survey {
   end?: number;
 }
 
-/** A page as text in the manner of Markdown, without its scripts, styles and menus. */
-export function htmlToText(html: string, url: URL): { title: string; text: string } {
-  const affordable = html.slice(0, endOfTags(html));
+/**
+ * A page as text in the manner of Markdown, without its scripts, styles and menus. A document is
+ * converted in another process, so it may be of any length, and its tables are never mere layout.
+ */
+export function htmlToText(
+  html: string,
+  url: URL,
+  { isDocument = false } = {},
+): { title: string; text: string } {
+  const affordable = isDocument ? html : html.slice(0, endOfTags(html));
   const { title, base, end = affordable.length } = survey(affordable);
   const linkBase = base !== undefined && URL.canParse(base, url.href) ? new URL(base, url) : url;
   const formats: Record<string, string[]> = {
@@ -46,7 +53,7 @@ export function htmlToText(html: string, url: URL): { title: string; text: strin
       link: linkFormatter(linkBase.href.length > MAX_LINK_LENGTH ? url : linkBase),
       altText,
       code,
-      rows: tableFormatter(),
+      rows: tableFormatter(isDocument),
     },
     selectors: Object.entries(formats).flatMap(([format, selectors]) =>
       selectors.map((selector) => ({

@@ -1,5 +1,5 @@
 import type { DomNode, FormatCallback } from "html-to-text";
-import { oneLine } from "../../team/text/text.ts";
+import { oneLine } from "../team/text/text.ts";
 
 /** How many cells the spans of one page may add, since one attribute can ask for millions. */
 const MAX_SPANNED_CELLS = 50_000;
@@ -11,7 +11,7 @@ type Walk = Parameters<FormatCallback>[1];
 type Builder = Parameters<FormatCallback>[2];
 
 /** Writes a row a line, with bars between cells. Padded columns would cost many more tokens. */
-export function tableFormatter(): FormatCallback {
+export function tableFormatter(isDocument: boolean): FormatCallback {
   let spareCells = MAX_SPANNED_CELLS;
 
   function span(cell: DomNode, attribute: string, most: number): number {
@@ -41,7 +41,7 @@ export function tableFormatter(): FormatCallback {
   return (table, walk, builder) => {
     const rows = rowsOf(table).map((row) => row.children.filter(isCell));
     builder.openBlock({ leadingLineBreaks: 2 });
-    if (isLayout(table) || rows.every((cells) => cells.length < 2)) {
+    if ((!isDocument && isLayout(table)) || rows.every((cells) => cells.length < 2)) {
       walk(table.children, builder);
       builder.closeBlock({ trailingLineBreaks: 2 });
       return;
