@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { excelOf, paragraph, pdfSaying, pngOf, wordOf } from "../media/samples.ts";
 import { startModelServer } from "../servers/model/index.ts";
 import { Launched, makeFolder, removeFolder } from "../support/serve.ts";
 
@@ -98,6 +99,29 @@ test("troupe run works", async () => {
   const args = ["run", "write a note", "--team", "solo.yaml", "--out", "out"];
   expect(await troupe(args, [model]).ended).toMatchObject({ code: 0, stderr: "" });
   expect(existsSync(join(cwd, "out/note.txt"))).toBe(true);
+});
+
+test("it reads documents and scales images", async () => {
+  const files = {
+    "a.pdf": pdfSaying("From a PDF"),
+    "a.docx": wordOf(paragraph("From Word")),
+    "a.xlsx": excelOf({ Sales: [['s="1"', "<v>0.5</v>"]] }, [9]),
+    "a.png": await pngOf(4000, 4),
+  };
+  for (const [name, bytes] of Object.entries(files)) writeFileSync(join(cwd, name), bytes);
+  const program = `
+    import { readFileSync } from "node:fs";
+    import { scriptedModel, startThread } from "troupe/testing";
+    const model = scriptedModel({ Alice: ["Read."] }, { vision: true });
+    const roles = [{ name: "Alice", watch: ["UserRequirement"], actions: [{ name: "Read" }] }];
+    const thread = await startThread({ model, team: { name: "t", supervisor: "sop", roles } });
+    const files = process.argv.slice(2).map((name) => ({ name, bytes: readFileSync(name) }));
+    await thread.say("ann", "@Troupe read these", files);
+    console.log(JSON.stringify(model.requests[0].messages));
+    await thread.close();`;
+  writeFileSync(join(cwd, "read.mjs"), program);
+  const { stdout } = await exec(process.execPath, ["read.mjs", ...Object.keys(files)], { cwd });
+  expect(stdout).toMatch(/From a PDF.*From Word.*50%.*\/scaled"/);
 });
 
 test("troupe serve works, with the console's page and the health check", async () => {

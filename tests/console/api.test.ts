@@ -152,6 +152,14 @@ describe("the chat", () => {
     expect(files[3].name).toBe("größe (1).txt");
   });
 
+  test("previews a Windows-1252 file as it was written", async () => {
+    const { client } = await open();
+    const bytes = Buffer.from("\x805,\x93ok\x94,\x963", "latin1");
+    await client.say(GENERAL, "", [{ name: "a.csv", bytes, mediaType: "text/csv" }]);
+    const [{ files }] = (await client.ask("/api/channels/general")).messages;
+    expect(await client.ask(`${files[0].path}?as=text`)).toEqual({ text: "€5,“ok”,–3" });
+  });
+
   test("finds mentions in prose only, and keeps line endings and secrets out", async () => {
     const { client, received } = await open();
     await client.as("Ann Lee").ask("/api/overview");

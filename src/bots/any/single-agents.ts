@@ -4,7 +4,8 @@ import { USER_REQUIREMENT } from "../library/index.ts";
 
 const ANSWER = `Answer the newest message, as briefly as it allows. Look up what you do not know, and \
 name the files and lines or the pages that your answer rests on. Any commands run in a copy that is \
-thrown away, so try things freely, but nothing that you change is kept. Say so when you cannot find out.
+thrown away, so try things freely, but nothing that you change is kept. Say so when you cannot find out. \
+If a file is wanted, attach it.
 
 If you are asked to look into a fault, find its cause. Say where it is, how you showed it and what \
 change would mend it, so that a colleague could start from there. Then offer to have it fixed.`;

@@ -19,6 +19,10 @@ const POLITE_ORDER = new RegExp(
 const QUESTION = new RegExp(
   `^${LEAD}(?:why|what|how|which|who|where|when|is|are|was|were|does|did|do (?:you|we|i|they)|(?:please )?(?:explain|tell me))\\b`,
 );
+/** One role can attach it to an answer, so the whole team need not start again. */
+const FILE_WISH = new RegExp(
+  `^${LEAD}(?:please )?(?:give|send|attach|export) (?:me |us )?(?:it|this|that|them|these|those) (?:as|in|to) `,
+);
 
 const AGREES = new RegExp(`^${LEAD}(?:i |we )?(?:${AGREEMENT})\\b`);
 const ASKS_FOR_MORE = /\b(?:but|however|except|though|now|also|please)\b/;
@@ -34,6 +38,7 @@ export function intentOf(text: string, lastPost = ""): Intent {
   if (POLITE_ORDER.test(opening)) return "request";
   if (/[?？؟](?![\w=])|¿/.test(text) || QUESTION.test(opening)) return "question";
   if (ORDER.test(opening)) return "request";
+  if (FILE_WISH.test(opening)) return "question";
   const isOffer = /\?[\s*_]*$/.test(lastPost.slice(-OPENING_LENGTH));
   const agrees =
     /\bplease\b/.test(opening) || (isOffer && /\b(?:ye[sp]|yeah|sure)\b/.test(opening));

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { excelOf, pdfSaying } from "../../media/samples.ts";
 import { type Conversation, plain } from "../conversation.ts";
 import { calls, HANG } from "../script.ts";
 import type { Scenario } from "../stage.ts";
@@ -49,6 +50,20 @@ export function finishing(scenario: Scenario): void {
     await t.mention("finish");
     expect(plain(await t.closing())).toContain("note.txt");
     expect(Buffer.from((await t.file("note.txt")).bytes).toString()).toContain("Half");
+  });
+
+  scenario("asks about a PDF and a workbook, and gets the answer as a CSV", async ({ talk }) => {
+    const attach = calls("attach_file", { path: "due.csv", text: "due\n2024-03-01\n" });
+    const t = talk({ Alice: ["In March.", attach, "Here it is."] });
+    const files = [
+      { name: "terms.pdf", bytes: pdfSaying("Refunds take 30 days") },
+      { name: "due.xlsx", bytes: excelOf({ Due: [['s="1"', "<v>45352</v>"]] }, [14]) },
+    ];
+    await t.start("team=handy", { files });
+    expect((await t.request("Alice")).text).toMatch(/Refunds take 30 days.*2024-03-01/s);
+    await t.closing();
+    await t.mention("Give me that as a CSV");
+    expect(Buffer.from((await t.file("due.csv")).bytes).toString()).toBe("due\n2024-03-01\n");
   });
 
   scenario("chooses which of several open runs to finish", async ({ talk, chat }) => {
