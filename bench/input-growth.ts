@@ -72,7 +72,7 @@ function readAttachment(text: string): Promise<unknown> {
   const chat = { download: async () => Buffer.from(text, "latin1") } as unknown as ChatPort;
   const blobs = { put: async () => {}, get: async () => undefined };
   const files = [{ name: "a.txt", size: text.length, source: "" }];
-  return storeFiles(chat, blobs, { id: "1", files } as IncomingMessage);
+  return storeFiles({ chat, redact: (text) => text }, blobs, { id: "1", files } as IncomingMessage);
 }
 
 /** As each platform shows it, and as the teams read it. */
