@@ -147,6 +147,11 @@ export interface Toolbox {
   briefing(signal: AbortSignal): Promise<string>;
   /** Undefined when the workspace has no such file. */
   readFile(path: string, signal: AbortSignal): Promise<FileContent | undefined>;
+  /** The image in a size and format that every provider takes, or why there is none. */
+  fitImage?(
+    bytes: Uint8Array,
+    signal: AbortSignal,
+  ): Promise<Omit<FileContent, "name"> | { unread: string }>;
   /** The paths that differ from a checkpoint, or without one from the untouched workspace. */
   changedSince?(checkpoint: string | undefined, signal: AbortSignal): Promise<string[]>;
   /** The paths whose delivery would show a secret. */

@@ -1,5 +1,6 @@
 import type { Embedder } from "../code/locate/embeddings.ts";
 import type { Settings } from "../config/settings.ts";
+import { fitImage } from "../media/images.ts";
 import { paragraphs } from "../team/text/text.ts";
 import { leftOutLine, unpackedLine, whyWithheld } from "../team/text/undelivered.ts";
 import { kindOfGroup, TOOL_GROUPS, type ToolGroup } from "../team/tool.ts";
@@ -144,6 +145,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
       return attach(await opened.get(), files, signal);
     },
     handOver,
+    fitImage,
     async changedSince(checkpoint, signal) {
       return (await opened.get()).inspect(signal, async ({ history, start, ...now }) => {
         const paths = await history.git.changedPaths(

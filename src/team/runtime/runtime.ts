@@ -4,7 +4,6 @@ import type { TeamDefinition } from "../definitions.ts";
 import type { Conditions, Environment } from "../log/environment.ts";
 import type { Event, Logged } from "../log/events.ts";
 import type { Run } from "../log/state.ts";
-import type { FileContent } from "../message.ts";
 import type { Model } from "../model.ts";
 import type { WaitOut } from "../outage.ts";
 import type { InputCounts } from "../requests/input-counts.ts";
@@ -29,11 +28,6 @@ export interface RuntimePorts {
   waitOut: WaitOut;
   toolbox: Toolbox;
   blobs: BlobStore;
-  /** The image in a size and format that every provider takes, or why there is none. */
-  fitImage(
-    bytes: Uint8Array,
-    signal: AbortSignal,
-  ): Promise<Omit<FileContent, "name"> | { unread: string }>;
   /** The thread's log, as it is stored. */
   readLog(): Promise<Logged[]>;
   onDraft?: ((role: string, text: string) => void) | undefined;

@@ -13,7 +13,8 @@ export async function storeOutput(
   if (notice) await noticeOnce(runtime, notice);
   const shown: StoredFile[] = [];
   for (const { name, bytes } of images) {
-    const fitted = await runtime.fitImage(bytes, runtime.signal);
+    const fitted = await runtime.toolbox.fitImage?.(bytes, runtime.signal);
+    if (!fitted) throw new Error("This toolbox cannot show images.");
     if ("unread" in fitted) {
       const why = `The team cannot see ${fileName(name)}: ${fitted.unread}`;
       result.text = paragraphs(result.text, `[${why}]`);

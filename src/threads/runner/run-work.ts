@@ -2,7 +2,6 @@ import { checkLine, evidenceOf } from "../../delivery/render/closing.ts";
 import { personaOf } from "../../delivery/render/personas.ts";
 import { describePullRequest } from "../../delivery/render/pull-request.ts";
 import { withRetries } from "../../delivery/send/retry.ts";
-import { fitImage } from "../../media/images.ts";
 import type { Persona } from "../../ports/chat.ts";
 import type { HeldThread, SentInstruction } from "../../ports/store.ts";
 import { modelWithPlaceholders } from "../../redaction/models-and-tools.ts";
@@ -107,7 +106,6 @@ async function runTurns(job: Job, workbench: Workbench): Promise<void> {
     modelNames: Object.keys(host.settings.models),
     waitOut: job.waitOut,
     toolbox: workbench,
-    fitImage,
     readLog: () => host.store.events(thread.id),
     blobs,
   };
