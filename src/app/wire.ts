@@ -60,6 +60,11 @@ export async function startTroupe({
       settings,
       model: modelFinder(settings, models, fallbackModel),
       openWorkbench: workbenches.open,
+      async openGitHub(name: string, signal: AbortSignal) {
+        const { openGitHub } = await import("./github.ts");
+        const repo = settings.repos[name];
+        return repo && openGitHub({ name, settings: repo }, signal);
+      },
       redact: createRedactor(settings.secrets),
     }),
     { scheduler, isWorker },

@@ -169,6 +169,8 @@ function linesOf(event: Logged): object[] {
     case "person.invited":
     case "publish.approved":
     case "publish.ended":
+    case "pull.changed":
+    case "pull.news":
     case "repo.chosen":
     case "run.admitted":
     case "run.closed":

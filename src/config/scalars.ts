@@ -51,8 +51,8 @@ export function dollars({ free }: { free: boolean }): Amount {
   );
 }
 
-function quantity(units: Units, advice: string, max = Number.MAX_SAFE_INTEGER): Amount {
-  return scalar(z.int().min(1).max(max), advice, (text) => {
+function quantity(units: Units, advice: string, max = Number.MAX_SAFE_INTEGER, min = 1): Amount {
+  return scalar(z.int().min(min).max(max), advice, (text) => {
     const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)\s*([a-z]+)$/.exec(text.toLowerCase()) ?? [];
     const factor = units.find(([spelling]) => spelling.test(unit))?.[1];
     return factor && Math.round(Number(amount) * factor);
@@ -63,6 +63,13 @@ export const milliseconds = quantity(
   MILLISECONDS,
   "Use a time with its unit, such as 90s, 10m or 1.5h, of at most 24 days.",
   MAX_DURATION_MS,
+);
+
+export const interval = quantity(
+  MILLISECONDS,
+  "Use a time with its unit, such as 30s or 5m, from 1s to 24 days.",
+  MAX_DURATION_MS,
+  1000,
 );
 
 /** A long time in milliseconds, which no timer waits for. */

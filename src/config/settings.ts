@@ -58,6 +58,9 @@ export interface RepoSettings {
   lint?: string;
   env: Record<string, string>;
   timeoutMs?: number;
+  /** False leaves a pull request alone once it is open. */
+  follow?: boolean;
+  pollMs?: number;
 }
 
 export const ROUTINE_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,39}$/u;

@@ -171,6 +171,8 @@ export function detailOf(log: Log, event: Logged): StepDetail | undefined {
     case "person.invited":
     case "publish.approved":
     case "publish.ended":
+    case "pull.changed":
+    case "pull.news":
     case "repo.chosen":
     case "route":
     case "run.admitted":

@@ -159,6 +159,8 @@ function describe(event: Logged): Description | undefined {
     case "outage.ended":
     case "outage.extended":
     case "person.invited":
+    case "pull.changed":
+    case "pull.news":
     case "repo.chosen":
     case "run.admitted":
     case "run.closed":

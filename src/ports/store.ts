@@ -1,6 +1,7 @@
 import type Keyv from "keyv";
 import type { Conditions } from "../team/log/environment.ts";
 import type { Logged, Notice, RunCause, RunStarted } from "../team/log/events.ts";
+import type { News } from "../team/log/pull-request.ts";
 import type { RunEntry } from "../team/log/run-entries.ts";
 import type { Person } from "../team/message.ts";
 import type { Reach } from "../team/reach.ts";
@@ -89,6 +90,22 @@ export interface Expiry {
   graceMs: number;
 }
 
+/** What has happened to a pull request that the thread follows. */
+export interface PullReport {
+  kind: "pull";
+  repo: string;
+  number: number;
+  /** When GitHub was asked. */
+  at: number;
+  status?: "merged" | "closed";
+  head?: string;
+  news?: News[];
+  /** For the people only. Each key is said once. */
+  notes?: { key: string; text: string }[];
+  /** The keys of the remarks that need no answer any more. */
+  answered?: string[];
+}
+
 /** How retention reaches the threads whose runs are still open. */
 export interface ExpirySender {
   /** Those whose threads someone will read. */
@@ -110,6 +127,7 @@ export type InboxItem =
   | QueuedCommand
   | RunRequest
   | { kind: "notice"; notice: Notice }
+  | PullReport
   | CatchUp
   | Expiry;
 

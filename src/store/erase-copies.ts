@@ -101,6 +101,8 @@ function rewrite(event: Event, id: string, scrub: Scrub, scrubStored: Scrub): vo
     case "person.invited":
     case "publish.approved":
     case "publish.ended":
+    case "pull.changed":
+    case "pull.news":
     case "question":
     case "repo.chosen":
     case "route":

@@ -41,6 +41,10 @@ export interface Branch {
   files: string[];
   /** The files that the team has changed and not pushed, leaving out what was only merged in. */
   changed: string[];
+  /** Those of `changed` that belong to the tests. */
+  tests: string[];
+  /** Whether a push would add anything, if only a merge of the base. */
+  hasUnpushed: boolean;
 }
 
 export const DESCRIBE_CHANGE = "describe_change";

@@ -75,9 +75,12 @@ export interface Workbench extends Toolbox {
   attach(files: FileContent[], signal: AbortSignal): Promise<string>;
   /** `header` is the evidence, which heads a patch as comments. */
   handOver(signal: AbortSignal, header?: string): Promise<Handover>;
-  /** Pushes the thread's branch, and opens its draft pull request unless it has one. Safe to repeat. */
+  /**
+   * Pushes the thread's branch, and opens its draft pull request unless it has one. Safe to repeat.
+   * With `onlyAdds`, it fails where it would have to open one.
+   */
   publish(
-    request: PullRequestText,
+    request: PullRequestText & { onlyAdds?: boolean },
     signal: AbortSignal,
   ): Promise<{ url: string; created: boolean }>;
   /** What a push would add to the thread's branch. Undefined before the first, and after the merge. */

@@ -1,5 +1,6 @@
 import type { Settings } from "../config/settings.ts";
 import type { ChatPort } from "../ports/chat.ts";
+import type { GitHubPort } from "../ports/github.ts";
 import type { Logger } from "../ports/logger.ts";
 import type { Store, Thread } from "../ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
@@ -19,6 +20,8 @@ export interface ServicePorts {
   /** Throws a ModelError for a name that is not set up. */
   model(name: string): Model;
   openWorkbench(request: WorkbenchRequest): Workbench;
+  /** Undefined for a repository with no API to ask. */
+  openGitHub(repo: string, signal: AbortSignal): Promise<GitHubPort | undefined>;
   redact(text: string): string;
   logger: Logger;
   onEvent?(event: Logged, state: ThreadState, thread: Thread): void;

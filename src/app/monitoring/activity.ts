@@ -65,6 +65,8 @@ export class Calls {
       case "person.invited":
       case "publish.approved":
       case "publish.ended":
+      case "pull.changed":
+      case "pull.news":
       case "question":
       case "repo.chosen":
       case "route":

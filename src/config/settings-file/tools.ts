@@ -1,7 +1,15 @@
 import { isAbsolute } from "node:path";
 import { z } from "zod";
 import type { Field } from "../field.ts";
-import { filePath, flag, megabytes, milliseconds, token, webAddress } from "../scalars.ts";
+import {
+  filePath,
+  flag,
+  interval,
+  megabytes,
+  milliseconds,
+  token,
+  webAddress,
+} from "../scalars.ts";
 import {
   choice,
   list,
@@ -60,9 +68,13 @@ export function repo(channels: Setting<string[]>): Setting<RepoSettings> {
       lint: text,
       env: variablePairs,
       timeout: milliseconds,
+      follow: flag,
+      poll: interval,
     },
     { short: "url" },
-  ).transform(({ timeout, ...rest }) => compact({ ...rest, timeoutMs: timeout }));
+  ).transform(({ timeout, poll, ...rest }) =>
+    compact({ ...rest, timeoutMs: timeout, pollMs: poll }),
+  );
 }
 
 const commandArguments = setting((field) => {

@@ -81,6 +81,8 @@ export class LiveReplyTracker {
       case "person.invited":
       case "publish.approved":
       case "publish.ended":
+      case "pull.changed":
+      case "pull.news":
       case "question":
       case "repo.chosen":
       case "route":

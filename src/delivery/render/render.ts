@@ -1,14 +1,14 @@
 import type { Button, Post } from "../../ports/chat.ts";
 import type { Thread } from "../../ports/store.ts";
 import { SUPERVISOR } from "../../team/definitions.ts";
-import type { Event, Logged, PauseCause, Question } from "../../team/log/events.ts";
+import type { Event, Logged, LoggedOf, PauseCause, Question } from "../../team/log/events.ts";
 import type { Run, ThreadState } from "../../team/log/state.ts";
 import type { StoredFile } from "../../team/message.ts";
 import { formatCap } from "../../team/spend.ts";
 import type { PinnedTeam } from "../../team/teams/pinned-team.ts";
 import { PLANNER } from "../../team/teams/planning.ts";
 import { fenced } from "../../team/text/code-blocks.ts";
-import { plural } from "../../team/text/text.ts";
+import { paragraphs, plural } from "../../team/text/text.ts";
 import { buttonValue } from "./buttons.ts";
 import { closingText, filesToPost, isAnswer, isNoNews, notApproved } from "./closing.ts";
 import { escapeMarkdown } from "./escape.ts";
@@ -33,6 +33,9 @@ export interface RenderContext {
 
 const EXPIRED =
   "🗑️ **Expired.** Nobody came back to this run, so I am erasing my record of the thread. Mention me with a task to start afresh.";
+
+const WILL_FOLLOW =
+  "Once the pull request is open, the team follows it: later pushes will follow without asking, for its reviews, its CI and what you ask for here. `unfollow` ends that.";
 
 const UNITS = [
   ["day", 86_400_000],
@@ -143,19 +146,20 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
       return { text: [EXPIRED, notApproved(run)].filter(Boolean).join(" ") };
     case "run.closed": {
       if (isAnswer(context.state, run, event)) return undefined;
-      const publish = event.publishable
-        ? [button(context, run.id, "Open pull request", "approve", "primary")]
-        : [];
+      const publish = event.publishable ? pushButton(context, event) : [];
       const buttons = [...publish, button(context, run.id, "Request changes", "changes")];
       return {
-        text: closingText(context.state, run, event, context.typed),
+        text: paragraphs(closingText(context.state, run, event, context.typed), pushLine(event)),
         files: filesToPost(context.state, run, event),
         buttons,
-        notify: isNoNews(context.state, run, event) ? [] : toTell,
+        notify: needsNobody(context, event) ? [] : toTell,
       };
     }
     case "publish.ended":
-      return { text: describePublication(event), notify: toTell };
+      return {
+        text: describePublication(event, run),
+        notify: run.round && event.url ? [] : toTell,
+      };
     case "ask.kept":
     case "call.ended":
     case "call.started":
@@ -170,6 +174,8 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
     case "outage.extended":
     case "person.invited":
     case "publish.approved":
+    case "pull.changed":
+    case "pull.news":
     case "repo.chosen":
     case "run.resumed":
     case "run.waiting":
@@ -278,11 +284,33 @@ function describeExpiry(graceMs: number): string {
   );
 }
 
-function describePublication({
-  url,
-  created,
-  failure,
-}: Extract<Event, { type: "publish.ended" }>): string {
+function pushButton(context: RenderContext, { push }: LoggedOf<"run.closed">): Button[] {
+  if (push && !push.unlessApproved) return [];
+  const label = push ? "Push to pull request" : "Open pull request";
+  return [button(context, context.run.id, label, "approve", "primary")];
+}
+
+/** What the button would allow. */
+function pushLine({ follows, push }: LoggedOf<"run.closed">): string | undefined {
+  if (follows) return WILL_FOLLOW;
+  return (
+    push?.unlessApproved &&
+    `**Not pushed**, because ${push.unlessApproved}. To push it, press the button or mention me with \`approve\`.`
+  );
+}
+
+function needsNobody({ state, run }: RenderContext, closed: LoggedOf<"run.closed">): boolean {
+  const { push, failure, withheld } = closed;
+  if (push?.unlessApproved || failure || withheld) return false;
+  return run.round !== undefined || isNoNews(state, run, closed);
+}
+
+function describePublication(
+  { url, created, failure }: LoggedOf<"publish.ended">,
+  run: Run,
+): string {
+  if (!url && (run.about ?? run).push)
+    return `The work could not be pushed: ${failure}\nTo try again, mention me with \`approve\`.`;
   if (!url) return `The pull request could not be opened: ${failure}\nApprove it again to retry.`;
   return created
     ? `The draft pull request is open: ${url}`

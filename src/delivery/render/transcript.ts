@@ -67,6 +67,8 @@ export function formatTranscript(events: Logged[]): string {
       case "person.invited":
       case "publish.approved":
       case "publish.ended":
+      case "pull.changed":
+      case "pull.news":
       case "repo.chosen":
       case "run.admitted":
       case "run.closed":

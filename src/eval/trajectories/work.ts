@@ -125,6 +125,8 @@ class WorkReader {
       case "person.invited":
       case "publish.approved":
       case "publish.ended":
+      case "pull.changed":
+      case "pull.news":
       case "repo.chosen":
       case "run.admitted":
       case "run.closed":

@@ -5,6 +5,7 @@ import type { Spend } from "../spend.ts";
 import type { PinnedTeam } from "../teams/pinned-team.ts";
 import type { ToolResult } from "../tool.ts";
 import type { KeptAsk } from "./kept-asks.ts";
+import type { News, PullStatus } from "./pull-request.ts";
 import type { RequestRecord } from "./request-parts.ts";
 
 export const HUMAN = "HUMAN";
@@ -59,7 +60,8 @@ export interface Answer {
 }
 
 /** What asked for a run. */
-export type RunCause = "message" | "terminal" | "library" | "eval" | "schedule" | "alert";
+export type RunCause =
+  "message" | "terminal" | "library" | "eval" | "github" | "schedule" | "alert";
 
 export interface RunStarted {
   type: "run.started";
@@ -85,6 +87,8 @@ export interface RunStarted {
   /** With no creator it is from the settings, and `starter` is no person. */
   routine?: { id: string; name: string; hasCreator: boolean } | undefined;
   inquiry?: Inquiry | undefined;
+  /** Set when GitHub started it: the keys of the news that it takes up. */
+  round?: string[] | undefined;
 }
 
 /**
@@ -263,12 +267,21 @@ export type Event =
       page?: string | undefined;
       /** A review has shown these files already, with their evidence. */
       wasShown?: boolean | undefined;
+      /** The pull request that it offers to open will be followed. */
+      follows?: boolean | undefined;
+      /** The thread's pull request is followed, so the work goes there unasked, or this says why not. */
+      push?: { unlessApproved?: string | undefined } | undefined;
     }
   | { type: "files.attached"; checkpoint: string; upTo: number }
   /** A follow-up has looked for newer commits. With any, `checkpoint` holds them. */
   | { type: "files.merged"; checkpoint?: string; endsPullRequest?: boolean | undefined }
   | { type: "publish.approved"; by: Person }
-  | { type: "publish.ended"; url?: string; created?: boolean; failure?: string }
+  /** `ours` is all the commits that the team has pushed to the branch, oldest first. */
+  | { type: "publish.ended"; url?: string; created?: boolean; failure?: string; ours?: string[] }
+  /** Of the thread's pull request. Following it also clears the news that is held for a person. */
+  | { type: "pull.changed"; status?: PullStatus; head?: string; isFollowed?: boolean; by?: Person }
+  /** But for `added`, each is a list of keys. */
+  | { type: "pull.news"; seen?: string[]; added?: News[]; held?: string[]; answered?: string[] }
   | { type: "muted"; muted: boolean }
   /** Roles hear what they write from the time `since` on. */
   | { type: "person.invited"; person: Person; by: Person; since: number }

@@ -81,7 +81,10 @@ export function closeRun(run: Run, event: LoggedOf<"run.closed">): void {
   run.packingFailure = event.failure;
   run.withheld = event.withheld;
   run.leftOut = event.leftOut;
-  run.publication = event.publishable ? "offered" : "none";
+  run.follows = event.follows;
+  run.push = event.push;
+  const isCovered = event.push && !event.push.unlessApproved;
+  run.publication = !event.publishable ? "none" : isCovered ? "approved" : "offered";
 }
 
 export function isNewTask(run: Run, { person, causeBy }: Omit<Message, "seq">): boolean {

@@ -16,6 +16,7 @@ import {
 } from "./fold-run.ts";
 import { endCall, endTurn, forgetSteps, openTurns, recordStep } from "./fold-turns.ts";
 import { forgetAsks, keepAsk, noteOwnChanges } from "./kept-asks.ts";
+import { applyToPull } from "./pull-request.ts";
 import { currentRun, emptyState, findMessage, type Run, type ThreadState } from "./state.ts";
 import { addSubtask, assignSubtasks, endSubtask, noteSubtaskAnswer } from "./subtasks.ts";
 
@@ -67,6 +68,7 @@ export function apply(state: ThreadState, event: Logged): void {
   applyEvent(state, event);
   const run = currentRun(state);
   if (!run) return;
+  applyToPull(state, run, event);
   if (ENDS_A_WAIT.has(event.type)) {
     run.outage = undefined;
     run.activity = undefined;
@@ -229,6 +231,8 @@ function applyToRun(state: ThreadState, run: Run, event: Exclude<Logged, ThreadE
       run.activity = undefined;
       break;
     case "outage.ended":
+    case "pull.changed":
+    case "pull.news":
     case "run.expiring":
     case "feedback":
       break;

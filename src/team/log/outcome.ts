@@ -25,6 +25,8 @@ export interface RunOutcome {
   corrections: number;
   /** Undefined unless they were run on the files as they stand. */
   tests: "passed" | "failed" | undefined;
+  /** What became of the pull request that holds its work. */
+  pullRequest?: "merged" | "closed";
   turns: number;
   usd: number;
   tokens: number;
@@ -105,12 +107,14 @@ export function outcomesOf(events: Logged[]): RunOutcome[] {
   const starts = events.flatMap(({ type }, index) => (type === "run.started" ? index : []));
   return runs.map((run, index) => {
     const own = events.slice(starts[index], starts[index + 1]);
+    const pull = run.pullRequest?.status;
     const facts = {
       run: run.id,
       team: run.team,
       status: run.status,
       ...thumbsOf(run, own, thumbs),
       tests: run.inquiry ? undefined : testsOf(run),
+      ...(pull && pull !== "open" && { pullRequest: pull }),
       turns: run.ended.length,
       usd: totalSpend(run).usd,
       tokens: tokensIn(own),
@@ -196,22 +200,24 @@ function rate(
   facts: Omit<RunOutcome, "corrections" | "rating">,
   end: Ending,
 ): RunOutcome["rating"] {
-  const { thumbsUp, thumbsDown, status, tests } = facts;
+  const { thumbsUp, thumbsDown, status, tests, pullRequest } = facts;
   if (thumbsDown > thumbsUp) return "bad";
   if (status !== "finished") return "unknown";
   if (thumbsUp > thumbsDown) return "good";
+  if (pullRequest) return pullRequest === "merged" ? "good" : "bad";
   if (tests === "failed" || end === "sentBack") return "bad";
   return tests === "passed" || end === "accepted" ? "good" : "unknown";
 }
 
 /** Such as `good: 2 👍, 1 correction, tests passed, 6 turns`. The cost is for the caller to add. */
 export function describeOutcome(outcome: RunOutcome): string {
-  const { rating, thumbsUp, thumbsDown, corrections, tests, turns } = outcome;
+  const { rating, thumbsUp, thumbsDown, corrections, tests, pullRequest, turns } = outcome;
   const facts = [
     thumbsUp > 0 && `${thumbsUp} 👍`,
     thumbsDown > 0 && `${thumbsDown} 👎`,
     corrections > 0 && plural(corrections, "correction"),
     tests && `tests ${tests}`,
+    pullRequest && `pull request ${pullRequest}`,
     plural(turns, "turn"),
   ];
   return `${rating === "unknown" ? "not rated" : rating}: ${facts.filter(Boolean).join(", ")}`;

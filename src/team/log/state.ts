@@ -16,6 +16,7 @@ import type {
   RunStarted,
 } from "./events.ts";
 import type { LoggedAsk } from "./kept-asks.ts";
+import type { FollowedPull } from "./pull-request.ts";
 
 /** A step that has begun. Once it has ended, one of `reply`, `result`, `answer` and `value` is set. */
 export interface RecordedStep {
@@ -135,6 +136,14 @@ export interface Run extends Omit<RunStarted, "type"> {
   /** It found the thread's pull request merged, so its work belongs to the next one. */
   startsAfresh?: boolean | undefined;
   publication: "none" | "offered" | "approved" | "done";
+  /** As in `run.closed`. */
+  follows?: boolean | undefined;
+  push?: { unlessApproved?: string | undefined } | undefined;
+  /** Who approved its publication. With nobody, it may only add to a pull request that is open. */
+  approvedBy?: Person;
+  /** The pull request that its work went to, and the commit that it added there. */
+  pullRequest?: FollowedPull;
+  commit?: string;
   open: Map<number, Turn>;
   ended: {
     id: number;
@@ -205,6 +214,8 @@ export interface ThreadState {
   checkpoint: string | undefined;
   /** Attachments up to this position are in the workspace. */
   attachedUpTo: number;
+  /** The newest that it has opened. */
+  pullRequest?: FollowedPull;
 }
 
 export function emptyState(): ThreadState {

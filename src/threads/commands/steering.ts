@@ -9,6 +9,7 @@ import { Refusal } from "../refusal.ts";
 import { notice } from "../runs/context.ts";
 import { failWrapUp, isWrappingUp } from "../wrap-up.ts";
 import type { RunCommand } from "./command.ts";
+import { releaseHeldNews } from "./follow.ts";
 
 const FINISHED =
   "This run has finished. Mention me with what should change, and the team picks it up again.";
@@ -77,8 +78,10 @@ export const resume: RunCommand = {
   },
   isSpent: ({ isOver, came }) => isOver || came("run.resumed"),
   prepare:
-    ({ run, asker }) =>
+    ({ run, state, asker }) =>
     () => {
+      const released = run.status === "finished" && releaseHeldNews(state, asker.author);
+      if (released) return released;
       refuseIfFinished(run);
       if (run.status !== "paused")
         throw new Refusal(`The run is not paused.\n${describeStatus(run)}`);

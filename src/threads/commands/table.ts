@@ -1,6 +1,7 @@
 /** Every command. To add one, write a file that exports a `Command`, and export it here. */
 
 export { budget } from "./budget.ts";
+export { follow, unfollow } from "./follow.ts";
 export { help } from "./help.ts";
 export { invite } from "./invite.ts";
 export { forget, memory, remember } from "./memory.ts";

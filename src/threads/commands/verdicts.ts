@@ -9,6 +9,7 @@ import { Refusal } from "../refusal.ts";
 import { accepted, judge, type Pending, pendingFor } from "../runs/answers.ts";
 import { isAfterWork } from "../wrap-up.ts";
 import type { Press, RunCommand, RunContext } from "./command.ts";
+import { releaseHeldNews } from "./follow.ts";
 
 export const approve: RunCommand = {
   name: "approve",
@@ -23,7 +24,8 @@ export const approve: RunCommand = {
     const { run, asker } = context;
     if (run.publication === "offered") return publish(context);
     const isOver = isAfterWork(run) && run.publication !== "approved";
-    return isOver ? [accepted(asker.author)] : giveVerdict(context, "approved");
+    if (!isOver) return giveVerdict(context, "approved");
+    return releaseHeldNews(context.state, asker.author) ?? [accepted(asker.author)];
   },
 };
 

@@ -14,6 +14,7 @@ export function applyClosure(
   const events = state.messages
     .filter(({ person }) => person)
     .map(({ id }): Event => ({ type: "message.deleted", id }));
+  if (state.pullRequest?.isFollowed) events.push({ type: "pull.changed", isFollowed: false });
   const isOpen = run && run.status !== "finished";
   return isOpen ? [...events, { type: "run.finished", reason: reason.replace(/\.$/, "") }] : events;
 }

@@ -49,7 +49,7 @@ export async function readOptions(
   const near = findNearOptions(exact.task, {
     teams: teams.map(({ name }) => name),
     repos: usableRepos(host, incoming.address.channel),
-    capUsd: isMidRun ? run.capUsd : usualCap(host, run),
+    capUsd: isMidRun ? run.capUsd : usualCap(host, state).capUsd,
   });
   if (isMidRun) return { ...exact, hints: capHints(run, { ...near.options, ...near.doubts }) };
   // Where an option was given properly, the same name in the task is only words.

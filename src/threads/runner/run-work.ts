@@ -24,6 +24,7 @@ import { requireOpenServer } from "../access/places.ts";
 import { instructionsFor } from "../channel/instructions.ts";
 import type { Host } from "../host.ts";
 import { channelPort } from "../planning/channel-port.ts";
+import { pushTerms } from "../triggers/pull-requests/pushes.ts";
 import { hasWork, isWrappingUp } from "../wrap-up.ts";
 import { reporterFor } from "./reporter.ts";
 
@@ -169,13 +170,18 @@ async function attachNewFiles({ held, env, signal }: Job, workbench: Workbench):
   await env.append(() => (signal.aborted ? [] : [{ type: "files.attached", checkpoint, upTo }]));
 }
 
-async function handOver({ held, env, run, signal }: Job, workbench: Workbench): Promise<void> {
+async function handOver(
+  { host, held, env, run, signal }: Job,
+  workbench: Workbench,
+): Promise<void> {
   let closed: Event;
   try {
     const { files, ...findings } = await workbench.handOver(signal, evidenceOf(run, true));
     const stored = await Promise.all(files.map((file) => storeFile(held.blobs, file)));
     const wasShown = run.noticesGiven.has(filesNotice(env)) || undefined;
-    closed = { type: "run.closed", files: stored, ...findings, wasShown };
+    const context = { host, held, state: env.state, signal };
+    const terms = findings.publishable ? await pushTerms(context, run, workbench) : {};
+    closed = { type: "run.closed", files: stored, ...findings, ...terms, wasShown };
   } catch (error) {
     signal.throwIfAborted();
     closed = {
@@ -196,8 +202,10 @@ async function linkToThread({ host, held }: Job): Promise<string | undefined> {
 
 async function publish(job: Job, workbench: Workbench): Promise<void> {
   const { env, run, signal } = job;
+  const text = describePullRequest(env.state, run, await linkToThread(job));
   const outcome = await workbench
-    .publish(describePullRequest(env.state, run, await linkToThread(job)), signal)
+    .publish({ ...text, onlyAdds: !run.approvedBy }, signal)
+    .then(async (pull) => ({ ...pull, ours: (await workbench.branch(signal))?.ours }))
     .catch((error: unknown) => {
       signal.throwIfAborted();
       return { failure: describeError(error) };

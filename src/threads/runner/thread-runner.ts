@@ -15,6 +15,7 @@ import type { Backoffs } from "../scheduling/backoff.ts";
 import { Slot } from "../scheduling/slot.ts";
 import { waitOutFor } from "../scheduling/wait-out.ts";
 import { SerialJob } from "../serial-job.ts";
+import { PullRequestFollower } from "../triggers/pull-requests/follower.ts";
 import { hasWork } from "../wrap-up.ts";
 import { CrashLoopGuard } from "./crash-loop-guard.ts";
 import { Drain } from "./drain.ts";
@@ -43,6 +44,7 @@ export class ThreadRunner {
   readonly #env: Environment;
   readonly #delivery: Delivery;
   readonly #reader: InboxReader;
+  readonly #follower: PullRequestFollower;
   readonly #slot: Slot;
   readonly #backoffs: Backoffs;
   readonly #crashGuard: CrashLoopGuard;
@@ -76,6 +78,7 @@ export class ThreadRunner {
     const port = { append: appendTo(host, held), drain };
     this.#env = new Environment(port, state, (events) => this.#follow(events));
     this.#reader = new InboxReader(host, held, this.#env, signal);
+    this.#follower = new PullRequestFollower({ host, held, signal }, this.#env);
     this.#slot = new Slot(host, held, this.#env);
     this.#crashGuard = new CrashLoopGuard(this.#env);
     this.#delivery = new Delivery(
@@ -97,6 +100,7 @@ export class ThreadRunner {
         });
         await settleLostCalls(this.#env);
         await this.#reading.run();
+        await this.#follower.catchUp();
         signal.throwIfAborted();
         if (await this.#doWork()) continue;
         const idle = this.#drain.isClosed ? [] : [this.#idle()];
@@ -182,7 +186,7 @@ export class ThreadRunner {
     const isIdle = this.#reading.isIdle && this.#posts.isIdle && this.#settling.isIdle;
     const isQueued = run?.status === "running" && run.isQueued;
     if (!isIdle || run?.calls.size || (hasWork(run) && !isQueued)) return false;
-    if (!isQueued && this.#slot.mayBeHeld) return false;
+    if (!this.#follower.isDone || (!isQueued && this.#slot.mayBeHeld)) return false;
     this.#isReleasing = true;
     this.#isReleasing = await this.#held.release();
     // `release()` clears the wake flag, so check again for a free slot.

@@ -1,7 +1,7 @@
 import { escapeMarkdown } from "../../delivery/render/escape.ts";
 import type { Accounts, LedgerEntry } from "../../ports/ledger.ts";
 import type { Event } from "../../team/log/events.ts";
-import type { Run } from "../../team/log/state.ts";
+import type { Run, ThreadState } from "../../team/log/state.ts";
 import { formatCap } from "../../team/spend.ts";
 import type { Asker } from "../access/lookups.ts";
 import { isAdmin } from "../access/policy.ts";
@@ -47,9 +47,14 @@ function overCeiling(host: Host, capUsd: number): Refusal {
 }
 
 /** The cap of a new run that is given none. One that a person set below the default holds for the thread. */
-export function usualCap({ settings }: Host, previous: Run | undefined): number {
+export function usualCap(
+  { settings }: Host,
+  { runs }: ThreadState,
+): { capUsd: number; isCapChosen: boolean | undefined } {
   const usual = settings.budget.run;
-  return previous?.isCapChosen ? Math.min(previous.capUsd, usual) : usual;
+  // The cap of a round that GitHub started is only what the rounds before it left.
+  const { capUsd = usual, isCapChosen } = runs.findLast(({ round }) => !round) ?? {};
+  return { capUsd: isCapChosen ? Math.min(capUsd, usual) : usual, isCapChosen };
 }
 
 /** The cap that `budget=` gives a new run. */

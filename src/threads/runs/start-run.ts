@@ -35,6 +35,7 @@ export interface NewRun {
   terms: Terms;
   /** The task may be only a question about the finished work. It stays a request if no agent can answer. */
   inquiry?: Inquiry | undefined;
+  round?: RunStarted["round"];
 }
 
 /**
@@ -43,7 +44,7 @@ export interface NewRun {
  */
 export function startRun(
   context: ThreadContext,
-  { task, askedBy, why, terms, inquiry: asking }: NewRun,
+  { task, askedBy, why, terms, inquiry: asking, round }: NewRun,
 ): Event[] {
   const { host, held, state } = context;
   const { options, fixed, cap, named } = terms;
@@ -80,7 +81,6 @@ export function startRun(
   const isForRole = called && previous?.team.name === team.name;
   const causeBy = inquiry || isForRole ? HUMAN_MESSAGE : USER_REQUIREMENT;
   const chosenCap = fixed?.budget ?? cap?.capUsd;
-  const last = currentRun(state);
   const isLifted = cap?.beyondCaps && !fixed?.routine;
   const lifted: Event[] = isLifted ? [{ type: "budget.set", ...cap, by: askedBy }] : [];
   const isConfined = why === "alert" && !isOperatorsOwn(host, definition);
@@ -92,8 +92,9 @@ export function startRun(
       starter: askedBy,
       why,
       task: task.id,
-      capUsd: chosenCap ?? usualCap(host, last),
-      isCapChosen: chosenCap !== undefined || last?.isCapChosen,
+      ...(chosenCap === undefined
+        ? usualCap(host, state)
+        : { capUsd: chosenCap, isCapChosen: true }),
       rounds: fixed?.rounds,
       routine: fixed?.routine,
       denied: isConfined ? ["web", "history"] : fixed?.denied,
@@ -103,6 +104,7 @@ export function startRun(
       reviewers,
       candidates,
       inquiry: inquiry || undefined,
+      round,
     },
     { type: "message", message: { ...task, causeBy, ...callsOf(called) } },
     ...lifted,

@@ -76,6 +76,8 @@ export class GitHubClient {
   readonly repo: HostedRepo;
   /** The repository's place in the settings, for errors. */
   readonly setting: string;
+  /** Of each page that this client has read, by its path. */
+  readonly etags = new Map<string, string | null>();
   readonly #token: string | undefined;
   readonly #signal: AbortSignal;
   readonly #account: Account;
@@ -110,6 +112,20 @@ export class GitHubClient {
   /** Conditional: what has not changed costs none of the hourly limit, and is still given whole. */
   async get<T>(schema: z.ZodType<T>, path: string, needs: Permission): Promise<T> {
     return this.#parse(schema, (await this.#page(path, needs)).text);
+  }
+
+  /** Takes `etags` as it was once stored, and so is free after a restart or in another process too. */
+  async hasChanged(etags: Record<string, string | null>): Promise<boolean> {
+    for (const [path, etag] of Object.entries(etags)) {
+      if (!etag) return true;
+      const init = { headers: { "if-none-match": etag } };
+      const status = await this.#send(path, "Metadata: read", init, async (answer) => {
+        await answer.arrayBuffer();
+        return answer.status;
+      }).catch(ifRefused(403, 404));
+      if (status !== 304) return true;
+    }
+    return false;
   }
 
   /** All the pages of a list. `key` names the list, where the answer is an object around it. */
@@ -175,9 +191,12 @@ export class GitHubClient {
     const headers = known?.etag ? { "if-none-match": known.etag } : undefined;
     return this.#send(path, needs, { headers }, async (answer) => {
       const link = answer.headers.get("link");
-      if (known && answer.status === 304) return { ...known, link: link ?? known.link };
-      const page = { text: await answer.text(), etag: answer.headers.get("etag"), link };
+      const page =
+        known && answer.status === 304
+          ? { ...known, link: link ?? known.link }
+          : { text: await answer.text(), etag: answer.headers.get("etag"), link };
       if (page.etag) pages.set(key, page);
+      this.etags.set(path, page.etag);
       return page;
     });
   }

@@ -45,7 +45,7 @@ const NO_CHANGE = "There is no change to open a pull request for.";
 
 export async function publish(
   now: Snapshot,
-  request: PullRequestText & { id: string; dataDir: string },
+  request: PullRequestText & { id: string; dataDir: string; onlyAdds?: boolean },
   signal: AbortSignal,
 ): Promise<{ url: string; created: boolean }> {
   const { source, start } = now;
@@ -83,6 +83,10 @@ export async function publish(
   for (let number = 1; ; number++) {
     const branch = `troupe/${request.id}${number === 1 ? "" : `-${number}`}`;
     const pull = await pulls.find(branch);
+    if (!pull && request.onlyAdds)
+      throw new Error(
+        "The pull request is no longer open, and a new one needs a person's approval.",
+      );
     if (!pull || pull.open) {
       const pushed = await pushWork(job, branch, footing);
       const word = (page?: Page): Promise<Page> => wordPullRequest(now, request, pushed, page);

@@ -1,7 +1,9 @@
 /** What a thread has pushed, and what its files and its branch have in common. */
+import { belongsToTests } from "../../code/test-files.ts";
 import type { Branch } from "../../team/branch.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { updatesOf } from "../checkout/updates.ts";
+import { pathFrom } from "../files/paths.ts";
 import { staysOutOfPatch } from "../files/reserved-names.ts";
 import type { Git } from "../git/git.ts";
 import { mergeWithMarks } from "../git/marked-merge.ts";
@@ -109,5 +111,7 @@ export async function describeBranch(now: Snapshot): Promise<Branch | undefined>
     ours: (await pushesOf(now)).flatMap(({ commit, merge }) => [merge ?? [], commit].flat()),
     files: await paths(await baseOf(now, shared), shared.tree),
     changed: changed.filter((path) => !copies.includes(path)),
+    tests: changed.filter((path) => belongsToTests(pathFrom(now.start.part, path))),
+    hasUnpushed: changed.length > 0 || shared.lacksBase,
   };
 }

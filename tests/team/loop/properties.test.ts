@@ -199,6 +199,11 @@ const SAMPLES: Record<Event["type"], (n: number, earlier: (type: string) => numb
   "files.attached": (n) => ({ checkpoint: `c${n}`, upTo: n }),
   "publish.approved": () => ({ by }),
   "publish.ended": (n) => (n > 5 ? { url: "https://example.com/1" } : { failure: "Refused" }),
+  "pull.changed": (n) => [{ status: "merged" }, { head: `c${n}` }, { isFollowed: true, by }][n % 3],
+  "pull.news": (n) => ({
+    added: [{ key: `k${n}`, kind: "review", name: "bo", url: "", text: "Rename it" }],
+    held: [`k${n - 1}`],
+  }),
   "person.invited": (n) => ({
     person: { id: `U${n}`, name: "Bo" },
     by: { id: "U1", name: "Ana" },
