@@ -135,7 +135,9 @@ describeSandboxed("the dev team through troupe serve", () => {
       await mention(thread, "approve");
       await waitFor(thread, "/pull/1", 2);
 
-      expect(shop.pulls).toMatchObject([{ draft: true, title: "add dearest" }]);
+      expect(shop.pulls).toMatchObject([
+        { draft: true, title: "Update cart.py, test_cheapest.py and test_dearest.py" },
+      ]);
       const branch = shop.branches().find((name) => name !== "main");
       expect(shop.commits(branch)).toHaveLength(2);
       expect(String(shop.file("cart.py", branch))).toMatch(/dearest[\s\S]*cheapest/);
