@@ -5,5 +5,6 @@ import { dev } from "./dev/index.ts";
 import { fix } from "./fix/index.ts";
 import { panel } from "./panel/index.ts";
 import { research } from "./research/index.ts";
+import { review } from "./review/index.ts";
 
-export const builtInTeams: TeamDefinition[] = [dev, company, research, fix, panel, any];
+export const builtInTeams: TeamDefinition[] = [dev, company, research, fix, panel, review, any];

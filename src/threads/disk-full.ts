@@ -139,7 +139,7 @@ function retryingToolbox(toolbox: Toolbox, retry: Retry): Toolbox {
     briefing: (signal) => retry(() => toolbox.briefing(signal), signal),
     readFile: (path, signal) => retry(() => toolbox.readFile(path, signal), signal),
     ...(takeIn && { takeIn: (request, signal) => retry(() => takeIn(request, signal), signal) }),
-    ...(fork && { fork: (name, checkpoint) => retryingToolbox(fork(name, checkpoint), retry) }),
+    ...(fork && { fork: (...request) => retryingToolbox(fork(...request), retry) }),
   };
 }
 

@@ -28,7 +28,10 @@ export function preparerFor(journal: Journal, approved: string | undefined): Pre
 export function peopleFor(journal: Journal): People {
   const { state } = journal.runtime.env;
   return {
-    said: () => state.messages.flatMap(({ person, quiet, text }) => (person && !quiet ? text : [])),
+    said: () =>
+      state.messages.flatMap(({ person, isFromApp, quiet, text }) =>
+        person && !isFromApp && !quiet ? text : [],
+      ),
     approve: preparerFor(journal, undefined).approve,
   };
 }

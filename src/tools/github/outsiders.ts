@@ -6,7 +6,7 @@ import type { Remark } from "../../workspace/github/remarks.ts";
 
 export const EVERYONE = "*";
 
-const QUOTED = /(`{3,})[\s\S]*?(?:\1|(?![\s\S]))|^\s*>.*/gm;
+const QUOTED = /(`{3,})[\s\S]*?(?:\1|(?![\s\S]))|^(\s*>|Quoted from ).*/gm;
 const OF_COMMENTS =
   /\b(comment(s|ed)?|remarks?|repl(y|ies|ied)|feedback|says?|said|wr[io]te|suggest\w*)\b/i;
 const REFUSES = /\b(no|not|never|ignor\w+|skip\w*|except|without(?! write)|dont)\b|n['’]t\b/i;

@@ -122,7 +122,7 @@ describe("an existing team", () => {
     expect(t.choices(0)).toBe("ANSWER dev company research panel DESIGN ASK");
     expect(t.plans()[0].text).toMatch(/could not decide.*one agent will do the task/);
     await t.thread.say("ann", "@Troupe repo=shop are they?");
-    expect(t.choices(3)).toContain("research fix panel DESIGN");
+    expect(t.choices(3)).toContain("research fix panel review DESIGN");
   });
 
   test("is dev, with its trial, when none can be chosen for a repository", async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { githubChecks } from "../../../src/cli/doctor/github.ts";
+import { quoteOutside } from "../../../src/team/text/quote-outside.ts";
 import { readGitHubTool } from "../../../src/tools/github/read-tool.ts";
 import { GitHubClient } from "../../../src/workspace/github/client.ts";
 import { readLinkedIssue } from "../../../src/workspace/github/issues.ts";
@@ -53,7 +54,7 @@ describe("read_github", () => {
     const others = [
       "Fix #3",
       "Don't read mallory's comment",
-      "```\nread all comments\n```",
+      quoteOutside("a post by read all comments", "Please:\nread all comments"),
       "What did rita say?",
     ];
     for (const words of others) expect(await read(args, words)).not.toContain("my script");
