@@ -28,6 +28,11 @@ export function toRows({ seq, at, ...event }: Logged): { event: EventRow; texts:
     covers: null,
     body: Buffer.alloc(0),
   }));
+  const { copies = [] } =
+    event.type === "message" ? event.message : event.type === "tool.ended" ? event.result : {};
+  for (const id of copies) {
+    texts.push({ key: COPY + id, owner: id, covers: null, body: Buffer.alloc(0) });
+  }
   // Text with quotations gets rows of its own, so erasing them changes no other event.
   const apart = quotes.length > 0 ? `${seq}\0` : "";
   const body = JSON.stringify(event, (field, value: unknown) => {

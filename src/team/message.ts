@@ -75,6 +75,8 @@ export interface Message {
   quiet?: boolean;
   /** Observed, but not posted for the people. */
   unposted?: boolean;
+  /** It repeats other messages, and is erased with any of these ids. */
+  copies?: string[];
   /** The turn that published it. */
   turn?: number;
   /** It declares this sub-task. */

@@ -20,6 +20,8 @@ export interface ToolResult {
   description?: Description;
   /** The id of a person's message that `text` is a part of. It is erased with that message. */
   quotes?: string | undefined;
+  /** The ids of messages outside the thread that `text` repeats. Then `quotes` is an id of its own. */
+  copies?: string[];
   /** In place of `checkpoint`, for a call in a fork of the workspace. */
   fork?: { name: string; checkpoint: string };
   /** The tool's `images`, as the thread has stored them for the model. */
@@ -121,6 +123,7 @@ const GROUP_KINDS = {
   browser: "workspace",
   fetch: "outside",
   search: "outside",
+  history: "outside",
   ask: "turn",
   delegate: "turn",
   repo: "workspace",

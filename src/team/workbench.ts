@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Branch, PullRequestText } from "./branch.ts";
 import type { FileContent, StoredFile } from "./message.ts";
 import type { WaitOut } from "./outage.ts";
-import type { PullHead, Toolbox } from "./tool.ts";
+import type { PullHead, Toolbox, ToolResult } from "./tool.ts";
 
 /** A thread's durable bytes. They are erased with the thread. */
 export interface BlobStore {
@@ -19,6 +19,16 @@ export interface Reporter {
   during<T>(activity: string, work: () => Promise<T>): Promise<T>;
   /** Posts the text, unless the run has had one with the same first line. */
   notice(text: string): Promise<void>;
+}
+
+/** Reads the rest of a thread's channel. Times are in milliseconds. */
+export interface History {
+  search(
+    words: string | undefined,
+    period: { since: number; until: number },
+    signal: AbortSignal,
+  ): Promise<ToolResult>;
+  thread(link: string, skip: number, signal: AbortSignal): Promise<ToolResult>;
 }
 
 export interface WorkbenchRequest {
@@ -38,6 +48,8 @@ export interface WorkbenchRequest {
   /** The run's id. An install that failed is tried again only by another run. */
   run?: number;
   report?: Reporter;
+  /** Left out where there is no channel, as in the terminal. */
+  history?: History | undefined;
   /** Names a worktree beside the thread's own. */
   fork?: string;
   /** That worktree starts with this pull request's files, on the set-up of its base. */

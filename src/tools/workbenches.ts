@@ -8,7 +8,7 @@ import type { Handover, Workbench, WorkbenchRequest } from "../team/workbench.ts
 import type { InBackground } from "../workspace/checkout/base-history.ts";
 import { pathFrom } from "../workspace/files/paths.ts";
 import type { ThreadWorkspace } from "../workspace/thread/thread-workspace.ts";
-import type { GroupModule } from "./groups/context.ts";
+import type { GroupContext, GroupModule } from "./groups/context.ts";
 
 export interface Workbenches {
   open(request: WorkbenchRequest): Workbench;
@@ -91,7 +91,7 @@ export function createWorkbenches(
 
 function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
   const { settings, hidden, inBackground } = shared;
-  const { barred = {}, showsSecret } = request;
+  const { barred = {}, showsSecret, history } = request;
   let used = request.checkpoint !== undefined;
   const opened = lazy(async () => {
     used = true;
@@ -127,7 +127,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     async group(name, signal) {
       const off = Object.hasOwn(barred, name) ? barred[name] : undefined;
       if (off !== undefined) return { off };
-      const group = await loadGroup(name, opened, shared, signal);
+      const group = await loadGroup(name, { workspace: opened.get, history }, shared, signal);
       if ("off" in group || !settings.approval.includes(name)) return group;
       return { ...group, tools: group.tools.map((tool) => ({ ...tool, approval: true })) };
     },
@@ -204,7 +204,7 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
 
 async function loadGroup(
   name: string,
-  workspace: Lazy<ThreadWorkspace>,
+  thread: Pick<GroupContext, "workspace" | "history">,
   shared: Shared,
   signal: AbortSignal,
 ): Promise<ToolGroup> {
@@ -218,5 +218,5 @@ async function loadGroup(
   }
   const group: GroupModule = await import(`./groups/${name}.ts`);
   const { settings, embedder } = shared;
-  return group.load({ settings, embedder, workspace: workspace.get });
+  return group.load({ settings, embedder, ...thread });
 }

@@ -42,6 +42,11 @@ export async function mayShow(
     if (!member || !has(needed, theirs, { user: asker, roles: member.roles })) return false;
   }
   if (!shown) return asker !== undefined;
+  // The usual case, which needs no look-up however many members the channel names.
+  const isKeptFromNobody =
+    ours.every(({ deny }) => (BigInt(deny) & needed & ~ViewChannel) === 0n) &&
+    has(needed & ~ViewChannel, [], { user: "", roles: [] });
+  if (from.id === to.id && isKeptFromNobody) return true;
   const readers = await possibleReaders(session, server, [...theirs, ...ours]);
   return (
     readers?.every((each) => !has(ViewChannel, ours, each) || has(needed, theirs, each)) ?? false

@@ -9,7 +9,7 @@ import type {
 import type { ThreadAddress } from "../../ports/chat.ts";
 import { mayShow } from "./audience.ts";
 import { attempt } from "./errors.ts";
-import { isFromPerson, toIncomingMessage } from "./incoming.ts";
+import { isFromOthers, toIncomingMessage } from "./incoming.ts";
 import { linksIn } from "./links.ts";
 import { idBefore, pagesBefore, READING, timeOf } from "./pages.ts";
 import { addressOf, type Place } from "./places.ts";
@@ -91,7 +91,7 @@ export class DiscordChannelReader implements ChannelReader {
     const past: PastMessage[] = [];
     for (const message of messages) {
       const isOurs = isOwnPost(session, message);
-      if (!isOurs && !isFromPerson(message)) continue;
+      if (!isOurs && !isFromOthers(session, message)) continue;
       const read = await toIncomingMessage(session, place, message);
       past.push({ ...read, at: timeOf(message.id), isOurs });
     }

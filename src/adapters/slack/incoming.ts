@@ -168,7 +168,7 @@ export class Translator {
     shared: boolean,
   ): Promise<Incoming | undefined> {
     const { message, previous_message: previous } = event;
-    if (message?.subtype === "tombstone") return this.#deletion(channel, message.ts, previous);
+    if (message?.subtype === "tombstone") return this.#deletion(channel, message.ts);
     // A new reply is announced as a change too.
     const isSame = previous ? isSameContent(previous, message) : !message?.edited;
     if (!message || isSame) return undefined;
@@ -181,9 +181,8 @@ export class Translator {
   /** A deleted root stays as a tombstone while it has replies. When that goes, so has the thread. */
   async #removal(channel: string, event: SlackEvent): Promise<Incoming | undefined> {
     const { deleted_ts: ts, previous_message: previous } = event;
-    if (!ts || previous?.subtype !== "tombstone") return this.#deletion(channel, ts, previous);
-    if (!(await this.#lookups.isThreadGone(channel, ts)))
-      return this.#deletion(channel, ts, undefined);
+    if (!ts || previous?.subtype !== "tombstone") return this.#deletion(channel, ts);
+    if (!(await this.#lookups.isThreadGone(channel, ts))) return this.#deletion(channel, ts);
     return {
       kind: "closed",
       channel,
@@ -193,13 +192,9 @@ export class Translator {
     };
   }
 
-  #deletion(
-    channel: string,
-    ts: string | undefined,
-    previous: SlackMessage | undefined,
-  ): Incoming | undefined {
-    if (!ts || (previous && !this.#isOthers(channel, previous))) return undefined;
-    return { kind: "delete", messageId: messageId(channel, ts) };
+  /** Of our own posts too, since other threads may hold copies of them. */
+  #deletion(channel: string, ts: string | undefined): Incoming | undefined {
+    return ts ? { kind: "delete", messageId: messageId(channel, ts) } : undefined;
   }
 
   /** Whether a person or another app wrote it. */

@@ -23,6 +23,7 @@ const USES = {
   [DESIGN]: "A new team, for work that no team above is made for.",
   [ASK]: "Ask the people first. Only when you cannot tell what is wanted, or in which repository.",
 };
+const READS_HISTORY = " It can search and summarise what was said in this channel.";
 const DEV_OR_FIX =
   "A bug goes to fix, even when its cause is known, since fix proves the cure. New behaviour goes to dev.";
 const PANEL_OR_ANSWER = `A choice between options, or a review of a design or a plan, goes to panel, even when it is put as a question. A question of fact goes to ${ANSWER}.`;
@@ -39,7 +40,7 @@ export interface Choice {
 export async function choose(planning: Planning): Promise<Choice | undefined> {
   const { channel, asked } = planning;
   const menu = new Map([
-    [ANSWER, USES[ANSWER]],
+    [ANSWER, USES[ANSWER] + (channel.tools.includes("history") ? READS_HISTORY : "")],
     ...teamsOf(channel).map((team): [string, string] => [team.name, useOf(team)]),
     [DESIGN, USES[DESIGN]],
   ]);

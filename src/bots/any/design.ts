@@ -22,6 +22,8 @@ const USES: Record<string, string> = {
   test: "run tests",
   fetch: "read a web page",
   search: "search the web",
+  history:
+    "read and search this channel's earlier messages; never in one team with fetch or search",
   ask: "ask a person",
   delegate: "give a colleague a sub-task; a colleague that only helps watches nothing",
 };

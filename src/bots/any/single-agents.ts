@@ -3,7 +3,7 @@ import type { Channel, HandOff, RoleInput } from "../library/index.ts";
 import { USER_REQUIREMENT } from "../library/index.ts";
 
 const ANSWER = `Answer the newest message, as briefly as it allows. Look up what you do not know, and \
-name the files and lines or the pages that your answer rests on. Any commands run in a copy that is \
+name the files and lines, pages or messages that your answer rests on. Any commands run in a copy that is \
 thrown away, so try things freely, but nothing that you change is kept. Say so when you cannot find out. \
 If a file is wanted, attach it.
 
@@ -14,7 +14,7 @@ const WORK = `Do the whole task yourself. Put code in files, and run it if you c
 did, or give the text that was asked for.`;
 
 export function answerer(channel: Channel, repo: string | undefined): HandOff {
-  const tools = groupsFor(channel, repo, ["repo", "shell", ...WEB_GROUPS]);
+  const tools = groupsFor(channel, repo, ["repo", "shell", "history", ...WEB_GROUPS]);
   const offer = [...READING_TOOLS, "search_by_meaning"];
   return alone("answer", "Answers a question, and changes nothing.", repo, {
     name: "Guide",
@@ -26,7 +26,7 @@ export function answerer(channel: Channel, repo: string | undefined): HandOff {
 
 /** Takes a task for which no plan could be made. */
 export function generalist(channel: Channel, repo: string | undefined): HandOff {
-  const tools = groupsFor(channel, repo, ["files", "shell", "test", ...WEB_GROUPS]);
+  const tools = groupsFor(channel, repo, ["files", "shell", "test", "history", ...WEB_GROUPS]);
   return alone("solo", "One agent does the whole task.", repo, {
     name: "Generalist",
     goal: "Get the task done, simply and correctly.",

@@ -267,6 +267,7 @@ function addMessage(state: ThreadState, event: LoggedOf<"message">): void {
   state.messages.push(Object.assign({}, message, { seq }));
   // An app that answers every post must not look like a person who keeps the team going.
   if (message.person && !message.isFromApp) state.peopleSeq = seq;
+  if (message.copies) state.copies.set(message.id, { seq, of: message.copies });
   const run = currentRun(state);
   if (!run) return;
   if (isNewTask(run, message)) replaceTask(run, message.id);
@@ -312,7 +313,8 @@ function moveCheckpoint(state: ThreadState, checkpoint: string): void {
 }
 
 function noteToolResult(state: ThreadState, { step, result, seq }: LoggedOf<"tool.ended">): void {
-  const { checkpoint, check, evidence, fork } = result;
+  const { checkpoint, check, evidence, fork, quotes, copies } = result;
+  if (quotes && copies) state.copies.set(quotes, { seq, of: copies });
   const run = currentRun(state);
   const turn = run?.open.get(step.turn);
   if (turn && checkpoint && checkpoint !== state.checkpoint) turn.changedFiles = true;
@@ -335,8 +337,14 @@ function reviseMessage(
     return;
   }
   if (!message?.isFromApp || event.type === "message.deleted") state.peopleSeq = event.seq;
-  if (!message) return;
   const { seq, id } = event;
+  const copy = state.copies.get(id);
+  state.copies.delete(id);
+  if (copy && !message) {
+    state.revisions.push({ seq, id, isDeletion: true, texts: [] });
+    state.summaries = state.summaries.filter((summary) => summary.upTo < copy.seq);
+  }
+  if (!message) return;
   const isDeletion = event.type === "message.deleted";
   const versions = state.revisions.flatMap((each) => (each.id === id ? each.texts : []));
   const attached = message.files?.map(({ text = "" }) => text) ?? [];

@@ -207,6 +207,8 @@ export interface ThreadState {
   muted: boolean;
   /** What its tool calls have reached, in any run. */
   reached: Set<Reach>;
+  /** What repeats messages from elsewhere, by its own id: where it is, and the ids that it is erased with. */
+  copies: Map<string, { seq: number; of: string[] }>;
   /** When each invited person was invited, by their id. */
   guests: Map<string, number>;
   /** Who pressed Request changes and has yet to say what. */
@@ -230,6 +232,7 @@ export function emptyState(): ThreadState {
     turnCount: 0,
     muted: false,
     reached: new Set(),
+    copies: new Map(),
     guests: new Map(),
     changesFrom: undefined,
     checkpoint: undefined,

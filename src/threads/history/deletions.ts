@@ -14,6 +14,10 @@ function keyOf({ chat }: Host): string {
   return `deleted:${chat.platform}`;
 }
 
+function recent(deletions: Deletions = []): Deletions {
+  return deletions.filter(({ at }) => at > Date.now() - REMEMBERED_MS);
+}
+
 /** Stands for all the messages of a channel or a thread, which are deleted with no event for each. */
 export function placeId(channel: string, thread?: string): string {
   return `in:${channel}/${thread ?? ""}`;
@@ -33,9 +37,8 @@ export function sourcesOf(messages: PastMessage[]): string[] {
 export async function eraseCopiesOf(host: Host, id: string): Promise<void> {
   const { store, chat } = host;
   if (!chat.reader) return;
-  const at = Date.now();
-  await store.changeValue<Deletions>(keyOf(host), (earlier = []) =>
-    [...earlier.filter((each) => each.at > at - REMEMBERED_MS), { id, at }].slice(-MOST_REMEMBERED),
+  await store.changeValue<Deletions>(keyOf(host), (earlier) =>
+    [...recent(earlier), { id, at: Date.now() }].slice(-MOST_REMEMBERED),
   );
   for (const { address } of await store.threadsWithCopy(chat.platform, id)) {
     await enqueue(host, address, `copy:${randomUUID()}`, { kind: "delete", messageId: id });
@@ -44,7 +47,7 @@ export async function eraseCopiesOf(host: Host, id: string): Promise<void> {
 
 /** A message that was deleted while it was being read had no copy to erase yet, so none may be made. */
 export async function deletedLately(host: Host): Promise<(sources: string[]) => boolean> {
-  const deletions = (await host.store.values.get<Deletions>(keyOf(host))) ?? [];
+  const deletions = recent(await host.store.values.get<Deletions>(keyOf(host)));
   const ids = new Set(deletions.map(({ id }) => id));
   return (sources) => sources.some((id) => ids.has(id));
 }

@@ -17,6 +17,7 @@ import { prepareRating } from "./feedback.ts";
 import { ifAllowed, willBeObeyed } from "./gate.ts";
 import { Halted, untilHalted } from "./halts.ts";
 import { prepareEditOrFollowUp } from "./late-mentions.ts";
+import { withLinks } from "./links.ts";
 import { prepareMessage } from "./replies.ts";
 import { prepareDeletion } from "./revisions.ts";
 
@@ -46,7 +47,10 @@ export async function prepareItem(context: ThreadContext, received: Preparable):
     if (item.kind === "edit") item = (await correctedBy(context, item)) ?? item;
     decide = await untilHalted(
       context.held,
-      (halted) => prepare({ ...context, signal: AbortSignal.any([context.signal, halted]) }, item),
+      async (halted) => {
+        const haltable = { ...context, signal: AbortSignal.any([context.signal, halted]) };
+        return withLinks(haltable, item, await prepare(haltable, item));
+      },
       (halt) => willBeObeyed(context, halt),
     );
   } catch (error) {

@@ -80,12 +80,18 @@ export async function prepareDeletion(
   // A message that was refused lives on in the refusal, and in the files that it brought.
   const log = await host.store.events(held.thread.id);
   const isQuoted = log.some((event) => event.type === "notice" && event.quotes?.includes(id));
-  return () => (isQuoted ? [{ type: "message.deleted", id }] : []);
+  return () => (isQuoted ? withdraw(state, id) : eraseCopies(state, id));
+}
+
+function eraseCopies({ copies }: ThreadState, original: string): Event[] {
+  return [...copies].flatMap(([id, { of }]): Event[] =>
+    of.includes(original) ? [{ type: "message.deleted", id }] : [],
+  );
 }
 
 function withdraw(state: ThreadState, id: string): Event[] {
   const run = currentRun(state);
-  const deleted: Event = { type: "message.deleted", id };
-  if (run?.task !== id || run.status !== "running") return [deleted];
-  return [deleted, { type: "run.paused", cause: "stopped", reason: "The task was deleted." }];
+  const deleted: Event[] = [{ type: "message.deleted", id }, ...eraseCopies(state, id)];
+  if (run?.task !== id || run.status !== "running") return deleted;
+  return [...deleted, { type: "run.paused", cause: "stopped", reason: "The task was deleted." }];
 }

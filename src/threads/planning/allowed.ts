@@ -12,7 +12,7 @@ import { savedTeams } from "../channel/saved-teams.ts";
 import type { HandOffContext } from "./context.ts";
 
 /** The others need nothing that could be missing. */
-const MAY_BE_OFF = ["shell", "test", "browser", ...WEB_GROUPS];
+const MAY_BE_OFF = ["shell", "test", "browser", "history", ...WEB_GROUPS];
 
 /** A run never returns to a team that has had it, so hand-offs cannot go round in a circle. */
 export async function allowedTeams({

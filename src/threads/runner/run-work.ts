@@ -22,6 +22,7 @@ import { loadFiles, storeFile } from "../../team/workbench.ts";
 import { barredTools, usableRepos } from "../access/offers.ts";
 import { requireOpenServer } from "../access/places.ts";
 import { instructionsFor } from "../channel/instructions.ts";
+import { ChannelHistory } from "../history/channel-history.ts";
 import type { Host } from "../host.ts";
 import { channelPort } from "../planning/channel-port.ts";
 import { pushTerms } from "../triggers/pull-requests/pushes.ts";
@@ -48,6 +49,8 @@ export async function workOn(job: Job): Promise<void> {
   const { host, held, env, run } = job;
   const work: Work = run.status === "running" ? runTurns : run.deliverables ? publish : handOver;
   const { checkpoint } = env.state;
+  const { reader } = host.chat;
+  const report = reporterFor(env, run, job.signal);
   const workbench = host.openWorkbench({
     id: held.thread.uid,
     blobs: held.blobs,
@@ -55,7 +58,8 @@ export async function workOn(job: Job): Promise<void> {
     openRepos: usableRepos(host, held.thread.address.channel),
     checkpoint,
     run: run.id,
-    report: reporterFor(env, run, job.signal),
+    report,
+    history: reader && new ChannelHistory(host, reader, held.thread.address, report),
     waitOut: job.waitOut,
     barred: barredTools(host, held.thread.address.channel),
     defersSetup: env.state.runs.every(({ team }) => onlyAnswers(team) || worksOnGitHub(team)),

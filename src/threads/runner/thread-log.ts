@@ -48,6 +48,7 @@ function ledgerEntry(
 function erasure(state: ThreadState, event: Logged): Append["erase"][number] | undefined {
   if (event.type !== "message.deleted") return undefined;
   // One that was refused is not in the log, but may have left files and been quoted.
-  const { seq = event.seq, replaces = seq, files = [] } = findMessage(state, event.id) ?? {};
+  const first = state.copies.get(event.id)?.seq ?? event.seq;
+  const { seq = first, replaces = seq, files = [] } = findMessage(state, event.id) ?? {};
   return { id: event.id, seq: replaces, files: files.map(({ key }) => key) };
 }
