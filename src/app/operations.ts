@@ -5,7 +5,6 @@ import type { Logger } from "../ports/logger.ts";
 import type { Upkeep } from "../store/upkeep.ts";
 import { currentRun } from "../team/log/state.ts";
 import { WorkspaceFolders } from "../workspace/thread/folders.ts";
-import { accessAdvice } from "./access-advice.ts";
 import { listenAsWorker } from "./listen.ts";
 import { Calls, type Watcher } from "./monitoring/activity.ts";
 import { countedChat } from "./monitoring/counted-chat.ts";
@@ -14,6 +13,7 @@ import { openTracing } from "./monitoring/open-tracing.ts";
 import { createProbes } from "./monitoring/probes.ts";
 import { Readiness } from "./monitoring/readiness.ts";
 import { logRuns } from "./monitoring/run-log.ts";
+import { settingsAdvice } from "./settings-advice.ts";
 import { startSweeps } from "./sweeps.ts";
 import { startTroupe, type Troupe, type Wiring } from "./wire.ts";
 
@@ -57,7 +57,7 @@ export async function openOperations(given: OperationsWiring): Promise<Operation
     platforms.push(...wiring.chats.map(({ platform }) => platform));
     if (!isWorker) {
       readiness.chats = wiring.chats;
-      for (const advice of accessAdvice(settings, [...wiring.teams.values()], builtInTeams))
+      for (const advice of settingsAdvice(settings, [...wiring.teams.values()], builtInTeams))
         logger.warn({}, advice);
     }
     const troupe = await startTroupe({

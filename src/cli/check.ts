@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { accessAdvice } from "../app/access-advice.ts";
 import { configuredPlatforms, PLATFORMS } from "../app/platforms.ts";
 import { loadSettings } from "../app/settings.ts";
+import { settingsAdvice } from "../app/settings-advice.ts";
 import { ConfigError } from "../config/config-error.ts";
 import { MODEL_VARIABLES_TEXT } from "../config/providers.ts";
 import { HIDDEN, hideSecrets, isSecretName } from "../config/secrets.ts";
@@ -91,7 +91,7 @@ async function checkSettings(path: string | undefined, options: CheckOptions): P
     );
   }
   const verdict = file ? `${file} is valid.` : "The settings are valid. There is no troupe.yaml.";
-  const warnings = accessAdvice(settings, teams, options.builtIn).map(
+  const warnings = settingsAdvice(settings, teams, options.builtIn).map(
     (advice) => `Warning: ${advice}`,
   );
   const parts = [describeSettings(settings), ...teams.map(describeTeam), ...warnings, verdict];

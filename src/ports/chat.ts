@@ -369,6 +369,8 @@ export interface ChatPort {
   openThread(address: ThreadAddress, title: string): Promise<void>;
   /** The thread that would open on a top-level message. Left out, it has the message's id. */
   threadOn?(channel: string, messageId: string): Promise<string>;
+  /** The channel has no top level at which to post, as a forum has none. */
+  hasOnlyThreads?(channel: string): Promise<boolean>;
   /** Cuts a post into parts that each take one write and have their own key. The same post gives the same parts. */
   split(post: Post): Post[];
   /** Writes one part and gives its id. Never repeats a write that may have landed: ask `findSent` first. */

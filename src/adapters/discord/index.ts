@@ -127,6 +127,7 @@ export function createDiscordChat(settings: DiscordSettings, options: DiscordOpt
     },
     split,
     threadOn: async (channel, id) => addressOf(await session().places.find(channel), id).thread,
+    hasOnlyThreads: async (channel) => (await session().places.find(channel)).kind === "forum",
     openThread: async (address, title) => connected().writer.openThread(address, title),
     send: async (address, part) => connected().writer.send(address, part),
     edit: async (address, id, post) => connected().editor.edit(address, id, post),

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { styleText } from "node:util";
 import { printable } from "../../adapters/terminal/screen.ts";
-import { accessAdvice } from "../../app/access-advice.ts";
 import { privatePaths } from "../../app/private-paths.ts";
 import { differenceFrom, type Setup } from "../../app/same-setup.ts";
 import { loadSettings } from "../../app/settings.ts";
+import { settingsAdvice } from "../../app/settings-advice.ts";
 import { openStore, placeOfStore } from "../../app/store.ts";
 import { builtInTeams } from "../../bots/index.ts";
 import { hideSecrets } from "../../config/secrets.ts";
@@ -42,7 +42,7 @@ export async function doctor(options: { config?: string }): Promise<number> {
     { subject: "Teams", run: async () => teamFindings },
     {
       subject: "Access",
-      run: async () => accessAdvice(settings, [...teams.values()], builtInTeams).map(note),
+      run: async () => settingsAdvice(settings, [...teams.values()], builtInTeams).map(note),
     },
     ...platformChecks(settings, [...teams.values()]),
     ...modelChecks(settings),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Field } from "../field.ts";
-import { mixedIdList } from "../ids.ts";
+import { idList } from "../ids.ts";
 import type { PlatformConfig } from "../platform-config.ts";
 import { wholeNumber } from "../scalars.ts";
 import { cronFault, findZone } from "../schedule.ts";
@@ -13,6 +13,14 @@ const cron = scalar(
 );
 
 const zone = scalar(z.string(), "Use a time zone such as Europe/Paris, or UTC.", findZone);
+
+/** Every platform's ids have a digit, which tells them from most names. */
+const APP = {
+  shape: /^\w*\d\w*$/,
+  advice:
+    "Give the app's id, since any app can take a name. To see it, mention me in the channel with " +
+    "`routine: when NAME posts here, test`, and leave that unapproved.",
+};
 
 /** The id's shape tells which platform the channel is on. */
 function place(
@@ -39,7 +47,7 @@ export function routines(platforms: readonly PlatformConfig[]): Setting<RoutineS
       channel: place(platforms),
       cron,
       zone: zone.default("UTC"),
-      from: mixedIdList("user", platforms),
+      from: idList(APP, (written) => platforms.reduce((id, { ids }) => ids.normalize(id), written)),
       task: requiredText("Say what the team should do."),
       perDay: wholeNumber().default(RUNS_PER_DAY),
     },

@@ -221,6 +221,7 @@ export const methods: Record<string, (call: Call) => Payload> = {
         is_bot: user.bot,
         is_admin: user.admin,
         is_restricted: user.guest,
+        tz: user.zone,
         enterprise_user: enterprise_id && { id: user.id, enterprise_id },
         profile,
       },

@@ -23,6 +23,7 @@ export interface Traits {
   /** Can read only the channels that they are in. */
   guest?: boolean;
   groups?: string[];
+  zone?: string;
 }
 
 interface Member extends User {
@@ -31,6 +32,7 @@ interface Member extends User {
   guest: boolean;
   team: string;
   groups: string[];
+  zone?: string | undefined;
 }
 
 export interface Bot {
@@ -123,7 +125,7 @@ export class Workspace {
     let team = traits.outsider ? OUTSIDE_TEAM : TEAM;
     if (traits.sibling) team = SIBLING_TEAM;
     const user = { id: traits.id ?? this.nextId("U"), name };
-    this.users.set(user.id, { ...user, bot, admin, guest, team, groups });
+    this.users.set(user.id, { ...user, bot, admin, guest, team, groups, zone: traits.zone });
     return user;
   }
 

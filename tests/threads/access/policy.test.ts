@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { accessAdvice } from "../../../src/app/access-advice.ts";
 import { PLATFORMS } from "../../../src/app/platforms.ts";
+import { settingsAdvice } from "../../../src/app/settings-advice.ts";
 import { builtInTeams } from "../../../src/bots/index.ts";
 import { audiencesOf } from "../../../src/config/settings-file/platforms.ts";
 import { barredTools, defaultTeamOf, usableTeams } from "../../../src/threads/access/offers.ts";
@@ -129,10 +129,11 @@ test.each([
 ])("with %j and Discord's lists %j, the operator is advised of %j", (platforms, lists, words) => {
   const settings = {
     platforms,
+    routines: [],
     audiences: audiencesOf(PLATFORMS, platforms),
     access: { slack: NONE, discord: { ...NONE, ...lists } },
   };
-  expect(accessAdvice(settings, [...builtInTeams, { name: "payroll" }], builtInTeams)).toEqual(
+  expect(settingsAdvice(settings, [...builtInTeams, { name: "payroll" }], builtInTeams)).toEqual(
     words.map((each) => expect.stringContaining(each)),
   );
 });

@@ -28,8 +28,8 @@ const OWN_TEAM = defineTeam({ ...solo, roles: [{ ...writer, actions }] });
 
 export const call = (name, args = {}) => ({ toolCalls: [{ name, arguments: args }] });
 
-/** Only Ann and Ben are admitted, and Eve is not. `prepare` runs before the bot connects. */
-export async function openWorkplace(platform, prepare = (_server) => {}) {
+/** Only Ann and Ben are admitted, and Eve is not. `prepare` runs before the bot connects, and may give settings. */
+export async function openWorkplace(platform, prepare = (_server, _channel) => {}) {
   vi.stubEnv("TROUPE_TIME_SCALE", "0.02");
   onTestFinished(() => void vi.unstubAllEnvs());
   const server = await STARTS[platform]();
@@ -37,10 +37,13 @@ export async function openWorkplace(platform, prepare = (_server) => {}) {
     server.world.home.everyone = PERMISSIONS.ViewChannel | PERMISSIONS.ReadMessageHistory;
   const [ann, ben, eve] = ["Ann", "Ben", "Eve"].map((name) => server.addUser(name));
   const channel = server.addChannel();
-  await prepare(server);
+  const more = await prepare(server, channel);
   const { store, folder, discard } = await openScratch();
   const access = platform === "console" ? {} : { [platform]: { users: [ann.id, ben.id] } };
-  writeFileSync(join(folder, "troupe.yaml"), JSON.stringify({ defaultTeam: "solo", access }));
+  writeFileSync(
+    join(folder, "troupe.yaml"),
+    JSON.stringify({ defaultTeam: "solo", access, ...more }),
+  );
   const { settings } = loadSettings({ cwd: folder, env: server.env });
   const teams = new Map([...builtInTeams, OWN_TEAM].map((team) => [team.name, team]));
   const page =

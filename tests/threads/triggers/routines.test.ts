@@ -317,7 +317,7 @@ test("neither a private thread, an app nor a role can make one", async () => {
 
 describe("an alert's run", () => {
   const tracker = stdioTracker({ file: devNull }).settings;
-  const actions = [{ name: "Look", tools: ["fetch", "mcp:tracker"] }];
+  const actions = [{ name: "Look", tools: ["fetch", "history", "mcp:tracker"] }];
   const looker = { ...solo, name: "looker", roles: [{ ...writer, actions }] };
   const useTracker = ({ tools, messages }) =>
     messages.at(-1).role === "tool"

@@ -70,6 +70,10 @@ export async function proposeRoutine(
     throw new Refusal(
       "A routine works in the open channel, so ask for it there and not in a private thread.",
     );
+  if (await host.chat.hasOnlyThreads?.(channel))
+    throw new Refusal(
+      "A routine posts in its channel, and a forum has only threads. Ask in a text channel.",
+    );
   const leading = parseOptions(host.redact(typed));
   const { trigger, task: words } = readRoutine(leading.task);
   const { options: later, task } = parseOptions(words);
