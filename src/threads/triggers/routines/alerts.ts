@@ -22,6 +22,7 @@ import {
 
 const HOUR_MS = 3_600_000;
 export const REPEATS_WITHIN_MS = 24 * HOUR_MS;
+export const LOST = "The alert was lost.";
 /** A reply to each of a storm's repeats would hold up the team's own posts. */
 const POINTERS_AN_HOUR = 20;
 /** The platform's clock may be behind ours. */
@@ -59,6 +60,9 @@ function admit(routine: Routine, progress: Progress, alert: Omit<Firing, "stage"
   const { firings } = progress;
   const aheadOf = (end: number): number =>
     firings.slice(0, end).filter(({ stage }) => stage !== "over").length;
+  // After a long downtime, catching up brings an alert that has been given up.
+  const lost = firings.findIndex((each) => each.id === id && each.fault === LOST);
+  if (lost >= 0) firings.splice(lost, 1);
   const known = firings.findIndex((each) => each.id === id);
   if (known >= 0) return { is: "new", ahead: aheadOf(known) };
   if (progress.pause) return { is: "ignored" };

@@ -16,7 +16,7 @@ import { say } from "../../enqueue.ts";
 import type { Host } from "../../host.ts";
 import { parseOptions } from "../../parsing/options.ts";
 import { requestRun } from "../../runs/request-run.ts";
-import { REPEATS_WITHIN_MS } from "./alerts.ts";
+import { LOST, REPEATS_WITHIN_MS } from "./alerts.ts";
 import { fullText, nameOf } from "./describe.ts";
 import {
   changeProgress,
@@ -176,7 +176,7 @@ async function findAlert(
   firing: Firing,
 ): Promise<string | Outcome | undefined> {
   if (await store.threadOfMessage(chat.platform, firing.id)) return firing.thread;
-  return Date.now() - firing.at < ALERT_WAIT_MS ? undefined : { fault: "The alert was lost." };
+  return Date.now() - firing.at < ALERT_WAIT_MS ? undefined : { fault: LOST };
 }
 
 function requestIdOf({ id }: Routine, firing: Firing): string {
