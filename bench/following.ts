@@ -54,7 +54,7 @@ async function measure(pulls: number, lacking: string[]): Promise<void> {
     await setWatched(host, "shop", { thread: thread ?? 0, number }, true);
   }
   const timer = { platform: "slack", kind: POLL_TIMER, key: "shop", at: 0, claim: "" };
-  const poll = () => pollRepository(host, timer, new AbortController().signal);
+  const poll = () => pollRepository(host, timer, new AbortController().signal, () => true);
 
   await poll();
   const [first, sent, began] = [github.rate.used, github.requests.length, performance.now()];

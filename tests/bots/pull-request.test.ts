@@ -62,7 +62,7 @@ test("the writer words the pull request by the repository's conventions, with no
     { ".github/PULL_REQUEST_TEMPLATE.md": "## Why\n" },
     { message: "chore: add a template" },
   );
-  await thread.say("Ana", `@Troupe repo=shop ok fix #7\n${secret}`);
+  await thread.say("Ana", `@Troupe repo=shop ok fix #7\nHurry. ${secret}! Thanks.`);
   expect(shown(model.requests[0])).toMatch(
     /describe_change.*(chore: add a template|git log).*## Why/s,
   );

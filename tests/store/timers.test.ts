@@ -58,4 +58,22 @@ function contract(open) {
     await Promise.all(loops);
     expect(calls).toEqual([1000, 1001]);
   });
+
+  test("a handler whose process was frozen learns that the timer may be another's", async () => {
+    const [store] = await open();
+    const held = [];
+    const digest = async (_host, _timer, _signal, isHeld) => {
+      held.push(isHeld());
+      const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 20_000);
+      held.push(isHeld());
+      clock.mockRestore();
+    };
+    await store.timers.set(TIMER, 1000);
+    const stopping = new AbortController();
+    const loop = runTimers([{ store, chat: { platform: "slack" } }], { digest }, stopping.signal);
+    await vi.waitFor(() => expect(held).toHaveLength(2), 20_000);
+    stopping.abort();
+    await loop;
+    expect(held).toEqual([true, false]);
+  });
 }

@@ -6,7 +6,7 @@ import { paragraphs } from "../../team/text/text.ts";
 import { undoneAfter, undoneLines } from "../../team/turn/undone.ts";
 import { evidenceOf, notApproved, reviewersSummary } from "./closing.ts";
 
-/** A line of this many words is somebody's own. A shorter one may be a name or an error. */
+/** A line or a sentence of this many words is somebody's own. A shorter one may be a name or an error. */
 const OWN_WORDS = 6;
 const LEFT_OUT = "[…]";
 
@@ -58,7 +58,11 @@ export function describePullRequest(state: ThreadState, run: Run, link?: string)
 
 function linesOfPeople({ messages }: ThreadState): string[] {
   const lines = messages.flatMap(({ person, text }) => (person ? text.split("\n") : []));
-  return lines.filter((line) => line.trim().split(/\s+/, OWN_WORDS).length === OWN_WORDS);
+  // Without its full stop, a sentence is found at the end of another too.
+  const sentences = lines.flatMap((line) => line.split(/[.!?](?:\s|$)/));
+  return [...lines, ...sentences].filter(
+    (line) => line.trim().split(/\s+/, OWN_WORDS).length === OWN_WORDS,
+  );
 }
 
 function subjectOf(sentence: string): string {

@@ -2,7 +2,8 @@
 import { type BranchUpdate, type Conflict, MERGE } from "../branch.ts";
 import { SUPERVISOR } from "../definitions.ts";
 import type { Event } from "../log/events.ts";
-import { findMessage, messagesAfter } from "../log/state.ts";
+import { isFromChat } from "../log/pull-request.ts";
+import { messagesAfter } from "../log/state.ts";
 import { type Runtime, record } from "../runtime/runtime.ts";
 import { onlyAnswers } from "../teams/planning.ts";
 import { quoteOutside } from "../text/quote-outside.ts";
@@ -24,9 +25,12 @@ export function mustTakeIn({ env, run, team, toolbox }: Runtime): boolean {
 
 export async function takeIn(runtime: Runtime): Promise<void> {
   const { env, run, toolbox, signal } = runtime;
-  const said = messagesAfter(env.state, run.id).filter(({ person, quiet }) => person && !quiet);
+  const said = messagesAfter(env.state, run.id).filter((each) => isFromChat(each) && !each.quiet);
+  // A reviewer may ask for the base branch, but a log asks for nothing.
+  const news = env.state.pullRequest?.news ?? [];
+  const remarks = news.filter((each) => each.run === run && each.kind === "review");
   const request = {
-    text: [findMessage(env.state, run.task), ...said].map((each) => each?.text).join("\n"),
+    text: [...said, ...remarks].map(({ text }) => text).join("\n"),
     onlyIfUnchanged: run.inquiry !== undefined || onlyAnswers(run.team),
   };
   let events: Event[];

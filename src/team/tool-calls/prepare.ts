@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { fittedCall } from "../budget/window.ts";
+import { isFromChat } from "../log/pull-request.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { findJsonObject } from "../text/text.ts";
 import type { Consultation, People, Preparer } from "../tool.ts";
@@ -29,9 +30,7 @@ export function peopleFor(journal: Journal): People {
   const { state } = journal.runtime.env;
   return {
     said: () =>
-      state.messages.flatMap(({ person, isFromApp, quiet, text }) =>
-        person && !isFromApp && !quiet ? text : [],
-      ),
+      state.messages.flatMap((each) => (isFromChat(each) && !each.quiet ? each.text : [])),
     approve: preparerFor(journal, undefined).approve,
   };
 }

@@ -11,12 +11,14 @@ const RETRY_MS = 30_000;
 
 /**
  * Gives the time to wake again, or undefined to end. After a crash, a freeze or a failure it is called
- * again for the same `at`, so what it does must be safe to repeat.
+ * again for the same `at`, so what it does must be safe to repeat. `isHeld` is false from the moment
+ * that another process could have taken the timer over.
  */
 export type TimerHandler = (
   host: Host,
   timer: DueTimer,
   signal: AbortSignal,
+  isHeld: () => boolean,
 ) => Promise<number | undefined>;
 
 /** Calls the handlers of the hosts' timers as they fall due, until the abort. */
@@ -31,7 +33,7 @@ export async function runTimers(
   const platforms = hosts.map(({ chat }) => chat.platform);
   const working = new Map<string, Promise<void>>();
   const look = async (): Promise<void> => {
-    const now = Date.now();
+    const [now, claimedAt] = [Date.now(), performance.now()];
     for (const timer of await store.timers.claim(platforms, now, now + HOLD_MS)) {
       const id = JSON.stringify([timer.platform, timer.kind, timer.key]);
       const host = hosts[platforms.indexOf(timer.platform)];
@@ -39,7 +41,7 @@ export async function runTimers(
       if (!host || !handler || working.has(id) || signal.aborted) continue;
       working.set(
         id,
-        fire(host, timer, handler, signal).finally(() => working.delete(id)),
+        fire(host, timer, claimedAt, handler, signal).finally(() => working.delete(id)),
       );
     }
   };
@@ -56,13 +58,24 @@ export async function runTimers(
 async function fire(
   host: Host,
   timer: DueTimer,
+  claimedAt: number,
   handler: TimerHandler,
   signal: AbortSignal,
 ): Promise<void> {
   const { timers } = host.store;
-  const hold = (ms: number): void => void timers.hold(timer, Date.now() + ms).catch(() => {});
+  let heldAt = claimedAt;
+  const isHeld = (): boolean => performance.now() - heldAt < HOLD_MS;
+  const hold = (ms: number): void => {
+    const at = performance.now();
+    timers.hold(timer, Date.now() + ms).then(
+      () => {
+        if (isHeld()) heldAt = at;
+      },
+      () => {},
+    );
+  };
   const holding = setInterval(hold, HOLD_MS / 4, HOLD_MS).unref();
-  const handling = handler(host, timer, signal).finally(() => clearInterval(holding));
+  const handling = handler(host, timer, signal, isHeld).finally(() => clearInterval(holding));
   try {
     // A database or a service that is down must not hold up the shutdown.
     await untilAborted(

@@ -1,4 +1,5 @@
 import type { PullRequestText } from "../../team/branch.ts";
+import { Unavailable } from "../../team/outage.ts";
 import { describeError } from "../../team/util/errors.ts";
 import { Remote } from "../checkout/remote.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
@@ -98,6 +99,7 @@ export async function publish(
       };
       await describe().catch((error: unknown) => {
         signal.throwIfAborted();
+        if (error instanceof Unavailable) throw error;
         const stale = `The work is in ${pull.url}, but its description is still the earlier one.`;
         throw new Error(`${stale} ${describeError(error)}`);
       });

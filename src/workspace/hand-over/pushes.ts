@@ -106,9 +106,10 @@ export async function describeBranch(now: Snapshot): Promise<Branch | undefined>
     (await git.changedPaths(from, to)).filter((path) => !staysOutOfPatch(path));
   const copies = now.updates.flatMap(({ conflicts = [] }) => conflicts.map(({ copy }) => copy));
   const changed = await paths(...(await unpushedWork(now, shared)));
+  const arrived = (await pushesOf(now)).filter(({ pushed }) => pushed);
   return {
     name: branch.name,
-    ours: (await pushesOf(now)).flatMap(({ commit, merge }) => [merge ?? [], commit].flat()),
+    ours: arrived.flatMap(({ commit, merge }) => [merge ?? [], commit].flat()),
     files: await paths(await baseOf(now, shared), shared.tree),
     changed: changed.filter((path) => !copies.includes(path)),
     tests: changed.filter((path) => belongsToTests(pathFrom(now.start.part, path))),

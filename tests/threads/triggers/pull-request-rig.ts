@@ -13,7 +13,8 @@ export const LOG =
   "##[group]Run make lint\nFAILED: api.txt has no status name\n##[error]Exit code 1.";
 
 /** The repository's tests fail once api.txt says "broken". */
-export async function openPull({ repo = {}, settings = {}, lacking = [], tools = ["files"] } = {}) {
+export async function openPull(options = {}) {
+  const { repo = {}, settings = {}, lacking = [], tools = ["files"], teams = [] } = options;
   vi.stubEnv("TROUPE_TIME_SCALE", "0.02");
   const github = await startGitHub();
   onTestFinished(() => github.close().finally(() => vi.unstubAllEnvs()));
@@ -32,7 +33,7 @@ export async function openPull({ repo = {}, settings = {}, lacking = [], tools =
   };
   const actions = [{ name: "Work", prompt: "{instruction}", tools }];
   const team = { ...solo, name: "coder", roles: [{ ...writer, actions }] };
-  const o = await openOffice("slack", written, script, [team]);
+  const o = await openOffice("slack", written, script, [team, ...teams]);
 
   const { timers } = o.store;
   const settle = timers.settle.bind(timers);

@@ -85,7 +85,7 @@ function bodyOf(state: ThreadState, { news, run, words }: Answer): string {
 }
 
 /** Looks before each write, so a crash or a lost answer doubles nothing. */
-export const postAnswers: TimerHandler = async (host, { key }, signal) => {
+export const postAnswers: TimerHandler = async (host, { key }, signal, isHeld) => {
   const thread = await host.store.thread(Number(key));
   const state = fold(thread ? await host.store.events(thread.id) : []);
   const [pull, due] = [followedPull(state), answersDue(state)];
@@ -101,6 +101,8 @@ export const postAnswers: TimerHandler = async (host, { key }, signal) => {
     const mark = `${MARK}${id.digest("hex").slice(0, 16)} -->`;
     try {
       if ((await github.remarks(number)).some(({ body }) => body.startsWith(mark))) continue;
+      // Another worker may have posted it since that look.
+      if (!isHeld()) return Date.now();
       const body = `${mark}\n${host.redact(bodyOf(state, answer))}`;
       await github.comment(number, body, news.place?.thread);
     } catch (error) {

@@ -42,9 +42,11 @@ export async function pushTerms(
 /** A push holds the work of every run since the last one, so each of them must be covered. */
 function unpushedRuns({ runs, pullRequest }: ThreadState): Run[] {
   const since = runs.findLastIndex((run) => run.pullRequest === pullRequest);
+  const hasWork = ({ publication, ended }: Run): boolean =>
+    publication !== "none" || ended.some(({ changedFiles }) => changedFiles);
   return runs
     .slice(since + 1)
-    .filter((run) => !run.inquiry && (run === runs.at(-1) || run.publication !== "none"));
+    .filter((run) => !run.inquiry && (run === runs.at(-1) || hasWork(run)));
 }
 
 async function whyAsk(
@@ -54,6 +56,8 @@ async function whyAsk(
   { changed, tests, files }: Branch,
 ): Promise<string | undefined> {
   const runs = unpushedRuns(context.state);
+  // Outsiders can write an alert, and no button has covered a routine's work.
+  if (runs.some(({ why, routine }) => why === "alert" || routine)) return "a routine made it";
   const isCutShort = ({ finishedBy, rejections }: Run): boolean =>
     finishedBy !== undefined || rejections.size > 0;
   if ((run.round ? runs : [run]).some(isCutShort)) return "a person ended the work or sent it back";

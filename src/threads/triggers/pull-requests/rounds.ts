@@ -96,12 +96,14 @@ function start(
     budget: capLeft(context, pull),
     denied: ["web", "mcp", "history"],
   };
+  // A link in a comment or a log must not move the thread to another repository.
+  const options = { repo: pull.repo };
   return startRun(context, {
     task: fromGitHub(context, taskFor(pull, news)),
     askedBy: pull.starter,
     why: "github",
     round: news.map(({ key }) => key),
-    terms: { options: {}, defaults: {}, fixed, saved, cap: undefined, named: undefined },
+    terms: { options, defaults: {}, fixed, saved, cap: undefined, named: undefined },
   });
 }
 

@@ -1,4 +1,4 @@
-import { isFromChat } from "../../../team/log/pull-request.ts";
+import { GITHUB } from "../../../team/log/pull-request.ts";
 import type { ThreadState } from "../../../team/log/state.ts";
 
 /** So many words in a row are a quotation. A shorter line is one when it is repeated whole. */
@@ -16,10 +16,10 @@ function runsOf(words: string[], length: number): string[] {
   return words.slice(length - 1).map((_, index) => words.slice(index, index + length).join(" "));
 }
 
-/** The text without the sentences that repeat what people wrote or attached in the thread. */
+/** The text without the sentences that repeat what people and apps wrote or attached in the thread. */
 export function withoutChat({ messages, revisions }: ThreadState, text: string): string {
   const lines = messages
-    .filter(isFromChat)
+    .filter(({ person }) => person && person.id !== GITHUB.id)
     .flatMap(({ text, files = [] }) => [text, ...files.map((file) => file.text ?? "")])
     .concat(revisions.flatMap(({ texts }) => texts))
     .flatMap((said) => said.split("\n"));
