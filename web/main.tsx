@@ -14,6 +14,7 @@ import "./styles/routines.css";
 import "./styles/spend.css";
 import "./styles/timeline.css";
 import "./styles/graph.css";
+import "./styles/touch.css";
 
 applyTheme();
 followAddress();

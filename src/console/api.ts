@@ -51,8 +51,10 @@ export function createApi(ports: ConsolePorts): Hono<Env> {
   for (const file of PAGE_FILES) app.get(file.path, (context) => sendPageFile(context, file));
 
   app.use("/api/*", checkToken(ports.token), checkSize, async (context, next) => {
-    const name = tryDecode(context.req.header("x-troupe-name") ?? "", decodeURIComponent);
-    context.set("person", await ports.userActions.personNamed(name || DEFAULT_NAME));
+    const [name, id] = ["x-troupe-name", "x-troupe-person"].map((header) =>
+      tryDecode(context.req.header(header) ?? "", decodeURIComponent),
+    );
+    context.set("person", await ports.userActions.personNamed(name || DEFAULT_NAME, id));
     await next();
   });
   app.get("/api/overview", async (context) =>

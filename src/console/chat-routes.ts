@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { CONSOLE } from "../adapters/console/console-chat.ts";
-import type { MessageRecord } from "../adapters/console/records.ts";
+import type { Author, MessageRecord } from "../adapters/console/records.ts";
 import type { FileContent, Person } from "../team/message.ts";
 import { sendUpload } from "./files.ts";
 import { checked, jsonOf, limitOf } from "./input.ts";
@@ -25,13 +25,20 @@ const said = place.extend({
   key: z.string().min(1).max(100).optional(),
 });
 
+/** A person's earlier messages show the name that they have now. */
+function authorView(author: Author, people: Person[]): MessageView["author"] {
+  const { kind, name } = author;
+  if (author.kind === "persona") return { kind, name, emoji: emojiOf(author.avatar) };
+  if (author.kind === "app") return author;
+  return { ...author, ...people.find(({ id }) => id === author.id) };
+}
+
 function messageView(message: MessageRecord, people: Person[]): MessageView {
   const { id, at, author, text, notify, buttons, files, edits, deleted } = message;
-  const { kind, name } = author;
   return {
     id,
     at,
-    author: author.kind === "persona" ? { kind, name, emoji: emojiOf(author.avatar) } : author,
+    author: authorView(author, people),
     text,
     notify: notify.map((id) => people.find((person) => person.id === id) ?? { id, name: id }),
     buttons,
@@ -60,6 +67,11 @@ export function chatRoutes(
     const known = await store.threadAt(CONSOLE, { channel, thread });
     return known && (await runs.of(known)).at(-1);
   };
+
+  api.patch("/me", async (context) => {
+    const { name } = await jsonOf(context, z.object({ name: z.string() }));
+    return context.json(await userActions.rename(context.var.person, name));
+  });
 
   api.post("/channels", async (context) => {
     const { name } = await jsonOf(context, z.object({ name: z.string() }));

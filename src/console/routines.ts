@@ -14,10 +14,13 @@ export async function routineViews({
     const host = { store, settings, chat: { platform } };
     for (const routine of await allRoutines(host)) {
       const { id, name, channel, task, creator, schedule, perDay } = routine;
-      const { when, nextAt, pause, runsToday, last, usd } = await reportOn(host, routine);
+      const { when, nextAt, pause, runsToday, queued, skippedAt, last, usd } = await reportOn(
+        host,
+        routine,
+      );
       const run = last?.run && last.thread ? { thread: last.thread, id: last.run.id } : undefined;
       views.push({
-        ...{ id, name, platform, channel, task, when, nextAt, pause, runsToday },
+        ...{ id, name, platform, channel, task, when, nextAt, pause, runsToday, queued, skippedAt },
         creator: creator?.person.name,
         perDay: schedule ? undefined : perDay,
         last: last && { at: last.at, outcome: last.outcome, run },

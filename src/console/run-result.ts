@@ -3,6 +3,7 @@ import { escapeMarkdown } from "../delivery/render/escape.ts";
 import { topUpFor } from "../delivery/render/render.ts";
 import { WAITING_FOR } from "../delivery/render/status.ts";
 import type { Logged } from "../team/log/events.ts";
+import { followedPull } from "../team/log/pull-request.ts";
 import { messagesAfter, type Run, type ThreadState } from "../team/log/state.ts";
 import type { RunSummary, RunView } from "./views.ts";
 
@@ -42,7 +43,9 @@ export function topUpOf({ pause }: Run, events: Logged[]): RunView["topUp"] {
   return { usd: topUpFor(paused), liftsDailyCaps: pause.cause === "daily" };
 }
 
-export function pullRequestOf(events: Logged[]): RunSummary["pullRequest"] {
-  const url = events.flatMap((event) => (event.type === "publish.ended" && event.url) || []).at(-1);
-  return url ? { url } : undefined;
+export function pullRequestOf(state: ThreadState, run: Run): RunSummary["pullRequest"] {
+  const pull = run.pullRequest ?? run.about?.pullRequest;
+  if (!pull) return undefined;
+  const isKnown = pull.status !== "open" || pull === followedPull(state);
+  return { url: pull.url, state: isKnown ? pull.status : undefined };
 }

@@ -31,12 +31,6 @@ export function viewOf(log: Log, run: Run): Omit<RunView, "actions"> | undefined
   if (!outcome) return undefined;
   const { rating, thumbsUp, thumbsDown, corrections, tests } = outcome;
   const events = eventsOf(log, run);
-  const withFiles = new Set(
-    log.state.messages.flatMap(({ seq, files }) => (files?.length ? seq : [])),
-  );
-  const sources = events.filter(({ seq, type }) => type === "run.closed" || withFiles.has(seq));
-  // Where the team hands over a file that it has also posted, the last one stands.
-  const files = new Map(sources.flatMap((it) => filesAt(log, it)).map((it) => [it.name, it]));
   const closed = events.findLast((event) => event.type === "run.closed");
   const steps = timelineOf(events, log.state, run);
   return {
@@ -48,12 +42,29 @@ export function viewOf(log: Log, run: Run): Omit<RunView, "actions"> | undefined
     graph: teamView(run.team),
     steps,
     costs: costsOf(events, run),
-    files: [...files.values()],
+    files: filesOf(log, events),
     changed: closed?.changed ?? [],
     check: run.check,
     outcome: { rating, thumbsUp, thumbsDown, corrections, tests },
     siblings: log.state.runs.map(({ id }) => id),
   };
+}
+
+/** Everything that people attached, and the team's newest file of each name. */
+function filesOf(log: Log, events: Logged[]): FileView[] {
+  const withFiles = new Set(
+    log.state.messages.flatMap(({ seq, files }) => (files?.length ? seq : [])),
+  );
+  const sources = events.filter(({ seq, type }) => type === "run.closed" || withFiles.has(seq));
+  const later = new Set<string>();
+  const kept = sources.reverse().map((event) => {
+    const files = filesAt(log, event);
+    if (event.type === "message" && event.message.person) return files;
+    const newest = files.filter(({ name }) => !later.has(name));
+    for (const { name } of files) later.add(name);
+    return newest;
+  });
+  return kept.reverse().flat();
 }
 
 function castOf(team: PinnedTeam): RunSummary["cast"] {
@@ -92,7 +103,7 @@ export function summarise(log: Log, run: Run): RunSummary {
     status: run.status,
     reason: reasonOf(run),
     hasFailed: hasFailed(run),
-    pullRequest: pullRequestOf(events),
+    pullRequest: pullRequestOf(state, run),
     active: activeIn(run),
     waitsFor: run.outage?.service,
     startedAt: run.startedAt,
@@ -149,7 +160,8 @@ export function detailOf(log: Log, event: Logged): StepDetail | undefined {
     }
     case "message": {
       const message = log.state.messages.find(({ seq }) => seq === event.seq);
-      return message && { kind: "text", text: message.text, files: filesAt(log, event) };
+      const isTyped = message?.person !== undefined;
+      return message && { kind: "text", text: message.text, isTyped, files: filesAt(log, event) };
     }
     case "question":
       return { kind: "text", text: event.question.text, files: [] };

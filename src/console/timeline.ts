@@ -73,7 +73,12 @@ function describeMessage({ message }: Of<"message">, current: Message | undefine
   if (!current) return { kind: "note", lane, title: from, summary: "This message was deleted." };
   const title = lane ? [causeBy, verdict].filter(Boolean).join(", ") : from;
   const text = current.text || listOf(current.files?.map(({ name }) => name) ?? []);
-  return { kind: "message", lane, title, summary: gist(text) };
+  return {
+    kind: "message",
+    lane,
+    title,
+    summary: person ? oneLine(text, SUMMARY_LENGTH) : gist(text),
+  };
 }
 
 /** A line of Markdown's prose, or of its code when it has nothing else. */

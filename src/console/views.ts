@@ -108,7 +108,7 @@ export interface RunSummary {
   /** It paused at a fault, and not at a limit or a person's word. */
   hasFailed: boolean;
   /** Its state is known only while it is followed. */
-  pullRequest?: { url: string; state?: "open" | "merged" | "closed" } | undefined;
+  pullRequest?: { url: string; state?: "open" | "merged" | "closed" | undefined } | undefined;
   /** The roles that are working, or whose question is open. */
   active: string[];
   /** The service whose outage it waits out. */
@@ -215,6 +215,9 @@ export interface RoutineView {
   /** Markdown, as `outcome` is. */
   pause: string | undefined;
   runsToday: number;
+  queued: number;
+  /** The last time, if it was skipped because the run before was still at work. */
+  skippedAt: number | undefined;
   perDay: number | undefined;
   last:
     | { at: number; outcome: string; run: { thread: number; id: number } | undefined }
@@ -240,7 +243,8 @@ export type StepDetail =
       error?: string | undefined;
     }
   | { kind: "tool"; args: Json; result?: string | undefined }
-  | { kind: "text"; text: string; files: FileView[] };
+  /** A person's text is typed, and any other is Markdown. */
+  | { kind: "text"; text: string; isTyped?: boolean; files: FileView[] };
 
 /** One line of `/api/live`. After `changed`, fetch again whatever is on screen. */
 export type LiveEvent =

@@ -209,6 +209,8 @@ export interface Button {
 export interface PrivateReply {
   text: string;
   buttons?: Button[];
+  /** Nothing was done, so a client that can should keep what was typed. */
+  isRefusal?: boolean;
 }
 
 export interface Persona {

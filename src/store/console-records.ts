@@ -71,6 +71,12 @@ export class SqlConsoleRecords implements ConsoleRecords {
     );
   }
 
+  async renamePerson({ id, name }: Person): Promise<void> {
+    await this.#write((db) =>
+      db.updateTable("console_people").set({ name }).where("id", "=", id).execute(),
+    );
+  }
+
   add(message: NewMessage): Promise<MessageRecord> {
     const { channel, thread, key, author, text, notify = [], buttons = [] } = message;
     const uploads = message.files.map((file) => ({ ...file, id: randomUUID() }));

@@ -10,10 +10,12 @@ import { TopBar } from "../parts/sidebar.tsx";
 import { Pending } from "../parts/states.tsx";
 import { plural } from "../text/format.ts";
 import { MENTION } from "./actions.ts";
+import { keyOf } from "./attention.ts";
 import { Composer } from "./composer.tsx";
 import { Feed } from "./feed.tsx";
 import { Message, PrivateReply } from "./message.tsx";
 import { Thread } from "./thread.tsx";
+import { unsentAt } from "./unsent.ts";
 import { Welcome } from "./welcome.tsx";
 
 const PAGE = 50;
@@ -48,7 +50,8 @@ export function Channel({ channel, thread }: { channel: string; thread?: string 
   useEffect(() => {
     if (!isAnswered || !sent) return;
     setSent(undefined);
-    goTo("chat", channel, sent);
+    // The rest of a next message would be typed into the thread.
+    if (!unsentAt(keyOf({ channel })).text.peek()) goTo("chat", channel, sent);
   }, [isAnswered, channel, sent]);
 
   return (
@@ -61,19 +64,20 @@ export function Channel({ channel, thread }: { channel: string; thread?: string 
         {!data && <Pending error={error} />}
         {data?.messages.length === 0 && (
           <div class="scroll">
-            <Welcome />
+            <Welcome channel={channel} />
           </div>
         )}
         {data && data.messages.length > 0 && (
-          <Feed label="Messages in the channel">
-            {data.hasMore && (
-              <button type="button" class="button more" onClick={() => setLimit(limit + PAGE)}>
-                Show earlier messages
-              </button>
-            )}
+          <Feed
+            place={{ channel }}
+            label="Messages in the channel"
+            onEarlier={data.hasMore ? () => setLimit(limit + PAGE) : undefined}
+          >
             {data.messages.map((root) => (
               <Message key={root.id} message={root} place={{ channel }} isOpen={root.id === thread}>
-                {root.author.kind === "person" && <ThreadLink channel={channel} root={root} />}
+                {(root.author.kind === "person" || root.replies > 0) && (
+                  <ThreadLink channel={channel} root={root} />
+                )}
               </Message>
             ))}
           </Feed>
@@ -81,7 +85,7 @@ export function Channel({ channel, thread }: { channel: string; thread?: string 
         <div class="docked" aria-live="polite">
           <PrivateReply place={{ channel }} />
         </div>
-        {data && (
+        {error?.status !== 404 && (
           <Composer
             place={{ channel }}
             label={isDirect ? "Give the team a task" : `Message #${channel}`}

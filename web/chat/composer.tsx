@@ -1,14 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../data/api.ts";
 import { useOverview } from "../data/overview.ts";
 import type { Cast } from "../parts/cast.tsx";
 import { Icon, IconButton } from "../parts/icon.tsx";
-import { command, keyOf, type Place, say, suggestion } from "./actions.ts";
+import { send } from "./actions.ts";
+import { Chosen, filesPasted, useDrop } from "./attach.tsx";
+import { composerId, focusComposer, keyOf, type Place } from "./attention.ts";
 import { type Hint, hintsFor } from "./hints.ts";
-
-/** What has been typed and not sent, by place, so that looking elsewhere loses nothing. */
-const unsent = new Map<string, string>();
+import { unsentAt } from "./unsent.ts";
 
 interface ComposerProps {
   place: Place;
@@ -25,41 +24,34 @@ export function Composer(props: ComposerProps): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const listId = useId();
-  const [text, setText] = useState(unsent.get(keyOf(place)) ?? start);
-  const [files, setFiles] = useState<File[]>([]);
-  const [failure, setFailure] = useState("");
-  const [isSending, setSending] = useState(false);
+  const unsent = unsentAt(keyOf(place));
+  const [isEmptied, setEmptied] = useState(false);
+  const text = unsent.text.value || (isEmptied ? "" : start);
   /** Left out while hints are dismissed. */
   const [caret, setCaret] = useState<number>();
   const [chosen, setChosen] = useState(0);
   const overview = useOverview();
   const hints = caret === undefined ? [] : hintsFor(text.slice(0, caret), overview, cast);
-  const suggested = suggestion.value;
 
   function write(next: string, at?: number): void {
-    unsent.set(keyOf(place), next);
-    setText(next);
+    unsent.text.value = next === start ? "" : next;
+    setEmptied(next === "");
     setCaret(at);
     setChosen(0);
   }
 
-  function put(before: string, after = ""): void {
-    write(before + after);
+  function take({ text: before }: Hint): void {
+    const next = before + text.slice(caret);
+    write(next);
     if (!field.current) return;
-    field.current.value = before + after;
-    field.current.focus();
+    field.current.value = next;
     field.current.setSelectionRange(before.length, before.length);
   }
 
-  useEffect(() => {
-    if (suggested === undefined || place.thread) return;
-    put(start + suggested);
-    suggestion.value = undefined;
-  }, [suggested]);
-
-  useEffect(() => {
-    // On a touch screen, focus would raise the keyboard over what there is to read.
-    if (takesFocus && matchMedia("(any-pointer: coarse)").matches === false) put(text);
+  useLayoutEffect(() => {
+    if (!takesFocus) return;
+    field.current?.setSelectionRange(text.length, text.length);
+    focusComposer(place);
   }, [takesFocus]);
 
   useLayoutEffect(() => {
@@ -68,35 +60,17 @@ export function Composer(props: ComposerProps): VNode {
     if (text.trim()) field.current.style.height = `${field.current.scrollHeight}px`;
   }, [text]);
 
-  async function send(): Promise<void> {
-    const typed = text.trim();
-    if (isSending || (typed === start.trim() && files.length === 0)) return;
-    const order = /^(?:@troupe\s+)?\/troupe(?:\s+|$)(.*)$/is.exec(typed)?.[1];
-    setSending(true);
-    try {
-      if (order === undefined) {
-        const id = await say(place, typed, files);
-        setFiles([]);
-        onSent?.(id);
-      } else {
-        await command(place, order);
-      }
-      write(start);
-      setFailure("");
-    } catch (error) {
-      setFailure(`Not sent. ${messageOf(error)}`);
-    }
-    setSending(false);
+  async function submit(): Promise<void> {
+    setCaret(undefined);
+    focusComposer(place);
+    const id = await send(place, start, overview.commands);
+    if (id) onSent?.(id);
   }
 
   function onInput({ value, selectionStart }: HTMLTextAreaElement): void {
     // A command, or a mention typed out of habit, takes the place of the mention that is there.
     const extra = start && /^@Troupe (\/|@Troupe)$/i.test(value) ? start.length : 0;
     write(value.slice(extra), selectionStart - extra);
-  }
-
-  function take(hint: Hint): void {
-    put(hint.text, text.slice(caret));
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -108,15 +82,21 @@ export function Composer(props: ComposerProps): VNode {
       setChosen((chosen + (key === "ArrowDown" ? 1 : hints.length - 1)) % hints.length);
     } else if (hint && (key === "Tab" || (key === "Enter" && !isTyped))) take(hint);
     else if (hint && key === "Escape") setCaret(undefined);
-    else if (key === "Enter") void send();
+    else if (key === "Enter") void submit();
     else return;
     event.preventDefault();
   }
 
-  function attach(added: FileList | null | undefined, event?: Event): void {
-    if (!added?.length) return;
-    event?.preventDefault();
-    setFiles([...files, ...added]);
+  function attach(added: File[]): void {
+    if (added.length === 0) return;
+    void unsent.files.change((files) => [...files, ...added]);
+    focusComposer(place);
+  }
+  useDrop(field, attach);
+
+  function remove(file: File): void {
+    void unsent.files.change((files) => files.filter((each) => each !== file));
+    focusComposer(place);
   }
 
   return (
@@ -124,25 +104,23 @@ export function Composer(props: ComposerProps): VNode {
       class="composer"
       onSubmit={(event) => {
         event.preventDefault();
-        void send();
+        void submit();
       }}
-      onDragOver={(event) => event.preventDefault()}
-      onDrop={(event) => attach(event.dataTransfer?.files, event)}
     >
       {hints.length > 0 && <HintList id={listId} hints={hints} chosen={chosen} onTake={take} />}
-      {failure && (
+      {unsent.failure.value && (
         <p class="failure" role="alert">
-          {failure}
+          {unsent.failure.value}
         </p>
       )}
       <div class="composer-box">
-        <Chosen files={files} onChange={setFiles} />
+        <Chosen files={unsent.files.list.value} onRemove={remove} />
         <IconButton icon="clip" label="Attach files" onClick={() => picker.current?.click()} />
         <textarea
           ref={field}
           rows={1}
           value={text}
-          readOnly={isSending}
+          id={composerId(place)}
           aria-label={label}
           placeholder={label}
           aria-autocomplete="list"
@@ -151,9 +129,15 @@ export function Composer(props: ComposerProps): VNode {
           onInput={(event) => onInput(event.currentTarget)}
           onKeyDown={onKeyDown}
           onBlur={() => setCaret(undefined)}
-          onPaste={(event) => attach(event.clipboardData?.files, event)}
+          onPaste={(event) => attach(filesPasted(event))}
         />
-        <button type="submit" class="send" aria-label="Send" title="Send" disabled={isSending}>
+        <button
+          type="submit"
+          class="send"
+          aria-label="Send"
+          title="Send"
+          aria-disabled={unsent.isSending.value}
+        >
           <Icon name="send" />
         </button>
       </div>
@@ -166,28 +150,11 @@ export function Composer(props: ComposerProps): VNode {
         multiple
         hidden
         onChange={({ currentTarget }) => {
-          attach(currentTarget.files);
+          attach([...(currentTarget.files ?? [])]);
           currentTarget.value = "";
         }}
       />
     </form>
-  );
-}
-
-function Chosen({ files, onChange }: { files: File[]; onChange(files: File[]): void }): VNode {
-  return (
-    <ul class="chosen-files">
-      {files.map((file) => (
-        <li>
-          <span>{file.name}</span>
-          <IconButton
-            icon="close"
-            label={`Remove ${file.name}`}
-            onClick={() => onChange(files.filter((each) => each !== file))}
-          />
-        </li>
-      ))}
-    </ul>
   );
 }
 

@@ -1,13 +1,25 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { focusComposer, keyOf, lastActedIn, type Place, showLatest } from "./attention.ts";
 
 const NEAR_END = 80;
 
+interface FeedProps {
+  place: Place;
+  label: string;
+  /** Set while there are earlier messages to load. */
+  onEarlier?: (() => void) | undefined;
+  children: ComponentChildren;
+}
+
 /** Follows its end as it grows, unless the reader has scrolled up. */
-export function Feed({ label, children }: { label: string; children: ComponentChildren }): VNode {
+export function Feed({ place, label, onEarlier, children }: FeedProps): VNode {
   const frame = useRef<HTMLDivElement>(null);
   const follows = useRef(true);
   const lastTop = useRef(0);
+  /** The height from the view's top to the end, to keep while earlier messages are put in. */
+  const below = useRef<number | undefined>(undefined);
+  const acted = lastActedIn.value;
   const [isBehind, setBehind] = useState(false);
 
   function toEnd(): void {
@@ -15,7 +27,18 @@ export function Feed({ label, children }: { label: string; children: ComponentCh
   }
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(() => follows.current && toEnd());
+    if (!acted || keyOf(acted) !== keyOf(place)) return;
+    follows.current = true;
+    toEnd();
+  }, [acted]);
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => {
+      const box = frame.current;
+      if (box && below.current !== undefined) box.scrollTop = box.scrollHeight - below.current;
+      else if (follows.current) toEnd();
+      below.current = undefined;
+    });
     for (const box of [frame.current, frame.current?.firstElementChild]) {
       if (box) observer.observe(box);
     }
@@ -30,15 +53,32 @@ export function Feed({ label, children }: { label: string; children: ComponentCh
     setBehind(!follows.current);
   }
 
+  function showEarlier(): void {
+    if (frame.current) below.current = frame.current.scrollHeight - frame.current.scrollTop;
+    // The button is about to be far above, or gone.
+    frame.current?.querySelector<HTMLElement>("article a")?.focus({ preventScroll: true });
+    onEarlier?.();
+  }
+
+  function jump(): void {
+    showLatest(place);
+    focusComposer(place);
+  }
+
   return (
     <div class="feed-frame">
       <div class="feed" ref={frame} onScroll={(event) => onScroll(event.currentTarget)}>
         <div class="feed-content" role="log" aria-label={label}>
+          {onEarlier && (
+            <button type="button" class="button more" onClick={showEarlier}>
+              Show earlier messages
+            </button>
+          )}
           {children}
         </div>
       </div>
       {isBehind && (
-        <button type="button" class="button to-end" onClick={toEnd}>
+        <button type="button" class="button to-end" onClick={jump}>
           Jump to the latest
         </button>
       )}

@@ -19,6 +19,8 @@ export function hintsFor(before: string, overview: Overview, cast: Cast): Hint[]
   ): Hint[] =>
     choices
       .filter(([label]) => label.toLowerCase().startsWith(typed.toLowerCase()))
+      // Enter sends a word that is complete, and must not lengthen it.
+      .sort(([a], [b]) => Number(b === typed) - Number(a === typed))
       .map(([label, detail]) => ({ label, detail, text: `${start}${label} ` }));
 
   const commands = overview.commands.map(
@@ -26,8 +28,8 @@ export function hintsFor(before: string, overview: Overview, cast: Cast): Hint[]
   );
   const slashed = /^\/(?:troupe +)?(\w*)$/i.exec(before)?.[1];
   if (slashed !== undefined) {
-    const isPrefix = /^\/(t|tr\w*)$/i.test(before) && "troupe".startsWith(slashed.toLowerCase());
-    return offer(isPrefix ? "" : slashed, commands, "/troupe ");
+    const isPrefix = /^\/tr\w*$/i.test(before) && "troupe".startsWith(slashed.toLowerCase());
+    return isPrefix ? offer("", commands, "/troupe ") : offer(slashed, commands);
   }
   const afterMention = /^@troupe +([a-z]{2,})$/i.exec(before)?.[1];
   if (afterMention) return offer(afterMention, commands);

@@ -11,8 +11,11 @@ import { IconButton } from "../parts/icon.tsx";
 import { showFailure } from "../parts/states.tsx";
 import { formatTime } from "../text/format.ts";
 import { Markdown } from "../text/markdown.tsx";
-import { click, keyOf, type Place, privateReply } from "./actions.ts";
+import { Typed } from "../text/typed.tsx";
+import { click, privateReply } from "./actions.ts";
+import { focusComposer, keyOf, type Place } from "./attention.ts";
 import { Thumbs } from "./thumbs.tsx";
+import { editOf } from "./unsent.ts";
 
 interface FrameProps {
   author: MessageView["author"];
@@ -51,6 +54,8 @@ function Buttons({ place, buttons }: { place: Place; buttons: MessageView["butto
   async function press(value: string): Promise<void> {
     if (isBusy) return;
     setBusy(true);
+    // The button is about to go, and Request changes asks for a reply.
+    focusComposer(place, { mustType: value.endsWith(":changes") });
     await click(place, value).catch(showFailure);
     setBusy(false);
   }
@@ -67,8 +72,16 @@ function Buttons({ place, buttons }: { place: Place; buttons: MessageView["butto
 
 function Editor({ message, onDone }: { message: MessageView; onDone(): void }): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
-  const [text, setText] = useState(message.text);
-  useEffect(() => field.current?.focus(), []);
+  const unsaved = editOf(message);
+  const [text, setText] = useState(unsaved.value || message.text);
+  // One that is back after a reload leaves the focus in the composer.
+  useEffect(() => {
+    if (!unsaved.value) field.current?.focus();
+  }, []);
+  function write(next: string): void {
+    setText(next);
+    unsaved.value = next;
+  }
   function save(event: Event): void {
     event.preventDefault();
     if (text === message.text) onDone();
@@ -89,7 +102,7 @@ function Editor({ message, onDone }: { message: MessageView; onDone(): void }): 
         aria-label="Edit the message"
         rows={3}
         value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
+        onInput={(event) => write(event.currentTarget.value)}
         onKeyDown={onKeyDown}
       />
       <div class="buttons">
@@ -132,9 +145,17 @@ interface MessageProps {
 
 export function Message({ message, place, cast, isOpen, children }: MessageProps): VNode {
   const { author, at, text, notify, buttons, files, edits, deleted, thumbs } = message;
-  const [doing, setDoing] = useState<"edit" | "delete">();
-  const done = (): void => setDoing(undefined);
   const isMine = author.id === useOverview().me.id && !deleted;
+  const [doing, setDoing] = useState<"edit" | "delete" | undefined>(() =>
+    isMine && editOf(message).peek() ? "edit" : undefined,
+  );
+  const Text = author.kind === "person" ? Typed : Markdown;
+  function done(): void {
+    editOf(message).value = "";
+    setDoing(undefined);
+    // After a dialog has given the focus back to its button.
+    requestAnimationFrame(() => focusComposer(place));
+  }
   const note = (
     <>
       <time dateTime={new Date(at).toISOString()}>{formatTime(at)}</time>
@@ -155,7 +176,7 @@ export function Message({ message, place, cast, isOpen, children }: MessageProps
   return (
     <Frame author={author} cast={cast} note={note} kind={isOpen ? "is-open" : ""}>
       {deleted && <p class="muted">This message was deleted.</p>}
-      {doing === "edit" ? <Editor message={message} onDone={done} /> : <Markdown text={text} />}
+      {doing === "edit" ? <Editor message={message} onDone={done} /> : <Text text={text} />}
       <Files files={files} />
       <Buttons place={place} buttons={buttons} />
       {thumbs && <Thumbs messageId={message.id} thumbs={thumbs} />}
@@ -189,6 +210,7 @@ export function PrivateReply({ place }: { place: Place }): VNode | null {
         label="Dismiss"
         onClick={() => {
           privateReply.value = undefined;
+          focusComposer(place);
         }}
       />
     </>

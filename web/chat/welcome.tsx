@@ -3,7 +3,9 @@ import type { Overview } from "../../src/console/views.ts";
 import { useOverview } from "../data/overview.ts";
 import { TourButton } from "../parts/banner.tsx";
 import { Faces } from "../parts/cast.tsx";
-import { suggestion } from "./actions.ts";
+import { MENTION } from "./actions.ts";
+import { focusComposer, keyOf } from "./attention.ts";
+import { unsentAt } from "./unsent.ts";
 
 const EXAMPLES = new Map([
   ["dev", "Write a Python function that adds two integers"],
@@ -12,10 +14,15 @@ const EXAMPLES = new Map([
   ["fix", "Find out why the tests fail, and fix it"],
 ]);
 
-/** What to put after the mention to set a team to work. A user's own team has no example task. */
-export function exampleFor(team: string, { repos }: Overview): string {
+/** Puts the team in the channel's composer, with its example unless a task has been typed there. */
+export function offerTask(channel: string, team: string, { repos, direct }: Overview): void {
+  const { text } = unsentAt(keyOf({ channel }));
+  const typed = text.value.replace(/^(@troupe\s*)?(team=\S+\s*)?/i, "");
+  const isExample = [...EXAMPLES.values()].includes(typed.replace(/^repo=\S+ /, ""));
   const repo = team === "fix" && repos[0] ? `repo=${repos[0]} ` : "";
-  return `team=${team} ${repo}${EXAMPLES.get(team) ?? ""}`;
+  const task = typed && !isExample ? typed : repo + (EXAMPLES.get(team) ?? "");
+  text.value = `${channel === direct ? "" : MENTION}team=${team} ${task}`;
+  focusComposer({ channel }, { mustType: true });
 }
 
 function TourOffer({ task }: { task: string }): VNode {
@@ -31,7 +38,7 @@ function TourOffer({ task }: { task: string }): VNode {
   );
 }
 
-export function Welcome(): VNode {
+export function Welcome({ channel }: { channel: string }): VNode {
   const overview = useOverview();
   if (overview.model.kind === "scripted") return <TourOffer task={overview.tour} />;
   const teams = overview.teams.filter(({ name }) => name !== "fix" || overview.repos.length > 0);
@@ -45,12 +52,7 @@ export function Welcome(): VNode {
       <ul class="examples">
         {teams.map(({ name, description, roles }) => (
           <li key={name}>
-            <button
-              type="button"
-              onClick={() => {
-                suggestion.value = exampleFor(name, overview);
-              }}
-            >
+            <button type="button" onClick={() => offerTask(channel, name, overview)}>
               <span class="example-team">
                 <Faces cast={roles} /> {name}
               </span>

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 import type { LiveEvent } from "../../src/console/views.ts";
-import { ApiError, myName, request } from "./api.ts";
+import { ApiError, myId, request } from "./api.ts";
 
 const RETRY_MS = 1500;
 const SILENCE_MS = 30_000;
@@ -70,7 +70,7 @@ export interface Loaded<T> {
 /** Keeps a path's answer current. Give the component a new `key` to forget the last answer. */
 export function useLive<T>(path: string): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
-  const name = myName.value;
+  const person = myId.value;
   useEffect(() => {
     let isWanted = true;
     let isBusy = false;
@@ -78,7 +78,7 @@ export function useLive<T>(path: string): Loaded<T> {
     let shown = "";
     async function fetchOnce(): Promise<void> {
       try {
-        const text = await (await request(path, { name })).text();
+        const text = await (await request(path)).text();
         if (isWanted && text !== shown) setLoaded({ data: JSON.parse(text) });
         shown = text;
       } catch (cause) {
@@ -104,6 +104,6 @@ export function useLive<T>(path: string): Loaded<T> {
       isWanted = false;
       stopListening();
     };
-  }, [path, name]);
+  }, [path, person]);
   return loaded;
 }

@@ -1,14 +1,14 @@
 import { signal } from "@preact/signals";
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { Overview } from "../../src/console/views.ts";
-import { ask, myName } from "../data/api.ts";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { ask } from "../data/api.ts";
 import { useOverview } from "../data/overview.ts";
 import { goTo, linkTo, route } from "../data/route.ts";
 import { storedSignal } from "../data/signal.ts";
 import { Avatar } from "./cast.tsx";
 import { Dialog, LineForm } from "./dialog.tsx";
 import { Icon, IconButton, type IconName } from "./icon.tsx";
+import { NameDialog } from "./name.tsx";
 
 const theme = storedSignal("theme");
 const isMenuOpen = signal(false);
@@ -34,8 +34,13 @@ export function TopBar({ title, children }: { title: string; children: Component
   useEffect(() => {
     document.title = `${title} · Troupe`;
   }, [title]);
+  const bar = useRef<HTMLElement>(null);
+  // The link that led here has gone, and with it the focus.
+  useEffect(() => {
+    if (document.activeElement === document.body) bar.current?.focus();
+  }, []);
   return (
-    <header class="top-bar">
+    <header class="top-bar" ref={bar} tabIndex={-1}>
       <span class="menu-button">
         <IconButton
           icon="menu"
@@ -79,20 +84,15 @@ export function Sidebar(): VNode {
     goTo("chat", added.name);
   }
 
-  async function rename(name: string): Promise<void> {
-    const overview = await ask<Overview>("/api/overview", { name });
-    myName.value = overview.me.name;
-    close();
-    if (route.value[1] === direct) goTo("chat", overview.direct);
-  }
-
   return (
     <>
       <nav
         class={`sidebar ${isOpen ? "open" : ""}`}
         aria-label="Console"
         onKeyDown={({ key }) => {
-          if (key === "Escape") closeMenu();
+          if (key !== "Escape") return;
+          closeMenu();
+          document.querySelector<HTMLElement>(".menu-button button")?.focus();
         }}
       >
         <div class="brand">
@@ -138,17 +138,7 @@ export function Sidebar(): VNode {
           />
         </Dialog>
       )}
-      {asking === "name" && (
-        <Dialog title="Your name" onClose={close}>
-          <LineForm
-            label="Name"
-            hint="The team calls you this. What you wrote before keeps its name."
-            initial={me.name}
-            action="Save"
-            onSubmit={rename}
-          />
-        </Dialog>
-      )}
+      {asking === "name" && <NameDialog onClose={close} />}
     </>
   );
 }

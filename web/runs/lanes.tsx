@@ -32,20 +32,26 @@ export function Lanes({ run, onPick }: { run: RunView; onPick(seq: number): void
     const start = places.get(step.seq) ?? 0;
     const end = step.state === "running" ? 1 : (places.get(step.end?.seq ?? step.seq) ?? start);
     const label = [step.title, step.summary].filter(Boolean).join(": ");
-    // Keyboard users reach the same steps through the list below.
     return (
-      <button
+      <i
         key={step.seq}
-        type="button"
-        tabIndex={-1}
+        data-seq={step.seq}
         class={`mark is-${step.kind} ${step.state ?? ""}`}
         style={{ left: `${start * 100}%`, width: `${(end - start) * 100}%` }}
         title={label}
-        aria-label={label}
-        onClick={() => onPick(step.seq)}
       />
     );
   };
+  /** A mark is too small for a finger, so a press anywhere in a lane picks the nearest. */
+  function pick({ clientX, currentTarget, target }: MouseEvent): void {
+    const marks = [...(currentTarget as HTMLElement).querySelectorAll("i")].map((element) => {
+      const { left, right } = element.getBoundingClientRect();
+      const distance = element === target ? -1 : Math.max(0, left - clientX, clientX - right);
+      return { seq: Number(element.dataset.seq), distance };
+    });
+    const [nearest] = marks.sort((a, b) => a.distance - b.distance);
+    if (nearest) onPick(nearest.seq);
+  }
   return (
     <>
       <div class="lanes">
@@ -57,9 +63,16 @@ export function Lanes({ run, onPick }: { run: RunView; onPick(seq: number): void
                   <Avatar {...speaker} hue={hueOf(run.lanes, speaker.name)} />
                   <span>{speaker.name}</span>
                 </span>
-                <div class="lane-track">
+                {/* Keyboard users reach the same steps through the list below. */}
+                <button
+                  type="button"
+                  class="lane-track"
+                  tabIndex={-1}
+                  aria-hidden="true"
+                  onClick={pick}
+                >
                   {run.steps.filter((step) => speakerOf(run.lanes, step) === speaker).map(mark)}
-                </div>
+                </button>
               </div>
             ),
           )}

@@ -7,6 +7,7 @@ import { Pending } from "../parts/states.tsx";
 import { Code } from "../text/code.tsx";
 import { capitalised, plural } from "../text/format.ts";
 import { Markdown } from "../text/markdown.tsx";
+import { Typed } from "../text/typed.tsx";
 
 function Turn({ label, children }: { label: string; children: ComponentChildren }): VNode {
   return (
@@ -93,7 +94,7 @@ export function Detail({ thread, seq }: { thread: number; seq: number }): VNode 
       )}
       {data?.kind === "text" && (
         <>
-          <Markdown text={data.text} />
+          {data.isTyped ? <Typed text={data.text} /> : <Markdown text={data.text} />}
           <Files files={data.files} />
         </>
       )}

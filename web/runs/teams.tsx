@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
-import { suggestion } from "../chat/actions.ts";
-import { exampleFor } from "../chat/welcome.tsx";
+import { offerTask } from "../chat/welcome.tsx";
 import { useOverview } from "../data/overview.ts";
 import { goTo } from "../data/route.ts";
 import { TopBar } from "../parts/sidebar.tsx";
@@ -9,8 +8,9 @@ import { Graph } from "./graph.tsx";
 export function Teams(): VNode {
   const overview = useOverview();
   function start(team: string): void {
-    suggestion.value = exampleFor(team, overview);
-    goTo("chat", overview.channels[0] ?? "");
+    const [channel = ""] = overview.channels;
+    offerTask(channel, team, overview);
+    goTo("chat", channel);
   }
   return (
     <section class="pane">

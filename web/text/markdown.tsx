@@ -87,8 +87,11 @@ function draw(token: MarkedToken): ComponentChildren {
 }
 
 function drawText(text: string): ComponentChildren {
+  return drawMentions(text.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity));
+}
+
+export function drawMentions(text: string): ComponentChildren {
   return text
-    .replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity)
     .split(BOT_MENTION)
     .map((piece, index) => (index % 2 === 1 ? <span class="mention">{piece}</span> : piece));
 }

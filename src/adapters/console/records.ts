@@ -50,6 +50,7 @@ export interface ConsoleRecords {
   addChannel(name: string): Promise<void>;
   people(): Promise<Person[]>;
   addPerson(person: Person): Promise<void>;
+  renamePerson(person: Person): Promise<void>;
   /** Rejects with a ChatError when the thread is gone. A person's message waits until `markHandedOver`. */
   add(message: NewMessage): Promise<MessageRecord>;
   message(id: string): Promise<MessageRecord | undefined>;

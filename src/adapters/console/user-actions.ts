@@ -34,6 +34,17 @@ interface Redaction {
   file(file: FileContent): FileContent;
 }
 
+function slugOf(name: string): string {
+  return name.toLowerCase().replaceAll(" ", "-");
+}
+
+function checkedName(typed: string): string {
+  const name = typed.normalize().trim().replace(/\s+/g, " ");
+  if (PERSON_NAME.test(name) && !RESERVED_NAMES.includes(slugOf(name))) return name;
+  const rule = `Use up to 40 letters, digits and spaces, and not ${RESERVED_NAMES.join(", ")}.`;
+  throw new ChatError("rejected", `"${typed.slice(0, 60)}" cannot be a name. ${rule}`);
+}
+
 /** What people do in the console's chat. A mistake of theirs is a ChatError that says what to change. */
 export class ConsoleUserActions {
   readonly #chat: ConsoleChat;
@@ -50,17 +61,35 @@ export class ConsoleUserActions {
     return this.#chat.commands;
   }
 
-  /** Everyone who holds the token is an operator, and a name only tells them apart. */
-  async personNamed(typed: string): Promise<Person> {
-    const name = typed.normalize().trim().replace(/\s+/g, " ");
-    const id = name.toLowerCase().replaceAll(" ", "-");
-    if (!PERSON_NAME.test(name) || RESERVED_NAMES.includes(id)) {
-      const rule = `Use up to 40 letters, digits and spaces, and not ${RESERVED_NAMES.join(", ")}.`;
-      throw new ChatError("rejected", `"${typed.slice(0, 60)}" cannot be a name. ${rule}`);
+  /**
+   * Everyone who holds the token is an operator, and a name only tells them apart. A browser
+   * whose person has chosen a name gives their `id` too, which outlasts a change of name.
+   */
+  async personNamed(typed: string, id = ""): Promise<Person> {
+    const people = await this.#records.people();
+    const chosen = people.find((person) => person.id === id);
+    if (chosen) return chosen;
+    const name = checkedName(typed);
+    const known = people.find((person) => slugOf(person.name) === slugOf(name));
+    if (known) return known;
+    const person = { id: slugOf(name), name };
+    // Someone who once had the name still has its id.
+    for (let count = 2; people.some(({ id }) => id === person.id); count++)
+      person.id = `${slugOf(name)}-${count}`;
+    await this.#records.addPerson(person);
+    return person;
+  }
+
+  async rename({ id }: Person, typed: string): Promise<Person> {
+    const name = checkedName(typed);
+    const people = await this.#records.people();
+    const other = people.find((each) => each.id !== id && slugOf(each.name) === slugOf(name));
+    if (other) {
+      const advice = `Choose another, or press Continue as ${other.name}.`;
+      throw new ChatError("rejected", `Someone else has that name. ${advice}`);
     }
-    const known = (await this.#records.people()).find((person) => person.id === id);
-    if (!known) await this.#records.addPerson({ id, name });
-    return known ?? { id, name };
+    await this.#records.renamePerson({ id, name });
+    return { id, name };
   }
 
   async channels(): Promise<string[]> {

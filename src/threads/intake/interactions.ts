@@ -41,7 +41,7 @@ export async function receiveInteraction(
     const { text, buttons } = await receiveCommand(host, command, asker);
     return text ? { text, ...(buttons && { buttons }) } : undefined;
   } catch (error) {
-    if (error instanceof Refusal) return { text: error.message };
+    if (error instanceof Refusal) return { text: error.message, isRefusal: true };
     if (error instanceof Unchecked) return { text: unchecked(id).text };
     throw error;
   }
@@ -93,9 +93,9 @@ async function receiveCommand(
   const given = parseCommand(typed || "help", mentions);
   if (!given) {
     const near = findNearMiss(text, mentions);
-    if (near) return { text: `That is not a command. ${didYouMean(near.command)}` };
+    if (near) throw new Refusal(`That is not a command. ${didYouMean(near.command)}`);
     const help = helpText(TYPED_COMMANDS);
-    return { text: `That is not a command. To give the team a task, mention me.\n\n${help}` };
+    throw new Refusal(`That is not a command. To give the team a task, mention me.\n\n${help}`);
   }
   const command = await asMeant(host, given, asker, thread);
   if (thread === undefined) return answerInChannel(host, command, asker);
