@@ -9,7 +9,7 @@ const FULL_SUITE_ONLY = [
   "tests/cli/cluster-mistakes.test.ts",
   "tests/cli/package.test.ts",
   "tests/e2e/cluster.test.ts",
-  "tests/e2e/console.test.ts",
+  "tests/e2e/console*.test.ts",
   "tests/e2e/operator.test.ts",
   "tests/tools/browser/*.test.ts",
 ];

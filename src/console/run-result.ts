@@ -44,7 +44,8 @@ export function topUpOf({ pause }: Run, events: Logged[]): RunView["topUp"] {
 }
 
 export function pullRequestOf(state: ThreadState, run: Run): RunSummary["pullRequest"] {
-  const pull = run.pullRequest ?? run.about?.pullRequest;
+  const isRound = state.pullRequest?.news.some((news) => news.run === run);
+  const pull = isRound ? state.pullRequest : (run.about ?? run).pullRequest;
   if (!pull) return undefined;
   const isKnown = pull.status !== "open" || pull === followedPull(state);
   return { url: pull.url, state: isKnown ? pull.status : undefined };

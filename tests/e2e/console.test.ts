@@ -104,11 +104,12 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
   });
 
   test("hostile text stays text, in the thread and in the timeline", async () => {
+    const picture = `${ConsoleClient.of(serve.output).origin}/leak.png`;
     const hostile = [
       "<script>document.title = 'taken'</script>",
       "See <img src=/leak onerror=\"document.title = 'taken'\"> and <b>this</b>",
       "[press](javascript:document.title='taken') [data](data:text/html,x) [near](/leak)",
-      `![pixel](${ConsoleClient.of(serve.output).origin}/leak.png)`,
+      `![pixel](${picture})`,
       "```html\n</code></pre><iframe src=/leak></iframe>\n```",
       "```mermaid\ngraph TD; A-->B\n```",
     ].join("\n\n");
@@ -122,7 +123,7 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
     await startTask(page, `<b>${part.marker}</b>\n\n${hostile}`);
     const thread = threadOf(page);
     await thread.getByText("Finished.").waitFor();
-    const staysText = async (area: ReturnType<typeof threadOf>) => {
+    const staysText = async (area: ReturnType<typeof threadOf>, link = "Image: pixel") => {
       for (const piece of [
         "<script>document",
         "<img src=/leak",
@@ -133,11 +134,11 @@ describe.runIf(CHROMIUM)("the console", { timeout: 180_000 }, () => {
         await area.getByText(piece).first().waitFor();
       }
       expect(await page.locator("main :is(script, iframe, b, .markdown img)").count()).toBe(0);
-      expect(await area.locator(".markdown a").allTextContents()).toEqual(["Image: pixel"]);
+      expect(await area.locator("p a").allTextContents()).toEqual([link]);
       expect(await page.title()).not.toBe("taken");
     };
     await staysText(thread.getByRole("article", { name: "Alice" }));
-    await staysText(thread.getByRole("article", { name: "Operator" }));
+    await staysText(thread.getByRole("article", { name: "Operator" }), picture);
 
     await thread.locator(".file img").waitFor();
     expect(await thread.locator(".file img").count()).toBe(1);
