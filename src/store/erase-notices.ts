@@ -1,7 +1,7 @@
 import type { Notice } from "../team/log/events.ts";
 import { inBatches } from "./engine.ts";
 import { inline, quotingSeq, referenceIn } from "./event-rows.ts";
-import type { Database } from "./schema.ts";
+import { type Database, holdsMessagesOf } from "./schema.ts";
 
 const ERASED = "(This repeated a message that has been deleted.)";
 
@@ -23,7 +23,7 @@ export async function eraseQuotingNotices(
       const seq = quotingSeq(key);
       if (seq === undefined) continue;
       await eraseNotice(db, thread, seq);
-      if (platform === "console") await eraseConsolePost(db, thread, seq);
+      if (holdsMessagesOf(platform)) await eraseConsolePost(db, thread, seq);
     }
   }
 }

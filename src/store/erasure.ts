@@ -4,7 +4,7 @@ import type { Append, InboxItem } from "../ports/store.ts";
 import { eraseCopies } from "./erase-copies.ts";
 import { eraseQuotingNotices } from "./erase-notices.ts";
 import { eraseRows, noteErasure } from "./purge.ts";
-import type { Database } from "./schema.ts";
+import { type Database, holdsMessagesOf } from "./schema.ts";
 
 /** In the blob store. When it changes, every machine throws away its copy of the thread's workspace. */
 export const ERASURE_MARK = "erasure-mark";
@@ -94,7 +94,7 @@ export async function eraseThread(db: Database, id: number): Promise<void> {
     .execute();
   const messageIds = keys.map(({ key }) => key);
   await eraseQuotingNotices(db, thread.platform, messageIds);
-  if (thread.platform === "console") await eraseConsoleThread(db, Number(thread.thread));
+  if (holdsMessagesOf(thread.platform)) await eraseConsoleThread(db, Number(thread.thread));
   await eraseRows(db, id);
 }
 

@@ -4,7 +4,7 @@ import { dayOf } from "../team/log/costs.ts";
 import { transact } from "./engine.ts";
 import { eraseConsoleThread, eraseThread } from "./erasure.ts";
 import { noteErasure } from "./purge.ts";
-import type { Database } from "./schema.ts";
+import { type Database, holdsMessagesOf } from "./schema.ts";
 
 const DAY_MS = 86_400_000;
 /** Far beyond the last redelivery, and the day that a catch-up looks back. */
@@ -105,7 +105,7 @@ async function* expireThreads(db: Database, policy: Policy): AsyncGenerator<numb
 function dueFor(thread: Candidate, policy: Policy): "expiry" | "erasure" | undefined {
   const { platform, open, busy, ticket, lastAt } = thread;
   if (ticket !== null) return undefined;
-  if (lastAt === null) return busy === 0 && platform !== "console" ? "erasure" : undefined;
+  if (lastAt === null) return busy === 0 && !holdsMessagesOf(platform) ? "erasure" : undefined;
   const idleMs = policy.now - lastAt;
   if (open === 1 && policy.sender?.platforms.includes(platform)) {
     const isInGrace = endsWith(thread, "run.expiring") && Number.isFinite(policy.keptMs);
@@ -121,7 +121,7 @@ function limitOf(thread: Candidate, { keptMs, graceMs }: Policy): number {
   // Nobody serves its platform, so it cannot be warned. That may be brief, so it gets the grace too.
   if (thread.open === 1) return keptMs + graceMs;
   // The console's messages go with their thread, so there only the retention erases.
-  const isRunless = thread.open === null && thread.platform !== "console";
+  const isRunless = thread.open === null && !holdsMessagesOf(thread.platform);
   return isRunless ? Math.min(keptMs, WITHOUT_RUN_KEPT_MS) : keptMs;
 }
 

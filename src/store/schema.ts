@@ -121,6 +121,11 @@ export interface Tables {
   console_files: { id: string; message_id: number; name: string; body: Buffer };
 }
 
+/** Other platforms keep their own messages. These are in the `console_` tables, and go with their thread. */
+export function holdsMessagesOf(platform: string): boolean {
+  return platform === "console";
+}
+
 export type Database = Kysely<Tables>;
 
 /** Statements, and code for what SQL cannot work out. */

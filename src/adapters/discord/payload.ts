@@ -11,9 +11,9 @@ import {
   type RESTPostAPIChannelMessageJSONBody,
 } from "discord.js";
 import { type Button, ChatError, type Post, type ThreadAddress } from "../../ports/chat.ts";
+import { shorten } from "../../team/text/text.ts";
 import { splitMarkdown } from "../markdown/split.ts";
 import { splitPost } from "../markdown/split-post.ts";
-import { clip } from "./persona.ts";
 import { render } from "./render.ts";
 
 export const MAX_LENGTH = 2000;
@@ -147,7 +147,7 @@ function roomFor(post: Post): number {
 }
 
 function namePrefix({ persona }: Post): string {
-  return persona ? `**${escapeMarkdown(clip(persona.name.trim(), 80))}**\n` : "";
+  return persona ? `**${escapeMarkdown(shorten(persona.name.trim(), 80))}**\n` : "";
 }
 
 function notified(post: Post): string[] {

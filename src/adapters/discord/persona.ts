@@ -1,4 +1,5 @@
 import { gemoji, nameToEmoji } from "gemoji";
+import { shorten } from "../../team/text/text.ts";
 
 const MAX_NAME_LENGTH = 80;
 const MAX_ADDRESS_LENGTH = 2048;
@@ -20,13 +21,7 @@ export function webhookName(name: string): string {
     .replaceAll("`", "'")
     .replace(/\s+/g, " ")
     .replace(/dis(?=cord)|cly(?=de)|every(?=one)|\bhe(?=re\b)/gi, "$&·");
-  return clip(allowed.trim(), MAX_NAME_LENGTH) || "Agent";
-}
-
-/** Cuts at a whole character. */
-export function clip(text: string, length: number): string {
-  if (text.length <= length) return text;
-  return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+  return shorten(allowed.trim(), MAX_NAME_LENGTH) || "Agent";
 }
 
 /** Undefined for an avatar that is neither an emoji, an emoji's name nor an image address. */

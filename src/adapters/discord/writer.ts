@@ -1,10 +1,11 @@
 import { type APIMessage, type REST, Routes, ThreadAutoArchiveDuration } from "discord.js";
 import type { Persona, Post, ThreadAddress } from "../../ports/chat.ts";
+import { shorten } from "../../team/text/text.ts";
 import type { Clients } from "./clients.ts";
 import { attempt, Code, hasCode, isBadToken, isFault, refusalCache } from "./errors.ts";
 import { answeredBy, messageBody, nonceOf, targetOf, uploadsOf } from "./payload.ts";
 import { type Grants, permissionsIn, toWriteIn, writing } from "./permissions.ts";
-import { avatarAddress, clip, webhookName } from "./persona.ts";
+import { avatarAddress, webhookName } from "./persona.ts";
 import type { ChannelData } from "./servers.ts";
 import type { Session } from "./session.ts";
 import type { Webhook, Webhooks } from "./webhooks.ts";
@@ -57,7 +58,7 @@ export class Writer {
         if (!mayExist || !(await this.#exists(thread))) throw error;
       }
     };
-    const name = clip(title.replace(/\s+/g, " ").trim(), MAX_TITLE_LENGTH) || PLAIN_TITLE;
+    const name = shorten(title.replace(/\s+/g, " ").trim(), MAX_TITLE_LENGTH) || PLAIN_TITLE;
     await attempt(writing(this.#session, "open a thread", channel, ["Create Public Threads"]), () =>
       open(name),
     );

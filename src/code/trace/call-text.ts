@@ -1,5 +1,6 @@
+import { shorten } from "../../team/text/text.ts";
 import { foldLoops, type Row } from "./loops.ts";
-import { numbered, shorten } from "./sources.ts";
+import { numbered } from "./sources.ts";
 import type { Call, Step, Values } from "./trace.ts";
 
 const COMMENT_LENGTH = 320;

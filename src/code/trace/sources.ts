@@ -1,4 +1,5 @@
 import { relative, resolve } from "node:path";
+import { shorten } from "../../team/text/text.ts";
 
 const LINE_LENGTH = 160;
 
@@ -41,8 +42,4 @@ export class Sources {
 
 export function numbered(line: number, code: string, marked: boolean): string {
   return `${marked ? ">" : " "}${String(line).padStart(4)} | ${shorten(code.trimEnd(), LINE_LENGTH)}`;
-}
-
-export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

@@ -20,6 +20,12 @@ export function clip(text: string, tokens: number): string {
   return `${start}${CLIP_MARK}${end}`;
 }
 
+/** Keeps the start, within `length` code units, and splits no character. */
+export function shorten(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
 export function oneLine(text: string, length: number): string {
   const line = text
     .slice(0, length * 8)

@@ -9,7 +9,7 @@ export function timeText(at: number): string {
   return `${new Date(at).toISOString().slice(0, 19)}Z`;
 }
 
-export function authorOf({ author, app, isOurs }: Readable): string {
+function authorOf({ author, app, isOurs }: Readable): string {
   const kind = isOurs ? " (of your own team)" : app ? " (an app)" : "";
   return oneLine(author.name, NAME_LENGTH) + kind;
 }

@@ -5,12 +5,12 @@ import type { Preparation, Preparer } from "../../team/tool.ts";
 import { type BlobStore, THROWAWAY, type WorkbenchRequest } from "../../team/workbench.ts";
 import type { InBackground } from "../checkout/base-history.ts";
 import { Checkout } from "../checkout/checkout.ts";
-import { FORK_ON_HOST, loadPullFiles } from "../checkout/pull-files.ts";
-import { reaching } from "../checkout/remote.ts";
+import { loadOrigin, type Origin } from "../checkout/origin.ts";
+import { FORK_ON_HOST } from "../checkout/pull-files.ts";
 import type { Snapshot } from "../checkout/snapshot.ts";
 import { partOf, type Source, sourceOf } from "../checkout/source.ts";
-import { type Announce, loadStart, remoteOf } from "../checkout/start.ts";
-import { dropOutdated, startAfter, untouchedAt, updatesOf } from "../checkout/updates.ts";
+import type { Announce } from "../checkout/start.ts";
+import { dropOutdated } from "../checkout/updates.ts";
 import { History } from "../checkpoints/history.ts";
 import { covers, noteLeftOut } from "../checkpoints/left-out.ts";
 import { checkNoTextIsLost } from "../checkpoints/lost-text.ts";
@@ -70,7 +70,7 @@ export class ThreadWorkspace implements Workspace {
   readonly #viewers = new Set<Promise<unknown>>();
   #checkpoint: string | undefined;
   readonly #forkOf: string | undefined;
-  #origin: Pick<Snapshot, "start" | "firstBase" | "updates"> | undefined;
+  #origin: Origin | undefined;
   #filesReady = false;
   #defersSetup: boolean;
 
@@ -321,35 +321,15 @@ export class ThreadWorkspace implements Workspace {
       await checkGitVersion();
       await history.git.create();
       if (isStale) await markFolder(history.git.directory, mark);
-      const dataDir = resolve(settings.dataDir);
-      const first = await loadStart(source, {
-        history,
-        dataDir,
-        hidden,
-        signal,
-        waitOut: this.#waitOut,
-        announce: this.#announce,
-      });
-      const pull = this.#pull;
-      if (pull) {
-        this.#checkpoint ??= await reaching(source, this.#waitOut, signal, () =>
-          loadPullFiles(pull, { history, source, start: first, dataDir }, signal),
-        );
-      }
-      const remote = remoteOf(source, first, dataDir);
-      if (this.#forkOf && source.kind === "repo")
-        this.#checkpoint ??= await untouchedAt(history, first, this.#forkOf, remote, signal);
-      if (this.#checkpoint !== undefined) {
-        await history.recover(this.#checkpoint, signal);
-        this.#checkpoint = await history.withAttachments(this.#checkpoint);
-      }
-      const updates =
-        this.#checkpoint && source.kind === "repo"
-          ? await updatesOf(history, this.#checkpoint)
-          : [];
-      const start = await startAfter({ history, first, updates }, remote, signal);
-      await dropOutdated(history, this.root, updates);
-      this.#origin = { start, firstBase: first.base?.commit, updates };
+      const context = { history, dataDir: resolve(settings.dataDir), hidden, signal };
+      const loaded = await loadOrigin(
+        source,
+        { ...context, waitOut: this.#waitOut, announce: this.#announce },
+        { checkpoint: this.#checkpoint, pull: this.#pull, forkOf: this.#forkOf },
+      );
+      await dropOutdated(history, this.root, loaded.origin.updates);
+      this.#checkpoint = loaded.checkpoint;
+      this.#origin = loaded.origin;
     }
     const checkpoint = this.#checkpoint ?? this.#origin.start.checkpoint;
     return { history, source, ...this.#origin, checkpoint };

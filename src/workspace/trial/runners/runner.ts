@@ -23,7 +23,7 @@ export interface Evidence {
   folder: string;
 }
 
-export interface RunRequest {
+export interface RunnerRequest {
   /** A new folder for this run's reports and helper programs. */
   scratch: string;
   /** Where the command starts. */
@@ -48,7 +48,7 @@ export interface Runner {
    * Shell lines that make it report each test and go on after a failure. They work through the
    * environment, so they reach it behind any package script, Makefile or coverage tool.
    */
-  instrument(run: RunRequest): string[];
+  instrument(run: RunnerRequest): string[];
   /** Files are best named in its own step of the command, where there is one. */
   takesFiles?: boolean;
   /** How the names of its report files begin. */
