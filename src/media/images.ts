@@ -1,5 +1,5 @@
 import { imageDimensionsFromData } from "image-dimensions";
-import { IMAGE_TYPES } from "../team/prompt/images.ts";
+import { IMAGE_TYPES } from "../team/images.ts";
 import { convert } from "./convert.ts";
 import { MAX_IMAGE_BYTES, MAX_IMAGE_SIDE } from "./protocol.ts";
 

@@ -1,5 +1,5 @@
+import { imagesIn } from "../team/images.ts";
 import type { Model, ModelMessage, ModelRequest, ToolCall } from "../team/model.ts";
-import { imagesIn } from "../team/prompt/images.ts";
 import { paragraphs } from "../team/text/text.ts";
 import { liveText } from "./live-text.ts";
 import { beforeCalls, findCalls } from "./written-calls.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { UNSEEN_IMAGE, withoutImages } from "../team/images.ts";
 import type { ModelMessage, ModelRequest, ToolCall, ToolSpec } from "../team/model.ts";
-import { UNSEEN_IMAGE, withoutImages } from "../team/prompt/images.ts";
 import { isRecord, paragraphs } from "../team/text/text.ts";
 import { parseJson } from "./json.ts";
 

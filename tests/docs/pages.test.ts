@@ -49,6 +49,26 @@ test("every source file that the architecture page names exists", () => {
   expect(paths.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
 });
 
+test.each(["team", "threads", "workspace"])(
+  "%s imports in the architecture page's order",
+  (top) => {
+    const page = readFileSync(join(ROOT, "docs/architecture.md"), "utf8");
+    const order = new RegExp(`^- \`${top}\`: (.+)`, "m").exec(page)[1].split(", ");
+    const rank = (path) =>
+      order.indexOf(path.includes("/") ? path.split("/")[0] : "the loose files");
+    const files = readdirSync(join(ROOT, "src", top), { recursive: true, encoding: "utf8" });
+    const wrong = files
+      .filter((file) => file.endsWith(".ts"))
+      .flatMap((file) =>
+        [...readFileSync(join(ROOT, "src", top, file), "utf8").matchAll(/from "(\.[^"]+)"/g)]
+          .map(([, path]) => join(dirname(file), path))
+          .filter((path) => !path.startsWith("..") && (rank(path) < 0 || rank(path) > rank(file)))
+          .map((path) => `${file} imports ${path}`),
+      );
+    expect(wrong).toEqual([]);
+  },
+);
+
 /** Some examples show only a part of a team file. */
 function completed(example) {
   if (example.actions) return { name: "team", roles: [{ name: "Role", ...example }] };

@@ -1,7 +1,7 @@
 import { parseJson } from "../../models/json.ts";
+import { imagesIn } from "../../team/images.ts";
 import type { Logged, Reply } from "../../team/log/events.ts";
 import type { ModelRequest } from "../../team/model.ts";
-import { imagesIn } from "../../team/prompt/images.ts";
 import { rebuildRequest } from "../../team/requests/request-record.ts";
 import { readChoice } from "../../team/supervisor/choice.ts";
 import { isRecord } from "../../team/text/text.ts";

@@ -5,9 +5,9 @@ import type {
   ResponseInputText,
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
+import { imagesIn } from "../../team/images.ts";
 import type { Json } from "../../team/message.ts";
 import type { ModelMessage, ModelReply, ModelRequest, Usage } from "../../team/model.ts";
-import { imagesIn } from "../../team/prompt/images.ts";
 import { Failure, failureFrom } from "../failure.ts";
 import { isCutOff } from "../finish-reason.ts";
 import type { Fields } from "../json.ts";

@@ -1,5 +1,5 @@
+import { imagesIn } from "../images.ts";
 import { type Model, ModelError, type ModelRequest } from "../model.ts";
-import { imagesIn } from "../prompt/images.ts";
 import { tellRefused, withoutRefusedImages } from "../prompt/unseen-images.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { giveWay } from "../util/timing.ts";

@@ -1,8 +1,8 @@
 import { meteredCall } from "../budget/call-model.ts";
+import { attachedImages } from "../images.ts";
 import { type Summary, tasksOf } from "../log/state.ts";
 import type { Message } from "../message.ts";
 import type { Model } from "../model.ts";
-import { attachedImages } from "../prompt/images.ts";
 import type { Shown } from "../prompt/previews.ts";
 import { bodyOf, type Entry, quote } from "../prompt/transcript.ts";
 import { TOKENS_PER_IMAGE } from "../requests/estimate.ts";

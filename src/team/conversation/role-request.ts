@@ -1,9 +1,9 @@
 import type { Role } from "../definitions.ts";
+import { attachedImages } from "../images.ts";
 import { type Exchange, readPrompt, scrubberSince, withoutDeleted } from "../log/kept-asks.ts";
 import { findMessage, messagesAfter, type Turn } from "../log/state.ts";
 import { isObservedBy, type Message } from "../message.ts";
 import type { Model, ModelRequest, ToolSpec } from "../model.ts";
-import { attachedImages } from "../prompt/images.ts";
 import { isLarge, readAttachment, type Shown } from "../prompt/previews.ts";
 import { standingInstructions, taskInContext } from "../prompt/tasks.ts";
 import { alternate, quote } from "../prompt/transcript.ts";

@@ -1,6 +1,6 @@
+import { referenceTo } from "../images.ts";
 import type { Reply } from "../log/events.ts";
 import type { ModelMessage, ToolCall } from "../model.ts";
-import { referenceTo } from "../prompt/images.ts";
 import { readAttachment } from "../prompt/previews.ts";
 import type { Journal } from "../runtime/journal.ts";
 import { isRecord } from "../text/text.ts";

@@ -1,6 +1,6 @@
+import { attachedImages, withImagesLoaded } from "../images.ts";
 import type { Exchange } from "../log/kept-asks.ts";
 import type { Image, Model, ModelMessage, ToolCall, ToolSpec } from "../model.ts";
-import { attachedImages, withImagesLoaded } from "../prompt/images.ts";
 import { isOwn, quote } from "../prompt/transcript.ts";
 import { fenced } from "../text/code-blocks.ts";
 import { oneLine } from "../text/text.ts";

@@ -1,9 +1,9 @@
 /** Puts a role's asks and the thread's messages in the order that it met them, within the window. */
 
+import { imagesIn, UNSEEN_IMAGE, withoutImages } from "../images.ts";
 import type { Exchange, LoggedAsk } from "../log/kept-asks.ts";
 import type { Message } from "../message.ts";
 import type { Image, Model } from "../model.ts";
-import { imagesIn, UNSEEN_IMAGE, withoutImages } from "../prompt/images.ts";
 import { type Entry, isOwn } from "../prompt/transcript.ts";
 import { estimateMessage, TOKENS_PER_IMAGE } from "../requests/estimate.ts";
 import { clip, estimateTokens, findJsonObject } from "../text/text.ts";

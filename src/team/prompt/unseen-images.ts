@@ -1,9 +1,9 @@
+import { attachedImages, imagesIn, withoutImages } from "../images.ts";
 import type { Message } from "../message.ts";
 import type { Model, ModelMessage, ModelRequest } from "../model.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { fileName } from "../text/file-name.ts";
 import { listOf } from "../text/text.ts";
-import { attachedImages, imagesIn, withoutImages } from "./images.ts";
 
 const REFUSED_IMAGE = "[An image is left out here, because your provider refused it.]";
 const FROM_A_TOOL = "an image from a tool";

@@ -1,5 +1,5 @@
+import { imagesIn } from "../images.ts";
 import type { ModelMessage, ModelRequest } from "../model.ts";
-import { imagesIn } from "../prompt/images.ts";
 import { estimateTokens } from "../text/text.ts";
 
 const TOKENS_PER_MESSAGE = 8;

@@ -1,5 +1,5 @@
+import { imagesIn } from "../images.ts";
 import type { ModelMessage, ModelRequest } from "../model.ts";
-import { imagesIn } from "../prompt/images.ts";
 import { mostImageTokens } from "./image-tokens.ts";
 
 /** For what a chat template puts before the first message and the reply. */

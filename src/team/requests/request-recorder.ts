@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import { imagesIn } from "../images.ts";
 import type { Opening, Part, RequestOptions, RequestRecord } from "../log/request-parts.ts";
 import { linesOf } from "../log/scrub.ts";
 import type { ThreadState } from "../log/state.ts";
 import type { ModelMessage, ModelRequest } from "../model.ts";
-import { imagesIn } from "../prompt/images.ts";
 import { escapeRegExp } from "../text/text.ts";
 import { type Piece, Quotations } from "./quotations.ts";
 

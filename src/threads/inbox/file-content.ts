@@ -3,8 +3,8 @@ import { type Document, readDocument, unreadNotice } from "../../media/documents
 import { fitImage } from "../../media/images.ts";
 import { documentKind, isImage } from "../../media/kinds.ts";
 import { redactFile } from "../../redaction/files.ts";
+import { isSentAsItIs } from "../../team/images.ts";
 import type { FileContent, StoredFile } from "../../team/message.ts";
-import { isSentAsItIs } from "../../team/prompt/images.ts";
 import { decodeText, normalised } from "../../team/text/encoding.ts";
 import type { BlobStore } from "../../team/workbench.ts";
 

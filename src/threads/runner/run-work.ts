@@ -25,8 +25,8 @@ import { instructionsFor } from "../channel/instructions.ts";
 import { ChannelHistory } from "../history/channel-history.ts";
 import type { Host } from "../host.ts";
 import { channelPort } from "../planning/channel-port.ts";
-import { pushTerms } from "../triggers/pull-requests/pushes.ts";
 import { hasWork, isWrappingUp } from "../wrap-up.ts";
+import { pushTerms } from "./push-terms.ts";
 import { reporterFor } from "./reporter.ts";
 
 interface Job {

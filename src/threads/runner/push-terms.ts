@@ -1,13 +1,13 @@
 /** Decides whether a run's work goes to the followed pull request without anyone being asked. */
-import type { Branch } from "../../../team/branch.ts";
-import type { Event } from "../../../team/log/events.ts";
-import { followedPull } from "../../../team/log/pull-request.ts";
-import type { Run, ThreadState } from "../../../team/log/state.ts";
-import { abridged, listOf } from "../../../team/text/text.ts";
-import type { Workbench } from "../../../team/workbench.ts";
-import { untilHalted } from "../../inbox/halts.ts";
-import type { ThreadContext } from "../../runs/context.ts";
-import { mayFollow } from "./watch-list.ts";
+import type { Branch } from "../../team/branch.ts";
+import type { Event } from "../../team/log/events.ts";
+import { followedPull } from "../../team/log/pull-request.ts";
+import type { Run, ThreadState } from "../../team/log/state.ts";
+import { abridged, listOf } from "../../team/text/text.ts";
+import type { Workbench } from "../../team/workbench.ts";
+import { untilHalted } from "../inbox/halts.ts";
+import type { ThreadContext } from "../runs/context.ts";
+import { mayFollow } from "../triggers/pull-requests/watch-list.ts";
 
 const LISTED_PATHS = 8;
 const UNTESTED = "the tests could not be compared with and without it";

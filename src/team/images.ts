@@ -1,7 +1,7 @@
-import type { Message, StoredFile } from "../message.ts";
-import type { Image, Model, ModelMessage } from "../model.ts";
-import { paragraphs } from "../text/text.ts";
-import type { BlobStore } from "../workbench.ts";
+import type { Message, StoredFile } from "./message.ts";
+import type { Image, Model, ModelMessage } from "./model.ts";
+import { paragraphs } from "./text/text.ts";
+import type { BlobStore } from "./workbench.ts";
 
 export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** The least that the providers accept, once encoded. */
