@@ -6,6 +6,7 @@ import {
   type Job,
   MAX_MEMORY_MEGABYTES,
   MAX_SECONDS,
+  type Reading,
   Unreadable,
 } from "./protocol.ts";
 
@@ -18,10 +19,16 @@ const WATCHDOG = `setInterval(() => {
   if (isTooLarge || process.uptime() > ${2 * MAX_SECONDS}) process.kill(process.pid, "SIGKILL");
 }, 20)`;
 
-function bounded(document: DocumentText | undefined): DocumentText | undefined {
-  if (!document || document.text.length <= MAX_TEXT_LENGTH) return document;
-  const missing = `only the first ${MAX_TEXT_LENGTH} of its ${document.text.length} characters are read.`;
-  return { text: document.text.slice(0, MAX_TEXT_LENGTH), missing };
+/** The text itself begins with what it lacks, so that a role knows as much as the thread. */
+function bounded(reading: Reading | undefined): DocumentText | undefined {
+  if (!reading) return undefined;
+  const { text, leftOut } = reading;
+  if (text.length > MAX_TEXT_LENGTH) {
+    leftOut.push(`all but the first ${MAX_TEXT_LENGTH} of its ${text.length} characters`);
+  }
+  if (leftOut.length === 0) return { text };
+  const missing = `the text leaves out ${leftOut.join("; ")}.`;
+  return { text: `[Note: ${missing}]\n\n${text.slice(0, MAX_TEXT_LENGTH)}`, missing };
 }
 
 async function run({ kind, bytes }: Job): Promise<unknown> {

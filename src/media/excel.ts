@@ -1,11 +1,11 @@
 import { strFromU8, strToU8, zipSync } from "fflate";
-import { DomUtils, parseDocument } from "htmlparser2";
+import { DomUtils } from "htmlparser2";
 import readExcelFile from "read-excel-file/node";
 import ssf from "ssf";
 import { bufferOf } from "./kinds.ts";
-import type { DocumentText } from "./protocol.ts";
+import { notesOn } from "./sheet-notes.ts";
+import { elements, type Parts } from "./xml.ts";
 
-type Element = ReturnType<typeof DomUtils.getElementsByTagName>[number];
 /** A format's code, or the number of a built-in one. */
 type Format = string | number;
 
@@ -14,31 +14,58 @@ const DIGITS = 15;
 /** The built-in formats of dates. Their order of day and month depends on the reader's country. */
 const DATES: Record<number, string> = { 14: "dd", 15: "dd", 16: "dd", 17: "yy", 22: "dd hh" };
 const CELL = /<((?:\w+:)?)c( [^>]*[^/>])>(.*?)<\/\1c>/gs;
+const ROW_OR_CELL = /<(?:\w+:)?(row|c)(?=[\s/>])([^<>]*)/g;
+const UNPLACED_CELL = /<(?:\w+:)?c(?=[\s/>])(?![^<>]*\sr=)/;
+const CDATA = /<!\[CDATA\[(.*?)]]>/gs;
 
 /** Each sheet as CSV, with the values that Excel would show. */
-export async function readExcel(parts: Record<string, Uint8Array>): Promise<DocumentText> {
+export async function readExcel(parts: Parts): Promise<string> {
   const workbook = parts["xl/workbook.xml"];
   const date1904 = /^(1|true)$/.test(elements(workbook, "workbookPr")[0]?.attribs.date1904 ?? "");
   const formats = formatsOf(parts["xl/styles.xml"]);
   for (const [name, xml] of Object.entries(parts)) {
-    if (!name.startsWith("xl/worksheets/")) continue;
-    parts[name] = strToU8(withShownValues(strFromU8(xml), formats, date1904));
+    if (!/^xl\/(worksheets\/|sharedStrings)/.test(name)) continue;
+    // The library reads CDATA as nothing.
+    const plain = strFromU8(xml).replace(CDATA, (_, text: string) => escaped(text));
+    parts[name] = strToU8(withShownValues(withAddresses(plain), formats, date1904));
   }
-  const hidden = elements(workbook, "sheet")
-    .filter(({ attribs }) => /hidden/i.test(attribs.state ?? ""))
-    .map(({ attribs }) => attribs.name);
+  const entries = new Map(elements(workbook, "sheet").map((each) => [each.attribs.name, each]));
   const sheets = await readExcelFile(bufferOf(zipSync(parts, { level: 0 })));
   const texts = sheets.map(({ sheet, data = [] }) => {
     const rows = data.map((row) => row.map(field).join(",").replace(/,+$/, ""));
-    const heading = `[Sheet ${sheet}${hidden.includes(sheet) ? ", which is hidden" : ""}]`;
-    return [heading, ...rows.filter((row, index) => row || rows[index - 1])].join("\n");
+    const entry = entries.get(sheet);
+    const isHidden = /hidden/i.test(entry?.attribs.state ?? "");
+    return [
+      `[Sheet ${sheet}${isHidden ? ", which is hidden" : ""}]`,
+      ...rows.filter((row, index) => row || rows[index - 1]),
+      ...(entry ? notesOn(entry, parts) : []),
+    ].join("\n");
   });
-  return { text: texts.join("\n\n") };
+  return texts.join("\n\n");
 }
 
-function elements(xml: Uint8Array | undefined, name: string): Element[] {
-  const part = parseDocument(xml ? strFromU8(xml) : "", { xmlMode: true });
-  return DomUtils.getElementsByTagName((tag) => tag.split(":").at(-1) === name, part);
+/** Some programs leave out the address of a cell that follows the last one, but the library needs it. */
+function withAddresses(xml: string): string {
+  if (!UNPLACED_CELL.test(xml)) return xml;
+  let [row, column] = [0, ""];
+  return xml.replace(ROW_OR_CELL, (tag, name: string, attributes: string) => {
+    const [given, letters, digits] = /\sr="([A-Z]*)(\d+)"/.exec(attributes) ?? [];
+    if (name === "row") [row, column] = [Number(digits ?? row + 1), ""];
+    else column = letters ?? columnAfter(column);
+    return given ? tag : tag.replace(/^<[\w:]+/, `$& r="${column}${row}"`);
+  });
+}
+
+function columnAfter(column: string): string {
+  if (!column) return "A";
+  const [rest, last] = [column.slice(0, -1), column.slice(-1)];
+  return last === "Z"
+    ? `${columnAfter(rest)}A`
+    : rest + String.fromCharCode(last.charCodeAt(0) + 1);
+}
+
+function escaped(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 }
 
 /** By the number of a cell's style. */
@@ -69,7 +96,7 @@ function withShownValues(xml: string, formats: Format[], date1904: boolean): str
     const value = /[<:]v>([^<]+)</.exec(content)?.[1];
     const formula = /[<:]f(?: [^>]*)?>([^<]+)</.exec(content)?.[1];
     let shown: string | undefined;
-    if (type === "e") shown = value;
+    if (type === "e" || type === "d") shown = value;
     else if (type === "n" && !value) shown = formula && `=${formula} (not calculated)`;
     else if (type === "n" && format) shown = formatted(Number(value), format, date1904);
     if (!shown) return cell;
@@ -83,7 +110,7 @@ function formatted(value: number, format: Format, date1904: boolean): string | u
   if (typeof format === "number" && (format === 49 || !(format in ssf.get_table())))
     return undefined;
   try {
-    return ssf.format(format, value, { date1904 }).replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+    return escaped(ssf.format(format, value, { date1904 }));
   } catch {
     return undefined;
   }

@@ -3,7 +3,10 @@ import { imageDimensionsFromData } from "image-dimensions";
 export type DocumentKind = "pdf" | "zipped" | "compound";
 
 /** Parts that mark a zip file as Word's, Excel's, PowerPoint's or OpenDocument's. */
-const OFFICE_PARTS = ["word/document", "xl/workbook", "ppt/slides/", "vnd.oasis.opendocument"];
+const OFFICE_PARTS = ["word/document", "xl/workbook", "ppt/slides/"]
+  // Older .NET libraries write Windows paths.
+  .flatMap((path) => [path, path.replaceAll("/", "\\")])
+  .concat("vnd.oasis.opendocument");
 const COMPOUND_FILE = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
 
 export function bufferOf({ buffer, byteOffset, length }: Uint8Array): Buffer {

@@ -5,9 +5,15 @@ export const MAX_IMAGE_SIDE = 2000;
 /** Providers limit a whole request too, and it may hold some twenty images. */
 export const MAX_IMAGE_BYTES = 1_000_000;
 
+export interface Reading {
+  text: string;
+  /** What a person would see and the text lacks. Each can follow "it leaves out". */
+  leftOut: string[];
+}
+
 export interface DocumentText {
   text: string;
-  /** What a person would see and the text lacks, as a sentence. */
+  /** All that is left out, as a sentence. */
   missing?: string | undefined;
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readDocument } from "../../src/media/documents.ts";
-import { excelOf, paragraph, pdfOf, wordOf, zipOf } from "./samples.ts";
+import { excelOf, excelParts, paragraph, pdfOf, wordOf, zipOf } from "./samples.ts";
 
 test("a PDF keeps its columns, and a page with no text is named", async () => {
   const table = [
@@ -9,11 +9,76 @@ test("a PDF keeps its columns, and a page with no text is named", async () => {
     ["Price", 210, 700],
     ["Pears", 50, 685],
     ["7", 210, 685],
+    ["9", 130, 670],
   ];
+  const missing = "the text leaves out whatever is scanned on page 2, with little or no text.";
   expect(await readDocument(pdfOf([table, []]))).toEqual({
-    text: `[Page 1]\n${"Item".padEnd(20)}${"Qty".padEnd(20)}Price\n${"Pears".padEnd(40)}7\n\n[Page 2 has no text. It may be a scan.]`,
-    missing: "there is no text on page 2, which may be blank or scanned.",
+    text: `[Note: ${missing}]\n\n[Page 1]\n${"Item".padEnd(20)}${"Qty".padEnd(20)}Price\n${"Pears".padEnd(40)}7\n${"9".padStart(21)}\n\n[Page 2 has no text. It may be a scan.]`,
+    missing,
   });
+  const turned = await readDocument(pdfOf([table], "", { turn: "0 1 -1 0 790 0 cm" }));
+  expect(turned.text).toContain(`${"Pears".padEnd(40)}7`);
+});
+
+test("a PDF names the scan behind a scanner's stamp, and a font that cannot be read", async () => {
+  const stamp = [[["Scanned with CamScanner", 50, 20]]];
+  const picture = "/XObject<</I<</Subtype/Image>>>>";
+  expect((await readDocument(pdfOf(stamp, "", { resources: picture }))).missing).toMatch(
+    /its pictures; whatever is scanned on page 1/,
+  );
+  const font =
+    "<</Subtype/Type0/Encoding/UniJIS-UCS2-H/DescendantFonts[<</Subtype/CIDFontType0/FontDescriptor<</FontName/Mincho>>>>]>>";
+  const japanese = pdfOf(
+    [
+      [
+        ["Total", 50, 700],
+        ["\x51\x86", 50, 680, "J"],
+      ],
+    ],
+    "",
+    { fonts: `/J${font}` },
+  );
+  expect((await readDocument(japanese)).missing).toContain("Japanese");
+});
+
+test("Word keeps fields and powers, and names its equations and charts", async () => {
+  const run = (text, style = "") => `<w:r><w:rPr>${style}</w:rPr><w:t>${text}</w:t></w:r>`;
+  const body =
+    `<w:p><w:fldSimple w:instr="DOCPROPERTY Client">${run("Acme")}</w:fldSimple></w:p>` +
+    `<w:p>${run("10")}${run("3", '<w:vertAlign w:val="superscript"/>')}</w:p>` +
+    '<w:p><m:oMath xmlns:m="math"><m:r><m:t>x</m:t></m:r></m:oMath></w:p>';
+  const missing = "the text leaves out its charts; its equations.";
+  expect(await readDocument(wordOf(body, "", { "word/charts/chart1.xml": "<a/>" }))).toEqual({
+    text: `[Note: ${missing}]\n\nAcme\n\n10^3\n\n[equation: not shown]`,
+    missing,
+  });
+});
+
+test("a sheet keeps its comments, text boxes and links, however a program wrote it", async () => {
+  const relations = {
+    comments: "../comments1.xml",
+    drawing: "/xl/d.xml",
+    hyperlink: "https://a.example/",
+  };
+  const cells = '<c t="inlineStr"><is><t><![CDATA[R&D]]></t></is></c><c r="Z1"/><c><v>5</v></c>';
+  const parts = {
+    ...excelParts({ Costs: [] }),
+    "xl/worksheets/0.xml": `<worksheet><sheetData><row>${cells}</row><row><c t="d"><v>10:30:00</v></c></row></sheetData><hyperlink ref="A1" r:id="hyperlink"/></worksheet>`,
+    "xl/worksheets/_rels/0.xml.rels": Object.entries(relations)
+      .map(([kind, target]) => `<Relationship Id="${kind}" Type="x/${kind}" Target="${target}"/>`)
+      .join(""),
+    "xl/comments1.xml": '<comment ref="A1"><r><t>Doubles in May</t></r></comment>',
+    "xl/d.xml": "<xdr:txBody><a:p><a:t>In thousands</a:t></a:p></xdr:txBody>",
+  };
+  const windows = Object.entries(parts).map(([name, xml]) => [name.replaceAll("/", "\\"), xml]);
+  expect((await readDocument(zipOf(Object.fromEntries(windows)))).text.split("\n")).toEqual([
+    "[Sheet Costs]",
+    `R&D${",".repeat(26)}5`,
+    "10:30:00",
+    "[Comment on A1: Doubles in May]",
+    "[Text box: In thousands]",
+    "[Link in A1: https://a.example/]",
+  ]);
 });
 
 test("Word keeps its header, and a table's rows even with a heading in a cell", async () => {

@@ -12,15 +12,21 @@ export const zipOf = (parts: Record<string, string>): Buffer =>
     zipSync(Object.fromEntries(Object.entries(parts).map(([name, xml]) => [name, strToU8(xml)]))),
   );
 
-/** Each page is a list of words at [x, y]. */
-export function pdfOf(pages: [string, number, number][][], trailer = ""): Buffer {
-  const font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>";
+/** Each page is a list of words at [x, y], maybe with the name of one of `fonts`. */
+export function pdfOf(
+  pages: [string, number, number, string?][][],
+  trailer = "",
+  { fonts = "", resources = "", turn = "" } = {},
+): Buffer {
+  const font = `<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>${fonts}>>${resources}>>`;
   const objects = [
     "<</Type/Catalog/Pages 2 0 R>>",
     `<</Type/Pages/Count ${pages.length}/Kids[${pages.map((_, index) => `${3 + 2 * index} 0 R`).join(" ")}]>>`,
     ...pages.flatMap((page, index) => {
-      const drawn = page.map(([text, x, y]) => `BT /F 10 Tf ${x} ${y} Td (${text}) Tj ET`);
-      const stream = deflateSync(drawn.join("\n")).toString("latin1");
+      const drawn = page.map(
+        ([text, x, y, name = "F"]) => `BT /${name} 10 Tf ${x} ${y} Td (${text}) Tj ET`,
+      );
+      const stream = deflateSync([turn, ...drawn].join("\n")).toString("latin1");
       return [
         `<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources${font}/Contents ${4 + 2 * index} 0 R>>`,
         `<</Filter/FlateDecode/Length ${stream.length}>>stream\n${stream}\nendstream`,
@@ -36,18 +42,22 @@ export const pdfSaying = (text: string): Buffer => pdfOf([[[text, 50, 700]]]);
 export const paragraph = (text: string, style = ""): string =>
   `<w:p><w:pPr><w:pStyle w:val="${style}"/></w:pPr><w:r><w:t>${text}</w:t></w:r></w:p>`;
 
-export function wordOf(body: string, header = ""): Buffer {
+export function wordOf(body: string, header = "", others = {}): Buffer {
   return zipOf({
+    ...others,
     "word/document.xml": `<w:document ${WORD}><w:body>${body}</w:body></w:document>`,
     "word/header1.xml": `<w:hdr ${WORD}>${paragraph(header)}</w:hdr>`,
   });
 }
 
+export const excelOf = (...book: Parameters<typeof excelParts>): Buffer =>
+  zipOf(excelParts(...book));
+
 /** A sheet is one row of cells, each as its attributes and content. Style N has the Nth format, from 1. */
-export function excelOf(
+export function excelParts(
   sheets: Record<string, [string, string][]>,
   formats: (string | number)[] = [],
-): Buffer {
+): Record<string, string> {
   const names = Object.keys(sheets);
   const codes = formats.map(
     (code, index) => `<numFmt numFmtId="${200 + index}" formatCode="${code}"/>`,
@@ -64,12 +74,12 @@ export function excelOf(
       `<worksheet><sheetData><row r="1">${row.join("")}</row></sheetData></worksheet>`,
     ];
   });
-  return zipOf({
+  return {
     "xl/workbook.xml": `<workbook xmlns:r="${RELATION}"><sheets>${names.map((name, id) => `<sheet name="${name}" r:id="s${id}"/>`).join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships>${names.map((_, id) => `<Relationship Id="s${id}" Type="${RELATION}/worksheet" Target="worksheets/${id}.xml"/>`).join("")}</Relationships>`,
     "xl/styles.xml": `<styleSheet><numFmts>${codes.join("")}</numFmts><cellXfs><xf numFmtId="0"/>${styles.join("")}</cellXfs></styleSheet>`,
     ...Object.fromEntries(parts),
-  });
+  };
 }
 
 /** Noise does not compress, so the file has three bytes for each pixel. */
