@@ -19,7 +19,14 @@ const ENDS_DRAFTS: Logged["type"][] = ["route", "run.waiting", "run.paused", "ru
 interface ConsoleWiring
   extends Pick<
     ConsolePorts,
-    "teams" | "modelStatus" | "tour" | "logger" | "probes" | "platforms" | "wake"
+    | "teams"
+    | "modelStatus"
+    | "tour"
+    | "logger"
+    | "probes"
+    | "platforms"
+    | "wake"
+    | "orderTerminalRun"
   > {
   settings: Pick<Settings, "console" | "dataDir" | "defaultTeam" | "repos" | "secrets"> &
     ConsolePorts["settings"];

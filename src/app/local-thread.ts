@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { LocalChat, type LocalChatOptions } from "../adapters/local/local-chat.ts";
 import { evidenceOf } from "../delivery/render/closing.ts";
 import type { IncomingMessage, ThreadAddress } from "../ports/chat.ts";
-import type { RunRequest } from "../ports/store.ts";
+import type { InboxItem, RunRequest } from "../ports/store.ts";
 import { createRedactor, createSecretCheck, redactAll } from "../redaction/redact.ts";
-import type { Logged } from "../team/log/events.ts";
+import { type Logged, WORK_SO_FAR } from "../team/log/events.ts";
+import { fold } from "../team/log/fold.ts";
 import {
   currentRun,
   emptyState,
@@ -15,7 +16,8 @@ import {
   type ThreadState,
 } from "../team/log/state.ts";
 import type { FileContent, Message, Person } from "../team/message.ts";
-import { loadFiles } from "../team/workbench.ts";
+import { loadFiles, storeFile } from "../team/workbench.ts";
+import { notice } from "../threads/runs/context.ts";
 import { startTroupe, type Troupe, type Wiring } from "./wire.ts";
 
 export interface RunResult {
@@ -40,24 +42,31 @@ export interface RunResult {
 
 const LOOK_EVERY_MS = 1000;
 
+export function newAddress(): ThreadAddress {
+  return { channel: "local", thread: randomUUID() };
+}
+
 /** One thread in this process, on the same service that runs Slack's and Discord's. */
 export class LocalThread {
   readonly chat: LocalChat;
-  readonly address: ThreadAddress = { channel: "local", thread: randomUUID() };
+  readonly address: ThreadAddress;
   readonly #wiring: Wiring;
   #troupe: Troupe | undefined;
   #state = emptyState();
   #last: Logged | undefined;
   #id: number | undefined;
   #looking: NodeJS.Timeout | undefined;
+  #onNextEvent = (): void => {};
 
-  constructor(wiring: Omit<Wiring, "chats">, chat: LocalChatOptions) {
+  constructor(wiring: Omit<Wiring, "chats">, chat: LocalChatOptions, address = newAddress()) {
+    this.address = address;
     this.chat = new LocalChat(chat);
     const onEvent: Wiring["onEvent"] = (event, state, thread) => {
       this.#state = state;
       this.#last = event;
       this.#id = thread.id;
       wiring.onEvent?.(event, state, thread);
+      this.#onNextEvent();
     };
     this.#wiring = { ...wiring, chats: [this.chat], onEvent };
   }
@@ -66,11 +75,22 @@ export class LocalThread {
     return this.#state;
   }
 
+  /** Only the latest caller is answered. */
+  nextEvent(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onNextEvent = resolve;
+    });
+  }
+
   /** After `stop`, this takes the thread up where it was left. */
   async start(): Promise<void> {
     this.#troupe = await startTroupe(this.#wiring);
-    const thread = await this.#wiring.store.threadAt(this.chat.platform, this.address);
-    if (thread) this.#troupe.service.wake(thread.id);
+    const { store } = this.#wiring;
+    this.#id = (await store.threadAt(this.chat.platform, this.address))?.id;
+    if (this.#id !== undefined) {
+      this.#state = fold(await store.events(this.#id));
+      this.#troupe.service.wake(this.#id);
+    }
     // A store that fails is reported by the runner.
     this.#looking = setInterval(() => this.#wakeIfOrdered().catch(() => {}), LOOK_EVERY_MS).unref();
   }
@@ -95,6 +115,28 @@ export class LocalThread {
       id: randomUUID(),
       place: this.address,
     });
+  }
+
+  /** For a thread that exists. The item is not redacted. */
+  async enqueue(item: InboxItem): Promise<void> {
+    const { store } = this.#wiring;
+    const id = await store.enqueue(this.chat.platform, this.address, randomUUID(), item);
+    if (id !== undefined) this.#troupe?.service.wake(id);
+  }
+
+  /** Logs the files of a run that stopped short, so that its page has them. */
+  async keepFiles({ files }: RunResult): Promise<void> {
+    const run = currentRun(this.#state);
+    const once = `${WORK_SO_FAR}left-${this.#state.checkpoint}`;
+    if (this.#id === undefined || files.length === 0) return;
+    if (!run || run.status === "finished" || run.noticesGiven.has(once)) return;
+    const blobs = this.#wiring.store.blobs(this.#id);
+    const stored = await Promise.all(files.map((file) => storeFile(blobs, file)));
+    await this.enqueue({
+      kind: "notice",
+      notice: notice("The work so far:", { files: stored, once }),
+    });
+    await this.#troupe?.service.idle();
   }
 
   /** Gives the message's id. Left as it is, the message counts as addressed to the bot. */

@@ -2,7 +2,7 @@ import type { Hono } from "hono";
 import { builtInTeams } from "../bots/index.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Logger } from "../ports/logger.ts";
-import type { Upkeep } from "../store/upkeep.ts";
+import type { OpenedStore } from "../store/opened.ts";
 import { currentRun } from "../team/log/state.ts";
 import { WorkspaceFolders } from "../workspace/thread/folders.ts";
 import { listenAsWorker } from "./listen.ts";
@@ -15,11 +15,12 @@ import { Readiness } from "./monitoring/readiness.ts";
 import { logRuns } from "./monitoring/run-log.ts";
 import { settingsAdvice } from "./settings-advice.ts";
 import { startSweeps } from "./sweeps.ts";
+import { markInterrupted } from "./terminal-runs.ts";
 import { startTroupe, type Troupe, type Wiring } from "./wire.ts";
 
 interface OperationsWiring {
   settings: Settings;
-  store: { upkeep: Upkeep };
+  store: OpenedStore;
   logger: Logger;
   /** A worker takes no events, and has no console to answer the probes. */
   isWorker?: boolean;
@@ -74,6 +75,7 @@ export async function openOperations(given: OperationsWiring): Promise<Operation
       wake: (thread) => troupe.service.wake(thread),
       logger,
       folders: () => WorkspaceFolders.under(wiring.wholeDataDir ?? settings.dataDir),
+      markInterrupted: () => markInterrupted(given.store, settings),
       retentionMs: settings.retentionMs,
       onErased: (threads) => metrics.countExpired(threads),
     });

@@ -8,6 +8,7 @@ import type { WorkspaceFolders } from "../workspace/thread/folders.ts";
 const HOUR_MS = 3_600_000;
 const SOON_MS = 2000;
 const TIDY_EVERY_MS = 15_000;
+const TERMINALS_EVERY_MS = 5000;
 const IDLE_FOLDER_MS = 7 * 24 * HOUR_MS;
 /** The pause between two steps, in which runs and other processes can write. */
 const PAUSE_MS = 10;
@@ -21,6 +22,7 @@ export interface SweepOptions {
   wake(thread: number): void;
   /** Of every process that has worked in this data folder. */
   folders(): Promise<WorkspaceFolders[]>;
+  markInterrupted(): Promise<void>;
   retentionMs: number | undefined;
   logger: Logger;
   onErased(threads: number): void;
@@ -44,6 +46,7 @@ export function startSweeps(options: SweepOptions): () => Promise<void> {
   };
   const loops = [
     repeat(HOUR_MS, () => expire(options, signal)),
+    repeat(TERMINALS_EVERY_MS, options.markInterrupted),
     repeat(TIDY_EVERY_MS, () => options.upkeep.purge()),
     repeat(TIDY_EVERY_MS, async () => {
       for (const each of await options.folders())

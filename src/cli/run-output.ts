@@ -17,7 +17,7 @@ export interface RunOutput {
   chat: Pick<LocalChatOptions, "onPost" | "onDraft">;
   onEvent(event: Logged): void;
   note(text: string): void;
-  end(result: RunResult, written: string[]): void;
+  end(result: RunResult, written: string[], id: number | undefined): void;
 }
 
 export function forPeople(): RunOutput {
@@ -101,12 +101,13 @@ export function forPrograms(): RunOutput {
       for (const line of linesOf(event)) print(line);
     },
     note: (text) => console.error(printable(text)),
-    end({ status, reason, usd, estimated, modelCalls, failure, withheld, leftOut }, files) {
+    end({ status, reason, usd, estimated, modelCalls, failure, withheld, leftOut }, files, id) {
       if (status === "failed") console.error(printable(reason));
       if (failure) console.error(printable(unpackedLine(failure)));
       if (withheld) console.error(withheldLine(withheld));
       print({
         type: "end",
+        id,
         status,
         reason,
         usd,

@@ -18,6 +18,7 @@ import { listOf } from "../team/text/text.ts";
 import type { Service } from "../threads/runner/service.ts";
 import { InProcessScheduler } from "../threads/scheduling/in-process.ts";
 import { load } from "./load.ts";
+import { orderTerminalRun } from "./runs/order.ts";
 import { type ProcessContext, untilSignal } from "./until-signal.ts";
 
 const NO_PLATFORM = `Open that address to give a team a task. \`npx troupe init\` adds ${allTitles("or")}.`;
@@ -53,6 +54,8 @@ export async function serve(options: { config?: string }): Promise<void> {
       platforms: [...base.platforms.map(({ platform }) => platform), consolePlatform.name],
       // Before the start there is nothing to do, since the start finds every busy thread.
       wake: (thread) => service?.wake(thread),
+      orderTerminalRun: (thread, command) =>
+        orderTerminalRun(base.store, options.config, thread, command),
     });
     closers.push(page.close);
     const started = await base.begin(page);

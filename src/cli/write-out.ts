@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
 import type { RunResult } from "../app/local-thread.ts";
 import { ConfigError } from "../config/config-error.ts";
@@ -45,6 +45,8 @@ async function writeNew(folder: string, { name, bytes }: FileContent): Promise<s
       return path;
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+      // A run that is resumed may hand the same file over again.
+      if ((await readFile(path).catch(() => undefined))?.equals(bytes)) return path;
     }
   }
 }

@@ -3,7 +3,7 @@ import type { Drafts } from "../adapters/console/drafts.ts";
 import type { ConsoleRecords } from "../adapters/console/records.ts";
 import type { ConsoleUserActions } from "../adapters/console/user-actions.ts";
 import type { Logger } from "../ports/logger.ts";
-import type { Store } from "../ports/store.ts";
+import type { QueuedCommand, Store, Thread } from "../ports/store.ts";
 import type { TeamDefinition } from "../team/definitions.ts";
 import type { Person } from "../team/message.ts";
 import type { RoutineHost } from "../threads/triggers/routines/routine.ts";
@@ -20,6 +20,8 @@ export interface ConsolePorts {
   /** Those whose threads this server and its workers run. */
   platforms: string[];
   wake(thread: number): void;
+  /** Rejects with a Refusal when the run cannot be carried on. */
+  orderTerminalRun(thread: Thread, command: QueuedCommand): Promise<void>;
   records: ConsoleRecords;
   userActions: ConsoleUserActions;
   drafts: Drafts;

@@ -2,6 +2,8 @@ import { closingText, isAnswer, notApproved } from "../delivery/render/closing.t
 import { escapeMarkdown } from "../delivery/render/escape.ts";
 import { topUpFor } from "../delivery/render/render.ts";
 import { WAITING_FOR } from "../delivery/render/status.ts";
+import { TERMINAL } from "../ports/chat.ts";
+import type { Thread } from "../ports/store.ts";
 import type { Logged } from "../team/log/events.ts";
 import { followedPull } from "../team/log/pull-request.ts";
 import { messagesAfter, type Run, type ThreadState } from "../team/log/state.ts";
@@ -35,6 +37,14 @@ export function leadOf(state: ThreadState, run: Run, events: Logged[]): RunView[
   const answer = last && !run.evidence ? [{ from: last.from, text: last.text }] : [];
   if (!closed || isAnswer(state, run, closed)) return answer;
   return [...answer, { text: closingText(state, run, closed) }];
+}
+
+/** The page has no way to answer a question. */
+export function terminalHint({ id, platform }: Thread, run: Run): RunView["lead"] {
+  if (platform !== TERMINAL || run.status !== "waiting") return [];
+  return [
+    { text: `Answer in its terminal, or if that is closed with \`troupe runs resume ${id}\`.` },
+  ];
 }
 
 export function topUpOf({ pause }: Run, events: Logged[]): RunView["topUp"] {

@@ -2,7 +2,7 @@ import { CONSOLE } from "../adapters/console/console-chat.ts";
 import { titleOf } from "../delivery/render/status.ts";
 import type { Thread } from "../ports/store.ts";
 import { SUPERVISOR } from "../team/definitions.ts";
-import type { Logged } from "../team/log/events.ts";
+import { type Logged, WORK_SO_FAR } from "../team/log/events.ts";
 import { outcomesOf } from "../team/log/outcome.ts";
 import { hasFailed, type Run, type ThreadState, totalSpend } from "../team/log/state.ts";
 import { activeTurns } from "../team/log/subtasks.ts";
@@ -10,7 +10,7 @@ import type { StoredFile } from "../team/message.ts";
 import { rebuildRequest } from "../team/requests/request-record.ts";
 import { charge, formatCap, formatSpend } from "../team/spend.ts";
 import type { PinnedTeam } from "../team/teams/pinned-team.ts";
-import { leadOf, pullRequestOf, reasonOf, topUpOf } from "./run-result.ts";
+import { leadOf, pullRequestOf, reasonOf, terminalHint, topUpOf } from "./run-result.ts";
 import { teamView } from "./team-view.ts";
 import { isSameStep, timelineOf } from "./timeline.ts";
 import type { FileView, RunSummary, RunView, Step, StepDetail } from "./views.ts";
@@ -32,17 +32,19 @@ export function viewOf(log: Log, run: Run): Omit<RunView, "actions"> | undefined
   const { rating, thumbsUp, thumbsDown, corrections, tests } = outcome;
   const events = eventsOf(log, run);
   const closed = events.findLast((event) => event.type === "run.closed");
+  const handedOver = closed ?? events.findLast(holdsWorkSoFar);
   const steps = timelineOf(events, log.state, run);
   return {
     ...summarise(log, run),
-    lead: leadOf(log.state, run, events),
-    deliverables: closed ? filesAt(log, closed) : [],
+    lead: [...leadOf(log.state, run, events), ...terminalHint(log.thread, run)],
+    deliverables:
+      handedOver && (closed || run.status !== "running") ? filesAt(log, handedOver) : [],
     topUp: topUpOf(run, events),
     lanes: lanesOf(run, steps),
     graph: teamView(run.team),
     steps,
     costs: costsOf(events, run),
-    files: filesOf(log, events),
+    files: filesOf(log, events, handedOver),
     changed: closed?.changed ?? [],
     check: run.check,
     outcome: { rating, thumbsUp, thumbsDown, corrections, tests },
@@ -51,11 +53,11 @@ export function viewOf(log: Log, run: Run): Omit<RunView, "actions"> | undefined
 }
 
 /** Everything that people attached, and the team's newest file of each name. */
-function filesOf(log: Log, events: Logged[]): FileView[] {
+function filesOf(log: Log, events: Logged[], handedOver: Logged | undefined): FileView[] {
   const withFiles = new Set(
     log.state.messages.flatMap(({ seq, files }) => (files?.length ? seq : [])),
   );
-  const sources = events.filter(({ seq, type }) => type === "run.closed" || withFiles.has(seq));
+  const sources = events.filter((event) => event === handedOver || withFiles.has(event.seq));
   const later = new Set<string>();
   const kept = sources.reverse().map((event) => {
     const files = filesAt(log, event);
@@ -65,6 +67,10 @@ function filesOf(log: Log, events: Logged[]): FileView[] {
     return newest;
   });
   return kept.reverse().flat();
+}
+
+function holdsWorkSoFar(event: Logged): boolean {
+  return event.type === "notice" && event.once?.startsWith(WORK_SO_FAR) === true;
 }
 
 function castOf(team: PinnedTeam): RunSummary["cast"] {
@@ -103,6 +109,7 @@ export function summarise(log: Log, run: Run): RunSummary {
     status: run.status,
     reason: reasonOf(run),
     hasFailed: hasFailed(run),
+    isInterrupted: run.pause?.cause === "interrupted",
     pullRequest: pullRequestOf(state, run),
     active: activeIn(run),
     waitsFor: run.outage?.service,
@@ -133,6 +140,7 @@ function costsOf(events: Logged[], run: Run): RunView["costs"] {
 
 export function storedAt({ state }: Log, event: Logged): StoredFile[] {
   if (event.type === "run.closed") return event.files;
+  if (event.type === "notice" && holdsWorkSoFar(event)) return event.files ?? [];
   if (event.type !== "message") return [];
   return state.messages.find(({ seq }) => seq === event.seq)?.files ?? [];
 }

@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { CONSOLE } from "../adapters/console/console-chat.ts";
-import type { Thread } from "../ports/store.ts";
+import { TERMINAL } from "../ports/chat.ts";
+import type { QueuedCommand, Thread } from "../ports/store.ts";
 import { currentRun, type Run, type ThreadState } from "../team/log/state.ts";
 import type { Person } from "../team/message.ts";
 import { parseDollars } from "../threads/parsing/options.ts";
@@ -37,8 +38,8 @@ export function controlsOf(
   { thread, state, run }: Target,
 ): Pick<RunView, "actions" | "whyNoActions"> {
   if (run !== currentRun(state) || run.status === "finished") return { actions: [] };
-  // While a terminal's run works, its own process reads the inbox. After that, nobody may.
-  if (run.status === "running" || platforms.includes(thread.platform))
+  // A run that works has a process to read its inbox, which may be another server.
+  if (run.status === "running" || [TERMINAL, ...platforms].includes(thread.platform))
     return { actions: ACTIONS[run.status] };
   const whyNoActions = `This server does not run ${thread.platform} threads, so it cannot carry this one on.`;
   return { actions: [], whyNoActions };
@@ -46,7 +47,7 @@ export function controlsOf(
 
 /** Puts the command in the thread's inbox, where whichever process has the thread reads it. */
 export async function steer(
-  ports: Pick<ConsolePorts, "platforms" | "store" | "wake">,
+  ports: Pick<ConsolePorts, "platforms" | "store" | "wake" | "orderTerminalRun">,
   target: Target,
   order: z.infer<typeof ORDER>,
   person: Person,
@@ -57,14 +58,19 @@ export async function steer(
     throw new HTTPException(409, { message });
   }
   const { id, platform, address } = target.thread;
-  await ports.store.enqueue(platform, address, `order:${randomUUID()}`, {
+  const command: QueuedCommand = {
     kind: "order",
     text: order.action === "budget" ? `budget +${dollarsIn(order.amount)}` : order.action,
     author: platform === CONSOLE ? person : OPERATOR,
     byOperator: true,
     at: Date.now(),
-  });
-  // Waking a thread takes it, which would end a run in the terminal.
+  };
+  if (platform === TERMINAL) {
+    return ports.orderTerminalRun(target.thread, command).catch((error: unknown) => {
+      throw error instanceof Refusal ? new HTTPException(409, { message: error.message }) : error;
+    });
+  }
+  await ports.store.enqueue(platform, address, `order:${randomUUID()}`, command);
   if (ports.platforms.includes(platform)) ports.wake(id);
 }
 

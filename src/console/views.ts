@@ -107,6 +107,8 @@ export interface RunSummary {
   reason: string;
   /** It paused at a fault, and not at a limit or a person's word. */
   hasFailed: boolean;
+  /** It paused because the process of its terminal died. */
+  isInterrupted: boolean;
   /** Its state is known only while it is followed. */
   pullRequest?: { url: string; state?: "open" | "merged" | "closed" | undefined } | undefined;
   /** The roles that are working, or whose question is open. */

@@ -337,10 +337,15 @@ export interface LiveReplies {
 }
 
 /** Every failure is a ChatError. Message ids are as in IncomingMessage. */
+/** The platform of `troupe run`. */
+export const TERMINAL = "terminal";
+
 export interface ChatPort {
   readonly platform: string;
-  /** Its threads belong to one command or program: they have no daily caps, and nobody resumes them. */
+  /** Its threads belong to one command or program: they have no daily caps, and no server takes them up. */
   readonly local?: boolean;
+  /** It has no channel, buttons or mentions: every line that is typed is for the bot. */
+  readonly typed?: boolean | undefined;
   /** Only the operator writes here, so every repository may be used without being listed. */
   readonly operator?: boolean;
   /** Any typed `@Name` of a person becomes a mention, so its author may have meant a role of that name. */

@@ -72,6 +72,16 @@ export interface RunRequest {
   };
 }
 
+/** Carries a terminal's run on. Its terms are trusted. */
+export interface ResumeRequest {
+  kind: "resume";
+  author: Person;
+  /** The run's new cap. */
+  budget?: number | undefined;
+  /** How many more. */
+  rounds?: number | undefined;
+}
+
 /** Asks the runner to compare the thread with the platform's, because events may have been missed. */
 export interface CatchUp {
   kind: "catchUp";
@@ -126,6 +136,7 @@ export type InboxItem =
   | Rating
   | QueuedCommand
   | RunRequest
+  | ResumeRequest
   | { kind: "notice"; notice: Notice }
   | PullReport
   | CatchUp

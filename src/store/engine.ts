@@ -1,6 +1,8 @@
 import pRetry from "p-retry";
 import type { Database } from "./schema.ts";
 
+export type Release = () => Promise<void>;
+
 /** What SQLite and PostgreSQL do in different ways. All else is the same SQL. */
 export interface Engine {
   readonly name: "sqlite" | "postgres";
@@ -9,6 +11,8 @@ export interface Engine {
   readonly files?: StoreFiles | undefined;
   /** Takes a named lock, which is released when the transaction ends. */
   lock(transaction: Database, name: string): Promise<void>;
+  /** Takes a named lock, which is also released however this process ends. Undefined when it is taken. */
+  tryHold(name: string): Promise<Release | undefined>;
   /**
    * Resolves once all commits so far would survive a power cut. Await it before acknowledging a
    * commit or acting on it. A commit survives a crash of the process without it.

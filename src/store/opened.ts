@@ -7,7 +7,7 @@ import type { Engine } from "./engine.ts";
 import { SqlStore } from "./sql-store.ts";
 import { Upkeep } from "./upkeep.ts";
 
-export interface OpenedStore extends Store, Backlog {
+export interface OpenedStore extends Store, Backlog, Pick<Engine, "tryHold"> {
   console: ConsoleRecords;
   upkeep: Upkeep;
   /** Only where several processes can share the threads. */
@@ -18,5 +18,6 @@ export function storeOn(engine: Engine): OpenedStore {
   return Object.assign(new SqlStore(engine), {
     console: new SqlConsoleRecords(engine),
     upkeep: new Upkeep(engine),
+    tryHold: engine.tryHold,
   });
 }

@@ -85,6 +85,10 @@ test("the tutorial runs against a model server", async () => {
   expect(server.violations).toEqual([]);
 });
 
+test("with no model, the tutorial fails and shows why", async () => {
+  await expect(node(["tutorial.js"])).rejects.toThrow("No model is set up. Put ");
+});
+
 test("the module from defineTeam runs as a team file, tool and all", async () => {
   const server = await serverFor(({ last }) =>
     last.includes("left on Monday")

@@ -46,5 +46,9 @@ export function Status({ run }: { run: RunSummary }): VNode {
       </span>
     );
   const status = run.hasFailed ? "failed" : run.status;
-  return <span class={`status ${status}`}>{capitalised(status)}</span>;
+  return (
+    <span class={`status ${status}`}>
+      {capitalised(run.isInterrupted ? "interrupted" : status)}
+    </span>
+  );
 }

@@ -13,6 +13,7 @@ import {
 export interface LocalChatOptions {
   /** Its name in the store, such as `terminal` or `library`. */
   platform: string;
+  typed?: boolean;
   onPost?: (post: Post) => void;
   onEdit?: (post: Post) => void;
   onDraft?: (speaker: string, text: string) => void;
@@ -22,6 +23,7 @@ export interface LocalChatOptions {
 export class LocalChat implements ChatPort {
   readonly platform: string;
   readonly local = true;
+  readonly typed: boolean | undefined;
   readonly operator = true;
   readonly editIntervalMs = 0;
   readonly draft: ChatPort["draft"];
@@ -31,6 +33,7 @@ export class LocalChat implements ChatPort {
   constructor(options: LocalChatOptions) {
     const { platform, onDraft } = options;
     this.platform = platform;
+    this.typed = options.typed;
     this.#options = options;
     this.draft = onDraft && ((_address, persona, text) => onDraft(persona.name, text));
   }

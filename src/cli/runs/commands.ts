@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { wholeNumber } from "../shared/arguments.ts";
+import { dollars, wholeNumber } from "../shared/arguments.ts";
 
 // Each command imports its own code, so that `--help` stays quick.
 
 export function addRunsCommands(program: Command): void {
   const runs = program
     .command("runs")
-    .description("list, show, export and delete stored runs, and see the spend");
+    .description("list, show, resume, export and delete stored runs, and see the spend");
 
   runs
     .command("list", { isDefault: true })
@@ -31,6 +31,18 @@ export function addRunsCommands(program: Command): void {
     .argument("<id>", "as in the list", wholeNumber)
     .action(async (id: number, _options, command: Command) => {
       await (await import("./export.ts")).exportRuns([id], command.optsWithGlobals());
+    });
+
+  runs
+    .command("resume")
+    .description("carry on a terminal run that is paused or was interrupted")
+    .argument("<id>", "as in the list", wholeNumber)
+    .option("--budget <usd>", "the most that the run may spend in all", dollars)
+    .option("--rounds <n>", "allow this many more rounds", wholeNumber)
+    .option("--out <dir>", "write the deliverables to this folder (default: as before)")
+    .option("--json", "print one JSON object a line, and nothing else")
+    .action(async (id: number, _options, command: Command) => {
+      process.exitCode = await (await import("./resume.ts")).resume(id, command.optsWithGlobals());
     });
 
   runs

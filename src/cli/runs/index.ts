@@ -1,6 +1,9 @@
 import { placeOfStore } from "../../app/store.ts";
+import { hasProcess } from "../../app/terminal-runs.ts";
 import { ConfigError } from "../../config/config-error.ts";
-import type { Store, Thread } from "../../ports/store.ts";
+import { TERMINAL } from "../../ports/chat.ts";
+import type { Thread } from "../../ports/store.ts";
+import type { OpenedStore } from "../../store/opened.ts";
 import { fold } from "../../team/log/fold.ts";
 import { currentRun } from "../../team/log/state.ts";
 import { createWorkbenches } from "../../tools/workbenches.ts";
@@ -26,10 +29,12 @@ export function deleteRuns(ids: number[], options: Options & { force?: boolean }
   return withStore(options, async (store, settings) => {
     const threads: Thread[] = [];
     for (const id of new Set(ids)) {
-      threads.push(await findThread(id, store, settings));
-      if (!options.force && (await isWorking(id, store))) {
+      const thread = await findThread(id, store, settings);
+      threads.push(thread);
+      if (!options.force && (await isWorking(thread, store))) {
+        const where = thread.platform === TERMINAL ? "terminal" : "thread";
         throw new ConfigError(
-          `Run ${id} is working, so nothing was deleted. Stop it in its thread first, or add --force.`,
+          `Run ${id} is working, so nothing was deleted. Stop it in its ${where} first, or add --force.`,
         );
       }
     }
@@ -44,7 +49,9 @@ export function deleteRuns(ids: number[], options: Options & { force?: boolean }
   });
 }
 
-async function isWorking(id: number, store: Store): Promise<boolean> {
+async function isWorking(thread: Thread, store: OpenedStore): Promise<boolean> {
+  const { id, platform } = thread;
+  if (platform === TERMINAL && !(await hasProcess(store, thread))) return false;
   if (await store.isBusy(id)) return true;
   return currentRun(fold(await store.events(id)))?.status === "running";
 }

@@ -45,7 +45,7 @@ async function describe(store: Store, { id, platform, address }: Thread): Promis
     platform,
     channel: address.channel,
     team: last.team.name,
-    status: last.status,
+    status: last.pause?.cause === "interrupted" ? "interrupted" : last.status,
     task: titleOf(state, first),
     startedAt: new Date(first.startedAt).toISOString(),
     runs: state.runs.length,

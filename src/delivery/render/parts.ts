@@ -51,7 +51,7 @@ export class Parts {
     const chat = this.#chat;
     const { thread, blobs } = this.#held;
     const run = this.runAt(event.seq);
-    const context = run && { thread, state: this.#state, run, typed: chat.local, pausedBy };
+    const context = run && { thread, state: this.#state, run, chat, pausedBy };
     const draft: Draft | undefined =
       event.type === "notice"
         ? { ...event, buttons: event.choices }

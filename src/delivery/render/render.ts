@@ -1,4 +1,4 @@
-import type { Button, Post } from "../../ports/chat.ts";
+import type { Button, ChatPort, Post } from "../../ports/chat.ts";
 import type { Thread } from "../../ports/store.ts";
 import { SUPERVISOR } from "../../team/definitions.ts";
 import type { Event, Logged, LoggedOf, PauseCause, Question } from "../../team/log/events.ts";
@@ -12,6 +12,7 @@ import { paragraphs, plural } from "../../team/text/text.ts";
 import { buttonValue } from "./buttons.ts";
 import { closingText, filesToPost, isAnswer, isNoNews, notApproved } from "./closing.ts";
 import { escapeMarkdown } from "./escape.ts";
+import { howTo } from "./how-to.ts";
 import { instructionTo } from "./instruction.ts";
 import { cardText } from "./status.ts";
 
@@ -25,8 +26,7 @@ export interface RenderContext {
   thread: Thread;
   state: ThreadState;
   run: Run;
-  /** There are no buttons and no mentions: commands are simply typed. */
-  typed?: boolean | undefined;
+  chat?: Pick<ChatPort, "local" | "typed">;
   /** Why the run was paused when the event happened, if it was. */
   pausedBy?: PauseCause | undefined;
 }
@@ -117,6 +117,8 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
         notify: [event.person.id],
       };
     case "run.paused":
+      // It would be posted only by the process that resumes the run.
+      if (event.cause === "interrupted") return undefined;
       return { ...renderPause(event, context), notify };
     case "run.queued": {
       if (event.quiet) return undefined;
@@ -149,7 +151,10 @@ export function render(event: Logged, context: RenderContext): Draft | undefined
       const publish = event.publishable ? pushButton(context, event) : [];
       const buttons = [...publish, button(context, run.id, "Request changes", "changes")];
       return {
-        text: paragraphs(closingText(context.state, run, event, context.typed), pushLine(event)),
+        text: paragraphs(
+          closingText(context.state, run, event, context.chat?.local),
+          pushLine(event),
+        ),
         files: filesToPost(context.state, run, event),
         buttons,
         notify: needsNobody(context, event) ? [] : toTell,
@@ -240,11 +245,13 @@ function renderPause(
 ): Draft {
   const finish = button(context, event.seq, "Finish", "finish");
   const text = `⏸️ **Paused.** ${event.reason}`;
+  // Only the command knows whether anyone is left to type, so it says how to carry on.
+  if (context.chat?.typed) return { text };
   if (event.cause === "budget") {
     const usd = topUpFor(event);
     const topUp = button(context, event.seq, `Add $${usd}`, `budget +${usd}`, "primary");
     return {
-      text: `${text}\nTo carry on, ${howTo(context, topUp, `budget +${Math.max(2, usd)}`)}.`,
+      text: `${text}\nTo carry on, ${howTo({}, `\`budget +${Math.max(2, usd)}\``, topUp.label)}.`,
       buttons: [topUp, finish],
     };
   }
@@ -253,7 +260,7 @@ function renderPause(
   const advice =
     event.cause === "stopped" && !event.by
       ? "To carry on, mention me with a new task."
-      : `Nothing is lost. ${adviceFor(event.cause, howTo(context, resume, "resume"))}`;
+      : `Nothing is lost. ${adviceFor(event.cause, howTo({}, "`resume`", resume.label))}`;
   return { text: `${text}\n${advice}`, buttons: [resume, finish] };
 }
 
@@ -269,10 +276,6 @@ function adviceFor(cause: PauseCause, toResume: string): string {
     default:
       return `To carry on, ${toResume}.`;
   }
-}
-
-function howTo({ typed }: RenderContext, { label }: Button, command: string): string {
-  return typed ? `type \`${command}\`` : `press **${label}** or mention me with \`${command}\``;
 }
 
 function describeExpiry(graceMs: number): string {

@@ -7,6 +7,7 @@ import { type OpenedStore, storeOn } from "../opened.ts";
 import { type Database, migrate, type Tables } from "../schema.ts";
 import { explain } from "./advice.ts";
 import { TroupePostgresDialect } from "./dialect.ts";
+import { tryHold } from "./hold.ts";
 import { nameOf, openPool } from "./pool.ts";
 import { POSTGRES_STEPS } from "./steps.ts";
 
@@ -41,7 +42,7 @@ export async function openPostgres(url: string): Promise<Engine> {
       `The PostgreSQL database at ${nameOf(url)} cannot be opened: ${explain(error)}`,
     );
   }
-  return engineOn(pool);
+  return engineOn(pool, url);
 }
 
 /** On Kysely's own driver, since ours needs a table that may not be there yet. */
@@ -63,12 +64,13 @@ async function lock(transaction: Database, name: string): Promise<void> {
   await sql`select pg_advisory_xact_lock(hashtextextended(${key}, 0))`.execute(transaction);
 }
 
-function engineOn(pool: pg.Pool): Engine {
+function engineOn(pool: pg.Pool, url: string): Engine {
   const db = new Kysely<Tables>({ dialect: new TroupePostgresDialect(pool) });
   return {
     name: "postgres",
     db,
     lock,
+    tryHold: (name) => tryHold(url, name),
     // A commit has waited for the disk already.
     async durable() {},
     adjust: (key, change) => transact(db, (transaction) => adjust(transaction, key, change)),

@@ -12,6 +12,7 @@ import { makeDataFolder } from "./data-folder.ts";
 import { TroupeSqliteDialect } from "./dialect.ts";
 import { PageWiper } from "./page-wiper.ts";
 import { DiskReserve } from "./reserve.ts";
+import { tryHold } from "./serve-lock.ts";
 import { SQLITE_STEPS } from "./steps.ts";
 import { openWalSync, type WalSync } from "./wal-sync.ts";
 
@@ -21,6 +22,7 @@ const BUSY_TIMEOUT_MS = 15_000;
 const PAGE_BYTES = 1024;
 
 interface OnDisk {
+  folder: string;
   wal: WalSync;
   reserve: DiskReserve;
   wiper: PageWiper;
@@ -57,7 +59,8 @@ export async function openSqlite(folder: string | undefined): Promise<Engine> {
     const db = new Kysely<Tables>({ dialect: new TroupeSqliteDialect(database) });
     await transact(db, (transaction) => migrate(transaction, SQLITE_STEPS));
     await reserve?.refill();
-    return engineOn(db, reserve && wiper && { reserve, wiper, wal: await openWalSync(file) });
+    if (folder === undefined || !reserve || !wiper) return engineOn(db, undefined);
+    return engineOn(db, { folder, reserve, wiper, wal: await openWalSync(file) });
   } catch (error) {
     database?.close();
     wiper?.close();
@@ -106,6 +109,7 @@ function engineOn(db: Database, disk: OnDisk | undefined): Engine {
     files: disk && filesOf(db, disk),
     // A transaction already has the whole database to itself.
     async lock() {},
+    tryHold: async (name) => (disk ? tryHold(disk.folder, name) : async () => {}),
     durable: async () => disk?.wal.sync(),
     async adjust(key, change) {
       const value = change(numbers.get(key) ?? 0);

@@ -1,7 +1,9 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { StoreError } from "../../ports/store.ts";
 import { describeError } from "../../team/util/errors.ts";
+import type { Release } from "../engine.ts";
 import { makeDataFolder } from "./data-folder.ts";
 
 /** Time for a process that has just been killed to be gone. */
@@ -11,8 +13,12 @@ const WAIT_MS = 2000;
  * Gives the function that unlocks the folder, or undefined when another process has it.
  * The lock is SQLite's own, so the system frees it however this process ends.
  */
-export function tryLock(folder: string, waitMs = WAIT_MS): (() => void) | undefined {
-  const file = join(folder, "serve.lock");
+export function tryLock(
+  folder: string,
+  waitMs = WAIT_MS,
+  name = "serve.lock",
+): (() => void) | undefined {
+  const file = join(folder, name);
   let lock: Sqlite.Database | undefined;
   try {
     makeDataFolder(folder);
@@ -28,6 +34,17 @@ export function tryLock(folder: string, waitMs = WAIT_MS): (() => void) | undefi
       { cause: error },
     );
   }
+}
+
+/** As in Engine. */
+export function tryHold(dataDir: string, name: string): Release | undefined {
+  const folder = join(dataDir, "locks");
+  const unlock = tryLock(folder, 0, name);
+  if (!unlock) return undefined;
+  return async () => {
+    rmSync(join(folder, name), { force: true });
+    unlock();
+  };
 }
 
 /** Keeps other servers out of a data folder, and gives the function that lets them in. */

@@ -22,7 +22,8 @@ export interface StepRef {
 
 export type Reply = Omit<ModelReply, "usage">;
 
-export type PauseCause = "stopped" | "budget" | "daily" | "limit" | "error" | "setup" | "closed";
+export type PauseCause =
+  "stopped" | "budget" | "daily" | "limit" | "error" | "setup" | "closed" | "interrupted";
 
 /** A turn that a person asked for, which goes ahead of those that are open: only an answer, or a whole turn. */
 export type CutIn = "answer" | "turn";
@@ -115,6 +116,9 @@ export interface CallStarted {
   /** `rebuildRequest` reads it. A call for embeddings has none. */
   request?: RequestRecord;
 }
+
+/** Begins the `once` of a notice whose files are the work of a run that has not finished. */
+export const WORK_SO_FAR = "files-";
 
 /** Something that our own code says. No role sees it. */
 export interface Notice {
@@ -228,7 +232,8 @@ export type Event =
       by?: Person;
       shortUsd?: number | undefined;
     }
-  | { type: "run.resumed"; by: Person }
+  /** `rounds` is how many more it may take. */
+  | { type: "run.resumed"; by: Person; rounds?: number | undefined }
   /** It waits for a slot, behind this many runs. With `quiet`, only the card says so. */
   | { type: "run.queued"; ahead: number; quiet?: boolean }
   | { type: "run.admitted"; quiet?: boolean }

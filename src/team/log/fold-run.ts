@@ -39,15 +39,16 @@ export function newRun({ type: _type, seq, at, ...started }: Logged<RunStarted>)
   };
 }
 
-export function pauseRun(run: Run, { cause, reason, seq }: LoggedOf<"run.paused">): void {
+export function pauseRun(run: Run, { cause, reason, seq, shortUsd }: LoggedOf<"run.paused">): void {
   run.status = "paused";
   run.isQueued = false;
-  run.pause = { cause, seq };
+  run.pause = { cause, seq, shortUsd };
   run.reason = reason;
 }
 
-export function resumeRun(run: Run, seq: number): void {
-  if (run.pause?.cause === "limit") {
+export function resumeRun(run: Run, { seq, rounds }: LoggedOf<"run.resumed">): void {
+  if (rounds) run.rounds = rounds;
+  if (rounds || run.pause?.cause === "limit") {
     run.turnLimit = run.ended.length + run.team.maxTurns;
     run.roundLimit = run.roundsUsed + (run.rounds ?? Number.POSITIVE_INFINITY);
   }

@@ -184,7 +184,7 @@ function applyToRun(state: ThreadState, run: Run, event: Exclude<Logged, ThreadE
       pauseRun(run, event);
       break;
     case "run.resumed":
-      resumeRun(run, event.seq);
+      resumeRun(run, event);
       break;
     case "budget.set":
       run.capUsd = event.capUsd;

@@ -114,7 +114,7 @@ export interface Run extends Omit<RunStarted, "type"> {
   /** Why it paused or finished. */
   reason: string;
   /** `seq` ties the buttons of a pause to that pause. */
-  pause: { cause: PauseCause; seq: number } | undefined;
+  pause: { cause: PauseCause; seq: number; shortUsd?: number | undefined } | undefined;
   /** Ties the card's Stop to the stretch of work since the last pause. */
   resumedSeq?: number;
   finishedSeq?: number;

@@ -45,10 +45,10 @@ export const budget: RunCommand = {
   },
   isSpent: ({ isOver, came }) => isOver || came("run.resumed", "budget.set"),
   async prepare({ host, run, argument, asker }) {
-    refuseIfFinished(run);
+    refuseIfFinished(host.chat, run);
     const setBudget = await prepareBudget(host, run, argument, asker);
     return () => {
-      refuseIfFinished(run);
+      refuseIfFinished(host.chat, run);
       return setBudget();
     };
   },

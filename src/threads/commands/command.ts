@@ -19,6 +19,8 @@ interface Common extends CommandInfo {
   /** In place of `parse`, for an argument that is kept as typed. It is given the whole text. */
   parseVerbatim?(text: string, mentions: Person[]): string | undefined;
   near?: Near;
+  /** It makes no sense in a terminal, which neither lists nor takes it. */
+  needsChannel?: boolean;
   /** Gives the refusal for someone who may not change the channel's settings, if this use would. */
   adminOnly?(argument: string): string | undefined;
 }

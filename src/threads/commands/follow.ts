@@ -10,6 +10,7 @@ import type { RunCommand } from "./command.ts";
 
 export const follow: RunCommand = {
   name: "follow",
+  needsChannel: true,
   about: "run",
   description: "Take up this thread's pull request again: its reviews and its CI",
   // "Fellow" and "follow-up" are everyday words.
@@ -38,6 +39,7 @@ export const follow: RunCommand = {
 
 export const unfollow: RunCommand = {
   name: "unfollow",
+  needsChannel: true,
   about: "run",
   description: "Leave this thread's pull request alone",
   near: {

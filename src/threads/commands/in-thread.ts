@@ -20,6 +20,8 @@ export async function prepareCommand(
   asker: Asker,
   topLevel: boolean,
 ): Promise<Decide> {
+  if (given.needsChannel && context.host.chat.typed)
+    throw new Refusal(`\`${given.name}\` works only in a chat, which \`troupe serve\` runs.`);
   const { thread } = context.held.thread.address;
   const command = await asMeant(context.host, given, asker, thread);
   if (command.about === "channel" || (topLevel && !currentRun(context.state))) {

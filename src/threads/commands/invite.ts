@@ -14,6 +14,7 @@ const ARGUMENT = new RegExp(`^(?:${PEOPLE}|@\\S+(?: \\S+)?|\\p{Lu}\\S*|)$`, "u")
 
 export const invite: RunCommand = {
   name: "invite",
+  needsChannel: true,
   about: "run",
   description: "Let the team read what someone writes in this thread",
   usage: ["invite @person"],

@@ -2,6 +2,7 @@ import type { RunCommand } from "./command.ts";
 
 export const mute: RunCommand = {
   name: "mute",
+  needsChannel: true,
   about: "run",
   description: "Let only replies to me or to a role wake the team in this thread",
   near: { isHarmless: () => true },
@@ -11,6 +12,7 @@ export const mute: RunCommand = {
 
 export const unmute: RunCommand = {
   name: "unmute",
+  needsChannel: true,
   about: "run",
   description: "Let every reply wake the team again",
   near: { isHarmless: () => true },

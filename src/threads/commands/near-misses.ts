@@ -1,3 +1,4 @@
+import { type HintPlace, howTo } from "../../delivery/render/how-to.ts";
 /** Reads a message that is nearly a command: polite, mistyped, in other words, or with no mention. */
 
 import type { IncomingMessage } from "../../ports/chat.ts";
@@ -76,6 +77,7 @@ function coreOf(text: string): string {
 
 /** What to do about a message that is no command. `afterRole` follows the role that it names. */
 export function readNearMiss(
+  place: HintPlace,
   incoming: IncomingMessage,
   run: Run | undefined,
   afterRole: string | undefined,
@@ -83,17 +85,17 @@ export function readNearMiss(
   const text = afterRole ?? withoutBot(incoming.text);
   const near = incoming.files.length === 0 ? findNearMiss(text, incoming.mentions) : undefined;
   const isAddressed = afterRole !== undefined || isForBot(incoming);
-  if (!near) return haltInside(text, run, isAddressed);
+  if (!near) return haltInside(place, text, run, isAddressed);
   const { command, by } = near;
   const isAnswerDue = [...(run?.questions.values() ?? [])].some(({ kind }) => kind === "answer");
   // "Cancel" and "shop" are good answers to a role's question.
-  if (isAnswerDue && by !== "filler") return haltInside(text, run, true);
+  if (isAnswerDue && by !== "filler") return haltInside(place, text, run, true);
   if (command.near?.when?.(run, { by, text }) === false) return undefined;
   if (afterRole !== undefined) {
     const isIdle = run?.status !== "running" && !isAnswerDue;
     // As a message it would resume the run, request changes or start a follow-up.
-    if (isIdle && isPlainHalt(near, text)) return hintAbout(command);
-    return haltInside(text, run, isAddressed);
+    if (isIdle && isPlainHalt(near, text)) return hintAbout(place, command);
+    return haltInside(place, text, run, isAddressed);
   }
   if (!isForBot(incoming)) return unaddressed(near, isPlainHalt(near, text), run, isAnswerDue);
 
@@ -101,12 +103,12 @@ export function readNearMiss(
   const isMeant = by === "filler" || (by === "phrase" && run !== undefined);
   if (isMeant && !isQuoted && command.near?.isHarmless?.(command.argument, run))
     return { kind: "command", command };
-  return hintAbout(command);
+  return hintAbout(place, command);
 }
 
-function hintAbout(command: Given): Reading {
+function hintAbout(place: HintPlace, command: Given): Reading {
   const advice = "If you meant it for the team, say it in a full sentence.";
-  return { kind: "hint", text: `${didYouMean(command)} I have done nothing yet. ${advice}` };
+  return { kind: "hint", text: `${didYouMean(command, place)} I have done nothing yet. ${advice}` };
 }
 
 /** People talk to each other too, so this is never obeyed. */
@@ -127,6 +129,7 @@ function unaddressed(
 
 /** "Stop, that is the wrong file" is for the team to read, but its writer must know that it goes on. */
 function haltInside(
+  place: HintPlace,
   text: string,
   run: Run | undefined,
   setsTeamGoing: boolean,
@@ -139,7 +142,7 @@ function haltInside(
     if (near && isPlainHalt(near, clause))
       return {
         kind: "note",
-        text: `The team reads that, and works on. ${didYouMean(near.command)}`,
+        text: `The team reads that, and works on. ${didYouMean(near.command, place)}`,
       };
   }
   return undefined;
@@ -149,10 +152,10 @@ function isPlainHalt({ command, by }: NearMiss, text: string): boolean {
   return isHalt(command) && (by === "filler" || (by === "phrase" && HALT_WORD.test(text)));
 }
 
-export function didYouMean(command: Given): string {
+export function didYouMean(command: Given, place: HintPlace = {}): string {
   const { name, usage = [name], argument, description } = command;
   const form = /^[\w$€£+.,= -]{1,40}$/.test(argument) ? textOf(command) : usage[0];
-  return `To ${description.replace(/^./, (first) => first.toLowerCase())}, mention me with \`${form}\`.`;
+  return `To ${description.replace(/^./, (first) => first.toLowerCase())}, ${howTo(place, `\`${form}\``)}.`;
 }
 
 /** The name of the `stop` or `finish` that an inbox item gives. */

@@ -18,6 +18,7 @@ export function routineIn(words: string): string | undefined {
 
 export const routine: ChannelCommand = {
   name: "routine",
+  needsChannel: true,
   about: "channel",
   description: "Set up standing work, on a schedule or for an app's posts",
   usage: ["routine: WHEN, TASK"],
@@ -36,6 +37,7 @@ export const routine: ChannelCommand = {
 
 export const routines: ChannelCommand = {
   name: "routines",
+  needsChannel: true,
   about: "channel",
   description: "List this channel's routines, or turn a paused one back on",
   usage: ["routines", "resume routine NAME"],

@@ -34,6 +34,8 @@ export const log: RunCommand = {
   isSpent: ({ later }) =>
     later.some((event) => event.type === "notice" && event.files?.[0]?.name === TRANSCRIPT),
   async prepare({ host, held, state }) {
+    if (host.chat.typed)
+      return () => [notice(`\`troupe runs show ${held.thread.id}\` prints the transcript.`)];
     const bytes = Buffer.from(formatTranscript(await host.store.events(held.thread.id)));
     const file = await storeFile(held.blobs, {
       name: TRANSCRIPT,

@@ -1,4 +1,5 @@
 import { escapeMarkdown } from "../../delivery/render/escape.ts";
+import { type HintPlace, howTo } from "../../delivery/render/how-to.ts";
 import { describeStatus } from "../../delivery/render/status.ts";
 import type { Event } from "../../team/log/events.ts";
 import { dismissalOf } from "../../team/log/fold-reviews.ts";
@@ -10,9 +11,6 @@ import { notice } from "../runs/context.ts";
 import { failWrapUp, isWrappingUp } from "../wrap-up.ts";
 import type { RunCommand } from "./command.ts";
 import { releaseHeldNews } from "./follow.ts";
-
-const FINISHED =
-  "This run has finished. Mention me with what should change, and the team picks it up again.";
 
 const HALT = "(?:sto+p+|pause|halt|cancel|abort)";
 const WORK =
@@ -36,10 +34,11 @@ export const finish: RunCommand = {
   isSpent: ({ isOver, step, came }) =>
     isOver || (step?.type === "run.paused" && came("run.resumed")),
   prepare:
-    ({ run, asker: { author: by } }) =>
+    ({ host, run, asker: { author: by } }) =>
     () => {
       if (isWrappingUp(run)) return stopWaiting(run, by);
-      if (run.status === "finished") return [notice(FINISHED, { once: dismissalOf(run) })];
+      if (run.status === "finished")
+        return [notice(finishedText(host.chat), { once: dismissalOf(run) })];
       return [{ type: "run.finished", reason: `${escapeMarkdown(by.name)} finished the run`, by }];
     },
 };
@@ -53,12 +52,14 @@ export const stop: RunCommand = {
   near: { phrases: STOP_PHRASES, isHarmless: () => true },
   isSpent: ({ isOver, came }) => isOver || came("run.paused"),
   prepare:
-    ({ run, asker: { author: by } }) =>
+    ({ host, run, asker: { author: by } }) =>
     () => {
       if (isWrappingUp(run)) return stopWaiting(run, by);
-      refuseIfFinished(run);
+      refuseIfFinished(host.chat, run);
       if (run.status === "paused")
-        throw new Refusal("The run is paused already. Mention me with `resume` to carry on.");
+        throw new Refusal(
+          `The run is paused already. To carry on, ${howTo(host.chat, "`resume`")}.`,
+        );
       const estimates = run.calls.size > 0 ? ` ${ABOUT_ESTIMATES}` : "";
       const reason = `${escapeMarkdown(by.name)} stopped the run.${estimates}`;
       return [{ type: "run.paused", cause: "stopped", reason, by }];
@@ -78,19 +79,23 @@ export const resume: RunCommand = {
   },
   isSpent: ({ isOver, came }) => isOver || came("run.resumed"),
   prepare:
-    ({ run, state, asker }) =>
+    ({ host, run, state, asker }) =>
     () => {
       const released = run.status === "finished" && releaseHeldNews(state, asker.author);
       if (released) return released;
-      refuseIfFinished(run);
+      refuseIfFinished(host.chat, run);
       if (run.status !== "paused")
         throw new Refusal(`The run is not paused.\n${describeStatus(run)}`);
       return [{ type: "run.resumed", by: asker.author }];
     },
 };
 
-export function refuseIfFinished({ status }: Run): void {
-  if (status === "finished") throw new Refusal(FINISHED);
+export function refuseIfFinished(place: HintPlace, { status }: Run): void {
+  if (status === "finished") throw new Refusal(finishedText(place));
+}
+
+function finishedText(place: HintPlace): string {
+  return `This run has finished. To have the team pick it up again, ${howTo(place, "what should change")}.`;
 }
 
 function stopWaiting(run: Run, by: Person): Event[] {

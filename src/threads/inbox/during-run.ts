@@ -1,3 +1,4 @@
+import { howTo } from "../../delivery/render/how-to.ts";
 import { BOT_MENTION } from "../../ports/chat.ts";
 import type { Event } from "../../team/log/events.ts";
 import { mayAnswer } from "../../team/log/fold-reviews.ts";
@@ -6,7 +7,7 @@ import { rolesCalled, USER_REQUIREMENT } from "../../team/message.ts";
 import { expertOf } from "../../team/turn/inquiry.ts";
 import { praiseIn } from "../parsing/praise.ts";
 import { answer, judge, type Pending, pendingFor } from "../runs/answers.ts";
-import { notice, observe, quietly, type Reply } from "../runs/context.ts";
+import { notice, observe, quietly, type Reply, type ThreadContext } from "../runs/context.ts";
 
 const HINTS = {
   other: "That changes nothing yet: the run is waiting for the reviewer named above.",
@@ -16,8 +17,6 @@ const HINTS = {
     "That did not count as an answer: the call above still needs **Approve** or **Refuse**.",
 };
 const NO_REVIEW_OPEN = "No review is open, so that approves nothing yet.";
-const NOT_AN_APPROVAL =
-  "I have not taken that as an approval. To give one, press **Approve** or mention me with `approve`.";
 
 /** Closing quotes, emphasis and emoji may follow the mark. */
 const QUESTION_END =
@@ -28,7 +27,7 @@ const ASK_FOR_TASK =
 const TASK_ASKED = "task-asked";
 
 /** What a reply means while the team works, waits or is paused. */
-export function duringRun(state: ThreadState, run: Run, reply: Reply): Event[] {
+export function duringRun({ host, state }: ThreadContext, run: Run, reply: Reply): Event[] {
   const { message, incoming, isAddressed } = reply;
   const { author } = incoming;
   const isPaused = run.status === "paused";
@@ -60,7 +59,11 @@ export function duringRun(state: ThreadState, run: Run, reply: Reply): Event[] {
     return [...resumed, ...judge(pending, author, "approved")];
   }
   if (praise === "approval" || (praise && isAddressed)) {
-    return [quietly(message), notice(NOT_AN_APPROVAL)];
+    const toGive = howTo(host.chat, "`approve`", "Approve");
+    return [
+      quietly(message),
+      notice(`I have not taken that as an approval. To give one, ${toGive}.`),
+    ];
   }
   if (isAddressed) return [...resumed, ...judge(pending, author, "rejected", message)];
   return noted(run, pending, reply, HINTS[kind]);

@@ -1,3 +1,4 @@
+import { howTo } from "../../delivery/render/how-to.ts";
 import type { IncomingMessage } from "../../ports/chat.ts";
 import type { Event } from "../../team/log/events.ts";
 import { dismissalOf } from "../../team/log/fold-reviews.ts";
@@ -15,8 +16,6 @@ const HINT =
   "The team has finished, so it keeps that only as context. Mention me to ask it a question or for a change.";
 const TOO_LATE =
   "That came just as the run ended, so the result above does not take it into account.";
-const NOT_PUBLISHED =
-  "I have not opened the pull request. To open it, press **Open pull request** or mention me with `approve`.";
 
 /** What a reply means once the work is finished, which it also is during an inquiry. */
 export function afterWork(context: ThreadContext, run: Run, terms: Terms, reply: Reply): Event[] {
@@ -29,7 +28,10 @@ export function afterWork(context: ThreadContext, run: Run, terms: Terms, reply:
   const approves = praiseIn(reply.words) === "approval";
   const isNearApproval = run.publication === "offered" && approves;
   const isForUs = isAddressed || (!isDismissed(run) && isNextWord(state, run, author.id));
-  if (intent === "thanks" && isNearApproval && isForUs) return [kept, notice(NOT_PUBLISHED)];
+  if (intent === "thanks" && isNearApproval && isForUs) {
+    const toOpen = howTo(context.host.chat, "`approve`", "Open pull request");
+    return [kept, notice(`I have not opened the pull request. To open it, ${toOpen}.`)];
+  }
   const isLate = !isAddressed && intent !== "thanks" && wasWrittenInRun(run, reply.incoming);
   if (!isForUs && isLate)
     return [kept, notice(`${TOO_LATE} Mention me with it, and the team takes it up.`)];

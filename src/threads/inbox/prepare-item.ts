@@ -8,6 +8,7 @@ import { prepareQueuedCommand } from "../commands/in-thread.ts";
 import { Refusal } from "../refusal.ts";
 import { type Decide, notice, type ThreadContext } from "../runs/context.ts";
 import { prepareRequest } from "../runs/request-run.ts";
+import { resumeRun } from "../runs/resume-run.ts";
 import { applyReport } from "../triggers/pull-requests/report.ts";
 import { prepareAppPost } from "./app-posts.ts";
 import { correctedBy, refusing } from "./corrections.ts";
@@ -91,6 +92,8 @@ async function prepare(context: ThreadContext, item: Preparable): Promise<Decide
       return () => applyReport(context.state, item);
     case "run":
       return ifAllowed(context, item, (asker) => prepareRequest(context, item, asker));
+    case "resume":
+      return () => resumeRun(context.state, item);
     case "order":
       return ifAllowed(context, item, (asker) => prepareQueuedCommand(context, item, asker));
   }

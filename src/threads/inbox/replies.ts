@@ -58,7 +58,8 @@ export async function prepareMessage(
   const exact = isLiteral
     ? undefined
     : commandIn(previous, incoming, mentioned ? body : undefined, called?.rest);
-  const near = isLiteral || exact ? undefined : readNearMiss(incoming, previous, called?.rest);
+  const near =
+    isLiteral || exact ? undefined : readNearMiss(host.chat, incoming, previous, called?.rest);
   if (near?.kind === "hint") throw new Refusal(near.text);
   const command = near?.kind === "command" ? near.command : exact;
   if (command && isForEarlierRun(state, command, incoming)) throw new Refusal(FOR_EARLIER_RUN);
@@ -71,7 +72,8 @@ export async function prepareMessage(
   if (!task && incoming.files.length === 0 && !incoming.quoted && !incoming.repliesTo) {
     const unread = unreadNotices(incoming.id, incoming);
     if (unread.length > 0) return () => unread.map((each) => ({ ...each, ...refusing(incoming) }));
-    return () => (mentioned ? [notice(helpText(TYPED_COMMANDS), refusing(incoming))] : []);
+    return () =>
+      mentioned ? [notice(helpText(TYPED_COMMANDS, host.chat), refusing(incoming))] : [];
   }
   const terms = await readTerms(context, asker, { options, mentions: incoming.mentions });
   const { message, notices } = await readContent(context, incoming, task);
@@ -100,7 +102,7 @@ export async function prepareMessage(
     if (isAfterWork(run)) return [...afterWork(context, run, terms, reply), ...notices, ...notes];
     if (state.muted && !isAddressed) return [quietly(message), ...notices, ...notes];
     const chosen = repoAnswer ? [repoAnswer] : [];
-    return [...chosen, ...duringRun(state, run, reply), ...notices, ...notes];
+    return [...chosen, ...duringRun(context, run, reply), ...notices, ...notes];
   };
   return () => [...answered, ...decide()];
 }

@@ -1,3 +1,4 @@
+import { type HintPlace, howTo } from "../../delivery/render/how-to.ts";
 import type { IncomingMessage } from "../../ports/chat.ts";
 import type { Event } from "../../team/log/events.ts";
 import { currentRun, type Run } from "../../team/log/state.ts";
@@ -51,30 +52,31 @@ export async function readOptions(
     repos: usableRepos(host, incoming.address.channel),
     capUsd: isMidRun ? run.capUsd : usualCap(host, state).capUsd,
   });
-  if (isMidRun) return { ...exact, hints: capHints(run, { ...near.options, ...near.doubts }) };
+  if (isMidRun)
+    return { ...exact, hints: capHints(host.chat, run, { ...near.options, ...near.doubts }) };
   // Where an option was given properly, the same name in the task is only words.
   const isNew = ([name]: [string, string]): boolean => !(name in exact.options);
   const plain = Object.entries(near.options);
   const doubts = [...(mentioned ? [] : plain), ...Object.entries(near.doubts)].filter(isNew);
   if (doubts.length > 0) {
     const meant = { ...exact.options, ...near.options, ...Object.fromEntries(doubts) };
-    throw new Refusal(askAbout(meant, incoming));
+    throw new Refusal(askAbout(host.chat, meant, incoming));
   }
   const task = plain.length > 0 && plain.every(isNew) ? near.task : exact.task;
   return { options: { ...near.options, ...exact.options }, task, hints: [] };
 }
 
-function askAbout(meant: Options, incoming: IncomingMessage): string {
+function askAbout(place: HintPlace, meant: Options, incoming: IncomingMessage): string {
   const options = Object.entries(meant).map(([name, value]) => `${name}=${value}`);
   const lead = withNames(options.join(" "), incoming).replaceAll("`", "");
   return (
-    `Did you mean the option \`${lead}\`? I have started nothing. Mention me with \`${lead}\` first ` +
+    `Did you mean the option \`${lead}\`? I have started nothing. If so, ${howTo(place, `\`${lead}\``)} first ` +
     "and the task after it. If those words are part of the task, put them in a code block."
   );
 }
 
-function capHints({ capUsd }: Run, { budget }: Options): Event[] {
+function capHints(place: HintPlace, { capUsd }: Run, { budget }: Options): Event[] {
   if (budget === undefined) return [];
-  const advice = `To change it, mention me with \`budget ${budget}\` alone.`;
+  const advice = `To change it, ${howTo(place, `\`budget ${budget}\``)} alone.`;
   return [notice(`The cap is still ${formatCap(capUsd)}. ${advice}`)];
 }

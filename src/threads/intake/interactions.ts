@@ -94,7 +94,7 @@ async function receiveCommand(
   if (!given) {
     const near = findNearMiss(text, mentions);
     if (near) throw new Refusal(`That is not a command. ${didYouMean(near.command)}`);
-    const help = helpText(TYPED_COMMANDS);
+    const help = helpText(TYPED_COMMANDS, host.chat);
     throw new Refusal(`That is not a command. To give the team a task, mention me.\n\n${help}`);
   }
   const command = await asMeant(host, given, asker, thread);

@@ -8,7 +8,7 @@ import { modelWithPlaceholders } from "../../redaction/models-and-tools.ts";
 import { Placeholders } from "../../redaction/placeholders.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
 import type { Environment } from "../../team/log/environment.ts";
-import type { Event } from "../../team/log/events.ts";
+import { type Event, WORK_SO_FAR } from "../../team/log/events.ts";
 import { messagesAfter, type Run } from "../../team/log/state.ts";
 import { pauseFor, runTeam } from "../../team/loop/run-team.ts";
 import type { WaitOut } from "../../team/outage.ts";
@@ -128,7 +128,7 @@ function isBuiltIn({ teams, builtInTeams }: Host, name: string): boolean {
 }
 
 function filesNotice({ state }: Environment): string {
-  return `files-${state.checkpoint}`;
+  return `${WORK_SO_FAR}${state.checkpoint}`;
 }
 
 /** Nobody should have to approve files that they cannot open. */

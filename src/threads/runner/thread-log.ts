@@ -10,8 +10,10 @@ import { charge } from "../../team/spend.ts";
 import type { Host } from "../host.ts";
 import { accountsOf, dailyCaps } from "../runs/budget.ts";
 
+type Writer = Pick<Host, "redact" | "settings"> & { chat: Pick<Host["chat"], "local"> };
+
 /** Appends to a held thread, with what its events mean for the ledger, the index of runs and erasure. */
-export function appendTo(host: Host, held: HeldThread): Log["append"] {
+export function appendTo(host: Writer, held: HeldThread): Log["append"] {
   return async (newEvents, state, conditions) => {
     const at = Date.now();
     const events = redactAll(newEvents, host.redact).map((event, index) =>
@@ -29,7 +31,7 @@ export function appendTo(host: Host, held: HeldThread): Log["append"] {
 }
 
 function ledgerEntry(
-  host: Host,
+  host: Writer,
   { address }: Thread,
   state: ThreadState,
   event: Logged,

@@ -28,7 +28,7 @@ export function accountsOf({ starter, routine }: Run): Accounts {
   return { ...own, dayRoutines: "", routine: routine.id };
 }
 
-export function dailyCaps({ settings }: Host): LedgerEntry["caps"] {
+export function dailyCaps({ settings }: Pick<Host, "settings">): LedgerEntry["caps"] {
   const { user, day } = settings.budget;
   return { user, day, userRoutines: user * ROUTINES_SHARE, dayRoutines: day * ROUTINES_SHARE };
 }

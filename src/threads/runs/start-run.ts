@@ -197,14 +197,18 @@ function canAnswer(team: PinnedTeam, definition: TeamDefinition, { calls }: NewM
 function repoRefusal(host: Host, channel: string, team: string): Refusal {
   const { chat } = host;
   const usable = usableRepos(host, channel);
+  if (chat.typed) {
+    const names = usable.length > 0 ? `, or one of ${usable.join(", ")}` : "";
+    return new Refusal(`The ${team} team needs a repository. Give --repo a folder's path${names}.`);
+  }
   const choices =
     usable.length > 0
       ? `Choose from ${usable.join(", ")}.`
       : "None is set up here yet: add one under `repos` in troupe.yaml" +
         (chat.local || chat.operator ? "." : `, with ${channel} among its \`channels\`.`);
-  const inTerminal = chat.local ? " In the terminal, `--repo PATH` names a folder." : "";
+  const inProgram = chat.local ? " In a program, the option `repo` names a folder." : "";
   return new Refusal(
     `The ${team} team needs a repository. Send the report again, led by ` +
-      `\`team=${team} repo=NAME\`. ${choices}${inTerminal}`,
+      `\`team=${team} repo=NAME\`. ${choices}${inProgram}`,
   );
 }
