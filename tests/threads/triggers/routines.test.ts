@@ -181,6 +181,18 @@ test("distinct alerts queue, a repeat points to the first, and a redelivery or a
   expect(o.model.requests).toHaveLength(2);
 });
 
+test("an alert that a crash kept from being stored is worked on, however late it comes again", async () => {
+  const o = await open("slack", triage());
+  const alert = o.alertOf("KeyError");
+  vi.spyOn(o.store, "enqueue").mockRejectedValueOnce(new Error("The process died."));
+  await expect(o.deliver(alert)).rejects.toThrow();
+  o.pass(10 * MINUTE);
+  await o.settled();
+  await o.deliver(alert);
+  await o.settled();
+  expect(await o.runs()).toMatchObject([{ why: "alert", status: "finished" }]);
+});
+
 test("500 alerts cost no more than the routine's daily runs, and the next day it works again", async () => {
   const o = await open("slack", triage({ perDay: 3 }));
   for (let n = 0; n < 500; n++) await o.alert(`Fault ${n % 2 === 0 ? n : 0}`);
