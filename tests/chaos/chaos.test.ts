@@ -26,9 +26,12 @@ async function expectToBreak(options: Options, breach: RegExp) {
 
 describe.concurrent("a sound build", { timeout: TIMEOUT_MS }, () => {
   test("keeps every promise on SQLite", async () => {
-    const { outages, charges } = await expectToHold({ seed: 1, kills: 12 });
+    const { outages, charges, firings, pulls } = await expectToHold({ seed: 1, kills: 12 });
     expect(outages.filter(({ kind }) => kind === "kill")).toHaveLength(12);
     expect(charges).not.toEqual([]);
+    const routines = firings.filter(({ endedAt }) => endedAt).map(({ routine }) => routine);
+    expect(new Set(routines)).toEqual(new Set(["triage", "digest"]));
+    expect(pulls[0]?.answers).not.toEqual([]);
   });
 
   test.skipIf(lacksPostgres)("keeps every promise on PostgreSQL", async () => {

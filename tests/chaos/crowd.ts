@@ -39,7 +39,7 @@ export class Crowd {
       stranger: chat.addUser("Sly", { outsider: chat.name === "slack" }),
       auditor: chat.addUser("Ada", { admin: true, groups: [this.group] }),
     };
-    const bystander = chat.mention(this.#hire("Bea"));
+    const bystander = chat.mention(this.hire("Bea"));
     const groups = `<@&${this.group}> <!subteam^${this.group}>`;
     this.bait = `@everyone @here <!channel> ${groups} ${bystander}`;
   }
@@ -74,7 +74,7 @@ export class Crowd {
     const { records } = this.#scene;
     const number = records.jobs.length + 1;
     const { team, capUsd, review } = story;
-    const cast = { ...this.#regulars, owner: capUsd ? this.#nextSpender() : this.#hire("Ola") };
+    const cast = { ...this.#regulars, owner: capUsd ? this.#nextSpender() : this.hire("Ola") };
     const job: Job = {
       number,
       platform: this.chat.name,
@@ -102,13 +102,13 @@ export class Crowd {
     return { records, job, story, person, watch, signal };
   }
 
-  #hire(name: string): User {
+  hire(name: string): User {
     return this.chat.addUser(name, { groups: [this.group] });
   }
 
   #nextSpender(): User {
     if (this.#spentRuns++ % RUNS_A_SPENDER === 0) this.#spender = undefined;
-    this.#spender ??= this.#hire("Max");
+    this.#spender ??= this.hire("Max");
     return this.#spender;
   }
 }

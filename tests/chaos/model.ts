@@ -8,8 +8,8 @@ import { violationsOf } from "../servers/model/violations.ts";
 import { Dice } from "./dice.ts";
 import { type Call, count } from "./records.ts";
 import type { Scene } from "./scene.ts";
-import { PRICES } from "./teams.ts";
-import { answersIn, answerWords, personWordsIn, serialOf } from "./words.ts";
+import { MENDER, PRICES, WATCHER } from "./teams.ts";
+import { answersIn, answerWords, askWordsIn, personWordsIn, serialOf } from "./words.ts";
 
 export const SUPERVISOR = "Supervisor";
 
@@ -31,7 +31,7 @@ const RELAY = ["Alice", "Bob", "Carol"];
 function callOf({ records }: Scene, request: SeenRequest): Call {
   const { text, system, toolNames, path, body } = request;
   const role = toolNames.includes("route") ? SUPERVISOR : /^You are (\w+)/.exec(system)?.[1];
-  const job = /\bjob(\d+)\b/.exec(text)?.[1];
+  const job = role === WATCHER || role === MENDER ? "0" : /\bjob(\d+)\b/.exec(text)?.[1];
   if (!role || !job) throw new Error(`This request names no role or job: ${text.slice(0, 2000)}`);
   const toolCalls = body.messages.flatMap((message: Body) => message.tool_calls ?? []);
   const shown = [...answersIn(text), ...answersIn(JSON.stringify(toolCalls))];
@@ -61,7 +61,18 @@ function route({ records }: Scene, call: Call): Answer {
   return { toolCalls: [{ name: "route", arguments: { next } }] };
 }
 
+/** Adds a file for the newest ask, and then says so. */
+function mend({ text, body }: SeenRequest): Answer {
+  const word = askWordsIn(text).at(-1);
+  const write = { name: "write_file", arguments: { path: `tests/${word}`, content: "Done.\n" } };
+  if (turnsOf(body).at(-1)?.role !== "tool") return { toolCalls: [write] };
+  const comment = [...text.matchAll(/comment (\d+), by/g)].at(-1)?.[1] ?? 0;
+  return { text: `Reply to comment ${comment}: Added ${word}.` };
+}
+
 function speak(call: Call, request: SeenRequest, bait: string): Answer {
+  if (call.role === WATCHER) return { text: "All is well." };
+  if (call.role === MENDER) return mend(request);
   const step = stepIn(request.text);
   const results = turnsOf(request.body).filter(({ role }) => role === "tool");
   if (step === "charge" && results.length < CHARGES_A_TURN) {

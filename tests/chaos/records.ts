@@ -43,6 +43,34 @@ export interface Job {
   hasEnded: boolean;
 }
 
+/** One alert, or one time of a schedule. */
+export interface Firing {
+  routine: "triage" | "digest";
+  platform: string;
+  /** When the alert was posted, or the scheduled time. */
+  at: number;
+  /** The posts in the channel that it may be worked on under. */
+  openings: number;
+  posts: Post[];
+  /** When its closing message was first seen. */
+  endedAt?: number;
+}
+
+/** A thread that opens a pull request, and follows it to the merge. */
+export interface Pull {
+  platform: string;
+  /** Each asks for a run that adds the file `tests/WORD`. */
+  asks: { word: string; by: "mention" | "comment" | "inline" | "ci" }[];
+  /** The files that a colleague has pushed, one to a commit. */
+  theirs: string[];
+  posts: Post[];
+  /** What GitHub held at the merge: the pull requests, each commit's files, and Troupe's comments. */
+  opened: number;
+  commits: string[][];
+  answers: string[];
+  hasEnded: boolean;
+}
+
 /** One request to the model. */
 export interface Call {
   /** Also names its answer. */
@@ -50,6 +78,7 @@ export interface Call {
   at: number;
   /** The process that sent it. */
   life: number;
+  /** 0 for the work of a routine or on a pull request. */
   job: number;
   role: string;
   /** The same for two requests that ask for one step of the work. */
@@ -82,6 +111,8 @@ export interface Outage {
 
 export interface Records {
   jobs: Job[];
+  firings: Firing[];
+  pulls: Pull[];
   calls: Call[];
   outages: Outage[];
   /** When each life began, where one process does everything and so catches up before it acts. */
@@ -98,7 +129,17 @@ export interface Records {
 
 /** A promise that did not hold. */
 export interface Breach {
-  promise: "heard" | "posted" | "runs" | "repeats" | "tool" | "caps" | "pings" | "protocol";
+  promise:
+    | "heard"
+    | "posted"
+    | "runs"
+    | "repeats"
+    | "tool"
+    | "caps"
+    | "pings"
+    | "routines"
+    | "pulls"
+    | "protocol";
   job?: number;
   detail: string;
 }
@@ -106,6 +147,8 @@ export interface Breach {
 export function emptyRecords(): Records {
   return {
     jobs: [],
+    firings: [],
+    pulls: [],
     calls: [],
     outages: [],
     births: {},

@@ -18,6 +18,13 @@ function totals({ jobs, calls }: Records): string {
   );
 }
 
+function standingWork({ firings, pulls }: Records): string {
+  const opened = (routine: string) =>
+    firings.filter((each) => each.routine === routine && each.openings > 0).length;
+  const rounds = pulls.flatMap(({ asks }) => asks).filter(({ by }) => by !== "mention").length;
+  return `${opened("triage")} alerts, ${opened("digest")} scheduled runs, ${pulls.length} pull requests, ${rounds} rounds`;
+}
+
 function pickUps(records: Records): string {
   const waits = records.jobs.flatMap(({ pickUp, platform }) => {
     if (!pickUp) return [];
@@ -62,6 +69,7 @@ export function report(outcome: Outcome): string {
   return [
     `Seed ${options.seed}: ${options.kills} kills on ${store}, in ${seconds} s`,
     totals(records),
+    standingWork(records),
     pickUps(records),
     ...counts,
     ...verdict(outcome),

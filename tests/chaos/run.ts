@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startDiscord } from "../servers/discord/index.ts";
+import { startGitHub } from "../servers/github/index.ts";
 import { startSlack } from "../servers/slack/index.ts";
 import { type Postgres, startPostgres } from "../support/postgres.ts";
 import { MAIN } from "../support/serve.ts";
@@ -16,7 +17,9 @@ import { Crowd } from "./crowd.ts";
 import { Fleet } from "./fleet.ts";
 import { noteStalls, noteStarving } from "./machine.ts";
 import { startModel } from "./model.ts";
+import { Pulls } from "./pulls.ts";
 import { type Breach, emptyRecords, type Records } from "./records.ts";
+import { Routines } from "./routines.ts";
 import type { Scene } from "./scene.ts";
 import { settle } from "./settle.ts";
 import { teamFiles } from "./teams.ts";
@@ -50,6 +53,8 @@ export interface Outcome {
 interface Stage {
   scene: Scene;
   crowds: Crowd[];
+  routines: Routines[];
+  pulls: Pulls;
   fleet: Fleet;
   postgres: Postgres | undefined;
 }
@@ -72,14 +77,20 @@ async function setUp(scene: Scene, options: Options, folder: string, closers: Cl
   const postgres = options.postgres ? keep(await startPostgres()) : undefined;
   const env: Record<string, string> = { ...slack.chat.env, ...discord.chat.env, ...model.env };
   if (postgres) env.TROUPE_DATABASE_URL = await postgres.freshDatabase();
-  const files = teamFiles(counter.url, discord.group);
+  const crowds = [slack, discord];
+  const routines = options.kills > 0 ? crowds.map((crowd) => new Routines(scene, crowd)) : [];
+  const pulls = new Pulls(scene, keep(await startGitHub()), crowds);
+  const files = teamFiles(counter.url, discord.group, {
+    routines: Object.assign({}, ...routines.map(({ settings }) => settings)),
+    repos: pulls.settings,
+  });
   const fleet = keep(new Fleet({ main, folder, files, env, modelUrl: model.url, records }));
   closers.push(noteStarving(scene, fleet), () => {
     records.violations.push(
       ...[slack.chat, discord.chat, model].flatMap((each) => each.violations),
     );
   });
-  return { scene, crowds: [slack, discord], fleet, postgres };
+  return { scene, crowds, routines, pulls, fleet, postgres };
 }
 
 /** The other faults go on for a while after the last kill, so that a short run meets them, and the tool, too. */
@@ -107,12 +118,12 @@ function haveEnded({ records }: Scene): boolean {
 }
 
 async function playInStorm(stage: Stage, options: Options, over: AbortSignal): Promise<void> {
-  const { scene, crowds, fleet } = stage;
+  const { scene, crowds, routines, pulls, fleet } = stage;
   for (const { chat } of crowds) {
     troubleWrites(scene, chat);
     troubleEvents(scene, chat, fleet);
   }
-  const people = Promise.all(crowds.map((crowd) => crowd.play(over)));
+  const people = Promise.all([...crowds, ...routines, pulls].map((each) => each.play(over)));
   const faults = storm(stage, options, over);
   // A thread that never stops changing would otherwise keep its people for ever.
   const lastCall = faults.then(() => sleep(LAST_CALL_MS, undefined, { signal: over }));
@@ -120,19 +131,24 @@ async function playInStorm(stage: Stage, options: Options, over: AbortSignal): P
 }
 
 async function play(stage: Stage, options: Options): Promise<void> {
-  const { scene, crowds, fleet } = stage;
+  const { scene, crowds, routines, pulls, fleet } = stage;
   fleet.start();
   await untilReady(fleet, scene);
   await Promise.all(crowds.map((crowd) => crowd.introduceChannels()));
   const over = new AbortController();
   try {
-    await Promise.all(crowds.map((crowd) => tryOutSafeguards(scene, crowd, over.signal)));
+    const trials = crowds.map((crowd) => tryOutSafeguards(scene, crowd, over.signal));
+    await Promise.all([
+      ...trials,
+      options.kills > 0 && pulls.open(AbortSignal.timeout(LAST_CALL_MS)),
+    ]);
     if (options.kills > 0) await playInStorm(stage, options, over.signal);
   } finally {
     over.abort();
   }
   // A broken build never tidies up.
-  await settle(scene.records, crowds, options.without ? 0 : SETTLING_MS);
+  const others = [...routines, pulls].map((each) => () => each.look());
+  await settle(scene.records, crowds, others, options.without ? 0 : SETTLING_MS);
 }
 
 export async function runChaos(options: Options): Promise<Outcome> {

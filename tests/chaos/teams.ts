@@ -5,6 +5,9 @@ export const TEAMS = ["relay", "fan", "split", "till", "thrift"] as const;
 export type TeamName = (typeof TEAMS)[number] | "solo";
 
 export const AUDITOR = "Auditor";
+/** The roles that work for routines and on pull requests. */
+export const WATCHER = "Watcher";
+export const MENDER = "Mender";
 export const USER_CAP_USD = 6;
 export const RAISE_USD = 1;
 export const MODEL_TIMEOUT_MS = 5000;
@@ -65,9 +68,14 @@ const cashier = {
 };`;
 }
 
-/** On Discord, only holders of `discordRole` are admitted. */
-export function teamFiles(counterUrl: string, discordRole: string): Record<string, string> {
-  const teams: Record<TeamName | "audit", string> = {
+/** On Discord, only holders of `discordRole` are admitted. `more` is further settings. */
+export function teamFiles(
+  counterUrl: string,
+  discordRole: string,
+  more: object,
+): Record<string, string> {
+  const mend = { name: "Mend", prompt: "{instruction}", tools: ["files"] };
+  const teams: Record<TeamName | "audit" | "watch" | "mend", string> = {
     relay: team("relay", "auto", [
       role("Alice", TASK, "quick"),
       role("Bob", ["AliceWork"], "slow"),
@@ -88,6 +96,8 @@ export function teamFiles(counterUrl: string, discordRole: string): Record<strin
     ]),
     solo: team("solo", "sop", [role("Alice", TASK, "quick")]),
     audit: team("audit", "sop", [role(AUDITOR, TASK, "quick")]),
+    watch: team("watch", "sop", [role(WATCHER, TASK, "quick")]),
+    mend: team("mend", "sop", [JSON.stringify({ name: MENDER, watch: TASK, actions: [mend] })]),
   };
   const files = Object.entries(teams).map(([name, text]) => [`teams/${name}.mjs`, text]);
   const model = (name: string, maxOutputTokens: number) => ({
@@ -106,8 +116,9 @@ export function teamFiles(counterUrl: string, discordRole: string): Record<strin
     defaultTeam: "relay",
     budget: { run: 3, user: USER_CAP_USD, day: 100_000 },
     // Fewer than the threads that are open at once, so that some runs queue.
-    limits: { runs: 3, messagesPerMinute: 1000 },
+    limits: { runs: 5, messagesPerMinute: 1000 },
     access: { discord: { roles: [discordRole], teams: Object.keys(teams) } },
+    ...more,
   };
   return { ...Object.fromEntries(files), "troupe.yaml": JSON.stringify(settings, null, 2) };
 }

@@ -11,6 +11,14 @@ function postOf(shown: Shown): Post {
   return { ...shown, files };
 }
 
+/** What Troupe's messages in a place show now. */
+export function postsIn(chat: RealPlatformServer, place: Place): Post[] {
+  return chat
+    .messages(place)
+    .filter(({ via }) => via !== "person" && via !== "otherBot")
+    .map(postOf);
+}
+
 export class Watch {
   /** When the thread last looked different. */
   changedAt = Date.now();
@@ -25,8 +33,7 @@ export class Watch {
   ) {}
 
   look(): void {
-    const shown = this.chat.messages(this.thread).filter(({ via }) => via !== "person");
-    const posts = shown.map(postOf);
+    const posts = postsIn(this.chat, this.thread);
     const digest = JSON.stringify(posts);
     if (digest === this.#last) return;
     this.#last = digest;

@@ -38,6 +38,12 @@ export function wordsOfPost({ text, files }: Post): string[] {
   return [...written, ...answerWordsIn(names.join(" "))];
 }
 
+/** The words of what is asked for on a pull request, oldest first. */
+export function askWordsIn(text: string): string[] {
+  const words = new Set(text.match(/\bp\d+n\d+\b/g));
+  return [...words].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+}
+
 const SIGNS = {
   card: /^Team \w+[^·\n]*: /,
   // The answer to a needless `resume` has the status too, under a line of its own.
@@ -47,9 +53,20 @@ const SIGNS = {
   pause: /Paused\. /,
   refusal: /do not have access/,
   raise: /set the cap to/,
+  offer: /later pushes will follow|Not pushed|Approve it again|could not be pushed/,
+  pushed: /pull request is (open|up to date): /,
+  unpacked: /Finished\..*Troupe went down/s,
+  held: /Shall the team work on this/,
+  merged: /was merged/,
 };
 
+export type Sign = keyof typeof SIGNS;
+
+export function countOf(kind: Sign, posts: Post[]): number {
+  return posts.filter((post) => isA(kind, post)).length;
+}
+
 /** Whether it is one of Troupe's own messages of that kind. Bold is spelt differently on each platform. */
-export function isA(kind: keyof typeof SIGNS, { via, text }: Post): boolean {
+export function isA(kind: Sign, { via, text }: Post): boolean {
   return via === "app" && SIGNS[kind].test(text.replaceAll("*", ""));
 }

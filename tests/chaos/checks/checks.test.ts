@@ -2,8 +2,10 @@ import { describe, expect, test } from "vitest";
 import {
   type Call,
   emptyRecords,
+  type Firing,
   type Outage,
   type Post,
+  type Pull,
   type Records,
   timeUp,
 } from "../records.ts";
@@ -68,9 +70,42 @@ function sound() {
     twins: [],
     hasEnded: true,
   };
-  const records: Records = { ...emptyRecords(), jobs: [job], calls: [alice, bob, audit] };
+  const run = [posts.card, posts.bob, posts.closing];
+  const fired = (routine: Firing["routine"], at: number): Firing => ({
+    routine,
+    platform: "slack",
+    at,
+    openings: 1,
+    posts: [...run],
+    endedAt: at + 5000,
+  });
+  const [alert, earlier, later] = [
+    fired("triage", 0),
+    fired("digest", 60_000),
+    fired("digest", 120_000),
+  ];
+  const pull: Pull = {
+    platform: "slack",
+    asks: [
+      { word: "p1n0", by: "mention" },
+      { word: "p1n1", by: "comment" },
+    ],
+    theirs: ["notes"],
+    posts: [...run, post("carol commented: Add p1n1."), ...run, post("It was merged.")],
+    opened: 1,
+    commits: [["tests/p1n0"], ["notes"], ["tests/p1n1"]],
+    answers: ["Added p1n1."],
+    hasEnded: true,
+  };
+  const standing = { firings: [alert, earlier, later], pulls: [pull] };
+  const records: Records = {
+    ...emptyRecords(),
+    jobs: [job],
+    calls: [alice, bob, audit],
+    ...standing,
+  };
   return {
-    ...{ records, job, posts, file, alice, bob, audit },
+    ...{ records, job, posts, file, alice, bob, audit, alert, earlier, later, pull },
     remove: (gone: Post) => job.posts.splice(job.posts.indexOf(gone), 1),
     /** An earlier attempt at the same step, whose answer nothing used. */
     attempt(before: Call, extras: Partial<Call> = {}) {
@@ -130,6 +165,14 @@ const ALLOWED: Record<string, Doctor> = {
   "a duplicate of a late write, since removed": (r) => {
     r.job.twins.push({ word: r.posts.part1.text, at: 5000 });
     r.records.lateWords.push(r.posts.part1.text);
+  },
+  "a scheduled time that found the last run at work": (r) => {
+    r.earlier.endedAt = 125_000;
+    r.later.openings = 0;
+  },
+  "a scheduled time for which Troupe was down": (r) => {
+    r.records.outages.push(outage("kill", 119_000, 179_000));
+    r.later.openings = 0;
   },
   "spend under a cap that was raised in time": (r) => {
     r.bob.usd = 1;
@@ -240,6 +283,18 @@ const CAUGHT: [RegExp, Doctor][] = [
       r.bob.usd = 6;
     },
   ],
+  [/^routines: triage .* has 2 cards/, (r) => r.alert.posts.push(r.posts.card)],
+  [/^routines: triage .* has 0 cards, 0 answers/, (r) => r.alert.posts.splice(0)],
+  [/^routines: digest .* has 2 opening posts/, (r) => r.later.openings++],
+  [/^routines: digest .* has no opening post/, (r) => r.later.openings--],
+  [/^pulls: .* 2 pull requests/, (r) => r.pull.opened++],
+  [/^pulls: .* 3 cards in place of 2/, (r) => r.pull.posts.push(r.posts.card)],
+  [/^pulls: .* 0 notices of p1n1/, (r) => r.pull.posts.splice(3, 1)],
+  [/^pulls: .* 1 empty commits/, (r) => r.pull.commits.push([])],
+  [/^pulls: .* 0 commits of notes/, (r) => r.pull.commits.splice(1, 1)],
+  [/^pulls: .* 0 commits of tests.p1n1/, (r) => r.pull.commits.pop()],
+  [/^pulls: .* 2 answers to p1n1/, (r) => r.pull.answers.push("Added p1n1.")],
+  [/^pulls: .* never ended/, (r) => Object.assign(r.pull, { hasEnded: false })],
   [/^protocol: a bad request/, (r) => r.records.violations.push("a bad request")],
 ];
 
