@@ -1,3 +1,4 @@
+import { CONSOLE } from "../adapters/console/console-chat.ts";
 import { formatSpend } from "../team/spend.ts";
 import { reportOn } from "../threads/triggers/routines/describe.ts";
 import { allRoutines } from "../threads/triggers/routines/routine.ts";
@@ -21,6 +22,7 @@ export async function routineViews({
       const run = last?.run && last.thread ? { thread: last.thread, id: last.run.id } : undefined;
       views.push({
         ...{ id, name, platform, channel, task, when, nextAt, pause, runsToday, queued, skippedAt },
+        inConsole: platform === CONSOLE,
         creator: creator?.person.name,
         perDay: schedule ? undefined : perDay,
         last: last && { at: last.at, outcome: last.outcome, run },

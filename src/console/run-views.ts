@@ -141,6 +141,7 @@ function costsOf(events: Logged[], run: Run): RunView["costs"] {
 export function storedAt({ state }: Log, event: Logged): StoredFile[] {
   if (event.type === "run.closed") return event.files;
   if (event.type === "notice" && holdsWorkSoFar(event)) return event.files ?? [];
+  if (event.type === "tool.ended") return event.result.shown ?? [];
   if (event.type !== "message") return [];
   return state.messages.find(({ seq }) => seq === event.seq)?.files ?? [];
 }
@@ -164,7 +165,8 @@ export function detailOf(log: Log, event: Logged): StepDetail | undefined {
     case "tool.started": {
       const ends = later.filter((each) => each.type === "tool.ended");
       const end = ends.find(({ step }) => isSameStep(step, event.step));
-      return { kind: "tool", args: event.args, result: end?.result.text };
+      const files = end ? filesAt(log, end) : [];
+      return { kind: "tool", args: event.args, result: end?.result.text, files };
     }
     case "message": {
       const message = log.state.messages.find(({ seq }) => seq === event.seq);

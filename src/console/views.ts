@@ -208,6 +208,7 @@ export interface RoutineView {
   id: string;
   name: string;
   platform: string;
+  inConsole: boolean;
   channel: string;
   task: string;
   when: string;
@@ -244,7 +245,7 @@ export type StepDetail =
       usage?: Usage | undefined;
       error?: string | undefined;
     }
-  | { kind: "tool"; args: Json; result?: string | undefined }
+  | { kind: "tool"; args: Json; result?: string | undefined; files: FileView[] }
   /** A person's text is typed, and any other is Markdown. */
   | { kind: "text"; text: string; isTyped?: boolean; files: FileView[] };
 

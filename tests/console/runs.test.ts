@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Runs } from "../../src/console/runs.ts";
 import { dayOf } from "../../src/team/log/costs.ts";
 import { openOffice } from "../threads/access/office.ts";
+import { openPull } from "../threads/triggers/pull-request-rig.ts";
 
 const KIM = { id: "kim", name: "Kim" };
 
@@ -51,4 +52,19 @@ test("a resting run that no process here would take up offers nothing, and says 
   await o.say(o.ana, "@Troupe team=seat greet");
   expect(await o.view()).toMatchObject({ actions: [], whyNoActions: expect.any(String) });
   await expect(o.order("finish")).rejects.toThrow("does not run slack threads");
+});
+
+test.each([
+  ["merged", (p) => p.shop.closePull(1, { merge: true })],
+  ["closed", (p) => p.shop.closePull(1)],
+  [undefined, (p) => p.say(p.ana, "@Troupe unfollow")],
+])("a row has its pull request's state, which becomes %s", async (state, change) => {
+  const p = await openPull();
+  const runs = new Runs({ store: p.store, records: p.store.console });
+  const shown = async () => (await runs.list({}, 9)).runs.map(({ pullRequest }) => pullRequest);
+  const url = expect.stringMatching(/\/pull\/1$/);
+  expect(await shown()).toEqual([{ url, state: "open" }]);
+  await change(p);
+  if (state) await p.poll();
+  expect(await shown()).toEqual([{ url, state }]);
 });

@@ -55,7 +55,7 @@ describe.runIf(CHROMIUM)("the console's chat", { timeout: 180_000 }, () => {
       .replace("teams: [", "teams: [./teams/wide.yaml, ")
       .replace(
         "models:",
-        "models:\n  default: { model: seeing, contextWindow: 99000, vision: true }",
+        "models:\n  default: { model: gpt-4o, contextWindow: 99000, vision: true }",
       );
     serve = await startServe({ servers: [model], files });
   });
@@ -180,6 +180,11 @@ describe.runIf(CHROMIUM)("the console's chat", { timeout: 180_000 }, () => {
     await send(page, "/budget for the whole year");
     await thread.locator(".private", { hasText: /not a (command|budget)/ }).waitFor();
     await holds(page, "/budget for the whole year");
+
+    await button(page, "Back to the channel").click();
+    await page.locator(".channel textarea:focus").waitFor();
+    await page.keyboard.type("/status\n");
+    await page.locator(".docked").getByText("of your $10.00").waitFor();
   });
 
   test("after Request changes the keys go to the composer", async () => {
@@ -209,7 +214,10 @@ describe.runIf(CHROMIUM)("the console's chat", { timeout: 180_000 }, () => {
   });
 
   test("Stop and a sent message stay in view in a long thread", async () => {
-    const part = model.cast({ Alice: [LONG_REPLY], Bob: [{ text: LONG_REPLY, fault: "stall" }] });
+    const part = model.cast({
+      Alice: [LONG_REPLY],
+      Bob: [{ text: LONG_REPLY.replaceAll("Point", "Test"), fault: "stall" }],
+    });
     const { page } = await visit(part.marker);
     const thread = threadOf(page);
     const stop = button(thread.getByRole("region", { name: "Activity" }), "Stop");
@@ -224,6 +232,16 @@ describe.runIf(CHROMIUM)("the console's chat", { timeout: 180_000 }, () => {
     await button(page, "Jump to the latest").waitFor();
     await send(page, "Are you there?");
     await expect.poll(() => isInView(thread.locator(".typed", { hasText: "there?" }))).toBe(true);
+  });
+
+  test("a link to a message opens the thread at that message", async () => {
+    const { page, channel } = await visit();
+    const thread = await client().say({ channel }, "Lunch?");
+    const wanted = await client().say({ channel, thread }, "At noon");
+    await client().say({ channel, thread }, LONG_REPLY);
+    await go(page, `chat/${channel}/${thread}/${wanted}`);
+    await button(page, "Jump to the latest").waitFor();
+    expect(await isInView(page.getByText("At noon"))).toBe(true);
   });
 
   test("earlier messages are put in above the reader's place", async () => {
@@ -241,11 +259,12 @@ describe.runIf(CHROMIUM)("the console's chat", { timeout: 180_000 }, () => {
     const code = "    if a:\n\t# b\n        - c \\* [d](e)";
     const { page } = await visit(line);
     await threadOf(page).getByText("Finished.").waitFor();
+    const timeline = await page.getByRole("link", { name: "Timeline" }).getAttribute("href");
     await send(page, code);
     await expect
       .poll(() => threadOf(page).locator(".typed").allInnerTexts())
       .toEqual([`@Troupe ${line}`, code]);
-    await page.getByRole("link", { name: "Timeline" }).click();
+    await page.goto(`${client().origin}/${timeline}`);
     await page.getByRole("button", { name: `Operator ${line}` }).click();
     expect(await page.locator(".step-detail .typed").innerText()).toBe(line);
   });
@@ -278,8 +297,9 @@ describe.runIf(CHROMIUM)("the console's chat", { timeout: 180_000 }, () => {
   });
 
   test("documents, pictures and two files of one name reach a role, and its file comes back", async () => {
+    const look = calls("read_file", { path: "chart.png" });
     const answer = calls("attach_file", { path: "sum.csv", text: "sum\n4711" });
-    const part = model.cast({ Alice: [answer, "Here it is."] });
+    const part = model.cast({ Alice: [answer, look, "Here it is."] });
     const { page } = await visit();
     const sheet = excelOf({ Sales: [['t="str"', "<v>Lisbon</v>"]] });
     await attach(
@@ -298,6 +318,8 @@ describe.runIf(CHROMIUM)("the console's chat", { timeout: 180_000 }, () => {
     expect(JSON.stringify(body)).toContain("data:image/");
 
     await page.getByRole("link", { name: "Timeline" }).click();
+    await page.getByRole("button", { name: /^read_file/ }).click();
+    await page.locator(".step-detail .file img").waitFor();
     const notes = page
       .getByRole("region", { name: "Files" })
       .locator(".file-open", { hasText: "notes" });

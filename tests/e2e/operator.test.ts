@@ -242,6 +242,27 @@ describe.runIf(CHROMIUM)("the operator's view", { timeout: 180_000 }, () => {
     expect(await callsOf("Supervisor").count()).toBe(talk.part.requests("Supervisor").length);
   });
 
+  test("a routine shows once it is approved, with its last run and why it has paused", async () => {
+    const page = await visit("routines");
+    await page.getByText("No routines yet").waitFor();
+    const talk = talkOn("Slack", { Alice: () => refusal(400, "invalid_request", "No such thing") });
+    await talk.asAdmin().start("routine: when Sentry posts here, mend __init__.py and");
+    await talk.press("Approve");
+    const routine = page.locator(".routine");
+    await routine.getByText("It has not run yet.").waitFor();
+    expect(await routine.textContent()).toMatch(
+      /by José.*mend __init__\.py.*When Sentry posts.*Slack/,
+    );
+
+    const sentry = chats.Slack.addApp("Sentry");
+    for (const text of ["KeyError in cart.py", "The disk is full", "Login is down"])
+      await sentry.post(talk.channel, { text });
+    await routine.getByText(/@Troupe resume routine \S+/).waitFor();
+    expect(await routine.textContent()).toContain("3 of 20 runs");
+    await routine.getByRole("link").press("Enter");
+    await region(page, "Result").getByText("No such thing").waitFor();
+  });
+
   test("each screen fits a phone", async () => {
     const talk = talkOn("Slack");
     await talk.start(`team=seat ${"long".repeat(30)}`);

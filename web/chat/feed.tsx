@@ -9,11 +9,13 @@ interface FeedProps {
   label: string;
   /** Set while there are earlier messages to load. */
   onEarlier?: (() => void) | undefined;
+  /** The message that a link has led to. */
+  linked?: string | undefined;
   children: ComponentChildren;
 }
 
 /** Follows its end as it grows, unless the reader has scrolled up. */
-export function Feed({ place, label, onEarlier, children }: FeedProps): VNode {
+export function Feed({ place, label, onEarlier, linked, children }: FeedProps): VNode {
   const frame = useRef<HTMLDivElement>(null);
   const follows = useRef(true);
   const lastTop = useRef(0);
@@ -31,6 +33,13 @@ export function Feed({ place, label, onEarlier, children }: FeedProps): VNode {
     follows.current = true;
     toEnd();
   }, [acted]);
+
+  useLayoutEffect(() => {
+    const message = linked && frame.current?.querySelector(".is-open");
+    if (!message) return;
+    follows.current = false;
+    message.scrollIntoView({ block: "start" });
+  }, [linked]);
 
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => {

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { RunSummary, ThreadView } from "../../src/console/views.ts";
 import { ask } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { goTo, linkTo } from "../data/route.ts";
+import { goTo, linkTo, route } from "../data/route.ts";
 import { Status } from "../parts/cast.tsx";
 import { Icon, IconButton } from "../parts/icon.tsx";
 import { Pending, showFailure } from "../parts/states.tsx";
@@ -46,6 +46,7 @@ export function Thread({ channel, thread }: { channel: string; thread: string })
   const { data, error } = useLive<ThreadView>(`/api/channels/${path}`);
   const place = { channel, thread };
   const run = data?.run;
+  const linked = route.value[3];
   // What was typed for a thread that has been deleted can still be copied.
   const hasComposer = error?.status !== 404 || unsentAt(keyOf(place)).text.value !== "";
   return (
@@ -62,9 +63,15 @@ export function Thread({ channel, thread }: { channel: string; thread: string })
       </header>
       {!data && <Pending error={error} />}
       {data && (
-        <Feed place={place} label="Messages in the thread">
+        <Feed place={place} label="Messages in the thread" linked={linked}>
           {[data.root, ...data.replies].map((message) => (
-            <Message key={message.id} message={message} place={place} cast={run?.cast} />
+            <Message
+              key={message.id}
+              message={message}
+              place={place}
+              cast={run?.cast}
+              isOpen={message.id === linked}
+            />
           ))}
           {data.drafts.map((draft) => (
             <Draft key={draft.id} draft={draft} cast={run?.cast} />

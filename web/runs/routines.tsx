@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { RoutineView } from "../../src/console/views.ts";
 import { useLive } from "../data/live.ts";
+import { useOverview } from "../data/overview.ts";
 import { linkTo } from "../data/route.ts";
 import { TopBar } from "../parts/sidebar.tsx";
 import { Empty, Pending } from "../parts/states.tsx";
@@ -18,14 +19,28 @@ function LastRun({ last }: Pick<RoutineView, "last">): VNode {
 }
 
 function Routine({ routine }: { routine: RoutineView }): VNode {
-  const { name, pause, nextAt, perDay, runsToday, spend } = routine;
+  const { name, platform, channel, pause, nextAt, skippedAt, perDay, runsToday, queued, spend } =
+    routine;
+  const { channels } = useOverview();
+  const runs = perDay ? `${runsToday} of ${plural(perDay, "run")}` : plural(runsToday, "run");
   const facts = {
     When: capitalised(routine.when),
-    Where: `${capitalised(routine.platform)} · ${routine.channel}`,
-    Paused: pause && plainText(pause),
+    Where:
+      routine.inConsole && channels.includes(channel) ? (
+        <a href={linkTo("chat", channel)}>#{channel}</a>
+      ) : (
+        `${capitalised(platform)} · ${channel}`
+      ),
+    Paused: pause && (
+      <>
+        {plainText(pause)} To turn it back on, write <code>@Troupe resume routine {name}</code> in
+        its channel.
+      </>
+    ),
     Next: nextAt && formatTime(nextAt),
     Last: <LastRun last={routine.last} />,
-    Today: `${perDay ? `${runsToday} of ${plural(perDay, "run")}` : plural(runsToday, "run")} · ${spend.today}`,
+    Skipped: skippedAt && `${formatTime(skippedAt)}, as the last run was still at work`,
+    Today: [runs, queued > 0 && `${queued} queued`, spend.today].filter(Boolean).join(" · "),
     "30 days": spend.month,
   };
   return (
@@ -33,7 +48,7 @@ function Routine({ routine }: { routine: RoutineView }): VNode {
       <header>
         <h2>{name}</h2>
         {pause && <span class="tag pull-closed">paused</span>}
-        <span class="tag">{routine.creator ?? "from the settings"}</span>
+        <span class="tag">{routine.creator ? `by ${routine.creator}` : "from the settings"}</span>
       </header>
       <p>{routine.task}</p>
       <dl>

@@ -90,6 +90,7 @@ export function Detail({ thread, seq }: { thread: number; seq: number }): VNode 
           ) : (
             <Said text={data.result} />
           )}
+          <Files files={data.files} />
         </>
       )}
       {data?.kind === "text" && (
