@@ -47,8 +47,7 @@ export function whyDenied(
 /** Why a thread that has reached `used` may not call this tool: a web page could ask for the channel's words. */
 export function whyNotBoth(used: Set<Reach>, tool: string): string | undefined {
   const reach = reachOfTool(tool);
-  const reason =
-    "so that no web page can draw out what was said here. Ask for that in a new thread.";
+  const reason = "so that no web page can draw out what was said here. A new thread can.";
   if (reach === "web" && used.has("history")) {
     return `This thread has read the channel's history, and may not use the web too, ${reason}`;
   }

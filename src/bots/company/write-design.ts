@@ -9,7 +9,7 @@ const IN_REPOSITORY =
   "Read the code that this work touches, and keep to its language, layout and libraries. List only the files to add or change.";
 
 const NEW_PROJECT =
-  "Use the language that was asked for, or else Python, and the standard library unless a well-known package saves real work.";
+  "Use the language that was asked for, or else plain JavaScript for a page and Python for the rest, and the standard library unless a well-known package saves real work.";
 
 export const writeDesign = defineAction({
   name: DESIGN,

@@ -23,7 +23,7 @@ export const writePrd = defineAction({
 {job} All that they asked for is P0, with any limit that they named. Say what happens on wrong input, and \
 leave the design to the architect. Where the request is open, choose and go on.
 
-The team writes and tests code in a sandbox with no screen or network. Whatever they ask for beyond \
+The team writes and tests code in a sandbox with no network, and no screen but a headless browser. Whatever they ask for beyond \
 that, such as deploying it, goes under "undone". Post two or three sentences on what is to be built.
 
 {situation}`,

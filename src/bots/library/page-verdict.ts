@@ -25,8 +25,8 @@ export function judgePage(subject: string, views: View[], old: View[]): PageVerd
   const known = old.flatMap(errorsOf).map(withoutNumbers);
   const error = errors.find((each) => !known.includes(withoutNumbers(each)));
   if (error) return failure("It does not start", `${subject} fails in a browser: ${quoted(error)}`);
-  const wider = views.find((view, index) => widthOf(view) > widthOf(old[index]));
-  if (wider) return failure("It does not fit", misfitOf(wider));
+  const misfit = judgeFit(views, old);
+  if (misfit) return misfit;
   if (errors[0]) {
     return warning(`${subject} fails as it did before the change: ${quoted(errors[0])}`);
   }
@@ -36,6 +36,12 @@ export function judgePage(subject: string, views: View[], old: View[]): PageVerd
   const widths = views.map(({ width }) => width).join(" and ");
   const text = `✅ **It starts:** ${subject} loaded in a browser with no error at ${widths} px${fit}.`;
   return { outcome: "started", text };
+}
+
+/** Undefined unless the page overflows further than it did. */
+export function judgeFit(views: View[], old: View[], when = ""): PageVerdict | undefined {
+  const wider = views.find((view, index) => widthOf(view) > widthOf(old[index]));
+  return wider && failure("It does not fit", when + misfitOf(wider));
 }
 
 /** Ports and line numbers differ from one look to the next. */

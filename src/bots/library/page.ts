@@ -1,11 +1,12 @@
 /** Looks at the page that the work touches, and adds what is seen to a trial's findings. */
 import type { ActionContext, AskOptions, Attachment } from "../../team/action-context.ts";
-import type { StoredFile } from "../../team/message.ts";
+import type { Json, StoredFile } from "../../team/message.ts";
 import { paragraphs } from "../../team/text/text.ts";
+import type { ToolResult } from "../../team/tool.ts";
 import { whyUnserved } from "../../workspace/browser/describe.ts";
 import type { Page, Pages } from "../../workspace/browser/find-page.ts";
-import type { Report } from "../../workspace/browser/protocol.ts";
-import { failure, judgePage, type PageVerdict, quoted, unseen } from "./page-verdict.ts";
+import type { Report, Step, View } from "../../workspace/browser/protocol.ts";
+import { failure, judgeFit, judgePage, type PageVerdict, quoted, unseen } from "./page-verdict.ts";
 import { dataOf } from "./thread.ts";
 import type { Findings } from "./trial.ts";
 
@@ -24,8 +25,10 @@ const GAPS: Partial<Record<PageVerdict["outcome"], string>> = {
   "not seen": "The page was not seen in a browser.",
 };
 
-/** How a role last opened a page. */
-export type Opened = { serve?: string | undefined; page?: string | undefined };
+type Target = { serve?: string | undefined; page?: string | undefined };
+
+/** How a role last opened a page, and how one last used it. */
+export type Opened = Target & { used?: Target & { steps: Step[] } };
 
 export interface PageCheck extends PageVerdict {
   /** What the browser found, for whoever mends it. */
@@ -51,8 +54,11 @@ export async function browsing(context: ActionContext, documents = ""): Promise<
   const isWanted =
     ABOUT_A_PAGE.test(`${context.instruction} ${documents}`) || (await pagesOf(context)).hasAny;
   const notes: Browsing["notes"] = {};
-  const onTool: AskOptions["onTool"] = (name, { serve, page }, { failed }) => {
-    if (name === "browser" && !failed) notes.opened = { serve, page } as Opened;
+  const onTool: AskOptions["onTool"] = (name, { serve, page, steps }, { failed }) => {
+    if (name !== "browser" || failed) return;
+    const isUse = Array.isArray(steps) && steps.length > 0;
+    const used = isUse ? { serve, page, steps } : (notes.opened ?? lastOpened(context))?.used;
+    notes.opened = { serve, page, used } as Opened;
   };
   return { options: { without: isWanted ? [] : ["browser"], onTool }, notes };
 }
@@ -71,7 +77,34 @@ export async function checkPage(
   }
   const path = serve && serve === opened?.serve ? opened.page : undefined;
   const check = canSee ? await look(context, page, serve, path) : unseen(NO_BROWSER);
-  return check && { usage: serve ? howToRun(serve) : howToOpen(page.file), ...check };
+  if (!check) return undefined;
+  const used = check.outcome === "started" ? opened?.used : undefined;
+  const inUse = used && (await lookInUse(context, used));
+  const files = [...(check.files ?? []), ...(inUse?.files ?? [])];
+  return { usage: serve ? howToRun(serve) : howToOpen(page.file), ...check, ...inUse, files };
+}
+
+/** A page often loads empty, so a role's steps are taken again. They may provoke errors on purpose, so only the fit counts. */
+async function lookInUse(
+  context: ActionContext,
+  { serve, page, steps }: NonNullable<Opened["used"]>,
+): Promise<Partial<PageCheck> | undefined> {
+  const args = { serve: serve ?? null, page: page ?? null, steps } as Record<string, Json>;
+  const after = await context.tool("check_page", { ...args, label: "in-use" });
+  if (after.failed) return undefined;
+  const files = unposted(context, after.shown ?? []);
+  const views = viewsOf(after);
+  if (!judgeFit(views, [])) return { files };
+  const before = context.repo && (await context.tool("check_page", { ...args, label: "before" }));
+  const misfit = judgeFit(views, before ? viewsOf(before) : [], "in use, ");
+  return misfit
+    ? { ...misfit, output: `After ${JSON.stringify(steps)}:\n${after.text}`, files }
+    : { files };
+}
+
+function viewsOf({ data }: ToolResult): View[] {
+  const report = data as Report | undefined;
+  return report?.kind === "seen" ? report.views : [];
 }
 
 /** Such a command starts the person's own browser, which the sandbox has no use for. */
@@ -108,10 +141,10 @@ async function look(
     const isFault = old ? old.kind === "seen" : Boolean(file || report.exitCode);
     return isFault ? { ...failure("It does not start", why), output: after.text } : unseen(why);
   }
-  const oldViews = old?.kind === "seen" ? old.views : [];
+  const oldViews = before ? viewsOf(before) : [];
   const hadPage = oldViews.some(({ measures }) => measures && !measures.isBlank);
   const { isServed, address, views } = report;
-  const subject = quoted(isServed && serve ? serve : address);
+  const subject = isServed && serve ? `the page served by ${quoted(serve)}` : quoted(address);
   const verdict = judgePage(subject, views, hadPage ? oldViews : []);
   const run = serve && howToRun(serve);
   return {

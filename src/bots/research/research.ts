@@ -76,7 +76,7 @@ async function readGiven(
   for (const url of given.slice(0, PAGES_READ_FIRST)) {
     const result = await context.tool("fetch_page", { url });
     sources.note("fetch_page", { url }, result);
-    if (result.failed) unreadable.set(url, result.text);
+    if (result.failed) unreadable.set(url, result.text.split("\n")[0] ?? "");
     pages += `fetch_page has been called for ${url}, and gave:\n${fenced(clip(result.text, PAGE_TOKENS))}\n\n`;
   }
   return { pages, unreadable };

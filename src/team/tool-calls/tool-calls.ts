@@ -295,7 +295,7 @@ async function recordStart(
     runtime.signal.throwIfAborted();
     const why = runtime.historyOrWeb && whyNotBoth(env.state.reached, tool);
     if (!why) return [started];
-    const result = failure(`${why} The people have been told. Go on without ${tool}.`);
+    const result = failure(`${why}\nThe people have been told. Go on without ${tool}.`);
     const told: Event[] = run.noticesGiven.has(why)
       ? []
       : [{ type: "notice", text: why, once: why }];

@@ -39,6 +39,8 @@ const NOT_FOR_ALL =
 const NOT_HERE =
   "That is no link to a thread of this channel that you may read. Give one that read_history showed.";
 const UNCHECKED = "Some messages are left out, because their authors could not be looked up.";
+const OTHER_WORDS =
+  "Messages in other words are not shown, and a later one may overturn these. To check, call again with no words.";
 const TOO_LONG = "A thread was too long to read whole.";
 
 /** What one call has read, and what it could not. */
@@ -66,7 +68,8 @@ export class ChannelHistory implements History {
   search(words: string | undefined, period: Period, signal: AbortSignal): Promise<ToolResult> {
     return this.#read(signal, async (reading) => {
       const terms = termsOf(words);
-      const found = ranked(await this.#conversations(reading, period, terms), terms);
+      const all = await this.#conversations(reading, period, terms);
+      const found = ranked(all, terms);
       const shown = await fitting(found, RESULT_LENGTH, (each) => this.#show(each, terms));
       const next = found[shown.length];
       const advice =
@@ -75,8 +78,9 @@ export class ChannelHistory implements History {
           : `They are older: call again with until ${timeText(lastAt(next) + 1000)}.`;
       const span = `from ${timeText(period.since)} to ${timeText(period.until)}`;
       const inOrder = shown.sort((a, b) => startOf(a.item) - startOf(b.item));
+      const caveat = terms.length > 0 && shown.length < all.length ? ` ${OTHER_WORDS}` : "";
       return this.#result(reading, {
-        lead: `${found.length === 0 ? "Nothing was found" : "This is what was found"} ${span}.`,
+        lead: `${found.length === 0 ? "Nothing was found" : "This is what was found"} ${span}.${caveat}`,
         texts: inOrder.map(({ text }) => text),
         messages: shown.flatMap(({ item }) => highlights(item, terms)),
         rest: next && `Not shown, for want of room: ${found.length - shown.length} more. ${advice}`,

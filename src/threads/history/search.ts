@@ -6,7 +6,7 @@ const MOST_OF_A_THREAD = 12;
 const LAST_REPLIES = 4;
 /** People also answer each other in the channel itself. */
 const NEIGHBOUR_MS = 15 * 60_000;
-const NEIGHBOURS = [-1, 1, 2];
+const NEIGHBOURS_AFTER = 3;
 
 /** A message of the channel's top level and its replies, oldest first. */
 export interface Conversation {
@@ -55,11 +55,15 @@ export function ranked(conversations: Conversation[], terms: string[]): Conversa
     .sort((a, b) => score(b.has) - score(a.has));
   const inOrder = conversations.toSorted((a, b) => startOf(a) - startOf(b));
   const around = (hit: Conversation): Conversation[] => {
-    if (hit.messages.length > 1) return [];
-    const index = inOrder.indexOf(hit);
-    return NEIGHBOURS.flatMap((offset) => inOrder[index + offset] ?? []).filter(
-      (other) => Math.abs(startOf(other) - startOf(hit)) < NEIGHBOUR_MS,
-    );
+    const before = inOrder.findLast((other) => startOf(other) < startOf(hit));
+    // A decision is often changed just after its thread ends, in other words.
+    const after = inOrder.filter((other) => other !== hit && startOf(other) >= lastAt(hit));
+    return [
+      ...(before && startOf(hit) - startOf(before) < NEIGHBOUR_MS ? [before] : []),
+      ...after
+        .slice(0, NEIGHBOURS_AFTER)
+        .filter((other) => startOf(other) - lastAt(hit) < NEIGHBOUR_MS),
+    ];
   };
   const matching = hits.map(({ each }) => each);
   return [...new Set([...matching, ...matching.flatMap(around)])];

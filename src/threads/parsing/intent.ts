@@ -19,9 +19,9 @@ const POLITE_ORDER = new RegExp(
 const QUESTION = new RegExp(
   `^${LEAD}(?:why|what|how|which|who|where|when|is|are|was|were|does|did|do (?:you|we|i|they)|(?:please )?(?:explain|tell me))\\b`,
 );
-/** One role can attach it to an answer, so the whole team need not start again. */
+/** One role can answer with it, or else pass it on as a request, so the whole team need not start again. */
 const FILE_WISH = new RegExp(
-  `^${LEAD}(?:please )?(?:give|send|attach|export) (?:me |us )?(?:it|this|that|them|these|those) (?:as|in|to) `,
+  `^${LEAD}(?:please )?(?:(?:give|send|show|get) (?:me|us|it|this|that|them)|attach|export|list|summari[sz]e)\\b`,
 );
 
 const AGREES = new RegExp(`^${LEAD}(?:i |we )?(?:${AGREEMENT})\\b`);

@@ -21,11 +21,13 @@ const LOOPBACK = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 
 const step = z
   .object({
-    action: z.enum(["click", "type", "select", "press", "wait"]),
+    action: z.enum(["click", "type", "select", "press", "wait", "reload"]),
     target: z.string().optional().describe("A CSS selector, or text=Save"),
     text: z.string().optional().describe("What to type or select, or the key to press"),
   })
   .refine(({ action, target }) => action !== "click" || target, "a click needs a target");
+
+export const stepsSchema = z.array(step).max(30).optional();
 
 export function browserTool(browser: Browser): Tool {
   return defineTool({
@@ -39,7 +41,7 @@ export function browserTool(browser: Browser): Tool {
       serve: commandSchema
         .optional()
         .describe("A command that serves the page. Its port is found."),
-      steps: z.array(step).max(30).optional(),
+      steps: stepsSchema,
       width: z
         .int()
         .min(200)

@@ -11,7 +11,7 @@ import {
 import { findPages } from "../../workspace/browser/find-page.ts";
 import type { Visit } from "../../workspace/browser/protocol.ts";
 import type { ThreadWorkspace } from "../../workspace/thread/thread-workspace.ts";
-import { resultOf, targetOf } from "../browser/browser-tool.ts";
+import { resultOf, stepsSchema, targetOf } from "../browser/browser-tool.ts";
 import { defineTool } from "../shared/define-tool.ts";
 
 export function findPageTool(workspace: ThreadWorkspace, canSee: boolean): Tool {
@@ -37,16 +37,17 @@ export function checkPageTool(browser: Browser): Tool {
       page: z.string().optional(),
       /** The page's file, wherever the server may have it. */
       file: z.string().optional(),
-      label: z.enum(["page", "before", "after"]),
+      label: z.enum(["page", "before", "after", "in-use"]),
+      steps: stepsSchema,
     }),
-    async run({ serve, page, file, label }, { signal }) {
+    async run({ serve, page, file, label, steps = [] }, { signal }) {
       const target =
         serve && !page
           ? { file, server: { command: serve, paths: pathsFor(file) } }
           : await targetOf(browser, page ?? file, serve, signal);
       const visit: Visit = {
         ...target,
-        steps: [],
+        steps,
         widths: [DESKTOP, PHONE],
         seconds: USUAL_SECONDS,
       };

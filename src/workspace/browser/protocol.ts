@@ -1,7 +1,7 @@
 /** What Troupe and the driver in the sandbox tell each other. */
 
 export type Step = {
-  action: "click" | "type" | "select" | "press" | "wait";
+  action: "click" | "type" | "select" | "press" | "wait" | "reload";
   target?: string | undefined;
   text?: string | undefined;
 };

@@ -42,13 +42,38 @@ describeBrowser("work with a page", () => {
     expect(requestsOf(model, "Erin")[2].messages.at(-1).text).toContain("div#board is 368 px wide");
     expect(requestsOf(model, "Erin")[4].messages.at(-1).text).toContain("It fits the screen");
     expect(second.text).toContain(
-      "✅ **It starts:** `python3 -m http.server 8000` loaded in a browser",
+      "✅ **It starts:** the page served by `python3 -m http.server 8000` loaded in a browser",
     );
     expect(namesOf(result)).toEqual(["project.zip", "index.standalone.html"]);
     expect(last().text).toContain(
       "**To start:** open `index.standalone.html` in a browser. It needs no server. Or, in the project, run `python3 -m http.server 8000`, and open `http://localhost:8000/`.",
     );
     expect(last().text).not.toContain("Not done");
+  });
+
+  test("a page that overflows only in use is caught, by the steps that a role took", async () => {
+    const page = (width) =>
+      html(`<button onclick="localStorage.on = 1">Add</button>
+        <script>if (localStorage.on) document.write('<div style="width:${width}">Tiles</div>')</script>`);
+    const steps = [{ action: "click", target: "text=Add" }, { action: "reload" }];
+    const { thread, last } = await open("dev", {
+      Alice: [
+        ...[
+          writes({ "index.html": page("500px") }),
+          call("browser", { steps, width: 900 }),
+          "Done.",
+        ],
+        ...[writes({ "index.html": page("100%") }), "Mended."],
+      ],
+      Bob: [TESTS, "Tested.", "Tested."],
+      Charlie: [APPROVAL, APPROVAL],
+    });
+    await thread.say("Ana", "@Troupe make a web page of tiles");
+    const [first] = postsOf(thread, "Bob");
+    expect(first.text).toContain("❌ **It does not fit:** in use, the page is 508 px wide");
+    expect(namesOf(first)).toContain("in-use-360px.png");
+    expect(last().text).toContain("Finished");
+    expect(last().text).not.toContain("does not fit");
   });
 
   test("dev never approves a page with an error, whatever is claimed", async () => {

@@ -112,6 +112,18 @@ test("a role at work forgets a deleted message, and its next search does not bri
   expect(results[1] + (await w.stored(thread))).not.toContain("pin 4471");
 });
 
+test("a search shows what was said just after a thread, and says that it left other words out", async () => {
+  const w = await openWorkplace("slack");
+  const { server, channel, ann, ben } = w;
+  server.backdate(await server.say(channel, ben, "Lunch?"), 86_400_000);
+  const root = await server.startThread(channel, ann, "Annual plans");
+  await server.say(root.thread, ben, "Agreed: a refund, minus a fee.");
+  await server.say(channel, ben, "Scrap the fee, legal says no.");
+  const { results } = await w.ask("what did we decide?", [search({ words: "refund" })]);
+  expect(results[0]).toMatch(/a later one may overturn.*minus a fee.*Scrap the fee/s);
+  expect(results[0]).not.toContain("Lunch");
+});
+
 test("dates bound the reading, and a wrong one is explained", async () => {
   const w = await openWorkplace("slack");
   for (const days of [3, 1, 0])

@@ -312,7 +312,16 @@ test.each([
       "thanks! please add logging",
     ],
   ],
-  ["question", ["Why 422 and not 400", "can you update me?", "fix it or not?", "¿por qué"]],
+  [
+    "question",
+    [
+      "Why 422 and not 400",
+      "can you update me?",
+      "fix it or not?",
+      "¿por qué",
+      "give me the feature list as a CSV",
+    ],
+  ],
   ["thanks", ["Thank you so much!", "looks good, thanks 🙏", "LGTM"]],
   [
     "unclear",

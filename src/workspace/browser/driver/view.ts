@@ -125,6 +125,8 @@ function take(page: Page, { action, target, text = "" }: Step): Promise<void> {
       return target ? element.press(text) : page.keyboard.press(text);
     case "wait":
       return target ? element.waitFor() : sleep(1000);
+    case "reload":
+      return page.reload().then(() => {});
   }
 }
 
