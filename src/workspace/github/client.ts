@@ -120,7 +120,9 @@ export class GitHubClient {
       if (!etag) return true;
       const init = { headers: { "if-none-match": etag } };
       const status = await this.#send(path, "Metadata: read", init, async (answer) => {
-        await answer.arrayBuffer();
+        const page = await pageOf(answer);
+        // The reading that follows would pay for it again.
+        if (answer.ok) this.#account.pages.set(this.#url(path), page);
         return answer.status;
       }).catch(ifRefused(403, 404));
       if (status !== 304) return true;
@@ -190,11 +192,9 @@ export class GitHubClient {
     const known = pages.get(key);
     const headers = known?.etag ? { "if-none-match": known.etag } : undefined;
     return this.#send(path, needs, { headers }, async (answer) => {
-      const link = answer.headers.get("link");
+      const read = await pageOf(answer);
       const page =
-        known && answer.status === 304
-          ? { ...known, link: link ?? known.link }
-          : { text: await answer.text(), etag: answer.headers.get("etag"), link };
+        known && answer.status === 304 ? { ...known, link: read.link ?? known.link } : read;
       if (page.etag) pages.set(key, page);
       this.etags.set(path, page.etag);
       return page;
@@ -277,6 +277,11 @@ export class GitHubClient {
     if (status === 403) return `Give ${setting}.token the permission "${needs}".`;
     return `Check that it exists, that ${setting}.url and ${setting}.apiUrl are right, and that ${setting}.token has "${needs}" there.`;
   }
+}
+
+async function pageOf(answer: Response): Promise<Page> {
+  const { headers } = answer;
+  return { text: await answer.text(), etag: headers.get("etag"), link: headers.get("link") };
 }
 
 /** GitHub gives seconds to wait, or the time at which a spent allowance is renewed. */

@@ -48,6 +48,9 @@ describeSandboxed("a followed pull request's reviews", () => {
     await p.poll();
     expect([p.github.rate.used, p.model.requests.length]).toEqual([used, calls]);
     expect(await p.log()).toHaveLength(length);
+    p.comment("Coverage rose.", "codecov[bot]");
+    await p.poll();
+    expect(p.github.rate.used).toBe(used + 1);
   });
 
   test("an approval is shown and starts nothing, and a refusal to change gives its reason", async () => {
