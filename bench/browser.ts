@@ -8,8 +8,8 @@ import { createWorkbenches } from "../src/tools/workbenches.ts";
 import { CHROMIUM } from "../tests/support/needs.ts";
 import { makeFolder, removeFolder } from "../tests/support/serve.ts";
 import { fail } from "./script.ts";
+import { compare } from "./versus-bare.ts";
 
-const ROUNDS = 3;
 const PAGES = { small: 10, large: 5000 };
 
 const chromium = CHROMIUM ?? fail("Install Chromium.");
@@ -53,17 +53,7 @@ for (const [size, rows] of Object.entries(PAGES)) {
     "one width": () => look({ page, width: 1280 }),
     "both widths": () => look({ page }),
   };
-  const times: Record<string, number[]> = {};
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [name, step] of Object.entries(steps)) {
-      const start = performance.now();
-      await step();
-      times[name] = [...(times[name] ?? []), performance.now() - start].sort((a, b) => a - b);
-    }
-  }
-  for (const [name, each] of Object.entries(times)) {
-    console.log(`${size}, ${name}: ${each[ROUNDS >> 1]?.toFixed(0)} ms`);
-  }
+  await compare(size, steps);
 }
 await bench.close();
 await benches.close();

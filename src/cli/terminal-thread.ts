@@ -5,7 +5,9 @@ import { LocalThread, type RunResult } from "../app/local-thread.ts";
 import { createLogger } from "../app/logger.ts";
 import { TERMINAL, type ThreadAddress } from "../ports/chat.ts";
 import type { Store } from "../ports/store.ts";
-import { currentRun, type Run } from "../team/log/state.ts";
+import { currentRun, type Run, type ThreadState } from "../team/log/state.ts";
+import type { StoredFile } from "../team/message.ts";
+import { loadFiles } from "../team/workbench.ts";
 import { attend } from "./attend.ts";
 import { resumeHint } from "./hints.ts";
 import type { Loaded } from "./load.ts";
@@ -57,13 +59,15 @@ export async function runInTerminal(job: Job): Promise<number> {
     await thread.keepFiles(result);
     // With no --out the files go beside the database, since a run's work must never be out of reach.
     const ownFolder = join(settings.dataDir, "out", address.thread.slice(0, 8));
-    const folder = job.out ?? (result.files.length > 0 && ownFolder);
-    const written = folder ? await writeOut(folder, result) : [];
+    const id = (await store.threadAt(TERMINAL, address))?.id;
+    const attached =
+      id === undefined ? [] : await loadFiles(store.blobs(id), postedFiles(thread.state));
+    const folder = job.out ?? (result.files.length + attached.length > 0 && ownFolder);
+    const written = folder ? await writeOut(folder, result, attached) : [];
     const run = currentRun(thread.state);
     if (run?.team.origin === "designed") {
       output.note(`To use this team again: --team ${await writeTeam(ownFolder, run.team)}`);
     }
-    const id = (await store.threadAt(TERMINAL, address))?.id;
     output.end(result, written, id);
     if (id && run && run.status !== "finished") output.note(resumeHint(id, run, job.config));
     return exitCodeOf(result, run);
@@ -71,6 +75,12 @@ export async function runInTerminal(job: Job): Promise<number> {
     await thread.stop();
     await embedded?.close();
   }
+}
+
+/** A terminal shows only the names of a post's files. Of those with one name, the newest counts. */
+function postedFiles({ messages }: ThreadState): StoredFile[] {
+  const files = messages.flatMap(({ person, files = [] }) => (person ? [] : files));
+  return [...new Map(files.map((file) => [file.name, file])).values()];
 }
 
 function exitCodeOf({ status, failure, withheld }: RunResult, run: Run | undefined): number {

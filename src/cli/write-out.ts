@@ -15,16 +15,20 @@ export async function prepareOut(folder: string): Promise<void> {
   });
 }
 
-/** Writes the deliverables, or for a team that made no files what it said. Never overwrites. */
-export async function writeOut(folder: string, { files, messages }: RunResult): Promise<string[]> {
+/** Writes the deliverables, or for a team that made no files what it said, and then `attached`. Never overwrites. */
+export async function writeOut(
+  folder: string,
+  { files, messages }: RunResult,
+  attached: FileContent[],
+): Promise<string[]> {
   const said = messages
     .map(({ from, causeBy, text }) => `## ${from} (${causeBy})\n\n${withoutTags(text)}\n`)
     .join("\n");
   const deliverables = files.length > 0 ? files : [{ name: "result.md", bytes: Buffer.from(said) }];
   await prepareOut(folder);
   const written: string[] = [];
-  for (const file of deliverables) written.push(await writeNew(folder, file));
-  return written;
+  for (const file of [...deliverables, ...attached]) written.push(await writeNew(folder, file));
+  return [...new Set(written)];
 }
 
 /** The terminal has no attachments, so a design's team file goes to the disk. */

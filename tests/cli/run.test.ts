@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Conversation } from "../e2e/conversation.ts";
 import {
@@ -100,6 +100,16 @@ describe("for people", () => {
     expect(stdout).toMatch(/Finished.*Cost.*Wrote made\/here\/project.zip/s);
     expect(readdirSync(join(cwd, "made/here"))).toEqual(["project.zip"]);
     expect(code).toBe(0);
+  });
+
+  test("a file that a role attaches is written, even with no --out", async () => {
+    const team =
+      "name: t\nroles: [{ name: Alice, watch: [UserRequirement], actions: [{ name: Say, tools: [repo] }] }]";
+    const script = { Alice: [calls("attach_file", { path: "rows.csv", text: "a,b" }), "Here."] };
+    const { json, cwd } = prepare(script, { "t.yaml": team });
+    const { end } = await json("--team", "./t.yaml");
+    const path = end.files.find((each) => each.endsWith("/rows.csv"));
+    expect(readFileSync(resolve(cwd, path), "utf8")).toBe("a,b");
   });
 
   test("a model cannot steer the terminal, and --out overwrites nothing", async () => {

@@ -57,8 +57,9 @@ export function startRun(
   const isReader = !previous && onlyReads(definition);
   const wantsRepo = needsRepo(team) || isReader;
   const { repo, isRepoOpen } = repoFor(context, terms, { team, wantsRepo, task }, previous);
-  if (repo === undefined && needsRepo(team))
-    throw repoRefusal(host, held.thread.address.channel, team.name);
+  const isListed = repo !== undefined && Object.hasOwn(host.settings.repos, repo);
+  if (worksOnGitHub(team) ? !isListed : repo === undefined && needsRepo(team))
+    throw repoRefusal(host, held.thread.address.channel, team);
   if (options.candidates !== undefined && !givesEvidence(team)) {
     throw new Refusal(
       `The ${team.name} team writes no candidates. Use \`team=fix\`, or leave \`candidates=\` out.`,
@@ -194,12 +195,22 @@ function canAnswer(team: PinnedTeam, definition: TeamDefinition, { calls }: NewM
   return team.roles.some(({ name, human }) => !human && (calls ?? name) === name);
 }
 
-function repoRefusal(host: Host, channel: string, team: string): Refusal {
+function repoRefusal(host: Host, channel: string, team: PinnedTeam): Refusal {
   const { chat } = host;
   const usable = usableRepos(host, channel);
+  if (chat.local && worksOnGitHub(team)) {
+    return new Refusal(
+      `The ${team.name} team needs a repository from GitHub, and a folder will not do. ` +
+        (usable.length > 0
+          ? `Name one of ${usable.join(", ")}, or link to its pull request.`
+          : "Add it under `repos` in troupe.yaml, with its `url` and a `token`."),
+    );
+  }
   if (chat.typed) {
     const names = usable.length > 0 ? `, or one of ${usable.join(", ")}` : "";
-    return new Refusal(`The ${team} team needs a repository. Give --repo a folder's path${names}.`);
+    return new Refusal(
+      `The ${team.name} team needs a repository. Give --repo a folder's path${names}.`,
+    );
   }
   const choices =
     usable.length > 0
@@ -208,7 +219,7 @@ function repoRefusal(host: Host, channel: string, team: string): Refusal {
         (chat.local || chat.operator ? "." : `, with ${channel} among its \`channels\`.`);
   const inProgram = chat.local ? " In a program, the option `repo` names a folder." : "";
   return new Refusal(
-    `The ${team} team needs a repository. Send the report again, led by ` +
-      `\`team=${team} repo=NAME\`. ${choices}${inProgram}`,
+    `The ${team.name} team needs a repository. Send the request again, led by ` +
+      `\`team=${team.name} repo=NAME\`. ${choices}${inProgram}`,
   );
 }

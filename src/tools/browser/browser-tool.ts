@@ -17,6 +17,7 @@ import { commandSchema } from "../commands/shell-tool.ts";
 import { defineTool } from "../shared/define-tool.ts";
 
 const ADDRESS = /^[a-z][\w+.-]*:\/\//i;
+const WITH_ROUTE = /^(.+?\.html?)([?#].*)$/i;
 const LOOPBACK = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 
 const step = z
@@ -80,7 +81,7 @@ export async function targetOf(
   page: string | undefined,
   serve: string | undefined,
   signal: AbortSignal,
-): Promise<Pick<Visit, "file" | "server">> {
+): Promise<Pick<Visit, "file" | "route" | "server">> {
   if (serve) return { server: serverOf(serve, page ?? "/") };
   const path = page ?? "index.html";
   if (ADDRESS.test(path)) {
@@ -89,9 +90,10 @@ export async function targetOf(
     );
   }
   return workspace.read(signal, async () => {
-    const place = await resolveInside(workspace, path);
-    if (!(await entryAt(place))?.isFile()) throw new PathError(`There is no file ${path}.`);
-    return { file: relative(workspace.cwd, place) };
+    const [, name = path, route] = WITH_ROUTE.exec(path) ?? [];
+    const place = await resolveInside(workspace, name);
+    if (!(await entryAt(place))?.isFile()) throw new PathError(`There is no file ${name}.`);
+    return { file: relative(workspace.cwd, place), route };
   });
 }
 

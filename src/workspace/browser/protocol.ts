@@ -19,6 +19,8 @@ export type Visit = {
   server?: Server | undefined;
   /** From the working folder. With a server, it is opened only if the command ends well without serving. */
   file?: string | undefined;
+  /** The query and the fragment with which `file` is opened. */
+  route?: string | undefined;
   /** Packs `file` into one, and opens that from the disk. It lists the project's files. */
   pack?: string[] | undefined;
   steps: Step[];

@@ -55,21 +55,21 @@ describeSandboxed("the review team, with a sandbox", () => {
     expect(thread.posts().at(-2).text).toContain("#pullrequestreview-");
   });
 
-  test("gives a fork the instructions and the set-up of its base branch, and no setupEnv", async () => {
+  test("gives a fork the instructions and the set-up of its base branch, and no setupEnv or shared cache", async () => {
     const skill = ".claude/skills/review/SKILL.md";
     const theirs = {
       "AGENTS.md": "Fork's orders.",
       "lib/AGENTS.md": "Fork's orders.",
       [skill]: "Fork's orders.",
     };
-    const { ask, model, shop, pull } = await openReview(
+    const { ask, model, shop, pull, said } = await openReview(
       {
         ...REVIEWERS,
         Checker: [
           call("shell", {
             command: `cat AGENTS.md lib/AGENTS.md ${skill} made/*; sh setup.sh; cat made/*; tail -1 cart.py`,
           }),
-          reports(),
+          reports({ ...EMPTY, command: `python3 -c 'assert False, open("made/by").read()'` }),
         ],
       },
       {
@@ -99,6 +99,8 @@ describeSandboxed("the review team, with a sandbox", () => {
       /Release rules[\s\S]*Release skill.*release had the key\nfork saw \[\]\n.*len\(prices\)\n/,
     );
     expect(output).not.toContain("Fork's orders");
+    // The next worktree takes its set-up from the cache, after the fork's code has run.
+    expect(said()).toContain("AssertionError: release had the key");
   });
 });
 
@@ -140,6 +142,16 @@ describe("the review team", () => {
     model.assertDone();
     expect(reviews()).toHaveLength(1);
     expect(shop.remarks.all.map(({ body }) => body).join()).not.toContain("Far from");
+  });
+
+  test("is chosen by the planner for a request in other words", async () => {
+    const none = [reports()];
+    const Planner = [call("submit", { team: "review", repo: "store" })];
+    const script = { Planner, Logan: none, Sasha: none, Cora: none };
+    const { thread, pull, said, model } = await openReview(script, NO_SANDBOX);
+    await thread.say("Ana", `@Troupe any bugs in ${pull.url}?`);
+    expect(shown(model.requests[0])).toContain("store: (The request links to it.)");
+    expect(said()).toContain("no findings");
   });
 
   test("posts nothing without an approval, whoever is told to", async () => {

@@ -5,13 +5,15 @@ import { browse, describeBrowser, html } from "./support.ts";
 
 describeBrowser("the browser tool", () => {
   test("shows a file at both widths, and says in words what does not fit", async () => {
-    const page = html('<div class="board" style="width:368px">Tiles</div>');
+    const page = html(
+      '<div class="board" style="width:368px">Tiles</div><script>document.write(location.search, location.hash)</script>',
+    );
     const [{ text, shown, failed }] = (
-      await browse({ "a page.html": page }, { page: "a page.html" })
+      await browse({ "a page.html": page }, { page: "a page.html?a=1#/tiles" })
     ).results;
     expect(text).toContain("At 1280 px:\n- No errors.\n- It fits");
     expect(text).toContain("the page is 376 px wide on a 360 px screen: div.board is 368 px wide");
-    expect(text).toContain("Tiles");
+    expect(text).toContain("Tiles\n?a=1#/tiles");
     expect(shown).toMatchObject([
       { name: "page-1280px.png", mediaType: "image/png" },
       { name: "page-360px.png", mediaType: "image/png" },

@@ -2,30 +2,20 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
 import { type Job, PACKED_FILE, REPORT_FILE, type Report, type View } from "../protocol.ts";
+import { launch } from "./launch.ts";
 import { addressOf, type Site } from "./network.ts";
 import { PageServer } from "./page-server.ts";
 import { view } from "./view.ts";
 
-/** These hold even where no sandbox does, and for what a page's requests do not cover. */
-const FLAGS = [
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1, EXCLUDE ::1",
-  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-  "--no-proxy-server",
-];
-
 async function visit(job: Job): Promise<Report> {
   const server = job.server && new PageServer(job.server);
-  const served = await server?.firstPage(job.seconds);
+  const [served, browser] = await Promise.all([server?.firstPage(job.seconds), launch(job)]);
   if (served && "why" in served && !(served.exitCode === 0 && job.file)) {
     return { kind: "unserved", ...served };
   }
   const isServed = served !== undefined && "url" in served;
   const site: Site = isServed ? { url: served.url, server } : await siteOfFile(job);
-  // Chromium's socket needs a shorter path than the workspace's own temporary folder has.
-  process.env.TMPDIR = "/tmp";
-  const browser = await chromium.launch({ executablePath: job.chromium, args: FLAGS });
   const views: View[] = [];
   const viewAt = (width: number): Promise<View> => view(browser, site, width, job);
   // Steps may change what the server holds, so they are not taken twice at once.
@@ -35,8 +25,8 @@ async function visit(job: Job): Promise<Report> {
   return { kind: "seen", address, isServed, views, output: server?.output ?? "" };
 }
 
-async function siteOfFile({ file = "", root, out, pack: paths }: Job): Promise<Site> {
-  if (!paths) return { url: addressOf(file, root), root, file };
+async function siteOfFile({ file = "", route = "", root, out, pack: paths }: Job): Promise<Site> {
+  if (!paths) return { url: addressOf(file, root) + route, root, file };
   const { pack } = await import("./pack.ts");
   const packed = join(out, PACKED_FILE);
   writeFileSync(packed, await pack(file, paths));
