@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { consoleScreens } from "./console.ts";
 import { cost } from "./cost.ts";
 import { crowd } from "./crowd.ts";
+import { followUp } from "./follow-up.ts";
 import { helpTime } from "./help-time.ts";
 import { latency } from "./latency.ts";
 import { longRun } from "./long-run.ts";
@@ -20,6 +21,7 @@ const { values, positionals } = parseArgs({
 const PARTS: Record<string, () => Promise<void>> = {
   peers: sideBySide,
   long: longRun,
+  thread: followUp,
   cost,
   crowd,
   old: oldThreads,

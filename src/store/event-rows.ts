@@ -49,11 +49,19 @@ export function toRows({ seq, at, ...event }: Logged): { event: EventRow; texts:
 /** An erased text reads as empty. */
 export function fromRows(events: EventRow[], texts: Pick<TextRow, "key" | "body">[]): Logged[] {
   const byKey = new Map(texts.map(({ key, body }) => [key, body.toString()]));
-  const revive = (field: string, value: unknown): unknown => {
-    if (field !== "text" || typeof value !== "string") return value;
-    return value.startsWith(INLINE) ? value.slice(1) : (byKey.get(value.slice(1)) ?? "");
+  // A reviver would make `JSON.parse` several times slower.
+  const fillIn = (node: Record<string, unknown>): void => {
+    for (const value of Array.isArray(node) ? node : Object.values(node))
+      if (typeof value === "object" && value !== null) fillIn(value);
+    const { text } = node;
+    if (typeof text !== "string") return;
+    node.text = text.startsWith(INLINE) ? text.slice(1) : (byKey.get(text.slice(1)) ?? "");
   };
-  return events.map(({ seq, at, body }) => ({ ...JSON.parse(body, revive), seq, at }));
+  return events.map(({ seq, at, body }) => {
+    const event = JSON.parse(body);
+    fillIn(event);
+    return Object.assign(event, { seq, at });
+  });
 }
 
 /** The position of the notice that a row marks as quoting its owner, if it is such a row. */

@@ -22,8 +22,8 @@ import {
   times,
 } from "./support.ts";
 
-/** Every released format. The first was 3. */
-const FORMATS = [3];
+/** Every format from the first that was released. */
+const FORMATS = [3, 4];
 
 function folderWith(format: number) {
   const folder = scratch();

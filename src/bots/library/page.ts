@@ -76,7 +76,9 @@ export async function checkPage(
     return page.isDoubtful ? undefined : unseen("no command is known to serve it");
   }
   const path = serve && serve === opened?.serve ? opened.page : undefined;
-  const check = canSee ? await look(context, page, serve, path) : unseen(NO_BROWSER);
+  const check: PageCheck | undefined = canSee
+    ? await look(context, page, serve, path)
+    : unseen(NO_BROWSER);
   if (!check) return undefined;
   const used = check.outcome === "started" ? opened?.used : undefined;
   const inUse = used && (await lookInUse(context, used));

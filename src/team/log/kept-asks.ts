@@ -5,7 +5,7 @@ import { onceFor } from "../util/once-for.ts";
 import type { LoggedOf } from "./events.ts";
 import type { Words } from "./request-parts.ts";
 import { DELETED, type Scrub, scrubberFor } from "./scrub.ts";
-import type { Revision, Run, ThreadState } from "./state.ts";
+import { messageAt, type Revision, type Run, type ThreadState } from "./state.ts";
 
 /** A reply of the model and what answered it, which must stay together. */
 export interface Exchange {
@@ -83,7 +83,7 @@ export function readPrompt(state: ThreadState, { prompt, seq, seen }: LoggedAsk)
   const scrub = scrubberSince(state, seen);
   const texts = prompt.map((part) => {
     if ("text" in part) return scrub(part.text);
-    const message = state.messages.find((each) => each.seq === part.of);
+    const message = messageAt(state, part.of);
     if (!message) return DELETED;
     const { file, range = [] } = part;
     if (file !== undefined) return message.files?.[file]?.text?.slice(...range) ?? "";

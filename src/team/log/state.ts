@@ -277,6 +277,17 @@ export function findMessage(state: ThreadState, id: string | undefined): Message
   return state.messages.findLast((message) => message.id === id);
 }
 
+/** By bisection, since a request looks one up for each of its role's earlier asks. */
+export function messageAt({ messages }: ThreadState, seq: number): Message | undefined {
+  let [low, high] = [0, messages.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((messages[middle]?.seq ?? seq) < seq) low = middle + 1;
+    else high = middle;
+  }
+  return messages[low]?.seq === seq ? messages[low] : undefined;
+}
+
 /** Scans from the end, so its cost follows what is new and not the thread's length. */
 export function messagesAfter(state: ThreadState, seq: number): Message[] {
   return state.messages.slice(state.messages.findLastIndex((message) => message.seq <= seq) + 1);

@@ -73,6 +73,14 @@ export function mostTokens(pieces: Piece[]): number {
   );
 }
 
+/** No more than `mostTokens`, and known without reading the text. */
+export function lengthOf(pieces: Piece[]): number {
+  return pieces.reduce<number>(
+    (sum, piece) => sum + (typeof piece === "string" ? piece.length : piece.tokens),
+    0,
+  );
+}
+
 /** The most tokens that `pieces` can have beyond an earlier request. Each piece of that is used once. */
 export function mostTokensBeyond(earlier: string[], pieces: Piece[]): number {
   let start = 0;

@@ -1,7 +1,14 @@
 import type { CallStarted, Logged } from "../log/events.ts";
 import type { ModelRequest, Usage } from "../model.ts";
 import { giveWay } from "../util/timing.ts";
-import { keyOf, mostTokens, mostTokensBeyond, type Piece, piecesOf } from "./input-bound.ts";
+import {
+  keyOf,
+  lengthOf,
+  mostTokens,
+  mostTokensBeyond,
+  type Piece,
+  piecesOf,
+} from "./input-bound.ts";
 import { rebuildRequest } from "./request-record.ts";
 
 /** A bound this near to a real count is not worth a search for a better one. */
@@ -50,15 +57,21 @@ export class InputCounts {
     const byCaller = this.#last.get(model) ?? new Map<string, Counted>();
     this.#last.set(model, byCaller);
     const pieces = piecesOf(model, request);
-    const whole = mostTokens(pieces);
+    const length = lengthOf(pieces);
+    const withinWhole = (tokens: number): number =>
+      tokens <= length ? tokens : Math.min(tokens, mostTokens(pieces));
     const byCounts = fromCounts(byCaller, request.caller, pieces);
     const isPadded = [...byCaller.values()].some((each) => each.isPadded);
     return {
-      tokens: isPadded ? byCounts : Math.min(whole, byCounts),
+      tokens: isPadded ? byCounts : withinWhole(byCounts),
       counted(usage) {
         const tokens = usage?.inputTokens ?? 0;
         if (!(tokens > 0)) return;
-        byCaller.set(request.caller, { keys: pieces.map(keyOf), tokens, isPadded: tokens > whole });
+        byCaller.set(request.caller, {
+          keys: pieces.map(keyOf),
+          tokens,
+          isPadded: tokens > withinWhole(tokens),
+        });
       },
     };
   }

@@ -71,12 +71,12 @@ function readerOf(
 ): (excerpt: Excerpt, seen: number) => string {
   const edits = events.filter((event) => event.type === "message.edited");
   const deletions = new Map(
-    events.flatMap((event) => (event.type === "message.deleted" ? [[event.id, event.seq]] : [])),
+    events.filter((event) => event.type === "message.deleted").map(({ id, seq }) => [id, seq]),
   );
-  const deleted = events.flatMap((event) => {
-    const when = event.type === "message" && deletions.get(event.message.id);
-    return when ? [{ seq: event.seq, when }] : [];
-  });
+  const deleted = events
+    .filter((event) => event.type === "message")
+    .filter(({ message }) => deletions.has(message.id))
+    .map(({ seq, message }) => ({ seq, when: deletions.get(message.id) ?? 0 }));
   return (excerpt, seen) => {
     const { of, file, range = [] } = excerpt;
     const source = bySeq.get(of);

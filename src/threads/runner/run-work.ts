@@ -8,7 +8,7 @@ import { modelWithPlaceholders } from "../../redaction/models-and-tools.ts";
 import { Placeholders } from "../../redaction/placeholders.ts";
 import type { TeamDefinition } from "../../team/definitions.ts";
 import type { Environment } from "../../team/log/environment.ts";
-import { type Event, WORK_SO_FAR } from "../../team/log/events.ts";
+import { type Event, type Logged, WORK_SO_FAR } from "../../team/log/events.ts";
 import { messagesAfter, type Run } from "../../team/log/state.ts";
 import { pauseFor, runTeam } from "../../team/loop/run-team.ts";
 import type { WaitOut } from "../../team/outage.ts";
@@ -36,6 +36,7 @@ interface Job {
   run: Run;
   signal: AbortSignal;
   waitOut: WaitOut;
+  readLog(): Promise<Logged[]>;
   /** Given all of a reply's text so far, not yet redacted. */
   showDraft: ((persona: Persona, text: string) => void) | undefined;
 }
@@ -111,7 +112,7 @@ async function runTurns(job: Job, workbench: Workbench): Promise<void> {
     modelNames: Object.keys(host.settings.models),
     waitOut: job.waitOut,
     toolbox: workbench,
-    readLog: () => host.store.events(thread.id),
+    readLog: job.readLog,
     blobs,
   };
   await runTeam({ ...ports, onDraft: showDraft && onDraft }, async () => {

@@ -61,6 +61,8 @@ export class ThreadRunner {
   #onChange = (): void => {};
   /** Another runner left work undone. */
   #isRetry: boolean;
+  /** The log as it was read, until the first work has used it. It lacks no call before then. */
+  #firstLog: Logged[] | undefined;
   #isClosedToUs = false;
   #isReleasing = false;
 
@@ -70,6 +72,7 @@ export class ThreadRunner {
     this.#host = host;
     this.#held = held;
     this.#backoffs = backoffs;
+    this.#firstLog = log;
     const state = fold(log);
     const run = currentRun(state);
     this.#isRetry = hasWork(run) && !run.isQueued;
@@ -174,10 +177,26 @@ export class ThreadRunner {
       const { showDraft } = this.#delivery;
       const [host, held, env] = [this.#host, this.#held, this.#env];
       const waitOut = waitOutFor(host, env, run, this.#slot, this.#backoffs);
-      await workOn({ host, held, env, run, signal, showDraft, waitOut });
+      await workOn({
+        host,
+        held,
+        env,
+        run,
+        signal,
+        showDraft,
+        waitOut,
+        readLog: () => this.#readLog(),
+      });
     } finally {
+      this.#firstLog = undefined;
       this.#crashGuard.end();
     }
+  }
+
+  async #readLog(): Promise<Logged[]> {
+    const log = this.#firstLog;
+    this.#firstLog = undefined;
+    return log ?? this.#host.store.events(this.#held.thread.id);
   }
 
   async #release(): Promise<boolean> {
