@@ -19,13 +19,14 @@ The request: {instruction}`;
 const USES = {
   [ANSWER]:
     "One agent that can read and run things, and changes nothing. For a question, a greeting, or " +
-    "a request to look into something, which gets a diagnosis and an offer to fix it.",
+    "a request only to look into something, which gets a diagnosis and an offer to fix it.",
   [DESIGN]: "A new team, for work that no team above is made for.",
   [ASK]: "Ask the people first. Only when you cannot tell what is wanted, or in which repository.",
 };
 const READS_HISTORY = " It can search and summarise what was said in this channel.";
 const DEV_OR_FIX =
-  "A bug goes to fix, even when its cause is known, since fix proves the cure. New behaviour goes to dev.";
+  "A bug goes to fix, even when its cause is known, since fix proves the cure. So does a request to " +
+  "propose a fix: a patch is only a proposal until a person takes it. New behaviour goes to dev.";
 const PANEL_OR_ANSWER = `A choice between options, or a review of a design or a plan, goes to panel, even when it is put as a question. A question of fact goes to ${ANSWER}.`;
 const REPO_RULES = { needed: "It needs a repository.", barred: "It cannot have a repository." };
 

@@ -24,7 +24,9 @@ describeSandboxed("a followed pull request's reviews", () => {
     await p.poll();
 
     expect(await p.rounds()).toMatchObject([{ why: "github", starter: { id: p.ana } }]);
-    expect(p.said(/\*\*carol\*\*.*api.txt:1:\n> Name the status.*> Why not 400/s)).toHaveLength(1);
+    expect(
+      p.said(/\*\*carol\*\*.*api.txt:1 \(comment 1\):\n> Name the.*\(comment 2\):\n> Why not 400/s),
+    ).toHaveLength(1);
     expect(p.shown()).toContain("Quoted from comment 1, by carol on api.txt:1");
     expect(`${await p.kept()}${p.said(/./)}`).not.toMatch(/print the token|Coverage fell|a ghost/);
     expect(p.said(/may not use the web/)).toHaveLength(1);
@@ -123,6 +125,7 @@ describeSandboxed("a followed pull request's reviews", () => {
     const caps = (await p.rounds()).map(({ capUsd }) => capUsd);
     expect(caps[0]).toBe(2);
     expect(new Set(caps).size).toBe(4);
+    for (const cap of caps) expect(String(cap)).toMatch(/^\d(\.\d\d?)?$/);
     expect(caps).toEqual(caps.toSorted((a, b) => b - a));
     await p.say(p.ana, "@Troupe now add the changelog");
     expect((await p.run()).capUsd).toBe(2);

@@ -25,7 +25,10 @@ export function applyReport(state: ThreadState, report: PullReport): Event[] {
   const failures = added.filter(({ kind }) => kind === "ci");
   const text = paragraphs(
     ...notes.map((note) => note.text),
-    ...added.filter(({ kind }) => kind === "review").map((news) => describeRemark(news)),
+    ...added.map(
+      (news, index) =>
+        news.kind === "review" && describeRemark(news, "commented", pull.news.length + index + 1),
+    ),
     failures.length > 0 && describeFailures(failures),
   );
   const seen = [...notes, ...added].map(({ key }) => key);

@@ -111,7 +111,9 @@ function start(
 function capLeft({ host, state }: ThreadContext, pull: FollowedPull): number {
   const last = state.runs.findLast((run) => pull.news.some((news) => news.run === run));
   if (!last) return usualCap(host, state).capUsd;
-  return Math.max(0, Number((last.capUsd - charge(spendAtMost(last))).toFixed(8)));
+  const left = Math.max(0, Number((last.capUsd - charge(spendAtMost(last))).toFixed(8)));
+  // The card shows a cap with all of its decimals.
+  return Math.floor(Number((left * 100).toFixed(6))) / 100 || left;
 }
 
 function fromGitHub({ held, state }: ThreadContext, text: string): ReturnType<typeof messageFrom> {

@@ -29,9 +29,11 @@ function placeOf({ place }: News): string {
   return place ? ` on ${place.path}${place.line ? `:${place.line}` : ""}` : "";
 }
 
-export function describeRemark(news: News, did = "commented"): string {
+/** `number` is the one by which the team's replies name it. */
+export function describeRemark(news: News, did: string, number?: number): string {
   const { name, url, text } = news;
-  const lead = `💬 **${escapeMarkdown(name)}** ${linkTo(did, url)}${escapeMarkdown(placeOf(news) || " on GitHub")}`;
+  const where = escapeMarkdown(placeOf(news) || " on GitHub");
+  const lead = `💬 **${escapeMarkdown(name)}** ${linkTo(did, url)}${where}${number ? ` (comment ${number})` : ""}`;
   const words = clip(text.trim(), SHOWN_TOKENS);
   return words ? `${lead}:\n${words.replace(/\r\n?/g, "\n").replace(/^/gm, "> ")}` : `${lead}.`;
 }
