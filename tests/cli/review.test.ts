@@ -42,7 +42,7 @@ test("the terminal reviews a link, with the reviewers reading at once, and posts
     ["python3", "-c", IN_A_TERMINAL, process.execPath, MAIN, ...command],
     setting,
   );
-  await cli.printed("Type your answer");
+  await cli.printed("Type approve");
   expect(shop.remarks.on(7, "review")).toEqual([]);
   cli.type("approve");
   expect((await cli.ended).code).toBe(0);

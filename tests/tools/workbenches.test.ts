@@ -39,6 +39,7 @@ test("listing tools and handing over nothing touch neither the disk nor the remo
     "undo_edit",
     "delete_file",
     "move_file",
+    "describe_change",
   ]);
   const reading = toolsOf(await bench.group("repo", signal)).map(({ name }) => name);
   expect(reading).toEqual(tools.slice(0, 9).map(({ name }) => name));

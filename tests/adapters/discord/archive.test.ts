@@ -22,6 +22,8 @@ test("a thread is read as its events told it, across pages and with its starter"
   }
   await discord.sayAsOtherBot(thread, "An alert");
   const heard = [...(await arrived(207))];
+  // Only an event has an app's roles, which admit it to nothing.
+  delete heard.at(-1).origin.groups;
   const { archive } = await connectToWrite();
   expect(await archive.thread(thread, 0)).toEqual(heard);
 

@@ -32,6 +32,7 @@ describe("the environment", () => {
       liveReplies: true,
       dataDir: join(cwd, ".troupe"),
       repos: {},
+      routines: [],
       mcp: {},
       sandbox: {
         kind: "auto",

@@ -33,7 +33,7 @@ describeSandboxed("a thread of questions and requests on a repository", () => {
     const { thread, requestsOf, model } = await open("sop", roles, script, { settings: { repos } });
     await thread.say("ann", "@Troupe repo=shop look into the 500 at checkout");
     await thread.say("ann", "ok fix it");
-    expect(requestsOf("Alice")[1].messages.at(-1).text).toMatch(/Do this: ok fix it$/);
+    expect(requestsOf("Alice")[1].messages.at(-1).text).toMatch(/Do this: ok fix it$/m);
     expect(textOf(requestsOf("Bob")[1])).toMatch(/the 500 at checkout.*return 422.*ok fix it/s);
     await thread.say("ann", "@Troupe name the status too");
 

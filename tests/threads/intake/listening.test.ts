@@ -46,7 +46,8 @@ async function afterDowntime(channels: string[]) {
       });
       const archive = { channel: async (id) => [id, `${id}/1`, `${id}/2`].map(stretch) };
       const logger = { debug() {}, warn() {} };
-      const host = { store, logger, wake() {}, chat: { platform: "slack", archive } };
+      const chat = { platform: "slack", archive };
+      const host = { store, logger, settings: { routines: [] }, wake() {}, chat };
       const gaps = new Gaps(host, async ({ id }) => passed.push(id), life.signal);
       return { host, gaps, asked, passed, life };
     },
@@ -113,7 +114,7 @@ test("a deletion is kept when another `serve` stores its message at that very mo
   const connect = vi.fn(async (_receive) => {});
   const host = {
     store,
-    settings: { databaseUrl: "postgres://shared" },
+    settings: { databaseUrl: "postgres://shared", routines: [] },
     chat: { platform: "slack", archive: { channel: async () => [] }, connect },
     redact: (text: string) => text,
     wake() {},
@@ -162,7 +163,7 @@ test("a deletion is kept when it comes while a catch-up is fetching its message"
   };
   const host = {
     store,
-    settings: { access: {}, audiences: {}, limits: { messagesPerMinute: 60 } },
+    settings: { access: {}, audiences: {}, routines: [], limits: { messagesPerMinute: 60 } },
     chat: { platform: "test", archive: { channel: async () => [], thread }, connect },
     redact: (text: string) => text,
     wake() {},

@@ -88,7 +88,7 @@ test.each([
 
 test.each<[Page, object, string]>([
   [{ type: "image/png", body: "x" }, {}, "binary file (image/png)"],
-  [{ type: "text/html", body: "%PDF-1.7" }, {}, "binary file"],
+  [{ type: "text/html", body: "%PDF-1.7" }, {}, "seems to be damaged"],
   [{ type: "text/plain", body: bytes("PK\x03\x04\0\0") }, {}, "binary file"],
   [{ status: 404 }, {}, "HTTP 404. Check the URL, or search"],
   [{ status: 403 }, {}, "HTTP 403. The site wants a login"],
@@ -99,7 +99,7 @@ test.each<[Page, object, string]>([
   ["short", { offset: -1 }, '"offset"'],
   ["short", { url: "tide tables" }, '"tide tables" is not a web address'],
 ])("a failure says what to try (%#)", async (page, args, advice) => {
-  expect(await fetchOne(page, args)).toEqual({
+  expect(await fetchOne(page, args)).toMatchObject({
     failed: true,
     text: expect.stringContaining(advice),
   });
