@@ -43,6 +43,8 @@ export interface Branch {
   changed: string[];
   /** Those of `changed` that belong to the tests. */
   tests: string[];
+  /** Those of `tests` in which a test or an assertion is removed or skipped. */
+  weakened: string[];
   /** Whether a push would add anything, if only a merge of the base. */
   hasUnpushed: boolean;
 }

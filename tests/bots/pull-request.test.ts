@@ -44,7 +44,7 @@ test("the writer words the pull request by the repository's conventions, with no
   const secret = "Initech will leave us over this bug by Friday";
   const first = {
     title: "fix(cart): average an empty cart as 0",
-    description: `## Why\nIt divided by zero. ${secret}`,
+    description: `## Why\nIt divided by zero. Note that ${secret.slice(0, -10)}.`,
     commit: "fix(cart): guard the division\n\nAn empty cart has no prices.",
   };
   const { shop, thread, model } = await openFix(
@@ -72,7 +72,7 @@ test("the writer words the pull request by the repository's conventions, with no
   await thread.say("Ana", "@Troupe approve");
   const [pull] = shop.pulls;
   expect(pull.title).toBe(first.title);
-  expect(pull.body).toMatch(/## Why\nIt divided by zero\. \[…\]\n\nCloses #7\n.*Unverified/s);
+  expect(pull.body).toMatch(/## Why\nIt divided by zero\.\n\nCloses #7\n.*Unverified/s);
   expect(pull.body).not.toMatch(/Initech|shorter|ok fix/);
   expect(shop.commits(pull.head)).toEqual([
     "fix(cart): guard the division",

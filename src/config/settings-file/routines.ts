@@ -41,6 +41,9 @@ function place(
   return setting(read, z.object({ platform: z.string(), channel: z.string() }));
 }
 
+/** A schedule sets its own number of runs. */
+const MINUTES_PER_DAY = 1440;
+
 export function routines(platforms: readonly PlatformConfig[]): Setting<RoutineSettings[]> {
   const routine = section(
     {
@@ -49,7 +52,7 @@ export function routines(platforms: readonly PlatformConfig[]): Setting<RoutineS
       zone: zone.default("UTC"),
       from: idList(APP, (written) => platforms.reduce((id, { ids }) => ids.normalize(id), written)),
       task: requiredText("Say what the team should do."),
-      perDay: wholeNumber().default(RUNS_PER_DAY),
+      perDay: wholeNumber().optional(),
     },
     {
       check({ cron, from, zone }, whole) {
@@ -68,7 +71,8 @@ export function routines(platforms: readonly PlatformConfig[]): Setting<RoutineS
   return z.transform((field: Field) => {
     const all = Object.entries(mapping(routine, nameFault).parse(field)).map(
       ([name, { channel, cron, zone, from, task, perDay }]): RoutineSettings => ({
-        ...{ name, ...channel, task, perDay },
+        ...{ name, ...channel, task },
+        perDay: perDay ?? (cron === undefined ? RUNS_PER_DAY : MINUTES_PER_DAY),
         ...(cron === undefined ? { from } : { schedule: { cron, zone } }),
       }),
     );

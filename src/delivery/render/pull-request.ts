@@ -1,14 +1,13 @@
 import type { PullRequestText } from "../../team/branch.ts";
-import { scrubberFor } from "../../team/log/scrub.ts";
 import { findMessage, messagesAfter, type Run, type ThreadState } from "../../team/log/state.ts";
 import { isBrief } from "../../team/prompt/tasks.ts";
 import { paragraphs } from "../../team/text/text.ts";
 import { undoneAfter, undoneLines } from "../../team/turn/undone.ts";
 import { evidenceOf, notApproved, reviewersSummary } from "./closing.ts";
+import { withoutChat } from "./without-chat.ts";
 
-/** A line or a sentence of this many words is somebody's own. A shorter one may be a name or an error. */
+/** So many words in a row are somebody's own. Fewer may be a name or an error. */
 const OWN_WORDS = 6;
-const LEFT_OUT = "[…]";
 
 /**
  * A pull request holds the whole change, so it tells of every run since the last one was merged. More
@@ -22,8 +21,8 @@ export function describePullRequest(state: ThreadState, run: Run, link?: string)
     upToWork.findLastIndex(({ startsAfresh }) => startsAfresh),
   );
   const runs = state.runs.slice(since);
-  const scrub = scrubberFor(linesOfPeople(state), LEFT_OUT);
-  const own = (text = ""): string => (scrub(text) === text ? text : "");
+  const scrub = withoutChat(state, { words: OWN_WORDS });
+  const own = (text = ""): string => (scrub(text) === text.trim() ? text : "");
   const summaryOf = (each: Run): string | undefined =>
     reviewersSummary(
       messagesAfter(state, each.id).filter(({ seq }) => seq < (each.finishedSeq ?? 0)),
@@ -54,15 +53,6 @@ export function describePullRequest(state: ThreadState, run: Run, link?: string)
     origin: originOf(state, runs),
     closes: described.findLast(({ closes }) => closes !== undefined)?.closes,
   };
-}
-
-function linesOfPeople({ messages }: ThreadState): string[] {
-  const lines = messages.flatMap(({ person, text }) => (person ? text.split("\n") : []));
-  // Without its full stop, a sentence is found at the end of another too.
-  const sentences = lines.flatMap((line) => line.split(/[.!?](?:\s|$)/));
-  return [...lines, ...sentences].filter(
-    (line) => line.trim().split(/\s+/, OWN_WORDS).length === OWN_WORDS,
-  );
 }
 
 function subjectOf(sentence: string): string {

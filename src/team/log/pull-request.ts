@@ -8,6 +8,9 @@ export const GITHUB: Person = { id: "github", name: "GitHub" };
 
 export type PullStatus = "open" | "merged" | "closed";
 
+/** Is in the text of each failed check whose log is missing. */
+export const NO_LOG = "Its log could not be read.";
+
 export type NewsKind = "review" | "ci";
 
 /** A remark or a failed check, which asks for the team's work. */

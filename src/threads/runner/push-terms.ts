@@ -18,7 +18,7 @@ type PushTerms = Partial<
 
 /** The part of a trial's data that matters here. */
 interface Trial {
-  tests?: { failures: unknown[]; weakenings: string[]; brokenEnvironment?: string };
+  tests?: { failures: unknown[]; weakenings: string[]; gaps: string[]; brokenEnvironment?: string };
 }
 
 /** For the closing event of a run whose work could be published. */
@@ -53,7 +53,7 @@ async function whyAsk(
   context: ThreadContext,
   run: Run,
   workbench: Workbench,
-  { changed, tests, files }: Branch,
+  { changed, tests, files, weakened }: Branch,
 ): Promise<string | undefined> {
   const runs = unpushedRuns(context.state);
   // Outsiders can write an alert, and no button has covered a routine's work.
@@ -63,9 +63,15 @@ async function whyAsk(
   if ((run.round ? runs : [run]).some(isCutShort)) return "a person ended the work or sent it back";
   if (!runs.some(({ round }) => round)) return undefined;
   const others = changed.filter((path) => !files.includes(path) && !tests.includes(path));
-  if (others.length === 0) return whyUnsound(context, run, workbench);
-  const names = others.map((path) => `\`${path.replace(/[`\p{Cc}]/gu, " ")}\``);
-  return `it changes ${listOf(abridged(names, LISTED_PATHS))}, which the pull request did not`;
+  if (others.length > 0) return `it changes ${named(others)}, which the pull request did not`;
+  // The trial compares with the base branch, which lacks the pull request's own tests.
+  if (weakened.length > 0) return `it removes or skips checks in ${named(weakened)}`;
+  return whyUnsound(context, run, workbench);
+}
+
+function named(paths: string[]): string {
+  const names = paths.map((path) => `\`${path.replace(/[`\p{Cc}]/gu, " ")}\``);
+  return listOf(abridged(names, LISTED_PATHS));
 }
 
 /** A team that has not proved its work has the trial run for it, since no role's claim counts. */
@@ -86,5 +92,6 @@ async function whyUnsound(
   const { tests } = ((typeof output === "object" && output.data) || {}) as Trial;
   if (!tests || tests.brokenEnvironment) return UNTESTED;
   if (tests.failures.length > 0) return "a test newly fails";
+  if (tests.gaps.length > 0) return UNTESTED;
   return tests.weakenings.length > 0 ? `it ${listOf(tests.weakenings)}` : undefined;
 }

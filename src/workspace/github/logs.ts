@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { NO_LOG } from "../../team/log/pull-request.ts";
 import { clip, paragraphs } from "../../team/text/text.ts";
 import type { Check } from "./checks.ts";
 import { type GitHubClient, GitHubRefusal } from "./client.ts";
@@ -23,12 +24,12 @@ export async function readFailure(
   tokens = 3000,
 ): Promise<string> {
   const summary = clip(check.summary, tokens / 3);
-  if (check.job === undefined) return paragraphs(summary, "This check has no log on GitHub.");
+  if (check.job === undefined) return paragraphs(summary, `${NO_LOG} It is not on GitHub.`);
   try {
     return paragraphs(summary, failingPart(await readLog(github, check.job), tokens));
   } catch (error) {
     if (!(error instanceof GitHubRefusal)) throw error;
-    return paragraphs(summary, `Its log could not be read. ${error.message}`);
+    return paragraphs(summary, `${NO_LOG} ${error.message}`);
   }
 }
 

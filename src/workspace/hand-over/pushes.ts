@@ -7,6 +7,8 @@ import { pathFrom } from "../files/paths.ts";
 import { staysOutOfPatch } from "../files/reserved-names.ts";
 import type { Git } from "../git/git.ts";
 import { mergeWithMarks } from "../git/marked-merge.ts";
+import { testEdits } from "../trial/test-edits.ts";
+import { changesBetween } from "../trial/trees.ts";
 import { deliveredTree } from "./hand-over.ts";
 
 /** Noted before it is made and again after, so that a crash between the two can be told apart. */
@@ -105,14 +107,23 @@ export async function describeBranch(now: Snapshot): Promise<Branch | undefined>
   const paths = async (from: string, to: string): Promise<string[]> =>
     (await git.changedPaths(from, to)).filter((path) => !staysOutOfPatch(path));
   const copies = now.updates.flatMap(({ conflicts = [] }) => conflicts.map(({ copy }) => copy));
-  const changed = await paths(...(await unpushedWork(now, shared)));
+  const work = await unpushedWork(now, shared);
+  const changed = await paths(...work);
+  const tests = changed.filter((path) => belongsToTests(pathFrom(now.start.part, path)));
+  const changes = tests.length > 0 ? await changesBetween(now, ...work) : [];
+  const edits = await testEdits(
+    changes.filter(({ path }) => belongsToTests(path)),
+    [],
+  );
+  const losses = edits.filter(({ kind }) => kind !== "touches" && kind !== "revises");
   const arrived = (await pushesOf(now)).filter(({ pushed }) => pushed);
   return {
     name: branch.name,
     ours: arrived.flatMap(({ commit, merge }) => [merge ?? [], commit].flat()),
     files: await paths(await baseOf(now, shared), shared.tree),
     changed: changed.filter((path) => !copies.includes(path)),
-    tests: changed.filter((path) => belongsToTests(pathFrom(now.start.part, path))),
+    tests,
+    weakened: [...new Set(losses.map(({ path }) => path))],
     hasUnpushed: changed.length > 0 || shared.lacksBase,
   };
 }

@@ -25,6 +25,7 @@ test("routines are read as people write them, on the platform that the channel's
       platform: "slack",
       channel: "C0123ABCD",
       schedule: { cron: "0 9 * * 1-5", zone: "Europe/Paris" },
+      perDay: 1440,
     },
     { platform: "discord", channel: "1234567890123456789", from: ["9007199254740993"], perDay: 20 },
   ]);

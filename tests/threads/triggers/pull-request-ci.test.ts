@@ -37,6 +37,41 @@ describeSandboxed("a followed pull request's CI", () => {
     expect(await p.rounds()).toHaveLength(1);
   });
 
+  test("a check with no log is taken up again after a round that changed nothing", async () => {
+    const p = await openPull();
+    p.replies.push("There is no log to go by.");
+    p.shop.ci.status(p.head(), "buildkite", "failure", "Build #123 failed");
+    await p.poll();
+    p.replies.push(write("409\n"), "Done.");
+    await p.say(p.ana, "@Troupe make it 409 instead");
+    p.shop.ci.status(p.head(), "buildkite", "failure", "Build #124 failed");
+    await p.poll();
+    expect(await p.rounds()).toHaveLength(2);
+  });
+
+  test("a round asks before it pushes the removal of a test that only the pull request has", async () => {
+    const p = await openPull();
+    const [kept, strict] = [
+      "def test_one():\n    assert 1\n",
+      "def test_two():\n    assert 2 == 3\n",
+    ];
+    p.shop.commit({ "tests/test_api.py": kept + strict }, { branch: p.pull.head });
+    p.comment("Make CI green.");
+    p.replies.push(write(kept, "tests/test_api.py"), "Done.");
+    await p.poll();
+    expect(p.last()).toContain("removes or skips checks in `tests/test_api.py`");
+    expect(p.pushed("tests/test_api.py")).toContain("test_two");
+  });
+
+  test("a round asks before it pushes what the tests say nothing about", async () => {
+    const p = await openPull({ repo: { test: "false" } });
+    p.fail();
+    p.replies.push(write("409\n"), "Mended.");
+    await p.poll();
+    expect(p.last()).toContain("the tests could not be compared");
+    expect(p.pushed()).toBe("422\n");
+  });
+
   test("on a person's commit the team asks first, and forgets a failure that is overtaken", async () => {
     const p = await openPull();
     const push = (content) => p.shop.commit({ "api.txt": content }, { branch: p.pull.head });

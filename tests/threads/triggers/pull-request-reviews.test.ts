@@ -111,6 +111,18 @@ describeSandboxed("a followed pull request's reviews", () => {
     expect([p.pushed(), p.pushed("deploy.txt")]).toEqual(["410\n", "evil\n"]);
   });
 
+  test("a comment that a person declined stays out of the next round", async () => {
+    const p = await openPull();
+    for (const text of ["One?", "Two?", "Three?", "Four?"]) {
+      p.comment(text);
+      await p.poll();
+    }
+    await p.say(p.ana, "@Troupe no, leave that as it is");
+    p.comment("Five?");
+    await p.poll();
+    expect((await p.rounds()).map(({ round }) => round.length)).toEqual([1, 1, 1, 1]);
+  });
+
   test("after three rounds it asks, and all rounds share one cap", async () => {
     const p = await openPull({ settings: { budget: { run: 2 } } });
     for (const text of ["One?", "Two?", "Three?", "Four?"]) {

@@ -1,5 +1,6 @@
 /** Answers each remark on GitHub, once the run that dealt with it has ended. */
 import { createHash, randomUUID } from "node:crypto";
+import { withoutChat } from "../../../delivery/render/without-chat.ts";
 import type { PullReport } from "../../../ports/store.ts";
 import { fold } from "../../../team/log/fold.ts";
 import { followedPull, type KeptNews } from "../../../team/log/pull-request.ts";
@@ -12,11 +13,12 @@ import { enqueue } from "../../enqueue.ts";
 import { isWrappingUp } from "../../wrap-up.ts";
 import type { TimerHandler } from "../timer-loop.ts";
 import { mayFollow } from "./watch-list.ts";
-import { withoutChat } from "./without-chat.ts";
 
 export const ANSWER_TIMER = "pull-request-answers";
 
 const ANSWER_TOKENS = 1000;
+/** Stricter than for a description, since a reply has no need to restate the request. */
+const QUOTATION = { words: 4, shortLines: true };
 /** GitHub does not show it. A personal token posts under its owner's name, so only this tells our comments apart. */
 const MARK = "<!-- troupe answer ";
 const REPLY = /^[\s>*_-]*Reply to comment #?(\d+)[*_]*:[*_]*/gim;
@@ -75,7 +77,7 @@ function outcomeOf({ commit, publication, finishedBy }: Run): string {
 }
 
 function bodyOf(state: ThreadState, { news, run, words }: Answer): string {
-  const safe = clip(withoutChat(state, withoutTags(words)), ANSWER_TOKENS);
+  const safe = clip(withoutChat(state, QUOTATION)(withoutTags(words)), ANSWER_TOKENS);
   return paragraphs(
     !news.place && `In reply to [${news.name}](${news.url}):`,
     // A model's words notify nobody, and hide nothing.

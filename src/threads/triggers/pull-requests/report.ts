@@ -1,7 +1,13 @@
 /** Turns a poll's report into events. What the thread has been told before is dropped here. */
+
 import type { PullReport } from "../../../ports/store.ts";
 import type { Event } from "../../../team/log/events.ts";
-import { type FollowedPull, followedPull, type News } from "../../../team/log/pull-request.ts";
+import {
+  type FollowedPull,
+  followedPull,
+  type News,
+  NO_LOG,
+} from "../../../team/log/pull-request.ts";
 import { currentRun, type ThreadState } from "../../../team/log/state.ts";
 import { paragraphs } from "../../../team/text/text.ts";
 import { notice } from "../../runs/context.ts";
@@ -46,6 +52,8 @@ function isHead(pull: FollowedPull, head: string, polledAt: number): boolean {
 
 /** The team has read this very failure, and has said why it changes nothing. */
 function isDismissed({ news }: FollowedPull, failure: News): boolean {
+  // Without a log, two different failures read alike.
+  if (!failure.text || failure.text.includes(NO_LOG)) return false;
   const withoutFigures = ({ text }: News): string => text.replace(/[\da-f]*\d[\da-f]*/g, "");
   return news.some(
     (earlier) =>

@@ -42,8 +42,8 @@ const HELD =
 function dueNews(state: ThreadState): KeptNews[] {
   const [pull, run] = [followedPull(state), currentRun(state)];
   if (!pull || !run || !isAfterWork(run) || hasWork(run)) return [];
-  const news = openNews(pull);
-  return news.some(({ stage }) => stage !== "held") ? news : [];
+  // A person's word resets the count of rounds, but that word may have been a no.
+  return openNews(pull).filter(({ stage }) => stage !== "held");
 }
 
 export async function prepareRound(context: ThreadContext): Promise<Decide> {
@@ -64,12 +64,7 @@ export async function prepareRound(context: ThreadContext): Promise<Decide> {
       if (lastWork(state)?.repo !== pull.repo)
         throw new Refusal("This thread has moved to another repository.");
       const free = due.filter((news) => !whyHeld(pull, news));
-      if (free.some(({ stage }) => stage !== "held")) return start(context, pull, free, saved);
-      return ask(
-        context,
-        pull,
-        due.filter(({ stage }) => stage !== "held"),
-      );
+      return free.length > 0 ? start(context, pull, free, saved) : ask(context, pull, due);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const text = `I have stopped following ${nameOf(pull)}. ${error.message}`;
