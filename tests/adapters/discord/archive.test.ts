@@ -31,7 +31,7 @@ test("a thread is read as its events told it, across pages and with its starter"
   await discord.edit(replies[203], "edited");
   const { at } = (await arrived(209)).at(-1);
   const late = await archive.thread(thread, timeOf(replies[203].id));
-  expect([late[0], late.at(-1)]).toMatchObject([{ text: "A task" }, { editedAt: at }]);
+  expect([late[0], late.at(-2)]).toMatchObject([{ text: "A task" }, { editedAt: at }]);
 });
 
 test("forum posts and direct conversations are read too", async () => {

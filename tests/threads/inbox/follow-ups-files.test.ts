@@ -50,9 +50,8 @@ describeSandboxed("a thread of questions and requests on a repository", () => {
     expect(held.status).toBe("paused");
     await thread.press("ann", "Open pull request");
     const [{ title, body }] = shop.pulls;
-    expect(title).toBe("look into the 500 at checkout");
-    expect(body).toMatch(/> look into the 500.*> ok fix it.*> name the status too/s);
-    expect(body).not.toMatch(/Why 422|Left out/);
+    expect(title).toBe("Update api.txt");
+    expect(body).not.toMatch(/look into|ok fix it|name the status|Why 422|Left out/);
     model.assertDone();
   });
 

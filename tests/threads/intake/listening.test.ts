@@ -66,7 +66,8 @@ describe("the scan of the channels", () => {
     const second = live();
     await second.gaps.start();
     await expect.poll(() => second.passed).toEqual(["A/2"]);
-    expect(second.asked).toEqual(["A/2"]);
+    // The top level is read back for a mention that an edit added.
+    expect(second.asked).toEqual(["A", "A/2"]);
   });
 
   test("waits neither for a channel that hangs nor for the threads' reads", async () => {
