@@ -175,7 +175,10 @@ function openWorkbench(request: WorkbenchRequest, shared: Shared): Workbench {
     },
     async branch(signal) {
       const { describeBranch } = await import("../workspace/hand-over/pushes.ts");
-      return (await touched())?.inspect(signal, describeBranch);
+      const { lostChecks } = await import("../workspace/trial/lost-checks.ts");
+      return (await touched())?.inspect(signal, (now) =>
+        describeBranch(now, (from, to) => lostChecks(now, from, to)),
+      );
     },
     async publish(text, signal) {
       const { failure, withheld, leftOut } = await handOver(signal, text.body);

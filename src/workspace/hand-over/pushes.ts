@@ -7,8 +7,6 @@ import { pathFrom } from "../files/paths.ts";
 import { staysOutOfPatch } from "../files/reserved-names.ts";
 import type { Git } from "../git/git.ts";
 import { mergeWithMarks } from "../git/marked-merge.ts";
-import { testEdits } from "../trial/test-edits.ts";
-import { changesBetween } from "../trial/trees.ts";
 import { deliveredTree } from "./hand-over.ts";
 
 /** Noted before it is made and again after, so that a crash between the two can be told apart. */
@@ -99,7 +97,10 @@ async function unpushedWork(now: Snapshot, shared: Shared): Promise<[string, str
   return [(await mergeWithMarks(git, sides)).tree, to];
 }
 
-export async function describeBranch(now: Snapshot): Promise<Branch | undefined> {
+export async function describeBranch(
+  now: Snapshot,
+  lostChecks: (from: string, to: string) => Promise<string[]>,
+): Promise<Branch | undefined> {
   const { git } = now.history;
   const branch = await lastBranch(now);
   const shared = branch && !branch.hasEnded && (await lastShared(now, branch.name, undefined));
@@ -110,12 +111,6 @@ export async function describeBranch(now: Snapshot): Promise<Branch | undefined>
   const work = await unpushedWork(now, shared);
   const changed = await paths(...work);
   const tests = changed.filter((path) => belongsToTests(pathFrom(now.start.part, path)));
-  const changes = tests.length > 0 ? await changesBetween(now, ...work) : [];
-  const edits = await testEdits(
-    changes.filter(({ path }) => belongsToTests(path)),
-    [],
-  );
-  const losses = edits.filter(({ kind }) => kind !== "touches" && kind !== "revises");
   const arrived = (await pushesOf(now)).filter(({ pushed }) => pushed);
   return {
     name: branch.name,
@@ -123,7 +118,7 @@ export async function describeBranch(now: Snapshot): Promise<Branch | undefined>
     files: await paths(await baseOf(now, shared), shared.tree),
     changed: changed.filter((path) => !copies.includes(path)),
     tests,
-    weakened: [...new Set(losses.map(({ path }) => path))],
+    weakened: tests.length > 0 ? await lostChecks(...work) : [],
     hasUnpushed: changed.length > 0 || shared.lacksBase,
   };
 }
