@@ -12,12 +12,12 @@ import { deletedLately, sourcesOf } from "./deletions.ts";
 import { type Readable, ReadableFilter } from "./readable.ts";
 import { Reads, unlessGone } from "./reads.ts";
 import {
+  byStart,
   type Conversation,
   excerpt,
   highlights,
   lastAt,
   ranked,
-  startOf,
   termsIn,
   termsOf,
 } from "./search.ts";
@@ -77,7 +77,7 @@ export class ChannelHistory implements History {
           ? "Use rarer words or a shorter period."
           : `They are older: call again with until ${timeText(lastAt(next) + 1000)}.`;
       const span = `from ${timeText(period.since)} to ${timeText(period.until)}`;
-      const inOrder = shown.sort((a, b) => startOf(a.item) - startOf(b.item));
+      const inOrder = shown.sort((a, b) => byStart(a.item, b.item));
       const caveat = terms.length > 0 && shown.length < all.length ? ` ${OTHER_WORDS}` : "";
       return this.#result(reading, {
         lead: `${found.length === 0 ? "Nothing was found" : "This is what was found"} ${span}.${caveat}`,

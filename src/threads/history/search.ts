@@ -53,7 +53,7 @@ export function ranked(conversations: Conversation[], terms: string[]): Conversa
   const hits = found
     .filter(({ has }) => has.length > 0)
     .sort((a, b) => score(b.has) - score(a.has));
-  const inOrder = conversations.toSorted((a, b) => startOf(a) - startOf(b));
+  const inOrder = conversations.toSorted(byStart);
   const around = (hit: Conversation): Conversation[] => {
     const before = inOrder.findLast((other) => startOf(other) < startOf(hit));
     // A decision is often changed just after its thread ends, in other words.
@@ -69,7 +69,12 @@ export function ranked(conversations: Conversation[], terms: string[]): Conversa
   return [...new Set([...matching, ...matching.flatMap(around)])];
 }
 
-export function startOf({ messages }: Conversation): number {
+/** Within one millisecond, only the ids give the order. */
+export function byStart(a: Conversation, b: Conversation): number {
+  return startOf(a) - startOf(b) || a.thread.localeCompare(b.thread, "en", { numeric: true });
+}
+
+function startOf({ messages }: Conversation): number {
   return messages[0]?.at ?? 0;
 }
 
