@@ -51,6 +51,8 @@ export interface Firing {
   at: number;
   /** The posts in the channel that it may be worked on under. */
   openings: number;
+  /** Troupe may not have started by then. */
+  isOptional?: boolean;
   posts: Post[];
   /** When its closing message was first seen. */
   endedAt?: number;

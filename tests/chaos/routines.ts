@@ -12,6 +12,7 @@ import { countOf, isA } from "./words.ts";
 const GLANCE_MS = 250;
 
 export class Routines {
+  readonly #madeAt = Date.now();
   readonly #channel: Place;
   readonly #app: App;
   readonly #keeper: User;
@@ -41,6 +42,9 @@ export class Routines {
   async play(signal: AbortSignal): Promise<void> {
     const dice = new Dice(this.scene.seed, `${this.crowd.chat.name} alerts`);
     let minute = Math.ceil(Date.now() / MINUTE_MS) * MINUTE_MS;
+    // The routine is on from the first start, and a run from back then can hold up later ones.
+    for (let at = Math.ceil(this.#madeAt / MINUTE_MS) * MINUTE_MS; at < minute; at += MINUTE_MS)
+      this.#expect(at).isOptional = true;
     let alertAt = 0;
     const all = (routine: string) =>
       [...this.#threads.keys()].filter((each) => each.routine === routine);
@@ -74,9 +78,9 @@ export class Routines {
     this.#add("triage", at, () => [thread]);
   }
 
-  #expect(minute: number): void {
+  #expect(minute: number): Firing {
     const time = `${new Date(minute).toISOString().slice(11, 16)} UTC`;
-    this.#add("digest", minute, () =>
+    return this.#add("digest", minute, () =>
       postsIn(this.crowd.chat, this.#channel)
         .filter(({ text }) => text.includes(time))
         // On Slack, an id is the channel and the thread.
@@ -84,10 +88,11 @@ export class Routines {
     );
   }
 
-  #add(routine: Firing["routine"], at: number, threads: () => Place[]): void {
+  #add(routine: Firing["routine"], at: number, threads: () => Place[]): Firing {
     const firing = { routine, platform: this.crowd.chat.name, at, openings: 0, posts: [] };
     this.scene.records.firings.push(firing);
     this.#threads.set(firing, threads);
+    return firing;
   }
 
   #read(firing: Firing): Place[] {

@@ -18,7 +18,8 @@ function mayBeSkipped(records: Records, { routine, platform, at }: Firing): bool
 
 function faultsOf(records: Records, firing: Firing): string[] {
   const { openings, posts } = firing;
-  if (openings === 0) return mayBeSkipped(records, firing) ? [] : ["no opening post"];
+  if (openings === 0)
+    return firing.isOptional || mayBeSkipped(records, firing) ? [] : ["no opening post"];
   const found = {
     "opening posts": openings,
     cards: countOf("card", posts),
