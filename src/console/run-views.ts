@@ -4,7 +4,7 @@ import type { Thread } from "../ports/store.ts";
 import { SUPERVISOR } from "../team/definitions.ts";
 import { type Logged, WORK_SO_FAR } from "../team/log/events.ts";
 import { outcomesOf } from "../team/log/outcome.ts";
-import { hasFailed, type Run, type ThreadState, totalSpend } from "../team/log/state.ts";
+import { hasFailed, messageAt, type Run, type ThreadState, totalSpend } from "../team/log/state.ts";
 import { activeTurns } from "../team/log/subtasks.ts";
 import type { StoredFile } from "../team/message.ts";
 import { rebuildRequest } from "../team/requests/request-record.ts";
@@ -143,7 +143,7 @@ export function storedAt({ state }: Log, event: Logged): StoredFile[] {
   if (event.type === "notice" && holdsWorkSoFar(event)) return event.files ?? [];
   if (event.type === "tool.ended") return event.result.shown ?? [];
   if (event.type !== "message") return [];
-  return state.messages.find(({ seq }) => seq === event.seq)?.files ?? [];
+  return messageAt(state, event.seq)?.files ?? [];
 }
 
 function filesAt(log: Log, event: Logged): FileView[] {
@@ -169,7 +169,7 @@ export function detailOf(log: Log, event: Logged): StepDetail | undefined {
       return { kind: "tool", args: event.args, result: end?.result.text, files };
     }
     case "message": {
-      const message = log.state.messages.find(({ seq }) => seq === event.seq);
+      const message = messageAt(log.state, event.seq);
       const isTyped = message?.person !== undefined;
       return message && { kind: "text", text: message.text, isTyped, files: filesAt(log, event) };
     }
